@@ -1,0 +1,55 @@
+// Lochan as a library: open a lake, start a session, run statements. Everything throws Error.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "commands/load/load_request.h"
+#include "engine/result.h"
+
+namespace lochan {
+
+struct LakeOptions {
+  std::string folder = "lake";  // Made on the first write.
+  std::string warehouse;        // Where new tables go. Empty for `folder`.
+  std::string catalog;          // A SQLite file, as a path or sqlite: URI. Empty for `folder`/catalog.db.
+  bool read_only = false;
+};
+
+// Thread-safe. Must outlive its sessions.
+class Lake {
+ public:
+  explicit Lake(const LakeOptions& options);
+  ~Lake();
+
+ private:
+  friend class Session;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Holds the current namespace and settings. One thread at a time, except for Cancel.
+class Session {
+ public:
+  explicit Session(Lake& lake);
+  ~Session();
+
+  // Runs each statement of `script` as a commit of its own, and stops at the first that fails.
+  void Execute(std::string_view script, ResultSink& sink,
+               const std::map<std::string, std::string>& parameters = {});
+  void Load(const LoadRequest& request, ResultSink& sink);
+
+  // Makes the running call throw kCancelled and commit nothing more. Safe in a signal handler.
+  void Cancel();
+
+  const std::string& CurrentNamespace() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lochan

@@ -1,0 +1,23 @@
+// The lake's own catalog, in a SQLite file. Iceberg tables are kept in the layout of Iceberg's JDBC catalog,
+// under the catalog name "lochan", so other engines open them with no server.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "catalog/catalog.h"
+#include "catalog/formats.h"
+
+namespace lochan {
+
+struct SqlCatalogOptions {
+  std::string
+      database_path;  // Made, with its folder, by the first change. Until then the catalog reads as empty.
+  std::string warehouse;  // Where tables go that name no location.
+  bool read_only = false;
+};
+
+std::unique_ptr<Catalog> OpenSqlCatalog(SqlCatalogOptions options, const Formats& formats,
+                                        const Services& services);
+
+}  // namespace lochan

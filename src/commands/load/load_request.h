@@ -1,0 +1,27 @@
+// What `lochan ingest` and COPY INTO ask for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lochan {
+
+// How text files spell their values. Whatever is not given is worked out from each file.
+struct TextOptions {
+  std::optional<std::string> delimiter;
+  std::optional<std::string> encoding;
+  std::optional<std::string> decimal;
+  std::optional<std::string> thousands;
+  std::optional<std::string> date_format;
+};
+
+struct LoadRequest {
+  std::vector<std::string> sources;  // Files, folders, globs, or "-" for standard input.
+  std::string table;                 // A dotted name, as in SQL.
+  std::string table_format;          // Of a table that the load creates. Empty for the default.
+  bool force = false;
+  TextOptions text;
+};
+
+}  // namespace lochan

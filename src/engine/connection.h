@@ -1,0 +1,56 @@
+// One session's way into the query engine. One thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/relation.h"
+#include "engine/result.h"
+#include "engine/row_writer.h"
+#include "sql/sql_text.h"
+
+namespace lochan::engine {
+
+// Each value as text; nullopt for NULL.
+using TextRow = std::vector<std::optional<std::string>>;
+
+// Methods throw Error. One that the engine can place in the user's script says so through Host::Locate.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  // The queries between these two calls see one value of now() and one answer for each name.
+  virtual void BeginStatement() = 0;
+  virtual void EndStatement() noexcept = 0;
+
+  // Streams a query's rows.
+  virtual void Query(const sql::SqlText& query, ResultSink& sink) = 0;
+  // Runs a query, or a COPY, whose result is small.
+  virtual std::vector<TextRow> Fetch(const sql::SqlText& query) = 0;
+  // The columns that a query would give. Does not run it.
+  virtual std::vector<ResultColumn> Describe(const sql::SqlText& query) = 0;
+  // The same, as the nearest table types that lose nothing, with no ids. Throws kUnsupported if there is
+  // none.
+  virtual std::vector<Field> DescribeAsFields(const sql::SqlText& query) = 0;
+  virtual std::string Explain(const sql::SqlText& query, bool analyze) = 0;
+
+  // What statistics can use of the filter of a query of the shape SELECT ... FROM table WHERE ...
+  virtual Predicate FilterOf(const sql::SqlText& query) = 0;
+  // The rows of `snapshot` that this statement's queries have depended on so far. Nullopt if none has read
+  // it.
+  virtual std::optional<Predicate> ReadsOf(const Snapshot& snapshot) = 0;
+  // A name by which this statement's queries can read a relation that no catalog holds.
+  virtual sql::SqlText Lend(Relation relation) = 0;
+
+  virtual std::unique_ptr<RowWriter> NewWriter(const TableDefinition& definition, WriteLayout layout) = 0;
+
+  // Nullopt resets the setting.
+  virtual void Set(const std::string& name, const std::optional<std::string>& value) = 0;
+  // Where unqualified names are looked up.
+  virtual void UseNamespace(const std::string& space) = 0;
+};
+
+}  // namespace lochan::engine

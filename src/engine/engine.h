@@ -1,0 +1,29 @@
+// The embedded query engine. This folder is the only one that includes DuckDB; headers with `duck` in their
+// path are its inside, and the rest its face. Thread-safe.
+#pragma once
+
+#include <memory>
+
+#include "codec/parquet_io.h"
+#include "storage/object_store.h"
+
+namespace lochan::engine {
+
+class Connection;
+class Host;
+
+class Engine {
+ public:
+  explicit Engine(ObjectStore& store);
+  ~Engine();
+
+  ParquetIo& Parquet();
+  // The engine and the host must outlive the connection.
+  std::unique_ptr<Connection> Connect(Host& host);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lochan::engine

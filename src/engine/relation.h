@@ -1,0 +1,74 @@
+// What a name in a query can stand for, and whom the engine asks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "sql/sql_text.h"
+#include "table/snapshot.h"
+
+namespace lochan::engine {
+
+// Hidden columns of every stored table, which together name a row.
+inline constexpr const char* kFileColumn = "__lochan_file";
+inline constexpr const char* kPositionColumn = "__lochan_position";
+
+struct StoredRelation {
+  std::string name;  // For plans and errors.
+  std::shared_ptr<const Snapshot> snapshot;
+};
+
+struct ViewRelation {
+  sql::SqlText query;
+  std::string default_namespace;
+  std::vector<std::string> column_names;
+};
+
+// A primitive value, or the items of a nested one: a struct's fields, a list's elements, or a map's entries,
+// each with two items.
+struct Cell {
+  Value value = {};
+  std::optional<std::vector<Cell>> items = {};
+};
+using RowVisitor = std::function<void(const std::vector<Cell>&)>;
+
+// Rows that Lochan works out itself, such as those of SHOW TABLES and `t.snapshots`.
+struct ListedRelation {
+  std::vector<Field> columns;
+  std::function<void(const RowVisitor&)> produce;
+};
+
+using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation>;
+
+// VERSION AS OF, as text, or TIMESTAMP AS OF.
+struct AsOfVersion {
+  std::string version;
+};
+struct AsOfTime {
+  std::int64_t time_ms = 0;
+};
+using AsOf = std::variant<std::monostate, AsOfVersion, AsOfTime>;
+
+// The session that a connection works for. Called on the thread that runs the statement.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // Throws kNotFound if the name stands for nothing.
+  virtual Relation Resolve(const std::string& space, const std::string& name, const AsOf& as_of) = 0;
+  // The rows of a SHOW or DESCRIBE that stands as a subquery.
+  virtual ListedRelation Show(const std::string& statement) = 0;
+  // A place in the running script, for an error's `where`.
+  virtual std::string Locate(std::size_t source_offset) const = 0;
+  virtual void ReportProgress(double fraction) = 0;
+  virtual const Cancellation& GetCancellation() const = 0;
+};
+
+}  // namespace lochan::engine

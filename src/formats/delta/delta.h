@@ -1,0 +1,27 @@
+// Delta Lake: a table is a folder, and its `_delta_log` is both the record and the publisher of commits.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "table/format.h"
+
+namespace lochan::delta {
+
+class DeltaFormat final : public Format {
+ public:
+  explicit DeltaFormat(const Services& services) : services_(services) {}
+
+  std::string_view Name() const override { return "delta"; }
+  Type StoredType(const Type& primitive) const override;
+  TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
+  std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
+
+  // A table that nobody can see until its kCreate commit lands. Writes nothing.
+  std::shared_ptr<Table> Stage(const std::string& location, const TableDefinition& definition) const;
+
+ private:
+  Services services_;
+};
+
+}  // namespace lochan::delta

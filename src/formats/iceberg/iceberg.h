@@ -1,0 +1,54 @@
+// Apache Iceberg: a table is a chain of metadata files, and a catalog says which of them is current.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "table/format.h"
+
+namespace lochan::iceberg {
+
+// One table's entry in a catalog. Thread-safe.
+class CatalogLink {
+ public:
+  virtual ~CatalogLink() = default;
+
+  virtual const TableName& Name() const = 0;
+  // The current metadata file. Nullopt if the catalog has no such table.
+  virtual std::optional<std::string> MetadataLocation() = 0;
+  // Takes the CatalogCommits that this table prepares.
+  virtual Publisher& GetPublisher() = 0;
+};
+
+// What an Iceberg table prepares: the requirements and updates of the REST protocol, for one table.
+class CatalogCommit : public PreparedCommit {
+ public:
+  virtual const TableName& Name() const = 0;
+
+  // For a catalog that keeps only a pointer. Checks the requirements against the metadata file `current`
+  // (nullopt if the table does not exist), applies the updates and writes the next file, whose location it
+  // returns. Nullopt if a requirement fails.
+  virtual std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) = 0;
+};
+
+class IcebergFormat final : public Format {
+ public:
+  explicit IcebergFormat(const Services& services) : services_(services) {}
+
+  std::string_view Name() const override { return "iceberg"; }
+  Type StoredType(const Type& primitive) const override;
+  TypeKind PlainTimestamp() const override { return TypeKind::kTimestamp; }
+  // A table's folder, or one of its metadata files. Read-only, since only a catalog can commit.
+  std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
+
+  std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
+  // A table that nobody can see until its kCreate commit lands. Writes nothing.
+  std::shared_ptr<Table> Stage(std::shared_ptr<CatalogLink> link, const std::string& location,
+                               const TableDefinition& definition) const;
+
+ private:
+  Services services_;
+};
+
+}  // namespace lochan::iceberg

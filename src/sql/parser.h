@@ -1,0 +1,57 @@
+// Reads Lochan's SQL. Table statements are parsed; queries and expressions pass through, respelled for the
+// engine. No I/O. Errors are kSyntax, kLimit, or kUnsupported for a statement that Lochan knows but cannot
+// run, and carry a line and column.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sql/statement.h"
+
+namespace lochan::sql {
+
+// The lake's own catalog.
+inline constexpr std::string_view kCatalogName = "lochan";
+
+// Each `:name` stands for its text as one string literal, which takes the type that its place needs.
+using Parameters = std::map<std::string, std::string>;
+
+// Parses a statement at a time, so that those before a bad one still run. Borrows its arguments.
+class ScriptParser {
+ public:
+  ScriptParser(std::string_view script, const Parameters& parameters);
+  ~ScriptParser();
+
+  // Nullopt at the end of the script.
+  std::optional<Statement> Next();
+  // Where the statement that Next last returned begins.
+  std::size_t StatementOffset() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// A lone query, such as a view's.
+SqlText ParseQuery(std::string_view text);
+// A lone dotted name, such as a command-line argument.
+Name ParseName(std::string_view text);
+
+// "line 3, column 14", then that line (a part, if it is long) with a caret under the place.
+std::string DescribePosition(std::string_view script, std::size_t offset);
+
+// Whether the text ends with a `;` that is outside any string, name or comment. Never throws.
+bool EndsStatement(std::string_view text);
+
+// A reference to the table with these name parts, as queries are respelled:
+//   - every part is quoted;
+//   - a metadata table after a qualified name joins its table: ns.t.files becomes "ns"."t$files", and
+//     lochan.ns.t.files becomes "lochan"."ns"."t$files" (lochan.ns.files and t.files stay as they are);
+//   - a namespace that the engine would take for a catalog of its own (temp, system, memory) gains "lochan".
+SqlText TableReference(const Name& name);
+
+}  // namespace lochan::sql

@@ -1,0 +1,251 @@
+// Parsed statements. Plain values. Every SqlText in them is respelled for the engine, has no comments and has
+// balanced brackets, so it can be placed inside a larger query.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "sql/sql_text.h"
+
+namespace lochan::sql {
+
+// A dotted name, unquoted. delta.`loc` has two parts.
+struct Name {
+  std::vector<std::string> parts;
+  std::size_t offset = 0;  // In the script.
+};
+
+using Properties = std::map<std::string, std::string>;
+
+struct ColumnDefinition {
+  Name name;
+  // Plain TIMESTAMP, nested too, is the format's own type of that name, so a type has two spellings.
+  SqlText type_if_zoneless;
+  SqlText type_if_instant;
+  bool not_null = false;
+  std::string comment;
+};
+
+struct PartitionTerm {
+  Name column;
+  std::string transform;  // identity, year, month, day, hour, bucket or truncate.
+  std::int32_t argument = 0;
+};
+
+// A table to change.
+struct Target {
+  Name name;
+  std::string alias;  // Empty if there is none.
+};
+
+// A missing value stands for DEFAULT.
+struct Assignment {
+  Name column;  // As typed: `amount`, `dest.amount`, `place.city`.
+  std::optional<SqlText> value;
+};
+
+// SELECT and its kin.
+struct Query {
+  SqlText text;
+};
+
+// COPY ... TO a file.
+struct CopyTo {
+  SqlText query;
+  std::string path;
+  std::map<std::string, SqlText> options;  // Keys in lower case; a bare key has empty text.
+};
+
+struct Explain {
+  bool analyze = false;
+  SqlText query;
+};
+
+// SET and RESET. SET TIME ZONE has the name "timezone". With no value: RESET.
+struct Set {
+  std::string name;  // In lower case, dots included.
+  std::optional<std::string> value;
+};
+
+struct Use {
+  Name space;
+};
+
+// SHOW and DESCRIBE, other than DESCRIBE of a query. As a subquery it is respelled to lochan_show('its
+// text').
+struct Show {
+  enum class Kind : std::uint8_t {
+    kSchemas,
+    kTables,  // Views too.
+    kViews,
+    kCreateTable,
+    kProperties,
+    kPartitions,
+    kColumns,  // DESCRIBE t, SHOW COLUMNS IN t.
+    kExtended,
+    kDetail,
+    kHistory,
+  };
+
+  Kind kind = Kind::kTables;
+  Name name;                            // The table, or the namespace after IN or FROM; may have no parts.
+  std::optional<std::string> argument;  // The pattern after LIKE, or the one property asked for.
+};
+
+struct CreateSchema {
+  Name name;
+  bool if_not_exists = false;
+  Properties properties;  // COMMENT is "comment".
+};
+
+struct DropSchema {
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+enum class IfExists : std::uint8_t { kFail, kSkip, kReplace };
+
+struct CreateTable {
+  Name name;
+  IfExists if_exists = IfExists::kFail;
+  // Columns that PARTITIONED BY declares with a type, as Hive does, come last.
+  std::vector<ColumnDefinition> columns;
+  std::string format;  // In lower case, from USING or the property table_type. Empty if neither is given.
+  std::optional<std::string> location;
+  std::vector<PartitionTerm> partitioning;
+  std::string comment;
+  Properties properties;
+  std::optional<SqlText> query;
+};
+
+struct CreateView {
+  Name name;
+  IfExists if_exists = IfExists::kFail;
+  bool temporary = false;
+  std::vector<std::string> column_names;
+  std::string comment;
+  SqlText query;
+  std::string source;  // The query as typed, with its parameters filled in.
+};
+
+struct Drop {
+  enum class Kind : std::uint8_t { kTable, kView };
+
+  Kind kind = Kind::kTable;
+  Name name;
+  bool if_exists = false;
+  bool purge = false;
+};
+
+struct Truncate {
+  Name table;
+};
+
+// ALTER TABLE and ALTER VIEW ... RENAME TO.
+struct Rename {
+  Name from;
+  Name to;
+};
+
+struct AddColumns {
+  Name table;
+  std::vector<ColumnDefinition> columns;
+  bool if_not_exists = false;
+};
+
+struct SetProperties {
+  Name table;
+  Properties properties;  // COMMENT ON TABLE sets "comment".
+};
+
+struct UnsetProperties {
+  Name table;
+  std::vector<std::string> keys;
+  bool if_exists = false;
+};
+
+// A bare VALUES list. A missing value stands for DEFAULT.
+using ValuesList = std::vector<std::vector<std::optional<SqlText>>>;
+
+struct Insert {
+  Name table;
+  bool overwrite = false;
+  bool by_name = false;
+  bool evolve_schema = false;
+  std::vector<Name> columns;
+  // PARTITION (p = 1, q). A column with no value takes it from the rows.
+  std::vector<Assignment> partition;
+  std::optional<SqlText> replace_where;
+  // A query has the WITH clause that stood before INSERT, if any.
+  std::variant<SqlText, ValuesList> rows;
+};
+
+// In UPDATE, DELETE and MERGE, `ctes` is what followed a leading WITH, or empty.
+struct Update {
+  SqlText ctes;
+  Target target;
+  std::vector<Assignment> assignments;
+  std::optional<SqlText> from;
+  std::optional<SqlText> where;
+};
+
+struct Delete {
+  SqlText ctes;
+  Target target;
+  std::optional<SqlText> using_tables;
+  std::optional<SqlText> where;
+};
+
+struct MergeClause {
+  enum class When : std::uint8_t { kMatched, kNotMatched, kNotMatchedBySource };
+  enum class Action : std::uint8_t { kUpdate, kDelete, kInsert, kNothing };
+
+  When when = When::kMatched;
+  std::optional<SqlText> condition;
+  Action action = Action::kUpdate;
+  bool star = false;  // SET * or INSERT *.
+  // INSERT VALUES with no column list gives names with no parts, in the table's order.
+  std::vector<Assignment> assignments;
+  std::size_t offset = 0;
+};
+
+struct Merge {
+  SqlText ctes;
+  bool evolve_schema = false;
+  Target target;
+  SqlText source;            // As it can stand after FROM, with its alias.
+  std::string source_alias;  // What qualifies its columns: the alias, else a table's own name, else empty.
+  SqlText on;
+  std::vector<std::string> names_in_on;  // Every identifier in the condition, to name the key in errors.
+  std::vector<MergeClause> clauses;
+};
+
+struct CopyInto {
+  Name table;
+  std::string source;
+  std::string file_format;  // In lower case. Empty if it is not given.
+  std::optional<std::string> pattern;
+  std::vector<std::string> files;
+  Properties options;  // FORMAT_OPTIONS and COPY_OPTIONS, keys in lower case.
+};
+
+// RESTORE, and the procedures rollback_to_snapshot and rollback_to_timestamp.
+struct Restore {
+  enum class By : std::uint8_t { kVersion, kTimestamp };
+
+  Name table;
+  By by = By::kVersion;
+  SqlText value;
+};
+
+using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
+                               CreateView, Drop, Truncate, Rename, AddColumns, SetProperties, UnsetProperties,
+                               Insert, Update, Delete, Merge, CopyInto, Restore>;
+
+}  // namespace lochan::sql

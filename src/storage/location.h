@@ -1,0 +1,31 @@
+// Spelling of locations. Nothing here touches a store.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lochan {
+
+// One spelling for each place: a local path or `file:` URI becomes an absolute path with no `.`, `..`,
+// doubled or trailing slash. Throws kUnsupported for a scheme that no store serves.
+std::string NormalizeLocation(std::string_view location);
+
+// `folder`/`rest`, with one slash between them.
+std::string JoinLocation(std::string_view folder, std::string_view rest);
+
+// The part after the last slash.
+std::string_view FileName(std::string_view location);
+
+// Whether `location` is `folder` or lies below it, in any spelling. `t2` does not lie below `t`.
+bool IsWithin(std::string_view location, std::string_view folder);
+
+// Writes every byte as %XX, except letters, digits, `-_.~` and those in `keep`.
+std::string PercentEncode(std::string_view text, std::string_view keep = {});
+// Decodes once. `+`, and a `%` that starts no escape, stay as they are.
+std::string PercentDecode(std::string_view text);
+
+// Users' text as one safe folder name: percent-encoded, never `.` or `..`, and cut to a length that every
+// file system takes. Different texts may give one name, so it must not be read back as a value.
+std::string FolderName(std::string_view text);
+
+}  // namespace lochan

@@ -1,0 +1,70 @@
+// Where bytes live. An object appears whole or not at all, and is durable once the call that made it returns.
+// Stores and readers are thread-safe; a writer belongs to one thread at a time.
+//
+// A location is an absolute path or a URI, never URL-decoded and never a pattern. `file:` URIs name the local
+// disk. Only "not found" means absent: every other failure throws.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace lochan {
+
+struct ObjectInfo {
+  std::string location;
+  std::int64_t size_bytes = 0;
+  std::int64_t modified_ms = 0;
+};
+
+enum class PutMode : std::uint8_t { kCreate, kOverwrite };
+enum class PutResult : std::uint8_t { kWritten, kAlreadyExists };
+enum class ListDepth : std::uint8_t { kChildren, kDescendants };
+
+class ObjectReader {
+ public:
+  virtual ~ObjectReader() = default;
+
+  // Fills all of `buffer`. Throws kNotFound, or kCorrupt if the object ends too soon.
+  virtual void ReadAt(std::int64_t offset, std::span<char> buffer) = 0;
+};
+
+// Destroying a writer before Finish leaves nothing behind.
+class ObjectWriter {
+ public:
+  virtual ~ObjectWriter() = default;
+
+  virtual void Append(std::string_view bytes) = 0;
+  // Makes the object visible. Throws kCommitUnknown if it may have become so despite the failure.
+  virtual PutResult Finish() = 0;
+};
+
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  virtual std::optional<std::string> Get(const std::string& location) = 0;
+  virtual std::optional<ObjectInfo> Stat(const std::string& location) = 0;
+  // Does no I/O until the first read.
+  virtual std::unique_ptr<ObjectReader> OpenReader(const std::string& location) = 0;
+  // Of writers that race with kCreate, exactly one gets kWritten.
+  virtual std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) = 0;
+  // Visits the objects in `folder`, in no order, each spelled `folder`/rest. An absent folder is empty.
+  virtual void List(const std::string& folder, ListDepth depth,
+                    const std::function<void(const ObjectInfo&)>& visit) = 0;
+  // Deleting what is absent is no error.
+  virtual void Delete(const std::string& location) = 0;
+  // Removes `folder` and the folders below it, as far as they hold no objects.
+  virtual void RemoveEmptyFolders(const std::string& folder) = 0;
+
+  // Get, for an object that must exist. Throws kNotFound.
+  std::string Read(const std::string& location);
+  // Writes a whole object.
+  PutResult Put(const std::string& location, std::string_view bytes, PutMode mode);
+};
+
+}  // namespace lochan

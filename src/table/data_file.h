@@ -1,0 +1,83 @@
+// What a table's metadata says of its files, and the unit of scanning. Plain values.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/partitioning.h"
+#include "table/schema.h"
+#include "table/value.h"
+
+namespace lochan {
+
+// Every part may be unknown, and bounds may be wider than the data but never narrower: a format widens what
+// it stores inexactly as it reads it. Bounds leave out NULL and NaN. A new file's bounds are exact, except
+// that a zero is -0.0 below and 0.0 above; the format cuts long strings.
+struct ColumnStats {
+  FieldId field{};
+  std::optional<Value> lower = {};
+  std::optional<Value> upper = {};
+  std::optional<std::int64_t> value_count = {};  // NULL and NaN included.
+  std::optional<std::int64_t> null_count = {};
+  std::optional<std::int64_t> nan_count = {};
+};
+
+enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro };
+
+struct DataFile {
+  // Where the store finds it.
+  std::string location;
+  // How the table's metadata names it, which is how a change removes it. Empty in a new file.
+  std::string key = {};
+  FileFormat format = FileFormat::kParquet;
+  std::int64_t size_bytes = 0;
+  std::optional<std::int64_t> record_count = {};
+  // The spec that it was written under, never null, and that spec's number in formats that keep several.
+  std::shared_ptr<const PartitionSpec> spec;
+  std::int32_t spec_id = 0;
+  PartitionValues partition = {};
+  std::vector<ColumnStats> stats = {};
+
+  const ColumnStats* FindStats(FieldId field) const;
+};
+
+// Rows of a data file that no longer count.
+struct DeleteFile {
+  enum class Kind : std::uint8_t { kPositions, kVector, kEquality };
+
+  Kind kind = Kind::kPositions;
+  std::string location;
+  std::vector<FieldId> equality_fields = {};
+};
+
+// One piece of a table that can be read alone: the rows of `file`, less `deletes`. A column with an identity
+// partition value takes that value, whatever the file holds.
+struct ScanTask {
+  DataFile file;
+  std::vector<DeleteFile> deletes = {};
+
+  // How many rows the task yields, if the metadata says so exactly.
+  std::optional<std::int64_t> ExactRowCount() const {
+    return deletes.empty() ? file.record_count : std::nullopt;
+  }
+};
+
+// The names that a field goes by in data files, in any letter case.
+struct FieldNames {
+  FieldId field{};
+  std::vector<std::string> names;
+  std::vector<FieldNames> children =
+      {};  // A list's element and a map's key and value are matched by position.
+};
+
+// How the columns of a data file are matched to the fields of the table.
+struct ColumnMapping {
+  // Whether ids in a file are the table's. If not, or if the file has none, `names` decides.
+  bool by_id = true;
+  std::vector<FieldNames> names = {};
+};
+
+}  // namespace lochan

@@ -1,0 +1,48 @@
+// A table format, as the rest of Lochan sees it. Thread-safe.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "base/ids.h"
+#include "codec/parquet_io.h"
+#include "storage/object_store.h"
+#include "table/table.h"
+
+namespace lochan {
+
+// The outside world. Whoever hands these out keeps them alive for as long as any table or snapshot.
+struct Services {
+  ObjectStore& store;
+  ParquetIo& parquet;
+  Clock& clock;
+  IdSource& ids;
+};
+
+// A table's name in a catalog.
+struct TableName {
+  std::string space;  // The namespace.
+  std::string name;
+
+  // "silver.sales", with backticks where a part needs them.
+  std::string ToString() const { return DisplayName(space) + "." + DisplayName(name); }
+  bool operator==(const TableName&) const = default;
+};
+
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  // In lower case, as USING and a path's prefix spell it.
+  virtual std::string_view Name() const = 0;
+  // The primitive type itself if the format has it, else the nearest that loses nothing.
+  virtual Type StoredType(const Type& primitive) const = 0;
+  // What plain TIMESTAMP means in a column list.
+  virtual TypeKind PlainTimestamp() const = 0;
+  // The table at a location, with no catalog. Null if there is none.
+  virtual std::shared_ptr<Table> OpenByPath(const std::string& location) const = 0;
+};
+
+}  // namespace lochan

@@ -1,0 +1,44 @@
+// A filter on rows, as far as statistics can judge it. Plain values.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "table/schema.h"
+#include "table/value.h"
+
+namespace lochan {
+
+// There is no NOT: whoever builds a predicate pushes negation down to the tests. As in SQL, a NULL passes no
+// test but kIsNull, and NaN is the greatest number.
+struct Predicate {
+  enum class Op : std::uint8_t {
+    kTrue,
+    kFalse,
+    kUnknown,  // A term that we cannot express: any row may pass or fail it.
+    kAnd,
+    kOr,
+    kIsNull,
+    kNotNull,
+    kIn,     // With one value, `=`.
+    kNotIn,  // With one value, `<>`.
+    kLess,
+    kLessOrEqual,
+    kGreater,
+    kGreaterOrEqual,
+  };
+
+  Op op = Op::kTrue;
+  FieldId field{};                       // A leaf, in the sense of ForEachLeaf.
+  std::vector<Value> values = {};        // Of the field's type, never NULL.
+  std::vector<Predicate> operands = {};  // Of kAnd and kOr.
+
+  // These drop constant operands, so the result may be kTrue, kFalse or a lone operand.
+  static Predicate And(std::vector<Predicate> operands);
+  static Predicate Or(std::vector<Predicate> operands);
+
+  // The fields that it tests, each once.
+  std::vector<FieldId> Fields() const;
+};
+
+}  // namespace lochan

@@ -1,0 +1,96 @@
+// Columns and their types, the same for every format. Plain values.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lochan {
+
+// Names a field, nested ones too, through renames. A format that stores no ids numbers each schema's fields
+// itself.
+enum class FieldId : std::int32_t {};
+
+enum class TypeKind : std::uint8_t {
+  kBoolean,
+  kByte,
+  kShort,
+  kInt,
+  kLong,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kDate,
+  kTime,
+  kTimestamp,    // No zone.
+  kTimestampTz,  // An instant.
+  kString,
+  kUuid,
+  kFixed,
+  kBinary,
+  kStruct,
+  kList,
+  kMap,
+};
+
+// Types may nest this deep; parsers refuse more with kLimit.
+inline constexpr int kMaxTypeDepth = 100;
+
+struct Field;
+
+struct Type {
+  TypeKind kind = TypeKind::kString;
+  int precision = 0;  // Of a decimal.
+  int scale = 0;      // Of a decimal.
+  int length = 0;     // Of a fixed.
+  // A struct's fields, a list's "element", or a map's "key" and "value".
+  std::vector<Field> children = {};
+
+  bool IsNested() const { return kind >= TypeKind::kStruct; }
+  bool IsFloatingPoint() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
+  bool operator==(const Type&) const;
+};
+
+struct Field {
+  FieldId id{};
+  std::string name;
+  Type type;
+  bool required = false;
+  std::string comment = {};
+
+  bool operator==(const Field&) const = default;
+};
+
+struct Schema {
+  std::vector<Field> columns;
+  // The highest id that the table ever used, dropped fields included.
+  FieldId last_id{};
+
+  // A top-level column, in any letter case. Null if there is none.
+  const Field* FindColumn(std::string_view name) const;
+  // A field at any depth. Null if there is none.
+  const Field* FindField(FieldId id) const;
+  // The fields from a top-level column down to `id`. Empty if there is none.
+  std::vector<const Field*> PathTo(FieldId id) const;
+  // "place.city".
+  std::string DottedName(FieldId id) const;
+  // Appends a column, giving it and the fields inside it new ids. Throws kAlreadyExists for a name that is
+  // taken, in any letter case, here or within one struct.
+  void AddColumn(Field column);
+
+  bool operator==(const Schema&) const = default;
+};
+
+// Visits the primitive fields that hold one value a row: those with only structs above them.
+void ForEachLeaf(const std::vector<Field>& fields, const std::function<void(const Field&)>& visit);
+
+// As Lochan's SQL spells it in a column list: BIGINT, DECIMAL(10,2), TIMESTAMP_NTZ, TIMESTAMP_LTZ, STRING,
+// BINARY, ARRAY<INT>, MAP<STRING, INT>, STRUCT<a: INT>.
+std::string TypeName(const Type& type);
+
+// A name as Lochan's SQL spells it: as it is if it is a plain word, else in backticks.
+std::string DisplayName(std::string_view name);
+
+}  // namespace lochan

@@ -1,0 +1,65 @@
+// A table at one moment. A snapshot never changes, and is thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "table/data_file.h"
+#include "table/partitioning.h"
+#include "table/predicate.h"
+#include "table/schema.h"
+
+namespace lochan {
+
+// What VERSION AS OF takes: a Delta version or an Iceberg snapshot id. Ids need not rise.
+enum class VersionId : std::int64_t {};
+
+using Properties = std::map<std::string, std::string>;
+
+// All that CREATE TABLE says.
+struct TableDefinition {
+  Schema schema;
+  PartitionSpec partitioning = {};
+  // As users see them: without the comment, and without what a format keeps there for itself.
+  Properties properties = {};
+  std::string comment = {};
+
+  bool operator==(const TableDefinition&) const = default;
+};
+
+enum class StatsWanted : std::uint8_t { kNone, kAll };
+
+struct ScanRequest {
+  Predicate filter = {};
+  // What the tasks must carry. Statistics that the filter needs are read either way.
+  StatsWanted stats = StatsWanted::kNone;
+};
+
+struct FileTotals {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+};
+
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  // Nullopt until the table has a version.
+  virtual std::optional<VersionId> Version() const = 0;
+  virtual const TableDefinition& Definition() const = 0;
+  virtual const ColumnMapping& Mapping() const = 0;
+
+  // Streams the tasks for which MatchFile does not say kNone, one call at a time, in the same order on every
+  // call and oldest first where the metadata tells.
+  virtual void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const = 0;
+  // The live data files.
+  virtual FileTotals Totals() const = 0;
+
+  // The sequence number that a loader last committed. RESTORE, TRUNCATE and REPLACE do not rewind it.
+  virtual std::optional<std::int64_t> WriterSequence(const std::string& writer) const = 0;
+};
+
+}  // namespace lochan

@@ -1,0 +1,81 @@
+// A table of any format: its versions, and the steps of writing a new one. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "table/change.h"
+#include "table/publisher.h"
+#include "table/snapshot.h"
+
+namespace lochan {
+
+class Format;
+
+// One kept version, in the words of Iceberg's `snapshots` table.
+struct VersionInfo {
+  VersionId id{};
+  std::optional<VersionId> parent = {};
+  std::int64_t committed_ms = 0;
+  std::string operation;  // append, overwrite, delete or replace.
+  std::optional<std::string> manifest_list = {};
+  std::map<std::string, std::string> summary = {};
+};
+
+// What the commits between two snapshots did, taken together.
+struct Difference {
+  std::vector<DataFile> added;  // With statistics.
+  // Also files that lost rows to a delete file or vector. Statistics may be missing.
+  std::vector<DataFile> removed;
+};
+
+// How the data files of one write must look.
+struct WriteLayout {
+  // The columns that files hold, under the names that they have there, with the table's field ids.
+  std::vector<Field> columns;
+  bool write_field_ids = true;
+  std::string compression;  // As Parquet names it: zstd, snappy, gzip, lz4, brotli or uncompressed.
+  std::int64_t target_file_bytes = 0;
+  // A location that no file has had. Thread-safe. Throws kBadValue for a value that the format cannot record.
+  std::function<std::string(const PartitionValues&)> new_location;
+};
+
+// Snapshots that are handed to a table must have come from it.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  virtual const Format& GetFormat() const = 0;
+  virtual const std::string& Uuid() const = 0;
+  virtual const std::string& Location() const = 0;
+
+  // Looks for new commits on every call. A staged table gives an empty snapshot of its definition. Throws
+  // kConflict if the table was dropped, or another has taken its place, since it was opened.
+  virtual std::shared_ptr<const Snapshot> Latest() = 0;
+  // With the columns of that time. Both throw kNotFound, naming what was asked for and what there is.
+  virtual std::shared_ptr<const Snapshot> AtVersion(VersionId version) = 0;
+  virtual std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) = 0;
+  // Oldest first.
+  virtual std::vector<VersionInfo> History() = 0;
+  // Every file, of data or metadata, that a kept version needs. May repeat one.
+  virtual void VisitFiles(const std::function<void(const std::string& location)>& visit) = 0;
+
+  // Starts a write on `base`, after which the table will have `definition`. Throws kUnsupported or kReadOnly,
+  // naming the cause, if the table cannot be written or the format cannot express the definition.
+  virtual WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) = 0;
+  // Makes the same checks as BeginWrite. Throws kAlreadyExists if kCreate finds a table in its way.
+  virtual std::unique_ptr<PreparedCommit> Prepare(const Snapshot& base, const Change& change) = 0;
+  virtual Publisher& GetPublisher() = 0;
+
+  // Nullopt if that can no longer be told, as after a rollback past `from`.
+  virtual std::optional<Difference> Diff(const Snapshot& from, const Snapshot& to) = 0;
+  // Whether a commit with this id landed after `base`.
+  virtual bool HasCommit(const Snapshot& base, const std::string& commit_id) = 0;
+};
+
+}  // namespace lochan

@@ -1,0 +1,42 @@
+// One value of a primitive type: a bound, a partition value or a constant in a filter.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "table/schema.h"
+
+namespace lochan {
+
+__extension__ using Int128 = __int128;
+
+// A value does not know its type; the field that it belongs to does.
+//   monostate  NULL
+//   int64      integers; dates in days; times and timestamps in microseconds
+//   double     FLOAT too
+//   Int128     decimals, unscaled
+//   string     text as UTF-8; binary, fixed, and UUIDs as their 16 bytes, most significant first
+using Value = std::variant<std::monostate, bool, std::int64_t, double, Int128, std::string>;
+
+inline bool IsNull(const Value& value) { return std::holds_alternative<std::monostate>(value); }
+bool IsNan(const Value& value);
+
+// SQL's order for two values of one type, neither NULL: strings by unsigned bytes, -0.0 equal to 0.0, and NaN
+// equal to itself and above every number.
+std::weak_ordering Compare(const Value& a, const Value& b);
+
+// Decimals at full scale; floats in their shortest exact form, or NaN, Infinity, -Infinity; ISO 8601 dates
+// and times (`T` between them, six fraction digits unless all are zero, `Z` after an instant); bytes as hex;
+// "null".
+std::string ToText(const Value& value, const Type& type);
+
+// Reads what ToText writes, bar "null". Also takes a space for `T`, up to nine fraction digits (rounding
+// down), a zone offset, an instant with no zone (as UTC), and a decimal with an exponent. Nullopt if the text
+// is not exactly a value of the type.
+std::optional<Value> FromText(std::string_view text, const Type& type);
+
+}  // namespace lochan

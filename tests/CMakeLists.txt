@@ -1,0 +1,23 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+
+# lochan_tests(NAME LIBRARY...): the program NAME_tests, from the sources in unit/NAME.
+function(lochan_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${name}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests EXCLUDE_FROM_ALL ${sources})
+  target_compile_options(${name}_tests PRIVATE -O0)
+  target_include_directories(${name}_tests PRIVATE unit)
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
+  add_dependencies(unit_tests ${name}_tests)
+endfunction()
+
+add_custom_target(unit_tests)
+lochan_tests(table lochan_table)
+lochan_tests(iceberg lochan_iceberg)
+lochan_tests(delta lochan_delta)
+lochan_tests(catalog lochan_catalog)
+lochan_tests(sql lochan_sql)
+lochan_tests(engine lochan_api)
