@@ -1,27 +1,72 @@
-# Tools and libraries are installed outside the checkout, in a folder named after what it holds, so clones share them.
+# Each target does its own set-up, given micromamba, mamba or conda.
+#
+#   make build [TARGET=name]     build/bin/lochan, or another CMake target
+#   make demo                    a bronze, silver and gold tour
+#   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
+#   make lint [FILES='a b']      formatters, linters and the type checker
+#   make bench [BENCH='--help']  TPC-H, beside DuckDB
+#   make clean                   remove build/
+
+# Tools and libraries are installed outside the checkout, in folders named after what they hold, so clones share them.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lochan
 digest = $(shell cat $(1) | cksum | cut -d' ' -f1)
-ENV := $(CACHE)/build-$(call digest,environment.yml scripts/fetch_duckdb_headers.py)
-CONDA = $(or $(shell command -v micromamba || command -v mamba || command -v conda),$(error \
-  Lochan gets its compiler and libraries from conda-forge. Install micromamba, mamba or conda, then run make again))
+BUILD_INPUTS := environment.yml scripts/fetch_duckdb_headers.py
+ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
+PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
+CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
 
 TARGET ?= lochan
+JOBS ?= $(shell nproc)
+BUILD := $(ENV)/bin/cmake --build build -j $(JOBS) --target
 
-.PHONY: build
+.PHONY: build demo test lint bench clean tools
+# Two builds in one folder would spoil each other's files. Each build is parallel in itself.
+.NOTPARALLEL:
+
 build: build/build.ninja
-	cmake --build build --target $(TARGET) -j $(shell nproc)
+	$(BUILD) $(TARGET)
+
+demo: build/build.ninja
+	$(BUILD) lochan
+	build/bin/lochan demo
+
+test: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan unit_tests
+	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
+	$(PYTHON_ENV)/bin/pytest $(PYTEST)
+
+lint: $(ENV)/.ready
+	$(ENV)/bin/python scripts/lint.py $(FILES)
+
+bench: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/tpch.py --cache $(CACHE) $(BENCH)
+
+clean:
+	rm -rf build .mypy_cache .pytest_cache .ruff_cache
+
+# Links every environment under build/tools, and brings the list of compile commands up to date.
+tools: build/build.ninja $(PYTHON_ENV)/.ready $(CLANG_ENV)/.ready
+	$(BUILD) build.ninja > /dev/null
+	mkdir -p build/tools
+	ln -sfn $(ENV) build/tools/compiler
+	ln -sfn $(PYTHON_ENV) build/tools/python
+	ln -sfn $(CLANG_ENV) build/tools/clang
 
 $(ENV)/.ready:
-	rm -rf $(ENV)
-	$(CONDA) env create --yes --prefix $(ENV) --file environment.yml
-	$(ENV)/bin/python scripts/fetch_duckdb_headers.py $(ENV)/duckdb-include
-	touch $@
+	@scripts/setup.sh build $(@D)
 
-build/build.ninja: $(ENV)/.ready
-	cmake --fresh -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=$(ENV) \
+$(CLANG_ENV)/.ready:
+	@scripts/setup.sh clang $(@D)
+
+$(PYTHON_ENV)/.ready: | $(ENV)/.ready
+	@scripts/setup.sh python $(@D) $(ENV)/bin/python
+
+build/build.ninja: $(ENV)/.ready $(BUILD_INPUTS)
+	$(ENV)/bin/cmake --fresh -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=$(ENV) \
 	  -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD \
 	  -DCMAKE_BUILD_RPATH=$(ENV)/lib -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include

@@ -1,3 +1,4 @@
+enable_testing()
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
@@ -12,6 +13,7 @@ function(lochan_tests name)
   target_include_directories(${name}_tests PRIVATE unit)
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
   add_dependencies(unit_tests ${name}_tests)
+  add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
 add_custom_target(unit_tests)

@@ -1,0 +1,48 @@
+#!/bin/sh
+# Makes one of the Makefile's environments in FOLDER, unless it is there already.
+#
+#   setup.sh build FOLDER           the compiler and the libraries
+#   setup.sh clang FOLDER           clang-format and clang-tidy
+#   setup.sh python FOLDER PYTHON   the peers and the Python tools
+#
+# FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
+set -eu
+kind=$1 folder=$2
+
+find_conda() {
+  # Their shell hooks can leave only a function on the path, and name the program in these variables.
+  for program in micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"; do
+    if command -v "$program"; then return; fi
+  done
+  echo "Lochan gets its compiler and libraries from conda-forge." \
+    "Install micromamba, mamba or conda, then run make again." >&2
+  return 1
+}
+
+# `create` with a list of packages is the one spelling that every release of all three programs accepts.
+create_from() {
+  conda=$(find_conda)
+  sed -n '/^dependencies:/,$ s/^  - //p' "$1" |
+    xargs "$conda" create --yes --prefix "$folder" --override-channels --channel conda-forge
+}
+
+mkdir -p "$(dirname "$folder")"
+exec 9>"$folder.lock"
+flock 9
+if [ -e "$folder/.ready" ]; then exit; fi
+
+rm -rf "$folder"
+case $kind in
+  build)
+    create_from environment.yml
+    "$folder/bin/python" scripts/fetch_duckdb_headers.py "$folder/duckdb-include"
+    ;;
+  clang)
+    create_from scripts/clang-tools.yml
+    ;;
+  python)
+    "$3" -m venv "$folder"
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+    ;;
+esac
+touch "$folder/.ready"
