@@ -14,7 +14,11 @@ class Cancellation {
   bool Requested() const { return requested_; }
 
   void ThrowIfRequested() const {
-    if (requested_) throw Error(ErrorCode::kCancelled, {.what = "cancelled; nothing was committed"});
+    if (requested_) throw AsError();
+  }
+
+  static Error AsError() {
+    return {ErrorCode::kCancelled, {.what = "cancelled; the statement committed nothing"}};
   }
 
  private:

@@ -22,9 +22,10 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
-  // The queries between these two calls see one value of now() and one answer for each name.
-  virtual void BeginStatement() = 0;
-  virtual void EndStatement() noexcept = 0;
+  // Ends a statement. Until then its queries get one answer for each name, so they read the same snapshots.
+  virtual void EndStatement() = 0;
+  // Stops the running query. Safe from another thread or a signal handler.
+  virtual void Interrupt() = 0;
 
   // Streams a query's rows.
   virtual void Query(const sql::SqlText& query, ResultSink& sink) = 0;
@@ -49,8 +50,9 @@ class Connection {
 
   // Nullopt resets the setting.
   virtual void Set(const std::string& name, const std::optional<std::string>& value) = 0;
-  // Where unqualified names are looked up.
-  virtual void UseNamespace(const std::string& space) = 0;
+  // Where unqualified names are looked up: in kSessionNamespace if the session has views of its own, then
+  // here.
+  virtual void UseNamespace(const std::string& space, bool has_session_views) = 0;
 };
 
 }  // namespace lochan::engine

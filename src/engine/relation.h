@@ -20,6 +20,9 @@ namespace lochan::engine {
 inline constexpr const char* kFileColumn = "__lochan_file";
 inline constexpr const char* kPositionColumn = "__lochan_position";
 
+// Where the engine asks for temporary views.
+inline constexpr const char* kSessionNamespace = "#session";
+
 struct StoredRelation {
   std::string name;  // For plans and errors.
   std::shared_ptr<const Snapshot> snapshot;

@@ -13,6 +13,8 @@
 
 namespace lochan {
 
+class PositionSet;
+
 // Every part may be unknown, and bounds may be wider than the data but never narrower: a format widens what
 // it stores inexactly as it reads it. Bounds leave out NULL and NaN. A new file's bounds are exact, except
 // that a zero is -0.0 below and 0.0 above; the format cuts long strings.
@@ -58,10 +60,12 @@ struct DeleteFile {
 struct ScanTask {
   DataFile file;
   std::vector<DeleteFile> deletes = {};
+  // Rows that a write in progress has deleted, and that no file records yet.
+  std::shared_ptr<const PositionSet> pending_deletes = {};
 
   // How many rows the task yields, if the metadata says so exactly.
   std::optional<std::int64_t> ExactRowCount() const {
-    return deletes.empty() ? file.record_count : std::nullopt;
+    return deletes.empty() && !pending_deletes ? file.record_count : std::nullopt;
   }
 };
 

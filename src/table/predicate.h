@@ -39,6 +39,8 @@ struct Predicate {
 
   // The fields that it tests, each once.
   std::vector<FieldId> Fields() const;
+
+  bool operator==(const Predicate&) const = default;
 };
 
 }  // namespace lochan

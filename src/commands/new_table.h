@@ -1,0 +1,28 @@
+// Turns columns and options into a table's definition, and a definition into a table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+// By name, or the default for an empty name. Throws kUnsupported.
+const Format& ChooseFormat(const Context& context, const std::string& name);
+
+// Appends a column, with the nearest type that the format has.
+void AddStoredColumn(Schema& schema, Field column, const Format& format);
+
+// The table's definition with whatever `incoming` has and it lacks, by name: columns, and fields of structs.
+// Nullopt if it lacks nothing.
+std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming);
+
+// A table that appears when a TableWrite with Operation::kCreate commits, which throws kAlreadyExists if
+// another writer took the name first. Its namespace must exist.
+OpenTable StageTable(Context& context, const sql::Name& name, const Format& format,
+                     const TableDefinition& definition,
+                     const std::optional<std::string>& location = std::nullopt);
+
+}  // namespace lochan::commands

@@ -1,0 +1,89 @@
+// The one place where a name becomes a table or view, and so where access is checked. One for each session.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "catalog/catalog.h"
+#include "catalog/formats.h"
+#include "sql/statement.h"
+
+namespace lochan::commands {
+
+enum class Privilege : std::uint8_t { kSelect, kModify, kCreate };
+
+// Who a session acts for.
+struct Principal {
+  bool read_only = false;
+};
+
+struct OpenTable {
+  std::string label;              // For messages: silver.sales, or delta.`loc`.
+  std::optional<TableName> name;  // Nullopt for a table that was named by its path.
+  std::shared_ptr<Table> table;
+  std::shared_ptr<const Snapshot> snapshot;  // The one that this statement sees.
+};
+
+struct OpenView {
+  TableName name;  // A temporary view is in engine::kSessionNamespace.
+  ViewDefinition definition;
+};
+
+using Resolved = std::variant<OpenTable, OpenView>;
+
+class Resolver {
+ public:
+  // `locate` puts an offset in the running script into words.
+  Resolver(Catalog& catalog, const Formats& formats, Principal principal,
+           std::function<std::string(std::size_t)> locate);
+
+  // Throws kReadOnly if the session may not do this at all.
+  void Require(Privilege privilege) const;
+
+  // Nullopt if there is no such table or view.
+  std::optional<Resolved> Find(const sql::Name& name, Privilege privilege);
+  // These throw kNotFound, and ResolveTable throws kInvalid for a view.
+  Resolved Resolve(const sql::Name& name, Privilege privilege);
+  OpenTable ResolveTable(const sql::Name& name, Privilege privilege);
+  // The catalog's entry alone, so that a table can be dropped or renamed even if it no longer opens.
+  std::optional<CatalogEntry> FindEntry(const sql::Name& name, Privilege privilege);
+  Error NotFound(const sql::Name& name);
+
+  // With the current namespace filled in. Neither need exist.
+  TableName Qualify(const sql::Name& name) const;
+  std::string QualifyNamespace(const sql::Name& name) const;
+  // As stored. Throws kNotFound.
+  std::string ResolveNamespace(const sql::Name& name);
+  // The format, if the name is one such as delta.`loc`.
+  const Format* PathFormat(const sql::Name& name);
+
+  // The place of a name in the script, for an error's `where`.
+  std::string Locate(const sql::Name& name) const { return locate_(name.offset); }
+
+  // Until this call, a table keeps the snapshot that it first resolved to.
+  void EndStatement() { pinned_.clear(); }
+
+  const std::string& CurrentNamespace() const { return current_namespace_; }
+  void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
+  // By name in lower case.
+  std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
+
+ private:
+  std::optional<OpenTable> Pin(const std::string& label, std::optional<TableName> name,
+                               const std::function<std::shared_ptr<Table>()>& open);
+
+  Catalog& catalog_;
+  const Formats& formats_;
+  Principal principal_;
+  std::function<std::string(std::size_t)> locate_;
+  std::string current_namespace_{kDefaultNamespace};
+  std::map<std::string, OpenView> temporary_views_;
+  std::map<std::string, OpenTable> pinned_;
+};
+
+}  // namespace lochan::commands

@@ -1,0 +1,58 @@
+// One statement's write to one table, from its first file to its commit. Dropping it before Commit leaves
+// nothing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+class TableWrite {
+ public:
+  // With `definition`, the commit also gives the table that definition, and rows are written to fit it.
+  TableWrite(Context& context, OpenTable target, Operation operation,
+             std::optional<TableDefinition> definition = std::nullopt);
+
+  const OpenTable& Target() const { return target_; }
+  const Schema& GetSchema() const;
+
+  // The query's columns go, in order, to the table's columns named in `columns`; the others get NULL. A value
+  // that does not fit fails the write. May be called several times. Returns the number of rows.
+  std::int64_t Insert(const sql::SqlText& query, const std::vector<std::string>& columns);
+  // For a query that already has all of the table's columns and types.
+  std::int64_t InsertStored(const sql::SqlText& query) { return writer_->Insert(query); }
+  engine::ApplyResult Apply(const sql::SqlText& changes) {
+    return writer_->Apply(changes, *target_.snapshot);
+  }
+  // Removes the rows that pass `filter` if they are whole files, with no reading. Returns how many they were,
+  // or nullopt, having removed nothing, if the metadata cannot tell.
+  std::optional<std::int64_t> RemoveWholeFiles(const Predicate& filter);
+  void RemoveAll();
+  void RestoreTo(VersionId version);
+  void Record(WriterProgress progress) { change_.progress = std::move(progress); }
+
+  // Makes no commit if nothing changed. Throws kConflict after a lost race: see RetryLostRaces.
+  void Commit();
+
+ private:
+  void DependOn(Predicate rows);
+
+  Context& context_;
+  OpenTable target_;
+  Change change_;
+  std::unique_ptr<engine::RowWriter> writer_;
+};
+
+// Runs `statement`, and after kConflict runs it again on fresh snapshots, a bounded number of times.
+void RetryLostRaces(Context& context, const std::function<void()>& statement);
+
+// "1 row", "3 rows".
+std::string Counted(std::int64_t count, std::string_view noun);
+
+}  // namespace lochan::commands

@@ -1,0 +1,78 @@
+#include "engine/duck/errors.h"
+
+#include "base/cancellation.h"
+#include "duckdb/common/error_data.hpp"
+#include "duckdb/common/string_util.hpp"
+#include "engine/duck/store_file_system.h"
+
+namespace lochan::engine {
+namespace {
+
+constexpr const char* kCodeKey = "lochan_code";
+constexpr const char* kWhereKey = "lochan_where";
+constexpr const char* kNextKey = "lochan_next";
+constexpr const char* kPositionKey = "position";
+
+ErrorCode CodeOf(duckdb::ExceptionType type) {
+  using enum duckdb::ExceptionType;
+  switch (type) {
+    case PARSER:
+    case SYNTAX: return ErrorCode::kSyntax;
+    case CATALOG: return ErrorCode::kNotFound;
+    case CONVERSION:
+    case OUT_OF_RANGE: return ErrorCode::kBadValue;
+    case IO: return ErrorCode::kIo;
+    case OUT_OF_MEMORY: return ErrorCode::kLimit;
+    case NOT_IMPLEMENTED:
+    case MISSING_EXTENSION:
+    case AUTOLOAD: return ErrorCode::kUnsupported;
+    case INTERNAL:
+    case FATAL: return ErrorCode::kInternal;
+    default: return ErrorCode::kInvalid;
+  }
+}
+
+// Without DuckDB's picture of the query that we composed, its stack trace, and our prefix on paths.
+std::string PlainMessage(std::string message) {
+  for (const char* trailer : {"\n\nLINE ", "\n\nStack Trace:"}) {
+    message.erase(std::min(message.find(trailer), message.size()));
+  }
+  message = duckdb::StringUtil::Replace(std::move(message), StorePath(""), "");
+  duckdb::StringUtil::RTrim(message);
+  return message;
+}
+
+}  // namespace
+
+void ThrowThroughDuckDb(const Error& error, std::optional<std::size_t> position) {
+  duckdb::unordered_map<std::string, std::string> facts = {
+      {kCodeKey, std::to_string(static_cast<int>(error.Code()))},
+      {kWhereKey, error.Text().where},
+      {kNextKey, error.Text().next}};
+  if (position) facts[kPositionKey] = std::to_string(*position);
+  throw duckdb::Exception(facts, duckdb::ExceptionType::EXECUTOR, error.Text().what);
+}
+
+Error FromDuckDb(const duckdb::ErrorData& error) {
+  const auto& facts = error.ExtraInfo();
+  std::string message = PlainMessage(error.RawMessage());
+  if (const auto code = facts.find(kCodeKey); code != facts.end()) {
+    return {static_cast<ErrorCode>(std::stoi(code->second)),
+            {.what = std::move(message), .where = facts.at(kWhereKey), .next = facts.at(kNextKey)}};
+  }
+  if (error.Type() == duckdb::ExceptionType::INTERRUPT) return Cancellation::AsError();
+  return {CodeOf(error.Type()), {.what = std::move(message)}};
+}
+
+Error FromDuckDb(const std::exception& exception) {
+  if (const auto* ours = dynamic_cast<const Error*>(&exception)) return *ours;
+  return FromDuckDb(duckdb::ErrorData(exception));
+}
+
+std::optional<std::size_t> QueryOffset(const duckdb::ErrorData& error) {
+  const auto position = error.ExtraInfo().find(kPositionKey);
+  if (position == error.ExtraInfo().end()) return std::nullopt;
+  return std::stoull(position->second);
+}
+
+}  // namespace lochan::engine

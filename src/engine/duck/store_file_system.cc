@@ -1,0 +1,128 @@
+#include "engine/duck/store_file_system.h"
+
+#include <fmt/format.h>
+
+#include "duckdb/common/file_system.hpp"
+#include "duckdb/common/types/value.hpp"
+#include "duckdb/main/database.hpp"
+#include "engine/duck/errors.h"
+
+namespace lochan::engine {
+namespace {
+
+using duckdb::FileHandle;
+using duckdb::FileOpener;
+using duckdb::FileOpenFlags;
+using duckdb::idx_t;
+using duckdb::optional_ptr;
+
+constexpr const char* kSizeKey = "file_size";
+
+std::string LocationOf(const std::string& path) { return path.substr(StorePath("").size()); }
+
+struct StoreHandle final : FileHandle {
+  using FileHandle::FileHandle;
+
+  // A handle that is dropped without this call leaves no file.
+  void Close() override {
+    if (!writer) return;
+    CalledByDuckDb([&] { std::exchange(writer, nullptr)->Finish(); });
+  }
+
+  std::unique_ptr<ObjectReader> reader;
+  std::unique_ptr<ObjectWriter> writer;
+  ObjectInfo info;
+};
+
+class StoreFileSystem final : public duckdb::FileSystem {
+ public:
+  explicit StoreFileSystem(ObjectStore& store) : store_(store) {}
+
+  std::string GetName() const override { return "LochanStore"; }
+  bool CanHandleFile(const std::string& path) override { return path.starts_with(StorePath("")); }
+  bool CanSeek() override { return true; }
+  bool OnDiskFile(FileHandle& /*handle*/) override { return true; }
+
+  duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& path, FileOpener* /*opener*/) override {
+    return {path};
+  }
+
+  bool FileExists(const std::string& path, optional_ptr<FileOpener> /*opener*/) override {
+    return CalledByDuckDb([&] { return store_.Stat(LocationOf(path)).has_value(); });
+  }
+
+  // After a failed COPY, DuckDB removes the file that it was writing. Ours never appeared.
+  void RemoveFile(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override {}
+
+  void Read(FileHandle& handle, void* buffer, std::int64_t size, idx_t offset) override {
+    CalledByDuckDb([&] {
+      handle.Cast<StoreHandle>().reader->ReadAt(static_cast<std::int64_t>(offset),
+                                                {static_cast<char*>(buffer), static_cast<std::size_t>(size)});
+    });
+  }
+
+  std::int64_t Write(FileHandle& handle, void* buffer, std::int64_t size) override {
+    auto& file = handle.Cast<StoreHandle>();
+    CalledByDuckDb(
+        [&] { file.writer->Append({static_cast<char*>(buffer), static_cast<std::size_t>(size)}); });
+    file.info.size_bytes += size;
+    return size;
+  }
+
+  void FileSync(FileHandle& /*handle*/) override {}
+
+  std::int64_t GetFileSize(FileHandle& handle) override { return handle.Cast<StoreHandle>().info.size_bytes; }
+
+  duckdb::timestamp_t GetLastModifiedTime(FileHandle& handle) override {
+    return duckdb::timestamp_t(handle.Cast<StoreHandle>().info.modified_ms * 1000);
+  }
+
+  std::string GetVersionTag(FileHandle& handle) override {
+    const ObjectInfo& info = handle.Cast<StoreHandle>().info;
+    return fmt::format("{}-{}", info.size_bytes, info.modified_ms);
+  }
+
+ protected:
+  bool SupportsOpenFileExtended() const override { return true; }
+
+  duckdb::unique_ptr<FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, FileOpenFlags flags,
+                                                  optional_ptr<FileOpener> /*opener*/) override {
+    auto handle = duckdb::make_uniq<StoreHandle>(*this, file.path, flags);
+    const std::string location = LocationOf(file.path);
+    CalledByDuckDb([&] {
+      if (flags.OpenForWriting()) {
+        handle->writer = store_.OpenWriter(location, PutMode::kOverwrite);
+      } else {
+        handle->info = Describe(file, location);
+        handle->reader = store_.OpenReader(location);
+      }
+    });
+    return handle;
+  }
+
+ private:
+  ObjectInfo Describe(const duckdb::OpenFileInfo& file, const std::string& location) {
+    if (file.extended_info && file.extended_info->options.contains(kSizeKey)) {
+      return {.size_bytes = file.extended_info->options[kSizeKey].GetValue<std::int64_t>()};
+    }
+    if (auto info = store_.Stat(location)) return *std::move(info);
+    throw Error(ErrorCode::kNotFound, {.what = "no such file", .where = location});
+  }
+
+  ObjectStore& store_;
+};
+
+}  // namespace
+
+void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store) {
+  database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(store));
+}
+
+duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes) {
+  duckdb::OpenFileInfo file(StorePath(location));
+  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
+  file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(size_bytes);
+  return file;
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,25 @@
+// Lets DuckDB read and write through an ObjectStore, so that tables' files get its promises: a location is
+// never a pattern, and a written file appears whole, and durable, when it is closed. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "storage/object_store.h"
+
+namespace duckdb {
+class DatabaseInstance;
+struct OpenFileInfo;
+}  // namespace duckdb
+
+namespace lochan::engine {
+
+void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store);
+
+// The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.
+inline std::string StorePath(const std::string& location) { return "lochan-store://" + location; }
+
+// A table's data file. Its size is known and it never changes, so opening it costs no request.
+duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes);
+
+}  // namespace lochan::engine

@@ -1,0 +1,36 @@
+#include "engine/row_writer.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace lochan::engine {
+
+sql::SqlText StoreAs(const sql::SqlText& value, const Field& column) {
+  return "lochan_store((" + value +
+         fmt::format("), {}, NULL::{})", sql::QuoteString(column.name), EngineTypeName(column.type));
+}
+
+std::string EngineTypeName(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::kTimestamp: return "TIMESTAMP";
+    case TypeKind::kTimestampTz: return "TIMESTAMPTZ";
+    case TypeKind::kString: return "VARCHAR";
+    case TypeKind::kFixed:
+    case TypeKind::kBinary: return "BLOB";
+    case TypeKind::kList: return EngineTypeName(type.children[0].type) + "[]";
+    case TypeKind::kMap:
+      return fmt::format("MAP({}, {})", EngineTypeName(type.children[0].type),
+                         EngineTypeName(type.children[1].type));
+    case TypeKind::kStruct: {
+      std::vector<std::string> fields;
+      fields.reserve(type.children.size());
+      for (const Field& field : type.children) {
+        fields.push_back(sql::QuoteName(field.name) + " " + EngineTypeName(field.type));
+      }
+      return fmt::format("STRUCT({})", fmt::join(fields, ", "));
+    }
+    default: return TypeName(type);
+  }
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,68 @@
+// The one sink that every write goes through. It checks rows against the schema, routes them to partitions,
+// rolls files and takes their statistics, on all cores. One thread at a time may call it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sql/sql_text.h"
+#include "table/table.h"
+
+namespace lochan::engine {
+
+// What a row of a change query does.
+enum class RowAction : std::uint8_t {
+  kInsert,
+  kUpdate,
+  kDelete,
+  kDeleteAgain,  // A delete that several rows may ask for.
+};
+
+struct RowCounts {
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+};
+
+// The values of kFileColumn and kPositionColumn.
+struct RowAddress {
+  std::int64_t file = 0;
+  std::int64_t position = 0;
+};
+
+struct ApplyResult {
+  RowCounts counts;
+  // A row that the query changed twice. The query was stopped there, and the writer is of no further use.
+  std::optional<RowAddress> changed_twice;
+};
+
+struct FileChanges {
+  std::vector<DataFile> added;
+  std::vector<DataFile> removed;
+};
+
+// Destroying a writer deletes its files, unless Keep was called.
+class RowWriter {
+ public:
+  virtual ~RowWriter() = default;
+
+  // `query` gives the table's columns, in order, with their types: see StoreAs. Returns the number of rows.
+  virtual std::int64_t Insert(const sql::SqlText& query) = 0;
+  // `query` gives a RowAction as TINYINT (NULL for none), the address of a row of `target` as two BIGINTs,
+  // and, unless it only deletes, the table's columns.
+  virtual ApplyResult Apply(const sql::SqlText& query, const Snapshot& target) = 0;
+
+  // Copies the other rows of the files that lost some, and closes all files.
+  virtual FileChanges Finish() = 0;
+  virtual void Keep() = 0;
+};
+
+// `value` with the type of `column`. Evaluating it fails, naming the column and the value, if it does not
+// fit.
+sql::SqlText StoreAs(const sql::SqlText& value, const Field& column);
+// A type as the engine spells it.
+std::string EngineTypeName(const Type& type);
+
+}  // namespace lochan::engine
