@@ -15,6 +15,8 @@ std::string JoinLocation(std::string_view folder, std::string_view rest);
 
 // The part after the last slash.
 std::string_view FileName(std::string_view location);
+// The part before the last slash; `/` for what lies in the root.
+std::string_view ParentFolder(std::string_view location);
 
 // Whether `location` is `folder` or lies below it, in any spelling. `t2` does not lie below `t`.
 bool IsWithin(std::string_view location, std::string_view folder);

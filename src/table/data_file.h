@@ -73,8 +73,10 @@ struct ScanTask {
 struct FieldNames {
   FieldId field{};
   std::vector<std::string> names;
-  std::vector<FieldNames> children =
-      {};  // A list's element and a map's key and value are matched by position.
+  // A list's element and a map's key and value are matched by position.
+  std::vector<FieldNames> children = {};
+
+  bool operator==(const FieldNames&) const = default;
 };
 
 // How the columns of a data file are matched to the fields of the table.

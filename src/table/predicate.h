@@ -37,6 +37,8 @@ struct Predicate {
   static Predicate And(std::vector<Predicate> operands);
   static Predicate Or(std::vector<Predicate> operands);
 
+  // Whether it tests one field, as opposed to being a constant, unknown, or made of operands.
+  bool IsTest() const { return op >= Op::kIsNull; }
   // The fields that it tests, each once.
   std::vector<FieldId> Fields() const;
 

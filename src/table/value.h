@@ -24,10 +24,15 @@ using Value = std::variant<std::monostate, bool, std::int64_t, double, Int128, s
 
 inline bool IsNull(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 bool IsNan(const Value& value);
+// Whether the value is held the way that values of `type` are. False for NULL.
+bool IsOfType(const Value& value, const Type& type);
 
 // SQL's order for two values of one type, neither NULL: strings by unsigned bytes, -0.0 equal to 0.0, and NaN
 // equal to itself and above every number.
 std::weak_ordering Compare(const Value& a, const Value& b);
+
+// A decimal's unscaled value in two's complement, most significant byte first, in as few bytes as hold it.
+std::string DecimalBytes(Int128 unscaled);
 
 // Decimals at full scale; floats in their shortest exact form, or NaN, Infinity, -Infinity; ISO 8601 dates
 // and times (`T` between them, six fraction digits unless all are zero, `Z` after an instant); bytes as hex;
