@@ -11,13 +11,15 @@
 namespace lochan {
 
 struct SqlCatalogOptions {
-  std::string
-      database_path;  // Made, with its folder, by the first change. Until then the catalog reads as empty.
+  // Made, with its folder, by the first change. Until then the catalog reads as empty.
+  std::string database_path;
   std::string warehouse;  // Where tables go that name no location.
   bool read_only = false;
+  int busy_timeout_ms = 60'000;  // How long to wait for another process's lock before throwing kBusy.
 };
 
-std::unique_ptr<Catalog> OpenSqlCatalog(SqlCatalogOptions options, const Formats& formats,
+// The catalog must outlive the tables that it hands out.
+std::unique_ptr<Catalog> OpenSqlCatalog(const SqlCatalogOptions& options, const Formats& formats,
                                         const Services& services);
 
 }  // namespace lochan

@@ -103,17 +103,6 @@ void SyncFolder(const std::string& path, ErrorCode on_failure) {
   if (!folder.IsOpen() || fsync(folder.Number()) != 0) Fail("sync the folder", path, on_failure);
 }
 
-// Gives up in silence if a folder on the way is removed meanwhile: the caller finds that out and tries again.
-void MakeFolders(const std::string& path) {
-  const std::string parent(ParentFolder(path));
-  if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) MakeFolders(parent);
-  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) {
-    if (errno == ENOENT) return;
-    Fail("make the folder", path);
-  }
-  SyncFolder(parent, ErrorCode::kIo);
-}
-
 // `is_folder` is false for a link to a folder: following those could loop, or lead a clean-up out of its
 // table.
 void ForEachEntry(const std::string& path,
@@ -180,7 +169,7 @@ class LocalWriter final : public ObjectWriter {
       file_ = Descriptor(temporary_, O_WRONLY | O_CREAT | O_EXCL);
       if (file_.IsOpen()) break;
       if (errno != ENOENT || tries == kMaxCreateTries) Fail("create the file", path_);
-      MakeFolders(folder_);
+      MakeLocalFolder(folder_);
     }
   }
 
@@ -314,6 +303,16 @@ class LocalStore final : public ObjectStore {
 };
 
 }  // namespace
+
+void MakeLocalFolder(const std::string& path) {
+  const std::string parent(ParentFolder(path));
+  if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) MakeLocalFolder(parent);
+  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) {
+    if (errno == ENOENT) return;
+    Fail("make the folder", path);
+  }
+  SyncFolder(parent, ErrorCode::kIo);
+}
 
 std::unique_ptr<ObjectStore> MakeLocalStore() { return std::make_unique<LocalStore>(); }
 

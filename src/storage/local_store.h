@@ -3,11 +3,16 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "storage/object_store.h"
 
 namespace lochan {
 
 std::unique_ptr<ObjectStore> MakeLocalStore();
+
+// Makes a folder, and those above it, durably: for a file that does not go through the store. `path` is
+// absolute. It is no error if the folder exists, or if another process removes it meanwhile.
+void MakeLocalFolder(const std::string& path);
 
 }  // namespace lochan

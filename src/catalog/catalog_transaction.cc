@@ -1,0 +1,345 @@
+#include "catalog/catalog_transaction.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/text.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+using Kind = StoredEntry::Kind;
+
+constexpr std::string_view kSchemaVersion = "1";
+constexpr std::size_t kMaxNameBytes = 255;
+
+// The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
+constexpr std::array kCreateTables = {
+    R"(CREATE TABLE IF NOT EXISTS iceberg_tables (
+  catalog_name VARCHAR(255) NOT NULL,
+  table_namespace VARCHAR(255) NOT NULL,
+  table_name VARCHAR(255) NOT NULL,
+  metadata_location VARCHAR(1000),
+  previous_metadata_location VARCHAR(1000),
+  PRIMARY KEY (catalog_name, table_namespace, table_name)))",
+    R"(CREATE TABLE IF NOT EXISTS iceberg_namespace_properties (
+  catalog_name VARCHAR(255) NOT NULL,
+  namespace VARCHAR(255) NOT NULL,
+  property_key VARCHAR(255) NOT NULL,
+  property_value VARCHAR(1000),
+  PRIMARY KEY (catalog_name, namespace, property_key)))",
+    R"(CREATE TABLE lochan_entries (
+  entry_namespace VARCHAR(255) NOT NULL,
+  entry_name VARCHAR(255) NOT NULL,
+  kind VARCHAR(16) NOT NULL,
+  location TEXT NOT NULL,
+  view_sql TEXT NOT NULL,
+  view_namespace TEXT NOT NULL,
+  view_columns TEXT NOT NULL,
+  view_comment TEXT NOT NULL,
+  PRIMARY KEY (entry_namespace, entry_name)))",
+    "CREATE TABLE lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
+    "CREATE TABLE lochan_schema (version INTEGER NOT NULL)",
+};
+
+constexpr std::string_view kIcebergKey = "catalog_name = 'lochan' AND table_namespace = ? AND table_name = ?";
+constexpr std::string_view kOwnKey = "entry_namespace = ? AND entry_name = ?";
+
+void CheckName(const std::string& name) {
+  if (name.empty() || name.find('\0') != std::string::npos) {
+    throw Error(ErrorCode::kInvalid, {.what = "a name cannot be empty or hold a NUL character"});
+  }
+  if (name.size() > kMaxNameBytes) {
+    throw Error(ErrorCode::kLimit, {.what = fmt::format("the name {} is longer than {} bytes",
+                                                        DisplayName(name), kMaxNameBytes)});
+  }
+}
+
+// The position of the spelling that `wanted` means. Other engines make names that differ only in case.
+std::optional<std::size_t> PickSpelling(const std::vector<std::string>& spellings,
+                                        const std::string& wanted) {
+  const auto exact = std::ranges::find(spellings, wanted);
+  if (exact != spellings.end()) return exact - spellings.begin();
+  if (spellings.empty()) return std::nullopt;
+  if (spellings.size() == 1) return 0;
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is ambiguous: it may mean {}",
+                                                        DisplayName(wanted), fmt::join(spellings, " or ")),
+                                    .next = "spell it in the exact letter case"});
+}
+
+// Each name is percent-encoded and followed by a comma.
+std::string EncodeNames(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text += PercentEncode(name) + ',';
+  return text;
+}
+
+std::vector<std::string> DecodeNames(std::string_view text) {
+  std::vector<std::string> names;
+  for (std::size_t comma = text.find(','); comma != std::string_view::npos; comma = text.find(',')) {
+    names.push_back(PercentDecode(text.substr(0, comma)));
+    text.remove_prefix(comma + 1);
+  }
+  return names;
+}
+
+StoredEntry OwnEntry(const SqlRow& row) {
+  const TableName name{.space = row[0], .name = row[1]};
+  if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3]};
+  if (row[2] != "view") {
+    throw Error(ErrorCode::kCorrupt,
+                {.what = fmt::format("the catalog has an entry of unknown kind '{}'", row[2]),
+                 .where = name.ToString()});
+  }
+  return {.name = name,
+          .kind = Kind::kView,
+          .view = {.sql = row[4],
+                   .default_namespace = row[5],
+                   .column_names = DecodeNames(row[6]),
+                   .comment = row[7]}};
+}
+
+}  // namespace
+
+CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
+    : sql_(database, access),
+      has_own_tables_(sql_.HasColumn("lochan_schema", "version")),
+      has_iceberg_tables_(has_own_tables_ || (sql_.HasColumn("iceberg_tables", "table_name") &&
+                                              sql_.HasColumn("iceberg_namespace_properties", "namespace"))) {
+  if (!has_own_tables_) {
+    if (access == Access::kWrite) Install();
+    return;
+  }
+  const std::string version = sql_.Query("SELECT max(version) FROM lochan_schema")[0][0];
+  if (version != kSchemaVersion) {
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("the catalog has schema version '{}', and this Lochan knows only version {}",
+                             version, kSchemaVersion),
+         .where = database.Path(),
+         .next = "use a newer Lochan"});
+  }
+}
+
+void CatalogTransaction::Install() {
+  for (const std::string_view statement : kCreateTables) sql_.Execute(statement);
+  // Added as the JDBC catalog adds it, since older engines make the table without it.
+  if (!sql_.HasColumn("iceberg_tables", "iceberg_type")) {
+    sql_.Execute("ALTER TABLE iceberg_tables ADD COLUMN iceberg_type VARCHAR(5)");
+  }
+  sql_.Execute("INSERT INTO lochan_schema VALUES (?)", {kSchemaVersion});
+  has_own_tables_ = has_iceberg_tables_ = true;
+  KeepNamespace(std::string(kDefaultNamespace));
+}
+
+std::vector<std::string> CatalogTransaction::Namespaces() {
+  std::set<std::string> names{std::string(kDefaultNamespace)};
+  const auto add = [&](std::string_view query) {
+    for (const SqlRow& row : sql_.Query(query)) names.insert(row[0]);
+  };
+  if (has_iceberg_tables_) {
+    add("SELECT DISTINCT namespace FROM iceberg_namespace_properties WHERE catalog_name = 'lochan'");
+    add("SELECT DISTINCT table_namespace FROM iceberg_tables WHERE catalog_name = 'lochan'");
+  }
+  if (has_own_tables_) add("SELECT DISTINCT entry_namespace FROM lochan_entries");
+  return {names.begin(), names.end()};
+}
+
+std::optional<std::string> CatalogTransaction::FindNamespace(const std::string& name) {
+  if (name == kDefaultNamespace) return name;
+  std::vector<std::string> spellings = Namespaces();
+  std::erase_if(spellings, [&](const std::string& stored) { return !EqualsIgnoreCase(stored, name); });
+  const std::optional<std::size_t> picked = PickSpelling(spellings, name);
+  if (!picked) return std::nullopt;
+  return spellings[*picked];
+}
+
+std::optional<StoredEntry> CatalogTransaction::Find(const TableName& name) {
+  const std::optional<std::string> space = FindNamespace(name.space);
+  if (!space) return std::nullopt;
+  const std::vector<StoredEntry> entries = Namesakes(*space, name.name);
+  std::vector<std::string> spellings;
+  spellings.reserve(entries.size());
+  for (const StoredEntry& entry : entries) spellings.push_back(entry.name.name);
+  const std::optional<std::size_t> picked = PickSpelling(spellings, name.name);
+  if (!picked) return std::nullopt;
+  return entries[*picked];
+}
+
+std::string CatalogTransaction::RequireNamespace(const std::string& name) {
+  if (std::optional<std::string> space = FindNamespace(name)) return *space;
+  throw Error(ErrorCode::kNotFound, {.what = fmt::format("schema {} does not exist", DisplayName(name)),
+                                     .next = "SHOW SCHEMAS lists them, and CREATE SCHEMA makes one"});
+}
+
+StoredEntry CatalogTransaction::Require(const TableName& name) {
+  if (std::optional<StoredEntry> entry = Find(name)) return *entry;
+  throw Error(ErrorCode::kNotFound,
+              {.what = fmt::format("table or view {} does not exist", name.ToString())});
+}
+
+TableName CatalogTransaction::RequireFree(const TableName& name) {
+  CheckName(name.name);
+  const std::string space = RequireNamespace(name.space);
+  const std::vector<StoredEntry> taken = Namesakes(space, name.name);
+  if (taken.empty()) return {.space = space, .name = name.name};
+  throw Error(ErrorCode::kAlreadyExists,
+              {.what = fmt::format("{} {} already exists", taken[0].kind == Kind::kView ? "view" : "table",
+                                   taken[0].name.ToString())});
+}
+
+std::optional<std::string> CatalogTransaction::NamespaceProperty(const std::string& space,
+                                                                 const std::string& key) {
+  if (!has_iceberg_tables_) return std::nullopt;
+  const std::vector<SqlRow> rows = sql_.Query(
+      "SELECT property_value FROM iceberg_namespace_properties "
+      "WHERE catalog_name = 'lochan' AND namespace = ? AND property_key = ?",
+      {space, key});
+  if (rows.empty()) return std::nullopt;
+  return rows[0][0];
+}
+
+void CatalogTransaction::InsertNamespace(const std::string& space, const Properties& properties) {
+  CheckName(space);
+  // In this layout a namespace is nothing but its properties, so it needs at least one.
+  Properties stored = properties;
+  stored.emplace("exists", "true");
+  for (const auto& [key, value] : stored) {
+    sql_.Execute(
+        "INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, property_value) "
+        "VALUES ('lochan', ?, ?, ?)",
+        {space, key, value});
+  }
+}
+
+// Another engine's namespace may exist only through its tables. It must not vanish with the last of them, nor
+// be hidden from that engine while it holds only our entries.
+void CatalogTransaction::KeepNamespace(const std::string& space) {
+  if (sql_.Query("SELECT 1 FROM iceberg_namespace_properties WHERE catalog_name = 'lochan' AND namespace = ?",
+                 {space})
+          .empty()) {
+    InsertNamespace(space, {});
+  }
+}
+
+void CatalogTransaction::DeleteNamespace(const std::string& space) {
+  sql_.Execute("DELETE FROM iceberg_namespace_properties WHERE catalog_name = 'lochan' AND namespace = ?",
+               {space});
+}
+
+// Ours come first: another engine cannot see them, so it may take the same name later.
+std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, SqlArguments arguments) {
+  const auto query = [&](std::string_view source) {
+    return sql_.Query(fmt::format("SELECT * FROM ({}) AS entries WHERE {}", source, condition), arguments);
+  };
+  std::vector<StoredEntry> entries;
+  if (has_own_tables_) {
+    for (const SqlRow& row :
+         query("SELECT entry_namespace AS space, entry_name AS name, kind, location, view_sql, "
+               "view_namespace, view_columns, view_comment FROM lochan_entries")) {
+      entries.push_back(OwnEntry(row));
+    }
+  }
+  if (has_iceberg_tables_) {
+    for (const SqlRow& row : query("SELECT table_namespace AS space, table_name AS name, metadata_location "
+                                   "FROM iceberg_tables WHERE catalog_name = 'lochan'")) {
+      entries.push_back(
+          {.name = {.space = row[0], .name = row[1]}, .kind = Kind::kIceberg, .location = row[2]});
+    }
+  }
+  return entries;
+}
+
+std::vector<StoredEntry> CatalogTransaction::Namesakes(const std::string& space, const std::string& name) {
+  return Select("space = ? AND lower(name) = lower(?)", {space, name});
+}
+
+std::vector<StoredEntry> CatalogTransaction::Entries(const std::string& space) {
+  return Select("space = ?", {space});
+}
+
+std::vector<StoredEntry> CatalogTransaction::AllEntries() { return Select("TRUE", {}); }
+
+void CatalogTransaction::Insert(const StoredEntry& entry) {
+  const auto& [space, name] = entry.name;
+  KeepNamespace(space);
+  if (entry.kind == Kind::kIceberg) {
+    sql_.Execute(
+        "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, "
+        "iceberg_type) "
+        "VALUES ('lochan', ?, ?, ?, 'TABLE')",
+        {space, name, entry.location});
+    return;
+  }
+  const ViewDefinition& view = entry.view;
+  sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+               {space, name, entry.kind == Kind::kView ? "view" : "delta", entry.location, view.sql,
+                view.default_namespace, EncodeNames(view.column_names), view.comment});
+}
+
+void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {
+  KeepNamespace(entry.name.space);
+  sql_.Execute(
+      entry.kind == Kind::kIceberg
+          ? fmt::format("UPDATE iceberg_tables SET table_namespace = ?, table_name = ? WHERE {}", kIcebergKey)
+          : fmt::format("UPDATE lochan_entries SET entry_namespace = ?, entry_name = ? WHERE {}", kOwnKey),
+      {to.space, to.name, entry.name.space, entry.name.name});
+}
+
+void CatalogTransaction::Delete(const StoredEntry& entry) {
+  KeepNamespace(entry.name.space);
+  sql_.Execute(entry.kind == Kind::kIceberg ? fmt::format("DELETE FROM iceberg_tables WHERE {}", kIcebergKey)
+                                            : fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
+               {entry.name.space, entry.name.name});
+}
+
+std::optional<std::string> CatalogTransaction::MetadataLocation(const TableName& name) {
+  if (!has_iceberg_tables_) return std::nullopt;
+  const std::vector<SqlRow> rows =
+      sql_.Query(fmt::format("SELECT metadata_location FROM iceberg_tables WHERE {}", kIcebergKey),
+                 {name.space, name.name});
+  if (rows.empty()) return std::nullopt;
+  if (rows[0][0].empty()) {
+    throw Error(ErrorCode::kCorrupt,
+                {.what = "the catalog names no metadata file for the table", .where = name.ToString()});
+  }
+  return rows[0][0];
+}
+
+bool CatalogTransaction::SwapMetadataLocation(const TableName& name, const std::string& from,
+                                              const std::string& to) {
+  return sql_.Execute(
+             fmt::format("UPDATE iceberg_tables SET metadata_location = ?, previous_metadata_location = ? "
+                         "WHERE {} AND metadata_location = ?",
+                         kIcebergKey),
+             {to, from, name.space, name.name, from}) == 1;
+}
+
+bool CatalogTransaction::IsIcebergView(const TableName& name) {
+  return (has_own_tables_ || sql_.HasColumn("iceberg_tables", "iceberg_type")) &&
+         !sql_.Query(
+                  fmt::format("SELECT 1 FROM iceberg_tables WHERE {} AND iceberg_type = 'VIEW'", kIcebergKey),
+                  {name.space, name.name})
+              .empty();
+}
+
+void CatalogTransaction::InsertClaim(const std::string& location, const std::string& table_uuid) {
+  sql_.Execute("INSERT INTO lochan_claims VALUES (?, ?)", {location, table_uuid});
+}
+
+bool CatalogTransaction::HasClaim(const std::string& location, const std::string& table_uuid) {
+  return !sql_.Query("SELECT 1 FROM lochan_claims WHERE location = ? AND table_uuid = ?",
+                     {location, table_uuid})
+              .empty();
+}
+
+void CatalogTransaction::DeleteClaims(const std::string& location) {
+  sql_.Execute("DELETE FROM lochan_claims WHERE location = ?", {location});
+}
+
+}  // namespace lochan

@@ -1,0 +1,79 @@
+// The catalog's rows, within one transaction. Every SQL statement of the catalog is here, in a form that
+// PostgreSQL takes too. Names are spelled as stored, except where a method says that it looks one up.
+// For one thread.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "catalog/sqlite_database.h"
+
+namespace lochan {
+
+struct StoredEntry {
+  enum class Kind : std::uint8_t { kIceberg, kDelta, kView };
+
+  TableName name;
+  Kind kind = Kind::kIceberg;
+  std::string location = {};  // An Iceberg table's current metadata file, or a Delta table's folder.
+  ViewDefinition view = {};
+};
+
+class CatalogTransaction {
+ public:
+  // One that writes makes whatever tables the database lacks. Throws kUnsupported if a later Lochan made it.
+  CatalogTransaction(SqliteDatabase& database, Access access);
+
+  void Commit() { sql_.Commit(); }
+
+  // Sorted.
+  std::vector<std::string> Namespaces();
+  // These look up a name in any letter case. The exact spelling wins; with several others they throw
+  // kInvalid.
+  std::optional<std::string> FindNamespace(const std::string& name);
+  std::optional<StoredEntry> Find(const TableName& name);
+  // The same, but they throw kNotFound.
+  std::string RequireNamespace(const std::string& name);
+  StoredEntry Require(const TableName& name);
+  // The name as it would be stored. Throws kNotFound for its namespace, or kAlreadyExists.
+  TableName RequireFree(const TableName& name);
+
+  std::optional<std::string> NamespaceProperty(const std::string& space, const std::string& key);
+  void InsertNamespace(const std::string& space, const Properties& properties);
+  void DeleteNamespace(const std::string& space);
+
+  // In no order.
+  std::vector<StoredEntry> Entries(const std::string& space);
+  std::vector<StoredEntry> AllEntries();
+  void Insert(const StoredEntry& entry);
+  void Rename(const StoredEntry& entry, const TableName& to);
+  void Delete(const StoredEntry& entry);
+
+  std::optional<std::string> MetadataLocation(const TableName& name);
+  // Returns false, having changed nothing, unless the table still points at `from`.
+  bool SwapMetadataLocation(const TableName& name, const std::string& from, const std::string& to);
+  // Other engines keep Iceberg views among the tables.
+  bool IsIcebergView(const TableName& name);
+
+  // A claim says that a table with this UUID was to be made at this location, and has never had a name.
+  void InsertClaim(const std::string& location, const std::string& table_uuid);
+  bool HasClaim(const std::string& location, const std::string& table_uuid);
+  void DeleteClaims(const std::string& location);
+
+ private:
+  void Install();
+  // `condition` is over the columns `space` and `name`.
+  std::vector<StoredEntry> Select(std::string_view condition, SqlArguments arguments);
+  std::vector<StoredEntry> Namesakes(const std::string& space, const std::string& name);
+  void KeepNamespace(const std::string& space);
+
+  SqliteTransaction sql_;
+  // A reader may find no file, an empty one, or one that only another engine has written.
+  bool has_own_tables_;
+  bool has_iceberg_tables_;
+};
+
+}  // namespace lochan

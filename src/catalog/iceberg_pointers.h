@@ -1,0 +1,28 @@
+// The catalog's side of Iceberg: for each table, a pointer to its current metadata file. Thread-safe.
+#pragma once
+
+#include <memory>
+
+#include "catalog/sqlite_database.h"
+#include "catalog/table_places.h"
+#include "formats/iceberg/iceberg.h"
+
+namespace lochan {
+
+class IcebergPointers final : public Publisher {
+ public:
+  IcebergPointers(SqliteDatabase& database, const TablePlaces& places)
+      : database_(database), places_(places) {}
+
+  // `name` is spelled as it is, or will be, stored.
+  std::shared_ptr<iceberg::CatalogLink> Link(const TableName& name);
+
+  // Takes iceberg::CatalogCommits, at most one for each table, and moves their pointers by compare-and-swap.
+  PublishResult Publish(std::span<PreparedCommit* const> commits) override;
+
+ private:
+  SqliteDatabase& database_;
+  const TablePlaces& places_;
+};
+
+}  // namespace lochan

@@ -1,0 +1,197 @@
+#include "catalog/sql_catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "catalog/catalog_transaction.h"
+#include "catalog/iceberg_pointers.h"
+#include "catalog/open_tables.h"
+#include "catalog/staged_delta_table.h"
+#include "catalog/table_places.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+using Kind = StoredEntry::Kind;
+
+class SqlCatalog final : public Catalog {
+ public:
+  SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
+      : formats_(formats),
+        database_(options),
+        places_(options.warehouse, database_, formats, services),
+        pointers_(database_, places_) {}
+
+  std::vector<std::string> ListNamespaces() override { return Read().Namespaces(); }
+
+  std::optional<std::string> FindNamespace(const std::string& name) override {
+    return Read().FindNamespace(name);
+  }
+
+  void CreateNamespace(const std::string& name, const Properties& properties) override {
+    CatalogTransaction catalog = Write();
+    if (const std::optional<std::string> taken = catalog.FindNamespace(name)) {
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = fmt::format("schema {} already exists", DisplayName(*taken))});
+    }
+    catalog.InsertNamespace(name, properties);
+    catalog.Commit();
+  }
+
+  void DropNamespace(const std::string& name) override {
+    CatalogTransaction catalog = Write();
+    const std::string space = catalog.RequireNamespace(name);
+    if (space == kDefaultNamespace) {
+      throw Error(ErrorCode::kInvalid, {.what = "the default schema cannot be dropped"});
+    }
+    if (const std::vector<StoredEntry> entries = catalog.Entries(space); !entries.empty()) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("schema {} is not empty: it holds {}", DisplayName(space),
+                                       DisplayName(entries.front().name.name)),
+                   .next = "drop its tables and views first"});
+    }
+    catalog.DeleteNamespace(space);
+    catalog.Commit();
+  }
+
+  std::vector<CatalogEntry> List(const std::string& space) override {
+    CatalogTransaction catalog = Read();
+    std::vector<CatalogEntry> entries;
+    for (const StoredEntry& stored : catalog.Entries(catalog.RequireNamespace(space))) {
+      entries.push_back(ToEntry(stored));
+    }
+    std::ranges::sort(entries, {},
+                      [](const CatalogEntry& entry) -> const std::string& { return entry.name.name; });
+    return entries;
+  }
+
+  std::optional<CatalogEntry> Find(const TableName& name) override {
+    const std::optional<StoredEntry> stored = Read().Find(name);
+    if (!stored) return std::nullopt;
+    return ToEntry(*stored);
+  }
+
+  std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
+    const StoredEntry stored = Read().Require(entry.name);
+    if (stored.kind == Kind::kView) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("{} is a view, not a table", stored.name.ToString())});
+    }
+    if (stored.kind == Kind::kDelta) {
+      return open_tables_.Get("delta " + stored.location, [&] { return OpenDelta(stored); });
+    }
+    return open_tables_.Get("iceberg " + stored.name.ToString(), [&] { return OpenIceberg(stored.name); });
+  }
+
+  std::shared_ptr<Table> StageTable(const TableName& name, const Format& format,
+                                    const TableDefinition& definition,
+                                    const std::optional<std::string>& location) override {
+    database_.RequireWritable();
+    if (!location) {
+      CatalogTransaction catalog = Read();
+      const TableName stored = catalog.RequireFree(name);
+      return Stage(stored, format, definition, places_.Choose(catalog, stored));
+    }
+    const std::string place = NormalizeLocation(*location);
+    CatalogTransaction catalog = Write();
+    const TableName stored = catalog.RequireFree(name);
+    places_.Vacate(catalog, place);
+    std::shared_ptr<Table> table = Stage(stored, format, definition, place);
+    catalog.InsertClaim(place, table->Uuid());
+    catalog.Commit();
+    return table;
+  }
+
+  void RegisterTable(const TableName& name, const Table& table) override {
+    if (&table.GetFormat() != &formats_.delta) {
+      throw Error(
+          ErrorCode::kUnsupported,
+          {.what =
+               "an existing Iceberg table cannot be registered, since its own catalog may still commit to it",
+           .where = table.Location(),
+           .next = fmt::format("read it as iceberg.`{}`, or copy it with CREATE TABLE AS SELECT",
+                               table.Location())});
+    }
+    CatalogTransaction catalog = Write();
+    places_.Settle(catalog,
+                   {.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location())},
+                   ErrorCode::kInvalid);
+    catalog.Commit();
+  }
+
+  void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) override {
+    CatalogTransaction catalog = Write();
+    const std::optional<StoredEntry> old = catalog.Find(name);
+    if (old && old->kind == Kind::kView && on_existing == OnExisting::kReplace) catalog.Delete(*old);
+    catalog.Insert({.name = catalog.RequireFree(name), .kind = Kind::kView, .view = view});
+    catalog.Commit();
+  }
+
+  void Rename(const TableName& from, const TableName& to) override {
+    CatalogTransaction catalog = Write();
+    const StoredEntry entry = catalog.Require(from);
+    const bool only_respells = catalog.RequireNamespace(to.space) == entry.name.space &&
+                               EqualsIgnoreCase(to.name, entry.name.name) &&
+                               catalog.Require(to).name == entry.name;
+    catalog.Rename(entry, only_respells ? TableName{entry.name.space, to.name} : catalog.RequireFree(to));
+    catalog.Commit();
+  }
+
+  void Drop(const TableName& name) override {
+    CatalogTransaction catalog = Write();
+    catalog.Delete(catalog.Require(name));
+    catalog.Commit();
+  }
+
+ private:
+  CatalogTransaction Read() { return {database_, Access::kRead}; }
+  CatalogTransaction Write() { return {database_, Access::kWrite}; }
+
+  CatalogEntry ToEntry(const StoredEntry& stored) const {
+    if (stored.kind == Kind::kView) return {.name = stored.name, .view = stored.view};
+    if (stored.kind == Kind::kDelta) return {.name = stored.name, .format = &formats_.delta};
+    return {.name = stored.name, .format = &formats_.iceberg};
+  }
+
+  std::shared_ptr<Table> OpenDelta(const StoredEntry& stored) const {
+    if (std::shared_ptr<Table> table = formats_.delta.OpenByPath(stored.location)) return table;
+    throw Error(ErrorCode::kNotFound,
+                {.what = fmt::format("the Delta log of table {} is missing", stored.name.ToString()),
+                 .where = stored.location,
+                 .next = "put its files back, or forget it with DROP TABLE"});
+  }
+
+  std::shared_ptr<Table> OpenIceberg(const TableName& name) {
+    if (Read().IsIcebergView(name)) {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("{} is another engine's Iceberg view, which Lochan cannot read",
+                                       name.ToString())});
+    }
+    return formats_.iceberg.Open(pointers_.Link(name));
+  }
+
+  std::shared_ptr<Table> Stage(const TableName& name, const Format& format, const TableDefinition& definition,
+                               const std::string& location) {
+    if (&format == &formats_.iceberg)
+      return formats_.iceberg.Stage(pointers_.Link(name), location, definition);
+    return NameOnFirstCommit(formats_.delta.Stage(location, definition), name, database_, places_);
+  }
+
+  const Formats& formats_;
+  SqliteDatabase database_;
+  TablePlaces places_;
+  IcebergPointers pointers_;
+  OpenTables open_tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> OpenSqlCatalog(const SqlCatalogOptions& options, const Formats& formats,
+                                        const Services& services) {
+  return std::make_unique<SqlCatalog>(options, formats, services);
+}
+
+}  // namespace lochan

@@ -1,0 +1,158 @@
+// The file keeps SQLite's rollback journal. A write-ahead log would need files beside it even to be read,
+// which a read-only folder cannot give, and shared memory, which a network disk cannot.
+#include "catalog/sqlite_database.h"
+
+#include <sqlite3.h>
+
+#include <filesystem>
+
+#include "storage/local_store.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+struct Finalize {
+  void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+};
+
+SqlRow CurrentRow(sqlite3_stmt* statement) {
+  SqlRow row(static_cast<std::size_t>(sqlite3_column_count(statement)));
+  for (int i = 0; i < std::ssize(row); ++i) {
+    if (const void* text = sqlite3_column_text(statement, i)) {
+      row[i].assign(static_cast<const char*>(text),
+                    static_cast<std::size_t>(sqlite3_column_bytes(statement, i)));
+    }
+  }
+  return row;
+}
+
+bool FileExists(const std::string& path) {
+  std::error_code failure;
+  const bool exists = std::filesystem::exists(path, failure);
+  if (failure)
+    throw Error(ErrorCode::kIo, {.what = "cannot open the catalog: " + failure.message(), .where = path});
+  return exists;
+}
+
+}  // namespace
+
+void SqliteDatabase::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
+
+SqliteDatabase::SqliteDatabase(const SqlCatalogOptions& options)
+    : path_(NormalizeLocation(options.database_path)),
+      read_only_(options.read_only),
+      busy_timeout_ms_(options.busy_timeout_ms) {}
+
+std::vector<std::string> SqliteDatabase::Files() const {
+  return {path_, path_ + "-journal", path_ + "-wal", path_ + "-shm"};
+}
+
+void SqliteDatabase::RequireWritable() const {
+  if (read_only_)
+    throw Error(ErrorCode::kReadOnly, {.what = "the lake was opened read-only", .where = path_});
+}
+
+bool SqliteDatabase::Connect(Access access) {
+  if (access == Access::kWrite) RequireWritable();
+  if (connection_) return true;
+  if (!FileExists(path_)) {
+    if (access == Access::kRead) return false;
+    MakeLocalFolder(std::string(ParentFolder(path_)));
+  }
+  sqlite3* opened = nullptr;
+  const int mode = read_only_ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int status = sqlite3_open_v2(path_.c_str(), &opened, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  connection_.reset(opened);
+  try {
+    if (status != SQLITE_OK) throw LastError();
+    sqlite3_busy_timeout(opened, busy_timeout_ms_);
+    // FULL would leave the removal of the journal, which is the commit point, unsynced.
+    Run("PRAGMA synchronous = EXTRA");
+  } catch (const Error&) {
+    connection_.reset();
+    throw;
+  }
+  return true;
+}
+
+std::vector<SqlRow> SqliteDatabase::Run(std::string_view sql, SqlArguments arguments) {
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr) !=
+      SQLITE_OK) {
+    throw LastError();
+  }
+  const std::unique_ptr<sqlite3_stmt, Finalize> statement(prepared);
+  int position = 0;
+  for (const std::string_view argument : arguments) {
+    const char* text = argument.empty() ? "" : argument.data();  // A null pointer would bind NULL.
+    if (sqlite3_bind_text64(prepared, ++position, text, argument.size(), SQLITE_STATIC, SQLITE_UTF8) !=
+        SQLITE_OK) {
+      throw LastError();
+    }
+  }
+  std::vector<SqlRow> rows;
+  for (int status = sqlite3_step(prepared); status != SQLITE_DONE; status = sqlite3_step(prepared)) {
+    if (status != SQLITE_ROW) throw LastError();
+    rows.push_back(CurrentRow(prepared));
+  }
+  return rows;
+}
+
+Error SqliteDatabase::LastError() const {
+  const auto error = [&](ErrorCode code, const std::string& what, std::string next = {}) {
+    return Error(
+        code,
+        {.what = what + ": " + sqlite3_errmsg(connection_.get()), .where = path_, .next = std::move(next)});
+  };
+  if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
+    return error(ErrorCode::kReadOnly, "the catalog must first undo a write that was cut short",
+                 "run any statement, such as SHOW TABLES, with leave to write");
+  }
+  switch (sqlite3_errcode(connection_.get())) {
+    case SQLITE_BUSY:
+      return error(ErrorCode::kBusy, "another process has held the catalog for too long", "try again");
+    case SQLITE_READONLY: return error(ErrorCode::kReadOnly, "the catalog cannot be written");
+    case SQLITE_ERROR:  // Our statements are sound, so the tables are not as they should be.
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return error(ErrorCode::kCorrupt, "the catalog is damaged, or is not a catalog",
+                   "check the path, or restore the file from a backup");
+    default: return error(ErrorCode::kIo, "cannot use the catalog");
+  }
+}
+
+SqliteTransaction::SqliteTransaction(SqliteDatabase& database, Access access)
+    : database_(database), turn_(database.mutex_), is_open_(database.Connect(access)) {
+  // A writer takes its lock at once: one that began as a reader would be refused it without a wait.
+  if (is_open_) database_.Run(access == Access::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+SqliteTransaction::~SqliteTransaction() {
+  if (is_open_) sqlite3_exec(database_.connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+bool SqliteTransaction::HasColumn(std::string_view table, std::string_view column) {
+  return is_open_ && !Query("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).empty();
+}
+
+std::vector<SqlRow> SqliteTransaction::Query(std::string_view sql, SqlArguments arguments) {
+  return database_.Run(sql, arguments);
+}
+
+std::int64_t SqliteTransaction::Execute(std::string_view sql, SqlArguments arguments) {
+  database_.Run(sql, arguments);
+  return sqlite3_changes64(database_.connection_.get());
+}
+
+void SqliteTransaction::Commit() {
+  try {
+    database_.Run("COMMIT");
+  } catch (const Error& error) {
+    if (error.Code() == ErrorCode::kBusy) throw;
+    throw Error(ErrorCode::kCommitUnknown, error.Text());
+  }
+  is_open_ = false;
+}
+
+}  // namespace lochan

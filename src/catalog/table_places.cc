@@ -1,0 +1,126 @@
+#include "catalog/table_places.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+// The catalog knows only an Iceberg table's metadata file, which lies in FOLDER/metadata unless the table's
+// properties send it elsewhere.
+std::string_view FolderOf(const StoredEntry& table) {
+  if (table.kind != StoredEntry::Kind::kIceberg) return table.location;
+  const std::string_view folder = ParentFolder(table.location);
+  return FileName(folder) == "metadata" ? ParentFolder(folder) : folder;
+}
+
+// delta-rs decodes a `%` in a table's path, and then looks for the log in the wrong folder.
+std::string PlainFolderName(std::string_view name) {
+  std::string folder = FolderName(name);
+  std::ranges::replace(folder, '%', '_');
+  return folder;
+}
+
+bool Overlaps(std::string_view a, std::string_view b) { return IsWithin(a, b) || IsWithin(b, a); }
+
+}  // namespace
+
+TablePlaces::TablePlaces(const std::string& warehouse, const SqliteDatabase& database, const Formats& formats,
+                         const Services& services)
+    : warehouse_(NormalizeLocation(warehouse)),
+      catalog_files_(database.Files()),
+      formats_(formats),
+      services_(services) {}
+
+std::string TablePlaces::Choose(CatalogTransaction& catalog, const TableName& name) const {
+  const std::string parent =
+      NormalizeLocation(catalog.NamespaceProperty(name.space, "location")
+                            .value_or(JoinLocation(warehouse_, PlainFolderName(name.space))));
+  const std::string child = PlainFolderName(name.name);
+  const std::string suffix = fmt::format("-{:08x}", services_.ids.Next() >> 32);
+  const std::vector<StoredEntry> entries = catalog.AllEntries();
+  // The last is for a namespace whose own folder is a file, such as catalog.db, or belongs to a table.
+  for (const std::string& place : {JoinLocation(parent, child), JoinLocation(parent, child + suffix),
+                                   JoinLocation(parent + suffix, child)}) {
+    if (!Overlap(entries, place) && IsEmpty(place)) return place;
+  }
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("there is no free place for {}", name.ToString()),
+                                    .where = parent,
+                                    .next = "give the table a LOCATION outside every other table's"});
+}
+
+bool TablePlaces::IsEmpty(const std::string& location) const {
+  ObjectStore& store = services_.store;
+  if (store.Stat(location) || store.Stat(std::string(ParentFolder(location)))) return false;
+  bool is_empty = true;
+  store.List(location, ListDepth::kDescendants, [&](const ObjectInfo&) { is_empty = false; });
+  return is_empty;
+}
+
+std::optional<std::string> TablePlaces::Overlap(const std::vector<StoredEntry>& entries,
+                                                const std::string& location) const {
+  for (const std::string& file : catalog_files_) {
+    if (Overlaps(location, file)) return "the catalog, " + catalog_files_.front();
+  }
+  if (IsWithin(warehouse_, location)) return "the warehouse, " + warehouse_;
+  for (const StoredEntry& entry : entries) {
+    const std::string_view folder = FolderOf(entry);
+    if (!folder.empty() && Overlaps(location, folder)) {
+      return fmt::format("table {}, at {}", entry.name.ToString(), folder);
+    }
+  }
+  return std::nullopt;
+}
+
+void TablePlaces::RequireUnshared(CatalogTransaction& catalog, const std::string& location,
+                                  ErrorCode code) const {
+  if (const std::optional<std::string> other = Overlap(catalog.AllEntries(), location)) {
+    throw Error(code, {.what = "the location overlaps that of " + *other,
+                       .where = location,
+                       .next = "give each table a folder of its own"});
+  }
+}
+
+void TablePlaces::Vacate(CatalogTransaction& catalog, const std::string& location) const {
+  RequireUnshared(catalog, location, ErrorCode::kInvalid);
+  if (services_.store.Stat(location)) {
+    throw Error(ErrorCode::kInvalid, {.what = "the location is a file, not a folder", .where = location});
+  }
+  for (const Format* format : formats_.All()) {
+    std::shared_ptr<Table> found = format->OpenByPath(location);
+    // With a second version, somebody has used it by its path since.
+    if (found && catalog.HasClaim(location, found->Uuid()) && found->History().size() <= 1) {
+      Unmake(*found);
+      found = format->OpenByPath(location);
+    }
+    if (!found) continue;
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("the location already holds a table in {} format", format->Name()),
+                 .where = location,
+                 .next = fmt::format("choose another folder, or read that table as {}.`{}`", format->Name(),
+                                     location)});
+  }
+}
+
+// Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.
+void TablePlaces::Unmake(Table& table) const {
+  std::vector<std::string> commits;
+  table.VisitFiles([&](const std::string& file) {
+    if (file.ends_with(".json") && IsWithin(file, table.Location())) commits.push_back(file);
+  });
+  for (const std::string& file : commits) services_.store.Delete(file);
+}
+
+void TablePlaces::Settle(CatalogTransaction& catalog, const StoredEntry& table, ErrorCode if_shared) const {
+  StoredEntry entry = table;
+  entry.name = catalog.RequireFree(table.name);
+  const std::string folder = NormalizeLocation(FolderOf(table));
+  RequireUnshared(catalog, folder, if_shared);
+  catalog.Insert(entry);
+  catalog.DeleteClaims(folder);
+}
+
+}  // namespace lochan

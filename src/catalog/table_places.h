@@ -1,0 +1,51 @@
+// Where tables go. No table's folder is, holds or lies inside another's, so cleaning up one never harms
+// another. Thread-safe.
+//
+// A new table's first commit is written, and the table named, within one writing transaction of the catalog.
+// So to whoever holds the next one, a table that has a commit, a claim and no name is what a crash left
+// behind.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog_transaction.h"
+#include "catalog/formats.h"
+
+namespace lochan {
+
+class TablePlaces {
+ public:
+  TablePlaces(const std::string& warehouse, const SqliteDatabase& database, const Formats& formats,
+              const Services& services);
+
+  // A place that holds no file and is no table's.
+  std::string Choose(CatalogTransaction& catalog, const TableName& name) const;
+
+  // Throws `code` if a table at `location` would share its folder with another, or with the lake's own files.
+  void RequireUnshared(CatalogTransaction& catalog, const std::string& location, ErrorCode code) const;
+
+  // For a place that the user chose. Throws kInvalid if it is shared, or already holds a table other than one
+  // that a crash left unnamed. `catalog` must be writing.
+  void Vacate(CatalogTransaction& catalog, const std::string& location) const;
+
+  // Takes back the first commit of a table that never got its name.
+  void Unmake(Table& table) const;
+
+  // Gives a table its name, if that and its place are still free. Throws kAlreadyExists if the name is not.
+  void Settle(CatalogTransaction& catalog, const StoredEntry& table, ErrorCode if_shared) const;
+
+ private:
+  // What a table at `location` would share its folder with.
+  std::optional<std::string> Overlap(const std::vector<StoredEntry>& entries,
+                                     const std::string& location) const;
+  bool IsEmpty(const std::string& location) const;
+
+  std::string warehouse_;
+  std::vector<std::string> catalog_files_;
+  const Formats& formats_;
+  Services services_;
+};
+
+}  // namespace lochan
