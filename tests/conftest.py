@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("LOCHAN", ROOT / "build/bin/lochan")).resolve()
 TIMEOUT_S = 120
+ENDLESS_QUERY = "SELECT max(hash(i)) % 10 AS n FROM range(1000000000000) r(i)"
 
 
 class Lake:
@@ -20,7 +21,8 @@ class Lake:
         self.folder = folder  # The working folder: put input files here.
         self.path = folder / "lake"  # Holds catalog.db, and each table at NAMESPACE/TABLE.
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("LOCHAN_", "XDG_"))}
-        self.env["HOME"] = str(folder / "home")
+        self.env["HOME"] = str(folder)
+        self.started = []
 
     def run(self, *args, stdin="", status=0):
         """Runs the program and checks its exit status, unless that is None. `stdin` is text or bytes."""
@@ -40,7 +42,9 @@ class Lake:
 
     def start(self, *args, **popen_options):
         """Starts the program and returns its Popen, for tests that signal it or run several at once."""
-        return subprocess.Popen([PROGRAM, *map(str, args)], cwd=self.folder, env=self.env, **popen_options)
+        process = subprocess.Popen([PROGRAM, *map(str, args)], cwd=self.folder, env=self.env, **popen_options)
+        self.started.append(process)
+        return process
 
     def records(self, text, *flags):
         """The rows of a script that must succeed, as dicts. A number with a point is an exact Decimal."""
@@ -68,7 +72,11 @@ class Lake:
 @pytest.fixture
 def lake(tmp_path):
     assert PROGRAM.exists(), f"{PROGRAM} is missing: run make build"
-    return Lake(tmp_path)
+    lake = Lake(tmp_path)
+    yield lake
+    for process in lake.started:
+        with process:
+            process.kill()
 
 
 @pytest.fixture(params=["iceberg", "delta"])

@@ -1,0 +1,43 @@
+// The command line and the LOCHAN_* variables, parsed into plain values.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "api/lake.h"
+#include "cli/result_writer.h"
+#include "commands/load/load_request.h"
+
+namespace lochan::cli {
+
+struct SqlCommand {
+  LakeOptions lake;
+  // At most one of these. With neither, statements come from standard input.
+  std::optional<std::string> text;
+  std::optional<std::string> file;
+  std::map<std::string, std::string> parameters;
+  OutputFormat format = OutputFormat::kTable;
+};
+
+struct IngestCommand {
+  LakeOptions lake;
+  LoadRequest request;
+};
+
+struct DemoCommand {
+  std::optional<std::string> folder;  // From --lake, never from LOCHAN_LAKE, which names the user's own lake.
+};
+
+// --help and --version.
+struct ShowText {
+  std::string text;
+};
+
+using Command = std::variant<SqlCommand, IngestCommand, DemoCommand, ShowText>;
+
+// Throws Error for bad usage.
+Command ParseArguments(int argc, char** argv);
+
+}  // namespace lochan::cli

@@ -1,0 +1,23 @@
+// What the word at the shell's cursor could become: a keyword, or a schema, table or column of the lake.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lochan {
+class Session;
+}  // namespace lochan
+
+namespace lochan::cli {
+
+struct Completions {
+  std::vector<std::string> choices;  // Sorted. A keyword ends with a space, and a schema with a dot.
+  std::string addition;              // What they all have next, after what is typed.
+};
+
+// `statement` is all that is typed so far, on both sides of the cursor. Names come fresh from `session`.
+Completions Complete(Session& session, std::string_view statement, std::size_t cursor);
+
+}  // namespace lochan::cli

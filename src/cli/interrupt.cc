@@ -1,0 +1,56 @@
+#include "cli/interrupt.h"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "api/lake.h"
+#include "base/error.h"
+
+namespace lochan::cli {
+namespace {
+
+// A signal handler can reach nothing but globals.
+std::atomic<Session*> running_session = nullptr;
+std::atomic<int> caught_signal = 0;
+
+void OnSignal(int signal) {
+  caught_signal = signal;
+  if (Session* session = running_session) session->Cancel();
+}
+
+}  // namespace
+
+void CatchSignals() {
+  struct sigaction action = {};  // Without SA_RESTART, so that a blocked read or write returns.
+  action.sa_handler = OnSignal;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+InterruptScope::InterruptScope(Session& session) { running_session = &session; }
+
+InterruptScope::~InterruptScope() { running_session = nullptr; }
+
+void ThrowIfInterrupted() {
+  if (caught_signal != 0) throw Error(ErrorCode::kCancelled, {.what = "cancelled"});
+}
+
+void ForgetCtrlC() {
+  int ctrl_c = SIGINT;
+  caught_signal.compare_exchange_strong(ctrl_c, 0);
+}
+
+void DieBy(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  std::_Exit(128 + signal);  // A container's first process survives its own signals.
+}
+
+void DieIfInterrupted() {
+  if (caught_signal != 0) DieBy(caught_signal);
+}
+
+}  // namespace lochan::cli

@@ -1,0 +1,98 @@
+#include "cli/program.h"
+
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <string>
+#include <variant>
+
+#include "api/lake.h"
+#include "base/error.h"
+#include "base/overloaded.h"
+#include "cli/arguments.h"
+#include "cli/demo.h"
+#include "cli/interrupt.h"
+#include "cli/printer.h"
+#include "cli/shell.h"
+#include "cli/streams.h"
+
+namespace lochan::cli {
+namespace {
+
+constexpr int kBadUsage = 2;
+
+std::string ReadScript(const SqlCommand& command) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::string script = command.text ? *command.text : ReadInput(command.file.value_or("-"));
+  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
+  return script;
+}
+
+void RunSql(const SqlCommand& command, Output& out) {
+  Lake lake(command.lake);
+  Session session(lake);
+  const InterruptScope scope(session);
+  if (!command.text && !command.file && isatty(STDIN_FILENO)) return RunShell(session, command, out);
+
+  const std::string script = ReadScript(command);
+  Printer printer(command.format, out);
+  ThrowIfInterrupted();
+  session.Execute(script, printer, command.parameters);
+}
+
+void RunIngest(const IngestCommand& command, Output& out) {
+  Lake lake(command.lake);
+  Session session(lake);
+  const InterruptScope scope(session);
+  Printer printer(OutputFormat::kTable, out);
+  ThrowIfInterrupted();
+  session.Load(command.request, printer);
+}
+
+// An unknown commit outcome is not worth retrying: the write could land twice.
+int StatusOf(ErrorCode code) {
+  return code == ErrorCode::kConflict || code == ErrorCode::kBusy ? EX_TEMPFAIL : EXIT_FAILURE;
+}
+
+int Run(const Command& command, Output& out) {
+  try {
+    std::visit(Overloaded{[&](const SqlCommand& sql) { RunSql(sql, out); },
+                          [&](const IngestCommand& ingest) { RunIngest(ingest, out); },
+                          [&](const DemoCommand& demo) { RunDemo(demo, out); },
+                          [&](const ShowText& show) { out.Write(show.text); }},
+               command);
+    out.Flush();
+    return EXIT_SUCCESS;
+  } catch (const Error& error) {
+    // A reader such as `head` that has seen enough is no news to the user.
+    if (out.ReaderLeft()) DieBy(SIGPIPE);
+    Report("error", error.what());
+    DieIfInterrupted();
+    return StatusOf(error.Code());
+  }
+}
+
+}  // namespace
+
+int Main(int argc, char** argv) {
+  ReserveStandardStreams();
+  CatchSignals();
+  // Lochan's text is UTF-8 whatever the user's locale; character widths and the line editor need to know.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  try {
+    Output out;
+    return Run(ParseArguments(argc, argv), out);
+  } catch (const Error& bad_usage) {
+    Report("error", bad_usage.what());
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    Report("internal error", error.what());
+    return EXIT_FAILURE;
+  }
+}
+
+}  // namespace lochan::cli

@@ -1,0 +1,36 @@
+// The standard streams. A read or write that is waiting gives up on Ctrl-C. One thread at a time.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lochan::cli {
+
+// Fills the place of any standard stream that the caller closed. Otherwise a table's file could be opened
+// under that number, and be written over with messages.
+void ReserveStandardStreams();
+
+// The whole of a file or pipe; "-" is standard input.
+std::string ReadInput(const std::string& path);
+
+// Standard output, buffered. Throws kIo if it cannot be written.
+class Output {
+ public:
+  void Write(std::string_view text);
+  void Flush();
+  void Discard() { buffer_.clear(); }
+
+  // Whether a write failed because nothing reads the pipe any more.
+  bool ReaderLeft() const { return reader_left_; }
+
+ private:
+  std::string buffer_;
+  bool reader_left_ = false;
+};
+
+// Writes to standard error. A failure there has nowhere to be reported, so is ignored.
+void WriteToStderr(std::string_view text);
+// "LABEL: MESSAGE" on standard error, made harmless, since messages quote data.
+void Report(std::string_view label, std::string_view message);
+
+}  // namespace lochan::cli
