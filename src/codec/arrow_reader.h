@@ -1,0 +1,43 @@
+// Reads the arrays of Arrow's C data interface, one value at a time. A value borrows its array.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "codec/arrow_c.h"
+
+namespace lochan {
+
+// Knows booleans, 32- and 64-bit integers, strings, structs, lists and maps. Asking a value for a type that
+// it does not have, or a null for its content, throws kCorrupt.
+class ArrowValue {
+ public:
+  ArrowValue(const ArrowSchema& schema, const ArrowArray& array, std::int64_t row)
+      : schema_(&schema), array_(&array), slot_(array.offset + row) {}
+
+  bool IsNull() const;
+  bool Flag() const;
+  std::int64_t Integer() const;
+  std::string_view Text() const;
+  // Null if this struct lacks the field.
+  ArrowValue Field(std::string_view name) const;
+  std::vector<ArrowValue> Items() const;
+  std::vector<std::pair<std::string_view, ArrowValue>> Entries() const;
+
+ private:
+  explicit ArrowValue(std::string_view absent_name) : absent_name_(absent_name) {}
+
+  bool Is(std::string_view format) const { return schema_ != nullptr && schema_->format == format; }
+  void Expect(bool has_type, std::string_view type) const;
+  ArrowValue Child(std::int64_t child, std::int64_t row) const;
+  std::vector<ArrowValue> Range() const;
+
+  const ArrowSchema* schema_ = nullptr;
+  const ArrowArray* array_ = nullptr;
+  std::int64_t slot_ = 0;
+  std::string_view absent_name_;
+};
+
+}  // namespace lochan

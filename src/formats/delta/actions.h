@@ -1,0 +1,121 @@
+// The actions of a Delta log, as plain values. Names follow "Actions" in the protocol.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lochan::delta {
+
+// The log's maps may hold nulls.
+using TextMap = std::map<std::string, std::optional<std::string>>;
+
+struct Protocol {
+  std::int64_t min_reader_version = 1;
+  std::int64_t min_writer_version = 2;
+  std::optional<std::vector<std::string>> reader_features = {};
+  std::optional<std::vector<std::string>> writer_features = {};
+
+  bool operator==(const Protocol&) const = default;
+};
+
+struct Metadata {
+  std::string id;
+  std::optional<std::string> name = {};
+  std::optional<std::string> description = {};
+  std::string provider = "parquet";
+  TextMap format_options = {};
+  std::string schema_string = {};
+  std::vector<std::string> partition_columns = {};
+  std::optional<std::int64_t> created_time_ms = {};
+  TextMap configuration = {};
+
+  bool operator==(const Metadata&) const = default;
+};
+
+struct DeletionVector {
+  std::string storage_type;
+  std::string path_or_inline;
+  std::optional<std::int64_t> offset = {};
+  std::int64_t size_bytes = 0;
+  std::int64_t cardinality = 0;
+
+  bool operator==(const DeletionVector&) const = default;
+};
+
+// What `add` and `remove` have in common.
+struct LogicalFile {
+  std::string path;  // A URI, as the log spells it.
+  bool data_change = true;
+  std::optional<DeletionVector> deletion_vector = {};
+  std::optional<std::int64_t> base_row_id = {};
+  std::optional<std::int64_t> default_row_commit_version = {};
+
+  bool operator==(const LogicalFile&) const = default;
+};
+
+struct AddFile {
+  LogicalFile file;
+  TextMap partition_values = {};
+  std::int64_t size_bytes = 0;
+  std::int64_t modification_time_ms = 0;
+  std::optional<std::string> stats = {};
+  std::optional<TextMap> tags = {};
+  std::optional<std::string> clustering_provider = {};
+
+  bool operator==(const AddFile&) const = default;
+};
+
+struct RemoveFile {
+  LogicalFile file;
+  std::optional<std::int64_t> deletion_time_ms = {};
+  std::optional<TextMap> partition_values = {};
+  std::optional<std::int64_t> size_bytes = {};
+
+  bool operator==(const RemoveFile&) const = default;
+};
+
+struct Transaction {
+  std::string app_id;
+  std::int64_t version = 0;
+  std::optional<std::int64_t> last_updated_ms = {};
+
+  bool operator==(const Transaction&) const = default;
+};
+
+struct DomainMetadata {
+  std::string domain;
+  std::string configuration;
+  bool removed = false;
+
+  bool operator==(const DomainMetadata&) const = default;
+};
+
+// The protocol leaves this action's content open; these are Spark's fields. Of another writer's, only
+// `operation`, `metrics` and `txn_id` are read.
+struct CommitInfo {
+  std::int64_t timestamp_ms = 0;
+  std::string operation = {};
+  TextMap parameters = {};
+  TextMap metrics = {};
+  std::optional<std::int64_t> read_version = {};
+  bool is_blind_append = false;
+  std::string txn_id = {};
+};
+
+// The content of one commit, or of a stretch of a checkpoint. Order within it means nothing.
+struct Actions {
+  std::optional<CommitInfo> info = {};
+  std::optional<Protocol> protocol = {};
+  std::optional<Metadata> metadata = {};
+  std::vector<Transaction> transactions = {};
+  std::vector<DomainMetadata> domains = {};
+  std::vector<RemoveFile> removes = {};
+  std::vector<AddFile> adds = {};
+  std::vector<std::string> change_data_paths = {};
+  bool has_sidecars = false;
+};
+
+}  // namespace lochan::delta

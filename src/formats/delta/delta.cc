@@ -1,0 +1,30 @@
+#include "formats/delta/delta.h"
+
+#include "formats/delta/delta_table.h"
+#include "storage/location.h"
+
+namespace lochan::delta {
+
+Type DeltaFormat::StoredType(const Type& primitive) const {
+  if (primitive.kind == TypeKind::kTime || primitive.kind == TypeKind::kUuid)
+    return {.kind = TypeKind::kString};
+  if (primitive.kind == TypeKind::kFixed) return {.kind = TypeKind::kBinary};
+  return primitive;
+}
+
+std::shared_ptr<Table> DeltaFormat::OpenByPath(const std::string& location) const {
+  const Log log(services_, NormalizeLocation(location));
+  const LogListing listing = log.List();
+  if (!listing.latest) return nullptr;
+  const auto latest = std::make_shared<DeltaSnapshot>(log.Load(listing, *listing.latest));
+  return std::make_shared<DeltaTable>(*this, services_, latest->State().GetMetadata().id, latest);
+}
+
+std::shared_ptr<Table> DeltaFormat::Stage(const std::string& location,
+                                          const TableDefinition& definition) const {
+  return std::make_shared<DeltaTable>(
+      *this, services_, services_.ids.NewUuid(),
+      std::make_shared<DeltaSnapshot>(NormalizeLocation(location), definition));
+}
+
+}  // namespace lochan::delta

@@ -1,0 +1,144 @@
+#include "formats/delta/delta_table.h"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "formats/delta/change_actions.h"
+#include "formats/delta/definition.h"
+#include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
+#include "storage/location.h"
+
+namespace lochan::delta {
+namespace {
+
+const DeltaSnapshot& AsDelta(const Snapshot& snapshot) {
+  return dynamic_cast<const DeltaSnapshot&>(snapshot);
+}
+
+Error PlaceTaken(const std::string& location) {
+  return {
+      ErrorCode::kAlreadyExists,
+      {.what = "a Delta table already exists at this location",
+       .where = location,
+       .next =
+           "choose another LOCATION, or name that table with CREATE TABLE name USING DELTA LOCATION '...'"}};
+}
+
+}  // namespace
+
+DeltaTable::DeltaTable(const Format& format, const Services& services, std::string uuid,
+                       std::shared_ptr<const DeltaSnapshot> latest)
+    : format_(format),
+      services_(services),
+      uuid_(std::move(uuid)),
+      log_(services, latest->State().TableLocation()),
+      latest_(std::move(latest)) {}
+
+std::shared_ptr<const DeltaSnapshot> DeltaTable::Refresh() {
+  const std::scoped_lock lock(mutex_);
+  LogPosition position = latest_->Position();
+  if (!log_.Advance(position)) {
+    const LogListing listing = log_.List();
+    position =
+        listing.latest ? log_.Load(listing, *listing.latest) : LogPosition{.state = LogState(Location())};
+  } else if (position.state.Version() == latest_->State().Version()) {
+    return latest_;
+  }
+  if (position.state.GetMetadata().id == uuid_) {
+    latest_ = std::make_shared<DeltaSnapshot>(std::move(position));
+  } else if (latest_->Version()) {
+    throw Error(ErrorCode::kConflict, {.what = "the table was dropped, or another has taken its place",
+                                       .where = Location(),
+                                       .next = "run the statement again"});
+  }
+  return latest_;
+}
+
+std::shared_ptr<const Snapshot> DeltaTable::AtVersion(VersionId version) {
+  auto latest = Refresh();
+  if (latest->Version() == version) return latest;
+  const KeptVersions versions(log_, latest->State().Version());
+  return std::make_shared<DeltaSnapshot>(versions.Load(static_cast<std::int64_t>(version)));
+}
+
+std::shared_ptr<const Snapshot> DeltaTable::AtTime(std::int64_t time_ms) {
+  const auto latest = Refresh();
+  if (PropertyWord(latest->State().GetMetadata().configuration, "delta.enableInCommitTimestamps") == "true") {
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what =
+             "the table's commit times need the Delta feature inCommitTimestamp, which Lochan cannot read",
+         .where = Location(),
+         .next = "use VERSION AS OF"});
+  }
+  const KeptVersions versions(log_, latest->State().Version());
+  return std::make_shared<DeltaSnapshot>(versions.Load(versions.VersionAt(time_ms)));
+}
+
+std::vector<VersionInfo> DeltaTable::History() { return Versions().Describe(); }
+
+void DeltaTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
+  // A staged table owns nothing, whatever is in its place.
+  if (!Refresh()->Version()) return;
+  Versions().VisitDataFiles(visit);
+  services_.store.List(LogFolder(Location()), ListDepth::kDescendants,
+                       [&](const ObjectInfo& file) { visit(file.location); });
+}
+
+WriteLayout DeltaTable::BeginWrite(const Snapshot& base, const TableDefinition& definition) {
+  CheckWritable(AsDelta(base));
+  Metadata metadata = AsDelta(base).State().GetMetadata();
+  if (!base.Version() || definition != base.Definition())
+    metadata = MakeMetadata(definition, std::move(metadata));
+  const WriteSettings settings = ReadSettings(metadata.configuration);
+  return {.columns = DataColumns(definition),
+          .write_field_ids = false,
+          .compression = settings.compression,
+          .target_file_bytes = settings.target_file_bytes,
+          .new_location = [table = Location(), partitions = PartitionColumns(definition),
+                           &ids = services_.ids](const PartitionValues& values) {
+            return JoinLocation(table,
+                                fmt::format("{}part-{}.parquet", partitions.Folder(values), ids.NewUuid()));
+          }};
+}
+
+std::unique_ptr<PreparedCommit> DeltaTable::Prepare(const Snapshot& base, const Change& change) {
+  const DeltaSnapshot& snapshot = AsDelta(base);
+  if (change.operation == Operation::kCreate && base.Version()) throw PlaceTaken(Location());
+  CheckWritable(snapshot);
+  Actions actions = change.restore_to
+                        ? RestoreActions(snapshot, change, AsDelta(*AtVersion(*change.restore_to)), services_)
+                        : ChangeActions(snapshot, change, uuid_, services_);
+  return PrepareCommit(snapshot.Position(), std::move(actions), services_);
+}
+
+std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot& to) {
+  const std::int64_t first = AsDelta(from).State().Version() + 1;
+  const LogState& last = AsDelta(to).State();
+  if (first > last.Version() + 1) return std::nullopt;
+  const std::int64_t first_held = last.Version() + 1 - std::ssize(last.Commits());
+  std::vector<std::shared_ptr<const Actions>> commits;
+  for (std::int64_t version = first; version <= last.Version(); ++version) {
+    commits.push_back(version < first_held ? log_.FindCommit(version)
+                                           : last.Commits()[static_cast<std::size_t>(version - first_held)]);
+    if (!commits.back()) return std::nullopt;
+  }
+  return AsDelta(from).DifferenceTo(AsDelta(to), commits);
+}
+
+bool DeltaTable::HasCommit(const Snapshot& base, const std::string& commit_id) {
+  for (std::int64_t version = AsDelta(base).State().Version() + 1;; ++version) {
+    const auto commit = log_.FindCommit(version);
+    if (!commit) return false;
+    if (commit->info && commit->info->txn_id == commit_id) return true;
+  }
+}
+
+void DeltaTable::CheckWritable(const DeltaSnapshot& base) const {
+  if (!base.Version() && log_.List().latest) throw PlaceTaken(Location());
+  base.CheckWritable();
+}
+
+}  // namespace lochan::delta

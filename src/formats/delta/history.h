@@ -1,0 +1,37 @@
+// The versions that a Delta log still holds, as one listing shows them. Borrows the log.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "formats/delta/log.h"
+#include "table/table.h"
+
+namespace lochan::delta {
+
+class KeptVersions {
+ public:
+  // `latest` was found before this call, so the listing cannot miss a commit up to it.
+  KeptVersions(const Log& log, std::int64_t latest);
+
+  // These two throw kNotFound, naming what was asked for and what there is.
+  LogPosition Load(std::int64_t version) const;
+  std::int64_t VersionAt(std::int64_t time_ms) const;
+
+  std::vector<VersionInfo> Describe() const;
+  void VisitDataFiles(const std::function<void(const std::string& location)>& visit) const;
+
+ private:
+  // By version: each commit file's modification time, made to rise strictly as Spark does.
+  std::map<std::int64_t, std::int64_t> CommitTimesMs() const;
+
+  const Log& log_;
+  LogListing listing_;
+  std::int64_t earliest_;
+  std::int64_t latest_;
+};
+
+}  // namespace lochan::delta

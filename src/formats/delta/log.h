@@ -1,0 +1,55 @@
+// Reads a table's `_delta_log`: single commits, and the state at a version. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "formats/delta/log_listing.h"
+#include "formats/delta/log_state.h"
+#include "table/format.h"
+
+namespace lochan::delta {
+
+// A state, and a way to tell that the log is still the one that it came from.
+struct LogPosition {
+  LogState state;
+  // The file that made the version, and its first bytes. They hold a time and random ids, so a table that is
+  // made anew in the same place has other ones.
+  std::string anchor_location = {};
+  std::string anchor_bytes = {};
+};
+
+class Log {
+ public:
+  Log(const Services& services, std::string table) : services_(services), table_(std::move(table)) {}
+
+  const std::string& TableLocation() const { return table_; }
+  LogListing List() const { return ListLog(services_.store, table_); }
+
+  // Null if there is no such commit.
+  std::shared_ptr<const Actions> FindCommit(std::int64_t version) const;
+  // Throws kCorrupt if there is no such commit.
+  std::shared_ptr<const Actions> ReadCommit(std::int64_t version) const;
+
+  // From the newest checkpoint that can be read, or else from the first commit. Throws, naming the file, if
+  // one that is needed is missing or damaged.
+  LogPosition Load(const LogListing& listing, std::int64_t version) const;
+  // Moves `position` on by the commits that follow it. False if it should be loaded afresh instead.
+  [[nodiscard]] bool Advance(LogPosition& position) const;
+  // Whether the file that made this version is still there.
+  bool StillHolds(const LogPosition& position) const;
+
+ private:
+  bool ApplyNext(LogPosition& position) const;
+  LogPosition LoadCheckpoint(const LogListing& listing, const CheckpointFiles& files) const;
+  std::string ReadStart(const std::string& location, std::size_t size) const;
+  Error MissingCommit(std::int64_t version) const;
+
+  Services services_;
+  std::string table_;
+};
+
+}  // namespace lochan::delta

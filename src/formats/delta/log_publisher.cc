@@ -1,0 +1,60 @@
+#include "formats/delta/log_publisher.h"
+
+#include <utility>
+
+#include "formats/delta/action_writer.h"
+#include "formats/delta/checkpoint_writer.h"
+#include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
+
+namespace lochan::delta {
+namespace {
+
+class LogCommit final : public PreparedCommit {
+ public:
+  LogCommit(LogPosition base, Actions actions, const Services& services)
+      : services_(services),
+        base_(std::move(base)),
+        actions_(std::make_shared<Actions>(std::move(actions))),
+        text_(CommitText(*actions_)) {}
+
+  PublishResult Publish() {
+    const std::string& table = base_.state.TableLocation();
+    // If the table was dropped or made anew, the next version's name is free, but is not ours to take.
+    if (!Log(services_, table).StillHolds(base_)) return PublishResult::kConflict;
+    const PutResult result =
+        services_.store.Put(CommitLocation(table, base_.state.Version() + 1), text_, PutMode::kCreate);
+    return result == PutResult::kWritten ? PublishResult::kPublished : PublishResult::kConflict;
+  }
+
+  // Nothing is written before the commit file itself.
+  void Discard() override {}
+
+  void AfterPublish() override {
+    LogState state = base_.state;
+    state.Apply(actions_);
+    const std::int64_t interval = ReadSettings(state.GetMetadata().configuration).checkpoint_interval;
+    if (state.Version() > 0 && state.Version() % interval == 0) WriteCheckpoint(state, services_);
+  }
+
+ private:
+  Services services_;
+  LogPosition base_;
+  std::shared_ptr<const Actions> actions_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services) {
+  return std::make_unique<LogCommit>(std::move(base), std::move(actions), services);
+}
+
+PublishResult LogPublisher::Publish(std::span<PreparedCommit* const> commits) {
+  if (commits.size() != 1) {
+    throw Error(ErrorCode::kUnsupported, {.what = "a Delta commit covers exactly one table"});
+  }
+  return dynamic_cast<LogCommit&>(*commits.front()).Publish();
+}
+
+}  // namespace lochan::delta

@@ -1,0 +1,21 @@
+// Lands a commit by creating the log's next file, which only one writer can do. Thread-safe.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "formats/delta/log.h"
+#include "table/publisher.h"
+
+namespace lochan::delta {
+
+// The commit that would follow `base`. Once it has landed, it writes a checkpoint if one is due.
+std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services);
+
+// Takes one commit at a time, made by PrepareCommit.
+class LogPublisher final : public Publisher {
+ public:
+  [[nodiscard]] PublishResult Publish(std::span<PreparedCommit* const> commits) override;
+};
+
+}  // namespace lochan::delta

@@ -1,0 +1,41 @@
+#include "formats/delta/paths.h"
+
+#include <fmt/format.h>
+
+#include "storage/location.h"
+
+namespace lochan::delta {
+
+std::string LogFolder(std::string_view table) { return JoinLocation(table, "_delta_log"); }
+
+std::string CommitLocation(std::string_view table, std::int64_t version) {
+  return fmt::format("{}/{:020}.json", LogFolder(table), version);
+}
+
+std::string CheckpointLocation(std::string_view table, std::int64_t version) {
+  return fmt::format("{}/{:020}.checkpoint.parquet", LogFolder(table), version);
+}
+
+std::string ResolvePath(std::string_view table, std::string_view path) {
+  std::string decoded = PercentDecode(path);
+  if (path.starts_with('/') || path.starts_with("file:/")) return NormalizeLocation(decoded);
+  if (path.find("://") != std::string_view::npos) return decoded;
+  return JoinLocation(table, decoded);
+}
+
+std::string LogPath(std::string_view table, std::string_view location) {
+  const std::string prefix = std::string(table) + '/';
+  if (location.starts_with(prefix)) return PercentEncode(location.substr(prefix.size()), "/=");
+  return (location.starts_with('/') ? "file://" : "") + PercentEncode(location, "/=:@");
+}
+
+std::string FileIdentity(std::string_view table, const LogicalFile& file) {
+  std::string identity = ResolvePath(table, file.path);
+  if (const auto& vector = file.deletion_vector) {
+    identity += '\0' + vector->storage_type + vector->path_or_inline;
+    if (vector->offset) identity += fmt::format("@{}", *vector->offset);
+  }
+  return identity;
+}
+
+}  // namespace lochan::delta

@@ -1,0 +1,255 @@
+#include "formats/delta/properties.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lochan::delta {
+namespace {
+
+using Unit = std::pair<std::string_view, std::int64_t>;
+
+constexpr std::int64_t kDayMs = 86'400'000;
+constexpr std::int64_t kMebibyte = 1 << 20;
+constexpr std::array<Unit, 6> kTimeUnits = {{{"millisecond", 1},
+                                             {"second", 1000},
+                                             {"minute", 60'000},
+                                             {"hour", 3'600'000},
+                                             {"day", kDayMs},
+                                             {"week", 7 * kDayMs}}};
+constexpr std::array<Unit, 4> kSizeUnits = {
+    {{"", 1}, {"k", 1024}, {"m", kMebibyte}, {"g", 1024 * kMebibyte}}};
+
+std::optional<std::int64_t> ParseInteger(std::string_view text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+// Adds up amounts such as "1week2days". Any unit may be followed by `suffix`.
+std::optional<std::int64_t> ParseAmount(std::string_view text, std::span<const Unit> units, char suffix) {
+  constexpr std::string_view kDigits = "0123456789";
+  std::int64_t total = 0;
+  do {
+    const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
+    text.remove_prefix(digits.size());
+    std::string_view name = text.substr(0, text.find_first_of(kDigits));
+    text.remove_prefix(name.size());
+    if (name.ends_with(suffix)) name.remove_suffix(1);
+    const auto count = ParseInteger(digits);
+    const auto unit = std::ranges::find(units, name, &Unit::first);
+    if (!count || unit == units.end()) return std::nullopt;
+    if (*count > (std::numeric_limits<std::int64_t>::max() - total) / unit->second) return std::nullopt;
+    total += *count * unit->second;
+  } while (!text.empty());
+  return total;
+}
+
+std::optional<std::int64_t> ParseDurationMs(std::string_view word) {
+  constexpr std::string_view kKeyword = "interval";
+  if (word.starts_with(kKeyword)) word.remove_prefix(kKeyword.size());
+  std::string text(word);
+  std::erase(text, ' ');
+  return ParseAmount(text, kTimeUnits, 's');
+}
+
+std::optional<std::int64_t> ParseBytes(std::string_view word) { return ParseAmount(word, kSizeUnits, 'b'); }
+
+std::optional<std::string> ParseCodec(std::string_view word) {
+  if (word == "none") return "uncompressed";
+  if (word == "lz4_raw") return "lz4";
+  for (const std::string_view codec : {"uncompressed", "snappy", "gzip", "lz4", "zstd"}) {
+    if (word == codec) return std::string(codec);
+  }
+  return std::nullopt;
+}
+
+// "a, `b`.c" gives a and b.c.
+std::vector<std::string> ParseColumnList(std::string_view text) {
+  std::vector<std::string> names(1);
+  for (const char c : text) {
+    if (c == ',') {
+      names.emplace_back();
+    } else if (c != '`' && c != ' ') {
+      names.back() += c;
+    }
+  }
+  return names;
+}
+
+struct ValueRule {
+  std::string_view description;
+  bool (*accepts)(std::string_view word);
+};
+
+constexpr ValueRule kAnyText = {"text", [](std::string_view) { return true; }};
+constexpr ValueRule kFlag = {"true or false",
+                             [](std::string_view word) { return word == "true" || word == "false"; }};
+constexpr ValueRule kPositive = {"a positive integer",
+                                 [](std::string_view word) { return ParseInteger(word) > 0; }};
+constexpr ValueRule kCount = {"a count, or -1 for all",
+                              [](std::string_view word) { return ParseInteger(word) >= -1; }};
+constexpr ValueRule kSize = {"a size such as 134217728 or '128mb'",
+                             [](std::string_view word) { return ParseBytes(word) > 0; }};
+constexpr ValueRule kDuration = {"a duration such as 'interval 7 days'",
+                                 [](std::string_view word) { return ParseDurationMs(word).has_value(); }};
+constexpr ValueRule kCodec = {"snappy, zstd, gzip, lz4_raw or uncompressed",
+                              [](std::string_view word) { return ParseCodec(word).has_value(); }};
+constexpr ValueRule kMappingMode = {"none, name or id", [](std::string_view word) {
+                                      return word == "none" || word == "name" || word == "id";
+                                    }};
+constexpr ValueRule kPolicy = {"classic or v2",
+                               [](std::string_view word) { return word == "classic" || word == "v2"; }};
+constexpr ValueRule kIsolation = {"Serializable or WriteSerializable", [](std::string_view word) {
+                                    return word == "serializable" || word == "writeserializable";
+                                  }};
+
+struct KnownProperty {
+  std::string_view name;
+  ValueRule rule;
+};
+
+constexpr KnownProperty kAppendOnly = {"delta.appendOnly", kFlag};
+constexpr KnownProperty kCheckpointInterval = {"delta.checkpointInterval", kPositive};
+constexpr KnownProperty kTombstoneRetention = {"delta.deletedFileRetentionDuration", kDuration};
+constexpr KnownProperty kTargetFileSize = {"delta.targetFileSize", kSize};
+constexpr KnownProperty kCompression = {"delta.parquet.compression.codec", kCodec};
+constexpr KnownProperty kStatsColumns = {"delta.dataSkippingStatsColumns", kAnyText};
+constexpr KnownProperty kIndexedColumns = {"delta.dataSkippingNumIndexedCols", kCount};
+constexpr KnownProperty kStatsAsJson = {"delta.checkpoint.writeStatsAsJson", kFlag};
+constexpr KnownProperty kStatsAsStruct = {"delta.checkpoint.writeStatsAsStruct", kFlag};
+
+constexpr auto kKnownProperties = std::to_array<KnownProperty>({
+    kAppendOnly,
+    kCheckpointInterval,
+    kTombstoneRetention,
+    kTargetFileSize,
+    kCompression,
+    kStatsColumns,
+    kIndexedColumns,
+    kStatsAsJson,
+    kStatsAsStruct,
+    // Advice to other engines, which needs nothing of us.
+    {"delta.autoOptimize.autoCompact", kAnyText},
+    {"delta.autoOptimize.optimizeWrite", kFlag},
+    {"delta.checkpointRetentionDuration", kDuration},
+    {"delta.enableExpiredLogCleanup", kFlag},
+    {"delta.isolationLevel", kIsolation},
+    {"delta.logRetentionDuration", kDuration},
+    {"delta.setTransactionRetentionDuration", kDuration},
+    {"delta.tuneFileSizesForRewrites", kFlag},
+    // The switches of table features, which protocol.cc judges.
+    {"delta.checkpointPolicy", kPolicy},
+    {"delta.columnMapping.mode", kMappingMode},
+    {"delta.enableChangeDataFeed", kFlag},
+    {"delta.enableDeletionVectors", kFlag},
+    {"delta.enableIcebergCompatV1", kFlag},
+    {"delta.enableIcebergCompatV2", kFlag},
+    {"delta.enableInCommitTimestamps", kFlag},
+    {"delta.enableRowTracking", kFlag},
+    {"delta.enableTypeWidening", kFlag},
+    {"delta.enableVariantShredding", kFlag},
+});
+
+void CheckValue(const KnownProperty& property, std::string_view value) {
+  if (property.rule.accepts(ToLower(value))) return;
+  throw Error(ErrorCode::kInvalid,
+              {.what = fmt::format("table property {} cannot be '{}'", property.name, value),
+               .next = fmt::format("set it to {}", property.rule.description)});
+}
+
+// The property's word, checked, or `fallback` if it is not set.
+std::string Setting(const TextMap& configuration, const KnownProperty& property, std::string_view fallback) {
+  std::string word = PropertyWord(configuration, property.name);
+  if (word.empty()) return std::string(fallback);
+  CheckValue(property, word);
+  return word;
+}
+
+// The name to store a new property under.
+std::string CheckedName(const std::string& name, const std::string& value) {
+  const std::string lower = ToLower(name);
+  if (!lower.starts_with("delta.")) return name;
+  for (const KnownProperty& property : kKnownProperties) {
+    if (!EqualsIgnoreCase(property.name, name)) continue;
+    CheckValue(property, value);
+    return std::string(property.name);
+  }
+  // It is refused later, under the name of its feature.
+  if (lower.starts_with("delta.constraints.")) return name;
+  const bool sets_protocol = lower.starts_with("delta.feature.") || lower == "delta.minreaderversion" ||
+                             lower == "delta.minwriterversion";
+  throw Error(
+      ErrorCode::kUnsupported,
+      {.what = fmt::format("Lochan does not support the table property {}", name),
+       .next = sets_protocol ? "leave it out: the table gets the lowest protocol that serves its columns"
+                             : "check its spelling; names of your own must not start with 'delta.'"});
+}
+
+}  // namespace
+
+std::string PropertyWord(const TextMap& configuration, std::string_view name) {
+  for (const auto& [key, value] : configuration) {
+    if (value && EqualsIgnoreCase(key, name)) return ToLower(*value);
+  }
+  return "";
+}
+
+WriteSettings ReadSettings(const TextMap& configuration) {
+  const auto read = [&](const KnownProperty& property, std::string_view fallback, auto parse) {
+    return parse(Setting(configuration, property, fallback)).value();
+  };
+  const std::string stats_columns = Setting(configuration, kStatsColumns, "");
+  return {
+      .append_only = Setting(configuration, kAppendOnly, "false") == "true",
+      .checkpoint_interval = read(kCheckpointInterval, "10", ParseInteger),
+      .tombstone_retention_ms = read(kTombstoneRetention, "1 week", ParseDurationMs),
+      .target_file_bytes = read(kTargetFileSize, "512mb", ParseBytes),
+      .compression = read(kCompression, "snappy", ParseCodec),
+      .stats_columns = stats_columns.empty() ? std::nullopt : std::optional(ParseColumnList(stats_columns)),
+      .indexed_columns = read(kIndexedColumns, "32", ParseInteger)};
+}
+
+std::optional<std::string_view> StructStatsProperty(const TextMap& configuration) {
+  if (PropertyWord(configuration, kStatsAsStruct.name) == "true") return kStatsAsStruct.name;
+  if (PropertyWord(configuration, kStatsAsJson.name) == "false") return kStatsAsJson.name;
+  return std::nullopt;
+}
+
+Properties VisibleProperties(const TextMap& configuration) {
+  Properties properties;
+  for (const auto& [name, value] : configuration) {
+    if (value) properties.emplace(name, *value);
+  }
+  return properties;
+}
+
+TextMap MakeConfiguration(const Properties& properties, const TextMap& previous) {
+  TextMap kept = previous;
+  std::erase_if(kept, [&](const auto& entry) {
+    const auto wanted = properties.find(entry.first);
+    return wanted == properties.end() ? entry.second.has_value() : entry.second != wanted->second;
+  });
+  TextMap configuration;
+  for (const auto& [name, value] : properties) {
+    if (!kept.contains(name)) configuration[CheckedName(name, value)] = value;
+  }
+  if (const auto property = StructStatsProperty(configuration)) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("Lochan does not support this value of {}", *property),
+                 .next = "leave it out: checkpoints then hold their statistics as JSON"});
+  }
+  configuration.merge(kept);
+  return configuration;
+}
+
+}  // namespace lochan::delta

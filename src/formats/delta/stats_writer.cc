@@ -1,0 +1,137 @@
+#include "formats/delta/stats_writer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.h"
+#include "formats/delta/definition.h"
+#include "formats/delta/json_writer.h"
+#include "formats/delta/partition_values.h"
+#include "formats/delta/stats_reader.h"
+#include "table/calendar.h"
+
+namespace lochan::delta {
+namespace {
+
+constexpr std::size_t kPrefixCodePoints = 32;
+
+// A JSON value for each field that has one.
+using Section = std::map<FieldId, std::string>;
+
+// The fields that count against delta.dataSkippingNumIndexedCols: a struct's are counted one by one, and a
+// list or map as one.
+void CollectIndexable(const std::vector<Field>& fields, std::vector<FieldId>& ids) {
+  for (const Field& field : fields) {
+    if (field.type.kind == TypeKind::kStruct) {
+      CollectIndexable(field.type.children, ids);
+    } else {
+      ids.push_back(field.id);
+    }
+  }
+}
+
+bool IsNamed(const std::vector<const Field*>& path, const std::vector<std::string>& names) {
+  std::string dotted;
+  return std::ranges::any_of(path, [&](const Field* field) {
+    dotted += (dotted.empty() ? "" : ".") + ToLower(field->name);
+    return std::ranges::find(names, dotted) != names.end();
+  });
+}
+
+std::string CutString(std::string_view text, Bound bound) {
+  std::size_t code_points = 0;
+  for (std::size_t end = 0; end < text.size(); ++end) {
+    const bool continues = (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U;
+    if (continues || code_points++ < kPrefixCodePoints) continue;
+    if (bound == Bound::kLower) return std::string(text.substr(0, end));
+    if (!text.substr(end).starts_with(kLastCodePoint))
+      return std::string(text.substr(0, end)) += kLastCodePoint;
+  }
+  return std::string(text);
+}
+
+// The protocol cuts both bounds down to milliseconds and has readers allow for it. Not all do, so the upper
+// one is rounded up.
+std::optional<std::string> TimestampJson(std::int64_t micros, const Type& type, Bound bound) {
+  const std::int64_t excess = FloorMod(micros, 1000);
+  micros += bound == Bound::kUpper && excess > 0 ? 1000 - excess : -excess;
+  if (!HasPlainYear(micros, type)) return std::nullopt;
+  constexpr std::string_view kShape = "0000-00-00T00:00:00.000";
+  std::string text = (ToText(micros, {.kind = TypeKind::kTimestamp}) + ".000").substr(0, kShape.size());
+  if (type.kind == TypeKind::kTimestampTz) text += 'Z';
+  return JsonString(text);
+}
+
+std::optional<std::string> BoundJson(const ColumnStats& stats, const Type& type, Bound bound) {
+  const std::optional<Value>& known = bound == Bound::kLower ? stats.lower : stats.upper;
+  if (!known || !HasPlainYear(*known, type)) return std::nullopt;
+  const Value& value = *known;
+  switch (type.kind) {
+    case TypeKind::kByte:
+    case TypeKind::kShort:
+    case TypeKind::kInt:
+    case TypeKind::kLong:
+    case TypeKind::kDecimal: return ToText(value, type);
+    case TypeKind::kFloat:
+    case TypeKind::kDouble:
+      // Other engines take the bounds to cover NaN too, and JSON has no NaN or infinity. A FLOAT is written
+      // with a DOUBLE's digits, which mean the same at either width.
+      if (stats.nan_count != 0 || !std::isfinite(std::get<double>(value))) return std::nullopt;
+      return ToText(value, {.kind = TypeKind::kDouble});
+    case TypeKind::kDate: return JsonString(ToText(value, type));
+    case TypeKind::kTimestamp:
+    case TypeKind::kTimestampTz: return TimestampJson(std::get<std::int64_t>(value), type, bound);
+    case TypeKind::kString: return JsonString(CutString(std::get<std::string>(value), bound));
+    default: return std::nullopt;
+  }
+}
+
+JsonWriter Nest(const std::vector<Field>& fields, const Section& section) {
+  JsonWriter json;
+  for (const Field& field : fields) {
+    if (field.type.kind == TypeKind::kStruct) {
+      const JsonWriter inner = Nest(field.type.children, section);
+      if (!inner.Empty()) json.Raw(field.name, inner.Finish());
+    } else if (const auto value = section.find(field.id); value != section.end()) {
+      json.Raw(field.name, value->second);
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+StatsWriter::StatsWriter(const TableDefinition& definition, const WriteSettings& settings)
+    : columns_(DataColumns(definition)) {
+  std::vector<FieldId> ids;
+  CollectIndexable(columns_, ids);
+  if (const auto& names = settings.stats_columns) {
+    std::erase_if(ids, [&](FieldId id) { return !IsNamed(definition.schema.PathTo(id), *names); });
+  } else if (settings.indexed_columns >= 0 && settings.indexed_columns < std::ssize(ids)) {
+    ids.resize(static_cast<std::size_t>(settings.indexed_columns));
+  }
+  indexed_.insert(ids.begin(), ids.end());
+}
+
+std::optional<std::string> StatsWriter::Write(const DataFile& file) const {
+  if (!file.record_count) return std::nullopt;
+  Section lower;
+  Section upper;
+  Section nulls;
+  ForEachLeaf(columns_, [&](const Field& field) {
+    const ColumnStats* stats = indexed_.contains(field.id) ? file.FindStats(field.id) : nullptr;
+    if (stats == nullptr) return;
+    if (auto json = BoundJson(*stats, field.type, Bound::kLower)) lower[field.id] = *std::move(json);
+    if (auto json = BoundJson(*stats, field.type, Bound::kUpper)) upper[field.id] = *std::move(json);
+    if (stats->null_count) nulls[field.id] = std::to_string(*stats->null_count);
+  });
+  JsonWriter json;
+  json.Integer("numRecords", *file.record_count);
+  json.Raw("minValues", Nest(columns_, lower).Finish());
+  json.Raw("maxValues", Nest(columns_, upper).Finish());
+  json.Raw("nullCount", Nest(columns_, nulls).Finish());
+  return json.Finish();
+}
+
+}  // namespace lochan::delta
