@@ -1,0 +1,13 @@
+"""The benchmark, at a scale too small to time."""
+
+import subprocess
+import sys
+
+from conftest import ROOT
+
+
+def test_tpch_answers_equal_duckdbs(tmp_path, table_format):
+    flags = ["--cache", tmp_path, "--scales", "0.01", "--formats", table_format, "--rounds", "1"]
+    done = subprocess.run([sys.executable, ROOT / "bench/tpch.py", *flags], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "query 22" in done.stdout
