@@ -1,0 +1,287 @@
+// CREATE TABLE, as Spark, Databricks, Athena and Trino spell it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "sql/properties.h"
+#include "sql/refusals.h"
+#include "sql/respell.h"
+#include "sql/statements.h"
+#include "sql/tokenize.h"
+#include "sql/types.h"
+
+namespace lochan::sql {
+namespace {
+
+constexpr auto kTransforms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"identity", "identity"},
+    {"year", "year"},
+    {"years", "year"},
+    {"month", "month"},
+    {"months", "month"},
+    {"day", "day"},
+    {"days", "day"},
+    {"date", "day"},
+    {"hour", "hour"},
+    {"hours", "hour"},
+    {"date_hour", "hour"},
+    {"bucket", "bucket"},
+    {"truncate", "truncate"},
+});
+
+constexpr std::string_view kOnlyNotNull = "NOT NULL is the one constraint; leave this one out";
+
+std::string ParseTransformName(Cursor& cursor) {
+  for (const auto& [spelling, transform] : kTransforms) {
+    if (cursor.Accept(spelling)) return std::string(transform);
+  }
+  cursor.Refuse(fmt::format("partitioning by {}(...)", cursor.Peek().text),
+                "use a column, or year, month, day, hour, bucket or truncate of one");
+}
+
+PartitionTerm ParsePartitionTerm(Cursor& cursor) {
+  if (!cursor.Peek(1).Is("(")) return {.column = cursor.ExpectName("a column"), .transform = "identity"};
+  PartitionTerm term{.transform = ParseTransformName(cursor)};
+  Cursor arguments = cursor.TakeGroup();
+  const std::string_view number = term.transform == "bucket" ? "a number of buckets" : "a width";
+  if (term.transform != "bucket" && term.transform != "truncate") {
+    term.column = arguments.ExpectName("a column");
+  } else if (arguments.Peek().IsName()) {  // Trino's order.
+    term.column = arguments.ExpectName("a column");
+    arguments.Expect(",");
+    term.argument = arguments.ExpectInteger(number);
+  } else {
+    term.argument = arguments.ExpectInteger(number);
+    arguments.Expect(",");
+    term.column = arguments.ExpectName("a column");
+  }
+  arguments.ExpectEnd();
+  return term;
+}
+
+// Trino writes each term as a string: 'month(sold_on)'.
+PartitionTerm ParseQuotedPartitionTerm(Cursor& cursor) {
+  const Cursor start = cursor;
+  const std::string text = cursor.ExpectString("a column or transform");
+  try {
+    Lexer lexer(text);
+    const std::vector<Token> tokens = Tokenize(lexer, {});
+    Cursor inside(text, tokens);
+    PartitionTerm term = ParsePartitionTerm(inside);
+    inside.ExpectEnd();
+    term.column.offset = start.Offset();
+    return term;
+  } catch (const Error& error) {
+    start.Fail(error.Code(), error.Text().what, error.Text().next);
+  }
+}
+
+void RefuseTableConstraint(const Cursor& cursor) {
+  const bool named = cursor.Peek().Is("constraint") &&
+                     cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"});
+  if (named || cursor.LooksAt("CHECK (") || cursor.LooksAt("UNIQUE (")) {
+    cursor.Refuse(ToUpper(cursor.Peek().text), kOnlyNotNull);
+  }
+  RefuseAny(cursor, "", {{"PRIMARY KEY", kOnlyNotNull}, {"FOREIGN KEY", kOnlyNotNull}});
+}
+
+class CreateTableParser {
+ public:
+  explicit CreateTableParser(Cursor& cursor) : cursor_(cursor) {}
+
+  CreateTable Parse(IfExists if_exists) && {
+    table_.if_exists = AcceptIfNotExists(cursor_, if_exists);
+    table_.name = cursor_.ExpectName("a table's name");
+    if (cursor_.Peek().Is("(") && !cursor_.LooksAtQuery()) ParseColumns();
+    while (AcceptClause()) {
+    }
+    RefuseOtherClauses();
+    if (cursor_.Accept("AS") || cursor_.LooksAtQuery()) {
+      ParseQuery();
+    } else if (!query_columns_.empty()) {
+      cursor_.FailExpecting("AS and a query, or a type for each column");
+    }
+    if (table_.format.empty()) table_.format = stored_as_;
+    return std::move(table_);
+  }
+
+ private:
+  // With no types, the names are for the query's columns.
+  void ParseColumns() {
+    const bool typed = !cursor_.Peek(2).IsAny({",", ")"});
+    cursor_.ExpectEach([&](Cursor& item) {
+      if (typed) {
+        table_.columns.push_back(ParseColumn(item));
+      } else {
+        query_columns_.emplace_back(QuoteName(item.ExpectIdentifier("a column's name")));
+      }
+    });
+  }
+
+  bool AcceptClause() {
+    const Cursor start = cursor_;
+    if (cursor_.AcceptAny({"USING", "STORED BY"})) {
+      SetFormat(start,
+                cursor_.Peek().IsString() ? cursor_.Take().Value() : cursor_.ExpectIdentifier("a format"));
+    } else if (cursor_.Accept("STORED AS")) {
+      stored_as_ = ToLower(cursor_.ExpectIdentifier("a format"));
+      if (stored_as_ != "parquet" && stored_as_ != "iceberg") RefuseFileFormat(start, stored_as_);
+    } else if (cursor_.Accept("LOCATION")) {
+      Once(start, "LOCATION");
+      table_.location = cursor_.ExpectString("a location");
+    } else if (cursor_.Accept("COMMENT")) {
+      Once(start, "COMMENT");
+      table_.comment = cursor_.ExpectString("a comment");
+    } else if (cursor_.AcceptAny({"PARTITIONED BY", "PARTITION BY"})) {
+      Once(start, "PARTITIONED BY");
+      cursor_.ExpectEach([this](Cursor& item) { ParsePartition(item); });
+    } else if (cursor_.LooksAt("WITH (") || cursor_.Peek().IsAny({"tblproperties", "options"})) {
+      cursor_.Take();
+      if (!cursor_.Accept("( )")) cursor_.ExpectEach([this](Cursor& item) { ParseOption(item); });
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void RefuseOtherClauses() const {
+    constexpr std::string_view kCopy = "copy the table with CREATE TABLE ... AS SELECT";
+    RefuseAny(cursor_, "CREATE TABLE ... ",
+              {{"SHALLOW CLONE", kCopy},
+               {"DEEP CLONE", kCopy},
+               {"CLONE", kCopy},
+               {"LIKE", "use CREATE TABLE ... AS SELECT * FROM other LIMIT 0"},
+               {"CLUSTER BY", "use PARTITIONED BY, or ORDER BY in the query that loads the table"},
+               {"CLUSTERED BY", "in Iceberg, use PARTITIONED BY (bucket(16, column))"},
+               {"ROW FORMAT", "load text files with COPY INTO"},
+               {"WITH ROW FILTER"}});
+  }
+
+  void ParsePartition(Cursor& cursor) {
+    if (!cursor.Peek(1).IsName()) {
+      table_.partitioning.push_back(ParsePartitionTerm(cursor));
+      return;
+    }
+    table_.columns.push_back(ParseColumn(cursor));
+    table_.partitioning.push_back({.column = table_.columns.back().name, .transform = "identity"});
+  }
+
+  // Athena and Trino say with properties what Spark says with clauses.
+  void ParseOption(Cursor& cursor) {
+    const Cursor start = cursor;
+    const std::string key = ToLower(ParsePropertyKey(cursor));
+    cursor.AcceptAny({"=", "=>"});
+    if (key == "partitioning" || key == "partitioned_by") {
+      Once(start, "PARTITIONED BY");
+      ParseQuotedPartitioning(cursor);
+    } else if (cursor.LooksAt("ARRAY [")) {
+      start.Refuse(fmt::format("the property {}", key));
+    } else if (key == "table_type") {
+      SetFormat(start, ParsePropertyValue(cursor));
+    } else if (key == "location" || key == "external_location" || key == "path") {
+      Once(start, "LOCATION");
+      table_.location = ParsePropertyValue(cursor);
+    } else if (key == "comment") {
+      Once(start, "COMMENT");
+      table_.comment = ParsePropertyValue(cursor);
+    } else if (key == "format") {
+      const std::string format = ToLower(ParsePropertyValue(cursor));
+      if (format != "parquet" && format != "iceberg/parquet") RefuseFileFormat(start, format);
+    } else if (key == "format_version") {
+      table_.properties["format-version"] = ParsePropertyValue(cursor);
+    } else if (key == "write_compression") {
+      table_.properties["write.parquet.compression-codec"] = ToLower(ParsePropertyValue(cursor));
+    } else if (key == "is_external") {  // Athena demands it, and it changes nothing here.
+      ParsePropertyValue(cursor);
+    } else {
+      cursor = start;
+      ParseProperty(cursor, table_.properties);
+    }
+  }
+
+  void ParseQuotedPartitioning(Cursor& cursor) {
+    cursor.Expect("ARRAY");
+    for (Cursor term : cursor.TakeGroup().TakeList()) {
+      table_.partitioning.push_back(ParseQuotedPartitionTerm(term));
+      term.ExpectEnd();
+    }
+  }
+
+  void ParseQuery() {
+    Cursor text = cursor_.TakeRest();
+    const bool no_data = text.Last(3).LooksAt("WITH NO DATA");
+    if (no_data) text = text.WithoutLast(3);
+    if (text.Last(2).LooksAt("WITH DATA")) text = text.WithoutLast(2);
+    SqlText query = RespellQuery(text);
+    if (!query_columns_.empty()) {
+      query = "SELECT * FROM (" + query + ") AS query(" + Join(query_columns_, ", ") + ")";
+    }
+    table_.query = no_data ? "SELECT * FROM (" + query + ") LIMIT 0" : query;
+  }
+
+  void SetFormat(const Cursor& at, std::string_view name) {
+    const std::string format = ToLower(name);
+    if (!table_.format.empty() && table_.format != format) {
+      at.Fail(ErrorCode::kSyntax, fmt::format("the table cannot be both {} and {}", table_.format, format));
+    }
+    table_.format = format;
+  }
+
+  [[noreturn]] static void RefuseFileFormat(const Cursor& at, std::string_view format) {
+    at.Refuse(fmt::format("storing a table as {}", format), "tables keep their rows in Parquet files");
+  }
+
+  void Once(const Cursor& at, std::string_view clause) {
+    if (!seen_.insert(clause).second) at.Fail(ErrorCode::kSyntax, fmt::format("{} is given twice", clause));
+  }
+
+  Cursor& cursor_;
+  CreateTable table_;
+  std::vector<SqlText> query_columns_;
+  // Hive's STORED AS names the table's format only if nothing else does.
+  std::string stored_as_;
+  std::set<std::string_view> seen_;
+};
+
+}  // namespace
+
+CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists) {
+  return CreateTableParser(cursor).Parse(if_exists);
+}
+
+ColumnDefinition ParseColumn(Cursor& cursor) {
+  RefuseTableConstraint(cursor);
+  ColumnDefinition column{.name = cursor.ExpectName("a column's name")};
+  Cursor again = cursor;
+  column.type_if_zoneless = ParseType(cursor, TypePlace::kZonelessColumn);
+  column.type_if_instant = ParseType(again, TypePlace::kInstantColumn);
+  while (true) {
+    if (cursor.Accept("NOT NULL")) {
+      column.not_null = true;
+    } else if (cursor.Accept("COMMENT")) {
+      column.comment = cursor.ExpectString("a comment");
+    } else if (!cursor.AcceptAny({"NULL", "DEFAULT NULL"})) {
+      break;
+    }
+  }
+  constexpr std::string_view kGoesLast = "a new column goes last";
+  RefuseAny(cursor, "a column with ",
+            {{"DEFAULT", "give the value in each INSERT"},
+             {"GENERATED", "compute the value in each INSERT"},
+             {"PRIMARY KEY", kOnlyNotNull},
+             {"UNIQUE", kOnlyNotNull},
+             {"CHECK", kOnlyNotNull},
+             {"REFERENCES", kOnlyNotNull},
+             {"CONSTRAINT", kOnlyNotNull},
+             {"COLLATE", "write COLLATE in the queries that need it"},
+             {"MASK"},
+             {"FIRST", kGoesLast},
+             {"AFTER", kGoesLast}});
+  return column;
+}
+
+}  // namespace lochan::sql

@@ -1,0 +1,257 @@
+// Statements that make, change and drop namespaces, tables and views, other than CREATE TABLE.
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "sql/properties.h"
+#include "sql/refusals.h"
+#include "sql/respell.h"
+#include "sql/statements.h"
+
+namespace lochan::sql {
+namespace {
+
+bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAMESPACE", "DATABASE"}); }
+
+// What other engines can CREATE, ALTER and DROP.
+[[noreturn]] void FailAtOtherObject(const Cursor& cursor, std::string_view verb, std::string_view expected) {
+  constexpr std::string_view kNoIndexes = "queries skip files by their partitions and statistics";
+  constexpr std::string_view kUseTable = "use CREATE OR REPLACE TABLE ... AS SELECT";
+  RefuseAny(cursor, fmt::format("{} ", verb),
+            {{"MATERIALIZED VIEW", kUseTable},
+             {"STREAMING TABLE", kUseTable},
+             {"LIVE TABLE", kUseTable},
+             {"OR REFRESH", kUseTable},
+             {"INDEX", kNoIndexes},
+             {"UNIQUE INDEX", kNoIndexes},
+             {"FUNCTION"},
+             {"MACRO"},
+             {"SEQUENCE"},
+             {"TYPE"},
+             {"CATALOG"},
+             {"VOLUME"},
+             {"CREDENTIAL"},
+             {"SECRET"},
+             {"PERSISTENT SECRET"},
+             {"USER"},
+             {"ROLE"},
+             {"TOKEN"},
+             {"SHARE"},
+             {"RECIPIENT"},
+             {"EXPOSURE"},
+             {"SCHEMA"},
+             {"NAMESPACE"},
+             {"DATABASE"}});
+  cursor.FailExpecting(expected);
+}
+
+CreateSchema ParseCreateSchema(Cursor& cursor) {
+  CreateSchema schema;
+  schema.if_not_exists = cursor.Accept("IF NOT EXISTS");
+  schema.name = cursor.ExpectName("a schema's name");
+  while (true) {
+    if (cursor.Accept("COMMENT")) {
+      schema.properties["comment"] = cursor.ExpectString("a comment");
+    } else if (cursor.AcceptAny({"LOCATION", "MANAGED LOCATION"})) {
+      schema.properties["location"] = cursor.ExpectString("a location");
+    } else if (cursor.AcceptAny({"WITH DBPROPERTIES", "WITH PROPERTIES", "WITH"})) {
+      ParseProperties(cursor, schema.properties);
+    } else {
+      return schema;
+    }
+  }
+}
+
+CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
+  CreateView view;
+  view.if_exists = AcceptIfNotExists(cursor, if_exists);
+  view.name = cursor.ExpectName("a view's name");
+  if (cursor.Peek().Is("(")) {
+    cursor.ExpectEach([&view](Cursor& item) {
+      view.column_names.push_back(item.ExpectIdentifier("a column's name"));
+      RefuseAny(item, "a view's column with ", {{"COMMENT", "leave it out"}});
+    });
+  }
+  if (cursor.Accept("COMMENT")) view.comment = cursor.ExpectString("a comment");
+  RefuseAny(cursor, "CREATE VIEW ... ",
+            {{"TBLPROPERTIES", "leave it out"}, {"USING", "use CREATE VIEW ... AS SELECT * FROM 'file'"}});
+  cursor.Expect("AS");
+  view.source = cursor.Source();
+  view.query = RespellQuery(cursor.TakeRest());
+  return view;
+}
+
+AddColumns ParseAddColumns(Cursor& cursor, Name table) {
+  AddColumns add{.table = std::move(table)};
+  add.if_not_exists = cursor.Accept("IF NOT EXISTS");
+  const auto read = [&add](Cursor& item) { add.columns.push_back(ParseColumn(item)); };
+  if (cursor.Peek().Is("(")) {
+    cursor.ExpectEach(read);
+    return add;
+  }
+  read(cursor);
+  while (cursor.AcceptAny({", ADD COLUMN", ","})) read(cursor);
+  return add;
+}
+
+// Spark puts the list in brackets, and Trino does not.
+SetProperties ParseSetProperties(Cursor& cursor, Name table) {
+  SetProperties set{.table = std::move(table)};
+  if (cursor.Peek().Is("(")) {
+    ParseProperties(cursor, set.properties);
+    return set;
+  }
+  ParseProperty(cursor, set.properties);
+  while (cursor.Accept(",")) ParseProperty(cursor, set.properties);
+  return set;
+}
+
+UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
+  UnsetProperties unset{.table = std::move(table)};
+  unset.if_exists = cursor.Accept("IF EXISTS");
+  cursor.ExpectEach([&unset](Cursor& item) { unset.keys.push_back(ParsePropertyKey(item)); });
+  return unset;
+}
+
+void RefuseOtherAlterations(const Cursor& cursor) {
+  constexpr std::string_view kRewrite = "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT";
+  RefuseAny(cursor, "ALTER TABLE ... ",
+            {{"ADD PARTITION FIELD", kRewrite},
+             {"DROP PARTITION FIELD", kRewrite},
+             {"REPLACE PARTITION FIELD", kRewrite},
+             {"ADD PARTITION", "partitions appear as rows are written"},
+             {"ADD IF NOT EXISTS PARTITION", "partitions appear as rows are written"},
+             {"DROP PARTITION", "use DELETE with a filter on the partition's columns"},
+             {"DROP COLUMN", kRewrite},
+             {"DROP COLUMNS", kRewrite},
+             {"RENAME COLUMN", kRewrite},
+             {"ALTER COLUMN", kRewrite},
+             {"CHANGE COLUMN", kRewrite},
+             {"REPLACE COLUMNS", kRewrite},
+             {"ADD CONSTRAINT"},
+             {"DROP CONSTRAINT"},
+             {"ADD FORMAT"},
+             {"DROP FORMAT"},
+             {"CREATE BRANCH"},
+             {"CREATE TAG"},
+             {"CREATE OR REPLACE"},
+             {"REPLACE BRANCH"},
+             {"REPLACE TAG"},
+             {"DROP BRANCH"},
+             {"DROP TAG"},
+             {"MERGE BRANCH"},
+             {"WRITE ORDERED BY"},
+             {"WRITE"},
+             {"CLUSTER BY"},
+             {"ADOPT"},
+             {"OWNER TO"},
+             {"SET OWNER"},
+             {"SET LOCATION"},
+             {"SET TAGS"},
+             {"UNSET TAGS"},
+             {"SET ROW FILTER"},
+             {"DROP ROW FILTER"},
+             {"SET CONTRACT"},
+             {"SET IDENTIFIER FIELDS"},
+             {"EXECUTE"},
+             {"RECOVER PARTITIONS"},
+             {"ALTER", kRewrite},
+             {"CHANGE", kRewrite},
+             {"DROP", kRewrite},
+             {"RENAME", kRewrite}});
+}
+
+Statement ParseAlterTable(Cursor& cursor) {
+  RefuseAny(cursor, "ALTER TABLE ", {{"IF EXISTS"}});
+  Name table = cursor.ExpectName("a table's name");
+  if (cursor.Accept("RENAME TO"))
+    return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
+  if (cursor.AcceptAny({"SET TBLPROPERTIES", "SET PROPERTIES"})) {
+    return ParseSetProperties(cursor, std::move(table));
+  }
+  if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
+  RefuseOtherAlterations(cursor);
+  if (cursor.AcceptAny({"ADD COLUMNS", "ADD COLUMN", "ADD"}))
+    return ParseAddColumns(cursor, std::move(table));
+  cursor.FailExpecting("ADD COLUMN, RENAME TO, SET TBLPROPERTIES or UNSET TBLPROPERTIES");
+}
+
+Rename ParseAlterView(Cursor& cursor) {
+  Name view = cursor.ExpectName("a view's name");
+  RefuseAny(cursor, "ALTER VIEW ... ", {{"AS", "use CREATE OR REPLACE VIEW"}, {"SET"}, {"UNSET"}});
+  cursor.Expect("RENAME TO");
+  return {.from = std::move(view), .to = cursor.ExpectName("a new name")};
+}
+
+}  // namespace
+
+IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise) {
+  if (otherwise == IfExists::kReplace && cursor.LooksAt("IF NOT EXISTS")) {
+    cursor.Fail(ErrorCode::kSyntax, "REPLACE and IF NOT EXISTS contradict each other",
+                "leave one of them out");
+  }
+  return cursor.Accept("IF NOT EXISTS") ? IfExists::kSkip : otherwise;
+}
+
+Statement ParseCreate(Cursor& cursor) {
+  if (AcceptSchemaWord(cursor)) return ParseCreateSchema(cursor);
+  const IfExists if_exists = cursor.Accept("OR REPLACE") ? IfExists::kReplace : IfExists::kFail;
+  RefuseAny(cursor, "CREATE ", {{"GLOBAL", "use CREATE TEMPORARY VIEW"}});
+  const bool temporary = cursor.AcceptAny({"TEMPORARY", "TEMP"});
+  if (cursor.Accept("VIEW")) {
+    CreateView view = ParseCreateView(cursor, if_exists);
+    view.temporary = temporary;
+    return view;
+  }
+  if (temporary) RefuseAny(cursor, "CREATE TEMPORARY ", {{"TABLE", "use CREATE TEMPORARY VIEW"}});
+  if (!temporary && cursor.AcceptAny({"TABLE", "EXTERNAL TABLE"})) return ParseCreateTable(cursor, if_exists);
+  FailAtOtherObject(cursor, if_exists == IfExists::kReplace ? "CREATE OR REPLACE" : "CREATE",
+                    "TABLE, VIEW or SCHEMA");
+}
+
+Statement ParseDrop(Cursor& cursor) {
+  if (AcceptSchemaWord(cursor)) {
+    DropSchema drop;
+    drop.if_exists = cursor.Accept("IF EXISTS");
+    drop.name = cursor.ExpectName("a schema's name");
+    drop.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
+    return drop;
+  }
+  Drop drop{.kind = cursor.Peek().Is("view") ? Drop::Kind::kView : Drop::Kind::kTable};
+  if (!cursor.AcceptAny({"TABLE", "VIEW"})) FailAtOtherObject(cursor, "DROP", "TABLE, VIEW or SCHEMA");
+  drop.if_exists = cursor.Accept("IF EXISTS");
+  drop.name = cursor.ExpectName("a name");
+  drop.purge = drop.kind == Drop::Kind::kTable && cursor.Accept("PURGE");
+  RefuseAny(cursor, "DROP ... ", {{"CASCADE", "drop each view by its name"}});
+  cursor.Accept("RESTRICT");
+  return drop;
+}
+
+Statement ParseAlter(Cursor& cursor) {
+  if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
+  if (cursor.Accept("VIEW")) return ParseAlterView(cursor);
+  FailAtOtherObject(cursor, "ALTER", "TABLE or VIEW");
+}
+
+Statement ParseTruncate(Cursor& cursor) {
+  cursor.Accept("TABLE");
+  Truncate truncate{.table = cursor.ExpectName("a table's name")};
+  RefuseAny(cursor, "TRUNCATE ... ", {{"PARTITION", "use DELETE with a filter on the partition's columns"}});
+  return truncate;
+}
+
+Statement ParseComment(Cursor& cursor) {
+  cursor.Expect("ON");
+  RefuseAny(
+      cursor, "COMMENT ON ",
+      {{"COLUMN", "give a column its COMMENT when it is made"}, {"VIEW", "use CREATE OR REPLACE VIEW"}});
+  if (!cursor.Accept("TABLE")) FailAtOtherObject(cursor, "COMMENT ON", "TABLE");
+  Name table = cursor.ExpectName("a table's name");
+  cursor.Expect("IS");
+  if (cursor.Accept("NULL"))
+    return UnsetProperties{.table = std::move(table), .keys = {"comment"}, .if_exists = true};
+  return SetProperties{.table = std::move(table),
+                       .properties = {{"comment", cursor.ExpectString("a comment")}}};
+}
+
+}  // namespace lochan::sql

@@ -1,0 +1,129 @@
+// SHOW and DESCRIBE.
+#include <utility>
+
+#include "sql/properties.h"
+#include "sql/refusals.h"
+#include "sql/respell.h"
+#include "sql/statements.h"
+
+namespace lochan::sql {
+namespace {
+
+Show ParseListing(Cursor& cursor, Show::Kind kind) {
+  Show show{.kind = kind, .name = {.offset = cursor.Offset()}};
+  if (cursor.AcceptAny({"IN", "FROM"})) show.name = cursor.ExpectName("a schema's name");
+  if (cursor.Accept("LIKE") || !cursor.AtEnd()) show.argument = cursor.ExpectString("a pattern");
+  return show;
+}
+
+Show ParseAbout(Cursor& cursor, Show::Kind kind) {
+  return {.kind = kind, .name = cursor.ExpectName("a table's name")};
+}
+
+Show ParseShowColumns(Cursor& cursor) {
+  Show show = ParseAbout(cursor, Show::Kind::kColumns);
+  if (cursor.AcceptAny({"IN", "FROM"})) {
+    const Name space = cursor.ExpectName("a schema's name");
+    show.name.parts.insert(show.name.parts.begin(), space.parts.begin(), space.parts.end());
+  }
+  return show;
+}
+
+Show ParseShowProperties(Cursor& cursor) {
+  Show show = ParseAbout(cursor, Show::Kind::kProperties);
+  if (cursor.Peek().Is("(")) {
+    Cursor key = cursor.TakeGroup();
+    show.argument = ParsePropertyKey(key);
+    key.ExpectEnd();
+  }
+  return show;
+}
+
+Show ParseAfterShow(Cursor& cursor) {
+  if (cursor.AcceptAny({"SCHEMAS", "DATABASES", "NAMESPACES"}))
+    return ParseListing(cursor, Show::Kind::kSchemas);
+  if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
+  if (cursor.Accept("VIEWS")) return ParseListing(cursor, Show::Kind::kViews);
+  if (cursor.AcceptAny({"CREATE TABLE", "CREATE VIEW"})) return ParseAbout(cursor, Show::Kind::kCreateTable);
+  if (cursor.AcceptAny({"COLUMNS IN", "COLUMNS FROM"})) return ParseShowColumns(cursor);
+  if (cursor.Accept("TBLPROPERTIES")) return ParseShowProperties(cursor);
+  if (cursor.Accept("PARTITIONS")) {
+    Show show = ParseAbout(cursor, Show::Kind::kPartitions);
+    RefuseAny(cursor, "SHOW PARTITIONS ... ",
+              {{"PARTITION", "filter it: SELECT * FROM (SHOW PARTITIONS t) WHERE ..."}});
+    return show;
+  }
+  RefuseAny(cursor, "SHOW ",
+            {{"ALL TABLES", "use SHOW SCHEMAS, then SHOW TABLES IN each"},
+             {"TABLE EXTENDED", "use DESCRIBE EXTENDED"},
+             {"FUNCTIONS", "use SELECT * FROM duckdb_functions()"},
+             {"STATS", "use SUMMARIZE"},
+             {"CATALOGS"},
+             {"CURRENT"},
+             {"GRANTS"},
+             {"LINEAGE"},
+             {"USERS"},
+             {"ROLES"},
+             {"SHARES"}});
+  cursor.FailExpecting("SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES or PARTITIONS");
+}
+
+// A table may be named like any of these words, so each counts only if a name follows it.
+bool AcceptBeforeName(Cursor& cursor, Words words) {
+  return cursor.Peek(1).IsName() && cursor.AcceptAny(words);
+}
+
+Statement ParseAfterDescribe(Cursor& cursor) {
+  if (cursor.Size() > 1) cursor.Accept("QUERY");
+  if (!AcceptBeforeName(cursor, {"TABLE"}) && (cursor.LooksAtQuery() || cursor.Peek().Is("("))) {
+    return Query{"SELECT column_name AS name, column_type AS type FROM (DESCRIBE " +
+                 RespellQuery(cursor.TakeRest()) + ")"};
+  }
+  if (cursor.Peek().IsString()) {
+    return Query{"SELECT column_name AS name, column_type AS type FROM (DESCRIBE FROM " +
+                 RespellTables(cursor.TakeRest()) + ")"};
+  }
+  if (cursor.Peek(1).IsName()) {
+    constexpr std::string_view kList = "use SHOW TABLES IN the schema";
+    RefuseAny(cursor, "DESCRIBE ",
+              {{"SCHEMA", kList}, {"DATABASE", kList}, {"NAMESPACE", kList}, {"FUNCTION"}});
+  }
+  Show::Kind kind = Show::Kind::kColumns;
+  if (AcceptBeforeName(cursor, {"EXTENDED", "FORMATTED"})) {
+    kind = Show::Kind::kExtended;
+  } else if (AcceptBeforeName(cursor, {"DETAIL"})) {
+    kind = Show::Kind::kDetail;
+  } else if (AcceptBeforeName(cursor, {"HISTORY"})) {
+    kind = Show::Kind::kHistory;
+  }
+  return ParseAbout(cursor, kind);
+}
+
+SqlText ShowAsQuery(const Cursor& statement) {
+  return SqlText::From(statement.Offset(),
+                       "SELECT * FROM lochan_show(" + QuoteString(statement.Source()) + ")");
+}
+
+}  // namespace
+
+bool LooksAtShow(const Cursor& cursor) { return cursor.Peek().IsKeyword({"show", "describe", "desc"}); }
+
+Statement ParseShow(Cursor& cursor) {
+  const Cursor start = cursor;
+  if (cursor.Take().Is("show")) return ParseAfterShow(cursor);
+  Statement statement = ParseAfterDescribe(cursor);
+  if (!cursor.Peek().Is("limit")) return statement;
+  // As in DESCRIBE HISTORY t LIMIT 1.
+  const SqlText query = ShowAsQuery(cursor.Since(start));
+  return Query{query + " " + RespellExpression(cursor.TakeRest())};
+}
+
+SqlText RespellShow(Cursor statement) {
+  const Cursor start = statement;
+  Statement parsed = ParseShow(statement);
+  statement.ExpectEnd();
+  if (auto* query = std::get_if<Query>(&parsed)) return std::move(query->text);
+  return ShowAsQuery(start);
+}
+
+}  // namespace lochan::sql

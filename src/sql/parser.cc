@@ -1,0 +1,120 @@
+#include "sql/parser.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "sql/cursor.h"
+#include "sql/lexer.h"
+#include "sql/refusals.h"
+#include "sql/respell.h"
+#include "sql/statements.h"
+#include "sql/tokenize.h"
+
+namespace lochan::sql {
+namespace {
+
+constexpr auto kParsers = std::to_array<std::pair<std::string_view, Statement (*)(Cursor&)>>({
+    {"CREATE", ParseCreate},
+    {"DROP", ParseDrop},
+    {"ALTER", ParseAlter},
+    {"TRUNCATE", ParseTruncate},
+    {"COMMENT", ParseComment},
+    {"COPY", ParseCopy},
+    {"RESTORE", ParseRestore},
+    {"CALL", ParseCall},
+    {"SET", ParseSet},
+    {"RESET", ParseReset},
+    {"USE", ParseUse},
+    {"EXPLAIN", ParseExplain},
+});
+
+// The statements that may begin with WITH.
+Statement ParseQueryOrChange(Cursor& cursor) {
+  const Cursor start = cursor;
+  const std::optional<Cursor> common_tables = AcceptCommonTables(cursor);
+  const auto ctes = [&] { return common_tables ? RespellExpression(*common_tables) : SqlText(); };
+  if (cursor.Accept("INSERT")) return ParseInsert(cursor, ctes());
+  if (cursor.Accept("UPDATE")) return ParseUpdate(cursor, ctes());
+  if (cursor.Accept("DELETE")) return ParseDelete(cursor, ctes());
+  if (cursor.Accept("MERGE")) return ParseMerge(cursor, ctes());
+  if (!common_tables && !cursor.Peek().IsAny({"(", "select", "values"}) && !cursor.LooksAtQuery()) {
+    cursor.FailExpecting("a statement, such as SELECT, INSERT or CREATE");
+  }
+  cursor.TakeRest();
+  return Query{RespellQuery(start)};
+}
+
+Statement ParseStatement(Cursor& cursor) {
+  for (const auto& [word, parse] : kParsers) {
+    if (cursor.Accept(word)) return parse(cursor);
+  }
+  if (cursor.Accept("REPLACE TABLE")) return ParseCreateTable(cursor, IfExists::kReplace);
+  if (LooksAtShow(cursor)) return ParseShow(cursor);
+  RefuseKnownStatement(cursor);
+  return ParseQueryOrChange(cursor);
+}
+
+// The tokens of a text that may not hold a second statement.
+std::vector<Token> TokenizeAlone(std::string_view text) {
+  Lexer lexer(text);
+  std::vector<Token> tokens = Tokenize(lexer, {});
+  const std::vector<Token> more = Tokenize(lexer, {});
+  Cursor(text, more).ExpectEnd();
+  if (!more.back().text.empty()) Cursor(text, more).FailExpecting("nothing more");
+  return tokens;
+}
+
+}  // namespace
+
+struct ScriptParser::State {
+  Lexer lexer;
+  const Parameters& parameters;
+  std::size_t statement_offset = 0;
+};
+
+ScriptParser::ScriptParser(std::string_view script, const Parameters& parameters)
+    : state_(std::make_unique<State>(Lexer(script), parameters)) {}
+
+ScriptParser::~ScriptParser() = default;
+
+std::optional<Statement> ScriptParser::Next() {
+  while (true) {
+    const std::vector<Token> tokens = Tokenize(state_->lexer, state_->parameters);
+    Cursor cursor(state_->lexer.Text(), tokens);
+    if (!cursor.AtEnd()) {
+      state_->statement_offset = cursor.Offset();
+      Statement statement = ParseStatement(cursor);
+      cursor.ExpectEnd();
+      return statement;
+    }
+    if (tokens.back().text.empty()) return std::nullopt;
+  }
+}
+
+std::size_t ScriptParser::StatementOffset() const { return state_->statement_offset; }
+
+SqlText ParseQuery(std::string_view text) {
+  const std::vector<Token> tokens = TokenizeAlone(text);
+  return RespellQuery(Cursor(text, tokens));
+}
+
+Name ParseName(std::string_view text) {
+  const std::vector<Token> tokens = TokenizeAlone(text);
+  Cursor cursor(text, tokens);
+  Name name = cursor.ExpectName("a name");
+  if (!cursor.AtEnd()) {
+    cursor.Fail(ErrorCode::kSyntax, "this is not a name",
+                "put backticks around a part that is not a plain word");
+  }
+  return name;
+}
+
+bool EndsStatement(std::string_view text) {
+  Lexer lexer(text);
+  bool ended = false;
+  for (Token token = lexer.Next(); token.kind != TokenKind::kEnd; token = lexer.Next()) ended = token.Is(";");
+  return ended;
+}
+
+}  // namespace lochan::sql

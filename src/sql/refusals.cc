@@ -1,0 +1,61 @@
+#include "sql/refusals.h"
+
+#include <fmt/format.h>
+
+namespace lochan::sql {
+
+void RefuseAny(const Cursor& cursor, std::string_view prefix, std::initializer_list<Refusal> refusals) {
+  for (const Refusal& refusal : refusals) {
+    if (cursor.LooksAt(refusal.phrase)) {
+      cursor.Refuse(fmt::format("{}{}", prefix, refusal.phrase), refusal.way_round);
+    }
+  }
+}
+
+void RefuseKnownStatement(const Cursor& cursor) {
+  constexpr std::string_view kAtomic =
+      "each statement commits by itself, whole or not at all; RESTORE undoes one";
+  constexpr std::string_view kBuiltIn = "Parquet, CSV, JSON, Iceberg and Delta are built in";
+  constexpr std::string_view kAlwaysFresh = "every statement reads a table's latest version, so leave it out";
+  constexpr std::string_view kUseParam = "pass values with --param NAME=VALUE, and write :NAME";
+  RefuseAny(cursor, "",
+            {
+                {"BEGIN", kAtomic},
+                {"START TRANSACTION", kAtomic},
+                {"COMMIT", kAtomic},
+                {"ROLLBACK", kAtomic},
+                {"ABORT", kAtomic},
+                {"OPTIMIZE", "INSERT OVERWRITE t SELECT * FROM t rewrites a table's files"},
+                {"VACUUM"},
+                {"ERASE", "DELETE removes rows from the latest version only"},
+                {"ANALYZE", "statistics are kept with every write"},
+                {"CONVERT TO", "copy the rows with CREATE TABLE ... AS SELECT"},
+                {"MSCK REPAIR", kAlwaysFresh},
+                {"REFRESH", kAlwaysFresh},
+                {"CACHE"},
+                {"UNCACHE"},
+                {"APPLY CHANGES", "use MERGE"},
+                {"GRANT"},
+                {"REVOKE"},
+                {"DENY"},
+                {"SEARCH", "use SHOW TABLES LIKE '*word*'"},
+                {"ATTACH", "read a table by its path, as in delta.`location`"},
+                {"DETACH"},
+                {"PRAGMA", "use SET, SHOW or DESCRIBE"},
+                {"INSTALL", kBuiltIn},
+                {"FORCE INSTALL", kBuiltIn},
+                {"LOAD DATA", "use COPY INTO"},
+                {"LOAD", kBuiltIn},
+                {"CHECKPOINT"},
+                {"FORCE CHECKPOINT"},
+                {"EXPORT DATABASE", "use COPY ... TO for each table"},
+                {"IMPORT DATABASE", "use COPY INTO for each table"},
+                {"UNLOAD", "use COPY (SELECT ...) TO 'file'"},
+                {"PREPARE", kUseParam},
+                {"EXECUTE", kUseParam},
+                {"DEALLOCATE", kUseParam},
+                {"DECLARE", kUseParam},
+            });
+}
+
+}  // namespace lochan::sql

@@ -1,0 +1,29 @@
+// Respells queries and expressions for the engine. Whatever is DuckDB's own syntax passes through, and the
+// engine finds the errors in it. Pure.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sql/cursor.h"
+#include "sql/sql_text.h"
+
+namespace lochan::sql {
+
+// Each of these three throws kSyntax if it is given no tokens.
+SqlText RespellExpression(const Cursor& expression);
+// What can follow FROM.
+SqlText RespellTables(const Cursor& tables);
+// Throws unless the tokens are one query, which changes nothing.
+SqlText RespellQuery(const Cursor& query);
+
+// Takes a leading WITH clause, and returns what followed the word.
+std::optional<Cursor> AcceptCommonTables(Cursor& cursor);
+
+// What qualifies the columns of one table, subquery or call after FROM. Empty if nothing does.
+std::string TableAlias(Cursor table);
+
+// Whether the FROM that comes next begins a clause, unlike that of IS DISTINCT FROM.
+bool LooksAtFromClause(const Cursor& cursor);
+
+}  // namespace lochan::sql

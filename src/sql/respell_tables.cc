@@ -1,0 +1,205 @@
+// Respells what stands after FROM: names, time travel and LATERAL VIEW.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+#include "sql/parser.h"
+#include "sql/respell.h"
+#include "sql/respeller.h"
+
+namespace lochan::sql {
+namespace {
+
+bool IsOneOf(std::string_view name, Words names) {
+  return std::ranges::any_of(names, [name](std::string_view other) { return EqualsIgnoreCase(name, other); });
+}
+
+bool NamesMetadataTable(const Name& name) {
+  const std::size_t least_parts =
+      !name.parts.empty() && EqualsIgnoreCase(name.parts[0], kCatalogName) ? 4 : 3;
+  return name.parts.size() >= least_parts &&
+         IsOneOf(name.parts.back(),
+                 {"snapshots", "history", "files", "delete_files", "partitions", "manifests", "refs"});
+}
+
+struct TimeTravel {
+  std::string_view unit;
+  Cursor value;
+};
+
+// What may follow a table, in either order.
+struct TableSuffix {
+  std::optional<Cursor> alias;  // The name, and the column names if there are any.
+  std::optional<TimeTravel> travel;
+};
+
+std::optional<TimeTravel> AcceptTimeTravel(Cursor& cursor) {
+  Cursor rest = cursor;
+  rest.Accept("FOR");
+  const bool version = rest.AcceptAny({"VERSION AS OF", "SYSTEM_VERSION AS OF"});
+  if (!version && !rest.AcceptAny({"TIMESTAMP AS OF", "SYSTEM_TIME AS OF"})) return std::nullopt;
+  cursor = rest;
+  return TimeTravel{.unit = version ? "VERSION" : "TIMESTAMP", .value = TakeArithmetic(cursor)};
+}
+
+std::optional<Cursor> AcceptAlias(Cursor& cursor) {
+  const bool bare = cursor.Peek().IsName() && cursor.Peek().use != WordUse::kKeyword;
+  if (bare ? cursor.LooksAt("MINUS SELECT") : !cursor.Accept("AS")) return std::nullopt;
+  const Cursor start = cursor;
+  if (!cursor.Peek().IsName() && !cursor.Peek().IsString()) cursor.FailExpecting("an alias");
+  cursor.Take();
+  if (cursor.Peek().Is("(")) cursor.Skip();
+  return cursor.Since(start);
+}
+
+TableSuffix AcceptSuffix(Cursor& cursor) {
+  TableSuffix suffix;
+  suffix.travel = AcceptTimeTravel(cursor);
+  suffix.alias = AcceptAlias(cursor);
+  if (!suffix.travel) suffix.travel = AcceptTimeTravel(cursor);
+  return suffix;
+}
+
+void WriteAlias(Cursor alias, Writer& out) {
+  out.Write(" AS ");
+  const Token& name = alias.Take();
+  out.Replace(name, QuoteName(name.Value()));
+  while (!alias.AtEnd()) {
+    const Token& token = alias.Take();
+    if (token.IsName()) {
+      out.Replace(token, QuoteName(token.Value()));
+    } else {
+      out.Copy(token);
+    }
+  }
+}
+
+void WriteTimeTravel(TimeTravel travel, Respeller& respeller) {
+  respeller.Out().Write(fmt::format(" AT ({} => ", travel.unit));
+  if (travel.value.Size() == 1 && travel.value.Peek().text.starts_with('"')) {  // No column can stand here.
+    respeller.Out().Replace(travel.value.Peek(), QuoteString(travel.value.Peek().Value()));
+  } else {
+    respeller.Respell(travel.value);
+  }
+  respeller.Out().Write(")");
+}
+
+bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
+  Cursor rest = cursor;
+  const Name name = rest.ExpectName("a table");
+  if (rest.Peek().Is("(")) return false;  // A table function.
+  Writer& out = respeller.Out();
+  out.Replace(cursor.Peek(), TableReference(name).Text());
+  cursor = rest;
+  const TableSuffix suffix = AcceptSuffix(cursor);
+  if (suffix.alias) {
+    WriteAlias(*suffix.alias, out);
+  } else if (NamesMetadataTable(name)) {
+    out.Write(" AS " + QuoteName(name.parts.back()));
+  }
+  if (suffix.travel) WriteTimeTravel(*suffix.travel, respeller);
+  return true;
+}
+
+// VALUES (1, 2), (3, 4), which Spark allows with no brackets around it.
+Cursor TakeInlineTable(Cursor& cursor) {
+  const Cursor start = cursor;
+  cursor.Expect("VALUES");
+  cursor.Skip();
+  while (cursor.LooksAt(", (")) {
+    cursor.Take();
+    cursor.Skip();
+  }
+  return cursor.Since(start);
+}
+
+// The select list that a generator stands for, over the column `items`.
+std::string_view GeneratorColumns(const Cursor& generator, std::size_t column_count) {
+  const Token& name = generator.Peek();
+  if (name.IsAny({"explode", "explode_outer"})) {
+    return column_count == 2 ? "unnest(map_keys(items)), unnest(map_values(items))" : "unnest(items) AS col";
+  }
+  if (name.IsAny({"posexplode", "posexplode_outer"})) {
+    return "CAST(generate_subscripts(items, 1) - 1 AS INTEGER) AS pos, unnest(items) AS col";
+  }
+  if (name.IsAny({"inline", "inline_outer"})) return "unnest(items, max_depth := 2)";
+  generator.Refuse(fmt::format("LATERAL VIEW {}", name.text), "use explode, posexplode or inline");
+}
+
+}  // namespace
+
+SqlText TableReference(const Name& name) {
+  std::vector<std::string> parts = name.parts;
+  if (NamesMetadataTable(name)) {
+    parts.pop_back();
+    parts.back() += "$" + ToLower(name.parts.back());
+  }
+  if (parts.size() == 2 && IsOneOf(parts[0], {"temp", "system", "memory"})) {
+    parts.emplace(parts.begin(), kCatalogName);
+  }
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() ? "" : ".") + QuoteName(part);
+  return SqlText::From(name.offset, text);
+}
+
+bool RespellTable(Cursor& cursor, Respeller& respeller) {
+  if (cursor.Peek().Is("(")) {
+    respeller.RespellGroup(cursor, Context::kTables);
+    return true;
+  }
+  if (cursor.LooksAt("VALUES (")) {
+    respeller.Out().Write(" (");
+    respeller.Respell(TakeInlineTable(cursor));
+    respeller.Out().Write(")");
+    return true;
+  }
+  return cursor.Peek().IsName() && cursor.Peek().use != WordUse::kKeyword &&
+         RespellNamedTable(cursor, respeller);
+}
+
+bool RespellLateralView(Cursor& cursor, Respeller& respeller) {
+  const Token& start = cursor.Peek();
+  if (!cursor.Accept("LATERAL VIEW")) return false;
+  const bool outer = cursor.Accept("OUTER") || ToLower(cursor.Peek().text).ends_with("_outer");
+  const Cursor generator = cursor;
+  cursor.ExpectIdentifier("a function such as explode");
+  const Cursor argument = cursor.ExpectGroup();
+  const bool named = cursor.Peek().IsName() && cursor.Peek().use != WordUse::kKeyword;
+  const std::string alias = named ? cursor.Take().Value() : fmt::format("lateral_view_{}", start.offset);
+  std::vector<SqlText> columns;
+  if (cursor.Accept("AS") || (cursor.Peek().IsName() && cursor.Peek().use != WordUse::kKeyword)) {
+    columns.emplace_back(QuoteName(cursor.ExpectIdentifier("a column's name")));
+    while (cursor.Accept(",")) columns.emplace_back(QuoteName(cursor.ExpectIdentifier("a column's name")));
+  }
+
+  Writer& out = respeller.Out();
+  out.Replace(start, fmt::format("{} JOIN LATERAL (SELECT {} FROM (SELECT ", outer ? "LEFT" : "CROSS",
+                                 GeneratorColumns(generator, columns.size())));
+  respeller.Respell(argument);
+  out.Write(" AS items)) AS " + QuoteName(alias));
+  if (!columns.empty()) out.Write("(" + Join(columns, ", ") + ")");
+  if (outer) out.Write(" ON true");
+  return true;
+}
+
+std::string TableAlias(Cursor table) {
+  std::string own_name;
+  if (table.LooksAt("VALUES (")) {
+    TakeInlineTable(table);
+  } else if (table.Peek().IsName()) {
+    own_name = table.ExpectName("a table").parts.back();
+    if (table.Peek().Is("(")) table.Skip();
+  } else {
+    table.Skip();
+  }
+  const TableSuffix suffix = AcceptSuffix(table);
+  table.TakeUntil({"join"});
+  if (!table.AtEnd()) return {};  // Each side of a join has a name of its own.
+  return suffix.alias ? suffix.alias->Peek().Value() : own_name;
+}
+
+}  // namespace lochan::sql

@@ -1,0 +1,47 @@
+// The parsers of single statements. Each takes a statement from just after its first word, unless it says
+// otherwise, and leaves to its caller the check that nothing follows. Pure.
+#pragma once
+
+#include <optional>
+
+#include "sql/cursor.h"
+#include "sql/statement.h"
+
+namespace lochan::sql {
+
+// Namespaces, tables and views.
+Statement ParseCreate(Cursor& cursor);
+Statement ParseDrop(Cursor& cursor);
+Statement ParseAlter(Cursor& cursor);
+Statement ParseTruncate(Cursor& cursor);
+Statement ParseComment(Cursor& cursor);
+// From after the word TABLE.
+CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists);
+ColumnDefinition ParseColumn(Cursor& cursor);
+// Takes IF NOT EXISTS, if it is there.
+IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise);
+
+// Rows. `ctes` is what followed a leading WITH, or empty.
+Insert ParseInsert(Cursor& cursor, const SqlText& ctes);
+Update ParseUpdate(Cursor& cursor, const SqlText& ctes);
+Delete ParseDelete(Cursor& cursor, const SqlText& ctes);
+Merge ParseMerge(Cursor& cursor, const SqlText& ctes);
+Statement ParseCopy(Cursor& cursor);
+
+// History.
+Statement ParseRestore(Cursor& cursor);
+Statement ParseCall(Cursor& cursor);
+
+// The session.
+Statement ParseSet(Cursor& cursor);
+Statement ParseReset(Cursor& cursor);
+Statement ParseUse(Cursor& cursor);
+Statement ParseExplain(Cursor& cursor);
+
+// SHOW and DESCRIBE, each from its first word.
+bool LooksAtShow(const Cursor& cursor);
+Statement ParseShow(Cursor& cursor);
+// As a query.
+SqlText RespellShow(Cursor statement);
+
+}  // namespace lochan::sql

@@ -1,0 +1,143 @@
+#include "sql/tokenize.h"
+
+#include <fmt/format.h>
+
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "base/utf8.h"
+#include "sql/reserved_words.h"
+
+namespace lochan::sql {
+namespace {
+
+[[noreturn]] void Fail(std::string_view script, const Token& token, ErrorCode code, ErrorText text) {
+  throw Error(code, std::move(text)).At(DescribePosition(script, token.offset));
+}
+
+ErrorText DescribeUnterminated(std::string_view text) {
+  if (text.starts_with("/*")) return {.what = "this comment never ends"};
+  if (text.starts_with('"') || text.starts_with('`')) return {.what = "this quoted name never ends"};
+  return {.what = "this string never ends",
+          .next = "a backslash escapes nothing; write a quote inside a string twice, as in 'it''s'"};
+}
+
+// The engine would take a NUL for the end of the query, and table metadata must be UTF-8.
+void CheckText(std::string_view script, const Token& token) {
+  const std::string value = token.Value();
+  if (value.find('\0') != std::string::npos || !IsUtf8(value)) {
+    Fail(script, token, ErrorCode::kSyntax,
+         {.what = "the statement holds a NUL or bytes that are not UTF-8",
+          .next = "save the script as UTF-8, and write binary values as X'00ff'"});
+  }
+  if (token.kind == TokenKind::kQuotedName && value.empty()) {
+    Fail(script, token, ErrorCode::kSyntax,
+         {.what = "a quoted name is empty", .next = "write the empty string as ''"});
+  }
+}
+
+std::vector<Token> ReadStatement(Lexer& lexer) {
+  std::vector<Token> tokens(1);
+  while (true) {
+    Token token = lexer.Next();
+    if (token.Is(";")) token.kind = TokenKind::kEnd;
+    tokens.push_back(token);
+    if (token.kind == TokenKind::kEnd) return tokens;
+    if (token.kind == TokenKind::kUnterminated) {
+      Fail(lexer.Text(), token, ErrorCode::kSyntax, DescribeUnterminated(token.text));
+    }
+    if (tokens.size() - 1 > kMaxStatementTokens) {
+      Fail(lexer.Text(), tokens[1], ErrorCode::kLimit,
+           {.what =
+                fmt::format("the statement has more than {} words, values and symbols", kMaxStatementTokens),
+            .next = "split it, or load the rows from a file"});
+    }
+    CheckText(lexer.Text(), token);
+  }
+}
+
+// DuckDB's own colons (in slices, struct literals, lambdas and prefix aliases) follow an operand or open a
+// subscript. A parameter stands where an operand is due.
+bool StartsParameter(const Token& colon) {
+  if (!colon.Is(":") || colon.Next().kind != TokenKind::kWord || colon.Next().spaced) return false;
+  const Token& before = colon.Previous();
+  if (before.Is("[")) return !before.Previous().EndsOperand();
+  if (before.kind != TokenKind::kWord) return !before.EndsOperand();
+  return colon.spaced &&
+         (!before.EndsOperand() || before.IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz",
+                                                 "timestamp_ltz", "interval", "zone", "of", "escape",
+                                                 "regexp", "div", "values", "location", "comment"}));
+}
+
+Token BindParameter(std::string_view script, const Token& colon, const Parameters& parameters) {
+  const std::string name(colon.Next().text);
+  const auto found = parameters.find(name);
+  if (found == parameters.end()) {
+    Fail(script, colon, ErrorCode::kSyntax,
+         {.what = fmt::format("the parameter :{} has no value", name),
+          .next = fmt::format("give it one with --param {}=VALUE", name)});
+  }
+  Token parameter = colon;
+  parameter.kind = TokenKind::kParameter;
+  parameter.text = script.substr(colon.offset, name.size() + 1);
+  parameter.bound = &found->second;
+  CheckText(script, parameter);
+  return parameter;
+}
+
+// Works in place: two tokens become one parameter, so `kept` trails `next`. Each token is judged in its new
+// place, with copies of those that follow it as its neighbours.
+void BindAndClassify(std::string_view script, std::vector<Token>& tokens, const Parameters& parameters) {
+  std::size_t kept = 1;
+  for (std::size_t next = 1; next + 1 < tokens.size(); ++next, ++kept) {
+    Token& token = tokens[kept];
+    token = tokens[next];
+    tokens[kept + 1] = tokens[next + 1];
+    if (token.kind == TokenKind::kWord) {
+      token.dotted = token.Previous().Is(".") || token.Next().Is(".");
+      token.use = UseOf(token);
+    } else if (StartsParameter(token)) {
+      token = BindParameter(script, token, parameters);
+      ++next;
+    }
+  }
+  tokens[kept] = tokens.back();
+  tokens.resize(kept + 1);
+}
+
+void PairBrackets(std::string_view script, std::vector<Token>& tokens) {
+  constexpr std::string_view kOpening = "([{";
+  constexpr std::string_view kClosing = ")]}";
+  std::vector<Token*> open;
+  for (Token& token : tokens) {
+    if (token.Opens()) {
+      if (open.size() == kMaxBracketDepth) {
+        Fail(script, token, ErrorCode::kLimit,
+             {.what = fmt::format("brackets are nested more than {} deep", kMaxBracketDepth)});
+      }
+      open.push_back(&token);
+    } else if (token.Closes()) {
+      if (open.empty() || kOpening.find(open.back()->text) != kClosing.find(token.text)) {
+        Fail(script, token, ErrorCode::kSyntax, {.what = fmt::format("this {} closes nothing", token.text)});
+      }
+      open.back()->length = static_cast<std::uint32_t>(&token - open.back() + 1);
+      open.pop_back();
+    }
+  }
+  if (!open.empty()) {
+    Fail(script, *open.back(), ErrorCode::kSyntax,
+         {.what = fmt::format("this {} is never closed", open.back()->text)});
+  }
+}
+
+}  // namespace
+
+std::vector<Token> Tokenize(Lexer& lexer, const Parameters& parameters) {
+  std::vector<Token> tokens = ReadStatement(lexer);
+  BindAndClassify(lexer.Text(), tokens, parameters);
+  PairBrackets(lexer.Text(), tokens);
+  return tokens;
+}
+
+}  // namespace lochan::sql
