@@ -1,0 +1,172 @@
+#include "commands/load/csv_layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "base/text.h"
+#include "commands/load/csv_records.h"
+#include "commands/load/shape.h"
+
+namespace lochan::commands::load {
+namespace {
+
+constexpr std::size_t kHeadRecords = 40;
+
+struct Record {
+  std::int64_t line = 0;
+  std::vector<std::string> fields = {};
+  std::size_t extent = 0;
+  bool padded = false;
+};
+
+// The first records, as one delimiter splits them.
+struct Head {
+  char delimiter = ',';
+  std::vector<Record> records = {};
+  std::optional<Error> bad_quoting = {};  // What ended them early.
+  std::size_t width = 1;                  // The commonest number of fields above one.
+  std::size_t score = 0;
+};
+
+bool IsPadded(const CsvRecords& records) {
+  std::size_t padded = 0;
+  for (std::size_t i = 0; i < records.Extent(); ++i) {
+    if (!records.IsQuoted(i) && Trim(records.Text(i)) != records.Text(i)) ++padded;
+  }
+  return padded > 0 && padded * 2 >= records.Extent();
+}
+
+Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
+  Head head = {.delimiter = delimiter};
+  records.SkipLines(skipped_lines);
+  try {
+    while (head.records.size() < kHeadRecords && records.Next()) {
+      Record& record = head.records.emplace_back(records.Line(), std::vector<std::string>(), records.Extent(),
+                                                 IsPadded(records));
+      for (std::size_t i = 0; i < records.Size(); ++i) record.fields.emplace_back(Trim(records.Text(i)));
+    }
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kBadValue) throw;
+    head.bad_quoting = error;
+  }
+
+  std::map<std::size_t, std::size_t> counts;
+  std::size_t split = 0;
+  for (const Record& record : head.records) {
+    if (record.fields.size() == 1) continue;
+    ++split;
+    if (++counts[record.fields.size()] > counts[head.width]) head.width = record.fields.size();
+  }
+  // A title stands above rows that are split. In a file of one column, some values just hold the delimiter.
+  const auto is_split = [](const Record& record) { return record.fields.size() > 1; };
+  const std::size_t from_first_split = head.records.end() - std::ranges::find_if(head.records, is_split);
+  const bool one_column =
+      from_first_split < head.records.size() && (split < 2 || split * 3 < from_first_split * 2);
+  if (one_column) head.width = 1;
+  if (head.width > 1) head.score = split + counts[head.width];
+  return head;
+}
+
+// Excel's way to name the delimiter: a first line such as sep=;
+std::optional<char> DeclaredDelimiter(TextInput input) {
+  std::string line;
+  while (line.size() < 8 && !input.AtEnd() && !input.At('\r') && !input.At('\n')) line += input.Take();
+  std::erase(line, '"');
+  return line.size() == 5 && ToLower(line).starts_with("sep=") ? std::optional(line.back()) : std::nullopt;
+}
+
+// Whether the first of `records` is a title or a comment: one that falls well short of the rows below it.
+bool IsTitle(std::span<const Record> records, std::size_t width) {
+  if (records.size() < 2 || width == 1) return false;
+  const Record& record = records.front();
+  std::vector<std::size_t> extents;
+  for (const Record& below : records.subspan(1)) extents.push_back(below.extent);
+  std::ranges::sort(extents);
+  const std::size_t usual = extents[extents.size() / 2];
+  if (record.fields.size() == 1) return true;
+  if (record.extent >= usual) return false;
+  const bool set_apart = records[1].line > record.line + 1 || record.fields.front().starts_with('#');
+  return set_apart || record.extent * 2 <= usual;
+}
+
+// Refuses to lose a file's first row to the header. Later names may be numbers, as in country,2025,2026.
+void CheckHeader(const Record& header, const SourceFile& file, CsvLayout& layout) {
+  for (const std::string& name : header.fields) {
+    Profile profile;
+    profile.Add(name, {}, file, header.line);
+    const TypeKind kind = profile.InferType().kind;
+    if (kind == TypeKind::kString || kind == TypeKind::kBoolean || kind == TypeKind::kDouble) continue;
+    const std::string what =
+        fmt::format("the header has {}, which looks like a value, not a name", Quoted(name));
+    if (&name == &header.fields.front() || kind == TypeKind::kDecimal) {
+      throw Error(
+          ErrorCode::kInvalid,
+          {.what = what,
+           .where = file.At(header.line),
+           .next = "add a header, or say whether there is one: COPY INTO ... FORMAT_OPTIONS ('header' = "
+                   "'false'); if the fields are split wrongly, give --delimiter"});
+    }
+    return layout.warnings.push_back(file.At(header.line) + ": " + what);
+  }
+}
+
+void NameColumns(const Record& header, const SourceFile& file, CsvLayout& layout) {
+  std::set<std::string> keys;
+  for (std::size_t i = 0; i < header.extent; ++i) {
+    const std::string given = header.fields[i].empty() ? UnnamedColumn(i) : header.fields[i];
+    std::string name = given;
+    for (int copy = 2; !keys.insert(ColumnKey(name)).second; ++copy) name = fmt::format("{}_{}", given, copy);
+    if (name != given) {
+      layout.warnings.push_back(fmt::format("{}: the header repeats {}, so field {} is loaded as {}",
+                                            file.At(header.line), Quoted(given), i + 1, DisplayName(name)));
+    }
+    layout.names.push_back(std::move(name));
+  }
+}
+
+}  // namespace
+
+CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::vector<Field>& existing,
+                     const Cancellation& cancellation) {
+  const std::optional<char> declared = DeclaredDelimiter(TextInput(file, options.encoding, cancellation));
+  const std::optional<char> known = options.delimiter ? options.delimiter : declared;
+  const std::int64_t skipped_lines = options.skip_rows.value_or(declared ? 1 : 0);
+  // On a tie the comma comes last, as it is the likeliest to be part of a value.
+  std::optional<Head> best;
+  for (const char delimiter : known ? std::string{*known} : "\t;|,") {
+    Head head = ReadHead({file, options, delimiter, cancellation}, delimiter, skipped_lines);
+    if (!best || head.score > best->score || best->score == 0) best = std::move(head);
+  }
+
+  CsvLayout layout = {.delimiter = best->delimiter, .has_header = options.header.value_or(true)};
+  std::span<const Record> records = best->records;
+  if (records.empty() && best->bad_quoting) throw Error(*best->bad_quoting);
+  if (records.empty()) return layout;
+  while (layout.has_header && !options.skip_rows && IsTitle(records, best->width))
+    records = records.subspan(1);
+  const Record& first = records.front();
+  layout.skipped_lines = first.line - 1;
+  if (const Record& title = best->records.front(); &title != &first) {
+    layout.warnings.push_back(fmt::format("{}: took line {} for the header, and passed over {} above it",
+                                          file.name, first.line, Quoted(title.fields.front())));
+  }
+
+  if (layout.has_header) {
+    if (!options.header) CheckHeader(first, file, layout);
+    layout.padded = first.padded;
+    NameColumns(first, file, layout);
+    return layout;
+  }
+  for (std::size_t i = 0; i < first.fields.size(); ++i) {
+    layout.names.push_back(i < existing.size() ? existing[i].name : UnnamedColumn(i));
+  }
+  return layout;
+}
+
+std::string UnnamedColumn(std::size_t index) { return fmt::format("_c{}", index); }
+
+}  // namespace lochan::commands::load

@@ -1,0 +1,204 @@
+#include "commands/load/options.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lochan::commands::load {
+namespace {
+
+struct Setting {
+  const std::string& name;
+  const std::string& value;
+
+  Error Needs(std::string_view what) const {
+    return {ErrorCode::kInvalid, {.what = fmt::format("{} must be {}, not '{}'", name, what, value)}};
+  }
+
+  bool Flag() const {
+    if (const auto flag = ParseBoolean(value)) return *flag;
+    throw Needs("true or false");
+  }
+
+  int Count() const {
+    int count = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), count);
+    if (error != std::errc() || *end != '\0' || count < 0) throw Needs("a whole number");
+    return count;
+  }
+
+  char Character() const {
+    if (value == "\\t" || EqualsIgnoreCase(value, "tab")) return '\t';
+    if (value.size() != 1 || value.find_first_of("\r\n") == 0) throw Needs("one ASCII character");
+    return value.front();
+  }
+};
+
+// dd/MM/yyyy, as Spark spells it, becomes %d/%m/%Y.
+std::string FromJavaPattern(const Setting& setting) {
+  static const std::map<char, std::string_view> kLetters = {
+      {'y', "%Y"}, {'Y', "%Y"}, {'M', "%m"}, {'d', "%d"}, {'D', "%d"}, {'E', "%a"}, {'H', "%H"}, {'h', "%I"},
+      {'m', "%M"}, {'s', "%S"}, {'S', "%f"}, {'a', "%p"}, {'X', "%z"}, {'x', "%z"}, {'Z', "%z"}};
+  std::string format;
+  bool quoted = false;
+  for (std::string_view rest = setting.value; !rest.empty();) {
+    const char c = rest.front();
+    const std::size_t run = std::min(rest.find_first_not_of(c), rest.size());
+    const auto letter = quoted ? kLetters.end() : kLetters.find(c);
+    if (c == '\'') {
+      quoted = !quoted;
+    } else if (letter == kLetters.end()) {
+      format.append(run, c);
+    } else if (letter->second == "%Y" && run == 2) {
+      format += "%y";
+    } else {
+      format += c == 'M' && run > 2 ? "%b" : letter->second;
+    }
+    rest.remove_prefix(run);
+  }
+  return format;
+}
+
+void AddDateFormat(Options& options, const Setting& setting) {
+  std::string format =
+      setting.value.find('%') == std::string::npos ? FromJavaPattern(setting) : setting.value;
+  // strptime has no fractions and drops zones. ParseMoment reads both after any time.
+  for (const std::string_view tail : {" %z", "%z", ".%f", ",%f"}) {
+    if (format.ends_with(tail)) format.resize(format.size() - tail.size());
+  }
+  const auto has = [&](std::string_view letters) {
+    return std::ranges::any_of(letters, [&](char c) { return format.find({'%', c}) != std::string::npos; });
+  };
+  if (!has("YyFD") || !has("mbBjFD") || has("zZf")) {
+    throw setting.Needs("a format with a year and a month, and any zone at its end, such as %d/%m/%Y");
+  }
+  options.spelling.date_formats.push_back(std::move(format));
+}
+
+void SetDecimal(Options& options, const Setting& setting) {
+  if (setting.value != "." && setting.value != ",") throw setting.Needs("'.' or ','");
+  options.spelling.readings &= ~(setting.value == "." ? kDecimalComma : kDecimalPoint);
+}
+
+void SetThousands(Options& options, const Setting& setting) {
+  if (setting.value.empty() || setting.value.find_first_of("0123456789") != std::string::npos) {
+    throw setting.Needs("a mark such as ',' or '.'");
+  }
+  options.spelling.thousands = setting.value;
+  if (setting.value == ".") options.spelling.readings &= ~kDecimalPoint;
+  if (setting.value == ",") options.spelling.readings &= ~kDecimalComma;
+}
+
+void SetDelimiter(Options& options, const Setting& setting) { options.delimiter = setting.Character(); }
+
+void SetEncoding(Options& options, const Setting& setting) {
+  // iconv's suffixes, such as //IGNORE, would drop bytes.
+  if (setting.value.empty() || setting.value.find('/') != std::string::npos) {
+    throw setting.Needs("a name such as cp1252");
+  }
+  options.encoding = ToUpper(setting.value);
+  // Python's spellings.
+  if (options.encoding == "UTF8" || options.encoding == "UTF-8-SIG") options.encoding = "UTF-8";
+  if (options.encoding == "LATIN-1") options.encoding = "LATIN1";
+}
+
+void SetQuote(Options& options, const Setting& setting) {
+  options.quote = setting.value.empty() ? std::nullopt : std::optional(setting.Character());
+}
+
+void CheckMode(Options& /*options*/, const Setting& setting) {
+  if (!EqualsIgnoreCase(setting.value, "failfast")) throw setting.Needs("FAILFAST, as no bad row is let by");
+}
+
+// For what a load does in any case: values may span lines, and folders are read to any depth.
+void CheckFlag(Options& /*options*/, const Setting& setting) { setting.Flag(); }
+void CheckTrue(Options& /*options*/, const Setting& setting) {
+  if (!setting.Flag()) throw setting.Needs("true");
+}
+
+void Apply(Options& options, const std::string& name, const std::string& value) {
+  using Setter = void (*)(Options&, const Setting&);
+  static const std::map<std::string_view, Setter> kSetters = {
+      {"charset", SetEncoding},
+      {"dateFormat", AddDateFormat},
+      {"decimal", SetDecimal},
+      {"delimiter", SetDelimiter},
+      {"encoding", SetEncoding},
+      {"escape", [](Options& o, const Setting& s) { o.escape = s.Character(); }},
+      {"force", [](Options& o, const Setting& s) { o.force = s.Flag(); }},
+      {"header", [](Options& o, const Setting& s) { o.header = s.Flag(); }},
+      {"inferSchema", [](Options& o, const Setting& s) { o.infer_types = s.Flag(); }},
+      {"mergeSchema", [](Options& o, const Setting& s) { o.merge_schema = s.Flag(); }},
+      {"mode", CheckMode},
+      {"multiLine", CheckFlag},
+      {"nullValue", [](Options& o, const Setting& s) { o.null_value = s.value; }},
+      {"quote", SetQuote},
+      {"recursiveFileLookup", CheckTrue},
+      {"sep", SetDelimiter},
+      {"skipRows", [](Options& o, const Setting& s) { o.skip_rows = s.Count(); }},
+      {"thousands", SetThousands},
+      {"timestampFormat", AddDateFormat},
+  };
+  std::string key = name;
+  std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
+  std::vector<std::string_view> known;
+  for (const auto& [option, set] : kSetters) {
+    if (EqualsIgnoreCase(option, key)) return set(options, {name, value});
+    known.push_back(option);
+  }
+  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("COPY INTO has no option '{}'", name),
+                                        .next = fmt::format("the options are {}", fmt::join(known, ", "))});
+}
+
+Options Checked(Options options) {
+  if ((options.spelling.readings & kNumberReadings) == 0) {
+    throw Error(ErrorCode::kInvalid, {.what = "the decimal mark and the thousands mark must differ"});
+  }
+  if (options.delimiter && options.delimiter == options.quote) {
+    throw Error(ErrorCode::kInvalid, {.what = "the delimiter and the quote must differ"});
+  }
+  if (options.escape == options.quote) options.escape.reset();
+  return options;
+}
+
+}  // namespace
+
+Options OptionsOf(const LoadRequest& request) {
+  Options options = {.table_format = request.table_format, .force = request.force};
+  const TextOptions& text = request.text;
+  if (text.delimiter) Apply(options, "--delimiter", *text.delimiter);
+  if (text.encoding) Apply(options, "--encoding", *text.encoding);
+  if (text.decimal) Apply(options, "--decimal", *text.decimal);
+  if (text.thousands) Apply(options, "--thousands", *text.thousands);
+  if (text.date_format) Apply(options, "--date-format", *text.date_format);
+  return Checked(std::move(options));
+}
+
+Options OptionsOf(const sql::CopyInto& statement) {
+  Options options = {.format = FormatNamed(statement.file_format), .pattern = statement.pattern};
+  if (!options.format && !statement.file_format.empty()) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("cannot load FILEFORMAT = {}", ToUpper(statement.file_format)),
+                 .next = "the formats are CSV, TSV, JSON and PARQUET"});
+  }
+  if (statement.file_format == "tsv") options.delimiter = '\t';
+  for (const auto& [name, value] : statement.options) Apply(options, name, value);
+  return Checked(std::move(options));
+}
+
+std::optional<FileFormat> FormatNamed(std::string_view lower_case_word) {
+  using enum FileFormat;
+  static const std::map<std::string_view, FileFormat> kFormats = {
+      {"csv", kCsv},    {"tsv", kCsv},     {"tab", kCsv},         {"psv", kCsv},   {"json", kJson},
+      {"jsonl", kJson}, {"ndjson", kJson}, {"parquet", kParquet}, {"pq", kParquet}};
+  const auto found = kFormats.find(lower_case_word);
+  return found == kFormats.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace lochan::commands::load

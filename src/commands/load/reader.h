@@ -1,0 +1,80 @@
+// Makes queries out of a load's files of one format. One thread at a time.
+//
+// The engine's readers are fast, but in places silently wrong, and they do not know lines. So a reader first
+// surveys its files itself. A file that is tidy goes to the engine as it is, in a query that fails on
+// anything that the survey did not see. Any other is rewritten, value by value, into a tidy temporary file;
+// that is also how a bad row is found.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "commands/context.h"
+#include "commands/load/convert.h"
+#include "commands/load/shape.h"
+#include "commands/load/source_file.h"
+
+namespace lochan::commands::load {
+
+// A load that fails is tried again with the next of these, which is slower and knows more.
+enum class Care : std::uint8_t {
+  kSample,   // A survey may stop after a file's first rows.
+  kSurvey,   // It reads every row.
+  kRewrite,  // No file is taken to be tidy.
+};
+
+// The table as it will be after the load.
+struct Destination {
+  const std::vector<Field>& columns;
+  std::map<std::string, Origin> origins;  // By column name.
+};
+
+struct Rows {
+  std::string query;
+  std::vector<std::string> columns;             // Those of the table that the query's go to.
+  std::string source;                           // For an error that has no place of its own.
+  std::shared_ptr<ScratchFile> rewritten = {};  // What the query reads, unless it reads the user's files.
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Adds the files' columns to `row`. May be called again, with more care.
+  virtual void Survey(Care care, Shape& row) = 0;
+  // Throws, with the file and line, for a column or a value that the table cannot take.
+  virtual std::vector<Rows> Read(Care care, const Destination& destination) = 0;
+  // What the user should know of how the files were taken.
+  virtual std::vector<std::string> Warnings() const { return {}; }
+};
+
+// Each borrows all but the files. `existing` has the columns that the table has so far.
+std::unique_ptr<Reader> MakeCsvReader(Context& context, std::vector<SourceFile> files, const Options& options,
+                                      const std::vector<Field>& existing);
+std::unique_ptr<Reader> MakeJsonReader(Context& context, std::vector<SourceFile> files,
+                                       const Options& options);
+std::unique_ptr<Reader> MakeParquetReader(Context& context, std::vector<SourceFile> files);
+
+// Gathers the files that one query can read, so that thousands of files are not thousands of queries.
+class RowsBuilder {
+ public:
+  // The query is `before`, a list of paths, and `after`.
+  void Add(const SourceFile& file, const std::string& before, const std::string& after,
+           std::vector<std::string> columns);
+  std::vector<Rows> Finish() const;
+
+ private:
+  struct Group {
+    std::string before;
+    std::string after;
+    std::vector<std::string> columns;
+    std::vector<const SourceFile*> files = {};
+  };
+
+  std::vector<Group> groups_;
+};
+
+}  // namespace lochan::commands::load

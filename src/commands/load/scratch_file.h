@@ -1,0 +1,36 @@
+// A temporary file with no name, so that nothing is left of it however the process ends. One thread at a
+// time.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "commands/load/byte_input.h"
+
+namespace lochan::commands::load {
+
+class ScratchFile {
+ public:
+  // In the folder that TMPDIR names, or else /tmp.
+  ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile();
+
+  void Append(std::string_view bytes);
+  // A path by which this process can read what was appended, for as long as this object lives.
+  std::string Finish();
+
+ private:
+  [[noreturn]] void Fail() const;
+
+  std::string folder_;
+  std::FILE* file_ = nullptr;
+};
+
+// The rest of `input`.
+std::shared_ptr<ScratchFile> CopyOf(ByteInput& input);
+
+}  // namespace lochan::commands::load

@@ -1,0 +1,79 @@
+#include "commands/load/shape.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace lochan::commands::load {
+namespace {
+
+// An object with more keys is a dictionary, not a struct.
+constexpr std::size_t kMaxStructFields = 500;
+
+}  // namespace
+
+std::string PortableName(std::string_view name) {
+  constexpr std::string_view kForbidden = " ,;{}()\n\r\t=";
+  std::string portable(name);
+  std::ranges::replace_if(
+      portable, [&](char c) { return kForbidden.find(c) != std::string_view::npos; }, '_');
+  return portable;
+}
+
+std::string ColumnKey(std::string_view name) {
+  return Trim(name).empty() ? "_" : ToLower(PortableName(Trim(name)));
+}
+
+const Field* FindByKey(const std::vector<Field>& fields, std::string_view name) {
+  auto found = std::ranges::find(fields, name, &Field::name);
+  if (found == fields.end()) {
+    found =
+        std::ranges::find(fields, ColumnKey(name), [](const Field& field) { return ColumnKey(field.name); });
+  }
+  return found == fields.end() ? nullptr : &*found;
+}
+
+Shape* Shape::FieldNamed(std::string_view field_name) {
+  std::string key = ColumnKey(field_name);
+  if (const auto found = field_by_key.find(key); found != field_by_key.end()) return &fields[found->second];
+  too_wide |= fields.size() == kMaxColumns;
+  if (too_wide) return nullptr;
+  field_by_key.emplace(key, fields.size());
+  return &fields.emplace_back(Shape{.name = Trim(field_name).empty() ? key : std::string(Trim(field_name))});
+}
+
+const Shape& Shape::Seen(std::string_view field_name) const {
+  static const Shape kNothing;
+  const auto found = field_by_key.find(ColumnKey(field_name));
+  return found == field_by_key.end() ? kNothing : fields[found->second];
+}
+
+void Shape::Merge(const Shape& other) {
+  scalars.Merge(other.scalars);
+  if (other.given_type) given_type = other.given_type;
+  objects += other.objects;
+  arrays |= other.arrays;
+  too_wide |= other.too_wide;
+  for (const Shape& field : other.fields) {
+    if (Shape* own = FieldNamed(field.name)) own->Merge(field);
+  }
+  if (other.arrays) {
+    element.resize(1);
+    element.front().Merge(other.element.front());
+  }
+}
+
+Type Shape::InferType() const {
+  if (given_type) return *given_type;
+  if (objects == 0 && !arrays) return scalars.InferType();
+  if (!scalars.Empty() || (objects > 0 && arrays)) return {};
+  if (arrays) {
+    return {.kind = TypeKind::kList, .children = {{.name = "element", .type = element.front().InferType()}}};
+  }
+  if (fields.empty() || fields.size() > kMaxStructFields) return {};
+  Type type = {.kind = TypeKind::kStruct};
+  for (const Shape& field : fields) type.children.push_back({.name = field.name, .type = field.InferType()});
+  return type;
+}
+
+}  // namespace lochan::commands::load

@@ -1,0 +1,259 @@
+#include "commands/load/source_file.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <span>
+
+#include "base/text.h"
+#include "commands/context.h"
+#include "commands/load/byte_input.h"
+#include "commands/load/text_input.h"
+#include "storage/location.h"
+
+namespace lochan::commands::load {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxPatternChoices = 1000;
+
+// In lower case, without its dot and without that of a compression.
+std::string Extension(const fs::path& path) {
+  const std::string last = ToLower(path.extension().string());
+  const bool compressed = last == ".gz" || last == ".gzip" || last == ".zst" || last == ".zstd";
+  const std::string extension = compressed ? ToLower(path.stem().extension().string()) : last;
+  return extension.empty() ? "" : extension.substr(1);
+}
+
+// What editors, Spark and Hadoop leave beside data: .DS_Store, _SUCCESS, ~$book.csv.
+bool IsHidden(const std::string& name) {
+  return name.starts_with('.') || name.starts_with('_') || name.starts_with("~$");
+}
+
+// a{b,c} gives ab and ac.
+void ExpandBraces(const std::string& pattern, std::vector<std::string>& choices) {
+  const std::size_t close = pattern.find('}', pattern.find('{'));
+  if (close == std::string::npos) return choices.push_back(pattern);
+  const std::size_t open = pattern.rfind('{', close);
+  for (std::size_t start = open + 1; start <= close;) {
+    if (choices.size() >= kMaxPatternChoices) {
+      throw Error(ErrorCode::kLimit,
+                  {.what = fmt::format("a pattern may have at most {} choices", kMaxPatternChoices)});
+    }
+    const std::size_t end = pattern.find_first_of(",}", start);
+    ExpandBraces(pattern.substr(0, open) + pattern.substr(start, end - start) + pattern.substr(close + 1),
+                 choices);
+    start = end + 1;
+  }
+}
+
+std::vector<fs::path> Children(const fs::path& folder) {
+  std::vector<fs::path> children;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
+    children.push_back(folder / entry.path().filename());
+  }
+  std::ranges::sort(children);
+  return children;
+}
+
+class Finder {
+ public:
+  Finder(Context& context, const Options& options, const std::string& table_location)
+      : context_(context), options_(options), own_folders_({fs::weakly_canonical(context.lake_folder)}) {
+    if (!table_location.empty())
+      own_folders_.push_back(fs::weakly_canonical(NormalizeLocation(table_location)));
+  }
+
+  void AddSource(const std::string& source) {
+    if (source == "-") return AddStream(source, "standard input");
+    const bool is_uri = source.starts_with("file:") || source.find("://") != std::string::npos;
+    const fs::path path = is_uri ? NormalizeLocation(source) : source;
+    if (fs::is_directory(path))
+      return options_.pattern ? AddMatches(path, *options_.pattern) : AddFolder(path);
+    if (fs::is_regular_file(path)) return AddFile(path);
+    if (fs::exists(path)) return AddStream(path, source);
+
+    const std::size_t before = matches_;
+    AddMatches(path.root_path(), path.relative_path());
+    if (matches_ == before) throw Error(ErrorCode::kNotFound, {.what = "no file matches " + source});
+  }
+
+  std::vector<SourceFile> Finish() {
+    if (!passed_over_.empty()) {
+      const std::size_t count = passed_over_.size();
+      passed_over_.resize(std::min<std::size_t>(count, 5));
+      context_.sink.Warning(fmt::format(
+          "passed over {}{}: by its name, not a kind of file that this load reads",
+          fmt::join(passed_over_, ", "), count > 5 ? fmt::format(" and {} more", count - 5) : ""));
+    }
+    return std::move(files_);
+  }
+
+ private:
+  void AddMatches(const fs::path& folder, const std::string& pattern) {
+    std::vector<std::string> choices;
+    ExpandBraces(pattern, choices);
+    for (const fs::path choice : choices) {
+      const std::vector<std::string> parts(choice.begin(), choice.end());
+      Match(folder, parts, !choice.has_extension() || choice.extension() == ".*");
+    }
+  }
+
+  // `**` stands for any number of folders. A pattern with no extension of its own picks files as a folder
+  // does.
+  void Match(const fs::path& path, std::span<const std::string> parts, bool by_extension) {
+    if (parts.empty()) {
+      if (!fs::exists(path)) return;
+      ++matches_;
+      if (by_extension || !fs::is_regular_file(path)) return AddEntry(path);
+      if (!IsOwn(fs::canonical(path))) AddFile(path);
+      return;
+    }
+    const std::string& part = parts.front();
+    if (!path.empty() && !fs::is_directory(path)) return;
+    if (part.find_first_of("*?[") == std::string::npos || fs::exists(path / part)) {
+      return Match(path / part, parts.subspan(1), by_extension);
+    }
+    const bool any_depth = part == "**" && parts.size() > 1;
+    if (any_depth) Match(path, parts.subspan(1), by_extension);
+    for (const fs::path& child : Children(path)) {
+      const std::string name = child.filename();
+      if ((IsHidden(name) && !IsHidden(part)) || (any_depth && fs::is_symlink(child))) continue;
+      if (fnmatch(part.c_str(), name.c_str(), 0) != 0) continue;
+      Match(child, parts.subspan(any_depth ? 0 : 1), by_extension);
+    }
+  }
+
+  void AddFolder(const fs::path& folder) {
+    if (!seen_.insert(fs::canonical(folder)).second) return;
+    // Such a folder also holds the files of rows that were deleted.
+    const bool iceberg = fs::is_directory(folder / "metadata") &&
+                         std::ranges::any_of(Children(folder / "metadata"), [](const fs::path& file) {
+                           return file.string().ends_with(".metadata.json");
+                         });
+    if (iceberg || fs::exists(folder / "_delta_log") || fs::exists(folder / ".hoodie")) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = folder.string() + " is a table, not a folder of files to load",
+                   .next = "copy its rows with INSERT INTO ... SELECT"});
+    }
+    for (const fs::path& child : Children(folder)) {
+      if (!IsHidden(child.filename())) AddEntry(child);
+    }
+  }
+
+  // Something that the user did not name.
+  void AddEntry(const fs::path& path) {
+    context_.cancellation.ThrowIfRequested();
+    if (IsOwn(fs::weakly_canonical(path))) return;
+    if (fs::is_directory(path)) return AddFolder(path);
+    const std::string extension = Extension(path);
+    const std::optional<FileFormat> format = FormatNamed(extension);
+    const bool neutral = extension.empty() || extension == "txt" || extension == "dat" || extension == "log";
+    const bool wanted = options_.format ? format == options_.format || neutral : format.has_value();
+    if (wanted && fs::is_regular_file(path)) return AddFile(path);
+    passed_over_.push_back(path);
+  }
+
+  // A landing folder may lie inside the lake's, so that alone does not make a file the lake's own.
+  bool IsOwn(const fs::path& real_path) const {
+    if (std::ranges::find(own_folders_, real_path.string()) != own_folders_.end()) return true;
+    const auto holds = [&](const std::string& folder) { return IsWithin(real_path.string(), folder); };
+    if (!holds(own_folders_.front())) return std::ranges::any_of(own_folders_, holds);
+    const std::string top = *real_path.lexically_relative(own_folders_.front()).begin();
+    return top.starts_with("catalog.db") || context_.catalog.FindNamespace(top).has_value();
+  }
+
+  void AddFile(const fs::path& path) {
+    SourceFile file = {.name = path, .path = fs::canonical(path)};
+    if (!seen_.insert(file.path).second) return;
+    file.stamp = Stamp(file);
+    Add(std::move(file));
+  }
+
+  // A load reads its files more than once, so a stream is copied.
+  void AddStream(const std::string& path, const std::string& name) {
+    ByteInput input(path, name, context_.cancellation);
+    const std::shared_ptr<ScratchFile> copy = CopyOf(input);
+    Add({.name = name, .path = copy->Finish(), .copy = copy});
+  }
+
+  void Add(SourceFile file) {
+    const std::optional<FileFormat> format =
+        options_.format ? options_.format : FormatNamed(Extension(file.name));
+    file.format = format ? *format : FormatOfContent(file);
+    files_.push_back(std::move(file));
+  }
+
+  FileFormat FormatOfContent(const SourceFile& file) const {
+    const std::string start(ByteInput(file.path, file.name, context_.cancellation).Read().substr(0, 4));
+    if (start == "PAR1") return FileFormat::kParquet;
+    if (start == "PK\3\4" || start == "Obj\1" || start == "ORC\n" || start == "\xD0\xCF\x11\xE0") {
+      throw Error(ErrorCode::kUnsupported, {.what = "cannot load Excel, ZIP, Avro or ORC files",
+                                            .where = file.name,
+                                            .next = "save it as CSV, JSON or Parquet"});
+    }
+    TextInput text(file, options_.encoding, context_.cancellation);
+    while (text.TakeIf(' ') || text.TakeIf('\t') || text.TakeIf('\r') || text.TakeIf('\n')) {
+    }
+    return text.At('{') || text.At('[') ? FileFormat::kJson : FileFormat::kCsv;
+  }
+
+  Context& context_;
+  const Options& options_;
+  std::vector<std::string> own_folders_;  // The lake's, then the table's.
+  std::set<std::string> seen_;
+  std::size_t matches_ = 0;
+  std::vector<SourceFile> files_;
+  std::vector<std::string> passed_over_;
+};
+
+}  // namespace
+
+std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::string>& sources,
+                                  const Options& options, const std::string& table_location) {
+  try {
+    Finder finder(context, options, table_location);
+    for (const std::string& source : sources) finder.AddSource(source);
+    return finder.Finish();
+  } catch (const fs::filesystem_error& error) {
+    throw Error(ErrorCode::kIo,
+                {.what = fmt::format("cannot read {}: {}", error.path1().string(), error.code().message())});
+  }
+}
+
+std::string Stamp(const SourceFile& file) {
+  struct stat status = {};
+  if (stat(file.path.c_str(), &status) != 0) {
+    throw Error(ErrorCode::kIo, {.what = fmt::format("cannot read {}: {}", file.name,
+                                                     std::generic_category().message(errno))});
+  }
+  // The time of the last change of status, because `cp -p` and rsync set the time of modification back.
+  return fmt::format("{} {}.{:09}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::string Checksum(const SourceFile& file, const Cancellation& cancellation) {
+  ByteInput input(file.path, file.name, cancellation);
+  std::size_t size = 0;
+  uLong crc = 0;
+  for (std::string_view bytes; !(bytes = input.Read()).empty(); size += bytes.size()) {
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+  return fmt::format("{} {:08x}", size, crc);
+}
+
+std::string PathLiteral(const std::string& path) {
+  std::string pattern;
+  for (const char c : path) {
+    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
+  }
+  return sql::QuoteString(pattern);
+}
+
+}  // namespace lochan::commands::load

@@ -1,0 +1,44 @@
+// The files that a load's sources stand for.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "commands/load/options.h"
+#include "commands/load/scratch_file.h"
+
+namespace lochan::commands {
+struct Context;
+}
+
+namespace lochan::commands::load {
+
+struct SourceFile {
+  std::string name;  // As the user would spell it.
+  std::string path;  // Absolute and free of links, so one file has one path.
+  FileFormat format = FileFormat::kCsv;
+  // What Stamp gave when the file was found. Empty for a stream, which cannot be known again.
+  std::string stamp = {};
+  std::shared_ptr<ScratchFile> copy = {};  // Of a stream. `path` leads to it.
+
+  // For an error's `where`.
+  std::string At(std::int64_t line) const { return name + ", line " + std::to_string(line); }
+};
+
+// Each file once: sources in their order, and a folder's files by name. Leaves out the lake's own files and
+// those under `table_location`, and warns of files that it cannot load. Reads streams to their end.
+std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::string>& sources,
+                                  const Options& options, const std::string& table_location);
+
+// Differs once the file has been written to, or touched. Costs no read.
+std::string Stamp(const SourceFile& file);
+// Of the content, decompressed. It is there to catch accidents, not forgers.
+std::string Checksum(const SourceFile& file, const Cancellation& cancellation);
+
+// A path as a SQL string that the engine's readers take for that one file, not for a pattern.
+std::string PathLiteral(const std::string& path);
+
+}  // namespace lochan::commands::load

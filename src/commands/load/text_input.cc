@@ -1,0 +1,100 @@
+#include "commands/load/text_input.h"
+
+#include <fmt/format.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/text.h"
+
+namespace lochan::commands::load {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kByteOrderMarks = {{
+    {"\xEF\xBB\xBF", "UTF-8"},
+    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"},
+}};
+
+}  // namespace
+
+Stops::Stops(std::string_view bytes) {
+  has_['\r'] = has_['\n'] = true;
+  for (const unsigned char c : bytes) has_[c] = true;
+}
+
+TextInput::TextInput(const SourceFile& file, std::string encoding, const Cancellation& cancellation)
+    : file_(file),
+      bytes_(file.path, file.name, cancellation),
+      encoding_(std::move(encoding)),
+      converter_(nullptr, iconv_close),
+      undecoded_(bytes_.Read()) {
+  for (const auto& [mark, name] : kByteOrderMarks) {
+    if (!undecoded_.starts_with(mark)) continue;
+    undecoded_.erase(0, mark.size());
+    encoding_ = name;
+    has_byte_order_mark_ = true;
+    break;
+  }
+  iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("there is no encoding called '{}'", encoding_),
+                                      .next = "give --encoding a name such as cp1252, latin1 or utf-16le"});
+  }
+  converter_.reset(converter);
+}
+
+char TextInput::Take() {
+  const char c = unread_.front();
+  unread_.remove_prefix(1);
+  if (c == '\r' || (c == '\n' && !after_return_)) ++line_;
+  after_return_ = c == '\r';
+  return c;
+}
+
+bool TextInput::TakeIf(char c) { return At(c) && Take() == c; }
+
+void TextInput::TakeUntil(const Stops& stops, std::string& out) {
+  while (out.size() <= kMaxRowBytes && !AtEnd()) {
+    const std::size_t size =
+        std::ranges::find_if(unread_, [&](char c) { return stops.Has(c); }) - unread_.begin();
+    out.append(unread_.data(), size);
+    unread_.remove_prefix(size);
+    after_return_ &= size == 0;
+    if (!unread_.empty()) return;
+  }
+}
+
+// Hands out the text before a bad byte first, so that the line is known when that byte's turn comes.
+bool TextInput::Decode() {
+  for (bool more = true; more || !undecoded_.empty();) {
+    decoded_.resize(undecoded_.size() * 4);
+    char* in = undecoded_.data();
+    char* out = decoded_.data();
+    std::size_t in_left = undecoded_.size();
+    std::size_t out_left = decoded_.size();
+    const bool failed = iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
+    const bool bad = failed && (errno == EILSEQ || !more);
+    undecoded_.erase(0, undecoded_.size() - in_left);
+    unread_ = {decoded_.data(), out};
+    if (!unread_.empty()) return true;
+    if (bad) {
+      throw Error(ErrorCode::kInvalid, {.what = fmt::format("the byte 0x{} is not {} text",
+                                                            ToHex(undecoded_.substr(0, 1)), encoding_),
+                                        .where = file_.At(line_),
+                                        .next = "name the file's encoding with --encoding, such as cp1252"});
+    }
+    const std::string_view bytes = bytes_.Read();
+    undecoded_ += bytes;
+    more = !bytes.empty();
+  }
+  return false;
+}
+
+}  // namespace lochan::commands::load
