@@ -39,6 +39,8 @@ class Format {
   virtual std::string_view Name() const = 0;
   // The primitive type itself if the format has it, else the nearest that loses nothing.
   virtual Type StoredType(const Type& primitive) const = 0;
+  // Whether a column, or a field of one, may have this name.
+  virtual bool AllowsName(std::string_view /*name*/) const { return true; }
   // What plain TIMESTAMP means in a column list.
   virtual TypeKind PlainTimestamp() const = 0;
   // The table at a location, with no catalog. Null if there is none.

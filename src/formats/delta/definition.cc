@@ -19,7 +19,7 @@ Error Unsupported(std::string what, std::string next) {
 
 void CheckNames(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
-    if (field.name.find_first_of(" ,;{}()\n\t=") != std::string::npos) {
+    if (!IsPlainName(field.name)) {
       throw Unsupported(
           fmt::format(
               "the column name {} holds a space, tab, newline or one of ,;{{}}()= which Delta forbids "
@@ -128,6 +128,8 @@ void CheckEvolution(const TableDefinition& before, const TableDefinition& after)
                       "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
   }
 }
+
+bool IsPlainName(std::string_view name) { return name.find_first_of(" ,;{}()\n\t=") == std::string::npos; }
 
 std::vector<Field> DataColumns(const TableDefinition& definition) {
   std::vector<Field> columns = definition.schema.columns;

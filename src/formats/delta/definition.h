@@ -16,6 +16,9 @@ Metadata MakeMetadata(const TableDefinition& definition, Metadata previous);
 // Throws kUnsupported unless the files of a table with the definition `before` still fit it as `after`.
 void CheckEvolution(const TableDefinition& before, const TableDefinition& after);
 
+// Whether a column may have this name in a table without column mapping.
+bool IsPlainName(std::string_view name);
+
 // The columns that data files hold: all but the partition columns.
 std::vector<Field> DataColumns(const TableDefinition& definition);
 

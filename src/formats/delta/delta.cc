@@ -1,5 +1,7 @@
 #include "formats/delta/delta.h"
 
+#include "formats/delta/definition.h"
+
 #include "formats/delta/delta_table.h"
 #include "storage/location.h"
 
@@ -11,6 +13,8 @@ Type DeltaFormat::StoredType(const Type& primitive) const {
   if (primitive.kind == TypeKind::kFixed) return {.kind = TypeKind::kBinary};
   return primitive;
 }
+
+bool DeltaFormat::AllowsName(std::string_view name) const { return IsPlainName(name); }
 
 std::shared_ptr<Table> DeltaFormat::OpenByPath(const std::string& location) const {
   const Log log(services_, NormalizeLocation(location));

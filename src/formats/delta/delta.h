@@ -14,6 +14,7 @@ class DeltaFormat final : public Format {
 
   std::string_view Name() const override { return "delta"; }
   Type StoredType(const Type& primitive) const override;
+  bool AllowsName(std::string_view name) const override;
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
 
