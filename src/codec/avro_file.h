@@ -1,0 +1,45 @@
+// Avro object container files, held whole in memory. Plain values.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/ids.h"
+#include "codec/avro_binary.h"
+#include "codec/avro_schema.h"
+
+namespace lochan::avro {
+
+// The most that the records of one file may take once they are decompressed.
+inline constexpr std::size_t kMaxRecordBytes = std::size_t{1} << 30;
+
+using Metadata = std::map<std::string, std::string>;
+
+struct File {
+  Metadata metadata;  // The writer's own keys: those that do not start with "avro.".
+  std::string schema_json;
+  std::shared_ptr<const Type> schema;
+  std::size_t stored_bytes = 0;
+  std::size_t record_count = 0;
+  std::string records;  // One after another, decompressed.
+
+  // Calls `read_record(decoder)` once for each record, which it must read or skip whole.
+  template <typename ReadRecord>
+  void ForEachRecord(const ReadRecord& read_record) const {
+    Decoder decoder(records);
+    for (std::size_t i = 0; i < record_count; ++i) read_record(decoder);
+    if (!decoder.Rest().empty()) throw Damaged("bytes are left after its last record");
+  }
+};
+
+// Reads the codecs null, deflate, snappy and zstandard. Throws kCorrupt, kUnsupported or kLimit.
+File ReadFile(std::string_view bytes);
+
+// Deflates the records as one block, so that a copy cut short cannot pass for a file with fewer of them.
+std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
+                      const Encoder& records, IdSource& ids);
+
+}  // namespace lochan::avro
