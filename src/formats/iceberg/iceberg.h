@@ -32,9 +32,12 @@ class CatalogCommit : public PreparedCommit {
   virtual std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) = 0;
 };
 
+struct Caches;
+
+// Its tables share what they have read of metadata files, which never change.
 class IcebergFormat final : public Format {
  public:
-  explicit IcebergFormat(const Services& services) : services_(services) {}
+  explicit IcebergFormat(const Services& services);
 
   std::string_view Name() const override { return "iceberg"; }
   Type StoredType(const Type& primitive) const override;
@@ -49,6 +52,7 @@ class IcebergFormat final : public Format {
 
  private:
   Services services_;
+  std::shared_ptr<Caches> caches_;
 };
 
 }  // namespace lochan::iceberg

@@ -1,0 +1,159 @@
+#include "formats/iceberg/iceberg.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <utility>
+
+#include "formats/iceberg/definition.h"
+#include "formats/iceberg/iceberg_table.h"
+#include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/prepare.h"
+#include "formats/iceberg/properties.h"
+#include "storage/location.h"
+
+namespace lochan::iceberg {
+namespace {
+
+// data/region=north/sold_on_month=2026-02/UUID.parquet. The folders are for people: no reader parses them.
+std::string NewDataLocation(std::string folder, const TableDefinition& definition,
+                            const PartitionValues& values, IdSource& ids) {
+  for (std::size_t i = 0; i < definition.partitioning.size(); ++i) {
+    const PartitionField& field = definition.partitioning[i];
+    const std::string text = PartitionValueText(values.at(i), field, definition.schema);
+    folder = JoinLocation(folder, FolderName(field.name) + "=" + FolderName(text));
+  }
+  return JoinLocation(folder, ids.NewUuid() + ".parquet");
+}
+
+class CatalogTable final : public IcebergTable {
+ public:
+  // `metadata` has no file if the table is staged.
+  CatalogTable(const Format& format, const Services& services, TableFiles files,
+               std::shared_ptr<CatalogLink> link, const std::shared_ptr<const TableMetadata>& metadata)
+      : IcebergTable(format, std::move(files), *metadata, NormalizeLocation(metadata->location)),
+        services_(services),
+        link_(std::move(link)),
+        staged_(metadata->file.empty() ? metadata : nullptr),
+        is_staged_(staged_ != nullptr) {}
+
+  WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override {
+    AsIceberg(base).CheckWritable();
+    DefinitionUpdates(*AsIceberg(base).Metadata(), definition, Operation::kAlter);
+    return {.columns = definition.schema.columns,
+            .compression = ParquetCompression(definition.properties),
+            .target_file_bytes = TargetFileBytes(definition.properties),
+            .new_location = [folder = DataFolder(definition.properties, Location()), definition,
+                             &ids = services_.ids](const PartitionValues& values) {
+              return NewDataLocation(folder, definition, values, ids);
+            }};
+  }
+
+  std::unique_ptr<PreparedCommit> Prepare(const Snapshot& base, const Change& change) override {
+    if (change.operation == Operation::kCreate && link_->MetadataLocation()) {
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = fmt::format("table {} already exists", link_->Name().ToString())});
+    }
+    return PrepareCommit(AsIceberg(base), change, link_, services_);
+  }
+
+  Publisher& GetPublisher() override { return link_->GetPublisher(); }
+
+ private:
+  std::shared_ptr<const TableMetadata> FindMetadata() override {
+    const std::optional<std::string> location = link_->MetadataLocation();
+    std::shared_ptr<const TableMetadata> metadata = location ? Files().ReadMetadata(*location) : nullptr;
+    if (IsThisTable(metadata.get())) {
+      is_staged_ = false;
+      return metadata;
+    }
+    return is_staged_ ? staged_ : metadata;
+  }
+
+  const Services services_;
+  const std::shared_ptr<CatalogLink> link_;
+  const std::shared_ptr<const TableMetadata> staged_;
+  std::atomic<bool> is_staged_;
+};
+
+// `path` is a table's folder, or a metadata file.
+std::shared_ptr<const TableMetadata> FindByPath(const TableFiles& files, const std::string& path) {
+  return IsMetadataFile(path) ? files.FindMetadata(path) : FindCurrentMetadata(files, path);
+}
+
+// The folder that the table now lies in, if its metadata file shows that.
+std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
+  const std::string_view folder = ParentFolder(metadata.file);
+  if (FileName(folder) != "metadata" || metadata.properties.contains(kMetadataPathKey)) return std::nullopt;
+  return std::string(ParentFolder(folder));
+}
+
+class PathTable final : public IcebergTable {
+ public:
+  PathTable(const Format& format, const TableFiles& files, std::string path, const TableMetadata& metadata,
+            const std::string& folder)
+      : IcebergTable(format, files.Moved(metadata.location, folder), metadata, folder),
+        path_(std::move(path)) {}
+
+  WriteLayout BeginWrite(const Snapshot& /*base*/, const TableDefinition& /*definition*/) override {
+    throw ReadOnly();
+  }
+  std::unique_ptr<PreparedCommit> Prepare(const Snapshot& /*base*/, const Change& /*change*/) override {
+    throw ReadOnly();
+  }
+  Publisher& GetPublisher() override { throw ReadOnly(); }
+
+ private:
+  std::shared_ptr<const TableMetadata> FindMetadata() override { return FindByPath(Files(), path_); }
+
+  Error ReadOnly() const {
+    return {ErrorCode::kReadOnly,
+            {.what = "an Iceberg table that is opened by path is read-only, since only a catalog can commit",
+             .where = path_,
+             .next = "write to it by its name in its catalog; register_table is how a catalog takes one in"}};
+  }
+
+  const std::string path_;
+};
+
+}  // namespace
+
+IcebergFormat::IcebergFormat(const Services& services)
+    : services_(services), caches_(std::make_shared<Caches>()) {}
+
+Type IcebergFormat::StoredType(const Type& primitive) const {
+  const bool is_small = primitive.kind == TypeKind::kByte || primitive.kind == TypeKind::kShort;
+  return is_small ? Type{.kind = TypeKind::kInt} : primitive;
+}
+
+std::shared_ptr<Table> IcebergFormat::OpenByPath(const std::string& location) const {
+  const TableFiles files(services_.store, caches_);
+  const std::string path = NormalizeLocation(location);
+  const std::shared_ptr<const TableMetadata> metadata = FindByPath(files, path);
+  if (!metadata) return nullptr;
+  const std::optional<std::string> folder = PresentFolder(*metadata);
+  return std::make_shared<PathTable>(*this, files, path, *metadata,
+                                     folder ? *folder : NormalizeLocation(metadata->location));
+}
+
+std::shared_ptr<Table> IcebergFormat::Open(std::shared_ptr<CatalogLink> link) const {
+  const TableFiles files(services_.store, caches_);
+  const std::optional<std::string> location = link->MetadataLocation();
+  if (!location) {
+    throw Error(ErrorCode::kNotFound,
+                {.what = fmt::format("table {} does not exist", link->Name().ToString())});
+  }
+  return std::make_shared<CatalogTable>(*this, services_, files, std::move(link),
+                                        files.ReadMetadata(*location));
+}
+
+std::shared_ptr<Table> IcebergFormat::Stage(std::shared_ptr<CatalogLink> link, const std::string& location,
+                                            const TableDefinition& definition) const {
+  const TableCommit creation{
+      .updates = CreationUpdates(services_.ids.NewUuid(), NormalizeLocation(location), definition)};
+  const auto metadata = std::make_shared<const TableMetadata>(ApplyCommit(nullptr, creation, 0).value());
+  return std::make_shared<CatalogTable>(*this, services_, TableFiles(services_.store, caches_),
+                                        std::move(link), metadata);
+}
+
+}  // namespace lochan::iceberg

@@ -1,0 +1,213 @@
+#include "formats/iceberg/iceberg_snapshot.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "formats/iceberg/delete_index.h"
+#include "formats/iceberg/errors.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/schema_json.h"
+#include "formats/iceberg/summary.h"
+
+namespace lochan::iceberg {
+namespace {
+
+constexpr const char* kHowToShedDeletes =
+    "apply them with the engine that wrote them, as Spark's rewrite_data_files does";
+
+bool HoldsData(const ManifestFile& manifest) { return !manifest.holds_deletes; }
+
+bool HoldsLiveDeletes(const ManifestFile& manifest) {
+  return manifest.holds_deletes && manifest.Live().files > 0;
+}
+
+Error UnsupportedDeletes(const ManifestEntry& deletes) {
+  const std::string_view kind = deletes.content == Content::kEqualityDeletes ? "equality" : "position";
+  return Unsupported(fmt::format("Iceberg {} delete files (merge-on-read)", kind), kHowToShedDeletes)
+      .At(deletes.file.location);
+}
+
+Error NoSuchVersion(const TableMetadata& metadata, VersionId version) {
+  const std::optional<std::int64_t> head = metadata.RefSnapshotId(kMainBranch);
+  return {
+      ErrorCode::kNotFound,
+      {.what = fmt::format("the table has no version {}", fmt::underlying(version)),
+       .where = metadata.location,
+       .next =
+           head ? fmt::format(
+                      "a version is a snapshot_id from the table's `snapshots`; the current one is {}", *head)
+                : "it has no snapshots yet"}};
+}
+
+// Chooses the manifests that `manifests` does not have.
+ManifestChoice AbsentFrom(const ManifestSet& manifests) {
+  std::unordered_set<std::string_view> paths;
+  for (const ManifestFile& manifest : manifests.All()) paths.insert(manifest.path);
+  return [paths = std::move(paths)](const ManifestFile& manifest) { return !paths.contains(manifest.path); };
+}
+
+}  // namespace
+
+IcebergSnapshot::IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata)
+    : files_(std::move(files)), metadata_(std::move(metadata)) {
+  if (const auto head = metadata_->RefSnapshotId(kMainBranch)) info_ = metadata_->FindSnapshot(*head);
+  Define(metadata_->current_schema_id);
+  definition_.partitioning = metadata_->SpecWithId(metadata_->default_spec_id).fields;
+}
+
+IcebergSnapshot::IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,
+                                 VersionId version)
+    : files_(std::move(files)),
+      metadata_(std::move(metadata)),
+      info_(metadata_->FindSnapshot(static_cast<std::int64_t>(version))) {
+  if (info_ == nullptr) throw NoSuchVersion(*metadata_, version);
+  Define(info_->schema_id.value_or(metadata_->current_schema_id));
+  definition_.partitioning = SpecOfItsTime();
+}
+
+std::optional<VersionId> IcebergSnapshot::Version() const {
+  return info_ == nullptr ? std::nullopt : std::optional(VersionId{info_->id});
+}
+
+void IcebergSnapshot::Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const {
+  const ManifestSet& manifests = Manifests();
+  const auto may_match = [&](const ManifestFile& manifest) {
+    const PartitionCodec& partitions = manifests.PartitionsOf(manifest);
+    const std::optional<std::vector<PartitionRange>> ranges = partitions.Ranges(manifest);
+    return !ranges ||
+           MatchPartitions(request.filter, definition_.schema, *partitions.Spec(), *ranges) != Match::kNone;
+  };
+  const DeleteIndex deletes(manifests, may_match);
+  const EntryRequest entries{
+      .wants_manifest =
+          [&](const ManifestFile& manifest) { return HoldsData(manifest) && may_match(manifest); },
+      .columns = ColumnsFor(request),
+      .filter = &request.filter};
+  manifests.VisitLive(entries, [&](ManifestEntry entry) {
+    if (const auto applying = deletes.DeletesFor(entry); !applying.empty())
+      throw UnsupportedDeletes(*applying.front());
+    visit({.file = std::move(entry.file)});
+  });
+}
+
+FileTotals IcebergSnapshot::Totals() const {
+  const ManifestSet& manifests = Manifests();
+  FileTotals totals{.files = TallyOf(manifests.All()).files};
+  if (totals.files == 0) return totals;
+  // A summary is optional, may be wrong, and counts the bytes of delete files too.
+  const Summary summary = SummaryOf(*info_);
+  const std::optional<std::int64_t> bytes = CountIn(summary, kTotalBytesKey);
+  if (bytes && CountIn(summary, kTotalFilesKey) == totals.files &&
+      std::ranges::none_of(manifests.All(), HoldsLiveDeletes)) {
+    totals.bytes = *bytes;
+  } else {
+    manifests.VisitLive({.wants_manifest = HoldsData},
+                        [&](const ManifestEntry& entry) { totals.bytes += entry.file.size_bytes; });
+  }
+  return totals;
+}
+
+std::optional<std::int64_t> IcebergSnapshot::WriterSequence(const std::string& writer) const {
+  const std::string key = WriterKey(writer);
+  const std::optional<std::int64_t> sequence = CountIn(metadata_->properties, key);
+  if (!sequence && metadata_->properties.contains(key)) {
+    throw Damaged(fmt::format("the table property '{}' is not a number", key)).At(metadata_->file);
+  }
+  return sequence;
+}
+
+const ManifestSet& IcebergSnapshot::Manifests() const {
+  const std::scoped_lock lock(mutex_);
+  if (!manifests_) manifests_.emplace(files_, *metadata_, info_, definition_.schema);
+  return *manifests_;
+}
+
+void IcebergSnapshot::CheckWritable() const {
+  metadata_->CheckWritable();
+  if (std::ranges::none_of(Manifests().All(), HoldsLiveDeletes)) return;
+  throw Unsupported("writing to a table that has Iceberg delete files (merge-on-read)", kHowToShedDeletes)
+      .At(metadata_->location);
+}
+
+// Compares the two states instead of walking the snapshots between them, which may have expired or been
+// rolled back. Only the manifests that one of them lacks are read.
+std::optional<Difference> IcebergSnapshot::DifferenceTo(const IcebergSnapshot& later) const {
+  const ManifestChoice is_new = AbsentFrom(Manifests());
+  const ManifestChoice is_gone = AbsentFrom(later.Manifests());
+  const auto has_deletes = [](const ManifestSet& manifests, const ManifestChoice& chosen) {
+    return std::ranges::any_of(manifests.All(),
+                               [&](const ManifestFile& m) { return HoldsLiveDeletes(m) && chosen(m); });
+  };
+  if (has_deletes(later.Manifests(), is_new) || has_deletes(Manifests(), is_gone)) return std::nullopt;
+
+  const ScanRequest everything{.stats = StatsWanted::kAll};
+  std::unordered_multiset<std::string> unmatched;
+  Manifests().VisitLive({.wants_manifest = is_gone},
+                        [&](ManifestEntry entry) { unmatched.insert(std::move(entry.file.key)); });
+  const auto take_match = [&](const ManifestEntry& entry) {
+    return !unmatched.extract(entry.file.key).empty();
+  };
+  Difference difference;
+  later.Manifests().VisitLive({.wants_manifest = is_new, .columns = later.ColumnsFor(everything)},
+                              [&](ManifestEntry entry) {
+                                if (!take_match(entry)) difference.added.push_back(std::move(entry.file));
+                              });
+  Manifests().VisitLive({.wants_manifest = is_gone, .columns = ColumnsFor(everything)},
+                        [&](ManifestEntry entry) {
+                          if (take_match(entry)) difference.removed.push_back(std::move(entry.file));
+                        });
+  return difference;
+}
+
+void IcebergSnapshot::Define(std::int32_t schema_id) {
+  const SchemaInfo& schema = metadata_->SchemaWithId(schema_id);
+  if (schema.field_with_default) {
+    throw Unsupported(
+        fmt::format("Iceberg default values, which the column '{}' has", *schema.field_with_default))
+        .At(metadata_->file);
+  }
+  schema_id_ = schema_id;
+  definition_.schema = {.columns = schema.columns, .last_id = FieldId{metadata_->last_column_id}};
+  ShowProperties(metadata_->properties, definition_);
+  if (const std::string_view mapping = ValueOf(metadata_->properties, kNameMappingKey); !mapping.empty()) {
+    mapping_.names = InFile(metadata_->file, [&] { return ParseNameMapping(mapping); });
+  }
+}
+
+// Our own snapshots say which it was. For others, the best witness is their newest manifest.
+PartitionSpec IcebergSnapshot::SpecOfItsTime() const {
+  std::vector<std::int64_t> candidates;
+  if (const std::optional<std::int64_t> id = CountIn(SummaryOf(*info_), kSpecIdKey)) {
+    candidates.push_back(*id);
+  } else if (!Manifests().All().empty()) {
+    const auto age = [](const ManifestFile& m) {
+      return std::tuple(m.added.files > 0, m.sequence_number, m.spec_id);
+    };
+    candidates.push_back(std::ranges::max_element(Manifests().All(), {}, age)->spec_id);
+  }
+  candidates.push_back(metadata_->default_spec_id);
+  const auto fits = [&](const PartitionField& field) {
+    return definition_.schema.FindField(field.source) != nullptr;
+  };
+  for (const std::int64_t id : candidates) {
+    const SpecInfo* spec = FindById(metadata_->specs, static_cast<std::int32_t>(id));
+    if (spec != nullptr && std::ranges::all_of(spec->fields, fits)) return spec->fields;
+  }
+  return {};
+}
+
+StatsColumns IcebergSnapshot::ColumnsFor(const ScanRequest& request) const {
+  const std::vector<FieldId> tested = request.filter.Fields();
+  StatsColumns columns;
+  ForEachLeaf(definition_.schema.columns, [&](const Field& leaf) {
+    if (request.stats == StatsWanted::kAll || std::ranges::count(tested, leaf.id) > 0)
+      columns.push_back(&leaf);
+  });
+  std::ranges::sort(columns, {}, &Field::id);
+  return columns;
+}
+
+}  // namespace lochan::iceberg

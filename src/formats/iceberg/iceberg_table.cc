@@ -1,0 +1,176 @@
+#include "formats/iceberg/iceberg_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <unordered_set>
+#include <utility>
+
+#include "formats/iceberg/errors.h"
+#include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/summary.h"
+
+namespace lochan::iceberg {
+namespace {
+
+std::string InstantText(std::int64_t time_ms) {
+  constexpr std::int64_t kMaxMs = std::numeric_limits<std::int64_t>::max() / 1000;
+  return ToText(std::clamp(time_ms, -kMaxMs, kMaxMs) * 1000, {.kind = TypeKind::kTimestampTz});
+}
+
+Error NoVersionAt(std::int64_t time_ms, const TableMetadata& metadata) {
+  const auto oldest = std::ranges::find_if(metadata.snapshot_log, [&](const SnapshotLogEntry& entry) {
+    return metadata.FindSnapshot(entry.snapshot_id) != nullptr;
+  });
+  return {ErrorCode::kNotFound,
+          {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
+           .where = metadata.location,
+           .next = oldest == metadata.snapshot_log.end()
+                       ? "it has no snapshots yet"
+                       : fmt::format("its oldest is of {}", InstantText(oldest->timestamp_ms))}};
+}
+
+VersionInfo Describe(const SnapshotInfo& snapshot, const TableFiles& files) {
+  VersionInfo version{
+      .id = VersionId{snapshot.id}, .committed_ms = snapshot.timestamp_ms, .summary = SummaryOf(snapshot)};
+  if (snapshot.parent_id) version.parent = VersionId{*snapshot.parent_id};
+  if (snapshot.manifest_list) version.manifest_list = files.Locate(*snapshot.manifest_list);
+  // Version 1 need not say. An overwrite may have done anything.
+  const auto operation = version.summary.extract(kOperationKey);
+  version.operation = operation ? operation.mapped() : "overwrite";
+  return version;
+}
+
+}  // namespace
+
+// Version 1 need not have a UUID.
+IcebergTable::IcebergTable(const Format& format, TableFiles files, const TableMetadata& metadata,
+                           std::string location)
+    : format_(format),
+      files_(std::move(files)),
+      location_(std::move(location)),
+      uuid_(metadata.uuid.empty() ? location_ : metadata.uuid) {}
+
+std::shared_ptr<const Snapshot> IcebergTable::Latest() {
+  std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  const std::scoped_lock lock(mutex_);
+  if (!latest_ || latest_->Metadata() != metadata) {
+    latest_ = std::make_shared<const IcebergSnapshot>(files_, std::move(metadata));
+  }
+  return latest_;
+}
+
+std::shared_ptr<const Snapshot> IcebergTable::AtVersion(VersionId version) {
+  return std::make_shared<const IcebergSnapshot>(files_, CurrentMetadata(), version);
+}
+
+// By the log, not the snapshots' own times, so that a rollback counts from when it was made.
+std::shared_ptr<const Snapshot> IcebergTable::AtTime(std::int64_t time_ms) {
+  std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  std::optional<std::int64_t> id;
+  for (const SnapshotLogEntry& entry : metadata->snapshot_log) {
+    if (entry.timestamp_ms <= time_ms) id = entry.snapshot_id;
+  }
+  if (!id || metadata->FindSnapshot(*id) == nullptr) throw NoVersionAt(time_ms, *metadata);
+  return std::make_shared<const IcebergSnapshot>(files_, std::move(metadata), VersionId{*id});
+}
+
+std::vector<VersionInfo> IcebergTable::History() {
+  const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  std::vector<std::shared_ptr<const SnapshotInfo>> snapshots = metadata->snapshots;
+  std::ranges::stable_sort(snapshots, {},
+                           [](const auto& s) { return std::pair(s->sequence_number, s->timestamp_ms); });
+  std::vector<VersionInfo> history;
+  history.reserve(snapshots.size());
+  for (const auto& snapshot : snapshots) {
+    history.push_back(InFile(metadata->file, [&] { return Describe(*snapshot, files_); }));
+  }
+  return history;
+}
+
+void IcebergTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
+  const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  if (metadata->file.empty()) return;
+  const Schema no_columns;  // Only paths are wanted.
+  std::unordered_set<std::string> seen;
+  for (const auto& snapshot : metadata->snapshots) {
+    const ManifestSet manifests(files_, *metadata, snapshot.get(), no_columns);
+    manifests.VisitLive(
+        {.wants_manifest = [&](const ManifestFile& manifest) { return !seen.contains(manifest.path); }},
+        [&](const ManifestEntry& entry) { visit(entry.file.location); });
+    for (const ManifestFile& manifest : manifests.All()) {
+      if (seen.insert(manifest.path).second) visit(files_.Locate(manifest.path));
+    }
+    if (snapshot->manifest_list) visit(files_.Locate(*snapshot->manifest_list));
+  }
+  for (const std::string& path : metadata->statistics_files) visit(files_.Locate(path));
+  if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit(hint);
+  VisitMetadataFiles(metadata, visit);
+}
+
+std::optional<Difference> IcebergTable::Diff(const Snapshot& from, const Snapshot& to) {
+  const IcebergSnapshot& earlier = AsIceberg(from);
+  const IcebergSnapshot& later = AsIceberg(to);
+  // The manifests of an expired snapshot may be gone.
+  if (earlier.Info() != nullptr && later.Metadata()->FindSnapshot(earlier.Info()->id) == nullptr)
+    return std::nullopt;
+  return earlier.DifferenceTo(later);
+}
+
+bool IcebergTable::HasCommit(const Snapshot& base, const std::string& commit_id) {
+  const IcebergSnapshot& earlier = AsIceberg(base);
+  const std::int64_t sequence_number = earlier.Info() != nullptr ? earlier.Info()->sequence_number : 0;
+  const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  const auto is_it = [&](const auto& snapshot) {
+    return snapshot->sequence_number > sequence_number &&
+           ValueOf(SummaryOf(*snapshot), kCommitIdKey) == commit_id;
+  };
+  return std::ranges::any_of(metadata->snapshots, is_it) ||
+         HasCommitWithoutSnapshot(*earlier.Metadata(), metadata, commit_id);
+}
+
+std::shared_ptr<const TableMetadata> IcebergTable::CurrentMetadata() {
+  std::shared_ptr<const TableMetadata> metadata = FindMetadata();
+  if (IsThisTable(metadata.get())) return metadata;
+  throw Error(ErrorCode::kConflict,
+              {.what = metadata ? "another table has taken the place of this one since it was opened"
+                                : "the table was dropped or renamed since it was opened",
+               .where = location_});
+}
+
+bool IcebergTable::IsThisTable(const TableMetadata* metadata) const {
+  return metadata != nullptr && (metadata->uuid == uuid_ || metadata->uuid.empty());
+}
+
+// A log is cut short, but its oldest file has a log of its own.
+void IcebergTable::VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata,
+                                      const std::function<void(const std::string& location)>& visit) const {
+  visit(files_.Locate(metadata->file));
+  std::set<std::string> followed;
+  while (metadata && !metadata->metadata_log.empty() && followed.insert(metadata->file).second) {
+    std::shared_ptr<const TableMetadata> oldest =
+        files_.FindMetadata(files_.Locate(metadata->metadata_log.front().file));
+    for (const MetadataLogEntry& entry : metadata->metadata_log) visit(files_.Locate(entry.file));
+    metadata = std::move(oldest);
+  }
+}
+
+// Each such commit puts its id in place of the last one's, so the files since `base` are searched.
+bool IcebergTable::HasCommitWithoutSnapshot(const TableMetadata& base,
+                                            std::shared_ptr<const TableMetadata> metadata,
+                                            const std::string& commit_id) const {
+  std::set<std::string> followed;
+  while (followed.insert(metadata->file).second) {
+    const std::string_view last_id = ValueOf(metadata->properties, kCommitIdKey);
+    if (last_id == ValueOf(base.properties, kCommitIdKey)) break;
+    if (last_id == commit_id) return true;
+    if (metadata->metadata_log.empty()) break;
+    metadata = files_.ReadMetadata(files_.Locate(metadata->metadata_log.back().file));
+  }
+  return false;
+}
+
+}  // namespace lochan::iceberg

@@ -1,0 +1,181 @@
+#include "formats/iceberg/manifest_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "formats/iceberg/avro_fields.h"
+#include "formats/iceberg/bounds.h"
+
+namespace lochan::iceberg {
+namespace {
+
+template <typename Enum>
+Enum ReadEnum(avro::Decoder& decoder, const avro::Field& field, Enum last) {
+  const std::int64_t value = decoder.OptionalLong(*field.type).value_or(0);
+  if (value < 0 || value > static_cast<std::int64_t>(last)) {
+    throw Damaged(fmt::format("'{}' cannot be {}", field.name, value));
+  }
+  return static_cast<Enum>(value);
+}
+
+std::int64_t ReadCount(avro::Decoder& decoder, const avro::Field& field) {
+  const std::int64_t count = ReadLong(decoder, field);
+  if (count < 0) throw Damaged(fmt::format("'{}' cannot be {}", field.name, count));
+  return count;
+}
+
+FileFormat ParseFileFormat(std::string_view name) {
+  if (EqualsIgnoreCase(name, "parquet")) return FileFormat::kParquet;
+  if (EqualsIgnoreCase(name, "orc")) return FileFormat::kOrc;
+  if (EqualsIgnoreCase(name, "avro")) return FileFormat::kAvro;
+  throw Unsupported(fmt::format("files in the format '{}'", name));
+}
+
+bool SaysNothing(const ColumnStats& stats) {
+  return !stats.lower && !stats.upper && !stats.value_count && !stats.null_count && !stats.nan_count;
+}
+
+class EntryReader {
+ public:
+  EntryReader(const ManifestFile& manifest, const PartitionCodec& partitions, const StatsColumns& columns)
+      : manifest_(manifest), partitions_(partitions), columns_(columns) {}
+
+  ManifestEntry Read(avro::Decoder& decoder, const avro::Type& type) const {
+    ManifestEntry entry;
+    std::optional<std::int64_t> snapshot_id;
+    std::optional<std::int64_t> sequence_number;
+    for (const avro::Field& field : type.fields) {
+      switch (IdOf(field)) {
+        case entry_field::kStatus: entry.status = ReadEnum(decoder, field, EntryStatus::kDeleted); break;
+        case entry_field::kSnapshotId: snapshot_id = decoder.OptionalLong(*field.type); break;
+        case entry_field::kSequenceNumber: sequence_number = decoder.OptionalLong(*field.type); break;
+        case entry_field::kFileSequenceNumber:
+          entry.file_sequence_number = decoder.OptionalLong(*field.type);
+          break;
+        case entry_field::kDataFile: ReadFile(decoder, *field.type, entry); break;
+        default: decoder.Skip(*field.type);
+      }
+    }
+    entry.snapshot_id = snapshot_id.value_or(manifest_.added_snapshot_id);
+    entry.sequence_number = sequence_number.value_or(manifest_.sequence_number);
+    // Only added entries inherit sequence numbers, bar those of version 1, where all are zero.
+    if (entry.status == EntryStatus::kAdded || manifest_.sequence_number == 0) {
+      entry.file_sequence_number = entry.file_sequence_number.value_or(manifest_.sequence_number);
+    } else if (entry.status == EntryStatus::kExisting && !sequence_number) {
+      throw Damaged("an existing entry has no sequence number");
+    }
+    return entry;
+  }
+
+ private:
+  void ReadFile(avro::Decoder& decoder, const avro::Type& type, ManifestEntry& entry) const {
+    const std::string_view start = decoder.Rest();
+    DataFile& file = entry.file;
+    file.spec = partitions_.Spec();
+    file.spec_id = manifest_.spec_id;
+    file.stats.reserve(columns_.size());
+    for (const Field* column : columns_) file.stats.push_back({.field = column->id});
+    for (const avro::Field& field : type.fields) {
+      switch (IdOf(field)) {
+        case file_field::kContent: entry.content = ReadEnum(decoder, field, Content::kEqualityDeletes); break;
+        case file_field::kPath: file.key = ReadBytes(decoder, field); break;
+        case file_field::kFormat: file.format = ParseFileFormat(ReadBytes(decoder, field)); break;
+        case file_field::kPartition:
+          file.partition = partitions_.Read(decoder, decoder.Branch(*field.type));
+          break;
+        case file_field::kRecordCount: file.record_count = ReadCount(decoder, field); break;
+        case file_field::kSize: file.size_bytes = ReadCount(decoder, field); break;
+        case file_field::kValueCounts: ReadCounts(decoder, field, file, &ColumnStats::value_count); break;
+        case file_field::kNullCounts: ReadCounts(decoder, field, file, &ColumnStats::null_count); break;
+        case file_field::kNanCounts: ReadCounts(decoder, field, file, &ColumnStats::nan_count); break;
+        case file_field::kLowerBounds: ReadBounds(decoder, field, file, &ColumnStats::lower); break;
+        case file_field::kUpperBounds: ReadBounds(decoder, field, file, &ColumnStats::upper); break;
+        case file_field::kReferencedDataFile:
+          entry.referenced_data_file = decoder.OptionalBytes(*field.type);
+          break;
+        default: decoder.Skip(*field.type);
+      }
+    }
+    entry.encoded_file = start.substr(0, start.size() - decoder.Rest().size());
+    if (!manifest_.holds_deletes && entry.content != Content::kData)
+      throw Damaged("a data manifest lists deletes");
+    Tidy(file.stats);
+  }
+
+  void Tidy(std::vector<ColumnStats>& all_stats) const {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      // Early writers let NaN into one bound, which spoils the other.
+      ColumnStats& stats = all_stats[i];
+      if (!columns_[i]->type.IsFloatingPoint() || (stats.lower && stats.upper)) continue;
+      stats.lower.reset();
+      stats.upper.reset();
+    }
+    std::erase_if(all_stats, SaysNothing);
+  }
+
+  // A map by column id is an array of (key, value) records. Calls `read_value(index, type)` for wanted
+  // columns.
+  template <typename ReadValue>
+  void ReadMap(avro::Decoder& decoder, const avro::Field& field, const ReadValue& read_value) const {
+    if (columns_.empty()) {
+      decoder.Skip(*field.type);
+      return;
+    }
+    decoder.OptionalArray(*field.type, [&](const avro::Type& pair) {
+      if (pair.fields.size() != 2) throw Damaged(fmt::format("'{}' is not a map", field.name));
+      const auto id = static_cast<FieldId>(ReadLong(decoder, pair.fields.front()));
+      const auto column = std::ranges::lower_bound(columns_, id, {}, &Field::id);
+      if (column != columns_.end() && (*column)->id == id) {
+        read_value(static_cast<std::size_t>(column - columns_.begin()), *pair.fields.back().type);
+      } else {
+        decoder.Skip(*pair.fields.back().type);
+      }
+    });
+  }
+
+  void ReadCounts(avro::Decoder& decoder, const avro::Field& field, DataFile& file,
+                  std::optional<std::int64_t> ColumnStats::* count) const {
+    ReadMap(decoder, field, [&](std::size_t index, const avro::Type& type) {
+      file.stats[index].*count = decoder.OptionalLong(type);
+    });
+  }
+
+  void ReadBounds(avro::Decoder& decoder, const avro::Field& field, DataFile& file,
+                  std::optional<Value> ColumnStats::* bound) const {
+    ReadMap(decoder, field, [&](std::size_t index, const avro::Type& type) {
+      if (const std::optional<std::string_view> bytes = decoder.OptionalBytes(type)) {
+        file.stats[index].*bound = DecodeBound(*bytes, columns_[index]->type);
+      }
+    });
+  }
+
+  const ManifestFile& manifest_;
+  const PartitionCodec& partitions_;
+  const StatsColumns& columns_;
+};
+
+void CheckSchema(const avro::Type& type) {
+  RequireFields(type, {entry_field::kStatus, entry_field::kDataFile});
+  if (std::ranges::count(type.fields, entry_field::kDataFile, IdOf) > 1)
+    throw Damaged("an entry has two files");
+  RequireFields(*std::ranges::find(type.fields, entry_field::kDataFile, IdOf)->type,
+                {file_field::kPath, file_field::kFormat, file_field::kPartition, file_field::kRecordCount,
+                 file_field::kSize});
+}
+
+}  // namespace
+
+void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
+                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit) {
+  // An Avro file that was cut between two blocks is still a sound one.
+  if (std::cmp_less(file.stored_bytes, manifest.length) &&
+      std::cmp_less(file.record_count, manifest.Live().files + manifest.deleted.files)) {
+    throw Damaged("a manifest is shorter than its manifest list says");
+  }
+  CheckSchema(*file.schema);
+  const EntryReader reader(manifest, partitions, columns);
+  file.ForEachRecord([&](avro::Decoder& decoder) { visit(reader.Read(decoder, *file.schema)); });
+}
+
+}  // namespace lochan::iceberg

@@ -1,0 +1,39 @@
+// Decodes the entries of a manifest, passing over the statistics that nobody asked for. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codec/avro_file.h"
+#include "formats/iceberg/manifest_fields.h"
+#include "formats/iceberg/manifest_list.h"
+#include "formats/iceberg/partition_codec.h"
+#include "table/data_file.h"
+
+namespace lochan::iceberg {
+
+// With what it inherits from its manifest filled in.
+struct ManifestEntry {
+  EntryStatus status = EntryStatus::kAdded;
+  std::int64_t snapshot_id = 0;
+  std::int64_t sequence_number = 0;
+  std::optional<std::int64_t> file_sequence_number = {};
+  Content content = Content::kData;
+  DataFile file = {};  // Its path is in `key`; `location` is empty.
+  std::optional<std::string> referenced_data_file = {};
+  // The whole of `data_file`, inside the avro::File.
+  std::string_view encoded_file = {};
+};
+
+// The columns whose statistics are wanted, in rising order of id.
+using StatsColumns = std::vector<const Field*>;
+
+// Visits every entry, the deleted ones too. Throws kCorrupt.
+void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
+                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit);
+
+}  // namespace lochan::iceberg

@@ -1,0 +1,184 @@
+// Only a catalog knows which metadata file is current. A folder may also hold the file of a writer that lost
+// a race, crashed or is about to commit, and the files of a table that was dropped. What we go by:
+//  - The version hint names a file that was committed. We update it before we report a commit as done; most
+//    engines leave it to go stale.
+//  - So a newer file of ours was never reported as done, and may not have landed. The file before it has.
+//  - Of another engine's newer files we can only take the newest, and refuse if two are equally new.
+#include "formats/iceberg/metadata_folder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "formats/iceberg/errors.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/spelling.h"
+#include "storage/location.h"
+
+namespace lochan::iceberg {
+namespace {
+
+constexpr std::string_view kSuffix = ".metadata.json";
+// How the names of the files that we write end: the last digits of their UUID are not random.
+constexpr std::string_view kOurSuffix = "10c4a000.metadata.json";
+// Hints that race can land out of order, so a writer looks again, this often at most. A writer that is
+// overtaken every time has successors enough to put the hint right.
+constexpr int kMaxHintWrites = 3;
+
+// The 3 of v3.metadata.json and of 00003-UUID.metadata.json; -1 if there is no such number.
+std::int64_t VersionOf(std::string_view location) {
+  std::string_view name = FileName(location);
+  if (name.starts_with('v')) name.remove_prefix(1);
+  return NumberBetween("", name.substr(0, name.find_first_of("-.")), "").value_or(-1);
+}
+
+// A hint is a number, or a file's name with or without its suffix.
+bool IsNamedBy(std::string_view hint, std::string_view name) {
+  if (name == hint) return true;
+  if (name.starts_with('v') && ParseCount(hint)) name.remove_prefix(1);
+  if (!name.starts_with(hint)) return false;
+  name.remove_prefix(hint.size());
+  return name == kSuffix || name == ".gz.metadata.json" || name == ".metadata.json.gz";
+}
+
+class FolderSearch {
+ public:
+  FolderSearch(const TableFiles& files, const std::string& table_folder)
+      : files_(files), folder_(JoinLocation(table_folder, "metadata")) {
+    // Before the listing, so that the hinted file is in it.
+    const std::optional<std::string> hint = files.Store().Get(VersionHintLocation(table_folder));
+    files.Store().List(folder_, ListDepth::kChildren, [&](const ObjectInfo& object) {
+      if (IsMetadataFile(object.location)) names_.emplace_back(FileName(object.location));
+    });
+    std::ranges::sort(names_, std::greater(), [](const std::string& name) {
+      return std::pair(VersionOf(name), std::string_view(name));
+    });
+    if (hint) InFile(VersionHintLocation(table_folder), [&] { FollowHint(*hint); });
+  }
+
+  std::shared_ptr<const TableMetadata> Run() {
+    if (names_.empty()) return nullptr;
+    anchor_ = hinted_ ? hinted_ : files_.ReadMetadata(Location(names_.front()));
+    LookForOtherTables();
+    const std::vector<std::shared_ptr<const TableMetadata>> newest = NewestPastHint();
+    if (newest.empty()) return anchor_;
+    const auto is_ours = [](const auto& metadata) { return metadata->file.ends_with(kOurSuffix); };
+    if (hinted_ && std::ranges::all_of(newest, is_ours) && !newest.front()->metadata_log.empty()) {
+      return files_.ReadMetadata(Location(FileName(newest.front()->metadata_log.back().file)));
+    }
+    if (newest.size() > 1) throw Ambiguous("two writers made the same version", *newest[0], *newest[1]);
+    return newest.front();
+  }
+
+ private:
+  std::string Location(std::string_view name) const { return JoinLocation(folder_, name); }
+
+  void FollowHint(std::string_view hint) {
+    hint = hint.substr(0, hint.find_last_not_of(" \t\r\n") + 1);
+    const auto name = std::ranges::find_if(names_, [&](const std::string& n) { return IsNamedBy(hint, n); });
+    if (name != names_.end()) {
+      hinted_ = files_.ReadMetadata(Location(*name));
+      return;
+    }
+    // A stale hint may name a file that has since been cleaned away.
+    if (!names_.empty() && VersionOf(hint) >= 0 && VersionOf(names_.front()) > VersionOf(hint)) return;
+    throw Error(ErrorCode::kCorrupt,
+                {.what = fmt::format("the metadata file that the version hint names, {:?}, is missing",
+                                     hint.substr(0, 200)),
+                 .next = "give the path of a metadata file in place of the folder's"});
+  }
+
+  // Every table starts at version 0 or 1, so another one shows among the lowest.
+  void LookForOtherTables() {
+    MarkExplained(*anchor_);
+    for (auto name = names_.rbegin();
+         name != names_.rend() && VersionOf(*name) <= VersionOf(names_.back()) + 1; ++name) {
+      if (!explained_.contains(*name)) ReadIfSameTable(*name);
+    }
+  }
+
+  // The table's files of the highest version, if that is above the hint's.
+  std::vector<std::shared_ptr<const TableMetadata>> NewestPastHint() {
+    std::vector<std::shared_ptr<const TableMetadata>> newest;
+    for (const std::string& name : names_) {
+      if (hinted_ && VersionOf(name) <= VersionOf(hinted_->file)) break;
+      if (!newest.empty() && VersionOf(name) < VersionOf(newest.front()->file)) break;
+      if (explained_.contains(name)) continue;
+      if (auto metadata = ReadIfSameTable(name)) newest.push_back(std::move(metadata));
+    }
+    return newest;
+  }
+
+  // Null if the file has gone since the listing, or belongs to a table that the hinted one succeeded.
+  std::shared_ptr<const TableMetadata> ReadIfSameTable(const std::string& name) {
+    std::shared_ptr<const TableMetadata> metadata = files_.FindMetadata(Location(name));
+    if (!metadata || metadata->uuid == anchor_->uuid || metadata->uuid.empty()) return metadata;
+    if (!hinted_ || metadata->last_updated_ms > hinted_->last_updated_ms) {
+      throw Ambiguous("the folder holds the files of two tables", *anchor_, *metadata);
+    }
+    MarkExplained(*metadata);
+    return nullptr;
+  }
+
+  void MarkExplained(const TableMetadata& metadata) {
+    for (const MetadataLogEntry& entry : metadata.metadata_log) explained_.emplace(FileName(entry.file));
+  }
+
+  Error Ambiguous(std::string_view cause, const TableMetadata& one, const TableMetadata& other) const {
+    return {ErrorCode::kInvalid,
+            {.what = fmt::format("cannot tell which metadata file is current: {} (see {} and {})", cause,
+                                 FileName(one.file), FileName(other.file)),
+             .where = folder_,
+             .next = "read the table through its catalog, or give the path of a metadata file in place of "
+                     "the folder's"}};
+  }
+
+  const TableFiles& files_;
+  const std::string folder_;
+  std::vector<std::string> names_;  // Highest version first.
+  std::shared_ptr<const TableMetadata> hinted_;
+  std::shared_ptr<const TableMetadata> anchor_;  // A file of the table that we are after.
+  std::set<std::string> explained_;              // Files that a later one is known to have replaced.
+};
+
+}  // namespace
+
+bool IsMetadataFile(std::string_view location) {
+  return !FileName(location).starts_with('.') &&
+         (location.ends_with(kSuffix) || location.ends_with(".metadata.json.gz"));
+}
+
+std::string NewMetadataLocation(const TableMetadata& metadata, const std::optional<std::string>& previous,
+                                IdSource& ids) {
+  std::string name =
+      fmt::format("{:05}-{}{}", previous ? VersionOf(*previous) + 1 : 0, ids.NewUuid(), kSuffix);
+  name.replace(name.size() - kOurSuffix.size(), kOurSuffix.size(), kOurSuffix);
+  return JoinLocation(MetadataFolder(metadata.properties, metadata.location), name);
+}
+
+std::string VersionHintLocation(std::string_view table_location) {
+  return JoinLocation(table_location, "metadata/version-hint.text");
+}
+
+void UpdateVersionHint(const TableFiles& files, CatalogLink& link, const TableMetadata& metadata) {
+  const std::string hint_location = VersionHintLocation(NormalizeLocation(metadata.location));
+  std::string current = metadata.file;
+  for (int i = 0; i < kMaxHintWrites && IsWithin(current, ParentFolder(hint_location)); ++i) {
+    // The name without its suffix is the form that both DuckDB and PyIceberg read.
+    std::string_view name = FileName(current);
+    if (name.ends_with(kSuffix)) name.remove_suffix(kSuffix.size());
+    files.Store().Put(hint_location, name, PutMode::kOverwrite);
+    const std::optional<std::string> latest = link.MetadataLocation();
+    if (!latest || latest == current) return;
+    current = *latest;
+  }
+}
+
+std::shared_ptr<const TableMetadata> FindCurrentMetadata(const TableFiles& files, const std::string& folder) {
+  return FolderSearch(files, folder).Run();
+}
+
+}  // namespace lochan::iceberg

@@ -1,0 +1,134 @@
+#include "formats/iceberg/prepare.h"
+
+#include <utility>
+
+#include "formats/iceberg/attempt_files.h"
+#include "formats/iceberg/definition.h"
+#include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/snapshot_writer.h"
+#include "formats/iceberg/updates.h"
+
+namespace lochan::iceberg {
+namespace {
+
+// That the table is still as `base` saw it. Which races matter is for the commit loop to say.
+std::vector<Requirement> RequirementsOn(const IcebergSnapshot& base) {
+  const TableMetadata& metadata = *base.Metadata();
+  return {AssertTableUuid{metadata.uuid},
+          AssertRefSnapshotId{kMainBranch,
+                              base.Info() != nullptr ? std::optional(base.Info()->id) : std::nullopt},
+          AssertCurrentSchemaId{base.SchemaId()},
+          AssertLastAssignedFieldId{metadata.last_column_id},
+          AssertDefaultSpecId{metadata.default_spec_id},
+          AssertLastAssignedPartitionId{metadata.last_partition_id},
+          AssertDefaultSortOrderId{metadata.default_sort_order_id},
+          AssertProperties{metadata.properties}};
+}
+
+bool MakesSnapshot(const Change& change) {
+  const bool defines = change.operation == Operation::kCreate || change.operation == Operation::kAlter;
+  return !defines || !change.added.empty() || !change.removed.empty();
+}
+
+class IcebergCommit final : public CatalogCommit {
+ public:
+  IcebergCommit(TableFiles files, std::shared_ptr<CatalogLink> link, const Services& services)
+      : files_(std::move(files)), link_(std::move(link)), services_(services), attempt_(services.store) {}
+
+  void Plan(const IcebergSnapshot& base, const Change& change) {
+    base.CheckWritable();
+    TableDefinition definition = change.definition.value_or(base.Definition());
+    // REPLACE starts a new line of snapshots, as in the reference implementation, so that no reader has to
+    // make sense of the old manifests with the new columns.
+    const IcebergSnapshot* parent = change.operation == Operation::kReplace ? nullptr : &base;
+    std::optional<IcebergSnapshot> restored;
+    if (change.operation == Operation::kRestore) {
+      // The restored snapshot becomes the parent. Adding its files again, on top of the snapshot that deleted
+      // them, would let other engines' expiry delete live data.
+      parent = &restored.emplace(files_, base.Metadata(), change.restore_to.value());
+      parent->CheckWritable();
+      definition.schema = parent->Definition().schema;
+      definition.partitioning = parent->Definition().partitioning;
+    }
+    PlanDefinition(base, definition, change.operation);
+
+    SetProperties ours;
+    if (change.progress)
+      ours.updates[WriterKey(change.progress->writer)] = std::to_string(change.progress->sequence);
+    if (MakesSnapshot(change)) {
+      PlanSnapshot(*base.Metadata(), parent, change);
+    } else {
+      ours.updates[kCommitIdKey] = change.commit_id;
+    }
+    if (!ours.updates.empty()) commit_.updates.emplace_back(std::move(ours));
+  }
+
+  const TableName& Name() const override { return link_->Name(); }
+
+  std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) override {
+    const std::shared_ptr<const TableMetadata> base = current ? files_.ReadMetadata(*current) : nullptr;
+    std::optional<TableMetadata> next = ApplyCommit(base.get(), commit_, services_.clock.NowMs());
+    if (!next) return std::nullopt;
+    next->file = NewMetadataLocation(*next, current, services_.ids);
+    std::string json = MetadataJson(*next);
+    next_bytes_ = json.size();
+    attempt_.Add(next->file, std::move(json));
+    attempt_.Flush();
+    next_ = std::make_shared<const TableMetadata>(*std::move(next));
+    return next_->file;
+  }
+
+  void Discard() override { attempt_.Discard(); }
+
+  void AfterPublish() override {
+    files_.Remember(next_, next_bytes_);
+    UpdateVersionHint(files_, *link_, *next_);
+  }
+
+ private:
+  void PlanDefinition(const IcebergSnapshot& base, const TableDefinition& definition, Operation operation) {
+    const TableMetadata& metadata = *base.Metadata();
+    if (operation == Operation::kCreate) {
+      commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, definition)};
+    } else {
+      commit_ = {RequirementsOn(base), DefinitionUpdates(metadata, definition, operation)};
+    }
+  }
+
+  void PlanSnapshot(const TableMetadata& base, const IcebergSnapshot* parent, const Change& change) {
+    const TableMetadata defined =
+        ApplyCommit(change.operation == Operation::kCreate ? nullptr : &base, {.updates = commit_.updates}, 0)
+            .value();
+    auto snapshot =
+        std::make_shared<const SnapshotInfo>(WriteSnapshot(parent, defined, change, services_, attempt_));
+    SnapshotRef main = base.refs.contains(kMainBranch) ? base.refs.at(kMainBranch) : SnapshotRef();
+    main.snapshot_id = snapshot->id;
+    commit_.updates.emplace_back(AddSnapshot{std::move(snapshot)});
+    commit_.updates.emplace_back(SetSnapshotRef{kMainBranch, std::move(main)});
+  }
+
+  TableFiles files_;
+  std::shared_ptr<CatalogLink> link_;
+  Services services_;
+  AttemptFiles attempt_;
+  TableCommit commit_;
+  std::shared_ptr<const TableMetadata> next_;
+  std::size_t next_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<CatalogCommit> PrepareCommit(const IcebergSnapshot& base, const Change& change,
+                                             std::shared_ptr<CatalogLink> link, const Services& services) {
+  auto commit = std::make_unique<IcebergCommit>(base.Files(), std::move(link), services);
+  try {
+    commit->Plan(base, change);
+  } catch (const Error&) {
+    commit->Discard();
+    throw;
+  }
+  return commit;
+}
+
+}  // namespace lochan::iceberg

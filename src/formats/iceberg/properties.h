@@ -1,0 +1,51 @@
+// The table properties that we honour, and those that we keep for ourselves. Thread-safe.
+//
+// The getters throw kInvalid, naming the property, for a value that makes no sense.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "table/snapshot.h"
+
+namespace lochan::iceberg {
+
+inline constexpr const char* kNameMappingKey = "schema.name-mapping.default";
+inline constexpr const char* kMetadataPathKey = "write.metadata.path";
+// In the summary of each snapshot that we make, and a table property after a commit that makes none.
+inline constexpr const char* kCommitIdKey = "lochan.commit-id";
+
+// Empty if it is not set.
+std::string_view ValueOf(const Properties& properties, const std::string& key);
+
+// Holds a loader's sequence number.
+std::string WriterKey(const std::string& writer);
+bool IsOurs(std::string_view key);
+
+// Sets the properties and the comment of `definition` from those that a table stores.
+void ShowProperties(const Properties& stored, TableDefinition& definition);
+// The other way round. Ours are not among the result.
+Properties StoredProperties(const TableDefinition& definition);
+// Throws for a property that users may not set so. One that `before` has already is let through, as another
+// engine may have set it.
+void CheckProperties(const Properties& properties, const Properties& before);
+
+std::string ParquetCompression(const Properties& properties);
+std::int64_t TargetFileBytes(const Properties& properties);
+std::int64_t PreviousVersionsMax(const Properties& properties);
+std::string DataFolder(const Properties& properties, std::string_view table_location);
+std::string MetadataFolder(const Properties& properties, std::string_view table_location);
+
+// What a manifest records of one column.
+struct MetricsMode {
+  bool counts = true;
+  // In code points or bytes. Zero for no bounds.
+  std::size_t bound_length = std::numeric_limits<std::size_t>::max();
+};
+
+MetricsMode MetricsModeOf(const Properties& properties, const std::string& dotted_name);
+
+}  // namespace lochan::iceberg

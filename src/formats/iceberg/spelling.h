@@ -1,0 +1,34 @@
+// Numbers inside text, as properties, summaries, type names and file names hold them. Thread-safe.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace lochan::iceberg {
+
+// Nullopt unless all of `text`, bar spaces around it, is a whole number that is not negative.
+inline std::optional<std::int64_t> ParseCount(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  std::int64_t count = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, count);
+  return error == std::errc() && stop == end && count >= 0 ? std::optional(count) : std::nullopt;
+}
+
+// The 16 of "bucket[16]".
+inline std::optional<std::int32_t> NumberBetween(std::string_view before, std::string_view text,
+                                                 std::string_view after) {
+  if (!text.starts_with(before)) return std::nullopt;
+  text.remove_prefix(before.size());
+  if (!text.ends_with(after)) return std::nullopt;
+  text.remove_suffix(after.size());
+  const std::optional<std::int64_t> number = ParseCount(text);
+  if (!number || !std::in_range<std::int32_t>(*number)) return std::nullopt;
+  return static_cast<std::int32_t>(*number);
+}
+
+}  // namespace lochan::iceberg

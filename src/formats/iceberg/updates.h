@@ -1,0 +1,104 @@
+// A commit as the REST protocol states it: requirements on a table's metadata, and updates to it. Plain
+// values.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "formats/iceberg/metadata.h"
+
+namespace lochan::iceberg {
+
+struct AssertCreate {};
+struct AssertTableUuid {
+  std::string uuid;
+};
+struct AssertRefSnapshotId {
+  std::string ref;
+  std::optional<std::int64_t> snapshot_id;  // Nullopt if the ref must not exist.
+};
+struct AssertLastAssignedFieldId {
+  std::int32_t id = 0;
+};
+struct AssertCurrentSchemaId {
+  std::int32_t id = 0;
+};
+struct AssertLastAssignedPartitionId {
+  std::int32_t id = 0;
+};
+struct AssertDefaultSpecId {
+  std::int32_t id = 0;
+};
+struct AssertDefaultSortOrderId {
+  std::int32_t id = 0;
+};
+// Our own: the protocol has no way to guard properties.
+struct AssertProperties {
+  Properties properties;
+};
+
+using Requirement =
+    std::variant<AssertCreate, AssertTableUuid, AssertRefSnapshotId, AssertLastAssignedFieldId,
+                 AssertCurrentSchemaId, AssertLastAssignedPartitionId, AssertDefaultSpecId,
+                 AssertDefaultSortOrderId, AssertProperties>;
+
+struct AssignUuid {
+  std::string uuid;
+};
+struct SetLocation {
+  std::string location;
+};
+struct AddSchema {
+  SchemaInfo schema;
+  std::int32_t last_column_id = 0;
+};
+struct SetCurrentSchema {
+  std::int32_t id = 0;
+};
+struct AddSpec {
+  SpecInfo spec;
+};
+struct SetDefaultSpec {
+  std::int32_t id = 0;
+};
+struct AddSortOrder {
+  SortOrderInfo order;
+};
+struct SetDefaultSortOrder {
+  std::int32_t id = 0;
+};
+struct AddSnapshot {
+  std::shared_ptr<const SnapshotInfo> snapshot;
+};
+struct SetSnapshotRef {
+  std::string name;
+  SnapshotRef ref;
+};
+struct SetProperties {
+  Properties updates;
+};
+struct RemoveProperties {
+  std::vector<std::string> removals;
+};
+
+using Update =
+    std::variant<AssignUuid, SetLocation, AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
+                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, SetProperties, RemoveProperties>;
+
+struct TableCommit {
+  std::vector<Requirement> requirements = {};
+  std::vector<Update> updates = {};
+};
+
+// The metadata that follows `base`, which is null if the table does not exist. Updates apply in order.
+//
+// Nullopt if another commit got in the way: a requirement fails, or an id or sequence number that an update
+// claims is taken. Throws kInvalid if the updates refer to something that the table does not have.
+std::optional<TableMetadata> ApplyCommit(const TableMetadata* base, const TableCommit& commit,
+                                         std::int64_t now_ms);
+
+}  // namespace lochan::iceberg
