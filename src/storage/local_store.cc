@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <ctime>
 #include <mutex>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -26,7 +27,7 @@ constexpr std::string_view kTemporaryPrefix = ".lochan-tmp-";
 // for.
 constexpr std::int64_t kWriteBackBytes = std::int64_t{4} << 20;
 // Each try but the first means that another process removed our empty folder within microseconds.
-constexpr int kMaxCreateTries = 100;
+constexpr int kMaxCreateTries = 1000;
 
 using FileStatus = struct stat;
 
@@ -103,6 +104,18 @@ void SyncFolder(const std::string& path, ErrorCode on_failure) {
   if (!folder.IsOpen() || fsync(folder.Number()) != 0) Fail("sync the folder", path, on_failure);
 }
 
+// Adds each folder that gains an entry to `unsynced`. Gives up in silence if one on the way is removed
+// meanwhile.
+void MakeFolders(const std::string& path, std::set<std::string>& unsynced) {
+  const std::string parent(ParentFolder(path));
+  if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) MakeFolders(parent, unsynced);
+  if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) {
+    unsynced.insert(parent);
+  } else if (errno != ENOENT) {
+    Fail("make the folder", path);
+  }
+}
+
 // `is_folder` is false for a link to a folder: following those could loop, or lead a clean-up out of its
 // table.
 void ForEachEntry(const std::string& path,
@@ -164,13 +177,20 @@ class LocalWriter final : public ObjectWriter {
       : path_(std::move(path)),
         folder_(ParentFolder(path_)),
         temporary_(JoinLocation(folder_, fmt::format("{}{:016x}", kTemporaryPrefix, nonce))),
-        mode_(mode) {
+        mode_(mode) {}
+
+  // Not in the constructor, so that the destructor cleans up after a failure.
+  void Open() {
+    std::set<std::string> unsynced;
     for (int tries = 1;; ++tries) {
       file_ = Descriptor(temporary_, O_WRONLY | O_CREAT | O_EXCL);
       if (file_.IsOpen()) break;
       if (errno != ENOENT || tries == kMaxCreateTries) Fail("create the file", path_);
-      MakeLocalFolder(folder_);
+      MakeFolders(folder_, unsynced);
     }
+    // Not sooner, since only our file keeps them from being removed; not later, since other writers now use
+    // them.
+    for (const std::string& folder : unsynced) SyncFolder(folder, ErrorCode::kIo);
   }
 
   ~LocalWriter() override { Abandon(); }
@@ -267,7 +287,9 @@ class LocalStore final : public ObjectStore {
   }
 
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) override {
-    return std::make_unique<LocalWriter>(ToPath(location), mode, nonces_.Next());
+    auto writer = std::make_unique<LocalWriter>(ToPath(location), mode, nonces_.Next());
+    writer->Open();
+    return writer;
   }
 
   void List(const std::string& folder, ListDepth depth,
@@ -305,13 +327,9 @@ class LocalStore final : public ObjectStore {
 }  // namespace
 
 void MakeLocalFolder(const std::string& path) {
-  const std::string parent(ParentFolder(path));
-  if (access(parent.c_str(), F_OK) != 0 && errno == ENOENT) MakeLocalFolder(parent);
-  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) {
-    if (errno == ENOENT) return;
-    Fail("make the folder", path);
-  }
-  SyncFolder(parent, ErrorCode::kIo);
+  std::set<std::string> unsynced;
+  MakeFolders(path, unsynced);
+  for (const std::string& folder : unsynced) SyncFolder(folder, ErrorCode::kIo);
 }
 
 std::unique_ptr<ObjectStore> MakeLocalStore() { return std::make_unique<LocalStore>(); }
