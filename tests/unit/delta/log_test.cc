@@ -1,0 +1,473 @@
+// Tables whose logs are written by hand or by us: replay, damage, protocol rules and what commits hold.
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include <fmt/format.h>
+
+#include "delta/helpers.h"
+#include "formats/delta/action_reader.h"
+#include "formats/delta/action_writer.h"
+#include "formats/delta/delta.h"
+#include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
+#include "storage/location.h"
+#include "support/fake_clock.h"
+#include "support/faulty_store.h"
+#include "support/memory_store.h"
+#include "table/commit.h"
+
+namespace lochan::delta {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::UnorderedElementsAre;
+using enum ErrorCode;
+using enum TypeKind;
+
+constexpr std::int64_t kDayMs = 86'400'000;
+
+// Keeps the actions of each checkpoint that is written. To it, every Parquet file is damaged.
+class CheckpointRecorder final : public ParquetIo {
+ public:
+  void Read(const std::string& location, const std::vector<std::string>&, const BatchVisitor&) override {
+    reads.push_back(location);
+    throw Error(kCorrupt, {.what = "damaged Parquet file", .where = location});
+  }
+
+  void Write(const std::string& location, const std::function<void(const BatchVisitor&)>& produce) override {
+    produce([&](const ArrowSchema& schema, const ArrowArray& batch) {
+      written[location] = ParseCheckpointBatch(schema, batch, location);
+    });
+  }
+
+  std::vector<std::string> reads;
+  std::map<std::string, Actions> written;
+};
+
+AddFile Add(const std::string& path, const std::string& vector = "") {
+  AddFile add{.file = {.path = path}, .size_bytes = 1};
+  if (!vector.empty()) add.file.deletion_vector = {.storage_type = "i", .path_or_inline = vector};
+  return add;
+}
+
+RemoveFile Remove(const std::string& path, const std::string& vector = "") {
+  return {.file = Add(path, vector).file};
+}
+
+std::vector<std::string> Files(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  snapshot.Scan({}, [&](const ScanTask& task) { names.emplace_back(FileName(task.file.location)); });
+  return names;
+}
+
+Protocol WithFeatures(std::vector<std::string> reader, std::vector<std::string> writer) {
+  return {3, 7, std::move(reader), std::move(writer)};
+}
+
+class DeltaLog : public ::testing::Test {
+ protected:
+  void Put(std::int64_t version, const Actions& actions) { PutText(version, CommitText(actions)); }
+  void PutText(std::int64_t version, const std::string& text) {
+    PutFile(CommitLocation("/t", version), text);
+  }
+  void PutFile(const std::string& location, const std::string& text) {
+    memory_.Put(location, text, PutMode::kOverwrite);
+  }
+  Actions Get(std::int64_t version) { return ParseCommit(memory_.Read(CommitLocation("/t", version)), ""); }
+
+  // Another engine's first commit, of a table with the one column c.
+  void Start(const Protocol& protocol = {}, const TextMap& configuration = {},
+             const std::string& field_metadata = "{}") {
+    Put(0,
+        {.protocol = protocol,
+         .metadata =
+             Metadata{
+                 .id = ids_.NewUuid(),
+                 .name = "theirs",
+                 .schema_string =
+                     R"({"type":"struct","fields":[{"name":"c","type":"long","nullable":true,"metadata":)" +
+                     field_metadata + "}]}",
+                 .created_time_ms = 5,
+                 .configuration = configuration},
+         .adds = {Add("a")}});
+  }
+
+  std::shared_ptr<Table> Open() { return format_.OpenByPath("/t"); }
+
+  CommitReport Land(Table& table, Change change) {
+    change.commit_id = ids_.NewUuid();
+    return Commit(table, table.Latest(), change, services_, Cancellation());
+  }
+
+  void Create(const TableDefinition& definition) {
+    Land(*format_.Stage("/t", definition), {.operation = Operation::kCreate, .definition = definition});
+  }
+
+  CommitReport Append(const std::string& name, std::optional<WriterProgress> progress = {}) {
+    PutFile("/t/" + name, "x");
+    return Land(*Open(), {.added = {{.location = "/t/" + name, .size_bytes = 1, .record_count = 1}},
+                          .progress = std::move(progress)});
+  }
+
+  void Truncate() {
+    const auto table = Open();
+    Change change{.operation = Operation::kTruncate};
+    table->Latest()->Scan({}, [&](const ScanTask& task) { change.removed.push_back(task.file); });
+    Land(*table, change);
+  }
+
+  void Alter(const std::function<void(TableDefinition&)>& edit) {
+    const auto table = Open();
+    TableDefinition definition = table->Latest()->Definition();
+    edit(definition);
+    Land(*table, {.operation = Operation::kAlter, .definition = definition});
+  }
+
+  void Set(const std::string& name, const std::string& value) {
+    Alter([&](TableDefinition& definition) { definition.properties[name] = value; });
+  }
+
+  void AddColumn(TypeKind kind) {
+    Alter(
+        [&](TableDefinition& definition) { definition.schema.AddColumn({.name = "added", .type = {kind}}); });
+  }
+
+  void Restore(std::int64_t version) {
+    Land(*Open(), {.operation = Operation::kRestore, .restore_to = VersionId{version}});
+  }
+
+  testing::FakeClock clock_;
+  testing::MemoryStore memory_{clock_};
+  testing::FaultyStore store_{memory_};
+  CheckpointRecorder parquet_;
+  IdSource ids_{1};
+  Services services_{store_, parquet_, clock_, ids_};
+  DeltaFormat format_{services_};
+};
+
+TEST_F(DeltaLog, TheNewestActionOnAFileWinsHoweverItsPathIsSpelled) {
+  EXPECT_EQ(Open(), nullptr);
+  Start();
+  Put(1, {.adds = {Add("b%20c"), Add("d")}});
+  Put(2, {.removes = {Remove("file:///t/b c"), Remove("a")}});
+  Put(3, {.adds = {Add("a"), Add("d")}});
+  EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a", "d"));
+  EXPECT_THAT(Files(*Open()->AtVersion(VersionId{1})), ElementsAre("a", "b c", "d"));
+  EXPECT_EQ(Open()->Latest()->Totals().files, 2);
+}
+
+TEST_F(DeltaLog, AFileIsItsPathAndItsDeletionVector) {
+  Start(WithFeatures({"deletionVectors"}, {"deletionVectors"}), {{"delta.enableDeletionVectors", "false"}});
+  Put(1, {.removes = {Remove("a")}, .adds = {Add("a", "one")}});
+  PutText(2, CommitText({.adds = {Add("a", "two")}}) + CommitText({.removes = {Remove("a", "one")}}));
+  EXPECT_THAT(Files(*Open()->AtVersion(VersionId{0})), ElementsAre("a"));
+  EXPECT_EQ(Open()->Latest()->Totals().files, 1);
+  EXPECT_THAT([&] { Files(*Open()->Latest()); }, Fails(kUnsupported, "deletionVectors"));
+}
+
+TEST_F(DeltaLog, AMissingEmptyOrCutCommitIsNamed) {
+  Start();
+  const auto opened_before = Open();
+  Put(2, {.adds = {Add("c")}});
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.json"));
+  EXPECT_THAT([&] { opened_before->Latest(); }, Fails(kCorrupt, "01.json"));
+  for (const char* text : {"", "\n", R"({"add":{"path":"b","si)", R"({"add":{"path":"b"}})", "[]"}) {
+    PutText(1, text);
+    EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.json")) << text;
+  }
+  Put(0, {.adds = {Add("a")}});
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "00.json"));
+}
+
+TEST_F(DeltaLog, AFailedReadOfTheNextCommitIsNoOlderSnapshot) {
+  Start();
+  const auto table = Open();
+  Put(1, {.adds = {Add("b")}});
+  store_.FailNext(testing::StoreCall::Kind::kGet, "01.json");
+  EXPECT_THAT([&] { table->Latest(); }, Fails(kIo, "01.json"));
+  EXPECT_THAT(Files(*table->Latest()), ElementsAre("a", "b"));
+}
+
+TEST_F(DeltaLog, CommitsStandInForCheckpointsThatCannotBeUsed) {
+  Start();
+  for (const int version : {1, 2, 3}) Put(version, {.adds = {Add(std::to_string(version))}});
+  PutFile(CheckpointLocation("/t", 1), "damaged");
+  PutFile(CheckpointLocation("/t", 2), "");
+  for (const int part : {1, 3})
+    PutFile(fmt::format("/t/_delta_log/{:020}.checkpoint.{:010}.{:010}.parquet", 3, part, 3), "x");
+  PutFile("/t/_delta_log/_last_checkpoint", R"({"version":99)");
+  EXPECT_THAT(Files(*Open()->AtVersion(VersionId{0})), ElementsAre("a"));
+  parquet_.reads.clear();
+  EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a", "1", "2", "3"));
+  EXPECT_THAT(parquet_.reads, ElementsAre(CheckpointLocation("/t", 1)));
+
+  memory_.Delete(CommitLocation("/t", 0));
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.checkpoint.parquet"));
+}
+
+TEST_F(DeltaLog, APartialCheckpointShowsThatItsCommitIsLost) {
+  Start();
+  PutFile(fmt::format("/t/_delta_log/{:020}.checkpoint.{:010}.{:010}.parquet", 1, 1, 2), "x");
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.json"));
+}
+
+TEST_F(DeltaLog, ALogThatStartsAtAV2CheckpointIsRefusedByName) {
+  PutFile(fmt::format("/t/_delta_log/{:020}.checkpoint.{}.json", 5, ids_.NewUuid()), "{}");
+  EXPECT_THAT([&] { Open(); }, Fails(kUnsupported, "v2Checkpoint"));
+}
+
+TEST_F(DeltaLog, LatestReadsOnlyNewCommits) {
+  Start();
+  const auto table = Open();
+  EXPECT_EQ(table->Latest(), table->Latest());
+  Put(1, {.adds = {Add("b")}});
+  store_.SetRule([](const testing::StoreCall& call) {
+    EXPECT_NE(call.kind, testing::StoreCall::Kind::kList);
+    EXPECT_FALSE(call.kind == testing::StoreCall::Kind::kGet && call.location == CommitLocation("/t", 0));
+    return testing::Fault::kNone;
+  });
+  EXPECT_THAT(Files(*table->Latest()), ElementsAre("a", "b"));
+}
+
+TEST_F(DeltaLog, ATableMadeAnewInPlaceIsNoticedAndLeftAlone) {
+  Start();
+  const auto old = Open();
+  const auto base = old->Latest();
+  Start();
+  EXPECT_THAT([&] { old->Latest(); }, Fails(kConflict, "taken its place"));
+  EXPECT_THAT([&] { Commit(*old, base, {.added = {{.location = "/t/b"}}}, services_, Cancellation()); },
+              Fails(kConflict, "dropped"));
+  EXPECT_EQ(Open()->Latest()->Version(), VersionId{0});
+}
+
+TEST_F(DeltaLog, CommitTimesRiseStrictly) {
+  Start();
+  const std::int64_t start = clock_.NowMs();
+  clock_.Set(start - 50);
+  Append("b");
+  clock_.Set(start + 100);
+  Truncate();
+  const auto table = Open();
+  EXPECT_EQ(table->AtTime(start)->Version(), VersionId{0});
+  EXPECT_EQ(table->AtTime(start + 99)->Version(), VersionId{1});
+  EXPECT_EQ(table->AtTime(start + kDayMs)->Version(), VersionId{2});
+  EXPECT_THAT([&] { table->AtTime(start - 1); }, Fails(kNotFound, "2025-12-31"));
+  EXPECT_THAT([&] { table->AtVersion(VersionId{3}); }, Fails(kNotFound, "0 to 2"));
+
+  const std::vector<VersionInfo> history = table->History();
+  ASSERT_EQ(history.size(), 3);
+  EXPECT_EQ(history[1].committed_ms, start + 1);
+  EXPECT_EQ(history[1].operation, "append");
+  EXPECT_EQ(history[1].summary.at("operation"), "WRITE");
+  EXPECT_EQ(history[2].operation, "delete");
+  EXPECT_EQ(history[2].summary.at("numRemovedFiles"), "2");
+}
+
+TEST_F(DeltaLog, FeaturesOfReadersBlockReads) {
+  const auto expect_refused = [&](const char* name) {
+    EXPECT_THAT([&] { Open(); }, Fails(kUnsupported, name));
+  };
+  Start(WithFeatures({"novel"}, {"novel"}));
+  expect_refused("novel");
+  Start(WithFeatures({"catalogManaged"}, {"catalogManaged"}));
+  expect_refused("catalogManaged");
+  Start({4, 7});
+  expect_refused("reader version 4");
+  Start({2, 5}, {{"delta.columnMapping.mode", "name"}});
+  expect_refused("columnMapping");
+  Start(WithFeatures({"typeWidening"}, {"typeWidening"}), {}, R"({"delta.typeChanges":[]})");
+  expect_refused("typeWidening");
+}
+
+TEST_F(DeltaLog, FeaturesOfWritersBlockOnlyWrites) {
+  const auto expect_refused = [&](const char* name) {
+    EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a"));
+    EXPECT_THAT([&] { Append("b"); }, Fails(kUnsupported, name));
+  };
+  for (const char* feature : {"novel", "rowTracking", "clustering"}) {
+    Start(WithFeatures({}, {feature}));
+    expect_refused(feature);
+  }
+  Start({1, 8});
+  expect_refused("writer version 8");
+  Start({1, 2}, {}, R"({"delta.invariants":"{}"})");
+  expect_refused("invariants");
+  Start({1, 4}, {{"delta.constraints.positive", "c > 0"}});
+  expect_refused("checkConstraints");
+  Start({1, 4}, {{"delta.enableChangeDataFeed", "TRUE"}});
+  expect_refused("changeDataFeed");
+  Start({1, 4}, {}, R"({"delta.generationExpression":"1"})");
+  expect_refused("generatedColumns");
+  Start({1, 6}, {}, R"({"delta.identity.start":1})");
+  expect_refused("identityColumns");
+  Start(WithFeatures({}, {"allowColumnDefaults"}), {}, R"({"CURRENT_DEFAULT":"1"})");
+  expect_refused("allowColumnDefaults");
+  Start(WithFeatures({}, {"inCommitTimestamp"}), {{"delta.enableInCommitTimestamps", "true"}});
+  expect_refused("inCommitTimestamp");
+  EXPECT_THAT([&] { Open()->AtTime(clock_.NowMs()); }, Fails(kUnsupported, "inCommitTimestamp"));
+}
+
+TEST_F(DeltaLog, FeaturesThatAreNotInUsePass) {
+  Start(WithFeatures({"deletionVectors", "columnMapping", "variantType-preview"},
+                     {"deletionVectors", "changeDataFeed"}),
+        {{"delta.enableDeletionVectors", "true"}, {"delta.columnMapping.mode", "none"}});
+  Append("b");
+  Set("owner", "sales");
+  EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a", "b"));
+}
+
+TEST_F(DeltaLog, TheProtocolRisesOnlyForAColumnThatNeedsIt) {
+  Create({.schema = MakeSchema({{"c", {kTimestampTz}}})});
+  EXPECT_EQ(Get(0).protocol, (Protocol{1, 2}));
+  AddColumn(kTimestamp);
+  EXPECT_EQ(Get(1).protocol, WithFeatures({"timestampNtz"}, {"appendOnly", "invariants", "timestampNtz"}));
+  Restore(0);
+  EXPECT_EQ(Get(2).protocol, std::nullopt);
+  EXPECT_EQ(Get(2).metadata, Get(0).metadata);
+}
+
+TEST_F(DeltaLog, ARaisedProtocolKeepsWhatItsNumbersImplied) {
+  Start({2, 5});
+  AddColumn(kTimestamp);
+  EXPECT_EQ(Get(1).protocol, WithFeatures({"columnMapping", "timestampNtz"},
+                                          {"appendOnly", "invariants", "checkConstraints", "changeDataFeed",
+                                           "generatedColumns", "columnMapping", "timestampNtz"}));
+}
+
+TEST_F(DeltaLog, AppendOnlyIsListedAndEnforced) {
+  Start(WithFeatures({}, {}));
+  Set("delta.appendonly", "true");
+  EXPECT_EQ(Get(1).protocol, WithFeatures({}, {"appendOnly"}));
+  EXPECT_EQ(Get(1).metadata->configuration, (TextMap{{"delta.appendOnly", "true"}}));
+  Append("b");
+  EXPECT_THAT([&] { Truncate(); }, Fails(kReadOnly, "delta.appendOnly"));
+  EXPECT_THAT([&] { Restore(1); }, Fails(kReadOnly, "delta.appendOnly"));
+  Set("DELTA.APPENDONLY", "false");
+  Truncate();
+  EXPECT_THAT(Files(*Open()->Latest()), IsEmpty());
+}
+
+TEST_F(DeltaLog, PropertiesThatWeCannotHonourAreRefused) {
+  Start();
+  const auto set = [&](const char* name, const char* value) { return [=, this] { Set(name, value); }; };
+  EXPECT_THAT(set("delta.enableChangeDataFeed", "true"), Fails(kUnsupported, "changeDataFeed"));
+  EXPECT_THAT(set("delta.enableDeletionVectors", "true"), Fails(kUnsupported, "deletionVectors"));
+  EXPECT_THAT(set("delta.columnMapping.mode", "name"), Fails(kUnsupported, "columnMapping"));
+  EXPECT_THAT(set("delta.constraints.positive", "c > 0"), Fails(kUnsupported, "checkConstraints"));
+  EXPECT_THAT(set("delta.checkpoint.writeStatsAsStruct", "true"), Fails(kUnsupported, "writeStatsAsStruct"));
+  EXPECT_THAT(set("delta.minWriterVersion", "7"), Fails(kUnsupported, "lowest protocol"));
+  EXPECT_THAT(set("delta.novel", "1"), Fails(kUnsupported, "delta.novel"));
+  EXPECT_THAT(set("delta.checkpointInterval", "0"), Fails(kInvalid, "positive"));
+  EXPECT_THAT(set("delta.deletedFileRetentionDuration", "1 month"), Fails(kInvalid, "duration"));
+  EXPECT_THAT(set("delta.targetFileSize", "99999999999999999gb"), Fails(kInvalid, "size"));
+  Set("delta.enableChangeDataFeed", "false");
+}
+
+TEST(Settings, UnitsAreUnderstood) {
+  const WriteSettings settings =
+      ReadSettings({{"delta.targetFileSize", "128MB"},
+                    {"delta.deletedFileRetentionDuration", "INTERVAL 1 week 2 days"},
+                    {"delta.parquet.compression.codec", "none"}});
+  EXPECT_EQ(settings.target_file_bytes, 128 << 20);
+  EXPECT_EQ(settings.tombstone_retention_ms, 9 * kDayMs);
+  EXPECT_EQ(settings.compression, "uncompressed");
+}
+
+TEST_F(DeltaLog, DefinitionsThatDeltaCannotExpressAreRefused) {
+  TableDefinition by_month = Partitioned({{"d", {kDate}}, {"v", {kInt}}});
+  by_month.partitioning[0].transform.kind = TransformKind::kMonth;
+  EXPECT_THAT([&] { Create(by_month); }, Fails(kUnsupported, "month(d)"));
+  EXPECT_THAT([&] { Create(Partitioned({{"p", {kInt}}})); }, Fails(kUnsupported, "not a partition column"));
+  EXPECT_THAT([&] { Create({.schema = MakeSchema({{"unit price", {kInt}}})}); },
+              Fails(kUnsupported, "unit price"));
+  EXPECT_THAT(memory_.Locations(), IsEmpty());
+  Start();
+  EXPECT_THAT([&] { Create({.schema = MakeSchema({{"c", {kInt}}})}); }, Fails(kAlreadyExists, "/t"));
+  EXPECT_THAT([&] { Alter([](auto& table) { table.schema.columns[0].name = "d"; }); },
+              Fails(kUnsupported, "columnMapping"));
+  EXPECT_THAT([&] { Alter([](auto& table) { table.schema.columns[0].type = {kInt}; }); },
+              Fails(kUnsupported, "typeWidening"));
+}
+
+TEST_F(DeltaLog, MetadataThatWeDoNotUnderstandSurvives) {
+  Start({}, {{"delta.novel", "1"}, {"unset", {}}}, R"({"novel":{"id":9007199254740993},"comment":"net"})");
+  AddColumn(kInt);
+  const Metadata metadata = Get(1).metadata.value();
+  EXPECT_EQ(metadata.name, "theirs");
+  EXPECT_EQ(metadata.created_time_ms, 5);
+  EXPECT_EQ(metadata.configuration, Get(0).metadata->configuration);
+  EXPECT_THAT(metadata.schema_string, HasSubstr(R"({"novel":{"id":9007199254740993},"comment":"net"})"));
+  EXPECT_EQ(Get(1).info->operation, "ADD COLUMNS");
+}
+
+TEST_F(DeltaLog, ReplaceKeepsTheIdAndRecordsStatisticsByTheNewColumns) {
+  Start({}, {}, R"({"novel":1})");
+  const auto table = Open();
+  TableDefinition definition;
+  definition.schema.last_id = FieldId{40};
+  definition.schema.AddColumn({.name = "c", .type = {kInt}});
+  Land(*table,
+       {.operation = Operation::kReplace,
+        .definition = definition,
+        .added = {{.location = "/t/b", .record_count = 1, .stats = {{.field = FieldId{41}, .lower = 7L}}}},
+        .removed = {{.location = "/t/a", .key = "a"}}});
+  EXPECT_EQ(Get(1).metadata->id, table->Uuid());
+  EXPECT_THAT(Get(1).metadata->schema_string, ::testing::Not(HasSubstr("novel")));
+  EXPECT_THAT(Get(1).adds.at(0).stats.value(), HasSubstr(R"("minValues":{"c":7})"));
+  EXPECT_THAT(Files(*table->Latest()), ElementsAre("b"));
+}
+
+TEST_F(DeltaLog, RestoreNeedsItsFilesAndLeavesLoadersAlone) {
+  Create({.schema = MakeSchema({{"c", {kInt}}})});
+  Append("a");
+  Truncate();
+  Append("b", WriterProgress{"loader", 4});
+  Restore(1);
+  EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a"));
+  EXPECT_EQ(Open()->Latest()->WriterSequence("loader"), 4);
+  memory_.Delete("/t/b");
+  EXPECT_THAT([&] { Restore(3); }, Fails(kNotFound, "/t/b"));
+}
+
+TEST_F(DeltaLog, ACheckpointHoldsTheWholeState) {
+  Start(WithFeatures({"deletionVectors"}, {"deletionVectors", "domainMetadata"}),
+        {{"delta.checkpointInterval", "3"}});
+  AddFile tagged = Add("tagged", "vector");
+  tagged.tags = {{"k", "v"}, {"n", {}}};
+  tagged.stats = R"({"numRecords":10})";
+  RemoveFile recent = Remove("a");
+  recent.deletion_time_ms = clock_.NowMs() - (6 * kDayMs);
+  RemoveFile expired = Remove("old");
+  expired.deletion_time_ms = clock_.NowMs() - (8 * kDayMs);
+  Put(1, {.transactions = {{"app", 1}},
+          .domains = {{"kept", "1"}, {"gone", "2"}},
+          .removes = {recent, expired},
+          .adds = {tagged}});
+  Put(2, {.transactions = {{"app", 2}}, .domains = {{"gone", "2", true}}});
+  EXPECT_THAT(Append("b", WriterProgress{"loader", 7}).warnings, IsEmpty());
+
+  const Actions& checkpoint = parquet_.written.at(CheckpointLocation("/t", 3));
+  tagged.file.data_change = false;
+  recent.file.data_change = false;
+  EXPECT_EQ(checkpoint.protocol, Get(0).protocol);
+  EXPECT_EQ(checkpoint.metadata, Get(0).metadata);
+  EXPECT_THAT(checkpoint.transactions,
+              UnorderedElementsAre(Transaction{"app", 2}, Transaction{"loader", 7, clock_.NowMs()}));
+  EXPECT_THAT(checkpoint.domains, ElementsAre(DomainMetadata{"kept", "1"}));
+  EXPECT_THAT(checkpoint.adds, ElementsAre(tagged, ::testing::_));
+  EXPECT_THAT(checkpoint.removes, ElementsAre(recent));
+  EXPECT_EQ(memory_.Read("/t/_delta_log/_last_checkpoint"), R"({"version":3,"size":8})");
+}
+
+TEST_F(DeltaLog, ACheckpointThatIsNotWrittenIsOnlyAWarning) {
+  Start({}, {{"delta.checkpointInterval", "1"}, {"delta.checkpoint.writeStatsAsJson", "false"}});
+  EXPECT_THAT(Append("b").warnings, ElementsAre(HasSubstr("writeStatsAsJson")));
+  EXPECT_THAT(parquet_.written, IsEmpty());
+  EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a", "b"));
+}
+
+}  // namespace
+}  // namespace lochan::delta
