@@ -1,7 +1,6 @@
 #include "formats/delta/delta.h"
 
 #include "formats/delta/definition.h"
-
 #include "formats/delta/delta_table.h"
 #include "storage/location.h"
 

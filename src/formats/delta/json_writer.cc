@@ -4,10 +4,9 @@
 #include <simdjson.h>
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 namespace lochan::delta {
-
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 std::string JsonString(std::string_view text) {
   if (!IsUtf8(text)) {

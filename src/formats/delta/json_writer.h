@@ -10,8 +10,6 @@
 
 namespace lochan::delta {
 
-bool IsUtf8(std::string_view text);
-
 // These, and the writer, throw kBadValue for text that is not UTF-8.
 std::string JsonString(std::string_view text);
 std::string JsonList(const std::vector<std::string>& values);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/delta/json_writer.h"
+#include "base/utf8.h"
 #include "storage/location.h"
 #include "table/calendar.h"
 
