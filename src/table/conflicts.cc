@@ -31,20 +31,42 @@ Clash LoaderClash(const Snapshot& base, const Snapshot& latest, const Change& ch
   return "loaded into the table at the same time";
 }
 
+std::unordered_set<std::string_view> Locations(const std::vector<DataFile>& files) {
+  std::unordered_set<std::string_view> locations;
+  for (const DataFile& file : files) locations.insert(file.location);
+  return locations;
+}
+
+bool AnyMayMatch(const std::vector<DataFile>& files, const Predicate& filter, const Snapshot& base) {
+  return std::ranges::any_of(files, [&](const DataFile& file) {
+    return MatchFile(filter, base.Definition().schema, file) != Match::kNone;
+  });
+}
+
+bool AnyWasRead(const std::vector<DataFile>& removed, const Predicate& filter, const Snapshot& base) {
+  if (!AnyMayMatch(removed, filter, base)) return false;
+  // The record of a removal may lack statistics, but the base has them.
+  const std::unordered_set<std::string_view> locations = Locations(removed);
+  bool found = false;
+  base.Scan({.filter = filter},
+            [&](const ScanTask& task) { found |= locations.contains(task.file.location); });
+  return found;
+}
+
 Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const Change& change) {
   if (!change.read && change.removed.empty()) return std::nullopt;
   const std::optional<Difference> difference = table.Diff(base, latest);
   if (!difference) return "rewrote the table's history";
 
-  std::unordered_set<std::string_view> ours;
-  for (const DataFile& file : change.removed) ours.insert(file.location);
-  const auto is_ours = [&](const DataFile& file) { return ours.contains(file.location); };
-  const auto was_read = [&](const DataFile& file) {
-    return change.read && MatchFile(*change.read, base.Definition().schema, file) != Match::kNone;
-  };
-  if (std::ranges::any_of(difference->removed, is_ours)) return "changed a file that this statement changes";
-  if (std::ranges::any_of(difference->removed, was_read)) return "changed rows that this statement read";
-  if (std::ranges::any_of(difference->added, was_read)) return "added rows that this statement may depend on";
+  const std::unordered_set<std::string_view> ours = Locations(change.removed);
+  if (std::ranges::any_of(difference->removed,
+                          [&](const DataFile& file) { return ours.contains(file.location); })) {
+    return "changed a file that this statement changes";
+  }
+  if (!change.read) return std::nullopt;
+  if (AnyMayMatch(difference->added, *change.read, base))
+    return "added rows that this statement may depend on";
+  if (AnyWasRead(difference->removed, *change.read, base)) return "changed rows that this statement read";
   return std::nullopt;
 }
 
