@@ -13,12 +13,6 @@
 namespace lochan::sql {
 namespace {
 
-// No column can stand here, so double quotes hold a string.
-SqlText ParseMoment(const Cursor& value) {
-  if (value.Size() != 1 || !value.Peek().text.starts_with('"')) return RespellExpression(value);
-  return SqlText::From(value.Offset(), QuoteString(value.Peek().Value()));
-}
-
 Name ParseQuotedName(Cursor argument) {
   const Cursor start = argument;
   const std::string text = argument.ExpectString("a table's name");
@@ -68,7 +62,7 @@ Statement ParseRestore(Cursor& cursor) {
   } else if (!cursor.AcceptAny({"VERSION AS OF", "SYSTEM_VERSION AS OF"})) {
     cursor.FailExpecting("VERSION AS OF or TIMESTAMP AS OF");
   }
-  restore.value = ParseMoment(cursor.TakeRest());
+  restore.value = RespellConstant(cursor.TakeRest());
   return restore;
 }
 
@@ -87,7 +81,7 @@ Statement ParseCall(Cursor& cursor) {
       ParseArguments(cursor, {"table", by_version ? "snapshot_id" : "timestamp"});
   return Restore{.table = ParseQuotedName(arguments[0]),
                  .by = by_version ? Restore::By::kVersion : Restore::By::kTimestamp,
-                 .value = ParseMoment(arguments[1])};
+                 .value = RespellConstant(arguments[1])};
 }
 
 }  // namespace lochan::sql

@@ -155,12 +155,7 @@ std::vector<Assignment> ParsePartitionValues(Cursor& cursor) {
   std::vector<Assignment> values;
   cursor.ExpectEach([&values](Cursor& item) {
     Assignment& assignment = values.emplace_back(item.ExpectName("a partition column"));
-    if (!item.Accept("=")) return;
-    const Cursor value = item.TakeUntil({","});
-    // No column can stand here, so double quotes hold a string.
-    const bool quoted = value.Size() == 1 && value.Peek().text.starts_with('"');
-    assignment.value =
-        quoted ? SqlText::From(value.Offset(), QuoteString(value.Peek().Value())) : RespellExpression(value);
+    if (item.Accept("=")) assignment.value = RespellConstant(item.TakeUntil({","}));
   });
   return values;
 }

@@ -110,7 +110,7 @@ bool LooksAtShow(const Cursor& cursor) { return cursor.Peek().IsKeyword({"show",
 
 Statement ParseShow(Cursor& cursor) {
   const Cursor start = cursor;
-  if (cursor.Take().Is("show")) return ParseAfterShow(cursor);
+  if (cursor.Take().Is("show") && !cursor.LooksAt("SELECT")) return ParseAfterShow(cursor);
   Statement statement = ParseAfterDescribe(cursor);
   if (!cursor.Peek().Is("limit")) return statement;
   // As in DESCRIBE HISTORY t LIMIT 1.

@@ -15,7 +15,8 @@ SqlText RespellAll(const Cursor& cursor, Context context) {
 }
 
 void SkipCommonTable(Cursor& cursor) {
-  cursor.ExpectIdentifier("a name for the query");
+  if (!cursor.Peek().IsName() && !cursor.Peek().IsString()) cursor.FailExpecting("a name for the query");
+  cursor.Take();
   if (cursor.Peek().Is("(")) cursor.Skip();
   if (cursor.Accept("USING KEY")) cursor.ExpectGroup();
   cursor.Expect("AS");
@@ -31,6 +32,11 @@ void SkipCommonTable(Cursor& cursor) {
 SqlText RespellExpression(const Cursor& expression) {
   if (expression.AtEnd()) expression.FailExpecting("an expression");
   return RespellAll(expression, Context::kAny);
+}
+
+SqlText RespellConstant(const Cursor& constant) {
+  if (constant.Size() != 1 || !constant.Peek().text.starts_with('"')) return RespellExpression(constant);
+  return SqlText::From(constant.Offset(), QuoteString(constant.Peek().Value()));
 }
 
 SqlText RespellTables(const Cursor& tables) {

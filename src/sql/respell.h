@@ -17,6 +17,9 @@ SqlText RespellTables(const Cursor& tables);
 // Throws unless the tokens are one query, which changes nothing.
 SqlText RespellQuery(const Cursor& query);
 
+// The same as RespellExpression for a place where no column can stand, so that double quotes hold a string.
+SqlText RespellConstant(const Cursor& constant);
+
 // Takes a leading WITH clause, and returns what followed the word.
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor);
 

@@ -78,16 +78,6 @@ void WriteAlias(Cursor alias, Writer& out) {
   }
 }
 
-void WriteTimeTravel(TimeTravel travel, Respeller& respeller) {
-  respeller.Out().Write(fmt::format(" AT ({} => ", travel.unit));
-  if (travel.value.Size() == 1 && travel.value.Peek().text.starts_with('"')) {  // No column can stand here.
-    respeller.Out().Replace(travel.value.Peek(), QuoteString(travel.value.Peek().Value()));
-  } else {
-    respeller.Respell(travel.value);
-  }
-  respeller.Out().Write(")");
-}
-
 bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   Cursor rest = cursor;
   const Name name = rest.ExpectName("a table");
@@ -101,7 +91,9 @@ bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   } else if (NamesMetadataTable(name)) {
     out.Write(" AS " + QuoteName(name.parts.back()));
   }
-  if (suffix.travel) WriteTimeTravel(*suffix.travel, respeller);
+  if (suffix.travel) {
+    out.Write(fmt::format(" AT ({} => ", suffix.travel->unit) + RespellConstant(suffix.travel->value) + ")");
+  }
   return true;
 }
 
@@ -114,6 +106,7 @@ Cursor TakeInlineTable(Cursor& cursor) {
     cursor.Take();
     cursor.Skip();
   }
+  if (cursor.LooksAt(", AS")) cursor.Take();
   return cursor.Since(start);
 }
 

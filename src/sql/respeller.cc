@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "base/text.h"
 #include "sql/respell.h"
@@ -49,13 +49,25 @@ bool IsBareAlias(const Cursor& cursor) {
   const Token& word = cursor.Peek();
   if (word.kind != TokenKind::kWord || word.use != WordUse::kUnreserved) return false;
   if (!word.Previous().EndsOperand() || word.Is("export_state")) return false;
-  return cursor.Size() == 1 || cursor.Peek(1).IsKeyword({",", "from", "union"});
+  return cursor.Size() == 1 || cursor.Peek(1).IsKeyword({",", "from", "where", "group", "order", "limit",
+                                                         "union", "intersect", "except"});
 }
 
-void SkipIntervalUnits(Cursor& cursor) {
-  while (IsIntervalUnit(cursor.Peek()) || (cursor.Peek().Is("to") && IsIntervalUnit(cursor.Peek(1)))) {
-    cursor.Take();
-  }
+// An amount and its unit: -1 DAY, '2' HOURS or (n) DAY.
+bool LooksAtIntervalPart(Cursor cursor) {
+  cursor.Accept("-");
+  const Token& amount = cursor.Peek();
+  if (!amount.IsString() && amount.kind != TokenKind::kNumber && !amount.Is("(")) return false;
+  return IsIntervalUnit(cursor.Peek(amount.length));
+}
+
+Cursor TakeIntervalPart(Cursor& cursor) {
+  const Cursor start = cursor;
+  cursor.Accept("-");
+  cursor.Skip();
+  if (IsIntervalUnit(cursor.Peek())) cursor.Take();
+  if (IsIntervalUnit(cursor.Peek(1)) && cursor.Accept("TO")) cursor.Take();
+  return cursor.Since(start);
 }
 
 void SkipOperand(Cursor& cursor) {
@@ -63,9 +75,8 @@ void SkipOperand(Cursor& cursor) {
   }
   if (!StartsOperand(cursor.Peek())) cursor.FailExpecting("a value");
   if (cursor.Accept("INTERVAL")) {
-    cursor.Accept("-");
-    cursor.Skip();
-    SkipIntervalUnits(cursor);
+    TakeIntervalPart(cursor);
+    while (cursor.Peek().kind == TokenKind::kNumber && LooksAtIntervalPart(cursor)) TakeIntervalPart(cursor);
   } else if (cursor.Accept("CASE")) {
     cursor.TakeUntil({"end"});
     cursor.Expect("END");
@@ -112,8 +123,9 @@ struct Respeller::Clause {
       *this = {.kind = Kind::kFrom, .table_is_due = true};
     } else if (token.Is("select")) {
       kind = Kind::kSelect;
-    } else if (token.IsAny({"where", "group", "having", "window", "qualify", "order", "limit", "offset",
-                            "union", "intersect", "except"})) {
+    } else if (cursor.LooksAt("USING SAMPLE") ||
+               token.IsAny({"where", "group", "having", "window", "qualify", "order", "limit", "offset",
+                            "fetch", "union", "intersect", "except"})) {
       // WITHIN GROUP and * EXCEPT are parts of a select list.
       if (!token.Previous().Is("within") && !(token.Is("except") && token.Previous().Is("*")))
         kind = Kind::kOther;
@@ -193,30 +205,25 @@ bool Respeller::RespellLiteral(Cursor& cursor) {
 
 // Takes the units too, so that they are not mistaken for an alias. Spark's INTERVAL 1 DAY 2 HOURS is a sum.
 bool Respeller::RespellInterval(Cursor& cursor) {
-  const auto looks_at_amount = [](Cursor at) {
-    at.Accept("-");
-    if (!at.Peek().IsString() && at.Peek().kind != TokenKind::kNumber && !at.Peek().Is("(")) return false;
-    at.Skip();
-    return IsIntervalUnit(at.Peek());
-  };
   Cursor rest = cursor;
-  if (!rest.Accept("INTERVAL") || !looks_at_amount(rest)) return false;
-  const Token& keyword = cursor.Take();
-  out_.Replace(keyword, "(INTERVAL (");
-  while (true) {
-    const Cursor start = cursor;
-    cursor.Accept("-");
-    cursor.Skip();
-    Respell(cursor.Since(start));
-    out_.Write(")");
-    const Cursor units = cursor;
-    cursor.Take();
-    if (cursor.Peek().Is("to")) SkipIntervalUnits(cursor);
-    Respell(cursor.Since(units));
-    if (cursor.Peek().kind != TokenKind::kNumber || !looks_at_amount(cursor)) break;
-    out_.Write(" + INTERVAL (");
+  if (!rest.Accept("INTERVAL") || !LooksAtIntervalPart(rest)) return false;
+  std::vector<Cursor> parts = {TakeIntervalPart(rest)};
+  while (rest.Peek().kind == TokenKind::kNumber && LooksAtIntervalPart(rest)) {
+    parts.push_back(TakeIntervalPart(rest));
   }
-  out_.Write(")");
+  if (parts.size() == 1 && !parts[0].Peek().Is("-")) {
+    out_.Copy(cursor.Take());
+    Respell(parts[0]);
+  } else {
+    out_.Replace(cursor.Peek(), "(");
+    for (Cursor& part : parts) {
+      out_.Write(&part == parts.data() ? "" : " + ");
+      out_.Write(part.Accept("-") ? "-INTERVAL " : "INTERVAL ");
+      Respell(part);
+    }
+    out_.Write(")");
+  }
+  cursor = rest;
   return true;
 }
 

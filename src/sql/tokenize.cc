@@ -63,11 +63,17 @@ bool StartsParameter(const Token& colon) {
   if (!colon.Is(":") || colon.Next().kind != TokenKind::kWord || colon.Next().spaced) return false;
   const Token& before = colon.Previous();
   if (before.Is("[")) return !before.Previous().EndsOperand();
+  if (before.Is("-") && before.Previous().Is(":")) return false;  // x[first:-:step]
   if (before.kind != TokenKind::kWord) return !before.EndsOperand();
   return colon.spaced &&
          (!before.EndsOperand() || before.IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz",
                                                  "timestamp_ltz", "interval", "zone", "of", "escape",
                                                  "regexp", "div", "values", "location", "comment"}));
+}
+
+bool IsDotted(const Token& word) {
+  if (word.Is("end") && word.Previous().EndsOperand()) return false;  // CASE ... END.field
+  return word.Previous().Is(".") || word.Next().Is(".");
 }
 
 Token BindParameter(std::string_view script, const Token& colon, const Parameters& parameters) {
@@ -95,7 +101,7 @@ void BindAndClassify(std::string_view script, std::vector<Token>& tokens, const 
     token = tokens[next];
     tokens[kept + 1] = tokens[next + 1];
     if (token.kind == TokenKind::kWord) {
-      token.dotted = token.Previous().Is(".") || token.Next().Is(".");
+      token.dotted = IsDotted(token);
       token.use = UseOf(token);
     } else if (StartsParameter(token)) {
       token = BindParameter(script, token, parameters);

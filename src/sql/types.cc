@@ -25,16 +25,20 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
     {"DOUBLE PRECISION", "DOUBLE"},
 });
 
+void CheckDepth(const Cursor& cursor, int depth) {
+  if (depth > kMaxDepth)
+    cursor.Fail(ErrorCode::kLimit, fmt::format("a type is nested more than {} deep", kMaxDepth));
+}
+
 class TypeParser {
  public:
   TypeParser(TypePlace place, int depth) : place_(place), depth_(depth) {}
 
   SqlText Parse(Cursor& cursor) const {
-    if (depth_ > kMaxDepth) {
-      cursor.Fail(ErrorCode::kLimit, fmt::format("a type is nested more than {} deep", kMaxDepth));
-    }
+    CheckDepth(cursor, depth_);
     SqlText type = ParseBase(cursor);
-    while (cursor.Peek().IsAny({"[", "array"})) {
+    for (int depth = depth_ + 1; cursor.Peek().IsAny({"[", "array"}); ++depth) {
+      CheckDepth(cursor, depth);
       const bool sized = !cursor.Accept("ARRAY") || cursor.Peek().Is("[");
       type += sized ? "[" + Constants(cursor.TakeGroup()) + "]" : "[]";
     }
@@ -154,7 +158,7 @@ class TypeParser {
     std::string text;
     while (!cursor.AtEnd()) {
       const Token& token = cursor.Take();
-      if (!text.empty() && (token.spaced || token.kind != TokenKind::kSymbol)) text += ' ';
+      if (!text.empty() && token.spaced) text += ' ';
       if (token.IsString()) {
         text += QuoteString(token.Value());
       } else {

@@ -60,7 +60,7 @@ void Writer::CopyAsTyped(const Token& token) {
 
 void Writer::StartPiece(const Token& token) {
   Flush();
-  if (!token.spaced || text_.Empty() || text_.Text().back() == ' ') return;
+  if (!token.spaced || text_.Empty() || text_.Text().ends_with(' ') || text_.Text().ends_with('(')) return;
   // Two strings with a line break between them are one.
   const bool joins = token.IsString() && GapBefore(token).find('\n') != std::string_view::npos;
   text_ += joins ? "\n" : " ";
