@@ -48,7 +48,7 @@ bool StartsOperand(const Token& token) {
 bool IsBareAlias(const Cursor& cursor) {
   const Token& word = cursor.Peek();
   if (word.kind != TokenKind::kWord || word.use != WordUse::kUnreserved) return false;
-  if (!word.Previous().EndsOperand() || word.Is("export_state")) return false;
+  if (!word.Previous().EndsOperand() || word.IsAny({"export_state", "within"})) return false;
   return cursor.Size() == 1 || cursor.Peek(1).IsKeyword({",", "from", "where", "group", "order", "limit",
                                                          "union", "intersect", "except"});
 }
