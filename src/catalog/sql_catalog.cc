@@ -177,7 +177,7 @@ class SqlCatalog final : public Catalog {
                                const std::string& location) {
     if (&format == &formats_.iceberg)
       return formats_.iceberg.Stage(pointers_.Link(name), location, definition);
-    return NameOnFirstCommit(formats_.delta.Stage(location, definition), name, database_, places_);
+    return NameOnFirstCommit(format.StageByPath(location, definition), name, database_, places_);
   }
 
   const Formats& formats_;

@@ -9,6 +9,7 @@
 #include <string>
 #include <variant>
 
+#include "base/error.h"
 #include "catalog/catalog.h"
 #include "catalog/formats.h"
 #include "sql/statement.h"
@@ -36,6 +37,9 @@ struct OpenView {
 
 using Resolved = std::variant<OpenTable, OpenView>;
 
+// delta.`loc`.
+std::string PathLabel(const Format& format, const std::string& location);
+
 class Resolver {
  public:
   // `locate` puts an offset in the running script into words.
@@ -52,11 +56,14 @@ class Resolver {
   OpenTable ResolveTable(const sql::Name& name, Privilege privilege);
   // The catalog's entry alone, so that a table can be dropped or renamed even if it no longer opens.
   std::optional<CatalogEntry> FindEntry(const sql::Name& name, Privilege privilege);
+  CatalogEntry ResolveEntry(const sql::Name& name, Privilege privilege);
   Error NotFound(const sql::Name& name);
 
   // With the current namespace filled in. Neither need exist.
   TableName Qualify(const sql::Name& name) const;
   std::string QualifyNamespace(const sql::Name& name) const;
+  // For something that is about to be made. Throws kNotFound if its namespace does not exist.
+  TableName QualifyNew(const sql::Name& name);
   // As stored. Throws kNotFound.
   std::string ResolveNamespace(const sql::Name& name);
   // The format, if the name is one such as delta.`loc`.
@@ -66,7 +73,9 @@ class Resolver {
   std::string Locate(const sql::Name& name) const { return locate_(name.offset); }
 
   // Until this call, a table keeps the snapshot that it first resolved to.
-  void EndStatement() { pinned_.clear(); }
+  void EndStatement();
+  // The views that this statement has resolved for reading.
+  const std::vector<TableName>& ViewsRead() const { return views_read_; }
 
   const std::string& CurrentNamespace() const { return current_namespace_; }
   void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
@@ -74,6 +83,7 @@ class Resolver {
   std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
 
  private:
+  std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
   std::optional<OpenTable> Pin(const std::string& label, std::optional<TableName> name,
                                const std::function<std::shared_ptr<Table>()>& open);
 
@@ -84,6 +94,7 @@ class Resolver {
   std::string current_namespace_{kDefaultNamespace};
   std::map<std::string, OpenView> temporary_views_;
   std::map<std::string, OpenTable> pinned_;
+  std::vector<TableName> views_read_;
 };
 
 }  // namespace lochan::commands

@@ -25,6 +25,8 @@ class TableWrite {
   // The query's columns go, in order, to the table's columns named in `columns`; the others get NULL. A value
   // that does not fit fails the write. May be called several times. Returns the number of rows.
   std::int64_t Insert(const sql::SqlText& query, const std::vector<std::string>& columns);
+  // The rows that Insert would write, with the table's column names.
+  sql::SqlText Stored(const sql::SqlText& query, const std::vector<std::string>& columns) const;
   // For a query that already has all of the table's columns and types.
   std::int64_t InsertStored(const sql::SqlText& query) { return writer_->Insert(query); }
   engine::ApplyResult Apply(const sql::SqlText& changes) {
@@ -41,6 +43,7 @@ class TableWrite {
   void Commit();
 
  private:
+  const TableDefinition& Definition() const;
   void DependOn(Predicate rows);
 
   Context& context_;
@@ -48,6 +51,9 @@ class TableWrite {
   Change change_;
   std::unique_ptr<engine::RowWriter> writer_;
 };
+
+// Throws kNotFound, naming the table.
+const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
 
 // Runs `statement`, and after kConflict runs it again on fresh snapshots, a bounded number of times.
 void RetryLostRaces(Context& context, const std::function<void()>& statement);

@@ -259,8 +259,7 @@ void ParseMergeSource(Cursor cursor, Merge& merge) {
     RefuseAny(condition, "MERGE with a second ", {{"USING", "write ON target.id = source.id"}});
     cursor.FailExpecting("ON");
   }
-  merge.source = RespellTables(*source);
-  merge.source_alias = TableAlias(*source);
+  merge.source = ReadMergeSource(*source);
   merge.on = ParseCondition(condition);
   while (!condition.AtEnd()) {
     const Token& token = condition.Take();

@@ -23,8 +23,8 @@ SqlText RespellConstant(const Cursor& constant);
 // Takes a leading WITH clause, and returns what followed the word.
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor);
 
-// What qualifies the columns of one table, subquery or call after FROM. Empty if nothing does.
-std::string TableAlias(Cursor table);
+// What stands after USING in a MERGE.
+MergeSource ReadMergeSource(Cursor table);
 
 // Whether the FROM that comes next begins a clause, unlike that of IS DISTINCT FROM.
 bool LooksAtFromClause(const Cursor& cursor);

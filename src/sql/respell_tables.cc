@@ -179,20 +179,23 @@ bool RespellLateralView(Cursor& cursor, Respeller& respeller) {
   return true;
 }
 
-std::string TableAlias(Cursor table) {
-  std::string own_name;
+MergeSource ReadMergeSource(Cursor table) {
+  MergeSource source{.text = RespellTables(table), .is_computed = true};
   if (table.LooksAt("VALUES (")) {
     TakeInlineTable(table);
   } else if (table.Peek().IsName()) {
-    own_name = table.ExpectName("a table").parts.back();
-    if (table.Peek().Is("(")) table.Skip();
+    const Name name = table.ExpectName("a table");
+    source.is_computed = table.Peek().Is("(");
+    source.qualifier = source.is_computed ? QuoteName(name.parts.back()) : TableReference(name);
+    if (source.is_computed) table.Skip();
   } else {
     table.Skip();
   }
-  const TableSuffix suffix = AcceptSuffix(table);
+  if (const TableSuffix suffix = AcceptSuffix(table); suffix.alias)
+    source.qualifier = QuoteName(suffix.alias->Peek().Value());
   table.TakeUntil({"join"});
-  if (!table.AtEnd()) return {};  // Each side of a join has a name of its own.
-  return suffix.alias ? suffix.alias->Peek().Value() : own_name;
+  // Each side of a join has a name of its own.
+  return table.AtEnd() ? source : MergeSource{.text = source.text};
 }
 
 }  // namespace lochan::sql

@@ -215,12 +215,18 @@ struct MergeClause {
   std::size_t offset = 0;
 };
 
+struct MergeSource {
+  SqlText text;  // As it can stand after FROM, with its alias.
+  SqlText qualifier =
+      {};  // Of its columns: the alias, else its own name. Empty for a join or a bare subquery.
+  bool is_computed = false;  // A subquery, a call or VALUES, as opposed to a table or a join.
+};
+
 struct Merge {
   SqlText ctes;
   bool evolve_schema = false;
   Target target;
-  SqlText source;            // As it can stand after FROM, with its alias.
-  std::string source_alias;  // What qualifies its columns: the alias, else a table's own name, else empty.
+  MergeSource source;
   SqlText on;
   std::vector<std::string> names_in_on;  // Every identifier in the condition, to name the key in errors.
   std::vector<MergeClause> clauses;

@@ -45,6 +45,10 @@ class Format {
   virtual TypeKind PlainTimestamp() const = 0;
   // The table at a location, with no catalog. Null if there is none.
   virtual std::shared_ptr<Table> OpenByPath(const std::string& location) const = 0;
+  // A table with no catalog, which nobody can see until its kCreate commit lands. Writes nothing. Throws
+  // kReadOnly if only a catalog can commit.
+  virtual std::shared_ptr<Table> StageByPath(const std::string& location,
+                                             const TableDefinition& definition) const = 0;
 };
 
 }  // namespace lochan

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "base/parallel.h"
+#include "commands/ddl/ddl.h"
 #include "commands/load/progress.h"
 #include "commands/load/reader.h"
 #include "commands/new_table.h"
@@ -164,8 +165,8 @@ class Loader {
     if (table_) {
       write_.emplace(context_, *table_, Operation::kAppend, definition);
     } else {
-      const std::string space = context_.resolver.Qualify(name_).space;
-      if (!context_.catalog.FindNamespace(space)) context_.catalog.CreateNamespace(space, {});
+      if (context_.resolver.PathFormat(name_) == nullptr)
+        CreateNamespaceIfAbsent(context_, context_.resolver.Qualify(name_).space);
       write_.emplace(context_, StageTable(context_, name_, format_, *definition), Operation::kCreate);
     }
     row_count_ = 0;

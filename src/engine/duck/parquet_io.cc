@@ -1,9 +1,6 @@
 // Drives DuckDB's Parquet reader and writer directly, on the caller's thread. So rows keep their order
 // whatever the settings say, no query is planned, and memory holds one row group at a time.
 
-// First, because DuckDB skips its own Arrow stream struct if Arrow's other structs are declared already.
-#include "duckdb/common/arrow/arrow.hpp"
-
 #include "engine/duck/parquet_io.h"
 
 #include <algorithm>

@@ -23,8 +23,8 @@ std::shared_ptr<Table> DeltaFormat::OpenByPath(const std::string& location) cons
   return std::make_shared<DeltaTable>(*this, services_, latest->State().GetMetadata().id, latest);
 }
 
-std::shared_ptr<Table> DeltaFormat::Stage(const std::string& location,
-                                          const TableDefinition& definition) const {
+std::shared_ptr<Table> DeltaFormat::StageByPath(const std::string& location,
+                                                const TableDefinition& definition) const {
   return std::make_shared<DeltaTable>(
       *this, services_, services_.ids.NewUuid(),
       std::make_shared<DeltaSnapshot>(NormalizeLocation(location), definition));

@@ -17,9 +17,8 @@ class DeltaFormat final : public Format {
   bool AllowsName(std::string_view name) const override;
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
-
-  // A table that nobody can see until its kCreate commit lands. Writes nothing.
-  std::shared_ptr<Table> Stage(const std::string& location, const TableDefinition& definition) const;
+  std::shared_ptr<Table> StageByPath(const std::string& location,
+                                     const TableDefinition& definition) const override;
 
  private:
   Services services_;

@@ -147,6 +147,13 @@ std::shared_ptr<Table> IcebergFormat::Open(std::shared_ptr<CatalogLink> link) co
                                         files.ReadMetadata(*location));
 }
 
+std::shared_ptr<Table> IcebergFormat::StageByPath(const std::string& location,
+                                                  const TableDefinition& /*definition*/) const {
+  throw Error(ErrorCode::kReadOnly, {.what = "an Iceberg table needs a name, since only a catalog can commit",
+                                     .where = location,
+                                     .next = "name the table, and give its place with LOCATION"});
+}
+
 std::shared_ptr<Table> IcebergFormat::Stage(std::shared_ptr<CatalogLink> link, const std::string& location,
                                             const TableDefinition& definition) const {
   const TableCommit creation{

@@ -44,6 +44,8 @@ class IcebergFormat final : public Format {
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestamp; }
   // A table's folder, or one of its metadata files. Read-only, since only a catalog can commit.
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
+  std::shared_ptr<Table> StageByPath(const std::string& location,
+                                     const TableDefinition& definition) const override;
 
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
   // A table that nobody can see until its kCreate commit lands. Writes nothing.

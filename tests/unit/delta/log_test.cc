@@ -103,7 +103,7 @@ class DeltaLog : public ::testing::Test {
   }
 
   void Create(const TableDefinition& definition) {
-    Land(*format_.Stage("/t", definition), {.operation = Operation::kCreate, .definition = definition});
+    Land(*format_.StageByPath("/t", definition), {.operation = Operation::kCreate, .definition = definition});
   }
 
   CommitReport Append(const std::string& name, std::optional<WriterProgress> progress = {}) {

@@ -1,0 +1,143 @@
+#include "api/lake.h"
+
+#include <fmt/format.h>
+
+#include "catalog/sql_catalog.h"
+#include "commands/execute.h"
+#include "commands/load/load.h"
+#include "commands/relations.h"
+#include "commands/show/show.h"
+#include "engine/engine.h"
+#include "sql/parser.h"
+#include "storage/local_store.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+std::string CatalogPath(const LakeOptions& options) {
+  if (options.catalog.empty()) return JoinLocation(NormalizeLocation(options.folder), "catalog.db");
+  // As SQLAlchemy, and so PyIceberg, spells it: a fourth slash starts an absolute path.
+  constexpr std::string_view kSqlite = "sqlite:///";
+  if (options.catalog.starts_with(kSqlite)) return NormalizeLocation(options.catalog.substr(kSqlite.size()));
+  const std::size_t scheme_end = options.catalog.find("://");
+  if (scheme_end == std::string::npos || options.catalog.starts_with("file:"))
+    return NormalizeLocation(options.catalog);
+  // The rest of the URI may hold a password.
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("a {} catalog is not supported", options.catalog.substr(0, scheme_end)),
+               .next = "name a SQLite file"});
+}
+
+}  // namespace
+
+struct Lake::State {
+  explicit State(const LakeOptions& options)
+      : folder(NormalizeLocation(options.folder)),
+        principal{.read_only = options.read_only},
+        catalog(OpenSqlCatalog(
+            {.database_path = CatalogPath(options),
+             .warehouse = options.warehouse.empty() ? folder : NormalizeLocation(options.warehouse),
+             .read_only = options.read_only},
+            formats, services)) {}
+
+  const std::string folder;
+  const commands::Principal principal;
+  const std::unique_ptr<ObjectStore> store = MakeLocalStore();
+  SystemClock clock;
+  IdSource ids;
+  engine::Engine engine{*store};
+  const Services services{*store, engine.Parquet(), clock, ids};
+  const Formats formats{services};
+  const std::unique_ptr<Catalog> catalog;
+};
+
+Lake::Lake(const LakeOptions& options) : state_(std::make_unique<State>(options)) {}
+Lake::~Lake() = default;
+
+struct Session::State final : engine::Host {
+  explicit State(Lake::State& shared)
+      : lake(shared),
+        resolver(*lake.catalog, lake.formats, lake.principal,
+                 [this](std::size_t offset) { return Locate(offset); }),
+        connection(lake.engine.Connect(*this)) {}
+
+  engine::Relation Resolve(const std::string& space, const std::string& name,
+                           const engine::AsOf& as_of) override {
+    return commands::ResolveRelation(resolver, space, name, as_of);
+  }
+
+  // The session's own connection is busy binding the query that holds this SHOW.
+  engine::ListedRelation Show(const std::string& statement) override {
+    const sql::Parameters none;
+    const std::optional<sql::Statement> parsed = sql::ScriptParser(statement, none).Next();
+    const auto* show = parsed ? std::get_if<sql::Show>(&*parsed) : nullptr;
+    if (show == nullptr) throw Error(ErrorCode::kSyntax, {.what = "only SHOW and DESCRIBE can stand here"});
+    const auto aside = lake.engine.Connect(*this);
+    commands::Context context = ContextOn(*aside);
+    return commands::ListingOf(context, *show);
+  }
+
+  std::string Locate(std::size_t offset) const override {
+    return script.empty() ? "" : sql::DescribePosition(script, offset);
+  }
+  void ReportProgress(double fraction) override { sink->Progress(fraction); }
+  const Cancellation& GetCancellation() const override { return cancellation; }
+
+  commands::Context ContextOn(engine::Connection& engine) {
+    engine.UseNamespace(resolver.CurrentNamespace(), !resolver.TemporaryViews().empty());
+    return {lake.services, lake.formats, *lake.catalog, resolver, engine, *sink, cancellation, lake.folder};
+  }
+
+  void Begin(std::string_view text, ResultSink& results) {
+    script = text;
+    sink = &results;
+    cancellation.Reset();
+  }
+
+  void RunStatement(const std::function<void(commands::Context&)>& statement) {
+    cancellation.ThrowIfRequested();
+    // What the last statement pinned is let go here, so that one that failed needs no clean-up of its own.
+    connection->EndStatement();
+    resolver.EndStatement();
+    commands::Context context = ContextOn(*connection);
+    statement(context);
+  }
+
+  Lake::State& lake;
+  Cancellation cancellation;
+  std::string_view script;
+  ResultSink* sink = nullptr;
+  commands::Resolver resolver;
+  const std::unique_ptr<engine::Connection> connection;
+};
+
+Session::Session(Lake& lake) : state_(std::make_unique<State>(*lake.state_)) {}
+Session::~Session() = default;
+
+void Session::Execute(std::string_view script, ResultSink& sink,
+                      const std::map<std::string, std::string>& parameters) {
+  state_->Begin(script, sink);
+  sql::ScriptParser parser(script, parameters);
+  while (const std::optional<sql::Statement> statement = parser.Next()) {
+    try {
+      state_->RunStatement([&](commands::Context& context) { commands::Execute(context, *statement); });
+    } catch (const Error& error) {
+      throw error.At(state_->Locate(parser.StatementOffset()));
+    }
+  }
+}
+
+void Session::Load(const LoadRequest& request, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::Load(context, request); });
+}
+
+void Session::Cancel() {
+  state_->cancellation.Request();
+  state_->connection->Interrupt();
+}
+
+const std::string& Session::CurrentNamespace() const { return state_->resolver.CurrentNamespace(); }
+
+}  // namespace lochan

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include "commands/ddl/ddl.h"
+#include "commands/new_table.h"
+#include "commands/rows/columns.h"
+#include "commands/table_write.h"
+
+namespace lochan::commands {
+namespace {
+
+constexpr const char* kCommentKey = "comment";
+
+void Alter(Context& context, const sql::Name& name,
+           const std::function<void(TableDefinition&, const OpenTable&)>& edit) {
+  const OpenTable target = context.resolver.ResolveTable(name, Privilege::kModify);
+  TableDefinition definition = target.snapshot->Definition();
+  edit(definition, target);
+  if (definition != target.snapshot->Definition())
+    TableWrite(context, target, Operation::kAlter, definition).Commit();
+  context.sink.Outcome("altered " + target.label);
+}
+
+}  // namespace
+
+void ApplyProperties(TableDefinition& definition, const Properties& properties) {
+  for (const auto& [key, value] : properties)
+    (key == kCommentKey ? definition.comment : definition.properties[key]) = value;
+}
+
+void Run(Context& context, const sql::Rename& rename) {
+  const CatalogEntry entry = context.resolver.ResolveEntry(rename.from, Privilege::kModify);
+  // A lone new name keeps the table in its schema.
+  const TableName to = rename.to.parts.size() == 1 ? TableName{entry.name.space, rename.to.parts[0]}
+                                                   : context.resolver.QualifyNew(rename.to);
+  context.catalog.Rename(entry.name, to);
+  context.sink.Outcome(fmt::format("renamed {} to {}", entry.name.ToString(), to.ToString()));
+}
+
+void Run(Context& context, const sql::AddColumns& add) {
+  Alter(context, add.table, [&](TableDefinition& definition, const OpenTable& target) {
+    const Format& format = target.table->GetFormat();
+    const std::vector<Field> fields = DeclaredColumns(context, add.columns, format);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const sql::Name& name = add.columns[i].name;
+      if (add.if_not_exists && FindPath(definition.schema.columns, name.parts) != nullptr) continue;
+      if (fields[i].required) {
+        throw Error(
+            ErrorCode::kInvalid,
+            {.what = fmt::format("the new column {} cannot be NOT NULL: old rows have no value for it",
+                                 DisplayName(fields[i].name)),
+             .where = context.resolver.Locate(name),
+             .next = "leave out NOT NULL"});
+      }
+      AddStoredField(definition.schema, {name.parts.begin(), name.parts.end() - 1}, fields[i], format);
+    }
+  });
+}
+
+void Run(Context& context, const sql::SetProperties& set) {
+  Alter(context, set.table, [&](TableDefinition& definition, const OpenTable& /*target*/) {
+    ApplyProperties(definition, set.properties);
+  });
+}
+
+// As in Spark, a property that is not set is no error.
+void Run(Context& context, const sql::UnsetProperties& unset) {
+  Alter(context, unset.table, [&](TableDefinition& definition, const OpenTable& target) {
+    for (const std::string& key : unset.keys) {
+      if (key == kCommentKey) {
+        definition.comment.clear();
+      } else if (definition.properties.erase(key) == 0 && !unset.if_exists) {
+        context.sink.Warning(fmt::format("{} has no property '{}'", target.label, key));
+      }
+    }
+  });
+}
+
+}  // namespace lochan::commands

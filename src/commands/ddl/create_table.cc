@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "commands/ddl/ddl.h"
+#include "commands/new_table.h"
+#include "commands/rows/columns.h"
+#include "commands/table_write.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+TransformKind TransformNamed(const std::string& name) {
+  using enum TransformKind;
+  static const std::map<std::string, TransformKind> kKinds = {
+      {"identity", kIdentity}, {"bucket", kBucket}, {"truncate", kTruncate}, {"year", kYear},
+      {"month", kMonth},       {"day", kDay},       {"hour", kHour}};
+  return kKinds.at(name);
+}
+
+PartitionSpec Partitioning(Context& context, const sql::CreateTable& create, const Schema& schema) {
+  PartitionSpec spec;
+  for (const sql::PartitionTerm& term : create.partitioning) {
+    const std::string where = context.resolver.Locate(term.column);
+    const Field* source = FindPath(schema.columns, term.column.parts);
+    if (source == nullptr) {
+      throw Error(ErrorCode::kNotFound, {.what = fmt::format("there is no column {} to partition by",
+                                                             fmt::join(term.column.parts, ".")),
+                                         .where = where});
+    }
+    try {
+      spec.push_back(MakePartitionField(schema, source->id, {TransformNamed(term.transform), term.argument}));
+    } catch (const Error& error) {
+      throw error.At(where);
+    }
+    if (std::ranges::count(spec, spec.back().name, &PartitionField::name) > 1) {
+      throw Error(
+          ErrorCode::kInvalid,
+          {.what = fmt::format("the table is partitioned by {} twice", spec.back().name), .where = where});
+    }
+  }
+  return spec;
+}
+
+// New fields are numbered above `last_id`, so that a replaced table's old files can never be mistaken for
+// theirs.
+TableDefinition Define(Context& context, const sql::CreateTable& create, const Format& format,
+                       FieldId last_id = {}) {
+  std::vector<Field> columns = DeclaredColumns(context, create.columns, format);
+  if (columns.empty() && create.query) columns = context.engine.DescribeAsFields(*create.query);
+  if (columns.empty()) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the table has no columns", .next = "give a column list, or AS SELECT"});
+  }
+  TableDefinition definition{.schema = {.last_id = last_id}, .comment = create.comment};
+  for (Field& column : columns) AddStoredColumn(definition.schema, std::move(column), format);
+  definition.partitioning = Partitioning(context, create, definition.schema);
+  ApplyProperties(definition, create.properties);
+  return definition;
+}
+
+void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite& write,
+                   std::string_view verb) {
+  std::string outcome =
+      fmt::format("{} {} table {}", verb, write.Target().table->GetFormat().Name(), write.Target().label);
+  if (create.query) {
+    const std::vector<std::string> columns = ColumnNames(write.GetSchema().columns);
+    if (!create.columns.empty())
+      RequireCount(context.engine.Describe(*create.query).size(), columns, write.Target());
+    outcome += " with " + Counted(write.Insert(*create.query, columns), "row");
+  }
+  write.Commit();
+  context.sink.Outcome(outcome);
+}
+
+void Replace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
+  const Format& format = target.table->GetFormat();
+  const bool changes_format = !create.format.empty() && &ChooseFormat(context, create.format) != &format;
+  const bool moves =
+      create.location && NormalizeLocation(*create.location) != NormalizeLocation(target.table->Location());
+  if (changes_format || moves) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} is a {} table at {}, and REPLACE keeps its format and location",
+                                     target.label, format.Name(), target.table->Location()),
+                 .next = "DROP it first"});
+  }
+  TableWrite write(context, target, Operation::kReplace,
+                   Define(context, create, format, target.snapshot->Definition().schema.last_id));
+  write.RemoveAll();
+  FillAndCommit(context, create, write, "replaced");
+}
+
+std::vector<std::string> Outline(const TableDefinition& definition) {
+  std::vector<std::string> outline;
+  outline.reserve(definition.schema.columns.size());
+  for (const Field& column : definition.schema.columns)
+    outline.push_back(ToLower(column.name + " " + TypeName(column.type)));
+  return outline;
+}
+
+// Gives a name to the table that is at the location already. As in Spark, what else the statement says must
+// agree.
+void Register(Context& context, const sql::CreateTable& create, Table& table) {
+  const std::shared_ptr<const Snapshot> snapshot = table.Latest();
+  const TableDefinition& found = snapshot->Definition();
+  const auto has = [&](const auto& property) {
+    const auto own = found.properties.find(property.first);
+    return own != found.properties.end() && own->second == property.second;
+  };
+  if ((!create.columns.empty() && Outline(Define(context, create, table.GetFormat())) != Outline(found)) ||
+      (!create.partitioning.empty() && Partitioning(context, create, found.schema) != found.partitioning) ||
+      !std::ranges::all_of(create.properties, has)) {
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = fmt::format("a table with other columns, partitioning or properties exists at {}",
+                                     table.Location()),
+                 .next = "give only USING and LOCATION to register it, or choose another location"});
+  }
+  const TableName name = context.resolver.QualifyNew(create.name);
+  context.catalog.RegisterTable(name, table);
+  context.sink.Outcome(fmt::format("registered {} table {}", table.GetFormat().Name(), name.ToString()));
+}
+
+const Format& FormatOf(Context& context, const sql::CreateTable& create) {
+  const Format* by_path = context.resolver.PathFormat(create.name);
+  if (by_path == nullptr) return ChooseFormat(context, create.format);
+  if (create.location || (!create.format.empty() && create.format != by_path->Name())) {
+    throw Error(ErrorCode::kInvalid, {.what = "a path gives the table's format and location",
+                                      .next = "leave out USING and LOCATION"});
+  }
+  return *by_path;
+}
+
+void CreateNew(Context& context, const sql::CreateTable& create) {
+  const Format& format = FormatOf(context, create);
+  if (create.location && !create.query) {
+    const std::string location = NormalizeLocation(*create.location);
+    if (const auto table = format.OpenByPath(location)) return Register(context, create, *table);
+    if (create.columns.empty()) {
+      throw Error(ErrorCode::kNotFound,
+                  {.what = fmt::format("there is no {} table at {}", format.Name(), location),
+                   .next = "name its format with USING, or give the columns of a new table"});
+    }
+  }
+  TableWrite write(context,
+                   StageTable(context, create.name, format, Define(context, create, format), create.location),
+                   Operation::kCreate);
+  FillAndCommit(context, create, write, "created");
+}
+
+bool Exists(Context& context, const sql::Name& name) {
+  if (context.resolver.PathFormat(name) != nullptr)
+    return context.resolver.Find(name, Privilege::kCreate).has_value();
+  return context.resolver.FindEntry(name, Privilege::kCreate).has_value();
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::CreateTable& create) {
+  if (!Exists(context, create.name)) {
+    try {
+      CreateNew(context, create);
+      return;
+    } catch (const Error& error) {
+      // Another writer may have taken the name meanwhile.
+      if (error.Code() != ErrorCode::kAlreadyExists || !Exists(context, create.name)) throw;
+    }
+  }
+  if (create.if_exists == sql::IfExists::kReplace) {
+    Replace(context, create, context.resolver.ResolveTable(create.name, Privilege::kCreate));
+  } else if (create.if_exists == sql::IfExists::kFail) {
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = fmt::format("{} already exists", context.resolver.Qualify(create.name).ToString()),
+                 .where = context.resolver.Locate(create.name),
+                 .next = "add IF NOT EXISTS to keep it, or OR REPLACE to replace it"});
+  }
+}
+
+}  // namespace lochan::commands

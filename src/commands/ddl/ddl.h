@@ -1,0 +1,24 @@
+// Statements that make, change and remove schemas, tables and views.
+#pragma once
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+void Run(Context& context, const sql::CreateSchema& create);
+void Run(Context& context, const sql::DropSchema& drop);
+void Run(Context& context, const sql::CreateTable& create);
+void Run(Context& context, const sql::CreateView& create);
+void Run(Context& context, const sql::Drop& drop);
+void Run(Context& context, const sql::Rename& rename);
+void Run(Context& context, const sql::AddColumns& add);
+void Run(Context& context, const sql::SetProperties& set);
+void Run(Context& context, const sql::UnsetProperties& unset);
+
+// Returns false, and does nothing, if the namespace exists. Throws kInvalid for a reserved name.
+bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Properties& properties = {});
+
+// The key "comment" sets the table's comment.
+void ApplyProperties(TableDefinition& definition, const Properties& properties);
+
+}  // namespace lochan::commands

@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "commands/ddl/ddl.h"
+#include "commands/table_write.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+// What the table's kept versions and its loaders need, as far as that lies in its own folder. Whatever else
+// is there, and files that it only borrows from elsewhere, are not ours to delete.
+std::set<std::string> OwnFiles(Table& table, ObjectStore& store) {
+  std::set<std::string> files;
+  table.VisitFiles([&](const std::string& location) {
+    if (IsWithin(location, table.Location())) files.insert(location);
+  });
+  store.List(JoinLocation(table.Location(), "_lochan"), ListDepth::kDescendants,
+             [&](const ObjectInfo& object) { files.insert(object.location); });
+  return files;
+}
+
+void Purge(Context& context, const CatalogEntry& entry) {
+  ObjectStore& store = context.services.store;
+  const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
+  const std::set<std::string> files = OwnFiles(*table, store);
+  context.cancellation.ThrowIfRequested();
+  // The name goes first, so that a crash leaves stray files and never a broken table.
+  context.catalog.Drop(entry.name);
+  for (const std::string& file : files) store.Delete(file);
+  store.RemoveEmptyFolders(table->Location());
+  context.sink.Outcome(fmt::format("dropped table {} and deleted {}", entry.name.ToString(),
+                                   Counted(std::ssize(files), "file")));
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::Drop& drop) {
+  const bool wants_view = drop.kind == sql::Drop::Kind::kView;
+  if (wants_view && drop.name.parts.size() == 1 &&
+      context.resolver.TemporaryViews().erase(ToLower(drop.name.parts[0])) > 0) {
+    context.sink.Outcome(fmt::format("dropped temporary view {}", DisplayName(drop.name.parts[0])));
+    return;
+  }
+  const std::optional<CatalogEntry> entry =
+      drop.if_exists ? context.resolver.FindEntry(drop.name, Privilege::kModify)
+                     : context.resolver.ResolveEntry(drop.name, Privilege::kModify);
+  if (!entry) return;
+  const std::string kind = entry->view ? "view" : "table";
+  if (wants_view != entry->view.has_value()) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is a {}", entry->name.ToString(), kind),
+                                      .next = "use DROP " + ToUpper(kind)});
+  }
+  if (drop.purge && !entry->view) return Purge(context, *entry);
+  context.catalog.Drop(entry->name);
+  context.sink.Outcome(
+      fmt::format("dropped {} {}{}", kind, entry->name.ToString(), entry->view ? "" : "; its files remain"));
+}
+
+}  // namespace lochan::commands

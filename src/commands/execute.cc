@@ -1,0 +1,50 @@
+#include "commands/execute.h"
+
+#include "commands/ddl/ddl.h"
+#include "commands/history/restore.h"
+#include "commands/load/load.h"
+#include "commands/rows/rows.h"
+#include "commands/show/show.h"
+#include "commands/table_write.h"
+
+namespace lochan::commands {
+namespace {
+
+class Dispatcher {
+ public:
+  explicit Dispatcher(Context& context) : context_(context) {}
+
+  void operator()(const sql::Query& query) const { context_.engine.Query(query.text, context_.sink); }
+  void operator()(const sql::Set& set) const { context_.engine.Set(set.name, set.value); }
+
+  void operator()(const sql::Explain& explain) const {
+    context_.sink.Plan(context_.engine.Explain(explain.query, explain.analyze));
+  }
+
+  void operator()(const sql::Use& use) const {
+    context_.resolver.UseNamespace(context_.resolver.ResolveNamespace(use.space));
+  }
+
+  void operator()(const sql::Show& show) const {
+    context_.engine.Query("SELECT * FROM " + context_.engine.Lend(ListingOf(context_, show)), context_.sink);
+  }
+
+  // A load retries only the part that it can repeat: standard input can be read once.
+  void operator()(const sql::CopyInto& copy) const { Run(context_, copy); }
+
+  template <typename Statement>
+  void operator()(const Statement& statement) const {
+    RetryLostRaces(context_, [&] { Run(context_, statement); });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+void Execute(Context& context, const sql::Statement& statement) {
+  std::visit(Dispatcher(context), statement);
+}
+
+}  // namespace lochan::commands

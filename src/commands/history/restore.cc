@@ -1,0 +1,35 @@
+#include "commands/history/restore.h"
+
+#include <fmt/format.h>
+
+#include "commands/history/time_travel.h"
+#include "commands/table_write.h"
+
+namespace lochan::commands {
+namespace {
+
+engine::AsOf Evaluate(Context& context, const sql::Restore& restore) {
+  const bool by_version = restore.by == sql::Restore::By::kVersion;
+  const sql::SqlText query = by_version ? "SELECT (" + restore.value + ")"
+                                        : "SELECT epoch_ms(CAST((" + restore.value + ") AS TIMESTAMPTZ))";
+  const std::vector<engine::TextRow> rows = context.engine.Fetch(query);
+  if (rows.size() != 1 || !rows[0][0]) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "RESTORE needs one version or timestamp, and it may not be NULL"});
+  }
+  if (by_version) return engine::AsOfVersion{*rows[0][0]};
+  return engine::AsOfTime{std::stoll(*rows[0][0])};
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::Restore& restore) {
+  const OpenTable target = context.resolver.ResolveTable(restore.table, Privilege::kModify);
+  const VersionId version = SnapshotAsOf(target, Evaluate(context, restore))->Version().value();
+  TableWrite write(context, target, Operation::kRestore);
+  write.RestoreTo(version);
+  write.Commit();
+  context.sink.Outcome(fmt::format("restored {} to version {}", target.label, fmt::underlying(version)));
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,14 @@
+// VERSION AS OF and TIMESTAMP AS OF.
+#pragma once
+
+#include <memory>
+
+#include "commands/resolver.h"
+#include "engine/relation.h"
+
+namespace lochan::commands {
+
+// The statement's own snapshot if `as_of` is empty. Throws kNotFound.
+std::shared_ptr<const Snapshot> SnapshotAsOf(const OpenTable& table, const engine::AsOf& as_of);
+
+}  // namespace lochan::commands

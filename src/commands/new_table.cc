@@ -1,0 +1,127 @@
+#include "commands/new_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+// Hidden columns start with it.
+constexpr std::string_view kReservedPrefix = "__lochan_";
+
+Type StoredType(Type type, const Format& format, int depth = 0) {
+  if (depth > kMaxTypeDepth) {
+    throw Error(ErrorCode::kLimit, {.what = fmt::format("types may nest {} deep at most", kMaxTypeDepth)});
+  }
+  if (!type.IsNested()) return format.StoredType(type);
+  for (Field& child : type.children) child.type = StoredType(std::move(child.type), format, depth + 1);
+  return type;
+}
+
+Field* FindByName(std::vector<Field>& fields, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(fields, [&](const Field& field) { return EqualsIgnoreCase(field.name, name); });
+  return found == fields.end() ? nullptr : &*found;
+}
+
+// Appends to `siblings`, which are the schema's columns or the fields of one of its structs.
+void AddTo(std::vector<Field>& siblings, FieldId& last_id, Field field, const Format& format) {
+  if (ToLower(field.name).starts_with(kReservedPrefix)) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("the name {} is reserved", field.name), .next = "rename it with AS"});
+  }
+  field.type = StoredType(std::move(field.type), format);
+  Schema level{.columns = siblings, .last_id = last_id};
+  level.AddColumn(std::move(field));
+  siblings.push_back(std::move(level.columns.back()));
+  last_id = level.last_id;
+}
+
+void AddMissing(std::vector<Field>& fields, FieldId& last_id, const std::vector<Field>& incoming,
+                const Format& format) {
+  for (const Field& field : incoming) {
+    Field* known = FindByName(fields, field.name);
+    if (known == nullptr) {
+      AddTo(fields, last_id, field, format);
+    } else if (known->type.kind == field.type.kind) {
+      AddMissing(known->type.children, last_id, field.type.children, format);
+    }
+  }
+}
+
+}  // namespace
+
+const Format& ChooseFormat(const Context& context, const std::string& name) {
+  if (name.empty()) return context.formats.Default();
+  if (const Format* format = context.formats.Find(name)) return *format;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("the table format {} is not supported", ToUpper(name)),
+               .next = "use ICEBERG or DELTA"});
+}
+
+void AddStoredColumn(Schema& schema, Field column, const Format& format) {
+  AddTo(schema.columns, schema.last_id, std::move(column), format);
+}
+
+void AddStoredField(Schema& schema, const std::vector<std::string>& path, Field field, const Format& format) {
+  Field* parent = nullptr;
+  for (const std::string& name : path) {
+    parent = FindByName(parent == nullptr ? schema.columns : parent->type.children, name);
+    if (parent == nullptr)
+      throw Error(ErrorCode::kNotFound, {.what = fmt::format("there is no column {}", DisplayName(name))});
+  }
+  if (parent != nullptr && parent->type.kind != TypeKind::kStruct) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} is {}, and only a struct takes new fields",
+                                     DisplayName(parent->name), TypeName(parent->type))});
+  }
+  AddTo(parent == nullptr ? schema.columns : parent->type.children, schema.last_id, std::move(field), format);
+}
+
+std::vector<Field> DeclaredColumns(Context& context, const std::vector<sql::ColumnDefinition>& columns,
+                                   const Format& format) {
+  if (columns.empty()) return {};
+  const bool is_instant = format.PlainTimestamp() == TypeKind::kTimestampTz;
+  std::vector<sql::SqlText> casts;
+  casts.reserve(columns.size());
+  for (const sql::ColumnDefinition& column : columns) {
+    casts.push_back("CAST(NULL AS " + (is_instant ? column.type_if_instant : column.type_if_zoneless) +
+                    ") AS " + sql::QuoteName(column.name.parts.back()));
+  }
+  std::vector<Field> fields = context.engine.DescribeAsFields("SELECT " + Join(casts, ", "));
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    fields[i].required = columns[i].not_null;
+    fields[i].comment = columns[i].comment;
+  }
+  return fields;
+}
+
+std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming) {
+  TableDefinition evolved = target.snapshot->Definition();
+  AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat());
+  if (evolved == target.snapshot->Definition()) return std::nullopt;
+  return evolved;
+}
+
+OpenTable StageTable(Context& context, const sql::Name& name, const Format& format,
+                     const TableDefinition& definition, const std::optional<std::string>& location) {
+  context.resolver.Require(Privilege::kCreate);
+  OpenTable staged;
+  if (context.resolver.PathFormat(name) != nullptr) {
+    const std::string place = NormalizeLocation(name.parts[1]);
+    staged = {.label = PathLabel(format, place), .table = format.StageByPath(place, definition)};
+  } else {
+    const TableName table = context.resolver.QualifyNew(name);
+    staged = {.label = table.ToString(),
+              .name = table,
+              .table = context.catalog.StageTable(table, format, definition, location)};
+  }
+  staged.snapshot = staged.table->Latest();
+  return staged;
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,63 @@
+#include "commands/relations.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "commands/history/metadata_tables.h"
+#include "commands/history/time_travel.h"
+#include "sql/parser.h"
+
+namespace lochan::commands {
+namespace {
+
+engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of) {
+  if (const auto* table = std::get_if<OpenTable>(&resolved)) {
+    return engine::StoredRelation{table->label, SnapshotAsOf(*table, as_of)};
+  }
+  const auto& view = std::get<OpenView>(resolved);
+  if (!std::holds_alternative<std::monostate>(as_of)) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} is a view, and has no versions", DisplayName(view.name.name)),
+                 .next = "use AS OF on the tables that it reads"});
+  }
+  return RelationOf(view);
+}
+
+// "t$files", or t.files where t is no namespace.
+std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std::string& space,
+                                                  const std::string& name, const engine::AsOf& as_of) {
+  const std::size_t dollar = name.rfind('$');
+  const bool is_suffix = dollar != std::string::npos;
+  const std::string kind = ToLower(is_suffix ? name.substr(dollar + 1) : name);
+  if (!IsMetadataTable(kind)) return std::nullopt;
+  const sql::Name owner = is_suffix ? sql::Name{{space, name.substr(0, dollar)}} : sql::Name{{space}};
+  auto found = resolver.Find(owner, Privilege::kSelect);
+  auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
+  if (table == nullptr) return std::nullopt;
+  table->snapshot = SnapshotAsOf(*table, as_of);
+  return MetadataTable(*table, kind);
+}
+
+}  // namespace
+
+engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
+                                 const engine::AsOf& as_of) {
+  if (space == engine::kSessionNamespace) {
+    if (!resolver.TemporaryViews().contains(ToLower(name)))
+      throw Error(ErrorCode::kNotFound, {.what = "no such view"});
+    return ToRelation(resolver.Resolve({{name}}, Privilege::kSelect), as_of);
+  }
+  const sql::Name qualified{{space, name}};
+  if (const auto found = resolver.Find(qualified, Privilege::kSelect)) return ToRelation(*found, as_of);
+  if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
+  throw resolver.NotFound(qualified);
+}
+
+engine::ViewRelation RelationOf(const OpenView& view) {
+  // Offsets in the view's text mean nothing in the running script.
+  return {.query = sql::ParseQuery(view.definition.sql).Text(),
+          .default_namespace = view.definition.default_namespace,
+          .column_names = view.definition.column_names};
+}
+
+}  // namespace lochan::commands

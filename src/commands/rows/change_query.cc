@@ -1,0 +1,167 @@
+#include "commands/rows/change_query.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "commands/rows/columns.h"
+#include "sql/parser.h"
+
+namespace lochan::commands {
+namespace {
+
+using engine::RowAction;
+using sql::SqlText;
+
+SqlText ActionItem(RowAction action) { return fmt::format("{}::TINYINT", fmt::underlying(action)); }
+
+SqlText Dotted(const std::vector<std::string>& parts) {
+  std::vector<SqlText> quoted;
+  quoted.reserve(parts.size());
+  for (const std::string& part : parts) quoted.emplace_back(sql::QuoteName(part));
+  return Join(quoted, ".");
+}
+
+bool AssignsInside(const Field& field, const NewValues& values) {
+  return std::ranges::any_of(field.type.children, [&](const Field& child) {
+    return values.contains(child.id) || AssignsInside(child, values);
+  });
+}
+
+}  // namespace
+
+ChangeQuery::ChangeQuery(Context& context, TableWrite& write, const sql::Target& target)
+    : context_(context), write_(write), alias_(target.alias) {
+  const TableName name = context.resolver.Qualify(target.name);
+  name_ = {std::string(sql::kCatalogName), name.space, name.name};
+}
+
+SqlText ChangeQuery::Target() const {
+  return alias_.empty() ? Dotted(name_) : Dotted(name_) + " AS " + sql::QuoteName(alias_);
+}
+
+SqlText ChangeQuery::TargetColumn(const std::string& name) const {
+  return (alias_.empty() ? Dotted(name_) : sql::QuoteName(alias_)) + "." + sql::QuoteName(name);
+}
+
+const Field* ChangeQuery::FindAssigned(const sql::Name& name) const {
+  const std::vector<std::string> own = alias_.empty() ? name_ : std::vector{alias_};
+  const std::span<const std::string> parts(name.parts);
+  for (std::size_t skipped = std::min(own.size(), parts.size() - 1);; --skipped) {
+    const bool names_target =
+        std::ranges::equal(parts.first(skipped), std::span(own).last(skipped), EqualsIgnoreCase);
+    const Field* field =
+        names_target ? FindPath(write_.GetSchema().columns, parts.subspan(skipped)) : nullptr;
+    if (field != nullptr || skipped == 0) return field;
+  }
+}
+
+NewValues ChangeQuery::Assign(const std::vector<sql::Assignment>& assignments) const {
+  const Schema& schema = write_.GetSchema();
+  NewValues values;
+  for (const auto& [name, value] : assignments) {
+    const Field* field = FindAssigned(name);
+    if (field == nullptr) {
+      throw Error(ErrorCode::kNotFound, {.what = fmt::format("{} has no column {}", write_.Target().label,
+                                                             fmt::join(name.parts, ".")),
+                                         .where = context_.resolver.Locate(name)});
+    }
+    const auto has_value = [&](const Field* outer) { return values.contains(outer->id); };
+    if (std::ranges::any_of(schema.PathTo(field->id), has_value) || AssignsInside(*field, values)) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("column {} is given two values", schema.DottedName(field->id)),
+                   .where = context_.resolver.Locate(name)});
+    }
+    values[field->id] = value.value_or("NULL");
+  }
+  return values;
+}
+
+SqlText ChangeQuery::ValueOf(const Field& field, const SqlText& old, const NewValues& values) const {
+  if (const auto given = values.find(field.id); given != values.end()) {
+    return engine::StoreAs(given->second,
+                           {.name = write_.GetSchema().DottedName(field.id), .type = field.type});
+  }
+  const SqlText kept = engine::StoreAs(old, field);
+  if (!AssignsInside(field, values)) return kept;
+  Items parts;
+  for (const Field& child : field.type.children) {
+    const std::string name = sql::QuoteName(child.name);
+    parts.push_back(name + " := " + ValueOf(child, "(" + kept + ")." + name, values));
+  }
+  return "struct_pack(" + Join(parts, ", ") + ")";
+}
+
+Items ChangeQuery::AddressItems(RowAction action) const {
+  return {ActionItem(action), TargetColumn(engine::kFileColumn), TargetColumn(engine::kPositionColumn)};
+}
+
+Items ChangeQuery::InsertItems(const NewValues& values) const {
+  Items items = {ActionItem(RowAction::kInsert), "NULL::BIGINT", "NULL::BIGINT"};
+  for (const Field& column : write_.GetSchema().columns) items.push_back(ValueOf(column, "NULL", values));
+  return items;
+}
+
+Items ChangeQuery::UpdateItems(const NewValues& values) const {
+  const Schema& old_schema = write_.Target().snapshot->Definition().schema;
+  Items items = AddressItems(RowAction::kUpdate);
+  for (const Field& column : write_.GetSchema().columns) {
+    const bool is_new = old_schema.FindColumn(column.name) == nullptr;
+    items.push_back(ValueOf(column, is_new ? "NULL" : TargetColumn(column.name), values));
+  }
+  return items;
+}
+
+Items ChangeQuery::DeleteItems(RowAction action) const {
+  Items items = AddressItems(action);
+  for (const Field& column : write_.GetSchema().columns) items.push_back(engine::StoreAs("NULL", column));
+  return items;
+}
+
+engine::RowCounts ChangeQuery::Apply(const SqlText& query,
+                                     const std::vector<std::string>& key_columns) const {
+  const engine::ApplyResult result = write_.Apply(query);
+  if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);
+  return result.counts;
+}
+
+void ChangeQuery::RefuseChangedTwice(engine::RowAddress row,
+                                     const std::vector<std::string>& key_columns) const {
+  const std::vector<Field>& columns = write_.Target().snapshot->Definition().schema.columns;
+  std::vector<std::string> shown = ColumnNames(columns);
+  std::erase_if(shown, [&](const std::string& name) {
+    return std::ranges::none_of(key_columns,
+                                [&](const std::string& key) { return EqualsIgnoreCase(key, name); });
+  });
+  if (shown.empty()) shown = ColumnNames(columns);
+
+  Items items;
+  for (const std::string& name : shown) items.push_back(TargetColumn(name));
+  const engine::TextRow values = context_.engine
+                                     .Fetch("SELECT " + Join(items, ", ") + " FROM " + Target() +
+                                            fmt::format(" WHERE {} = {} AND {} = {}", engine::kFileColumn,
+                                                        row.file, engine::kPositionColumn, row.position))
+                                     .at(0);
+  for (std::size_t i = 0; i < shown.size(); ++i)
+    shown[i] = DisplayName(shown[i]) + " = " + values[i].value_or("NULL");
+  throw Error(
+      ErrorCode::kInvalid,
+      {.what = fmt::format("multiple source rows would change the row of {} with {}", write_.Target().label,
+                           fmt::join(shown, ", ")),
+       .next =
+           "remove the duplicates from the source, for example with QUALIFY row_number() OVER (...) = 1"});
+}
+
+std::int64_t ChangeQuery::DeleteWhere(const SqlText& ctes, const std::optional<SqlText>& joined,
+                                      const SqlText& where) const {
+  const SqlText rows = " FROM " + Target() + (joined ? ", " + *joined : "") + " WHERE (" + where + ")";
+  if (const auto whole = write_.RemoveWholeFiles(context_.engine.FilterOf(With(ctes) + "SELECT 1" + rows)))
+    return *whole;
+  return Apply(With(ctes) + "SELECT " + Join(AddressItems(RowAction::kDeleteAgain), ", ") + rows).deleted;
+}
+
+SqlText With(const SqlText& ctes) { return ctes.Empty() ? ctes : "WITH " + ctes + " "; }
+
+}  // namespace lochan::commands

@@ -1,0 +1,61 @@
+// UPDATE, DELETE and MERGE all become one query of (action, row address, new values) into the one sink. This
+// builds the pieces of that query for one target.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/table_write.h"
+
+namespace lochan::commands {
+
+// New values, by the column or struct field that they are for.
+using NewValues = std::map<FieldId, sql::SqlText>;
+// A select list.
+using Items = std::vector<sql::SqlText>;
+
+class ChangeQuery {
+ public:
+  // Borrows `context` and `write`.
+  ChangeQuery(Context& context, TableWrite& write, const sql::Target& target);
+
+  // The target, as it stands after FROM.
+  sql::SqlText Target() const;
+
+  NewValues Assign(const std::vector<sql::Assignment>& assignments) const;
+  // The table's field that an assignment names, with or without the target's name before it. Null if none.
+  const Field* FindAssigned(const sql::Name& name) const;
+
+  // Columns with no new value are NULL.
+  Items InsertItems(const NewValues& values) const;
+  // Columns with no new value keep their old one.
+  Items UpdateItems(const NewValues& values) const;
+  // With NULL for every column, so that it fits beside the other two.
+  Items DeleteItems(engine::RowAction action) const;
+
+  // Runs a query of such items. If it changes a row twice, the error shows that row's `key_columns`, or all.
+  engine::RowCounts Apply(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
+
+  // Deletes the target's rows that pass `where`, with no reading where they are whole files.
+  std::int64_t DeleteWhere(const sql::SqlText& ctes, const std::optional<sql::SqlText>& joined,
+                           const sql::SqlText& where) const;
+
+ private:
+  sql::SqlText TargetColumn(const std::string& name) const;
+  Items AddressItems(engine::RowAction action) const;
+  sql::SqlText ValueOf(const Field& field, const sql::SqlText& old, const NewValues& values) const;
+  [[noreturn]] void RefuseChangedTwice(engine::RowAddress row,
+                                       const std::vector<std::string>& key_columns) const;
+
+  Context& context_;
+  TableWrite& write_;
+  std::string alias_;
+  std::vector<std::string> name_;  // Catalog, namespace and table; a path has its format for a namespace.
+};
+
+// "WITH ... ", or nothing.
+sql::SqlText With(const sql::SqlText& ctes);
+
+}  // namespace lochan::commands

@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "commands/rows/change_query.h"
+#include "commands/rows/rows.h"
+
+namespace lochan::commands {
+
+void Run(Context& context, const sql::Update& update) {
+  TableWrite write(context, context.resolver.ResolveTable(update.target.name, Privilege::kModify),
+                   Operation::kUpdate);
+  const ChangeQuery changes(context, write, update.target);
+  const engine::RowCounts counts = changes.Apply(
+      With(update.ctes) + "SELECT " + Join(changes.UpdateItems(changes.Assign(update.assignments)), ", ") +
+      " FROM " + changes.Target() + (update.from ? ", " + *update.from : "") + " WHERE (" +
+      update.where.value_or("true") + ")");
+  write.Commit();
+  context.sink.Outcome(fmt::format("updated {} in {}", Counted(counts.updated, "row"), write.Target().label));
+}
+
+void Run(Context& context, const sql::Delete& remove) {
+  TableWrite write(context, context.resolver.ResolveTable(remove.target.name, Privilege::kModify),
+                   Operation::kDelete);
+  const std::int64_t count =
+      ChangeQuery(context, write, remove.target)
+          .DeleteWhere(remove.ctes, remove.using_tables, remove.where.value_or("true"));
+  write.Commit();
+  context.sink.Outcome(fmt::format("deleted {} from {}", Counted(count, "row"), write.Target().label));
+}
+
+void Run(Context& context, const sql::Truncate& truncate) {
+  TableWrite write(context, context.resolver.ResolveTable(truncate.table, Privilege::kModify),
+                   Operation::kTruncate);
+  write.RemoveAll();
+  write.Commit();
+  context.sink.Outcome("truncated " + write.Target().label);
+}
+
+}  // namespace lochan::commands

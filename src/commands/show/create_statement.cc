@@ -1,0 +1,62 @@
+#include "commands/show/create_statement.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "engine/relation.h"
+
+namespace lochan::commands {
+namespace {
+
+std::string CommentClause(std::string_view separator, const std::string& comment) {
+  return comment.empty() ? "" : fmt::format("{}COMMENT {}", separator, sql::QuoteString(comment));
+}
+
+}  // namespace
+
+std::string CreateStatement(const OpenTable& table) {
+  const TableDefinition& definition = table.snapshot->Definition();
+  std::vector<std::string> columns;
+  columns.reserve(definition.schema.columns.size());
+  for (const Field& column : definition.schema.columns) {
+    columns.push_back(fmt::format("  {} {}{}{}", DisplayName(column.name), TypeName(column.type),
+                                  column.required ? " NOT NULL" : "", CommentClause(" ", column.comment)));
+  }
+  std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING {}", table.label, fmt::join(columns, ",\n"),
+                                 ToUpper(table.table->GetFormat().Name()));
+  if (!definition.partitioning.empty())
+    text += fmt::format("\nPARTITIONED BY ({})", fmt::join(PartitionTerms(definition), ", "));
+  text += CommentClause("\n", definition.comment);
+  if (table.name) text += "\nLOCATION " + sql::QuoteString(table.table->Location());
+
+  std::vector<std::string> properties;
+  for (const auto& [key, value] : definition.properties) {
+    properties.push_back(fmt::format("  {} = {}", sql::QuoteString(key), sql::QuoteString(value)));
+  }
+  if (!properties.empty()) text += fmt::format("\nTBLPROPERTIES (\n{})", fmt::join(properties, ",\n"));
+  return text;
+}
+
+std::string CreateStatement(const OpenView& view) {
+  const ViewDefinition& definition = view.definition;
+  std::string text = view.name.space == engine::kSessionNamespace
+                         ? "CREATE TEMPORARY VIEW " + DisplayName(view.name.name)
+                         : "CREATE VIEW " + view.name.ToString();
+  std::vector<std::string> columns;
+  columns.reserve(definition.column_names.size());
+  for (const std::string& name : definition.column_names) columns.push_back(DisplayName(name));
+  if (!columns.empty()) text += fmt::format(" ({})", fmt::join(columns, ", "));
+  return text + CommentClause("\n", definition.comment) + "\nAS " + definition.sql;
+}
+
+std::vector<std::string> PartitionTerms(const TableDefinition& definition) {
+  std::vector<std::string> terms;
+  for (const PartitionField& field : definition.partitioning) {
+    if (field.transform.kind != TransformKind::kVoid)
+      terms.push_back(PartitionFieldSql(field, definition.schema));
+  }
+  return terms;
+}
+
+}  // namespace lochan::commands

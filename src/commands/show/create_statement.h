@@ -1,0 +1,17 @@
+// The statement that would make a table or view again.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/resolver.h"
+
+namespace lochan::commands {
+
+std::string CreateStatement(const OpenTable& table);
+std::string CreateStatement(const OpenView& view);
+
+// The terms of PARTITIONED BY.
+std::vector<std::string> PartitionTerms(const TableDefinition& definition);
+
+}  // namespace lochan::commands

@@ -1,0 +1,113 @@
+#include "commands/show/describe.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "commands/listing.h"
+#include "commands/relations.h"
+#include "commands/show/create_statement.h"
+
+namespace lochan::commands {
+namespace {
+
+using engine::Cell;
+using enum TypeKind;
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+std::vector<Row> ColumnRows(Context& context, const Resolved& subject) {
+  const auto* table = std::get_if<OpenTable>(&subject);
+  const std::vector<Field> columns =
+      table != nullptr ? table->snapshot->Definition().schema.columns
+                       : context.engine.DescribeAsFields(
+                             "SELECT * FROM " + context.engine.Lend(RelationOf(std::get<OpenView>(subject))));
+  std::vector<Row> rows;
+  rows.reserve(columns.size());
+  for (const Field& column : columns) {
+    rows.push_back({{column.name}, {TypeName(column.type)}, {!column.required}, NullIfEmpty(column.comment)});
+  }
+  return rows;
+}
+
+engine::ListedRelation ColumnListing(std::vector<Row> rows) {
+  return Listing({Column("name", kString), Column("type", kString), Column("nullable", kBoolean),
+                  Column("comment", kString)},
+                 std::move(rows));
+}
+
+Facts FactsOf(const OpenTable& table) {
+  const TableDefinition& definition = table.snapshot->Definition();
+  std::vector<std::string> properties;
+  for (const auto& [key, value] : definition.properties) properties.push_back(key + "=" + value);
+  return {{"Name", table.label},
+          {"Type", "TABLE"},
+          {"Provider", std::string(table.table->GetFormat().Name())},
+          {"Location", table.table->Location()},
+          {"Partitioning", fmt::format("{}", fmt::join(PartitionTerms(definition), ", "))},
+          {"Comment", definition.comment},
+          {"Table Properties", fmt::format("[{}]", fmt::join(properties, ","))}};
+}
+
+Facts FactsOf(const OpenView& view) {
+  return {{"Name", view.name.name},
+          {"Type", "VIEW"},
+          {"Comment", view.definition.comment},
+          {"View Text", view.definition.sql}};
+}
+
+}  // namespace
+
+engine::ListedRelation DescribeColumns(Context& context, const Resolved& subject) {
+  return ColumnListing(ColumnRows(context, subject));
+}
+
+engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject) {
+  std::vector<Row> rows = ColumnRows(context, subject);
+  rows.push_back({{"# Detailed Table Information"}, {}, {}, {}});
+  for (const auto& [name, value] : std::visit([](const auto& open) { return FactsOf(open); }, subject)) {
+    if (!value.empty()) rows.push_back({{name}, {value}, {}, {}});
+  }
+  return ColumnListing(std::move(rows));
+}
+
+engine::ListedRelation DescribeDetail(const OpenTable& table) {
+  const TableDefinition& definition = table.snapshot->Definition();
+  const std::vector<VersionInfo> history = table.table->History();
+  const FileTotals totals = table.snapshot->Totals();
+  Row partitioning;
+  for (const std::string& term : PartitionTerms(definition)) partitioning.push_back({term});
+  return Listing(
+      {Column("format", kString), Column("id", kString), Column("name", kString),
+       Column("description", kString), Column("location", kString), Column("lastModified", kTimestampTz),
+       ListColumn("partitionColumns", kString), Column("numFiles", kLong), Column("sizeInBytes", kLong),
+       MapColumn("properties", kString, kString)},
+      {{{std::string(table.table->GetFormat().Name())},
+        {table.table->Uuid()},
+        table.name ? Cell{table.label} : Cell{},
+        NullIfEmpty(definition.comment),
+        {table.table->Location()},
+        history.empty() ? Cell{} : InstantCell(history.back().committed_ms),
+        {.items = std::move(partitioning)},
+        {totals.files},
+        {totals.bytes},
+        MapCell(definition.properties)}});
+}
+
+engine::ListedRelation DescribeHistory(const OpenTable& table) {
+  std::vector<Row> rows;
+  for (VersionInfo& version : table.table->History()) {
+    // A format that has its own word for the operation puts it in the summary.
+    const auto own_word = version.summary.extract("operation");
+    rows.push_back({{fmt::underlying(version.id)},
+                    InstantCell(version.committed_ms),
+                    {own_word ? own_word.mapped() : version.operation},
+                    MapCell(version.summary)});
+  }
+  std::ranges::reverse(rows);
+  return Listing({Column("version", kLong), Column("timestamp", kTimestampTz), Column("operation", kString),
+                  MapColumn("operationMetrics", kString, kString)},
+                 std::move(rows));
+}
+
+}  // namespace lochan::commands

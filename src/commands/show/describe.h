@@ -1,0 +1,15 @@
+// The forms of DESCRIBE.
+#pragma once
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+engine::ListedRelation DescribeColumns(Context& context, const Resolved& subject);
+// The columns, then rows that describe the table or view itself, as in Spark.
+engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject);
+// These two use Spark's column names.
+engine::ListedRelation DescribeDetail(const OpenTable& table);
+engine::ListedRelation DescribeHistory(const OpenTable& table);
+
+}  // namespace lochan::commands

@@ -1,0 +1,104 @@
+#include "commands/show/show.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <set>
+#include <utility>
+
+#include "commands/history/metadata_tables.h"
+#include "commands/listing.h"
+#include "commands/show/create_statement.h"
+#include "commands/show/describe.h"
+
+namespace lochan::commands {
+namespace {
+
+using engine::ListedRelation;
+using Kind = sql::Show::Kind;
+using enum TypeKind;
+
+// Spark's patterns, with `*` for any text and `|` between choices, and SQL's `%` and `_`.
+bool IsLike(const std::string& name, const std::optional<std::string>& pattern) {
+  if (!pattern) return true;
+  std::string choice;
+  for (const char c : *pattern + '|') {
+    if (c != '|') {
+      choice += c == '%' ? '*' : c == '_' ? '?' : c;
+    } else if (fnmatch(std::exchange(choice, {}).c_str(), name.c_str(), FNM_CASEFOLD) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+ListedRelation Schemas(Context& context, const sql::Show& show) {
+  std::vector<Row> rows;
+  for (const std::string& name : context.catalog.ListNamespaces()) {
+    if (IsLike(name, show.argument)) rows.push_back({{name}});
+  }
+  return Listing({Column("name", kString)}, std::move(rows));
+}
+
+ListedRelation Tables(Context& context, const sql::Show& show) {
+  std::vector<Row> rows;
+  for (const CatalogEntry& entry : context.catalog.List(context.resolver.ResolveNamespace(show.name))) {
+    if ((show.kind == Kind::kViews && !entry.view) || !IsLike(entry.name.name, show.argument)) continue;
+    rows.push_back(
+        {{entry.name.space}, {entry.name.name}, {std::string(entry.view ? "view" : entry.format->Name())}});
+  }
+  for (const auto& [key, view] : context.resolver.TemporaryViews()) {
+    if (IsLike(view.name.name, show.argument)) rows.push_back({{}, {view.name.name}, {"temporary view"}});
+  }
+  return Listing({Column("namespace", kString), Column("name", kString), Column("type", kString)},
+                 std::move(rows));
+}
+
+ListedRelation TableProperties(const OpenTable& table, const std::optional<std::string>& wanted) {
+  std::vector<Row> rows;
+  for (const auto& [key, value] : table.snapshot->Definition().properties) {
+    if (!wanted || key == *wanted) rows.push_back({{key}, {value}});
+  }
+  return Listing({Column("name", kString), Column("value", kString)}, std::move(rows));
+}
+
+ListedRelation Partitions(const OpenTable& table) {
+  const TableDefinition& definition = table.snapshot->Definition();
+  if (definition.partitioning.empty()) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not partitioned", table.label)});
+  }
+  std::set<std::string> labels;
+  table.snapshot->Scan(
+      {}, [&](const ScanTask& task) { labels.insert(PartitionLabel(task.file, definition.schema)); });
+  std::vector<Row> rows;
+  rows.reserve(labels.size());
+  for (const std::string& label : labels) rows.push_back({{label}});
+  return Listing({Column("name", kString)}, std::move(rows));
+}
+
+ListedRelation CreateTable(const Resolved& subject) {
+  const std::string text = std::visit([](const auto& open) { return CreateStatement(open); }, subject);
+  return Listing({Column("statement", kString)}, {{{text}}});
+}
+
+}  // namespace
+
+ListedRelation ListingOf(Context& context, const sql::Show& show) {
+  const auto subject = [&] { return context.resolver.Resolve(show.name, Privilege::kSelect); };
+  const auto table = [&] { return context.resolver.ResolveTable(show.name, Privilege::kSelect); };
+  switch (show.kind) {
+    case Kind::kSchemas: return Schemas(context, show);
+    case Kind::kTables:
+    case Kind::kViews: return Tables(context, show);
+    case Kind::kCreateTable: return CreateTable(subject());
+    case Kind::kProperties: return TableProperties(table(), show.argument);
+    case Kind::kPartitions: return Partitions(table());
+    case Kind::kExtended: return DescribeExtended(context, subject());
+    case Kind::kDetail: return DescribeDetail(table());
+    case Kind::kHistory: return DescribeHistory(table());
+    case Kind::kColumns: break;
+  }
+  return DescribeColumns(context, subject());
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,143 @@
+#include "commands/table_write.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "table/commit.h"
+#include "table/pruning.h"
+
+namespace lochan::commands {
+namespace {
+
+constexpr int kMaxRuns = 20;
+
+bool ChangesNothing(const Change& change) {
+  return change.added.empty() && change.removed.empty() && !change.definition && !change.restore_to &&
+         !change.progress;
+}
+
+}  // namespace
+
+TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
+                       std::optional<TableDefinition> definition)
+    : context_(context),
+      target_(std::move(target)),
+      change_{.operation = operation,
+              .commit_id = context.services.ids.NewUuid(),
+              .definition = std::move(definition)} {
+  if (operation == Operation::kCreate) change_.definition = Definition();
+  writer_ =
+      context.engine.NewWriter(Definition(), target_.table->BeginWrite(*target_.snapshot, Definition()));
+}
+
+const TableDefinition& TableWrite::Definition() const {
+  return change_.definition ? *change_.definition : target_.snapshot->Definition();
+}
+
+const Schema& TableWrite::GetSchema() const { return Definition().schema; }
+
+std::int64_t TableWrite::Insert(const sql::SqlText& query, const std::vector<std::string>& columns) {
+  return InsertStored(Stored(query, columns));
+}
+
+sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std::string>& columns) const {
+  std::vector<sql::SqlText> inputs;
+  std::map<FieldId, sql::SqlText> input_by_column;
+  for (const std::string& name : columns) {
+    inputs.emplace_back(fmt::format("c{}", inputs.size()));
+    if (!input_by_column.emplace(RequireColumn(target_, GetSchema(), name).id, "incoming." + inputs.back())
+             .second) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("column {} is given two values", DisplayName(name))});
+    }
+  }
+  std::vector<sql::SqlText> values;
+  for (const Field& column : GetSchema().columns) {
+    const auto input = input_by_column.find(column.id);
+    values.push_back(engine::StoreAs(input == input_by_column.end() ? "NULL" : input->second, column) +
+                     " AS " + sql::QuoteName(column.name));
+  }
+  return "SELECT " + Join(values, ", ") + " FROM (" + query + ") AS incoming(" + Join(inputs, ", ") + ")";
+}
+
+std::optional<std::int64_t> TableWrite::RemoveWholeFiles(const Predicate& filter) {
+  if (filter.op == Predicate::Op::kUnknown) return std::nullopt;
+  std::vector<DataFile> files;
+  std::optional<std::int64_t> rows = 0;
+  target_.snapshot->Scan({.filter = filter, .stats = StatsWanted::kAll}, [&](ScanTask task) {
+    const auto count = task.ExactRowCount();
+    if (!rows || !count ||
+        MatchFile(filter, target_.snapshot->Definition().schema, task.file) != Match::kAll) {
+      rows = std::nullopt;
+      return;
+    }
+    *rows += *count;
+    task.file.stats = std::vector<ColumnStats>();
+    files.push_back(std::move(task.file));
+  });
+  if (!rows) return std::nullopt;
+  std::ranges::move(files, std::back_inserter(change_.removed));
+  DependOn(filter);
+  return rows;
+}
+
+void TableWrite::RemoveAll() {
+  target_.snapshot->Scan({}, [&](ScanTask task) { change_.removed.push_back(std::move(task.file)); });
+  DependOn({});
+}
+
+void TableWrite::RestoreTo(VersionId version) {
+  change_.restore_to = version;
+  DependOn({});
+}
+
+void TableWrite::DependOn(Predicate rows) {
+  change_.read = change_.read ? Predicate::Or({*std::move(change_.read), std::move(rows)}) : std::move(rows);
+}
+
+void TableWrite::Commit() {
+  engine::FileChanges files = writer_->Finish();
+  change_.added = std::move(files.added);
+  std::ranges::move(files.removed, std::back_inserter(change_.removed));
+  if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
+  if (ChangesNothing(change_)) return;
+
+  try {
+    const CommitReport report =
+        lochan::Commit(*target_.table, target_.snapshot, change_, context_.services, context_.cancellation);
+    writer_->Keep();
+    for (const std::string& warning : report.warnings) context_.sink.Warning(warning);
+  } catch (const Error& error) {
+    if (error.Code() == ErrorCode::kCommitUnknown) writer_->Keep();
+    throw;
+  }
+}
+
+const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {
+  if (const Field* column = schema.FindColumn(name)) return *column;
+  throw Error(ErrorCode::kNotFound,
+              {.what = fmt::format("{} has no column {}", table.label, DisplayName(name)),
+               .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
+}
+
+void RetryLostRaces(Context& context, const std::function<void()>& statement) {
+  for (int run = 1;; ++run) {
+    try {
+      statement();
+      return;
+    } catch (const Error& error) {
+      if (error.Code() != ErrorCode::kConflict || run == kMaxRuns) throw;
+    }
+    context.engine.EndStatement();
+    context.resolver.EndStatement();
+    BackOff(run, context.services);
+  }
+}
+
+std::string Counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,168 @@
+#include "engine/duck/duck_connection.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "duckdb/catalog/catalog_search_path.hpp"
+#include "duckdb/main/client_context.hpp"
+#include "duckdb/main/client_data.hpp"
+#include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/chunk_batch.h"
+#include "engine/duck/duck_row_writer.h"
+#include "engine/duck/filters.h"
+#include "engine/duck/query_runner.h"
+#include "engine/duck/table_scan.h"
+#include "engine/duck/types.h"
+#include "sql/parser.h"
+
+namespace lochan::engine {
+namespace {
+
+// The others could load extensions, or change what stored values mean.
+constexpr std::array kEngineSettings = {"memory_limit",
+                                        "threads",
+                                        "timezone",
+                                        "temp_directory",
+                                        "max_temp_directory_size",
+                                        "preserve_insertion_order",
+                                        "default_order",
+                                        "default_null_order"};
+
+std::vector<ResultColumn> ResultColumns(const QueryShape& shape) {
+  std::vector<ResultColumn> columns;
+  for (std::size_t i = 0; i < shape.names.size(); ++i) {
+    columns.push_back({shape.names[i], shape.types[i].ToString(), shape.types[i].IsNumeric()});
+  }
+  return columns;
+}
+
+Pruning ReadPruning(const std::optional<std::string>& value) {
+  const std::string word = ToLower(value.value_or("true"));
+  if (word == "true" || word == "on") return Pruning::kOn;
+  if (word == "false" || word == "off") return Pruning::kOff;
+  throw Error(ErrorCode::kInvalid,
+              {.what = fmt::format("pruning cannot be '{}'", word), .next = "set it to true or false"});
+}
+
+class DuckConnection final : public Connection {
+ public:
+  DuckConnection(duckdb::ClientContext& utc, ObjectStore& store, Host& host)
+      : store_(store), runner_(*utc.db, host, utc) {}
+
+  void EndStatement() override { runner_.Scope().EndStatement(); }
+  void Interrupt() override { runner_.Context().interrupted = true; }
+
+  void Query(const sql::SqlText& query, ResultSink& sink) override {
+    runner_.Stream(
+        query, [&](const QueryShape& shape) { sink.Begin(ResultColumns(shape)); },
+        [&](duckdb::DataChunk& chunk) { sink.Rows(ChunkBatch(runner_.Context(), chunk)); });
+    sink.End();
+  }
+
+  std::vector<TextRow> Fetch(const sql::SqlText& query) override {
+    std::vector<TextRow> rows;
+    runner_.Stream(
+        query, [](const QueryShape& /*shape*/) {},
+        [&](duckdb::DataChunk& chunk) {
+          const ChunkBatch batch(runner_.Context(), chunk);
+          for (std::size_t row = 0; row < chunk.size(); ++row) {
+            TextRow& values = rows.emplace_back(chunk.ColumnCount());
+            for (std::size_t column = 0; column < values.size(); ++column) {
+              if (!batch.IsNull(row, column)) values[column] = batch.Text(row, column);
+            }
+          }
+        });
+    return rows;
+  }
+
+  std::vector<ResultColumn> Describe(const sql::SqlText& query) override {
+    std::vector<ResultColumn> columns;
+    runner_.Inspect(query, [&](const QueryShape& shape, duckdb::LogicalOperator& /*plan*/) {
+      columns = ResultColumns(shape);
+    });
+    return columns;
+  }
+
+  std::vector<Field> DescribeAsFields(const sql::SqlText& query) override {
+    std::vector<Field> fields;
+    runner_.Inspect(query, [&](const QueryShape& shape, duckdb::LogicalOperator& /*plan*/) {
+      for (std::size_t i = 0; i < shape.names.size(); ++i)
+        fields.push_back(ToField(shape.names[i], shape.types[i]));
+    });
+    return fields;
+  }
+
+  std::string Explain(const sql::SqlText& query, bool analyze) override {
+    return Fetch((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).at(0).at(1).value_or("");
+  }
+
+  Predicate FilterOf(const sql::SqlText& query) override {
+    Predicate predicate{.op = Predicate::Op::kUnknown};
+    runner_.Inspect(query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
+      // A subquery or a WITH clause gives the plan another shape.
+      if (plan.type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return;
+      const duckdb::LogicalOperator& filter = *plan.children[0];
+      if (filter.type != duckdb::LogicalOperatorType::LOGICAL_FILTER ||
+          filter.children[0]->type != duckdb::LogicalOperatorType::LOGICAL_GET) {
+        return;
+      }
+      const auto& get = filter.children[0]->Cast<duckdb::LogicalGet>();
+      const auto* table = dynamic_cast<const StoredTableEntry*>(get.GetTable().get());
+      if (table == nullptr || !table->Source().Prunes()) return;
+      predicate = ToPredicate(runner_.Context(), table->Source().GetSchema(), get, filter.expressions);
+    });
+    return predicate;
+  }
+
+  std::optional<Predicate> ReadsOf(const Snapshot& snapshot) override {
+    ScanSource* source = runner_.Scope().FindSource(snapshot);
+    return source == nullptr ? std::nullopt : source->Reads();
+  }
+
+  std::unique_ptr<RowWriter> NewWriter(const TableDefinition& definition, WriteLayout layout) override {
+    return MakeRowWriter(runner_, store_, definition, std::move(layout));
+  }
+
+  sql::SqlText Lend(Relation relation) override {
+    return sql::QuoteName(kLentNamespace) + "." + sql::QuoteName(runner_.Scope().Lend(std::move(relation)));
+  }
+
+  void Set(const std::string& name, const std::optional<std::string>& value) override {
+    if (name == "pruning") {
+      runner_.Scope().SetPruning(ReadPruning(value));
+    } else if (name == "timezone" || name == "spark.sql.session.timezone") {
+      Fetch("SET timezone = " + sql::QuoteString(value.value_or("UTC")));
+    } else if (std::ranges::find(kEngineSettings, name) != kEngineSettings.end()) {
+      Fetch(value ? fmt::format("SET {} = {}", name, sql::QuoteString(*value)) : "RESET " + name);
+    } else {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("there is no setting {}", name),
+                   .next = fmt::format("the settings are pruning, {}", fmt::join(kEngineSettings, ", "))});
+    }
+  }
+
+  void UseNamespace(const std::string& space, bool has_session_views) override {
+    const std::string catalog(sql::kCatalogName);
+    duckdb::vector<duckdb::CatalogSearchEntry> path;
+    if (has_session_views) path.emplace_back(catalog, kSessionNamespace);
+    path.emplace_back(catalog, space);
+    duckdb::ClientData::Get(runner_.Context())
+        .catalog_search_path->Set(std::move(path), duckdb::CatalogSetPathType::SET_DIRECTLY);
+  }
+
+ private:
+  ObjectStore& store_;
+  QueryRunner runner_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> MakeConnection(duckdb::ClientContext& utc, ObjectStore& store, Host& host) {
+  return std::make_unique<DuckConnection>(utc, store, host);
+}
+
+}  // namespace lochan::engine

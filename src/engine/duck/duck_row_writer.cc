@@ -1,0 +1,202 @@
+#include "engine/duck/duck_row_writer.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <map>
+#include <numeric>
+
+#include "codec/position_set.h"
+#include "duckdb/parallel/task_scheduler.hpp"
+#include "engine/duck/partition_router.h"
+#include "engine/duck/row_checks.h"
+#include "engine/duck/types.h"
+#include "engine/task_snapshot.h"
+
+namespace lochan::engine {
+namespace {
+
+using duckdb::idx_t;
+
+// The columns of a change query.
+constexpr idx_t kActionColumn = 0;
+constexpr idx_t kAddressFileColumn = 1;
+constexpr idx_t kAddressPositionColumn = 2;
+constexpr idx_t kFirstValueColumn = 3;
+
+// Checks new rows, counts them and passes them on.
+class InsertConsumer final : public ChunkConsumer {
+ public:
+  InsertConsumer(const Schema& schema, std::unique_ptr<ChunkConsumer> next, std::atomic<std::int64_t>& count)
+      : schema_(schema), types_(ToDuckTypes(schema.columns)), next_(std::move(next)), count_(count) {}
+
+  void Consume(duckdb::DataChunk& rows) override {
+    if (rows.size() == 0) return;
+    if (rows.GetTypes() != types_)
+      throw duckdb::InternalException("rows reached the sink without the table's types");
+    CheckRows(schema_, rows);
+    count_ += static_cast<std::int64_t>(rows.size());
+    next_->Consume(rows);
+  }
+
+  void Finish() override { next_->Finish(); }
+
+ private:
+  const Schema& schema_;
+  const duckdb::vector<duckdb::LogicalType> types_;
+  std::unique_ptr<ChunkConsumer> next_;
+  std::atomic<std::int64_t>& count_;
+};
+
+// What change queries have done to the target's rows. All threads share it.
+struct RowLedger {
+  std::mutex mutex;
+  std::map<std::int64_t, std::shared_ptr<PositionSet>> gone_by_file;
+  ApplyResult result;
+};
+
+// Records which rows go, and passes on those that come.
+class ChangeConsumer final : public ChunkConsumer {
+ public:
+  ChangeConsumer(RowLedger& ledger, std::unique_ptr<ChunkConsumer> inserts)
+      : ledger_(ledger), inserts_(std::move(inserts)) {}
+
+  void Consume(duckdb::DataChunk& changes) override {
+    duckdb::SelectionVector incoming(changes.size());
+    const idx_t count = Record(changes, incoming);
+    if (count == 0) return;
+    duckdb::DataChunk values;
+    for (idx_t i = kFirstValueColumn; i < changes.ColumnCount(); ++i)
+      values.data.emplace_back(changes.data[i], incoming, count);
+    values.SetCardinality(count);
+    inserts_->Consume(values);
+  }
+
+  void Finish() override { inserts_->Finish(); }
+
+ private:
+  // Selects the rows that bring new values, and returns their number.
+  idx_t Record(duckdb::DataChunk& changes, duckdb::SelectionVector& incoming) {
+    for (idx_t i = 0; i < kFirstValueColumn; ++i) changes.data[i].Flatten(changes.size());
+    const auto* actions = duckdb::FlatVector::GetData<std::int8_t>(changes.data[kActionColumn]);
+    const auto* files = duckdb::FlatVector::GetData<std::int64_t>(changes.data[kAddressFileColumn]);
+    const auto* positions = duckdb::FlatVector::GetData<std::int64_t>(changes.data[kAddressPositionColumn]);
+
+    const std::scoped_lock lock(ledger_.mutex);
+    RowCounts& counts = ledger_.result.counts;
+    idx_t count = 0;
+    for (idx_t row = 0; row < changes.size(); ++row) {
+      if (duckdb::FlatVector::IsNull(changes.data[kActionColumn], row)) continue;
+      const auto action = static_cast<RowAction>(actions[row]);
+      if (action == RowAction::kInsert) {
+        ++counts.inserted;
+      } else if (Remove({files[row], positions[row]}, action)) {
+        ++(action == RowAction::kUpdate ? counts.updated : counts.deleted);
+      }
+      if (action == RowAction::kInsert || action == RowAction::kUpdate) incoming.set_index(count++, row);
+    }
+    return count;
+  }
+
+  bool Remove(RowAddress row, RowAction action) {
+    std::shared_ptr<PositionSet>& gone = ledger_.gone_by_file[row.file];
+    if (!gone) gone = std::make_shared<PositionSet>();
+    if (gone->Add(row.position)) return true;
+    if (action == RowAction::kDeleteAgain) return false;
+    ledger_.result.changed_twice = row;
+    throw Error(ErrorCode::kInvalid, {.what = "a row was changed twice"});
+  }
+
+  RowLedger& ledger_;
+  std::unique_ptr<ChunkConsumer> inserts_;
+};
+
+class DuckRowWriter final : public RowWriter {
+ public:
+  DuckRowWriter(QueryRunner& runner, ObjectStore& store, TableDefinition definition, WriteLayout layout)
+      : runner_(runner),
+        store_(store),
+        definition_(std::move(definition)),
+        files_(runner.Context(), definition_.partitioning, std::move(layout)),
+        router_(files_, definition_, runner.Scope().GetHost().GetCancellation()) {}
+
+  ~DuckRowWriter() override {
+    if (keep_) return;
+    try {
+      for (const std::string& location : files_.LocationsUsed()) store_.Delete(location);
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): no version names these files, so they do no harm.
+    }
+  }
+
+  std::int64_t Insert(const sql::SqlText& query) override {
+    std::atomic<std::int64_t> count = 0;
+    runner_.Drain(query, [&] { return NewInsertConsumer(count); });
+    return count;
+  }
+
+  ApplyResult Apply(const sql::SqlText& query, const Snapshot& target) override {
+    std::atomic<std::int64_t> count = 0;
+    ledger_.result = {};
+    try {
+      runner_.Drain(query,
+                    [&] { return std::make_unique<ChangeConsumer>(ledger_, NewInsertConsumer(count)); });
+    } catch (const Error&) {
+      if (!ledger_.result.changed_twice) throw;
+    }
+    target_ = runner_.Scope().FindSource(target);
+    return ledger_.result;
+  }
+
+  FileChanges Finish() override {
+    FileChanges changes;
+    std::vector<ScanTask> survivors;
+    for (const auto& [file, gone] : ledger_.gone_by_file) {
+      ScanTask task = target_->Task(file);
+      changes.removed.push_back(task.file);
+      if (task.ExactRowCount() == gone->Count()) continue;
+      task.pending_deletes = gone;
+      survivors.push_back(std::move(task));
+    }
+    if (!survivors.empty()) CopyRows(std::move(survivors));
+    runner_.Call(
+        [&] { router_.Finish(duckdb::TaskScheduler::GetScheduler(runner_.Context()).NumberOfThreads()); });
+    changes.added = files_.ClosedFiles();
+    return changes;
+  }
+
+  void Keep() override { keep_ = true; }
+
+ private:
+  std::unique_ptr<ChunkConsumer> NewInsertConsumer(std::atomic<std::int64_t>& count) {
+    return std::make_unique<InsertConsumer>(definition_.schema, router_.NewConsumer(), count);
+  }
+
+  void CopyRows(std::vector<ScanTask> tasks) {
+    const StoredRelation& target = target_->Relation();
+    const std::string name = runner_.Scope().Lend(StoredRelation{
+        target.name, MakeTaskSnapshot(definition_, target.snapshot->Mapping(), std::move(tasks))});
+    Insert(fmt::format("SELECT * FROM {}.{}", sql::QuoteName(kLentNamespace), sql::QuoteName(name)));
+  }
+
+  QueryRunner& runner_;
+  ObjectStore& store_;
+  const TableDefinition definition_;
+  FileFactory files_;
+  PartitionRouter router_;
+  RowLedger ledger_;
+  ScanSource* target_ = nullptr;
+  bool keep_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> MakeRowWriter(QueryRunner& runner, ObjectStore& store,
+                                         const TableDefinition& definition, WriteLayout layout) {
+  std::unique_ptr<RowWriter> writer;
+  runner.Call(
+      [&] { writer = std::make_unique<DuckRowWriter>(runner, store, definition, std::move(layout)); });
+  return writer;
+}
+
+}  // namespace lochan::engine

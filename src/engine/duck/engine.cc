@@ -1,0 +1,80 @@
+#include "engine/engine.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/ids.h"
+#include "duckdb/main/connection.hpp"
+#include "duckdb/main/database.hpp"
+#include "engine/duck/duck_connection.h"
+#include "engine/duck/errors.h"
+#include "engine/duck/lake_catalog.h"
+#include "engine/duck/listed_scan.h"
+#include "engine/duck/parquet_io.h"
+#include "engine/duck/store_file_system.h"
+#include "engine/duck/store_function.h"
+#include "engine/duck/table_scan.h"
+
+namespace lochan::engine {
+namespace {
+
+// We use DuckDB's internal classes, whose layout holds for one release only.
+constexpr std::string_view kDuckDbVersion = "v1.5.1";
+
+duckdb::DuckDB OpenDatabase() {
+  if (duckdb::DuckDB::LibraryVersion() != kDuckDbVersion) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("Lochan needs DuckDB {} but found {}", kDuckDbVersion,
+                                     duckdb::DuckDB::LibraryVersion()),
+                 .next = "unset LD_LIBRARY_PATH, or run make build again"});
+  }
+  duckdb::DBConfig config;
+  config.SetOptionByName("autoinstall_known_extensions", false);
+  config.SetOptionByName("autoload_known_extensions", false);
+  // Otherwise one internal error, which a damaged file can cause, would fail every later statement.
+  config.SetOptionByName("disable_database_invalidation", true);
+  // DuckDB makes the folder when it first spills, and removes it at the end.
+  config.SetOptionByName(
+      "temp_directory",
+      (std::filesystem::temp_directory_path() / ("lochan-" + IdSource().NewUuid())).string());
+  return duckdb::DuckDB(nullptr, &config);
+}
+
+}  // namespace
+
+struct Engine::State {
+  explicit State(ObjectStore& object_store) : store(object_store), database(OpenDatabase()), utc(database) {
+    duckdb::DatabaseInstance& instance = *database.instance;
+    duckdb::DBConfig::GetConfig(instance).SetOption("TimeZone", "UTC");
+    RegisterStoreFileSystem(instance, store);
+    RegisterTableScan(instance);
+    RegisterShowFunction(instance);
+    RegisterStoreFunction(instance);
+    AttachLakeCatalog(utc);
+    parquet = MakeParquetIo(instance);
+  }
+
+  ObjectStore& store;
+  duckdb::DuckDB database;
+  duckdb::Connection utc;
+  std::unique_ptr<ParquetIo> parquet;
+};
+
+Engine::Engine(ObjectStore& store) {
+  try {
+    state_ = std::make_unique<State>(store);
+  } catch (const std::exception& exception) {
+    throw FromDuckDb(exception);
+  }
+}
+
+Engine::~Engine() = default;
+
+ParquetIo& Engine::Parquet() { return *state_->parquet; }
+
+std::unique_ptr<Connection> Engine::Connect(Host& host) {
+  return MakeConnection(*state_->utc.context, state_->store, host);
+}
+
+}  // namespace lochan::engine

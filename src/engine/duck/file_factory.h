@@ -1,0 +1,60 @@
+// Writes a table's data files, a row group at a time, with DuckDB's Parquet writer. Thread-safe.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "duckdb/common/types/column/column_data_collection.hpp"
+#include "duckdb/function/copy_function.hpp"
+#include "engine/duck/stats_collector.h"
+#include "table/table.h"
+
+namespace lochan::engine {
+
+using RowGroup = duckdb::unique_ptr<duckdb::ColumnDataCollection>;
+
+class FileFactory {
+ public:
+  // Nothing of it is left unless it is closed.
+  class File {
+   public:
+    File(FileFactory& factory, const PartitionValues& partition);
+
+    // Threads encode their row groups side by side.
+    void Append(RowGroup rows);
+    bool IsFull() const;
+    void Close();
+
+   private:
+    FileFactory& factory_;
+    DataFile description_;
+    duckdb::CopyFunctionFileStatistics written_;
+    duckdb::unique_ptr<duckdb::GlobalFunctionData> writer_;
+    std::mutex mutex_;
+    StatsCollector stats_;
+  };
+
+  FileFactory(duckdb::ClientContext& context, const PartitionSpec& spec, WriteLayout layout);
+
+  duckdb::ClientContext& Context() const { return context_; }
+  const WriteLayout& Layout() const { return layout_; }
+  // Whether a buffer with the layout's columns makes a whole row group.
+  bool FillsRowGroup(const duckdb::ColumnDataCollection& rows) const;
+
+  // These two are for when no file is being written.
+  const std::vector<DataFile>& ClosedFiles() const { return closed_; }
+  const std::vector<std::string>& LocationsUsed() const { return locations_; }
+
+ private:
+  duckdb::ClientContext& context_;
+  const std::shared_ptr<const PartitionSpec> spec_;
+  const WriteLayout layout_;
+  const duckdb::CopyFunction parquet_;
+  duckdb::unique_ptr<duckdb::FunctionData> options_;
+  std::mutex mutex_;
+  std::vector<std::string> locations_;
+  std::vector<DataFile> closed_;
+};
+
+}  // namespace lochan::engine

@@ -1,0 +1,260 @@
+#include "engine/duck/partition_router.h"
+
+#include <algorithm>
+
+#include "base/overloaded.h"
+#include "base/parallel.h"
+#include "duckdb/common/types/hash.hpp"
+#include "engine/duck/types.h"
+
+namespace lochan::engine {
+namespace {
+
+using duckdb::idx_t;
+
+// Tells all values apart, NULL from any text and -0.0 from 0.0 among them.
+void AppendKey(const Value& value, std::string& key) {
+  const auto append_bytes = [&](const auto& fixed) {
+    key.append(reinterpret_cast<const char*>(&fixed), sizeof(fixed));
+  };
+  key += static_cast<char>(value.index());
+  if (IsNan(value)) return;
+  std::visit(Overloaded{[](std::monostate) {},
+                        [&](const std::string& text) {
+                          append_bytes(text.size());
+                          key += text;
+                        },
+                        append_bytes},
+             value);
+}
+
+template <typename Fields>
+std::size_t IndexOf(const Fields& fields, FieldId id) {
+  return std::ranges::find(fields, id, &Field::id) - fields.begin();
+}
+
+// The flattened vector of a column, or of a field inside struct columns.
+duckdb::Vector& VectorOf(duckdb::DataChunk& rows, const Schema& schema, FieldId id) {
+  const std::vector<const Field*> path = schema.PathTo(id);
+  duckdb::Vector* vector = &rows.data[IndexOf(schema.columns, path.at(0)->id)];
+  for (std::size_t i = 1; i < path.size(); ++i) {
+    vector =
+        duckdb::StructVector::GetEntries(*vector)[IndexOf(path[i - 1]->type.children, path[i]->id)].get();
+  }
+  vector->Flatten(rows.size());
+  return *vector;
+}
+
+void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientContext& context) {
+  if (!to) to = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, from.Types());
+  to->Combine(from);
+}
+
+}  // namespace
+
+// The files of one partition. Thread-safe.
+class PartitionRouter::Partition {
+ public:
+  Partition(FileFactory& files, PartitionValues values) : files_(files), values_(std::move(values)) {}
+
+  void Write(RowGroup rows) {
+    const std::shared_ptr<SharedFile> shared = Join();
+    shared->file.Append(std::move(rows));
+    if (Leave(shared)) shared->file.Close();
+  }
+
+  // Pools what threads have left over, so that a small write makes one row group.
+  void WriteLater(duckdb::ColumnDataCollection& rows) {
+    std::unique_lock lock(mutex_);
+    MoveRows(rows, leftovers_, files_.Context());
+    if (!files_.FillsRowGroup(*leftovers_)) return;
+    RowGroup full = std::move(leftovers_);
+    lock.unlock();
+    Write(std::move(full));
+  }
+
+  void Finish() {
+    if (leftovers_) Write(std::move(leftovers_));
+    if (current_) std::exchange(current_, nullptr)->file.Close();
+  }
+
+ private:
+  struct SharedFile {
+    SharedFile(FileFactory& files, const PartitionValues& values) : file(files, values) {}
+
+    FileFactory::File file;
+    int writers = 0;
+  };
+
+  std::shared_ptr<SharedFile> Join() {
+    const std::scoped_lock lock(mutex_);
+    if (!current_) current_ = std::make_shared<SharedFile>(files_, values_);
+    ++current_->writers;
+    return current_;
+  }
+
+  // True for the last writer to leave a full file.
+  bool Leave(const std::shared_ptr<SharedFile>& shared) {
+    const std::scoped_lock lock(mutex_);
+    if (shared == current_ && shared->file.IsFull()) current_ = nullptr;
+    return --shared->writers == 0 && shared != current_;
+  }
+
+  FileFactory& files_;
+  const PartitionValues values_;
+  std::mutex mutex_;
+  std::shared_ptr<SharedFile> current_;
+  RowGroup leftovers_;
+};
+
+class PartitionRouter::Consumer final : public ChunkConsumer {
+ public:
+  explicit Consumer(PartitionRouter& router)
+      : router_(router), schema_(router.definition_.schema), spec_(router.definition_.partitioning) {
+    for (const Field& column : router.files_.Layout().columns)
+      file_columns_.push_back(IndexOf(schema_.columns, column.id));
+    for (const PartitionField& field : spec_) sources_.push_back(schema_.FindField(field.source));
+    table_rows_.InitializeEmpty(ToDuckTypes(schema_.columns));
+    file_rows_.InitializeEmpty(ToDuckTypes(router.files_.Layout().columns));
+  }
+
+  void Consume(duckdb::DataChunk& rows) override {
+    if (spec_.empty()) {
+      Append(DestinationOf({}, {}), rows);
+      return;
+    }
+    for (Destination* destination : Route(rows)) {
+      table_rows_.Slice(rows, duckdb::SelectionVector(destination->selected.data()),
+                        destination->selected.size());
+      Append(*destination, table_rows_);
+      destination->selected.clear();
+    }
+  }
+
+  void Finish() override {
+    for (auto& [key, destination] : open_) {
+      if (destination.rows) destination.partition->WriteLater(*destination.rows);
+    }
+    for (std::size_t i = 0; i < aside_.size(); ++i) {
+      if (aside_[i].rows) router_.SetAside(i, *aside_[i].rows);
+    }
+  }
+
+ private:
+  struct Destination {
+    Partition* partition = nullptr;  // Null for rows that are set aside.
+    RowGroup rows;
+    std::vector<duckdb::sel_t> selected;  // From the chunk in hand.
+  };
+
+  // Selects each row for its destination, and returns those that got any.
+  std::vector<Destination*> Route(duckdb::DataChunk& rows) {
+    rows.Flatten();
+    std::vector<duckdb::Vector*> vectors;
+    for (const PartitionField& field : spec_) {
+      vectors.push_back(
+          field.transform.kind == TransformKind::kVoid ? nullptr : &VectorOf(rows, schema_, field.source));
+    }
+    std::vector<Destination*> used;
+    PartitionValues values(spec_.size());
+    std::string key;
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      key.clear();
+      for (std::size_t i = 0; i < spec_.size(); ++i) {
+        if (vectors[i] != nullptr)
+          values[i] = spec_[i].transform.Apply(ReadValue(*vectors[i], row), sources_[i]->type);
+        AppendKey(values[i], key);
+      }
+      Destination& destination = DestinationOf(values, key);
+      if (destination.selected.empty()) used.push_back(&destination);
+      destination.selected.push_back(static_cast<duckdb::sel_t>(row));
+    }
+    return used;
+  }
+
+  Destination& DestinationOf(const PartitionValues& values, const std::string& key) {
+    if (const auto known = open_.find(key); known != open_.end()) return known->second;
+    if (open_.size() < kMaxOpenPartitions) {
+      if (Partition* partition = router_.Open(values, key)) return open_[key] = {.partition = partition};
+    }
+    // Each depth spreads the partitions differently.
+    const duckdb::hash_t hash =
+        duckdb::Hash<std::uint64_t>(duckdb::Hash(key.data(), key.size()) + router_.depth_);
+    return aside_[hash % kSpillBuffers];
+  }
+
+  void Append(Destination& destination, duckdb::DataChunk& rows) {
+    if (destination.partition != nullptr) file_rows_.ReferenceColumns(rows, file_columns_);
+    duckdb::DataChunk& kept = destination.partition != nullptr ? file_rows_ : rows;
+    if (!destination.rows) {
+      destination.rows =
+          duckdb::make_uniq<duckdb::ColumnDataCollection>(router_.files_.Context(), kept.GetTypes());
+    }
+    destination.rows->Append(kept);
+    if (destination.partition != nullptr && router_.files_.FillsRowGroup(*destination.rows)) {
+      destination.partition->Write(std::move(destination.rows));
+    }
+  }
+
+  PartitionRouter& router_;
+  const Schema& schema_;
+  const PartitionSpec& spec_;
+  std::vector<const Field*> sources_;
+  duckdb::vector<duckdb::column_t> file_columns_;
+  duckdb::DataChunk table_rows_;
+  duckdb::DataChunk file_rows_;
+  std::unordered_map<std::string, Destination> open_;
+  std::array<Destination, kSpillBuffers> aside_;
+};
+
+PartitionRouter::PartitionRouter(FileFactory& files, const TableDefinition& definition,
+                                 const Cancellation& cancellation, int depth)
+    : files_(files), definition_(definition), cancellation_(cancellation), depth_(depth) {}
+
+PartitionRouter::~PartitionRouter() = default;
+
+std::unique_ptr<ChunkConsumer> PartitionRouter::NewConsumer() { return std::make_unique<Consumer>(*this); }
+
+PartitionRouter::Partition* PartitionRouter::Open(const PartitionValues& values, const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = partitions_.find(key); known != partitions_.end()) return known->second.get();
+  if (partitions_.size() == kMaxOpenPartitions) return nullptr;
+  return (partitions_[key] = std::make_unique<Partition>(files_, values)).get();
+}
+
+void PartitionRouter::SetAside(std::size_t buffer, duckdb::ColumnDataCollection& rows) {
+  const std::scoped_lock lock(mutex_);
+  MoveRows(rows, set_aside_[buffer], files_.Context());
+}
+
+void PartitionRouter::Finish(std::size_t threads) {
+  std::vector<Partition*> open;
+  for (const auto& [key, partition] : partitions_) open.push_back(partition.get());
+  ParallelFor(
+      open.size(),
+      [&](std::size_t i) {
+        cancellation_.ThrowIfRequested();
+        open[i]->Finish();
+      },
+      threads);
+
+  std::vector<RowGroup> waiting;
+  for (RowGroup& rows : set_aside_) {
+    if (rows) waiting.push_back(std::move(rows));
+  }
+  ParallelFor(waiting.size(), [&](std::size_t i) { Replay(std::move(waiting[i])); }, threads);
+}
+
+void PartitionRouter::Replay(RowGroup rows) const {
+  PartitionRouter router(files_, definition_, cancellation_, depth_ + 1);
+  const auto consumer = router.NewConsumer();
+  for (duckdb::DataChunk& chunk : rows->Chunks()) {
+    cancellation_.ThrowIfRequested();
+    consumer->Consume(chunk);
+  }
+  rows.reset();
+  consumer->Finish();
+  router.Finish(1);
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,173 @@
+#include "engine/duck/statement_scope.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/overloaded.h"
+#include "duckdb/catalog/catalog_entry/scalar_macro_catalog_entry.hpp"
+#include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
+#include "duckdb/catalog/entry_lookup_info.hpp"
+#include "duckdb/main/client_context.hpp"
+#include "duckdb/parser/parsed_data/create_macro_info.hpp"
+#include "duckdb/parser/parsed_data/create_view_info.hpp"
+#include "duckdb/parser/parser.hpp"
+#include "duckdb/parser/statement/create_statement.hpp"
+#include "duckdb/planner/tableref/bound_at_clause.hpp"
+#include "engine/duck/errors.h"
+#include "engine/duck/lake_catalog.h"
+#include "engine/duck/listed_scan.h"
+#include "engine/duck/table_scan.h"
+#include "engine/spark_functions.h"
+
+namespace lochan::engine {
+namespace {
+
+constexpr const char* kStateKey = "lochan";
+
+std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value) {
+  duckdb::Value instant;
+  std::string reason;
+  if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason)) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not a timestamp", value.ToSQLString()),
+                                      .next = "write it like '2026-02-01 09:30:00'"});
+  }
+  return instant.GetValueUnsafe<duckdb::timestamp_t>().value / duckdb::Interval::MICROS_PER_MSEC;
+}
+
+AsOf ReadAsOf(duckdb::ClientContext& context, duckdb::optional_ptr<duckdb::BoundAtClause> clause) {
+  if (!clause) return {};
+  if (clause->Unit() == "VERSION") return AsOfVersion{clause->GetValue().ToString()};
+  return AsOfTime{InstantMs(context, clause->GetValue())};
+}
+
+std::string KeyOf(const std::string& space, const std::string& name, const AsOf& as_of) {
+  const std::string version =
+      std::visit(Overloaded{[](std::monostate) { return std::string(); },
+                            [](const AsOfVersion& at) { return "version " + at.version; },
+                            [](AsOfTime at) { return fmt::format("time {}", at.time_ms); }},
+                 as_of);
+  return sql::QuoteName(space) + "." + sql::QuoteName(name) + version;
+}
+
+template <typename Info>
+duckdb::unique_ptr<Info> ParseCreate(const std::string& text) {
+  duckdb::Parser parser;
+  parser.ParseQuery(text);
+  auto& create = parser.statements.at(0)->Cast<duckdb::CreateStatement>();
+  return duckdb::unique_ptr_cast<duckdb::CreateInfo, Info>(std::move(create.info));
+}
+
+}  // namespace
+
+StatementScope& StatementScope::Install(duckdb::ClientContext& context, Host& host,
+                                        duckdb::ClientContext& utc) {
+  return *context.registered_state->GetOrCreate<StatementScope>(kStateKey, host, utc);
+}
+
+duckdb::optional_ptr<StatementScope> StatementScope::Of(duckdb::ClientContext& context) {
+  return context.registered_state->Get<StatementScope>(kStateKey).get();
+}
+
+duckdb::SchemaCatalogEntry& StatementScope::Namespace(duckdb::Catalog& catalog, const std::string& name) {
+  auto& space = namespaces_[name];
+  if (!space) space = MakeNamespaceEntry(catalog, name);
+  return *space;
+}
+
+duckdb::optional_ptr<duckdb::CatalogEntry> StatementScope::FindRelation(
+    duckdb::ClientContext& context, duckdb::SchemaCatalogEntry& space,
+    const duckdb::EntryLookupInfo& lookup) {
+  const std::string& name = lookup.GetEntryName();
+  // After a miss DuckDB tries the rest of its search path. A namesake from there would be the wrong table.
+  if (misses_.contains(name)) return nullptr;
+  try {
+    const AsOf as_of = ReadAsOf(context, lookup.GetAtClause());
+    const std::string key = KeyOf(space.name, name, as_of);
+    if (const auto known = entries_by_key_.find(key); known != entries_by_key_.end()) return known->second;
+    const auto lent = space.name == kLentNamespace ? lent_.find(name) : lent_.end();
+    return Keep(key, MakeEntry(space, name,
+                               lent != lent_.end() ? lent->second : host_.Resolve(space.name, name, as_of)));
+  } catch (const Error& error) {
+    if (error.Code() == ErrorCode::kNotFound) {
+      if (space.name != kSessionNamespace) misses_.emplace(name, error);
+      return nullptr;
+    }
+    const duckdb::optional_idx position = lookup.GetErrorContext().query_location;
+    ThrowThroughDuckDb(error, position.IsValid() ? std::optional(position.GetIndex()) : std::nullopt);
+  }
+}
+
+duckdb::optional_ptr<duckdb::CatalogEntry> StatementScope::FindMacro(duckdb::SchemaCatalogEntry& space,
+                                                                     const std::string& name) {
+  const MacroDefinition* macro = FindSparkFunction(name);
+  if (macro == nullptr) return nullptr;
+  const std::string key = fmt::format("{}()", macro->name);
+  if (const auto known = entries_by_key_.find(key); known != entries_by_key_.end()) return known->second;
+  const auto info = ParseCreate<duckdb::CreateMacroInfo>(
+      fmt::format("CREATE MACRO {}{}", sql::QuoteName(macro->name), fmt::join(macro->overloads, ", ")));
+  return Keep(key, duckdb::make_uniq<duckdb::ScalarMacroCatalogEntry>(space.catalog, space, *info));
+}
+
+std::optional<Error> StatementScope::MissOf(const std::string& name) const {
+  const auto miss = misses_.find(name);
+  return miss == misses_.end() ? std::nullopt : std::optional(miss->second);
+}
+
+std::string StatementScope::Lend(Relation relation) {
+  return lent_.emplace(fmt::format("relation {}", lent_.size()), std::move(relation)).first->first;
+}
+
+ScanSource* StatementScope::FindSource(const Snapshot& snapshot) {
+  for (ScanSource& source : sources_) {
+    if (source.Relation().snapshot.get() == &snapshot) return &source;
+  }
+  return nullptr;
+}
+
+void StatementScope::EndStatement() {
+  entries_by_key_.clear();
+  entries_.clear();
+  sources_.clear();
+  lent_.clear();
+  namespaces_.clear();
+}
+
+duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeEntry(duckdb::SchemaCatalogEntry& space,
+                                                                   const std::string& name,
+                                                                   Relation relation) {
+  if (auto* view = std::get_if<ViewRelation>(&relation)) return MakeView(space, name, std::move(*view));
+  if (auto* listed = std::get_if<ListedRelation>(&relation))
+    return MakeListedEntry(space, name, std::move(*listed));
+  auto& stored = std::get<StoredRelation>(relation);
+  ScanSource* source = FindSource(*stored.snapshot);
+  if (source == nullptr) source = &sources_.emplace_back(std::move(stored), pruning_);
+  return duckdb::make_uniq<StoredTableEntry>(space, name, *source, entries_.size());
+}
+
+duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeView(duckdb::SchemaCatalogEntry& space,
+                                                                  const std::string& name,
+                                                                  ViewRelation view) {
+  // DuckDB looks up a view's names in the namespace that holds its entry. A view that was made from another
+  // namespace therefore selects from a second entry there.
+  const bool is_elsewhere = space.name != kLentNamespace && space.name != view.default_namespace;
+  duckdb::SchemaCatalogEntry& parent =
+      is_elsewhere ? space : Namespace(space.catalog, view.default_namespace);
+  if (is_elsewhere) {
+    const std::string inner = fmt::format("view {}.{}", space.name, name);
+    lent_.emplace(inner, view);
+    view = {.query =
+                fmt::format("SELECT * FROM {}.{}", sql::QuoteName(kLentNamespace), sql::QuoteName(inner))};
+  }
+  const auto info = ParseCreate<duckdb::CreateViewInfo>(
+      fmt::format("CREATE VIEW {} AS {}", sql::QuoteName(name), view.query.Text()));
+  info->aliases.assign(view.column_names.begin(), view.column_names.end());
+  return duckdb::make_uniq<duckdb::ViewCatalogEntry>(space.catalog, parent, *info);
+}
+
+duckdb::CatalogEntry& StatementScope::Keep(const std::string& key,
+                                           duckdb::unique_ptr<duckdb::CatalogEntry> entry) {
+  entries_by_key_[key] = entry.get();
+  return *entries_.emplace_back(std::move(entry));
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,71 @@
+// What the names in one connection's running statement stand for. DuckDB's catalog asks here; this asks the
+// host once for each name, and owns the answers until the statement ends. Used by the thread that runs the
+// statement.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
+#include "duckdb/main/client_context_state.hpp"
+#include "engine/scan_plan.h"
+
+namespace lochan::engine {
+
+// Holds the relations that no catalog does.
+inline constexpr const char* kLentNamespace = "#lent";
+
+class StatementScope final : public duckdb::ClientContextState {
+ public:
+  StatementScope(Host& host, duckdb::ClientContext& utc) : host_(host), utc_(utc) {}
+
+  static StatementScope& Install(duckdb::ClientContext& context, Host& host, duckdb::ClientContext& utc);
+  // Null for a connection that serves no session.
+  static duckdb::optional_ptr<StatementScope> Of(duckdb::ClientContext& context);
+
+  Host& GetHost() const { return host_; }
+  duckdb::ClientContext& UtcContext() const { return utc_; }
+  void SetPruning(Pruning pruning) { pruning_ = pruning; }
+
+  // Every name has one: only the host knows whether it is a namespace, a table (`t.files`) or a format.
+  duckdb::SchemaCatalogEntry& Namespace(duckdb::Catalog& catalog, const std::string& name);
+  // Null if the name stands for nothing, so that DuckDB can go on to its own views and to files.
+  duckdb::optional_ptr<duckdb::CatalogEntry> FindRelation(duckdb::ClientContext& context,
+                                                          duckdb::SchemaCatalogEntry& space,
+                                                          const duckdb::EntryLookupInfo& lookup);
+  duckdb::optional_ptr<duckdb::CatalogEntry> FindMacro(duckdb::SchemaCatalogEntry& space,
+                                                       const std::string& name);
+  // Why FindRelation found nothing of this name in the running query.
+  std::optional<Error> MissOf(const std::string& name) const;
+
+  // Returns the relation's name in kLentNamespace.
+  std::string Lend(Relation relation);
+  duckdb::CatalogEntry& Entry(std::size_t number) const { return *entries_.at(number); }
+  // Null if no query has named the snapshot.
+  ScanSource* FindSource(const Snapshot& snapshot);
+
+  void BeginQuery() { misses_.clear(); }
+  void EndStatement();
+
+ private:
+  duckdb::unique_ptr<duckdb::CatalogEntry> MakeEntry(duckdb::SchemaCatalogEntry& space,
+                                                     const std::string& name, Relation relation);
+  duckdb::unique_ptr<duckdb::CatalogEntry> MakeView(duckdb::SchemaCatalogEntry& space,
+                                                    const std::string& name, ViewRelation view);
+  duckdb::CatalogEntry& Keep(const std::string& key, duckdb::unique_ptr<duckdb::CatalogEntry> entry);
+
+  Host& host_;
+  duckdb::ClientContext& utc_;
+  Pruning pruning_ = Pruning::kOn;
+  std::map<std::string, duckdb::unique_ptr<duckdb::SchemaCatalogEntry>> namespaces_;
+  std::deque<ScanSource> sources_;
+  std::vector<duckdb::unique_ptr<duckdb::CatalogEntry>> entries_;
+  std::map<std::string, duckdb::CatalogEntry*> entries_by_key_;
+  std::map<std::string, Relation> lent_;
+  std::map<std::string, Error> misses_;
+};
+
+}  // namespace lochan::engine

@@ -1,0 +1,110 @@
+#include "engine/duck/stats_collector.h"
+
+#include <cmath>
+
+#include "duckdb/common/operator/comparison_operators.hpp"
+#include "engine/duck/types.h"
+
+namespace lochan::engine {
+namespace {
+
+using duckdb::idx_t;
+
+void Merge(ColumnStats& into, const ColumnStats& more) {
+  if (more.lower && (!into.lower || Compare(*more.lower, *into.lower) < 0)) into.lower = more.lower;
+  if (more.upper && (!into.upper || Compare(*more.upper, *into.upper) > 0)) into.upper = more.upper;
+  into.value_count = into.value_count.value_or(0) + more.value_count.value_or(0);
+  into.null_count = into.null_count.value_or(0) + more.null_count.value_or(0);
+  if (into.nan_count) *into.nan_count += more.nan_count.value_or(0);
+}
+
+template <typename Stored>
+ColumnStats Measure(const duckdb::Vector& values, idx_t count) {
+  const Stored* data = duckdb::FlatVector::GetData<Stored>(values);
+  const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(values);
+  std::int64_t nulls = 0;
+  std::int64_t nans = 0;
+  std::optional<std::pair<Stored, Stored>> range;
+  for (idx_t row = 0; row < count; ++row) {
+    if (!validity.RowIsValid(row)) {
+      ++nulls;
+      continue;
+    }
+    const Stored& value = data[row];
+    if constexpr (std::is_floating_point_v<Stored>) {
+      if (std::isnan(value)) {
+        ++nans;
+        continue;
+      }
+    }
+    if (!range) range.emplace(value, value);
+    if (value < range->first) range->first = value;
+    if (range->second < value) range->second = value;
+  }
+
+  ColumnStats stats{.value_count = count, .null_count = nulls, .nan_count = nans};
+  if (range) {
+    std::array<Stored, 2> ends = {range->first, range->second};
+    const duckdb::Vector bounds(values.GetType(), duckdb::data_ptr_cast(ends.data()));
+    stats.lower = ReadValue(bounds, 0);
+    stats.upper = ReadValue(bounds, 1);
+  }
+  return stats;
+}
+
+ColumnStats MeasureAny(const duckdb::Vector& values, idx_t count) {
+  using enum duckdb::PhysicalType;
+  switch (values.GetType().InternalType()) {
+    case BOOL: return Measure<bool>(values, count);
+    case INT8: return Measure<std::int8_t>(values, count);
+    case INT16: return Measure<std::int16_t>(values, count);
+    case INT32: return Measure<std::int32_t>(values, count);
+    case INT64: return Measure<std::int64_t>(values, count);
+    case INT128: return Measure<duckdb::hugeint_t>(values, count);
+    case FLOAT: return Measure<float>(values, count);
+    case DOUBLE: return Measure<double>(values, count);
+    default: return Measure<duckdb::string_t>(values, count);
+  }
+}
+
+// Iceberg sorts -0.0 before 0.0, and SQL cannot tell us which of them we saw.
+void WidenZero(std::optional<Value>& bound, double zero) {
+  if (bound == Value(0.0)) bound = zero;
+}
+
+}  // namespace
+
+StatsCollector::StatsCollector(const std::vector<Field>& columns) : columns_(columns) {
+  ForEachLeaf(columns, [&](const Field& leaf) {
+    leaves_.push_back({.field = leaf.id});
+    if (leaf.type.IsFloatingPoint()) leaves_.back().nan_count = 0;
+  });
+}
+
+void StatsCollector::Add(duckdb::DataChunk& chunk) {
+  std::size_t leaf = 0;
+  for (std::size_t i = 0; i < columns_.size(); ++i) AddField(columns_[i], chunk.data[i], chunk.size(), leaf);
+}
+
+// In DuckDB the fields of a NULL struct are NULL too.
+void StatsCollector::AddField(const Field& field, duckdb::Vector& values, idx_t count, std::size_t& leaf) {
+  if (!field.type.IsNested()) Merge(leaves_[leaf++], MeasureAny(values, count));
+  if (field.type.kind != TypeKind::kStruct) return;
+  const auto& parts = duckdb::StructVector::GetEntries(values);
+  for (std::size_t i = 0; i < parts.size(); ++i) AddField(field.type.children[i], *parts[i], count, leaf);
+}
+
+void StatsCollector::Add(const StatsCollector& other) {
+  for (std::size_t i = 0; i < leaves_.size(); ++i) Merge(leaves_[i], other.leaves_[i]);
+}
+
+std::vector<ColumnStats> StatsCollector::Finish() const {
+  std::vector<ColumnStats> leaves = leaves_;
+  for (ColumnStats& leaf : leaves) {
+    WidenZero(leaf.lower, -0.0);
+    WidenZero(leaf.upper, 0.0);
+  }
+  return leaves;
+}
+
+}  // namespace lochan::engine
