@@ -44,10 +44,11 @@ std::int64_t KeptVersions::VersionAt(std::int64_t time_ms) const {
     if (committed_ms <= time_ms) found = version;
   }
   if (found) return *found;
-  throw Error(ErrorCode::kNotFound,
-              {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
-               .where = log_.TableLocation(),
-               .next = times.empty() ? "" : "its earliest version is of " + InstantText(times.begin()->second)});
+  throw Error(
+      ErrorCode::kNotFound,
+      {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
+       .where = log_.TableLocation(),
+       .next = times.empty() ? "" : "its earliest version is of " + InstantText(times.begin()->second)});
 }
 
 std::vector<VersionInfo> KeptVersions::Describe() const {

@@ -25,7 +25,7 @@ bool Consume(std::string_view& text, std::string_view prefix) {
 std::optional<std::int64_t> ConsumeNumber(std::string_view& text, std::size_t digits) {
   if (text.find_first_not_of("0123456789") != digits || text[digits] != '.') return std::nullopt;
   std::int64_t number = 0;
-  if (std::from_chars(text.data(), text.data() + digits, number).ec != std::errc{}) return std::nullopt;
+  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
   text.remove_prefix(digits + 1);
   return number;
 }

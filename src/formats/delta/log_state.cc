@@ -1,6 +1,7 @@
 #include "formats/delta/log_state.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "formats/delta/paths.h"
@@ -61,14 +62,14 @@ NewestActions::NewestActions(std::string_view table,
                              const std::vector<std::shared_ptr<const Actions>>& commits)
     : table_(table) {
   const auto keep_unseen = [&](const auto& actions, auto& kept) {
-    for (auto action = actions.rbegin(); action != actions.rend(); ++action) {
-      if (identities_.insert(FileIdentity(table_, action->file)).second) kept.push_back(&*action);
+    for (const auto& action : std::views::reverse(actions)) {
+      if (identities_.insert(FileIdentity(table_, action.file)).second) kept.push_back(&action);
     }
   };
-  for (auto commit = commits.rbegin(); commit != commits.rend(); ++commit) {
+  for (const auto& commit : std::views::reverse(commits)) {
     // The protocol forbids a commit to add and remove one logical file. If it does, the rows stay.
-    keep_unseen((*commit)->adds, adds_);
-    keep_unseen((*commit)->removes, removes_);
+    keep_unseen(commit->adds, adds_);
+    keep_unseen(commit->removes, removes_);
   }
   std::ranges::reverse(adds_);
   std::ranges::reverse(removes_);

@@ -52,7 +52,7 @@ std::optional<std::string> PartitionText(const Value& value, const Field& column
 std::optional<Value> ParseValue(const TextMap& texts, const Field& column) {
   const auto entry = std::ranges::find_if(
       texts, [&](const auto& text) { return EqualsIgnoreCase(text.first, column.name); });
-  const std::string text = entry == texts.end() ? "" : entry->second.value_or("");
+  std::string text = entry == texts.end() ? "" : entry->second.value_or("");
   if (text.empty()) return Value{};
   if (column.type.kind == TypeKind::kBinary) return text;
   return FromText(text, column.type);

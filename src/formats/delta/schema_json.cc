@@ -134,8 +134,8 @@ const Json& Member(const Json& json, const char* name) {
 Json TypeJson(const Type& type, const Json& previous);
 
 Json MergedField(const Field& field, const Json& previous_fields) {
-  const auto previous = std::find_if(previous_fields.begin(), previous_fields.end(),
-                                     [&](const Json& other) { return other.at("name") == field.name; });
+  const auto previous = std::ranges::find_if(
+      previous_fields, [&](const Json& other) { return other.at("name") == field.name; });
   Json json = previous == previous_fields.end() ? Json::object() : *previous;
   Json type = TypeJson(field.type, Member(json, "type"));
   json["name"] = field.name;
