@@ -186,12 +186,13 @@ void ReadAction(const Node& row, Actions& actions) {
   }
 }
 
-// Any JSON is allowed here, so no type is insisted on.
+// Any JSON is allowed here, so no type is insisted on but that of our own field.
 CommitInfo ReadCommitInfo(const JsonValue& node) {
   CommitInfo info{.operation = node.Field("operation").Display(), .txn_id = node.Field("txnId").Display()};
   if (const JsonValue metrics = node.Field("operationMetrics"); metrics.IsObject()) {
     for (const auto& [name, value] : metrics.Entries()) info.metrics.emplace(name, value.Display());
   }
+  info.action_count = OptionalInteger(node.Field("lochanActionCount")).value_or(0);
   return info;
 }
 
@@ -231,6 +232,9 @@ Actions ParseCommit(std::string_view text, const std::string& location) {
     } catch (const Error& error) {
       throw Damaged(error.Text().what, fmt::format("{}, line {}", location, line_number));
     }
+  }
+  if (actions.info && actions.Count() < actions.info->action_count) {
+    throw Damaged("a commit file has lost some of its lines", location);
   }
   return actions;
 }

@@ -33,6 +33,7 @@ void WriteAction(const CommitInfo& info, RecordWriter& out) {
   out.Map("operationMetrics", info.metrics);
   out.Text("engineInfo", "Lochan");
   out.Text("txnId", info.txn_id);
+  out.Integer("lochanActionCount", info.action_count);
   out.End();
 }
 

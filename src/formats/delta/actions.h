@@ -93,8 +93,8 @@ struct DomainMetadata {
   bool operator==(const DomainMetadata&) const = default;
 };
 
-// The protocol leaves this action's content open; these are Spark's fields. Of another writer's, only
-// `operation`, `metrics` and `txn_id` are read.
+// The protocol leaves this action's content open; these are Spark's fields. Only `operation`, `metrics`,
+// `txn_id` and `action_count` are read back.
 struct CommitInfo {
   std::int64_t timestamp_ms = 0;
   std::string operation = {};
@@ -103,6 +103,8 @@ struct CommitInfo {
   std::optional<std::int64_t> read_version = {};
   bool is_blind_append = false;
   std::string txn_id = {};
+  // Our own field: how many actions follow. It shows up a file that was cut between two lines.
+  std::int64_t action_count = 0;
 };
 
 // The content of one commit, or of a stretch of a checkpoint. Order within it means nothing.
@@ -116,6 +118,12 @@ struct Actions {
   std::vector<AddFile> adds = {};
   std::vector<std::string> change_data_paths = {};
   bool has_sidecars = false;
+
+  // Without `info`.
+  std::int64_t Count() const {
+    return (protocol ? 1 : 0) + (metadata ? 1 : 0) + std::ssize(transactions) + std::ssize(domains) +
+           std::ssize(removes) + std::ssize(adds) + std::ssize(change_data_paths);
+  }
 };
 
 }  // namespace lochan::delta

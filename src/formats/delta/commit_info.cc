@@ -133,6 +133,7 @@ CommitInfo DescribeChange(const Snapshot& base, const Change& change, const Acti
   if (const auto version = base.Version()) info.read_version = static_cast<std::int64_t>(*version);
   info.is_blind_append = !change.read && actions.removes.empty() && change.operation != Operation::kRestore;
   info.txn_id = change.commit_id;
+  info.action_count = actions.Count();
   return info;
 }
 

@@ -182,6 +182,14 @@ TEST_F(DeltaLog, AMissingEmptyOrCutCommitIsNamed) {
   EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "00.json"));
 }
 
+TEST_F(DeltaLog, OurCommitCutBetweenTwoLinesIsNamed) {
+  Start();
+  Append("b");
+  const std::string text = memory_.Read(CommitLocation("/t", 1));
+  PutText(1, text.substr(0, text.find('\n') + 1));
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.json"));
+}
+
 TEST_F(DeltaLog, AFailedReadOfTheNextCommitIsNoOlderSnapshot) {
   Start();
   const auto table = Open();
