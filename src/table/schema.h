@@ -46,7 +46,7 @@ struct Type {
   int scale = 0;      // Of a decimal.
   int length = 0;     // Of a fixed.
   // A struct's fields, a list's "element", or a map's "key" and "value".
-  std::vector<Field> children = {};
+  std::vector<Field> children;
 
   bool IsNested() const { return kind >= TypeKind::kStruct; }
   bool IsFloatingPoint() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
