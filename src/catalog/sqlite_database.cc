@@ -124,8 +124,9 @@ Error SqliteDatabase::LastError() const {
 
 SqliteTransaction::SqliteTransaction(SqliteDatabase& database, Access access)
     : database_(database), turn_(database.mutex_), is_open_(database.Connect(access)) {
-  // A writer takes its lock at once: one that began as a reader would be refused it without a wait.
-  if (is_open_) database_.Run(access == Access::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
+  // A writer takes its whole lock at once. One that began as a reader would be refused it without a wait, and
+  // a rival that has found a new table's files must not then read a catalog that lacks its name.
+  if (is_open_) database_.Run(access == Access::kWrite ? "BEGIN EXCLUSIVE" : "BEGIN");
 }
 
 SqliteTransaction::~SqliteTransaction() {
@@ -149,7 +150,6 @@ void SqliteTransaction::Commit() {
   try {
     database_.Run("COMMIT");
   } catch (const Error& error) {
-    if (error.Code() == ErrorCode::kBusy) throw;
     throw Error(ErrorCode::kCommitUnknown, error.Text());
   }
   is_open_ = false;

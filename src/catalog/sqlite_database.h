@@ -54,8 +54,8 @@ class SqliteDatabase {
   std::unique_ptr<sqlite3, Close> connection_;
 };
 
-// Sees one state of the database. Only one that writes exists at a time, across all processes. Rolls back
-// unless it is committed.
+// Sees one state of the database. One that writes shuts out all others, in every process, so keep it short.
+// Rolls back unless it is committed.
 class SqliteTransaction {
  public:
   // Throws kReadOnly, or kBusy if a lock could not be had in time.
@@ -69,7 +69,7 @@ class SqliteTransaction {
   std::vector<SqlRow> Query(std::string_view sql, SqlArguments arguments = {});
   // Returns how many rows changed.
   std::int64_t Execute(std::string_view sql, SqlArguments arguments = {});
-  // Durable once it returns. Throws kCommitUnknown if the changes may have landed despite the failure.
+  // Durable once it returns. Throws only kCommitUnknown, since the changes may have landed all the same.
   void Commit();
 
  private:

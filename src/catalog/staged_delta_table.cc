@@ -59,11 +59,7 @@ class StagedDeltaTable final : public Table, private Publisher {
     CatalogTransaction catalog(database_, Access::kWrite);
     places_.Settle(catalog, entry_, ErrorCode::kConflict);
     if (table_->GetPublisher().Publish(commits) == PublishResult::kConflict) return PublishResult::kConflict;
-    try {
-      catalog.Commit();
-    } catch (const Error& error) {
-      throw Error(ErrorCode::kCommitUnknown, error.Text());
-    }
+    catalog.Commit();
     is_named_ = true;
     return PublishResult::kPublished;
   }
