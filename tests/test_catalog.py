@@ -1,0 +1,58 @@
+"""Shares catalog.db with PyIceberg's SQL catalog."""
+
+import pyarrow as pa
+from deltalake import DeltaTable
+from pyiceberg.catalog.sql import SqlCatalog
+
+ROWS = pa.table({"id": [1, 2]})
+
+
+def peer_catalog(lake):
+    return SqlCatalog("lochan", uri=f"sqlite:///{lake.path}/catalog.db", warehouse=lake.path.as_uri())
+
+
+def names(lake, statement, *flags):
+    return [record["name"] for record in lake.records(statement, *flags)]
+
+
+def test_pyiceberg_sees_our_schemas_and_only_our_iceberg_tables(lake):
+    lake.sql("""
+        CREATE SCHEMA Silver;
+        CREATE TABLE silver.i (id INT);
+        CREATE TABLE silver.d (id INT) USING DELTA;
+        CREATE VIEW silver.v AS SELECT 1 AS id
+    """)
+    peer = peer_catalog(lake)
+    assert sorted(peer.list_namespaces()) == [("Silver",), ("default",)]
+    assert peer.list_tables("Silver") == [("Silver", "i")]
+
+    peer.create_table("default.theirs", ROWS.schema).append(ROWS)
+    peer.rename_table("Silver.i", "Silver.j")
+    assert lake.value("SELECT sum(id) FROM theirs") == 3
+    assert names(lake, "USE silver; SHOW TABLES") == ["d", "j", "v"]
+
+
+def test_we_take_up_a_catalog_that_pyiceberg_made(lake):
+    lake.path.mkdir()
+    peer = peer_catalog(lake)
+    peer.create_namespace("raw")
+    table = peer.create_table("raw.t", ROWS.schema)
+    table.append(ROWS)
+    peer.update_namespace_properties("raw", removals={"exists"})  # It now exists only through its table.
+
+    before = (lake.path / "catalog.db").read_bytes()
+    assert names(lake, "SHOW SCHEMAS") == ["default", "raw"]
+    assert lake.value("SELECT count(*) FROM raw.t") == 2
+    assert (lake.path / "catalog.db").read_bytes() == before
+
+    lake.sql("INSERT INTO raw.t VALUES (3)")
+    assert table.refresh().scan().to_arrow().num_rows == 3
+    assert "overlaps" in lake.fails(f"CREATE TABLE u (id INT) LOCATION '{lake.path}/raw/t/data'")
+    lake.sql("DROP TABLE raw.t")
+    assert sorted(peer.list_namespaces()) == [("default",), ("raw",)]
+
+
+def test_delta_rs_opens_a_table_with_an_awkward_name(lake):
+    lake.sql("CREATE SCHEMA `catalog.db`; CREATE TABLE `catalog.db`.`50% é/..` USING DELTA AS SELECT 1 AS id")
+    [log] = lake.path.glob("*/*/_delta_log")
+    assert DeltaTable(log.parent).to_pyarrow_dataset().to_table().to_pylist() == [{"id": 1}]
