@@ -107,7 +107,7 @@ Error SqliteDatabase::LastError() const {
   };
   if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
     return error(ErrorCode::kReadOnly, "the catalog must first undo a write that was cut short",
-                 "run any statement, such as SHOW TABLES, with leave to write");
+                 "run any statement, such as SHOW TABLES, without --read-only");
   }
   switch (sqlite3_errcode(connection_.get())) {
     case SQLITE_BUSY:

@@ -217,8 +217,8 @@ TEST(PartitionField, RefusesWhatCannotBeComputed) {
                                                               {kAt, {TransformKind::kTruncate, 1}},
                                                               {kPlace, {}},
                                                               {kTag, {}}};
-  for (const auto& [source, refused] : samples) {
-    EXPECT_EQ(CodeOf([&] { MakePartitionField(Shop(), source, refused); }), ErrorCode::kInvalid);
+  for (const auto& sample : samples) {
+    EXPECT_EQ(CodeOf([&] { MakePartitionField(Shop(), sample.first, sample.second); }), ErrorCode::kInvalid);
   }
 }
 
