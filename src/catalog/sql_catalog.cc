@@ -51,7 +51,7 @@ class SqlCatalog final : public Catalog {
       throw Error(ErrorCode::kInvalid,
                   {.what = fmt::format("schema {} is not empty: it holds {}", DisplayName(space),
                                        DisplayName(entries.front().name.name)),
-                   .next = "drop its tables and views first"});
+                   .next = "drop its tables and views first, or add CASCADE"});
     }
     catalog.DeleteNamespace(space);
     catalog.Commit();

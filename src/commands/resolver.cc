@@ -14,8 +14,7 @@
 namespace lochan::commands {
 namespace {
 
-constexpr std::array kFileFormats = {"parquet", "csv", "json"};
-constexpr std::array kUnsupportedFormats = {"hudi", "orc", "avro"};
+constexpr std::array kOtherFormats = {"hudi", "parquet", "orc", "avro", "csv", "json"};
 
 bool IsLakeCatalog(const std::string& part) { return EqualsIgnoreCase(part, sql::kCatalogName); }
 
@@ -23,9 +22,8 @@ sql::Name Qualifier(const sql::Name& name) {
   return {{name.parts.begin(), name.parts.end() - 1}, name.offset};
 }
 
-template <typename Words>
-bool IsOneOf(const std::string& word, const Words& words) {
-  return std::ranges::find(words, ToLower(word)) != words.end();
+bool IsOtherFormat(const std::string& word) {
+  return std::ranges::find(kOtherFormats, ToLower(word)) != kOtherFormats.end();
 }
 
 }  // namespace
@@ -101,18 +99,20 @@ Error Resolver::NotFound(const sql::Name& name) {
                                  NormalizeLocation(name.parts[1]))}};
   }
   const TableName table = Qualify(name);
-  ErrorText text{.what = fmt::format("table or view {} does not exist", table.ToString())};
-  if (catalog_.FindNamespace(table.space)) {
-    text.next = fmt::format("SHOW TABLES IN {} lists those that do", DisplayName(table.space));
-  } else if (IsOneOf(table.space, kFileFormats)) {
-    text.next =
-        fmt::format("to query files, use read_{}({})", ToLower(table.space), sql::QuoteString(table.name));
-  } else if (IsOneOf(table.space, kUnsupportedFormats)) {
-    text.next = fmt::format("the {} format is not supported", ToLower(table.space));
-  } else {
-    text.next = fmt::format("there is no schema {}; SHOW SCHEMAS lists them", DisplayName(table.space));
+  const bool has_namespace = catalog_.FindNamespace(table.space).has_value();
+  if (!has_namespace && IsOtherFormat(table.space)) {
+    return {ErrorCode::kUnsupported,
+            {.what = fmt::format("{} tables are not supported", ToLower(table.space)),
+             .next = fmt::format("Parquet, CSV and JSON files can be queried, as FROM {} or with "
+                                 "read_parquet, read_csv and read_json",
+                                 sql::QuoteString(table.name))}};
   }
-  return {ErrorCode::kNotFound, std::move(text)};
+  return {
+      ErrorCode::kNotFound,
+      {.what = fmt::format("table or view {} does not exist", table.ToString()),
+       .next = has_namespace ? fmt::format("SHOW TABLES IN {} lists those that do", DisplayName(table.space))
+                             : fmt::format("there is no schema {}; SHOW SCHEMAS lists them",
+                                           DisplayName(table.space))}};
 }
 
 TableName Resolver::Qualify(const sql::Name& name) const {
@@ -127,10 +127,12 @@ std::string Resolver::QualifyNamespace(const sql::Name& name) const {
   const std::size_t first = !name.parts.empty() && IsLakeCatalog(name.parts[0]) ? 1 : 0;
   if (name.parts.size() == first) return current_namespace_;
   if (name.parts.size() == first + 1) return name.parts.back();
-  throw Error(ErrorCode::kNotFound,
-              {.what = fmt::format("{} is not a schema of this lake", fmt::join(name.parts, ".")),
-               .where = Locate(name),
-               .next = fmt::format("the only catalog is {}, and schemas do not nest", sql::kCatalogName)});
+  throw Error(
+      ErrorCode::kNotFound,
+      {.what = fmt::format("{} is not a schema of this lake", fmt::join(name.parts, ".")),
+       .where = Locate(name),
+       .next = fmt::format("the only catalog is {}, schemas do not nest, and metadata tables are read-only",
+                           sql::kCatalogName)});
 }
 
 std::string Resolver::ResolveNamespace(const sql::Name& name) {

@@ -117,9 +117,13 @@ void TableWrite::Commit() {
 
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {
   if (const Field* column = schema.FindColumn(name)) return *column;
-  throw Error(ErrorCode::kNotFound,
-              {.what = fmt::format("{} has no column {}", table.label, DisplayName(name)),
-               .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
+  throw NoSuchColumn(table, name);
+}
+
+Error NoSuchColumn(const OpenTable& table, const std::string& name) {
+  return Error(ErrorCode::kNotFound,
+               {.what = fmt::format("{} has no column {}", table.label, DisplayName(name)),
+                .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
 }
 
 void RetryLostRaces(Context& context, const std::function<void()>& statement) {

@@ -54,6 +54,7 @@ class TableWrite {
 
 // Throws kNotFound, naming the table.
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
+Error NoSuchColumn(const OpenTable& table, const std::string& name);
 
 // Runs `statement`, and after kConflict runs it again on fresh snapshots, a bounded number of times.
 void RetryLostRaces(Context& context, const std::function<void()>& statement);

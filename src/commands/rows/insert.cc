@@ -66,7 +66,12 @@ SqlText PlainQuery(const sql::Insert& insert) {
 std::vector<std::string> ListedColumns(Context& context, const sql::Insert& insert, const OpenTable& target,
                                        const FixedPartition& fixed) {
   std::vector<std::string> columns;
-  for (const sql::Name& name : insert.columns) columns.push_back(ColumnName(name));
+  for (const sql::Name& name : insert.columns) {
+    columns.push_back(ColumnName(name));
+    if (!insert.evolve_schema && target.snapshot->Definition().schema.FindColumn(columns.back()) == nullptr) {
+      throw NoSuchColumn(target, columns.back()).At(context.resolver.Locate(name));
+    }
+  }
   if (!columns.empty()) return columns;
   if (!insert.by_name) {
     columns = ColumnNames(target.snapshot->Definition().schema.columns);

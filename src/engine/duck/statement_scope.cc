@@ -27,7 +27,8 @@ constexpr const char* kStateKey = "lochan";
 std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value) {
   duckdb::Value instant;
   std::string reason;
-  if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason)) {
+  if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason) ||
+      !reason.empty()) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not a timestamp", value.ToSQLString()),
                                       .next = "write it like '2026-02-01 09:30:00'"});
   }

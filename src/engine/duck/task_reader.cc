@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "codec/position_set.h"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
+#include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "duckdb/planner/filter/expression_filter.hpp"
 #include "engine/duck/errors.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
@@ -115,6 +117,29 @@ class PositionFilter final : public duckdb::DeleteFilter {
   std::shared_ptr<const PositionSet> deleted_;
 };
 
+// A column that a file lacks is the constant NULL, and DuckDB fails when it tests a field of such a struct.
+// The same test as an expression works. Returns false, leaving `fitted` alone, if there is no such test.
+bool FitFilters(const duckdb::TableFilterSet& filters, const Columns& in_file, const Columns& in_table,
+                const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::TableFilterSet& fitted) {
+  const auto is_absent_struct = [&](const auto& entry) {
+    const duckdb::column_t id = wanted[entry.first].GetPrimaryIndex();
+    return id < in_table.size() && in_table[id].type.id() == duckdb::LogicalTypeId::STRUCT &&
+           std::ranges::none_of(
+               in_file, [&](const Column& c) { return c.identifier == in_table[id].identifier; });
+  };
+  if (std::ranges::none_of(filters.filters, is_absent_struct)) return false;
+  for (const auto& entry : filters.filters) {
+    const auto& [index, filter] = entry;
+    if (is_absent_struct(entry)) {
+      const duckdb::BoundReferenceExpression column(in_table[wanted[index].GetPrimaryIndex()].type, 0);
+      fitted.filters[index] = duckdb::make_uniq<duckdb::ExpressionFilter>(filter->ToExpression(column));
+    } else {
+      fitted.filters[index] = filter->Copy();
+    }
+  }
+  return true;
+}
+
 class TaskReader final : public duckdb::MultiFileReader {
  public:
   TaskReader(ScanSource& source, duckdb::ClientContext& utc, duckdb::shared_ptr<duckdb::MultiFileList> files)
@@ -143,6 +168,8 @@ class TaskReader final : public duckdb::MultiFileReader {
       const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::optional_ptr<duckdb::TableFilterSet> filters,
       duckdb::ClientContext& /*context*/, duckdb::MultiFileGlobalState& state) override {
     CalledByDuckDb([&] { FitToTask(data, wanted); });
+    duckdb::TableFilterSet fitted;
+    if (filters && FitFilters(*filters, data.reader->columns, columns, wanted, fitted)) filters = fitted;
     return CreateMapping(utc_, data, columns, wanted, filters, state.file_list, bind_data.reader_bind,
                          bind_data.virtual_columns);
   }
