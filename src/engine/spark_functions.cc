@@ -28,7 +28,12 @@ std::vector<MacroDefinition> RespelledFunctions() {
        {"(x) AS CASE WHEN typeof(x) IN ('VARCHAR', 'DATE') OR starts_with(typeof(x), 'TIMESTAMP') "
         "THEN CAST(x AS TIMESTAMPTZ) ELSE to_timestamp(CAST(x AS DOUBLE)) END",
         "(x, pattern) AS CASE WHEN typeof(x) = 'DATE' OR starts_with(typeof(x), 'TIMESTAMP') "
-        "THEN CAST(x AS TIMESTAMPTZ) ELSE CAST(strptime(CAST(x AS VARCHAR), pattern) AS TIMESTAMPTZ) END"}},
+        "THEN CAST(x AS TIMESTAMPTZ) ELSE CAST(spark_strptime(CAST(x AS VARCHAR), pattern) AS TIMESTAMPTZ) "
+        "END"}},
+      // strptime does not take Z for an offset.
+      {"spark_strptime",
+       {"(s, pattern) AS strptime(CASE WHEN ends_with(pattern, '%z') THEN regexp_replace(s, 'Z$', '+00') "
+        "ELSE s END, pattern)"}},
       {"spark_try_to_timestamp", {"(x, pattern) AS TRY(spark_to_timestamp(x, pattern))"}},
       {"spark_unix_timestamp", {"(x, pattern) AS unix_seconds(spark_to_timestamp(x, pattern))"}},
       {"spark_without_nulls", {"(items) AS coalesce(array_compact(items), [])"}},

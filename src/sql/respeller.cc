@@ -252,8 +252,6 @@ bool Respeller::RespellWordOperator(Cursor& cursor) {
     out_.Replace(cursor.Take(), "SIMILAR TO ('(?s:.*)(?:' || (");
     Respell(TakeArithmetic(cursor));
     out_.Write(") || ')(?s:.*)')");
-  } else if (infix && token.Is("div")) {
-    out_.Replace(cursor.Take(), "// ");
   } else if (cursor.LooksAt("MINUS SELECT") && before.EndsOperand()) {
     out_.Replace(cursor.Take(), "EXCEPT");
   } else if (before.Is("*") && cursor.LooksAt("EXCEPT (") && cursor.Peek(2).IsName() &&
