@@ -128,7 +128,7 @@ Cursor Cursor::ExpectGroup() {
 }
 
 std::string Cursor::ExpectIdentifier(std::string_view what) {
-  if (!Peek().IsName()) FailExpecting(what);
+  if (!Peek().IsName() || Peek().Value().empty()) FailExpecting(what);
   return Take().Value();
 }
 

@@ -33,9 +33,10 @@ Target ParseTarget(Cursor& cursor) {
   return target;
 }
 
-std::optional<SqlText> ParseValue(const Cursor& value) {
+std::optional<SqlText> ParseValue(const Cursor& value,
+                                  SqlText (*respell)(const Cursor&) = RespellExpression) {
   if (value.Size() == 1 && value.Peek().Is("default")) return std::nullopt;
-  return RespellExpression(value);
+  return respell(value);
 }
 
 std::vector<Name> ParseColumnNames(Cursor& cursor) {
@@ -123,7 +124,7 @@ std::optional<ValuesList> AcceptValuesList(Cursor cursor) {
     auto& values = rows.emplace_back();
     for (const Cursor& value :
          row.IsGroup() && !row.LooksAtQuery() ? row.TakeGroup().TakeList() : std::vector{row}) {
-      values.push_back(ParseValue(value));
+      values.push_back(ParseValue(value, RespellConstant));
     }
     if (values.empty()) start.Fail(ErrorCode::kSyntax, "this row has no values");
     if (values.size() != rows.front().size()) {

@@ -110,6 +110,7 @@ class Call {
   bool RespellConstructor() {
     if (name_.Is("array")) return !inside_.LooksAtQuery() && Rename("list_value");
     if (name_.Is("explode")) return Rename("unnest");
+    if (name_.Is("transform")) return Rename("list_transform");
     if (name_.Is("named_struct")) return RespellNamedStruct();
     if (name_.Is("struct")) return RespellStruct();
     return name_.Is("map") && RespellMap();

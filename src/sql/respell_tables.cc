@@ -97,17 +97,44 @@ bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   return true;
 }
 
-// VALUES (1, 2), (3, 4), which Spark allows with no brackets around it.
-Cursor TakeInlineTable(Cursor& cursor) {
-  const Cursor start = cursor;
+bool IsLiteral(const Token& token) { return token.IsString() || token.kind == TokenKind::kNumber; }
+
+bool LooksAtInlineTable(const Cursor& cursor) {
+  const Token& first = cursor.Peek(1);
+  return cursor.Peek().Is("values") && (first.IsAny({"(", "-"}) || IsLiteral(first));
+}
+
+// The rows of VALUES (1, 2), (3, 4) or of VALUES 1, 2, which Spark allows with no brackets around them.
+std::vector<Cursor> TakeInlineRows(Cursor& cursor) {
   cursor.Expect("VALUES");
-  cursor.Skip();
-  while (cursor.LooksAt(", (")) {
-    cursor.Take();
-    cursor.Skip();
-  }
+  const bool bracketed = cursor.Peek().Is("(");
+  const auto starts_row = [bracketed](const Token& token) {
+    return bracketed ? token.Is("(") : IsLiteral(token) || token.IsAny({"-", "null"});
+  };
+  std::vector<Cursor> rows;
+  do {
+    rows.push_back(bracketed ? cursor.TakeGroup() : TakeArithmetic(cursor));
+  } while (starts_row(cursor.Peek(1)) && cursor.Accept(","));
   if (cursor.LooksAt(", AS")) cursor.Take();
-  return cursor.Since(start);
+  return rows;
+}
+
+// DuckDB demands an alias here, so a list with none can have Spark's column names.
+void RespellInlineTable(Cursor& cursor, Respeller& respeller) {
+  Writer& out = respeller.Out();
+  const Token& keyword = cursor.Peek();
+  const std::vector<Cursor> rows = TakeInlineRows(cursor);
+  out.Replace(keyword, "(VALUES ");
+  for (const Cursor& row : rows) {
+    out.Write(&row == rows.data() ? "(" : ", (");
+    respeller.Respell(row);
+    out.Write(")");
+  }
+  out.Write(")");
+  if (const std::optional<Cursor> alias = AcceptAlias(cursor)) return WriteAlias(*alias, out);
+  std::vector<SqlText> columns(Cursor(rows[0]).TakeList().size());
+  for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = fmt::format("col{}", i + 1);
+  out.Write(fmt::format(" AS values_{}(", keyword.offset) + Join(columns, ", ") + ")");
 }
 
 // The select list that a generator stands for, over the column `items`.
@@ -144,10 +171,8 @@ bool RespellTable(Cursor& cursor, Respeller& respeller) {
     respeller.RespellGroup(cursor, Context::kTables);
     return true;
   }
-  if (cursor.LooksAt("VALUES (")) {
-    respeller.Out().Write(" (");
-    respeller.Respell(TakeInlineTable(cursor));
-    respeller.Out().Write(")");
+  if (LooksAtInlineTable(cursor)) {
+    RespellInlineTable(cursor, respeller);
     return true;
   }
   return cursor.Peek().IsName() && cursor.Peek().use != WordUse::kKeyword &&
@@ -181,8 +206,8 @@ bool RespellLateralView(Cursor& cursor, Respeller& respeller) {
 
 MergeSource ReadMergeSource(Cursor table) {
   MergeSource source{.text = RespellTables(table), .is_computed = true};
-  if (table.LooksAt("VALUES (")) {
-    TakeInlineTable(table);
+  if (LooksAtInlineTable(table)) {
+    TakeInlineRows(table);
   } else if (table.Peek().IsName()) {
     const Name name = table.ExpectName("a table");
     source.is_computed = table.Peek().Is("(");

@@ -31,10 +31,6 @@ void CheckText(std::string_view script, const Token& token) {
          {.what = "the statement holds a NUL or bytes that are not UTF-8",
           .next = "save the script as UTF-8, and write binary values as X'00ff'"});
   }
-  if (token.kind == TokenKind::kQuotedName && value.empty()) {
-    Fail(script, token, ErrorCode::kSyntax,
-         {.what = "a quoted name is empty", .next = "write the empty string as ''"});
-  }
 }
 
 std::vector<Token> ReadStatement(Lexer& lexer) {
