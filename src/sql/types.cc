@@ -122,7 +122,8 @@ class TypeParser {
       return "TIMESTAMPTZ";
     }
     const bool zoneless = cursor.Accept("WITHOUT TIME ZONE");
-    if (digits && (finer || place_ == TypePlace::kCast)) return fmt::format("TIMESTAMP({})", *digits);
+    if (digits && place_ == TypePlace::kCast) return fmt::format("TIMESTAMP({})", *digits);
+    if (finer) start.Refuse("a timestamp column with more than 6 fraction digits", "use TIMESTAMP(6)");
     return place_ == TypePlace::kInstantColumn && !zoneless ? "TIMESTAMPTZ" : "TIMESTAMP";
   }
 

@@ -267,6 +267,7 @@ TEST(Refusals, NameTheFeature) {
            {"CREATE TABLE t (a INT DEFAULT 0)", "DEFAULT"},
            {"CREATE TABLE t (a INT, CONSTRAINT c CHECK (a > 0))", "CONSTRAINT"},
            {"CREATE TABLE t (a STRUCT<b: INT NOT NULL>)", "NOT NULL"},
+           {"CREATE TABLE t (a TIMESTAMP(9))", "fraction digits"},
            {"CREATE TABLE t SHALLOW CLONE u", "SHALLOW CLONE"},
            {"CREATE TABLE t (a INT) CLUSTER BY (a)", "CLUSTER BY"},
            {"CREATE TABLE t WITH (format = 'ORC') AS SELECT 1", "orc"},
