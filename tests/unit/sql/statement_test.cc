@@ -190,7 +190,7 @@ TEST(Merge, Clauses) {
       "WHEN MATCHED THEN UPDATE WHEN NOT MATCHED BY TARGET AND a THEN INSERT VALUES (1) "
       "WHEN NOT MATCHED THEN INSERT BY NAME WHEN NOT MATCHED BY SOURCE THEN DO NOTHING");
   EXPECT_EQ(merge.ctes.Text(), "c AS (SELECT 1)");
-  EXPECT_EQ(merge.source_alias, "s");
+  EXPECT_EQ(merge.source.qualifier.Text(), R"("x"."s")");
   EXPECT_THAT(merge.names_in_on, ElementsAre("d", "id", "s", "id"));
   ASSERT_EQ(merge.clauses.size(), 5);
   EXPECT_EQ(merge.clauses[0].condition->Text(), "CASE WHEN a THEN b END");
@@ -210,8 +210,8 @@ TEST(Merge, SourceAlias) {
                                                         {"'f.csv' a", "a"},
                                                         {"(SELECT 1)", ""},
                                                         {"a JOIN b ON true", ""}}) {
-    EXPECT_EQ(Parse<Merge>("MERGE INTO t USING " + source + " ON true WHEN MATCHED THEN DELETE").source_alias,
-              alias);
+    const auto merge = Parse<Merge>("MERGE INTO t USING " + source + " ON true WHEN MATCHED THEN DELETE");
+    EXPECT_EQ(merge.source.qualifier.Text(), alias.empty() ? "" : QuoteName(alias));
   }
 }
 
