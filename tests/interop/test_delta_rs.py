@@ -261,6 +261,15 @@ def test_their_features_are_honoured_or_refused_by_name(lake, place, configurati
     assert theirs(place) == [[1], [2]]
 
 
+def test_lists_in_parquets_legacy_layout_are_read(lake, place):
+    grids = pa.array([[("a", [[1, 2], None])]], pa.map_(pa.string(), pa.list_(pa.list_(pa.int64()))))
+    write_deltalake(place, rows(grids=grids))
+    [file] = place.glob("*.parquet")
+    # Old Spark calls a list's repeated group "bag". A name of the same length leaves the footer valid.
+    file.write_bytes(file.read_bytes().replace(b"\x04list", b"\x04bags"))
+    assert lake.sql(f"SELECT * FROM delta.`{place}`") == [[[["a", [[1, 2], None]]]]]
+
+
 def test_a_damaged_checkpoint_is_passed_over_or_named(lake, place):
     lake.sql("""
         CREATE TABLE t (id INT) USING DELTA TBLPROPERTIES (delta.checkpointInterval = 2);

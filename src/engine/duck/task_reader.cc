@@ -94,6 +94,8 @@ class ColumnMatcher {
       MatchFields(column.children, field.type.children, inner);
       return;
     }
+    // DuckDB looks for a nested element under this name, which old writers spell "bag" or "array".
+    if (field.type.kind == TypeKind::kList) column.children[0].name = "list";
     Columns& parts = field.type.kind == TypeKind::kMap ? column.children[0].children : column.children;
     for (std::size_t i = 0; i < field.type.children.size(); ++i)
       MatchField(parts[i], field.type.children[i], inner);
