@@ -32,10 +32,8 @@ lochan_layer(api USES commands)
 lochan_layer(cli USES api LINKS CLI11::CLI11 PkgConfig::libedit)
 target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/main.cc)
-  add_executable(lochan src/main.cc)
-  target_link_libraries(lochan PRIVATE lochan_cli)
-endif()
+add_executable(lochan src/main.cc)
+target_link_libraries(lochan PRIVATE lochan_cli)
 
 if(LOCHAN_TESTS)
   add_subdirectory(tests)

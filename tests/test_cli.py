@@ -224,11 +224,27 @@ def test_ctrl_c_while_blocked(lake, arguments):
     assert lake.sql("SHOW TABLES") == []
 
 
-def test_locked_catalog_is_worth_retrying(lake):
+@pytest.fixture
+def locked_catalog(lake):
     lake.sql("CREATE SCHEMA first")
     with contextlib.closing(sqlite3.connect(lake.path / "catalog.db")) as rival:
         rival.execute("BEGIN IMMEDIATE")
-        lake.run("sql", "-c", "CREATE SCHEMA second", status=75)
+        yield
+
+
+@pytest.mark.usefixtures("locked_catalog")
+def test_locked_catalog_is_worth_retrying(lake):
+    lake.run("sql", "-c", "CREATE SCHEMA second", status=75)
+
+
+@pytest.mark.usefixtures("locked_catalog")
+def test_third_ctrl_c_ends_any_wait(lake):
+    process = lake.start("sql", "-c", "CREATE SCHEMA second")
+    wait_until_blocked(process)
+    for _ in range(3):
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.3)
+    assert process.wait(5) in (-signal.SIGINT, 128 + signal.SIGINT)
 
 
 def test_ingest_takes_its_flags(lake):

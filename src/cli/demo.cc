@@ -31,8 +31,8 @@ COPY (SELECT * REPLACE (if(order_id % 3 = 0, upper(product), product) AS product
                         if(order_id % 97 = 0, 0, quantity) AS quantity)
       FROM (FROM shop UNION ALL FROM shop WHERE order_id % 50 = 0) WHERE order_id <= 29500 ORDER BY 1)
   TO 'landing/orders.csv';
-COPY (SELECT *, order_id <= 29500 AS cancelled FROM shop
-      WHERE order_id BETWEEN 29501 AND 29800 OR order_id % 1000 = 1 ORDER BY 1)
+COPY (SELECT * REPLACE (quantity + 1 AS quantity), order_id % 1000 = 1 AS cancelled FROM shop
+      WHERE order_id BETWEEN 29501 AND 29800 OR order_id % 1000 IN (1, 2) ORDER BY 1)
   TO 'landing/changes.jsonl';
 COPY (SELECT * REPLACE (price * 100 AS price) FROM shop WHERE order_id > 29800 ORDER BY 1)
   TO 'landing/till.csv';
@@ -54,7 +54,7 @@ CREATE TABLE silver.orders USING DELTA AS
   SELECT DISTINCT order_id, ordered_on, lower(product) AS product, quantity,
                   CAST(price AS DECIMAL(8,2)) AS price
   FROM bronze.orders WHERE quantity > 0;)"},
-    {"Merge the next day's new and cancelled orders, in one commit",
+    {"Merge the next day's new, changed and cancelled orders, in one commit",
      R"(COPY INTO bronze.changes FROM 'landing/changes.jsonl' FILEFORMAT = JSON;
 MERGE INTO silver.orders AS o USING bronze.changes AS c ON o.order_id = c.order_id
   WHEN MATCHED AND c.cancelled THEN DELETE

@@ -13,8 +13,13 @@ namespace {
 // A signal handler can reach nothing but globals.
 std::atomic<Session*> running_session = nullptr;
 std::atomic<int> caught_signal = 0;
+std::atomic<int> signal_count = 0;
+
+// The way out of a call that never looks for cancellation. Commits are atomic, so dying is safe.
+constexpr int kSignalsThatKill = 3;
 
 void OnSignal(int signal) {
+  if (++signal_count >= kSignalsThatKill) DieBy(signal);
   caught_signal = signal;
   if (Session* session = running_session) session->Cancel();
 }
@@ -40,7 +45,7 @@ void ThrowIfInterrupted() {
 
 void ForgetCtrlC() {
   int ctrl_c = SIGINT;
-  caught_signal.compare_exchange_strong(ctrl_c, 0);
+  if (caught_signal.compare_exchange_strong(ctrl_c, 0)) signal_count = 0;
 }
 
 void DieBy(int signal) {
