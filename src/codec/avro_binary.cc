@@ -12,7 +12,8 @@ static_assert(std::endian::native == std::endian::little, "floating-point number
 template <typename Number>
 Number ReadNumber(Decoder& decoder) {
   Number number{};
-  std::memcpy(&number, decoder.Raw(sizeof number).data(), sizeof number);
+  const std::string_view bytes = decoder.Raw(sizeof number);
+  std::memcpy(&number, bytes.data(), bytes.size());
   return number;
 }
 
@@ -50,6 +51,7 @@ float Decoder::Float() { return ReadNumber<float>(*this); }
 double Decoder::Double() { return ReadNumber<double>(*this); }
 
 const Type& Decoder::Branch(const Type& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): types live as long as their schema.
   if (type.kind != Kind::kUnion) return type;
   const auto index = static_cast<std::size_t>(Long());
   if (index >= type.children.size()) throw Damaged("a value is of no type that its union has");

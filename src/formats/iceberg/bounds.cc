@@ -24,7 +24,7 @@ template <typename Number, typename Wide>
 std::optional<Value> FromBytes(std::string_view bytes) {
   Number number{};
   if (bytes.size() != sizeof number) return std::nullopt;
-  std::memcpy(&number, bytes.data(), sizeof number);
+  std::memcpy(&number, bytes.data(), bytes.size());
   if (std::isnan(number)) return std::nullopt;
   return Wide{number};
 }

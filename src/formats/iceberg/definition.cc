@@ -74,11 +74,13 @@ class UpdatePlanner {
                                    operation_ == Operation::kReplace ? nullptr : current);
     if (current != nullptr && current->columns == schema.columns) return;
     changes_schema_ = true;
-    const auto known = std::ranges::find_if(base_.schemas, [&](const SchemaInfo& old) {
-      return old.columns == schema.columns && !old.field_with_default;
-    });
-    const std::int32_t id = known == base_.schemas.end() ? schema.id : known->id;
-    if (known == base_.schemas.end()) {
+    // RESTORE comes back to an earlier schema. Of several that fit, the last says most about the columns.
+    const SchemaInfo* known = nullptr;
+    for (const SchemaInfo& old : base_.schemas) {
+      if (old.columns == schema.columns && !old.field_with_default) known = &old;
+    }
+    const std::int32_t id = known != nullptr ? known->id : schema.id;
+    if (known == nullptr) {
       updates_.emplace_back(
           AddSchema{std::move(schema), static_cast<std::int32_t>(definition_.schema.last_id)});
     }

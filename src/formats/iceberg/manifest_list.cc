@@ -152,8 +152,7 @@ std::vector<ManifestFile> ReadManifestList(const avro::File& file) {
 std::string WriteManifestList(const std::vector<ManifestFile>& manifests, const SnapshotInfo& snapshot,
                               IdSource& ids) {
   avro::Encoder records;
-  std::for_each(manifests.rbegin(), manifests.rend(),
-                [&](const ManifestFile& manifest) { WriteManifestFile(manifest, records); });
+  for (std::size_t i = manifests.size(); i > 0; --i) WriteManifestFile(manifests[i - 1], records);
   const avro::Metadata header = {
       {"format-version", std::to_string(kFormatVersion)},
       {"snapshot-id", std::to_string(snapshot.id)},

@@ -169,8 +169,10 @@ void CheckSchema(const avro::Type& type) {
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
                   const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit) {
   // An Avro file that was cut between two blocks is still a sound one.
-  if (std::cmp_less(file.stored_bytes, manifest.length) &&
-      std::cmp_less(file.record_count, manifest.Live().files + manifest.deleted.files)) {
+  const bool may_lack_entries =
+      !manifest.has_tallies ||
+      std::cmp_less(file.record_count, manifest.Live().files + manifest.deleted.files);
+  if (may_lack_entries && std::cmp_less(file.stored_bytes, manifest.length)) {
     throw Damaged("a manifest is shorter than its manifest list says");
   }
   CheckSchema(*file.schema);

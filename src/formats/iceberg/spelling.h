@@ -1,11 +1,12 @@
 // Numbers inside text, as properties, summaries, type names and file names hold them. Thread-safe.
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
+
+#include "table/value.h"
 
 namespace lochan::iceberg {
 
@@ -13,10 +14,9 @@ namespace lochan::iceberg {
 inline std::optional<std::int64_t> ParseCount(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
-  std::int64_t count = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, count);
-  return error == std::errc() && stop == end && count >= 0 ? std::optional(count) : std::nullopt;
+  const std::optional<Value> value = FromText(text, {.kind = TypeKind::kLong});
+  if (!value || std::get<std::int64_t>(*value) < 0) return std::nullopt;
+  return std::get<std::int64_t>(*value);
 }
 
 // The 16 of "bucket[16]".
