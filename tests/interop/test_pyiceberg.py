@@ -28,7 +28,7 @@ PRIMITIVES = {
     "whole": ("INT", "-2147483648", -(2**31)),
     "big": ("BIGINT", "9007199254740993", 2**53 + 1),
     "single": ("FLOAT", "1.5", 1.5),
-    "precise": ("DOUBLE", "-0.1", -0.1),
+    "precise": ("DOUBLE", "-0.125", -0.125),  # PyIceberg rounds a double partition value to a float.
     "d5": ("DECIMAL(5,2)", "1.28", Decimal("1.28")),
     "d18": ("DECIMAL(18,0)", "-999999999999999999", Decimal(1 - 10**18)),
     "d19": ("DECIMAL(19,2)", "-12345678901234567.89", Decimal("-12345678901234567.89")),
@@ -65,10 +65,6 @@ def rows(table, *row_filter, **options):
     """What PyIceberg reads, as lists in the order of the first column."""
     found = table.refresh().scan(*row_filter, **options).to_arrow().to_pylist()
     return sorted((list(row.values()) for row in found), key=lambda row: row[0])
-
-
-def ids(table, *row_filter, **options):
-    return [row[0] for row in rows(table, *row_filter, **options)]
 
 
 def planned_ids(table, row_filter):
@@ -133,7 +129,7 @@ def test_nan_is_counted(lake, catalog):
 @pytest.mark.parametrize(
     ("transform", "names"),
     [
-        ("{}", list(PRIMITIVES)),
+        ("{}", [name for name in PRIMITIVES if name != "tag"]),
         ("bucket(16, {})", [name for name in PRIMITIVES if name not in ("flag", "single", "precise")]),
         ("truncate(3, {})", ["tiny", "big", "d5", "d19", "words", "raw"]),
         ("year({})", ["on_day", "at_local", "at_utc"]),
@@ -175,6 +171,13 @@ def test_both_put_a_row_in_the_same_partition(lake, catalog, partitioning):
     )
 
 
+def test_a_uuid_partition(lake, catalog):
+    create_typed(lake, {"tag": PRIMITIVES["tag"]}, "PARTITIONED BY (tag)")
+    # With no filter: PyIceberg compares such a partition value with bytes, and never finds them equal.
+    assert {task.file.partition[0] for task in catalog.load_table("shop.t").scan().plan_files()} == {ID, None}
+    assert lake.sql(f"SELECT id FROM shop.t WHERE tag = '{ID}'") == [[1]]
+
+
 def test_awkward_names_and_values(lake, catalog):
     values = ["a/b", "x=y z", "50%25", "..", "", "null", "Москва", "g[1]*", "é" * 300, None]
     literals = ", ".join(f"({i}, {'NULL' if v is None else repr(v)}, {{'a': {i % 2}}})" for i, v in enumerate(values))
@@ -184,7 +187,7 @@ def test_awkward_names_and_values(lake, catalog):
     table = catalog.load_table(("shop", "odd one"))
     expected = [[i, value, {"a": i % 2}] for i, value in enumerate(values)]
     assert rows(table) == expected
-    assert ids(table, EqualTo("preu €", "50%25")) == [2]
+    assert rows(table, EqualTo("preu €", "50%25")) == [expected[2]]
     table.append(arrow(table, [20, "a/b", {"a": 7}]))
     assert lake.sql("SELECT * FROM shop.`odd one` ORDER BY 1") == [*expected, [20, "a/b", {"a": 7}]]
 
