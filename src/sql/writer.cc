@@ -73,8 +73,7 @@ void Writer::Append(const SqlText& piece) {
 
 void Writer::Flush() {
   if (run_first_ == nullptr) return;
-  const std::size_t length = run_last_->EndOffset() - run_first_->offset;
-  Append(SqlText::From(run_first_->offset, std::string(run_first_->text.data(), length)));
+  Append(SqlText::From(run_first_->offset, std::string(run_first_->text.begin(), run_last_->text.end())));
   run_first_ = nullptr;
   run_last_ = nullptr;
 }

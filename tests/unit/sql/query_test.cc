@@ -1,7 +1,6 @@
 // Scripts, queries and their respelling. What the respelled queries mean is tested in tests/sql.
 #include <gmock/gmock.h>
 
-#include <iterator>
 #include <random>
 #include <sstream>
 #include <string>
@@ -176,34 +175,41 @@ TEST(Respell, ShowIsASubquery) {
 }
 
 TEST(Mangled, StatementsThrowNothingButError) {
-  const std::vector<std::string> samples = {
-      "CREATE OR REPLACE TABLE a.b ( id INT NOT NULL , s STRUCT < a : ARRAY < MAP < STRING , INT > > > "
-      "COMMENT 'c' ) "
-      "USING DELTA PARTITIONED BY ( bucket ( 4 , id ) , d DATE ) WITH ( partitioning = ARRAY [ 'day(d)' ] , "
-      "a.b = 1 )",
-      "WITH c AS ( SELECT 1L ) MERGE INTO t d USING s VERSION AS OF 3 x ON d.id <=> x.id WHEN MATCHED AND "
-      "CASE WHEN a "
-      "THEN b END THEN UPDATE SET ( a , b ) = ( 1 , DEFAULT ) WHEN NOT MATCHED THEN INSERT ( a ) VALUES ( :p "
-      ")",
-      "INSERT INTO t PARTITION ( p = 1 ) REPLACE WHERE a RLIKE 'x' VALUES ( X'00' , E'\\x41' ) , ( $$a$$ , - "
-      "1D )",
-      "SELECT struct ( a , 1 AS b ) , map ( 'a' , 1 ) , named_struct ( 'a' , 1 ) , CAST ( a AS TIMESTAMP ( 6 "
-      ") ) , "
-      "date_format ( d , 'yyyy''T''' ) , collect_set ( a ) OVER w , dateadd ( DAY , 1 , d ) , INTERVAL - 1 "
-      "DAY 2 HOURS "
-      "FROM ( DESCRIBE t ) , VALUES ( 1 ) v LATERAL VIEW OUTER explode ( l ) e AS x",
-      "COPY INTO t FROM 'x' FILES = ( 'a' ) FORMAT_OPTIONS ( 'a' = 'b' ) ; COPY t ( a ) TO 'x' ( FORMAT csv "
-      ")",
-      "CALL system.rollback_to_snapshot ( table => 't' , 1 ) ; SET a.b = 1 GB ; EXPLAIN DESC HISTORY t LIMIT "
-      "1",
-      "ALTER TABLE t ADD COLUMNS ( a INT [ ] ) ; UPDATE t SET a = b :: MAP < INT , INT > FROM u WHERE `c` -- "
-      "d",
-  };
-  std::vector<std::vector<std::string>> scripts;
-  for (const std::string& sample : samples) {
-    std::istringstream stream(sample);
-    scripts.emplace_back(std::istream_iterator<std::string>(stream), std::istream_iterator<std::string>());
+  // Spaces part the pieces to mangle, and # ends a script.
+  std::istringstream samples(R"sql(
+    CREATE OR REPLACE TABLE a.b ( id INT NOT NULL , s STRUCT < a : ARRAY < MAP < STRING , INT > > >
+    COMMENT 'c' ) USING DELTA PARTITIONED BY ( bucket ( 4 , id ) , d DATE ) WITH ( partitioning = ARRAY
+    [ 'day(d)' ] , a.b = 1 ) #
+
+    WITH c AS ( SELECT 1L ) MERGE INTO t d USING s VERSION AS OF 3 x ON d.id <=> x.id WHEN MATCHED AND
+    CASE WHEN a THEN b END THEN UPDATE SET ( a , b ) = ( 1 , DEFAULT ) WHEN NOT MATCHED THEN INSERT ( a
+    ) VALUES ( :p ) #
+
+    INSERT INTO t PARTITION ( p = 1 ) REPLACE WHERE a RLIKE 'x' VALUES ( X'00' , E'\x41' ) , ( $$a$$ , -
+    1D ) #
+
+    SELECT struct ( a , 1 AS b ) , map ( 'a' , 1 ) , named_struct ( 'a' , 1 ) , CAST ( a AS TIMESTAMP (
+    6 ) ) , date_format ( d , 'yyyy''T''' ) , collect_set ( a ) OVER w , dateadd ( DAY , 1 , d ) ,
+    INTERVAL - 1 DAY 2 HOURS FROM ( DESCRIBE t ) , VALUES ( 1 ) v LATERAL VIEW OUTER explode ( l ) e AS
+    x #
+
+    COPY INTO t FROM 'x' FILES = ( 'a' ) FORMAT_OPTIONS ( 'a' = 'b' ) ; COPY t ( a ) TO 'x' ( FORMAT csv
+    ) #
+
+    CALL system.rollback_to_snapshot ( table => 't' , 1 ) ; SET a.b = 1 GB ; EXPLAIN DESC HISTORY t
+    LIMIT 1 #
+
+    ALTER TABLE t ADD COLUMNS ( a INT [ ] ) ; UPDATE t SET a = b :: MAP < INT , INT > FROM u WHERE `c`
+    -- d #)sql");
+  std::vector<std::vector<std::string>> scripts(1);
+  for (std::string word; samples >> word;) {
+    if (word == "#") {
+      scripts.emplace_back();
+    } else {
+      scripts.back().push_back(word);
+    }
   }
+  scripts.pop_back();
   std::mt19937 random(20260201);
   const auto pick = [&random](auto& items) -> auto& { return items[random() % items.size()]; };
   const Parameters parameters = {{"p", "v"}};
