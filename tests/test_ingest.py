@@ -144,6 +144,9 @@ def test_inferred_types_lose_nothing(lake, table_format):
         "192.168.100.200": ("VARCHAR", "192.168.100.200"),
         "1.2.10": ("VARCHAR", "1.2.10"),
         "0x1F": ("VARCHAR", "0x1F"),
+        "12E3": ("VARCHAR", "12E3"),
+        "(7.10)": ("DECIMAL(18,2)", Decimal("-7.1")),
+        "7.10-": ("DECIMAL(18,2)", Decimal("-7.1")),
         "0.5": ("DECIMAL(18,2)", Decimal("0.5")),
         "1234567890123456.78": ("DECIMAL(38,2)", Decimal("1234567890123456.78")),
         "0.30000000000000004": ("DOUBLE", Decimal("0.30000000000000004")),
@@ -190,6 +193,15 @@ def test_a_first_load_shows_types_and_doubts(lake):
     output = load(lake, "id,zip,price\n1,08500,1.10\n2,17001,n/a\n3,25001,2.20\n")
     assert_mentions(output, "id BIGINT", "price STRING", "column price", "'n/a' at f.csv, line 3")
     assert "column zip" not in output
+
+
+def test_a_total_is_pointed_out(lake):
+    assert "line 4: the last row looks like a total" in load(lake, "item,n\na,1\nb,2\nTotal,3\n")
+
+
+def test_characters_that_straddle_reads(lake):
+    load(lake, "id,v\n" + "1,€é€é€\n" * 20_000 + "2,€é€é€\r\n")
+    assert lake.sql("SELECT v, count(*) FROM t GROUP BY v") == [["€é€é€", 20_001]]
 
 
 def test_header_names(lake, table_format):
@@ -245,6 +257,21 @@ def test_other_spellings_of_a_value_fit(lake, using):
     lake.sql(f"CREATE TABLE t (a INT, b INT, c DECIMAL(5,3), d DECIMAL(5,2), e DATE, f BOOLEAN) {using}")
     load(lake, "a,b,c,d,e,f\n007,2.0,1.500,-25e-2,2026-02-13 00:00:00,Y\n")
     assert rows(lake) == [[7, 2, Decimal("1.5"), Decimal("-0.25"), "2026-02-13", True]]
+
+
+def test_times_and_uuids(lake):
+    uuid = "123e4567-e89b-12d3-a456-426614174000"
+    lake.sql("CREATE TABLE t (a TIME, b UUID)")
+    assert "line 3" in load(lake, f"a,b\n1:05 PM,{uuid}\n25:00,\n", status=1)
+    assert "line 2" in load(lake, "a,b\n,123\n", status=1)
+    load(lake, f"a,b\n1:05 PM,{uuid}\n")
+    assert rows(lake) == [["13:05:00", uuid]]
+
+
+def test_a_table_named_by_its_path(lake):
+    put(lake, "f.csv", CLEAN)
+    lake.sql("COPY INTO delta.`there` FROM 'f.csv'; COPY INTO delta.`there` FROM 'f.csv'")
+    assert lake.sql("SELECT * FROM delta.`there` ORDER BY id") == CLEAN_ROWS
 
 
 def test_a_code_does_not_join_numbers_that_were_inferred(lake):
@@ -448,7 +475,8 @@ def test_a_file_is_loaded_once(lake, table_format):
     lake.sql("TRUNCATE TABLE t")
     ingest(lake, "in")
     assert rows(lake) == []
-    lake.sql("DROP TABLE t")
+    lake.sql("DROP TABLE t PURGE")
+    assert list(lake.path.glob("**/_lochan/*")) == []
     ingest(lake, "in")
     assert rows(lake) == [[2]]
 

@@ -11,8 +11,6 @@
 namespace lochan::commands {
 namespace {
 
-constexpr int kMaxRuns = 20;
-
 bool ChangesNothing(const Change& change) {
   return change.added.empty() && change.removed.empty() && !change.definition && !change.restore_to &&
          !change.progress;
@@ -126,13 +124,13 @@ Error NoSuchColumn(const OpenTable& table, const std::string& name) {
                 .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
 }
 
-void RetryLostRaces(Context& context, const std::function<void()>& statement) {
+void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs) {
   for (int run = 1;; ++run) {
     try {
       statement();
       return;
     } catch (const Error& error) {
-      if (error.Code() != ErrorCode::kConflict || run == kMaxRuns) throw;
+      if (error.Code() != ErrorCode::kConflict || run == max_runs) throw;
     }
     context.engine.EndStatement();
     context.resolver.EndStatement();

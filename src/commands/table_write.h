@@ -56,8 +56,8 @@ class TableWrite {
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
 Error NoSuchColumn(const OpenTable& table, const std::string& name);
 
-// Runs `statement`, and after kConflict runs it again on fresh snapshots, a bounded number of times.
-void RetryLostRaces(Context& context, const std::function<void()>& statement);
+// Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all.
+void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs = 20);
 
 // "1 row", "3 rows".
 std::string Counted(std::int64_t count, std::string_view noun);

@@ -44,7 +44,7 @@ Number ReadNumber(std::string_view text, const Conversion& to) {
   }
   // Where the user declared a number, 007 is 7. Where a load took codes for numbers, it was wrong.
   if (number->code && to.origin != Origin::kUser) {
-    throw Refusal(text, to, "it would lose its leading zero or sign",
+    throw Refusal(text, to, "it looks like a code, and would lose its leading zero, sign or letter",
                   "load these files into a table that declares the column as STRING");
   }
   return *number;
@@ -129,6 +129,22 @@ std::string ToBoolean(std::string_view text, const Conversion& to) {
   throw Refusal(text, to, "it is neither true nor false");
 }
 
+std::string ToTime(std::string_view text, const Conversion& to) {
+  const std::string day = "2000-01-01 ";
+  const std::optional<Moment> moment = ParseMoment(day + std::string(text), kYearFirst, {});
+  if (!moment || moment->offset_minutes) throw Refusal(text, to, {});
+  return moment->ToString().substr(day.size());
+}
+
+std::string ToUuid(std::string_view text, const Conversion& to) {
+  std::string digits = ToLower(text);
+  std::erase_if(digits, [](char c) { return c == '-' || c == '{' || c == '}'; });
+  if (digits.size() != 32 || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    throw Refusal(text, to, {});
+  }
+  return digits;
+}
+
 }  // namespace
 
 std::string Convert(std::string_view text, const Conversion& conversion) {
@@ -145,6 +161,8 @@ std::string Convert(std::string_view text, const Conversion& conversion) {
     case kDate:
     case kTimestamp:
     case kTimestampTz: return ToMoment(Trim(text), conversion);
+    case kTime: return ToTime(Trim(text), conversion);
+    case kUuid: return ToUuid(Trim(text), conversion);
     default: return std::string(text);
   }
 }

@@ -23,7 +23,7 @@ struct Conversion {
 };
 
 // Throws kBadValue, naming the column and the value, if it does not fit, would be rounded or cut, or has two
-// meanings. Text, and types that files have no spellings of their own for, are left to the cast.
+// meanings. Text, binary and nested types are left to the cast.
 std::string Convert(std::string_view text, const Conversion& conversion);
 
 Error DoesNotFit(std::string_view text, std::string_view column, const Type& type, std::string_view why = {},

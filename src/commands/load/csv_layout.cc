@@ -151,8 +151,10 @@ CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::
   const Record& first = records.front();
   layout.skipped_lines = first.line - 1;
   if (const Record& title = best->records.front(); &title != &first) {
-    layout.warnings.push_back(fmt::format("{}: took line {} for the header, and passed over {} above it",
-                                          file.name, first.line, Quoted(title.fields.front())));
+    layout.warnings.push_back(
+        fmt::format("{}: took line {} for the header, and passed over {} above it; if that is wrong, give "
+                    "--delimiter, or COPY INTO's skipRows",
+                    file.name, first.line, Quoted(title.fields.front())));
   }
 
   if (layout.has_header) {

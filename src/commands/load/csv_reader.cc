@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "commands/load/csv_layout.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/reader.h"
@@ -25,6 +26,7 @@ struct CsvFile {
   std::vector<Profile> profiles = {};  // One for each of the layout's names.
   bool whole = false;                  // The survey reached the end.
   bool tidy = true;
+  std::optional<std::int64_t> total_line = {};  // That of the last row, if it looks like a sum of the others.
   std::string_view compression = {};
   std::string_view line_end = {};
 
@@ -40,6 +42,9 @@ struct Binding {
   Origin origin = Origin::kUser;
   Readings readings = 0;
 };
+
+// A column that was made for three places or more may well get 1.500, and mean one and a half.
+bool HoldsThreePlaces(const Type& type) { return type.scale >= 3 || type.IsFloatingPoint(); }
 
 // When the `text` of a value is sure to mean `value`, its cast. Casts take much more: they round 1.5 to 2,
 // drop the zeros of 007, and drop a date's time of day.
@@ -80,6 +85,13 @@ std::string ReadArguments(std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
   return fmt::format(", auto_detect = false, hive_partitioning = false, columns = {{{}}}",
                      fmt::join(columns, ", "));
+}
+
+bool IsTotal(const CsvRecords& records) {
+  std::size_t first = 0;
+  while (first + 1 < records.Size() && records.Text(first).empty()) ++first;
+  const std::string_view label = records.Text(first);
+  return EqualsIgnoreCase(label, "total") || EqualsIgnoreCase(label, "grand total");
 }
 
 void AppendQuoted(std::string_view text, std::string& out) {
@@ -136,6 +148,10 @@ class CsvReader final : public Reader {
     std::vector<std::string> warnings;
     for (const CsvFile& file : files_) {
       warnings.insert(warnings.end(), file.layout.warnings.begin(), file.layout.warnings.end());
+      if (file.whole && file.total_line) {
+        warnings.push_back(file.source.At(*file.total_line) +
+                           ": the last row looks like a total, and was loaded");
+      }
       if (file.layout.names.empty()) warnings.push_back(file.source.name + " is empty");
     }
     return warnings;
@@ -190,6 +206,7 @@ class CsvReader final : public Reader {
       file.whole = !NextRow(records, file);
       if (file.whole) break;
       file.tidy &= records.Size() == file.profiles.size();
+      file.total_line = IsTotal(records) ? std::optional(records.Line()) : std::nullopt;
       for (std::size_t i = 0; i < file.profiles.size(); ++i) {
         file.profiles[i].Add(Value(records, i, file), options_.spelling, file.source, records.Line(i));
       }
@@ -213,10 +230,9 @@ class CsvReader final : public Reader {
       if (column == nullptr) throw UnknownColumn(file.layout.names[i]).At(header);
       bindings[i] = {column, destination.origins.at(column->name),
                      file.profiles[i].OpenReadings() & options_.spelling.readings};
-      // A column that was made for three places says what 1.500 means, unless semicolons hint otherwise.
-      const bool three_places = column->type.scale >= 3 || column->type.IsFloatingPoint();
-      if (three_places && bindings[i].origin != Origin::kThisLoad && file.layout.delimiter != ';' &&
-          file.profiles[i].CastsTo(column->type, kDecimalPoint) &&
+      // Semicolons hint at a decimal comma.
+      if (HoldsThreePlaces(column->type) && bindings[i].origin != Origin::kThisLoad &&
+          file.layout.delimiter != ';' && file.profiles[i].CastsTo(column->type, kDecimalPoint) &&
           (bindings[i].readings & kDecimalPoint) != 0) {
         bindings[i].readings &= ~kDecimalComma;
       }
@@ -236,8 +252,8 @@ class CsvReader final : public Reader {
       const Field* column = bindings[i].column;
       if (column == nullptr || !file.profiles[i].CastsTo(column->type, bindings[i].readings)) return false;
       // Rows past the sample could hold the first 1.500.
-      const bool three_places = column->type.scale >= 3 || column->type.IsFloatingPoint();
-      if (three_places && !file.whole && (bindings[i].readings & kDecimalComma) != 0) return false;
+      if (HoldsThreePlaces(column->type) && !file.whole && (bindings[i].readings & kDecimalComma) != 0)
+        return false;
       if (column->type.kind == TypeKind::kDecimal && (bindings[i].readings & kDecimalPoint) == 0)
         return false;
     }

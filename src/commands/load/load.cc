@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <future>
+#include <limits>
 
 #include "base/parallel.h"
 #include "commands/ddl/ddl.h"
@@ -19,10 +20,16 @@ namespace load {
 namespace {
 
 constexpr std::size_t kMaxWarnings = 20;
+constexpr int kMaxFailedCreations = 10;
 
 std::optional<OpenTable> FindTable(Context& context, const sql::Name& name) {
   if (!context.resolver.Find(name, Privilege::kModify)) return std::nullopt;
   return context.resolver.ResolveTable(name, Privilege::kModify);
+}
+
+const Format& NewTableFormat(Context& context, const sql::Name& name, const Options& options) {
+  const Format* by_path = context.resolver.PathFormat(name);
+  return by_path != nullptr ? *by_path : ChooseFormat(context, options.table_format);
 }
 
 // Gives each field the table's name for it or, if it is new, one that the format allows.
@@ -43,7 +50,7 @@ class Loader {
         name_(name),
         options_(options),
         table_(FindTable(context, name)),
-        format_(table_ ? table_->table->GetFormat() : ChooseFormat(context, options.table_format)) {
+        format_(table_ ? table_->table->GetFormat() : NewTableFormat(context, name, options)) {
     if (!table_) return;
     if (!options.table_format.empty() && &ChooseFormat(context, options.table_format) != &format_) {
       throw Error(ErrorCode::kInvalid,
@@ -260,15 +267,19 @@ void LoadSources(Context& context, const sql::Name& name, const std::vector<std:
   const std::optional<OpenTable> table = FindTable(context, name);
   const std::vector<SourceFile> files =
       FindFiles(context, sources, options, table ? table->table->Location() : "");
-  RetryLostRaces(context, [&] {
+  int failed_creations = 0;
+  const auto load = [&] {
     try {
       Loader(context, name, options).Run(files);
     } catch (const Error& error) {
-      // Another load made the schema or the table first.
-      if (error.Code() == ErrorCode::kAlreadyExists) throw Error(ErrorCode::kConflict, error.Text());
+      const bool created_by_another =
+          error.Code() == ErrorCode::kAlreadyExists && !table && ++failed_creations <= kMaxFailedCreations;
+      if (created_by_another) throw Error(ErrorCode::kConflict, error.Text());
       throw;
     }
-  });
+  };
+  // Each lost race is another writer's progress, so, like any append, a load never gives up for that alone.
+  RetryLostRaces(context, load, std::numeric_limits<int>::max());
 }
 
 }  // namespace

@@ -62,6 +62,16 @@ bool TakeGroups(std::string_view& text, std::string_view mark, Number& number) {
   return size == 3;
 }
 
+// (7.10) and 7.10-, as accounts have them. With no fraction, (1) is more likely a footnote.
+bool TakeLedgerMinus(std::string_view& text, Readings decimal_mark) {
+  const bool brackets = text.ends_with(')') && text.starts_with('(');
+  if (!brackets && (!text.ends_with('-') || !IsDigit(text.front()))) return false;
+  if (text.find(decimal_mark == kDecimalPoint ? '.' : ',') == std::string_view::npos) return false;
+  if (brackets) text.remove_prefix(1);
+  text.remove_suffix(1);
+  return true;
+}
+
 bool IsExponent(std::string_view text) {
   if (!Take(text, "e") && !Take(text, "E")) return false;
   if (!Take(text, "-")) Take(text, "+");
@@ -250,8 +260,8 @@ std::optional<bool> ParseBoolean(std::string_view text) {
 std::optional<Number> ParseNumber(std::string_view text, Readings decimal_mark, const Spelling& spelling) {
   Number number;
   const bool plus = Take(text, "+");
-  const bool typeset_minus = !plus && Take(text, "\u2212");
-  number.negative = typeset_minus || (!plus && Take(text, "-"));
+  const bool other_minus = !plus && (Take(text, "\u2212") || TakeLedgerMinus(text, decimal_mark));
+  number.negative = other_minus || (!plus && Take(text, "-"));
 
   const std::string_view start = text;
   number.whole_digits = static_cast<int>(TakeDigits(text).size());
@@ -268,9 +278,11 @@ std::optional<Number> ParseNumber(std::string_view text, Readings decimal_mark, 
   const bool has_digits = !number.whole.empty() || !number.fraction.empty();
   if (has_digits ? !text.empty() && !IsExponent(text) : !IsNonFinite(text)) return std::nullopt;
 
-  number.code = (number.whole_digits > 1 && start.front() == '0') ||
-                (plus && number.whole_digits >= 8 && number.fraction.empty());
-  number.plain = !plus && !typeset_minus && !number.code && !number.Grouped() &&
+  const bool bare_exponent = text.size() > 1 && IsDigit(text[1]);
+  number.code = number.whole_digits > 1 &&
+                (start.front() == '0' ||
+                 (number.fraction.empty() && (bare_exponent || (plus && number.whole_digits >= 8))));
+  number.plain = !plus && !other_minus && !number.code && !number.Grouped() &&
                  (number.fraction.empty() || (decimal_mark == kDecimalPoint && !number.whole.empty()));
   return number;
 }

@@ -36,7 +36,7 @@ struct Number {
   std::string_view fraction = {};
   std::string_view exponent = {};  // With its `e`. For NaN and infinity, that word.
   int whole_digits = 0;
-  bool code = false;   // 08500 or +34600111222, which lose something as numbers.
+  bool code = false;   // 08500, +34600111222 or 12E3, which lose something as numbers.
   bool plain = false;  // A cast in SQL reads the text the same way.
 
   bool Grouped() const { return whole.size() > static_cast<std::size_t>(whole_digits); }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -74,6 +75,13 @@ void TextInput::TakeUntil(const Stops& stops, std::string& out) {
 // Hands out the text before a bad byte first, so that the line is known when that byte's turn comes.
 bool TextInput::Decode() {
   for (bool more = true; more || !undecoded_.empty();) {
+    // iconv would copy valid UTF-8 a character at a time.
+    if (Utf8() && !undecoded_.empty() && IsUtf8(undecoded_)) {
+      decoded_.swap(undecoded_);
+      undecoded_.clear();
+      unread_ = decoded_;
+      return true;
+    }
     decoded_.resize(undecoded_.size() * 4);
     char* in = undecoded_.data();
     char* out = decoded_.data();
