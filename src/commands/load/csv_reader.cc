@@ -72,7 +72,7 @@ std::string ExactnessTest(const Type& type, const std::string& text, const std::
 }
 
 std::string Cast(const std::string& text, const Type& type) {
-  const std::string cast = fmt::format("{}::{}", text, engine::EngineTypeName(type));
+  std::string cast = fmt::format("{}::{}", text, engine::EngineTypeName(type));
   if (type.kind != TypeKind::kDecimal || type.precision <= 18 || type.scale >= 18) return cast;
   // The engine is a hundred times slower to read a wide decimal than to widen a narrow one.
   return fmt::format("CASE WHEN strlen({0}) <= {1} THEN {0}::DECIMAL(18, {2})::{3} ELSE {4} END", text,
@@ -82,6 +82,7 @@ std::string Cast(const std::string& text, const Type& type) {
 // The arguments of read_csv after the paths, for `count` columns of text called c0, c1 and so on.
 std::string ReadArguments(std::size_t count) {
   std::vector<std::string> columns;
+  columns.reserve(count);
   for (std::size_t i = 0; i < count; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
   return fmt::format(", auto_detect = false, hive_partitioning = false, columns = {{{}}}",
                      fmt::join(columns, ", "));
@@ -317,6 +318,7 @@ class CsvReader final : public Reader {
   std::size_t RewriteFile(const CsvFile& file, const Destination& destination, ScratchFile& out) const {
     const std::vector<Binding> bindings = Bind(file, destination);
     std::vector<std::size_t> field_of_column;
+    field_of_column.reserve(destination.columns.size());
     for (const Field& column : destination.columns) {
       field_of_column.push_back(std::ranges::find(bindings, &column, &Binding::column) - bindings.begin());
     }

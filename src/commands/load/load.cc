@@ -146,6 +146,7 @@ class Loader {
                   {.what = fmt::format("a load may have at most {} columns", kMaxColumns)});
     }
     std::vector<Field> columns;
+    columns.reserve(row_.fields.size());
     for (const Shape& column : row_.fields) {
       columns.push_back(
           {.name = column.name,
@@ -291,6 +292,7 @@ void Load(Context& context, const LoadRequest& request) {
 
 void Run(Context& context, const sql::CopyInto& statement) {
   std::vector<std::string> sources;
+  sources.reserve(statement.files.size());
   for (const std::string& file : statement.files) sources.push_back(JoinLocation(statement.source, file));
   if (sources.empty()) sources.push_back(statement.source);
   load::LoadSources(context, statement.table, sources, load::OptionsOf(statement));

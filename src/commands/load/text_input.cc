@@ -65,7 +65,7 @@ void TextInput::TakeUntil(const Stops& stops, std::string& out) {
   while (out.size() <= kMaxRowBytes && !AtEnd()) {
     const std::size_t size =
         std::ranges::find_if(unread_, [&](char c) { return stops.Has(c); }) - unread_.begin();
-    out.append(unread_.data(), size);
+    out.append(unread_.substr(0, size));
     unread_.remove_prefix(size);
     after_return_ &= size == 0;
     if (!unread_.empty()) return;
@@ -90,7 +90,7 @@ bool TextInput::Decode() {
     const bool failed = iconv(converter_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX;
     const bool bad = failed && (errno == EILSEQ || !more);
     undecoded_.erase(0, undecoded_.size() - in_left);
-    unread_ = {decoded_.data(), out};
+    unread_ = {decoded_.data(), decoded_.size() - out_left};
     if (!unread_.empty()) return true;
     if (bad) {
       throw Error(ErrorCode::kInvalid, {.what = fmt::format("the byte 0x{} is not {} text",
