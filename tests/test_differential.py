@@ -23,7 +23,7 @@ LAYOUTS = [
     "USING DELTA",
     "USING DELTA PARTITIONED BY (day, price)",
 ]
-# One row for the table. Adding zero makes -0.0 into 0.0, which a rewrite through DuckDB's dictionaries may do too.
+# One row for the whole table. Adding zero drops the sign of -0.0, which Parquet dictionaries do not keep.
 CONTENT = "SELECT coalesce(list(row(id, n, x + 0, price, code, day, moment)::VARCHAR ORDER BY id), []) AS rows FROM t"
 
 

@@ -21,6 +21,13 @@ def data_files(lake, table="t"):
     return [path for path in (lake.path / "default" / table).rglob("*.parquet") if "_delta_log" not in path.parts]
 
 
+def add_with_no_statistics(path):
+    """Commits a file that lies in a new Delta table's folder."""
+    size = path.stat().st_size
+    add = {"path": path.name, "partitionValues": {}, "size": size, "modificationTime": 0, "dataChange": True}
+    (path.parent / "_delta_log" / f"{1:020}.json").write_text(json.dumps({"add": add}) + "\n")
+
+
 @pytest.fixture
 def five_files(lake, using):
     """File k holds the ids 100k to 100k + 99, in region k, on the first of month k + 1."""
@@ -130,14 +137,7 @@ def test_a_file_with_no_statistics_gives_the_optimizer_no_bounds(lake):
     lake.sql("CREATE TABLE t USING DELTA AS SELECT i::INT AS id FROM range(1, 4) r(i)")
     path = lake.path / "default/t/bare.parquet"
     pq.write_table(pa.table({"id": pa.array([1000, None], pa.int32())}), path)
-    add = {
-        "path": path.name,
-        "partitionValues": {},
-        "size": path.stat().st_size,
-        "modificationTime": 0,
-        "dataChange": True,
-    }
-    (path.parent / "_delta_log" / f"{1:020}.json").write_text(json.dumps({"add": add}) + "\n")
+    add_with_no_statistics(path)
     queries = "SELECT count(*) FROM t; SELECT id FROM t WHERE id > 3; SELECT count(*) FROM t WHERE id IS NULL"
     assert lake.sql(queries) == [[5], [1000], [1]]
     assert lake.sql("SELECT id FROM t GROUP BY id ORDER BY id") == [[1], [2], [3], [1000], [None]]
@@ -167,14 +167,7 @@ def test_int96_instants_do_not_move_with_the_time_zone(lake):
     pq.write_table(
         pa.table({"moment": [noon], "nested": [{"moment": noon}]}), path, use_deprecated_int96_timestamps=True
     )
-    add = {
-        "path": path.name,
-        "partitionValues": {},
-        "size": path.stat().st_size,
-        "modificationTime": 0,
-        "dataChange": True,
-    }
-    (path.parent / "_delta_log" / f"{1:020}.json").write_text(json.dumps({"add": add}) + "\n")
+    add_with_no_statistics(path)
     rows = lake.sql(
         "SET TIME ZONE 'Asia/Tokyo'; SELECT moment, nested.moment FROM t WHERE moment = '2026-01-01 21:00:00'"
     )

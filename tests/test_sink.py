@@ -110,3 +110,10 @@ def test_a_write_that_fails_late_leaves_no_file(lake, table_format, using):
     before = files_under(lake.path)
     assert "NOT NULL" in lake.fails("INSERT INTO t SELECT nullif(i, 399999), md5(i::VARCHAR) FROM range(400000) r(i)")
     assert files_under(lake.path) == before
+
+
+def test_raising_the_delta_protocol_prints_a_notice(lake):
+    assert "reader version" not in lake.run("sql", "-c", "CREATE TABLE t (id INT) USING DELTA").stderr
+    notice = lake.run("sql", "-c", "ALTER TABLE t ADD COLUMN seen TIMESTAMP_NTZ").stderr
+    assert "reader version 3" in notice
+    assert "timestampNtz" in notice

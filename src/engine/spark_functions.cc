@@ -125,6 +125,8 @@ std::vector<MacroDefinition> ArrayFunctions() {
 
 std::vector<MacroDefinition> OtherFunctions() {
   return {
+      // DuckDB's own gives the first schema on the search path, which may be that of the temporary views.
+      {"current_schema", {"() AS list_last(current_schemas(false))"}},
       {"iff", {"(condition, a, b) AS CASE WHEN condition THEN a ELSE b END"}},
       {"isnotnull", {"(x) AS x IS NOT NULL"}},
       {"isnull", {"(x) AS x IS NULL"}},

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "table/conflicts.h"
+#include "table/upgrade.h"
 
 namespace lochan {
 namespace {
@@ -56,6 +57,10 @@ class CommitLoop {
       has_lost_ = true;
       Discard(*prepared);
       return false;
+    }
+    if (const auto* upgrading = dynamic_cast<const MayUpgrade*>(prepared.get())) {
+      if (const auto upgrade = upgrading->Upgrade())
+        report_.warnings.push_back(*upgrade + "; older engines may no longer open it");
     }
     try {
       prepared->AfterPublish();

@@ -14,7 +14,7 @@ namespace lochan {
 
 struct CommitReport {
   int attempts = 0;
-  // Upkeep that failed after the commit had landed.
+  // That the table was upgraded, or that upkeep failed after the commit had landed.
   std::vector<std::string> warnings;
 };
 

@@ -1,16 +1,20 @@
 #include "formats/delta/log_publisher.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <utility>
 
 #include "formats/delta/action_writer.h"
 #include "formats/delta/checkpoint_writer.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
+#include "table/upgrade.h"
 
 namespace lochan::delta {
 namespace {
 
-class LogCommit final : public PreparedCommit {
+class LogCommit final : public PreparedCommit, public MayUpgrade {
  public:
   LogCommit(LogPosition base, Actions actions, const Services& services)
       : services_(services),
@@ -25,6 +29,14 @@ class LogCommit final : public PreparedCommit {
     const PutResult result =
         services_.store.Put(CommitLocation(table, base_.state.Version() + 1), text_, PutMode::kCreate);
     return result == PutResult::kWritten ? PublishResult::kPublished : PublishResult::kConflict;
+  }
+
+  std::optional<std::string> Upgrade() const override {
+    const std::optional<Protocol>& next = actions_->protocol;
+    if (!next || base_.state.Version() < 0 || next == base_.state.GetProtocol()) return std::nullopt;
+    return fmt::format("the table now needs Delta reader version {} and writer version {}",
+                       next->min_reader_version, next->min_writer_version) +
+           (next->reader_features ? fmt::format(", with {}", fmt::join(*next->reader_features, ", ")) : "");
   }
 
   // Nothing is written before the commit file itself.
