@@ -26,7 +26,6 @@ dependencies:
   - cli11=2.7
   - fmt=12.1
   - libedit=3.1
-  - indicators=2.3
   - gtest=1.17
   - gmock=1.17
   - rapidcheck
