@@ -80,11 +80,12 @@ def zstd(data):
         pytest.param(CLEAN.replace("\n", "\r\n", 2), id="mixed line ends"),
         pytest.param(CLEAN.replace(",", " , "), id="padded"),
         pytest.param("Sales, February\n\n" + CLEAN, id="title"),
+        pytest.param("Sales export, March, north\n" + CLEAN, id="title with delimiters"),
         pytest.param("Sales,,,,\n,,,,\n" + CLEAN, id="spreadsheet title"),
         pytest.param(CLEAN.replace("\n", "\n\n   \n,,,,\n"), id="blank rows"),
         pytest.param(CLEAN.replace("\n", ",,\n"), id="trailing delimiters"),
         pytest.param("," + CLEAN.replace("\n", "\n,"), id="margin"),
-        pytest.param('"' + CLEAN.rstrip().replace(",", '","').replace("\n", '"\n"') + '"', id="all quoted"),
+        pytest.param('"' + CLEAN[:-2].replace(",", '","').replace("\n", '"\n"') + '",', id="quoted"),
         pytest.param(CLEAN.replace("2026-02-13", "13/02/2026").replace("2026-02-03", "3/2/2026"), id="day first"),
         pytest.param(CLEAN.replace("2026-02-13", "02/13/2026").replace("2026-02-03", "02/03/2026"), id="month first"),
         pytest.param(CLEAN.replace("2026-02-13", '"Feb 13, 2026"').replace("2026-02-03", "3-FEB-26"), id="month names"),
@@ -110,7 +111,11 @@ def test_flags_settle_spelling(lake, table_format):
     ("content", "words"),
     [
         ("id,due\n1,02/02/2026\n2,03/02/2026\n", ["line 3", "due", "03/02/2026", "--date-format"]),
-        ("id,kg\n1,2\n2,1.500\n", ["line 3", "kg", "1.500", "--decimal"]),
+        ("id;kg\n1;2\n2;1.500\n", ["line 3", "kg", "1.500", "--decimal"]),
+        ('kg,m\n1.500,"2,5"\n', ["line 2", "1.500", "--decimal"]),
+        ("name\nann\nbob\nsmith, john\ndoe, jane\nfoo, bar\n", ["line 4", "--delimiter", "'skipRows' = '3'"]),
+        ("name\nsmith, john\ndoe, jane\n", ["line 2", "skipRows"]),
+        ("name,age\nsmith,john,30\ndoe,jane,40\n", ["line 2", "skipRows"]),
         ('id,kg\n1,"1,500"\n', ["line 2", "1,500", "--decimal"]),
         ('a,b\n1,"x\ny"\n\n2\n3,z\n', ["line 5", "column b"]),
         ("a,b\n1,x\n2,y,z\n3,w\n", ["line 3", "'z'"]),
@@ -129,6 +134,52 @@ def test_a_bad_first_load_says_where_and_leaves_no_table(lake, content, words):
     assert_mentions(load(lake, content, status=1), "f.csv", *words)
     lake.fails("SELECT * FROM t")
     assert list(lake.path.glob("**/*.parquet")) == []
+
+
+def test_every_title_is_reported(lake):
+    output = load(lake, "Sales export, March\nBy Ada\nid,name,n\n1,a,2\n")
+    assert_mentions(output, "line 1 'Sales export, March'", "line 2 'By Ada'")
+    assert rows(lake) == [[1, "a", 2]]
+
+
+def test_titles_above_text(lake):
+    load(lake, "People\n\nname,city\nAda,Vic\n")
+    load(lake, "People\nname,city\nBo,Reus\n", name="g.csv")
+    assert rows(lake) == [["Ada", "Vic"], ["Bo", "Reus"]]
+
+
+def test_a_point_between_commas_is_a_decimal_point(lake):
+    load(lake, "id,w\n1,41.387\n2,2.170\n")
+    load(lake, '{"id": 3, "w": 1.500}', name="f.json")
+    assert rows(lake) == [[1, Decimal("41.387")], [2, Decimal("2.17")], [3, Decimal("1.5")]]
+
+
+@pytest.mark.parametrize("content", ["amount\n1,50\n2,75\n", 'amount,id\n"1,50",1\n"2,75",2\n'])
+def test_a_decimal_comma_splits_only_what_the_header_splits(lake, content):
+    load(lake, content, "--decimal", ",")
+    assert lake.sql("SELECT amount FROM t ORDER BY 1") == [[Decimal("1.5")], [Decimal("2.75")]]
+
+
+@pytest.mark.parametrize("rows_before", [0, MANY])
+@pytest.mark.parametrize("title", ["", "Title\n"])
+def test_a_quoted_empty_field_is_text_only_for_text(lake, title, rows_before):
+    load(lake, title + "id,s,n\n" + "0,some,1\n" * rows_before + '"1","",""\n2,,\n3,x,4\n')
+    assert lake.sql("SELECT * FROM t WHERE id > 0 ORDER BY id") == [[1, "", None], [2, None, None], [3, "x", 4]]
+
+
+def test_a_quoted_null_value(lake):
+    put(lake, "f.csv", 'id,s,n\n1,"NA","NA"\n2,"",3\n')
+    lake.sql("COPY INTO t FROM 'f.csv' FORMAT_OPTIONS (nullValue = 'NA')")
+    assert rows(lake) == [[1, None, None], [2, "", 3]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("f.jsonl", '{"a":9007199254740993}\n{"a":1e-7}'), ("f.csv", "a,b\n9007199254740993,x\n1e-7,y\n")],
+)
+def test_double_is_not_inferred_for_an_integer_that_it_rounds(lake, name, content):
+    assert "would round" in load(lake, content, name=name)
+    assert lake.sql("SELECT a FROM t ORDER BY a") == [["1e-7"], ["9007199254740993"]]
 
 
 def test_one_column_settles_the_readings_of_another(lake):
@@ -213,7 +264,7 @@ def test_header_names(lake, table_format):
 
 def test_one_column(lake):
     load(lake, 'name\nAda\n\n"Lovelace, Ada"\n""\nBo\n')
-    assert rows(lake) == [["Ada"], ["Bo"], ["Lovelace, Ada"], [None]]
+    assert rows(lake) == [[""], ["Ada"], ["Bo"], ["Lovelace, Ada"]]
 
 
 def test_files_with_no_rows(lake):
@@ -240,6 +291,7 @@ def test_a_long_value(lake):
         ("DECIMAL(18,2)", "1.25", "1.234"),
         ("DECIMAL(4,2)", "1.25", "100.25"),
         ("DOUBLE", "1.25", "lots"),
+        ("DOUBLE", "1.25", "9007199254740993"),
         ("DATE", "2026-02-13", "2026-02-13 10:30:00"),
         ("DATE", "2026-02-13", "2026-02-30"),
         ("TIMESTAMP_NTZ", "2026-02-13 10:30:00", "2026-02-13 10:30:00+02:00"),
@@ -257,6 +309,25 @@ def test_other_spellings_of_a_value_fit(lake, using):
     lake.sql(f"CREATE TABLE t (a INT, b INT, c DECIMAL(5,3), d DECIMAL(5,2), e DATE, f BOOLEAN) {using}")
     load(lake, "a,b,c,d,e,f\n007,2.0,1.500,-25e-2,2026-02-13 00:00:00,Y\n")
     assert rows(lake) == [[7, 2, Decimal("1.5"), Decimal("-0.25"), "2026-02-13", True]]
+
+
+@pytest.mark.parametrize("extension", ["csv", "json", "parquet"])
+def test_a_double_takes_only_the_integers_that_it_holds(lake, extension):
+    def content(value):
+        return {"csv": f"n\n{value}\n", "json": f'{{"n": {value}}}', "parquet": parquet(n=[value])}[extension]
+
+    lake.sql("CREATE TABLE t (n DOUBLE)")
+    assert str(2**53 + 1) in load(lake, content(2**53 + 1), name=f"f.{extension}", status=1)
+    load(lake, content(2**60), name=f"f.{extension}")
+    assert lake.value("SELECT n::BIGINT FROM t") == 2**60
+
+
+def test_a_nested_csv_value_is_not_rounded(lake):
+    lake.sql("CREATE TABLE t (a ARRAY<INT>, s STRUCT<d: DECIMAL(5,2)>, m MAP<STRING, DATE>)")
+    for column, bad in {"a": "[1.5]", "s": "{d: 1.234}", "m": "{k=2026-02-13 10:30:00}"}.items():
+        assert_mentions(load(lake, f"{column}\n{bad}\n", status=1), "f.csv", f"column {column}", bad)
+    load(lake, 'a,s,m\n"[1, NULL, 2.0]",{d: 1.2},{k=2026-02-13}\n')
+    assert rows(lake) == [[[1, None, 2], {"d": Decimal("1.2")}, [["k", "2026-02-13"]]]]
 
 
 def test_times_and_uuids(lake):
@@ -394,6 +465,21 @@ def test_a_file_name_is_no_pattern_and_no_value(lake, extension):
     put(lake, f"p=9/it's g1.{extension}", content("other"))
     load(lake, content("real"), name=f"p=9/it's g[1].{extension}")
     assert rows(lake) == [["real", 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id\n1\n"), ("a.json", '{"id": 1}'), ("a.parquet", parquet(id=[1]))], ids="cjp"
+)
+def test_a_value_in_a_folder_name_is_not_lost_in_silence(lake, name, content):
+    put(lake, f"env=test/region=north/{name}", content)
+    output = ingest(lake, "env=test/")
+    assert_mentions(output, "region was not loaded", "hive_partitioning")
+    assert "env was not loaded" not in output
+    lake.sql("ALTER TABLE t ADD COLUMN region STRING")
+    for source in ["env=test", "env=test/*/*", f"env=test/region=north/{name}"]:
+        assert_mentions(ingest(lake, source, "--force", status=1), name, "region would be NULL", "hive_partitioning")
+    assert "hive_partitioning" not in load(lake, "id,Region\n2,south\n", name="region=south/b.csv")
+    assert rows(lake) == [[1, None], [2, "south"]]
 
 
 def test_a_folder(lake, table_format):

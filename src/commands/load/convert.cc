@@ -94,6 +94,7 @@ std::string ToFloating(std::string_view text, const Conversion& to) {
   const bool past_float = std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max();
   if (!read || (to.type.kind == TypeKind::kFloat && past_float))
     throw Refusal(text, to, "it is out of range");
+  if (number.PastDouble()) throw Refusal(text, to, "it would be rounded");
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/load/csv_layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -21,6 +22,9 @@ struct Record {
   std::vector<std::string> fields = {};
   std::size_t extent = 0;
   bool padded = false;
+  std::string text = {};  // Without quotes and trailing delimiters.
+
+  bool IsSplit() const { return fields.size() > 1; }
 };
 
 // The first records, as one delimiter splits them.
@@ -48,6 +52,8 @@ Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
       Record& record = head.records.emplace_back(records.Line(), std::vector<std::string>(), records.Extent(),
                                                  IsPadded(records));
       for (std::size_t i = 0; i < records.Size(); ++i) record.fields.emplace_back(Trim(records.Text(i)));
+      for (std::size_t i = 0; i < record.extent; ++i)
+        record.text.append(i > 0 ? 1 : 0, delimiter) += records.Text(i);
     }
   } catch (const Error& error) {
     if (error.Code() != ErrorCode::kBadValue) throw;
@@ -57,13 +63,13 @@ Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
   std::map<std::size_t, std::size_t> counts;
   std::size_t split = 0;
   for (const Record& record : head.records) {
-    if (record.fields.size() == 1) continue;
+    if (!record.IsSplit()) continue;
     ++split;
     if (++counts[record.fields.size()] > counts[head.width]) head.width = record.fields.size();
   }
   // A title stands above rows that are split. In a file of one column, some values just hold the delimiter.
-  const auto is_split = [](const Record& record) { return record.fields.size() > 1; };
-  const std::size_t from_first_split = head.records.end() - std::ranges::find_if(head.records, is_split);
+  const std::size_t from_first_split =
+      head.records.end() - std::ranges::find_if(head.records, &Record::IsSplit);
   const bool one_column =
       from_first_split < head.records.size() && (split < 2 || split * 3 < from_first_split * 2);
   if (one_column) head.width = 1;
@@ -79,18 +85,73 @@ std::optional<char> DeclaredDelimiter(TextInput input) {
   return line.size() == 5 && ToLower(line).starts_with("sep=") ? std::optional(line.back()) : std::nullopt;
 }
 
-// Whether the first of `records` is a title or a comment: one that falls well short of the rows below it.
-bool IsTitle(std::span<const Record> records, std::size_t width) {
+bool IsValue(const std::string& text) {
+  return LooksLikeValue(text) || ParseBoolean(text) || ParseNumber(text, kDecimalPoint, {}) ||
+         ParseMoment(text, kDayFirst, {});
+}
+
+// Where the comma is the decimal mark, only a header can show that it is the delimiter too.
+bool HeaderHasCommas(const Head& by_comma, const Spelling& spelling) {
+  const auto split = std::ranges::find_if(by_comma.records, &Record::IsSplit);
+  if (split == by_comma.records.end()) return false;
+  if (split == by_comma.records.begin()) return !ParseNumber(split->text, kDecimalComma, spelling);
+  return std::ranges::none_of(split->fields, IsValue);
+}
+
+// Whether the first of `records` falls short of the rows below it, as a title or a comment does.
+bool IsShort(std::span<const Record> records, std::size_t width) {
   if (records.size() < 2 || width == 1) return false;
-  const Record& record = records.front();
   std::vector<std::size_t> extents;
   for (const Record& below : records.subspan(1)) extents.push_back(below.extent);
   std::ranges::sort(extents);
-  const std::size_t usual = extents[extents.size() / 2];
-  if (record.fields.size() == 1) return true;
-  if (record.extent >= usual) return false;
-  const bool set_apart = records[1].line > record.line + 1 || record.fields.front().starts_with('#');
-  return set_apart || record.extent * 2 <= usual;
+  return !records.front().IsSplit() || records.front().extent < extents[extents.size() / 2];
+}
+
+// Whether the first of `records` is surely no row: it names the table's columns, or is words above values.
+bool IsPlainlyHeader(std::span<const Record> records, const std::vector<Field>& existing) {
+  const auto names = std::span(records.front().fields).first(records.front().extent);
+  if (std::ranges::all_of(names, [&](const auto& name) { return FindByKey(existing, name) != nullptr; }))
+    return true;
+  if (std::ranges::any_of(names, IsValue)) return false;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    int lead = 0;  // Of values over words.
+    for (const Record& row : records.subspan(1)) {
+      if (i < row.extent && !row.fields[i].empty()) lead += IsValue(row.fields[i]) ? 1 : -1;
+    }
+    if (lead > 0 && !names[i].empty()) return true;
+  }
+  return false;
+}
+
+// Returns the records from the header on. Short lines may as well be the true header and its rows, above
+// values that hold the delimiter, so it takes more than their length to pass over them.
+std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
+                                   const std::vector<Field>& existing, CsvLayout& layout) {
+  std::span<const Record> records = head.records;
+  std::vector<std::string> titles;
+  bool comments = true;
+  for (; IsShort(records, head.width); records = records.subspan(1)) {
+    titles.push_back(fmt::format("line {} {}", records.front().line, Quoted(records.front().text)));
+    comments &= records.front().text.starts_with('#');
+  }
+  if (titles.empty()) return records;
+  const Record& header = records.front();
+  const bool set_apart = titles.size() == 1 && header.line > head.records.front().line + 1;
+  if (!comments && !set_apart && !IsPlainlyHeader(records, existing)) {
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("{} has more fields than {}, and either could be the header",
+                             Quoted(header.text), titles.front()),
+         .where = file.At(header.line),
+         .next = fmt::format("if {:?} is part of a value, quote the value or give another --delimiter; to "
+                             "pass over a title, use COPY INTO ... FORMAT_OPTIONS ('skipRows' = '{}')",
+                             head.delimiter, header.line - 1)});
+  }
+  layout.warnings.push_back(fmt::format(
+      "{}: took line {} for the header, and passed over {}; if that is wrong, give --delimiter, or "
+      "COPY INTO's skipRows",
+      file.name, header.line, fmt::join(titles, ", ")));
+  return records;
 }
 
 // Refuses to lose a file's first row to the header. Later names may be numbers, as in country,2025,2026.
@@ -139,6 +200,8 @@ CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::
   std::optional<Head> best;
   for (const char delimiter : known ? std::string{*known} : "\t;|,") {
     Head head = ReadHead({file, options, delimiter, cancellation}, delimiter, skipped_lines);
+    const bool decimal_mark = !known && delimiter == ',' && (options.spelling.readings & kDecimalPoint) == 0;
+    if (decimal_mark && !HeaderHasCommas(head, options.spelling)) continue;
     if (!best || head.score > best->score || best->score == 0) best = std::move(head);
   }
 
@@ -146,16 +209,9 @@ CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::
   std::span<const Record> records = best->records;
   if (records.empty() && best->bad_quoting) throw Error(*best->bad_quoting);
   if (records.empty()) return layout;
-  while (layout.has_header && !options.skip_rows && IsTitle(records, best->width))
-    records = records.subspan(1);
+  if (layout.has_header && !options.skip_rows) records = SkipTitles(*best, file, existing, layout);
   const Record& first = records.front();
   layout.skipped_lines = first.line - 1;
-  if (const Record& title = best->records.front(); &title != &first) {
-    layout.warnings.push_back(
-        fmt::format("{}: took line {} for the header, and passed over {} above it; if that is wrong, give "
-                    "--delimiter, or COPY INTO's skipRows",
-                    file.name, first.line, Quoted(title.fields.front())));
-  }
 
   if (layout.has_header) {
     if (!options.header) CheckHeader(first, file, layout);

@@ -26,6 +26,7 @@ struct CsvFile {
   std::vector<Profile> profiles = {};  // One for each of the layout's names.
   bool whole = false;                  // The survey reached the end.
   bool tidy = true;
+  bool quoted_empties = false;                  // Some field is "".
   std::optional<std::int64_t> total_line = {};  // That of the last row, if it looks like a sum of the others.
   std::string_view compression = {};
   std::string_view line_end = {};
@@ -63,7 +64,11 @@ std::string ExactnessTest(const Type& type, const std::string& text, const std::
     case kLong: return fmt::format("{}::VARCHAR = {}", value, text);
     case kDecimal: return fmt::format("starts_with({}::VARCHAR, {})", value, text);
     case kFloat:
-    case kDouble: return fmt::format("NOT starts_with({0}, '0') OR {1} < 1", text, value);
+    case kDouble:
+      return fmt::format(
+          "(NOT starts_with({0}, '0') OR {1} < 1) AND "
+          "(abs({1}) < 9e15 OR strlen({0}) < 16 OR {0} ILIKE '%e%')",
+          text, value);
     case kDate: return fmt::format("{} LIKE '____-__-__'", text);
     case kTimestamp: return matches("");
     case kTimestampTz: return matches(R"((?:Z|[+-]\d\d(?::?\d\d)?)?)");
@@ -79,13 +84,47 @@ std::string Cast(const std::string& text, const Type& type) {
                      18 - type.scale, type.scale, engine::EngineTypeName(type), cast);
 }
 
+// With room for the places and the times of day that a cast to `type` drops.
+Type Finer(Type type) {
+  using enum TypeKind;
+  for (Field& child : type.children) child.type = Finer(child.type);
+  switch (type.kind) {
+    case kByte:
+    case kShort:
+    case kInt:
+    case kLong: return {.kind = kDecimal, .precision = 38, .scale = 19};
+    case kDecimal: return {.kind = kDecimal, .precision = 38, .scale = 38 - type.precision + type.scale};
+    case kDate: return {.kind = kTimestamp};
+    default: return type;
+  }
+}
+
+// The `text` of a nested value, or a failure if its cast would round or cut a part of it.
+std::string CheckedNested(const std::string& text, const Field& column) {
+  const std::string why =
+      fmt::format("' does not fit column {}, which is {}", DisplayName(column.name), TypeName(column.type));
+  return fmt::format(
+      "CASE WHEN TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) IS NOT DISTINCT FROM TRY_CAST({0} AS {2}) "
+      "THEN {0} ELSE error('''' || left({0}, 80) || {3}) END",
+      text, engine::EngineTypeName(column.type), engine::EngineTypeName(Finer(column.type)),
+      sql::QuoteString(why));
+}
+
 // The arguments of read_csv after the paths, for `count` columns of text called c0, c1 and so on.
 std::string ReadArguments(std::size_t count) {
   std::vector<std::string> columns;
   columns.reserve(count);
   for (std::size_t i = 0; i < count; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
-  return fmt::format(", auto_detect = false, hive_partitioning = false, columns = {{{}}}",
-                     fmt::join(columns, ", "));
+  return fmt::format(
+      ", auto_detect = false, hive_partitioning = false, allow_quoted_nulls = false, columns = {{{}}}",
+      fmt::join(columns, ", "));
+}
+
+// The `likely` readings of a comma-delimited file, for a column with an unquoted point. That is a decimal
+// point, unless other columns show decimal commas, which leaves it open.
+Readings WithDecimalPoint(Readings likely) {
+  const bool commas = (likely & kNumberReadings) == kDecimalComma;
+  return (likely & kDateReadings) | (commas ? kNumberReadings : kDecimalPoint);
 }
 
 bool IsTotal(const CsvRecords& records) {
@@ -126,6 +165,11 @@ class CsvReader final : public Reader {
         if (column != nullptr) column->scalars.Merge(file.profiles[i]);
       }
     }
+  }
+
+  bool Lacks(std::size_t file, std::string_view column) const override {
+    const std::vector<std::string>& names = files_[file].layout.names;
+    return !names.empty() && std::ranges::count(names, ColumnKey(column), ColumnKey) == 0;
   }
 
   std::vector<Rows> Read(Care care, const Destination& destination) override {
@@ -184,11 +228,12 @@ class CsvReader final : public Reader {
                              file.layout.delimiter)});
   }
 
-  // Empty for NULL.
-  std::string_view Value(const CsvRecords& records, std::size_t i, const CsvFile& file) const {
+  // Nullopt for NULL. Only "" is the empty string.
+  std::optional<std::string_view> Value(const CsvRecords& records, std::size_t i, const CsvFile& file) const {
     const std::string_view text =
         file.layout.padded && !records.IsQuoted(i) ? Trim(records.Text(i)) : records.Text(i);
-    return text == options_.null_value ? std::string_view() : text;
+    const bool null = text.empty() ? !records.IsQuoted(i) : text == options_.null_value;
+    return null ? std::nullopt : std::optional(text);
   }
 
   void SurveyFile(CsvFile& file, std::size_t max_bytes) const {
@@ -202,6 +247,9 @@ class CsvReader final : public Reader {
     for (std::size_t i = 0; i < file.profiles.size(); ++i) {
       if (FindByKey(existing_, file.layout.names[i]) == nullptr) awaited.push_back(&file.profiles[i]);
     }
+    // A file of one column shows no delimiter.
+    const bool by_commas = file.layout.delimiter == ',' && (file.profiles.size() > 1 || options_.delimiter);
+    std::vector<bool> bare_points(file.profiles.size());
     for (std::size_t bytes = 0; bytes < max_bytes || std::ranges::any_of(awaited, &Profile::Empty);
          bytes += records.Bytes()) {
       file.whole = !NextRow(records, file);
@@ -209,7 +257,11 @@ class CsvReader final : public Reader {
       file.tidy &= records.Size() == file.profiles.size();
       file.total_line = IsTotal(records) ? std::optional(records.Line()) : std::nullopt;
       for (std::size_t i = 0; i < file.profiles.size(); ++i) {
-        file.profiles[i].Add(Value(records, i, file), options_.spelling, file.source, records.Line(i));
+        const std::string_view text = Value(records, i, file).value_or("");
+        file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
+        file.quoted_empties |= text.empty() && records.IsQuoted(i);
+        if (by_commas && !records.IsQuoted(i) && text.find('.') != std::string_view::npos)
+          bare_points[i] = true;
       }
     }
     file.tidy &= records.Tidy();
@@ -219,7 +271,9 @@ class CsvReader final : public Reader {
     // One file has one way to write things, so a column that shows which settles it for the others.
     Readings likely = kNumberReadings | kDateReadings;
     for (const Profile& profile : file.profiles) likely &= profile.OpenReadings();
-    for (Profile& profile : file.profiles) profile.Prefer(likely);
+    for (std::size_t i = 0; i < file.profiles.size(); ++i) {
+      file.profiles[i].Prefer(bare_points[i] ? WithDecimalPoint(likely) : likely);
+    }
   }
 
   std::vector<Binding> Bind(const CsvFile& file, const Destination& destination) const {
@@ -261,9 +315,18 @@ class CsvReader final : public Reader {
     return true;
   }
 
+  // The engine takes no quoted field for NULL. A "" past the sample fails its cast, and the next survey sees
+  // it.
+  std::string WithQuotedNulls(std::string text, const Type& type, const CsvFile& file) const {
+    if (file.quoted_empties && type.kind != TypeKind::kString) text = fmt::format("nullif({}, '')", text);
+    if (options_.null_value.empty()) return text;
+    return fmt::format("nullif({}, {})", text, sql::QuoteString(options_.null_value));
+  }
+
   void AddTidy(const CsvFile& file, const std::vector<Binding>& bindings, RowsBuilder& rows) const {
     std::vector<std::string> columns;
     std::vector<std::string> texts;
+    std::vector<std::string> fields;
     std::vector<std::string> casts;
     std::vector<std::string> values;
     for (const Binding& binding : bindings) {
@@ -272,6 +335,7 @@ class CsvReader final : public Reader {
       const std::string value = fmt::format("v{}", texts.size());
       columns.push_back(binding.column->name);
       texts.push_back(text);
+      fields.push_back(WithQuotedNulls(text, type, file) + " AS " + text);
       casts.push_back(Cast(text, type) + " AS " + value);
       values.push_back(file.whole || type.kind == TypeKind::kString
                            ? value
@@ -283,10 +347,10 @@ class CsvReader final : public Reader {
         fmt::join(texts, ", "), values.front());
     const std::string quote = sql::QuoteString(options_.quote ? std::string{*options_.quote} : "");
     rows.Add(file.source,
-             fmt::format("SELECT {} FROM (SELECT *, {} FROM read_csv(", fmt::join(values, ", "),
-                         fmt::join(casts, ", ")),
+             fmt::format("SELECT {} FROM (SELECT *, {} FROM (SELECT {} FROM read_csv(",
+                         fmt::join(values, ", "), fmt::join(casts, ", "), fmt::join(fields, ", ")),
              fmt::format("{}, header = {}, delim = {}, quote = {}, escape = {}, nullstr = ['', {}], new_line "
-                         "= '{}', compression = '{}'))",
+                         "= '{}', compression = '{}')))",
                          ReadArguments(texts.size()), file.layout.has_header,
                          sql::QuoteString(std::string{file.layout.delimiter}), quote, quote,
                          sql::QuoteString(options_.null_value), file.line_end == "\r\n" ? "\\r\\n" : "\\n",
@@ -304,7 +368,9 @@ class CsvReader final : public Reader {
     std::vector<std::string> values;
     for (const Field& column : destination.columns) {
       const std::string text = fmt::format("c{}", values.size());
-      values.push_back(column.type.kind == TypeKind::kDecimal ? Cast(text, column.type) : text);
+      values.push_back(column.type.kind == TypeKind::kDecimal ? Cast(text, column.type)
+                       : column.type.IsNested()               ? CheckedNested(text, column)
+                                                              : text);
       rows.columns.push_back(column.name);
     }
     rows.query = fmt::format(
@@ -341,12 +407,12 @@ class CsvReader final : public Reader {
     return longest;
   }
 
-  void AppendValue(std::string_view text, const Binding& binding, std::string& line) const {
+  void AppendValue(std::optional<std::string_view> text, const Binding& binding, std::string& line) const {
     const Field& column = *binding.column;
-    if (column.type.kind == TypeKind::kString && !text.empty()) return AppendQuoted(text, line);
-    if (!Trim(text).empty()) {
+    if (text && column.type.kind == TypeKind::kString) return AppendQuoted(*text, line);
+    if (text && !Trim(*text).empty()) {
       return AppendQuoted(
-          Convert(text, {column.name, column.type, binding.origin, binding.readings, options_.spelling}),
+          Convert(*text, {column.name, column.type, binding.origin, binding.readings, options_.spelling}),
           line);
     }
     if (column.required) throw MissingValue(column.name);

@@ -292,6 +292,11 @@ class JsonReader final : public Reader {
     for (const JsonFile& file : files_) row.Merge(file.row);
   }
 
+  bool Lacks(std::size_t file, std::string_view column) const override {
+    const Shape& row = files_[file].row;
+    return row.objects > 0 && !row.field_by_key.contains(ColumnKey(column));
+  }
+
   std::vector<Rows> Read(Care care, const Destination& destination) override {
     std::vector<std::string> columns;
     std::vector<std::string> types;

@@ -21,6 +21,9 @@ namespace {
 
 constexpr std::size_t kMaxWarnings = 20;
 constexpr int kMaxFailedCreations = 10;
+constexpr std::string_view kReadFolderNames =
+    "to take values from folders' names, use INSERT INTO or CREATE TABLE AS with SELECT ... FROM "
+    "read_parquet, read_csv or read_json('folder/**', hive_partitioning = true)";
 
 std::optional<OpenTable> FindTable(Context& context, const sql::Name& name) {
   if (!context.resolver.Find(name, Privilege::kModify)) return std::nullopt;
@@ -106,11 +109,26 @@ class Loader {
   void MakeReaders() {
     std::map<FileFormat, std::vector<SourceFile>> by_format;
     for (const SourceFile& file : files_) by_format[file.format].push_back(file);
-    for (auto& [format, files] : by_format) {
-      readers_.push_back(format == FileFormat::kCsv
-                             ? MakeCsvReader(context_, std::move(files), options_, existing_)
-                         : format == FileFormat::kJson ? MakeJsonReader(context_, std::move(files), options_)
-                                                       : MakeParquetReader(context_, std::move(files)));
+    for (const auto& [format, files] : by_format) {
+      readers_.push_back(format == FileFormat::kCsv    ? MakeCsvReader(context_, files, options_, existing_)
+                         : format == FileFormat::kJson ? MakeJsonReader(context_, files, options_)
+                                                       : MakeParquetReader(context_, files));
+      for (std::size_t i = 0; i < files.size(); ++i) {
+        for (const std::string& key : files[i].folder_keys) {
+          if (readers_.back()->Lacks(i, key)) only_in_folders_.try_emplace(key, files[i].name);
+        }
+      }
+    }
+  }
+
+  void CheckFolderKeys(const std::vector<Field>& columns) const {
+    for (const auto& [key, file] : only_in_folders_) {
+      if (FindByKey(columns, key) == nullptr) continue;
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("column {} would be NULL, as its value is only in a folder's name",
+                                       DisplayName(key)),
+                   .where = file,
+                   .next = std::string(kReadFolderNames)});
     }
   }
 
@@ -122,6 +140,7 @@ class Loader {
     const std::optional<TableDefinition> definition = Define();
     Destination destination = {.columns = definition ? definition->schema.columns : existing_};
     for (const Field& column : destination.columns) destination.origins[column.name] = OriginOf(column);
+    CheckFolderKeys(destination.columns);
 
     Care last = Care::kSurvey;  // What a reader finds wrong after a full survey is wrong.
     try {
@@ -220,6 +239,11 @@ class Loader {
 
   void Report() const {
     std::vector<std::string> warnings;
+    warnings.reserve(only_in_folders_.size());
+    for (const auto& [key, file] : only_in_folders_) {
+      warnings.push_back(fmt::format("{}: {} was not loaded, as it is only in a folder's name; {}", file,
+                                     DisplayName(key), kReadFolderNames));
+    }
     std::string outcome = fmt::format("loaded {} from {} into {}{}", Counted(row_count_, "row"),
                                       Counted(std::ssize(files_), "file"), write_->Target().label, Skipped());
     const std::vector<const Field*> columns = NewColumns();
@@ -257,6 +281,8 @@ class Loader {
   LoadedFiles touched_;  // Recorded anew, so that the next load need not read them.
   std::future<std::vector<std::string>> checksums_;
   std::vector<std::unique_ptr<Reader>> readers_;
+  std::map<std::string, std::string>
+      only_in_folders_;  // Folder keys, each with a file that has no such column.
 
   Shape row_;
   std::optional<TableWrite> write_;

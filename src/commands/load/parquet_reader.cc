@@ -46,7 +46,10 @@ void CheckFields(const Type& from, const Type& to, const std::string& column) {
 // When `value` survives its cast to `to`. Empty if the cast cannot round or cut it, or if that is its
 // purpose.
 std::string SurvivalTest(const std::string& value, const Type& from, const Type& to) {
-  if (from == to || to.kind == TypeKind::kString || to.IsFloatingPoint()) return {};
+  const bool long_integer =
+      from.kind == TypeKind::kLong || (from.kind == TypeKind::kDecimal && from.scale == 0);
+  if (from == to || to.kind == TypeKind::kString || to.kind == TypeKind::kFloat) return {};
+  if (to.kind == TypeKind::kDouble && !long_integer) return {};
   if (from.kind == TypeKind::kList && to.kind == TypeKind::kList) {
     const std::string test = SurvivalTest("item", from.children.front().type, to.children.front().type);
     return test.empty() ? test
@@ -96,6 +99,10 @@ class ParquetReader final : public Reader {
           column->given_type = CommonType(column->given_type.value_or(field.type), field.type);
       }
     }
+  }
+
+  bool Lacks(std::size_t file, std::string_view column) const override {
+    return FindByKey(files_[file].columns, column) == nullptr;
   }
 
   std::vector<Rows> Read(Care care, const Destination& destination) override {

@@ -85,6 +85,7 @@ bool Profile::AddNumber(std::string_view text, Readings readings, const Spelling
   plain_ &= first->plain;
   codes_ |= first->code;
   floating_ |= !first->exponent.empty();
+  past_double_ |= first->PastDouble();
   past_long_ |= first->whole.size() >= kMaxLong.size() &&
                 (first->whole.size() > kMaxLong.size() || first->whole > kMaxLong);
   // 612 345 678 and 192.168.100.200.
@@ -133,6 +134,7 @@ void Profile::Merge(const Profile& other) {
   codes_ |= other.codes_;
   floating_ |= other.floating_;
   past_long_ |= other.past_long_;
+  past_double_ |= other.past_double_;
   times_ |= other.times_;
 }
 
@@ -154,8 +156,8 @@ Type Profile::InferType() const {
 Type Profile::NumberType() const {
   const Digits& digits = LikelyDigits();
   if (floating_ || digits.scale > kMaxMoneyScale) {
-    if (digits.significant <= kDoubleDigits) return {.kind = TypeKind::kDouble};
-    if (floating_) return past_long_ ? Type{} : Type{.kind = TypeKind::kDouble};
+    if (digits.significant <= kDoubleDigits && !past_double_) return {.kind = TypeKind::kDouble};
+    if (floating_) return past_long_ || past_double_ ? Type{} : Type{.kind = TypeKind::kDouble};
   }
   if (digits.scale == 0) return past_long_ ? Type{} : Type{.kind = TypeKind::kLong};
   const int scale = std::max(digits.scale, 2);
@@ -171,6 +173,7 @@ std::optional<std::string> Profile::Doubt() const {
   if (words * 2 > values_ || (words > 2 && words * 5 > values_)) return std::nullopt;
   if (others_ > 0) return "because of " + first_other_;
   if (lookalikes_ > 0) return "because of " + first_lookalike_;
+  if (floating_ && past_double_) return "because a DOUBLE would round one of its integers";
   if (past_long_ || phone_shaped_ == values_) return std::nullopt;
   return "because they are not all written the same way";
 }
@@ -204,7 +207,7 @@ bool Profile::CastsTo(const Type& type, Readings readings) const {
     case kLong:
     case kDecimal: return numbers && !floating_ && digits_[0].scale <= type.scale;
     case kFloat:
-    case kDouble: return numbers;
+    case kDouble: return numbers && !past_double_;
     case kDate: return moments_ == values_ && !times_;
     case kTimestamp: return moments_ == values_ && zoned_ == 0;
     case kTimestampTz: return moments_ == values_;

@@ -71,6 +71,7 @@ class Profile {
   bool codes_ = false;
   bool floating_ = false;
   bool past_long_ = false;
+  bool past_double_ = false;
   std::int64_t phone_shaped_ = 0;
 
   bool times_ = false;

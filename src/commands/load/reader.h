@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "commands/context.h"
@@ -45,6 +46,8 @@ class Reader {
 
   // Adds the files' columns to `row`. May be called again, with more care.
   virtual void Survey(Care care, Shape& row) = 0;
+  // Whether the file at that index has no such column. False for a file with nothing in it.
+  virtual bool Lacks(std::size_t file, std::string_view column) const = 0;
   // Throws, with the file and line, for a column or a value that the table cannot take.
   virtual std::vector<Rows> Read(Care care, const Destination& destination) = 0;
   // What the user should know of how the files were taken.

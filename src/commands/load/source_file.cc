@@ -75,7 +75,8 @@ class Finder {
     if (source == "-") return AddStream(source, "standard input");
     const bool is_uri = source.starts_with("file:") || source.find("://") != std::string::npos;
     const fs::path path = is_uri ? NormalizeLocation(source) : source;
-    if (fs::is_directory(path))
+    source_folder_ = fs::is_directory(path) ? path : fs::path();
+    if (!source_folder_.empty())
       return options_.pattern ? AddMatches(path, *options_.pattern) : AddFolder(path);
     if (fs::is_regular_file(path)) return AddFile(path);
     if (fs::exists(path)) return AddStream(path, source);
@@ -174,6 +175,11 @@ class Finder {
     SourceFile file = {.name = path, .path = fs::canonical(path)};
     if (!seen_.insert(file.path).second) return;
     file.stamp = Stamp(file);
+    const fs::path below = source_folder_.empty() ? path : path.lexically_relative(source_folder_);
+    for (const std::string folder : below.parent_path()) {
+      const std::size_t equals = folder.find('=');
+      if (equals != std::string::npos && equals > 0) file.folder_keys.push_back(folder.substr(0, equals));
+    }
     Add(std::move(file));
   }
 
@@ -208,6 +214,7 @@ class Finder {
   Context& context_;
   const Options& options_;
   std::vector<std::string> own_folders_;  // The lake's, then the table's.
+  fs::path source_folder_;                // Empty while the source is a file or a pattern.
   std::set<std::string> seen_;
   std::size_t matches_ = 0;
   std::vector<SourceFile> files_;

@@ -23,6 +23,8 @@ struct SourceFile {
   // What Stamp gave when the file was found. Empty for a stream, which cannot be known again.
   std::string stamp = {};
   std::shared_ptr<ScratchFile> copy = {};  // Of a stream. `path` leads to it.
+  // `region` for region=north/a.csv. If the source is a folder, only the folders below it count.
+  std::vector<std::string> folder_keys = {};
 
   // For an error's `where`.
   std::string At(std::int64_t line) const { return name + ", line " + std::to_string(line); }

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
+#include <limits>
 
 #include "base/text.h"
 
@@ -225,6 +227,17 @@ std::optional<Moment> ParseWithFormat(const std::string& text, const std::string
 }
 
 }  // namespace
+
+bool Number::PastDouble() const {
+  if (whole_digits <= std::numeric_limits<double>::digits10 || !exponent.empty() ||
+      fraction.find_first_not_of('0') != std::string_view::npos) {
+    return false;
+  }
+  const std::string digits = Number{.whole = whole}.ToString();
+  double value = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  return fmt::format("{:0{}.0f}", value, digits.size()) != digits;
+}
 
 std::string Number::ToString() const {
   std::string text = negative ? "-" : "";

@@ -40,6 +40,8 @@ struct Number {
   bool plain = false;  // A cast in SQL reads the text the same way.
 
   bool Grouped() const { return whole.size() > static_cast<std::size_t>(whole_digits); }
+  // Whether it is an integer that a DOUBLE cannot hold, such as 9007199254740993.
+  bool PastDouble() const;
   // For a cast in SQL.
   std::string ToString() const;
 };
