@@ -20,12 +20,16 @@ struct ViewDefinition {
   std::string default_namespace;               // Where its unqualified names are looked up.
   std::vector<std::string> column_names = {};  // Empty to keep the query's own.
   std::string comment = {};
+  // The query's columns when the view was made, which later changes to its tables do not alter. Empty for
+  // all.
+  std::vector<std::string> query_columns = {};
 };
 
 struct CatalogEntry {
   TableName name;                  // As stored.
   const Format* format = nullptr;  // Of a table.
   std::optional<ViewDefinition> view = {};
+  std::string pointer = {};  // What the catalog records of a table, which differs between tables.
 };
 
 enum class OnExisting : std::uint8_t { kFail, kReplace };
@@ -62,6 +66,11 @@ class Catalog {
   // These take a table or a view, and touch no files.
   virtual void Rename(const TableName& from, const TableName& to) = 0;
   virtual void Drop(const TableName& name) = 0;
+  // Throws kConflict if the name no longer stands for what it did when `entry` was found.
+  virtual void DropUnchanged(const CatalogEntry& entry) = 0;
+
+  // Throws kInvalid if writing or clearing `location` could touch a table's files or the catalog's.
+  virtual void RequireOutsideTables(const std::string& location) = 0;
 };
 
 }  // namespace lochan

@@ -42,6 +42,7 @@ constexpr std::array kCreateTables = {
   view_namespace TEXT NOT NULL,
   view_columns TEXT NOT NULL,
   view_comment TEXT NOT NULL,
+  view_query_columns TEXT NOT NULL,
   PRIMARY KEY (entry_namespace, entry_name)))",
     "CREATE TABLE lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
     "CREATE TABLE lochan_schema (version INTEGER NOT NULL)",
@@ -101,7 +102,8 @@ StoredEntry OwnEntry(const SqlRow& row) {
           .view = {.sql = row[4],
                    .default_namespace = row[5],
                    .column_names = DecodeNames(row[6]),
-                   .comment = row[7]}};
+                   .comment = row[7],
+                   .query_columns = DecodeNames(row[8])}};
 }
 
 }  // namespace
@@ -241,7 +243,7 @@ std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, 
   if (has_own_tables_) {
     for (const SqlRow& row :
          query("SELECT entry_namespace AS space, entry_name AS name, kind, location, view_sql, "
-               "view_namespace, view_columns, view_comment FROM lochan_entries")) {
+               "view_namespace, view_columns, view_comment, view_query_columns FROM lochan_entries")) {
       entries.push_back(OwnEntry(row));
     }
   }
@@ -277,9 +279,10 @@ void CatalogTransaction::Insert(const StoredEntry& entry) {
     return;
   }
   const ViewDefinition& view = entry.view;
-  sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+  sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?)",
                {space, name, entry.kind == Kind::kView ? "view" : "delta", entry.location, view.sql,
-                view.default_namespace, EncodeNames(view.column_names), view.comment});
+                view.default_namespace, EncodeNames(view.column_names), view.comment,
+                EncodeNames(view.query_columns)});
 }
 
 void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/iceberg_pointers.h"
+#include "catalog/named_delta_table.h"
 #include "catalog/open_tables.h"
-#include "catalog/staged_delta_table.h"
 #include "catalog/table_places.h"
 #include "storage/location.h"
 
@@ -81,7 +81,8 @@ class SqlCatalog final : public Catalog {
                   {.what = fmt::format("{} is a view, not a table", stored.name.ToString())});
     }
     if (stored.kind == Kind::kDelta) {
-      return open_tables_.Get("delta " + stored.location, [&] { return OpenDelta(stored); });
+      return WhileNamed(open_tables_.Get("delta " + stored.location, [&] { return OpenDelta(stored); }),
+                        stored.name, database_, places_);
     }
     return open_tables_.Get("iceberg " + stored.name.ToString(), [&] { return OpenIceberg(stored.name); });
   }
@@ -112,7 +113,8 @@ class SqlCatalog final : public Catalog {
           {.what =
                "an existing Iceberg table cannot be registered, since its own catalog may still commit to it",
            .where = table.Location(),
-           .next = fmt::format("read it as iceberg.`{}`, or copy it with CREATE TABLE AS SELECT",
+           .next = fmt::format("read it as iceberg.`{}`. To start afresh there, delete the folder; DROP "
+                               "TABLE ... PURGE does that",
                                table.Location())});
     }
     CatalogTransaction catalog = Write();
@@ -146,14 +148,31 @@ class SqlCatalog final : public Catalog {
     catalog.Commit();
   }
 
+  void DropUnchanged(const CatalogEntry& entry) override {
+    CatalogTransaction catalog = Write();
+    const std::optional<StoredEntry> stored = catalog.Find(entry.name);
+    if (!stored || stored->location != entry.pointer) {
+      throw Error(ErrorCode::kConflict,
+                  {.what = fmt::format("another writer changed {}", entry.name.ToString())});
+    }
+    catalog.Delete(*stored);
+    catalog.Commit();
+  }
+
+  void RequireOutsideTables(const std::string& location) override {
+    CatalogTransaction catalog = Read();
+    places_.RequireUnshared(catalog, location, ErrorCode::kInvalid);
+  }
+
  private:
   CatalogTransaction Read() { return {database_, Access::kRead}; }
   CatalogTransaction Write() { return {database_, Access::kWrite}; }
 
   CatalogEntry ToEntry(const StoredEntry& stored) const {
     if (stored.kind == Kind::kView) return {.name = stored.name, .view = stored.view};
-    if (stored.kind == Kind::kDelta) return {.name = stored.name, .format = &formats_.delta};
-    return {.name = stored.name, .format = &formats_.iceberg};
+    if (stored.kind == Kind::kDelta)
+      return {.name = stored.name, .format = &formats_.delta, .pointer = stored.location};
+    return {.name = stored.name, .format = &formats_.iceberg, .pointer = stored.location};
   }
 
   std::shared_ptr<Table> OpenDelta(const StoredEntry& stored) const {

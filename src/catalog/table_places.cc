@@ -80,7 +80,7 @@ void TablePlaces::RequireUnshared(CatalogTransaction& catalog, const std::string
   if (const std::optional<std::string> other = Overlap(catalog.AllEntries(), location)) {
     throw Error(code, {.what = "the location overlaps that of " + *other,
                        .where = location,
-                       .next = "give each table a folder of its own"});
+                       .next = "choose a place outside it: each table has its folder to itself"});
   }
 }
 
@@ -100,8 +100,9 @@ void TablePlaces::Vacate(CatalogTransaction& catalog, const std::string& locatio
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("the location already holds a table in {} format", format->Name()),
                  .where = location,
-                 .next = fmt::format("choose another folder, or read that table as {}.`{}`", format->Name(),
-                                     location)});
+                 .next = fmt::format("choose another folder, or read that table as {}.`{}`. DROP TABLE keeps "
+                                     "a table's files unless it says PURGE",
+                                     format->Name(), location)});
   }
 }
 

@@ -10,6 +10,11 @@
 namespace lochan::commands {
 namespace {
 
+// Where a temporary view's own names are looked up: among the temporary views, and then in `space`.
+std::string SessionThen(const std::string& space) {
+  return fmt::format("{} {}", engine::kSessionNamespace, space);
+}
+
 engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of) {
   if (const auto* table = std::get_if<OpenTable>(&resolved)) {
     return engine::StoredRelation{table->label, SnapshotAsOf(*table, as_of)};
@@ -42,10 +47,15 @@ std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std:
 
 engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
                                  const engine::AsOf& as_of) {
-  if (space == engine::kSessionNamespace) {
-    if (!resolver.TemporaryViews().contains(ToLower(name)))
-      throw Error(ErrorCode::kNotFound, {.what = "no such view"});
-    return ToRelation(resolver.Resolve({{name}}, Privilege::kSelect), as_of);
+  if (space.starts_with(engine::kSessionNamespace)) {
+    if (resolver.TemporaryViews().contains(ToLower(name)))
+      return ToRelation(resolver.Resolve({{name}}, Privilege::kSelect), as_of);
+    if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
+    return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);
+  }
+  if (EqualsIgnoreCase(space, "information_schema")) {
+    throw Error(ErrorCode::kUnsupported, {.what = "information_schema is not supported",
+                                          .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
   }
   const sql::Name qualified{{space, name}};
   if (const auto found = resolver.Find(qualified, Privilege::kSelect)) return ToRelation(*found, as_of);
@@ -54,10 +64,19 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
 }
 
 engine::ViewRelation RelationOf(const OpenView& view) {
+  const ViewDefinition& definition = view.definition;
   // Offsets in the view's text mean nothing in the running script.
-  return {.query = sql::ParseQuery(view.definition.sql).Text(),
-          .default_namespace = view.definition.default_namespace,
-          .column_names = view.definition.column_names};
+  sql::SqlText query = sql::ParseQuery(definition.sql).Text();
+  std::vector<sql::SqlText> columns;
+  columns.reserve(definition.query_columns.size());
+  for (const std::string& name : definition.query_columns)
+    columns.emplace_back("query." + sql::QuoteName(name));
+  if (!columns.empty()) query = "SELECT " + Join(columns, ", ") + " FROM (" + query + ") AS query";
+  const bool is_temporary = view.name.space == engine::kSessionNamespace;
+  return {.query = std::move(query),
+          .default_namespace =
+              is_temporary ? SessionThen(definition.default_namespace) : definition.default_namespace,
+          .column_names = definition.column_names};
 }
 
 }  // namespace lochan::commands

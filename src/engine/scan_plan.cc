@@ -116,6 +116,19 @@ const ScanTask& ScanSource::Task(std::int64_t file) {
   return tasks_.at(file);
 }
 
+std::optional<std::string> ScanSource::RepeatedFile() {
+  const std::scoped_lock lock(mutex_);
+  for (const Planned& planned : plans_) {
+    if (!planned.plan) continue;
+    std::vector<bool> seen(tasks_.size());
+    for (const std::int64_t file : planned.plan->files) {
+      if (seen[file]) return tasks_[file].file.location;
+      seen[file] = true;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Predicate> ScanSource::Reads() {
   const std::scoped_lock lock(mutex_);
   std::vector<Predicate> filters;

@@ -53,6 +53,9 @@ class ScanSource {
   // address.
   const ScanTask& Task(std::int64_t file);
 
+  // A file that a plan met twice, whose rows therefore have no address of their own.
+  std::optional<std::string> RepeatedFile();
+
   // The filters that were planned, joined by OR. Nullopt if none was.
   std::optional<Predicate> Reads();
 

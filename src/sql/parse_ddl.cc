@@ -180,7 +180,7 @@ Rename ParseAlterView(Cursor& cursor) {
   Name view = cursor.ExpectName("a view's name");
   RefuseAny(cursor, "ALTER VIEW ... ", {{"AS", "use CREATE OR REPLACE VIEW"}, {"SET"}, {"UNSET"}});
   cursor.Expect("RENAME TO");
-  return {.from = std::move(view), .to = cursor.ExpectName("a new name")};
+  return {.only_view = true, .from = std::move(view), .to = cursor.ExpectName("a new name")};
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ bool EndsStatement(std::string_view text);
 //   - every part is quoted;
 //   - a metadata table after a qualified name joins its table: ns.t.files becomes "ns"."t$files", and
 //     lochan.ns.t.files becomes "lochan"."ns"."t$files" (lochan.ns.files and t.files stay as they are);
-//   - a namespace that the engine would take for a catalog of its own (temp, system, memory) gains "lochan".
+//   - a namespace that the engine would take for a catalog of its own (temp, system, ...) gains "lochan".
 SqlText TableReference(const Name& name);
 
 }  // namespace lochan::sql

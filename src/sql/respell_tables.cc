@@ -158,7 +158,7 @@ SqlText TableReference(const Name& name) {
     parts.pop_back();
     parts.back() += "$" + ToLower(name.parts.back());
   }
-  if (parts.size() == 2 && IsOneOf(parts[0], {"temp", "system", "memory"})) {
+  if (parts.size() == 2 && IsOneOf(parts[0], {"temp", "system", "memory", "information_schema"})) {
     parts.emplace(parts.begin(), kCatalogName);
   }
   std::string text;
@@ -205,22 +205,28 @@ bool RespellLateralView(Cursor& cursor, Respeller& respeller) {
 }
 
 MergeSource ReadMergeSource(Cursor table) {
-  MergeSource source{.text = RespellTables(table), .is_computed = true};
+  MergeSource source{.text = RespellTables(table)};
+  Cursor sample = table;
+  sample.TakeUntil({"tablesample", "sample"});
   if (LooksAtInlineTable(table)) {
     TakeInlineRows(table);
   } else if (table.Peek().IsName()) {
     const Name name = table.ExpectName("a table");
-    source.is_computed = table.Peek().Is("(");
-    source.qualifier = source.is_computed ? QuoteName(name.parts.back()) : TableReference(name);
-    if (source.is_computed) table.Skip();
+    const bool is_call = table.Peek().Is("(");
+    source.alias = name.parts.back();
+    source.qualifier = is_call ? QuoteName(source.alias) : TableReference(name);
+    if (is_call) table.Skip();
+    if (!is_call && sample.AtEnd()) source.name = name;
   } else {
     table.Skip();
   }
-  if (const TableSuffix suffix = AcceptSuffix(table); suffix.alias)
-    source.qualifier = QuoteName(suffix.alias->Peek().Value());
+  if (const TableSuffix suffix = AcceptSuffix(table); suffix.alias) {
+    source.alias = suffix.alias->Peek().Value();
+    source.qualifier = QuoteName(source.alias);
+  }
   table.TakeUntil({"join"});
   // Each side of a join has a name of its own.
-  return table.AtEnd() ? source : MergeSource{.text = source.text};
+  return table.AtEnd() ? source : MergeSource{.text = source.text, .is_join = true};
 }
 
 }  // namespace lochan::sql

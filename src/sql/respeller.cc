@@ -37,6 +37,40 @@ std::string TypedNumber(std::string_view sign, std::string_view text) {
   return fmt::format("CAST({} AS {})", number, type);
 }
 
+// Whether something follows the time of day: Z, +02:00, UTC or Asia/Tokyo.
+bool HasZone(std::string_view timestamp) {
+  const std::size_t time = timestamp.find(':');
+  return time != std::string_view::npos &&
+         timestamp.find_first_not_of("0123456789:. ", time) != std::string_view::npos;
+}
+
+// A parameter in arithmetic is the number, date or time that it spells. No type could be found for it
+// otherwise.
+std::optional<std::string> TypedOperand(const Token& token) {
+  const auto is_operator = [](const Token& beside) { return beside.IsAny({"+", "-", "*", "/", "%"}); };
+  if (token.kind != TokenKind::kParameter || (!is_operator(token.Previous()) && !is_operator(token.Next())))
+    return std::nullopt;
+  // In DATE :day + 1 it has a type already.
+  if (token.Previous().IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz", "timestamp_ltz",
+                              "zone", "interval"}) ||
+      token.Next().Is("::")) {
+    return std::nullopt;
+  }
+  const std::string text = token.Value();
+  const std::string_view digits = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
+  const std::size_t other = digits.find_first_not_of("0123456789");
+  if (digits.empty() || other == 0) return std::nullopt;
+  if (other == std::string_view::npos ||
+      (digits[other] == '.' && digits.find_first_not_of("0123456789", other + 1) == std::string_view::npos)) {
+    return "(" + text + ")";
+  }
+  if (digits[other] != '-') return std::nullopt;
+  const char* type = HasZone(text)                         ? "TIMESTAMPTZ "
+                     : text.find(':') != std::string::npos ? "TIMESTAMP "
+                                                           : "DATE ";
+  return type + QuoteString(text);
+}
+
 bool StartsOperand(const Token& token) {
   if (token.kind == TokenKind::kSymbol) return token.IsAny({"(", "-", "+"});
   if (token.use == WordUse::kKeyword)
@@ -195,6 +229,10 @@ bool Respeller::RespellLiteral(Cursor& cursor) {
       cursor.FailExpecting("hexadecimal digits");
     }
     out_.Replace(cursor.Take(), fmt::format("unhex('{}')", digits));
+  } else if (const auto typed = TypedOperand(token)) {
+    out_.Replace(cursor.Take(), *typed);
+  } else if (token.Is("timestamp") && cursor.Peek(1).IsString() && HasZone(cursor.Peek(1).Value())) {
+    out_.Replace(cursor.Take(), "TIMESTAMPTZ");
   } else if (token.IsAny({"timestamp_ntz", "timestamp_ltz"}) && cursor.Peek(1).IsString()) {
     out_.Replace(token, ParseType(cursor, TypePlace::kCast).Text());
   } else {

@@ -149,6 +149,7 @@ struct Truncate {
 
 // ALTER TABLE and ALTER VIEW ... RENAME TO.
 struct Rename {
+  bool only_view = false;
   Name from;
   Name to;
 };
@@ -219,7 +220,9 @@ struct MergeSource {
   SqlText text;  // As it can stand after FROM, with its alias.
   SqlText qualifier =
       {};  // Of its columns: the alias, else its own name. Empty for a join or a bare subquery.
-  bool is_computed = false;  // A subquery, a call or VALUES, as opposed to a table or a join.
+  std::string alias = {};         // The last part of that, unquoted.
+  std::optional<Name> name = {};  // If it is just a name, with no sample taken.
+  bool is_join = false;
 };
 
 struct Merge {

@@ -41,7 +41,7 @@ struct Change {
   std::vector<DataFile> added = {};
   // As a scan of the base gave them.
   std::vector<DataFile> removed = {};
-  // With kRestore: the version whose rows, columns and partitioning come back.
+  // With kRestore: the version whose rows come back.
   std::optional<VersionId> restore_to = {};
   // The rows of this table that the change depends on. Nullopt for a blind append or a change of definition.
   std::optional<Predicate> read = {};

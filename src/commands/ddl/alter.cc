@@ -29,6 +29,10 @@ void ApplyProperties(TableDefinition& definition, const Properties& properties) 
 
 void Run(Context& context, const sql::Rename& rename) {
   const CatalogEntry entry = context.resolver.ResolveEntry(rename.from, Privilege::kModify);
+  if (rename.only_view && !entry.view) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} is a table", entry.name.ToString()), .next = "use ALTER TABLE"});
+  }
   // A lone new name keeps the table in its schema.
   const TableName to = rename.to.parts.size() == 1 ? TableName{entry.name.space, rename.to.parts[0]}
                                                    : context.resolver.QualifyNew(rename.to);

@@ -25,7 +25,26 @@ void CheckQuery(Context& context, const sql::CreateView& create, const TableName
   }
 }
 
-void CreateTemporary(Context& context, const sql::CreateView& create, ViewDefinition definition) {
+// Empty if one is named after an expression, whose spelling a later release might change.
+std::vector<std::string> QueryColumns(Context& context, const sql::CreateView& create) {
+  std::vector<std::string> names;
+  for (const ResultColumn& column : context.engine.Describe("SELECT * FROM (" + create.query + ")")) {
+    if (column.name.find_first_of("('") != std::string::npos) return {};
+    names.push_back(column.name);
+  }
+  return names;
+}
+
+ViewDefinition Define(Context& context, const sql::CreateView& create, const TableName& name) {
+  CheckQuery(context, create, name);
+  return {.sql = create.source,
+          .default_namespace = context.resolver.CurrentNamespace(),
+          .column_names = create.column_names,
+          .comment = create.comment,
+          .query_columns = QueryColumns(context, create)};
+}
+
+void CreateTemporary(Context& context, const sql::CreateView& create) {
   if (create.name.parts.size() > 1) {
     throw Error(ErrorCode::kInvalid, {.what = "a temporary view belongs to no schema",
                                       .where = context.resolver.Locate(create.name)});
@@ -38,26 +57,19 @@ void CreateTemporary(Context& context, const sql::CreateView& create, ViewDefini
                 {.what = fmt::format("temporary view {} already exists", DisplayName(name.name)),
                  .next = "add OR REPLACE to replace it"});
   }
-  CheckQuery(context, create, name);
-  definition.default_namespace = name.space;
-  views[ToLower(name.name)] = {name, std::move(definition)};
+  views.insert_or_assign(ToLower(name.name), OpenView{name, Define(context, create, name)});
   context.sink.Outcome(fmt::format("created temporary view {}", DisplayName(name.name)));
 }
 
 }  // namespace
 
 void Run(Context& context, const sql::CreateView& create) {
-  const ViewDefinition definition{.sql = create.source,
-                                  .default_namespace = context.resolver.CurrentNamespace(),
-                                  .column_names = create.column_names,
-                                  .comment = create.comment};
-  if (create.temporary) return CreateTemporary(context, create, definition);
+  if (create.temporary) return CreateTemporary(context, create);
   if (context.resolver.FindEntry(create.name, Privilege::kCreate) && create.if_exists == sql::IfExists::kSkip)
     return;
   const TableName name = context.resolver.QualifyNew(create.name);
-  CheckQuery(context, create, name);
   context.catalog.CreateView(
-      name, definition,
+      name, Define(context, create, name),
       create.if_exists == sql::IfExists::kReplace ? OnExisting::kReplace : OnExisting::kFail);
   context.sink.Outcome(fmt::format("created view {}", name.ToString()));
 }

@@ -28,7 +28,7 @@ void Purge(Context& context, const CatalogEntry& entry) {
   const std::set<std::string> files = OwnFiles(*table, store);
   context.cancellation.ThrowIfRequested();
   // The name goes first, so that a crash leaves stray files and never a broken table.
-  context.catalog.Drop(entry.name);
+  context.catalog.DropUnchanged(entry);
   for (const std::string& file : files) store.Delete(file);
   store.RemoveEmptyFolders(table->Location());
   context.sink.Outcome(fmt::format("dropped table {} and deleted {}", entry.name.ToString(),

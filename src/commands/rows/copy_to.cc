@@ -45,13 +45,28 @@ SqlText WithExactIntegers(Context& context, const SqlText& query) {
   return has_any ? "SELECT " + Join(items, ", ") + " FROM (" + query + ")" : query;
 }
 
+// DuckDB gives NULL and this text one folder, and one's file then replaces the other's.
+SqlText WithDistinctFolders(Context& context, const SqlText& query, const SqlText& partition_by) {
+  SqlText guard = "true";
+  for (const ResultColumn& column : context.engine.Describe(query)) {
+    if (column.type != "VARCHAR" ||
+        ToLower(partition_by.Text()).find(ToLower(column.name)) == std::string::npos)
+      continue;
+    guard += fmt::format(" AND CASE WHEN {} = '__HIVE_DEFAULT_PARTITION__' THEN error({}) ELSE true END",
+                         sql::QuoteName(column.name),
+                         sql::QuoteString(fmt::format(
+                             "column {} holds __HIVE_DEFAULT_PARTITION__, which as a folder means NULL",
+                             DisplayName(column.name))));
+  }
+  return "SELECT * FROM (" + query + ") WHERE " + guard;
+}
+
 }  // namespace
 
 void Run(Context& context, const sql::CopyTo& copy) {
   const std::string location = NormalizeLocation(copy.path);
-  if (IsWithin(location, context.lake_folder) || IsWithin(context.lake_folder, location)) {
-    context.resolver.Require(Privilege::kModify);
-  }
+  context.resolver.Require(Privilege::kModify);
+  context.catalog.RequireOutsideTables(location);
   const std::string format = FormatOf(copy);
   if (format != "csv" && format != "json" && format != "parquet") {
     throw Error(ErrorCode::kUnsupported, {.what = fmt::format("COPY cannot write {} files", format),
@@ -65,7 +80,8 @@ void Run(Context& context, const sql::CopyTo& copy) {
   listed.reserve(options.size());
   for (const auto& [name, value] : options) listed.push_back(sql::QuoteName(name) + " " + value);
 
-  const SqlText query = format == "parquet" ? WithExactIntegers(context, copy.query) : copy.query;
+  SqlText query = format == "parquet" ? WithExactIntegers(context, copy.query) : copy.query;
+  if (options.contains("partition_by")) query = WithDistinctFolders(context, query, options["partition_by"]);
   const auto result = context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(location) + " (" +
                                            Join(listed, ", ") + ")");
   const auto count =

@@ -9,6 +9,7 @@
 #include "commands/rows/change_query.h"
 #include "commands/rows/columns.h"
 #include "commands/rows/rows.h"
+#include "sql/parser.h"
 
 namespace lochan::commands {
 namespace {
@@ -37,49 +38,90 @@ std::optional<TableDefinition> Evolved(Context& context, const sql::Merge& merge
   return Evolve(target, incoming);
 }
 
+// The fields of a struct that the source lacks keep their values, as columns do.
+void AssignOffered(const Field& field, const Field& offered, const SqlText& value, NewValues& values) {
+  NewValues parts;
+  bool is_whole = true;
+  if (field.type.kind == TypeKind::kStruct && offered.type.kind == TypeKind::kStruct) {
+    for (const Field& child : field.type.children) {
+      const Field* match = FindPath(offered.type.children, {&child.name, 1});
+      if (match != nullptr) AssignOffered(child, *match, value + "." + sql::QuoteName(child.name), parts);
+      is_whole = is_whole && parts.contains(child.id);
+    }
+  }
+  if (is_whole) parts = {{field.id, value}};
+  values.merge(parts);
+}
+
+// A stored table gives the same rows to each join. Any other source is run once, and its rows are kept.
+bool IsRunOnce(Context& context, const sql::Merge& merge) {
+  if (merge.source.is_join) return false;
+  const std::optional<sql::Name>& name = merge.source.name;
+  if (!name || !merge.ctes.Empty() ||
+      (name->parts.size() > 2 && !EqualsIgnoreCase(name->parts[0], sql::kCatalogName)))
+    return true;
+  const std::optional<Resolved> found = context.resolver.Find(*name, Privilege::kSelect);
+  return !found || !std::holds_alternative<OpenTable>(*found);
+}
+
 class MergeQuery {
  public:
   MergeQuery(Context& context, const sql::Merge& merge, TableWrite& write)
-      : context_(context), merge_(merge), write_(write), changes_(context, write, merge.target) {}
+      : context_(context),
+        merge_(merge),
+        write_(write),
+        changes_(context, write, merge.target),
+        runs_once_(IsRunOnce(context, merge)) {}
 
   engine::RowCounts Run() const {
     SqlText ctes = merge_.ctes;
     SqlText source = merge_.source.text;
-    // A table reads the same each time. Any other source is run once, however many joins use it.
-    if (merge_.source.is_computed) {
-      ctes += fmt::format("{}{} AS (SELECT * FROM ", ctes.Empty() ? "" : ", ", kSourceName) +
-              merge_.source.text + ")";
+    if (runs_once_) {
+      ctes += fmt::format("{}{} AS MATERIALIZED (SELECT * FROM ", ctes.Empty() ? "" : ", ", kSourceName) +
+              source + ")";
       source = kSourceName + (" AS " + SourceQualifier());
     }
-    const SqlText on = " ON (" + merge_.on + ")";
     Items branches;
-    AddBranch(When::kMatched, changes_.Target() + " JOIN " + source + on, branches);
-    AddBranch(When::kNotMatched, source + " ANTI JOIN " + changes_.Target() + on, branches);
-    AddBranch(When::kNotMatchedBySource, changes_.Target() + " ANTI JOIN " + source + on, branches);
+    AddBranch(When::kMatched, {changes_.Target() + " JOIN " + source + " ON (" + merge_.on + ")"}, branches);
+    AddBranch(When::kNotMatched, Unmatched(source, changes_.Target()), branches);
+    AddBranch(When::kNotMatchedBySource, Unmatched(changes_.Target(), source), branches);
     if (branches.empty()) return {};
     return changes_.Apply(With(ctes) + Join(branches, " UNION ALL "), merge_.names_in_on);
   }
 
  private:
+  struct Rows {
+    SqlText from;
+    SqlText where = "true";
+  };
+
+  // An anti join is the faster, but DuckDB allows no subquery in its condition.
+  Rows Unmatched(const SqlText& kept, const SqlText& other) const {
+    if (ToLower(merge_.on.Text()).find("select") == std::string::npos)
+      return {kept + " ANTI JOIN " + other + " ON (" + merge_.on + ")"};
+    return {kept, "NOT EXISTS (SELECT 1 FROM " + other + " WHERE (" + merge_.on + "))"};
+  }
+
   SqlText SourceQualifier() const {
-    if (!merge_.source.qualifier.Empty()) return merge_.source.qualifier;
-    if (merge_.source.is_computed) return kSourceName;
+    if (runs_once_) return merge_.source.alias.empty() ? kSourceName : sql::QuoteName(merge_.source.alias);
+    if (!merge_.source.is_join) return merge_.source.qualifier;
     throw Error(ErrorCode::kInvalid, {.what = "* needs a source that is one table or subquery",
                                       .next = "put the join in a subquery"});
   }
 
-  void AddBranch(When when, const SqlText& join, Items& branches) const {
+  void AddBranch(When when, const Rows& rows, Items& branches) const {
+    const SqlText from = " FROM " + rows.from + " WHERE " + rows.where;
     std::vector<const MergeClause*> clauses;
     for (const MergeClause& clause : merge_.clauses) {
       if (clause.when == when) clauses.push_back(&clause);
     }
     while (!clauses.empty() && clauses.back()->action == Action::kNothing) clauses.pop_back();
     if (clauses.size() == 1) {
-      branches.push_back("SELECT " + Join(ItemsOf(*clauses[0], true), ", ") + " FROM " + join + " WHERE " +
+      branches.push_back("SELECT " + Join(ItemsOf(*clauses[0], true), ", ") + from + " AND " +
                          ConditionOf(*clauses[0]));
     } else if (!clauses.empty()) {
-      branches.push_back("SELECT chosen.* FROM (SELECT " + FirstThatApplies(clauses) + " AS chosen FROM " +
-                         join + ")");
+      branches.push_back("SELECT chosen.* FROM (SELECT " + FirstThatApplies(clauses) + " AS chosen" + from +
+                         ")");
     }
   }
 
@@ -130,7 +172,15 @@ class MergeQuery {
       const auto count = std::ranges::count_if(
           offered, [&](const ResultColumn& c) { return EqualsIgnoreCase(c.name, column.name); });
       if (count == 1) {
-        values[column.id] = SourceQualifier() + "." + sql::QuoteName(column.name);
+        const SqlText value = SourceQualifier() + "." + sql::QuoteName(column.name);
+        if (merge_.evolve_schema && clause.action == Action::kUpdate &&
+            column.type.kind == TypeKind::kStruct) {
+          const SqlText query =
+              With(merge_.ctes) + "SELECT " + sql::QuoteName(column.name) + " FROM " + merge_.source.text;
+          AssignOffered(column, context_.engine.DescribeAsFields(query).at(0), value, values);
+        } else {
+          values[column.id] = value;
+        }
       } else if (count > 1 || !merge_.evolve_schema) {
         throw Error(ErrorCode::kInvalid,
                     {.what = fmt::format("* needs one column {} in the source, which has {}",
@@ -146,6 +196,7 @@ class MergeQuery {
   const sql::Merge& merge_;
   TableWrite& write_;
   ChangeQuery changes_;
+  const bool runs_once_;
 };
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "engine/duck/chunk_batch.h"
 #include "engine/duck/duck_row_writer.h"
 #include "engine/duck/filters.h"
+#include "engine/duck/plan_guards.h"
 #include "engine/duck/query_runner.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
@@ -103,6 +104,7 @@ class DuckConnection final : public Connection {
   Predicate FilterOf(const sql::SqlText& query) override {
     Predicate predicate{.op = Predicate::Op::kUnknown};
     runner_.Inspect(query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
+      RefuseRoundedLiterals(runner_.Context(), plan);
       // A subquery or a WITH clause gives the plan another shape.
       if (plan.type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return;
       const duckdb::LogicalOperator& filter = *plan.children[0];

@@ -145,6 +145,12 @@ class DuckRowWriter final : public RowWriter {
       if (!ledger_.result.changed_twice) throw;
     }
     target_ = runner_.Scope().FindSource(target);
+    if (const auto repeated = target_ != nullptr ? target_->RepeatedFile() : std::nullopt) {
+      throw Error(ErrorCode::kCorrupt,
+                  {.what = "the table lists a data file twice, so its rows cannot be changed",
+                   .where = *repeated,
+                   .next = "rewrite the table with INSERT OVERWRITE t SELECT * FROM t"});
+    }
     return ledger_.result;
   }
 

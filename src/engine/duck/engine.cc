@@ -12,6 +12,7 @@
 #include "engine/duck/lake_catalog.h"
 #include "engine/duck/listed_scan.h"
 #include "engine/duck/parquet_io.h"
+#include "engine/duck/plan_guards.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
@@ -47,6 +48,7 @@ struct Engine::State {
   explicit State(ObjectStore& object_store) : store(object_store), database(OpenDatabase()), utc(database) {
     duckdb::DatabaseInstance& instance = *database.instance;
     duckdb::DBConfig::GetConfig(instance).SetOption("TimeZone", "UTC");
+    GuardPlans(duckdb::DBConfig::GetConfig(instance));
     RegisterStoreFileSystem(instance, store);
     RegisterTableScan(instance);
     RegisterShowFunction(instance);

@@ -53,11 +53,6 @@ std::optional<Op> ComparisonOp(ExpressionType comparison) {
   }
 }
 
-bool IsMoment(const duckdb::LogicalType& type) {
-  return type.id() == LogicalTypeId::DATE || type.id() == LogicalTypeId::TIMESTAMP ||
-         type.id() == LogicalTypeId::TIMESTAMP_TZ;
-}
-
 bool IsInfinite(const duckdb::Value& value) {
   if (!IsMoment(value.type())) return false;
   if (value.type().id() == LogicalTypeId::DATE)

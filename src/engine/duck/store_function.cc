@@ -7,6 +7,7 @@
 #include "duckdb/common/type_visitor.hpp"
 #include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "duckdb/execution/expression_executor.hpp"
+#include "duckdb/function/function_binder.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "engine/duck/errors.h"
@@ -20,6 +21,7 @@ using duckdb::LogicalTypeId;
 using duckdb::StructType;
 
 constexpr std::size_t kMaxShownBytes = 200;
+constexpr std::size_t kYearDigits = 4;
 
 std::optional<LogicalType> Reshape(const LogicalType& from, const LogicalType& to);
 
@@ -68,6 +70,23 @@ std::optional<LogicalType> Reshape(const LogicalType& from, const LogicalType& t
   return loses_meaning ? std::nullopt : std::optional(from);
 }
 
+// DuckDB reads '03/02/26' as a day in the year 3, and ignores what follows a date.
+bool AreIsoMoments(duckdb::ClientContext& context, duckdb::Vector& texts, duckdb::idx_t count) {
+  duckdb::UnifiedVectorFormat format;
+  texts.ToUnifiedFormat(count, format);
+  for (duckdb::idx_t row = 0; row < count; ++row) {
+    const duckdb::idx_t index = format.sel->get_index(row);
+    if (!format.validity.RowIsValid(index)) continue;
+    const duckdb::string_t& stored = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(format)[index];
+    std::string_view text(stored.GetData(), stored.GetSize());
+    text.remove_prefix(std::min(text.find_first_not_of(" -"), text.size()));
+    if (text.find_first_not_of("0123456789") < kYearDigits) return false;
+  }
+  duckdb::Vector instants(LogicalType::TIMESTAMP_TZ, count);
+  std::string reason;
+  return duckdb::VectorOperations::TryCast(context, texts, instants, count, &reason) && reason.empty();
+}
+
 struct StoreCast final : duckdb::FunctionData {
   StoreCast(std::string name, LogicalType value_type, LogicalType column_type)
       : column(std::move(name)),
@@ -93,12 +112,19 @@ struct StoreCast final : duckdb::FunctionData {
     duckdb::Vector reshaped(*shape, count);
     std::string reason;
     // Only a strict cast refuses '1.5' as an integer.
-    const bool strict = from.id() == LogicalTypeId::VARCHAR && to.IsIntegral();
+    const bool strict =
+        duckdb::TypeVisitor::Contains(from, LogicalTypeId::VARCHAR) &&
+        duckdb::TypeVisitor::Contains(to, [](const LogicalType& type) { return type.IsIntegral(); });
     if (!duckdb::VectorOperations::TryCast(context, values, reshaped, count, &reason) ||
         !duckdb::VectorOperations::TryCast(context, reshaped, stored, count, &reason, strict) ||
         !reason.empty()) {
       return false;
     }
+    if (to.id() == LogicalTypeId::MAP &&
+        duckdb::MapVector::CheckMapValidity(stored, count) != duckdb::MapInvalidReason::VALID) {
+      return false;
+    }
+    if (from.id() == LogicalTypeId::VARCHAR && IsMoment(to)) return AreIsoMoments(context, values, count);
     return !HasNanoseconds() || to.id() == LogicalTypeId::VARCHAR || KeepsNanoseconds(context, values, count);
   }
 
@@ -161,6 +187,17 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
   if (!arguments[1]->IsFoldable()) throw duckdb::BinderException("the column's name must be a constant");
   function.SetReturnType(arguments[2]->return_type);
+  // As in Spark, an integer column takes the whole part of a number. DuckDB's casts round, and not all the
+  // same way.
+  if (const LogicalType& from = arguments[0]->return_type;
+      arguments[2]->return_type.IsIntegral() && from.IsNumeric() && !from.IsIntegral()) {
+    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> number;
+    number.push_back(std::move(arguments[0]));
+    duckdb::ErrorData error;
+    arguments[0] =
+        duckdb::FunctionBinder(context).BindScalarFunction(DEFAULT_SCHEMA, "trunc", std::move(number), error);
+    if (!arguments[0]) error.Throw();
+  }
   return duckdb::make_uniq<StoreCast>(
       duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[1]).ToString(),
       arguments[0]->return_type, arguments[2]->return_type);

@@ -217,7 +217,7 @@ unique_ptr<FunctionData> BindScan(ClientContext& context, StoredTableEntry& tabl
   return bind_data;
 }
 
-// The optimizer runs two scans as one if they serialize alike, so this must tell snapshots and filters apart.
+// The optimizer copies and compares plans in this form, so it must tell snapshots and filters apart.
 void Serialize(duckdb::Serializer& serializer, const optional_ptr<FunctionData> bind_data,
                const duckdb::TableFunction& /*function*/) {
   const TaskList& list = ListOf(*bind_data);

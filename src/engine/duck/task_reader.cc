@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "codec/position_set.h"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
+#include "duckdb/common/type_visitor.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "engine/duck/errors.h"
@@ -119,28 +121,49 @@ class PositionFilter final : public duckdb::DeleteFilter {
   std::shared_ptr<const PositionSet> deleted_;
 };
 
-// A column that a file lacks is the constant NULL, and DuckDB fails when it tests a field of such a struct.
-// The same test as an expression works. Returns false, leaving `fitted` alone, if there is no such test.
-bool FitFilters(const duckdb::TableFilterSet& filters, const Columns& in_file, const Columns& in_table,
-                const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::TableFilterSet& fitted) {
-  const auto is_absent_struct = [&](const auto& entry) {
-    const duckdb::column_t id = wanted[entry.first].GetPrimaryIndex();
-    return id < in_table.size() && in_table[id].type.id() == duckdb::LogicalTypeId::STRUCT &&
-           std::ranges::none_of(
-               in_file, [&](const Column& c) { return c.identifier == in_table[id].identifier; });
-  };
-  if (std::ranges::none_of(filters.filters, is_absent_struct)) return false;
-  for (const auto& entry : filters.filters) {
-    const auto& [index, filter] = entry;
-    if (is_absent_struct(entry)) {
-      const duckdb::BoundReferenceExpression column(in_table[wanted[index].GetPrimaryIndex()].type, 0);
-      fitted.filters[index] = duckdb::make_uniq<duckdb::ExpressionFilter>(filter->ToExpression(column));
-    } else {
-      fitted.filters[index] = filter->Copy();
+// How the wanted columns of one file differ from the table's.
+class ColumnFit {
+ public:
+  ColumnFit(const Columns& in_file, const Columns& in_table,
+            const duckdb::vector<duckdb::ColumnIndex>& wanted) {
+    for (duckdb::idx_t i = 0; i < wanted.size(); ++i) {
+      if (wanted[i].IsVirtualColumn()) continue;
+      const Column& column = in_table[wanted[i].GetPrimaryIndex()];
+      const auto stored =
+          std::ranges::find(in_file, column.GetIdentifierFieldId(), &Column::GetIdentifierFieldId);
+      if (stored == in_file.end() ? column.type.id() != duckdb::LogicalTypeId::STRUCT
+                                  : stored->type == column.type)
+        continue;
+      misfits_.emplace(i, column.type);
+      casts_instants_ |= stored != in_file.end() && (HasInstant(stored->type) || HasInstant(column.type));
     }
   }
-  return true;
-}
+
+  bool CastsInstants() const { return casts_instants_; }
+
+  // DuckDB would round a filter's constant to the file's type, as after FLOAT became DOUBLE, and fails to
+  // test a field of a struct that the file lacks. A filter that is an expression it runs on the table's
+  // values instead.
+  duckdb::TableFilterSet Fit(const duckdb::TableFilterSet& filters) const {
+    duckdb::TableFilterSet fitted;
+    for (const auto& [index, filter] : filters.filters) {
+      const auto misfit = misfits_.find(index);
+      fitted.filters[index] = misfit == misfits_.end()
+                                  ? filter->Copy()
+                                  : duckdb::make_uniq<duckdb::ExpressionFilter>(filter->ToExpression(
+                                        duckdb::BoundReferenceExpression(misfit->second, 0)));
+    }
+    return fitted;
+  }
+
+ private:
+  static bool HasInstant(const duckdb::LogicalType& type) {
+    return duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::TIMESTAMP_TZ);
+  }
+
+  std::map<duckdb::idx_t, duckdb::LogicalType> misfits_;  // By place among the wanted columns.
+  bool casts_instants_ = false;
+};
 
 class TaskReader final : public duckdb::MultiFileReader {
  public:
@@ -168,12 +191,12 @@ class TaskReader final : public duckdb::MultiFileReader {
   duckdb::ReaderInitializeType InitializeReader(
       duckdb::MultiFileReaderData& data, const duckdb::MultiFileBindData& bind_data, const Columns& columns,
       const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::optional_ptr<duckdb::TableFilterSet> filters,
-      duckdb::ClientContext& /*context*/, duckdb::MultiFileGlobalState& state) override {
+      duckdb::ClientContext& context, duckdb::MultiFileGlobalState& state) override {
     CalledByDuckDb([&] { FitToTask(data, wanted); });
-    duckdb::TableFilterSet fitted;
-    if (filters && FitFilters(*filters, data.reader->columns, columns, wanted, fitted)) filters = fitted;
-    return CreateMapping(utc_, data, columns, wanted, filters, state.file_list, bind_data.reader_bind,
-                         bind_data.virtual_columns);
+    const ColumnFit fit(data.reader->columns, columns, wanted);
+    duckdb::TableFilterSet fitted = filters ? fit.Fit(*filters) : duckdb::TableFilterSet();
+    return CreateMapping(fit.CastsInstants() ? utc_ : context, data, columns, wanted, fitted, state.file_list,
+                         bind_data.reader_bind, bind_data.virtual_columns);
   }
 
  private:

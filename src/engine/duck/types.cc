@@ -147,6 +147,11 @@ Field ToField(const std::string& name, const LogicalType& type) {
                                         .next = "cast it to another type, such as STRING"});
 }
 
+bool IsMoment(const LogicalType& type) {
+  return type.id() == LogicalTypeId::DATE || type.id() == LogicalTypeId::TIMESTAMP ||
+         type.id() == LogicalTypeId::TIMESTAMP_TZ;
+}
+
 duckdb::Value ToDuckValue(const Value& value, const Type& type) {
   if (IsNull(value)) return duckdb::Value(ToDuckType(type));
   const auto bytes = [&] { return duckdb::const_data_ptr_cast(std::get<std::string>(value).data()); };

@@ -1,5 +1,6 @@
 #include "formats/iceberg/prepare.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "formats/iceberg/attempt_files.h"
@@ -48,8 +49,15 @@ class IcebergCommit final : public CatalogCommit {
       // them, would let other engines' expiry delete live data.
       parent = &restored.emplace(files_, base.Metadata(), change.restore_to.value());
       parent->CheckWritable();
-      definition.schema = parent->Definition().schema;
-      definition.partitioning = parent->Definition().partitioning;
+      // As in Spark the columns stay, unless the table has been replaced since and they could show no old
+      // value.
+      const auto is_still_there = [&](const Field& column) {
+        return definition.schema.FindField(column.id) != nullptr;
+      };
+      if (std::ranges::none_of(parent->Definition().schema.columns, is_still_there)) {
+        definition.schema = parent->Definition().schema;
+        definition.partitioning = parent->Definition().partitioning;
+      }
     }
     PlanDefinition(base, definition, change.operation);
 

@@ -202,7 +202,7 @@ TEST_P(FormatContract, CommitTimesRiseEvenIfTheClockFalls) {
     EXPECT_LT(history[i - 1].committed_ms, history[i].committed_ms);
 }
 
-TEST_P(FormatContract, RestoreBringsBackRowsAndColumnsButNotALoadersProgress) {
+TEST_P(FormatContract, RestoreBringsBackRowsButNotALoadersProgress) {
   const VersionId good = Do({.added = {File(1)}, .progress = WriterProgress{"loader", 1}})->Version().value();
   Do(AddingColumn());
   Do(Deleting(1));
@@ -210,7 +210,8 @@ TEST_P(FormatContract, RestoreBringsBackRowsAndColumnsButNotALoadersProgress) {
 
   const auto restored = Do({.operation = kRestore, .restore_to = good, .read = Predicate{}});
   EXPECT_THAT(Stored(), ElementsAre(1));
-  EXPECT_EQ(restored->Definition().schema.columns.size(), 1U);
+  // Iceberg's columns are no part of a version.
+  EXPECT_EQ(restored->Definition().schema.columns.size(), table_->GetFormat().Name() == "delta" ? 1U : 2U);
   EXPECT_EQ(restored->WriterSequence("loader"), 2);
   EXPECT_EQ(restored->WriterSequence("other"), std::nullopt);
   EXPECT_THAT(IdsOf(Files(*table_->AtVersion(bad))), ElementsAre(2));

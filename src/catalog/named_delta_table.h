@@ -1,4 +1,4 @@
-// Joins the two steps of making a Delta table in a catalog: its version 0, and its name. Thread-safe.
+// Ties the commits of a Delta table, which its own log publishes, to its name in a catalog. Thread-safe.
 #pragma once
 
 #include <memory>
@@ -12,5 +12,9 @@ namespace lochan {
 // `staged`, except that its first commit counts as landed only once the table has `name` too.
 std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const TableName& name,
                                          SqliteDatabase& database, const TablePlaces& places);
+
+// `table`, except that its commits throw kConflict once `name` no longer stands for it.
+std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
+                                  SqliteDatabase& database, const TablePlaces& places);
 
 }  // namespace lochan

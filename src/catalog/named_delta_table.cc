@@ -1,19 +1,22 @@
-#include "catalog/staged_delta_table.h"
+#include "catalog/named_delta_table.h"
 
 #include <atomic>
 #include <utility>
 
+#include "base/error.h"
+
 namespace lochan {
 namespace {
 
-class StagedDeltaTable final : public Table, private Publisher {
+class NamedDeltaTable final : public Table, private Publisher {
  public:
-  StagedDeltaTable(std::shared_ptr<Table> table, const TableName& name, SqliteDatabase& database,
-                   const TablePlaces& places)
+  NamedDeltaTable(std::shared_ptr<Table> table, const TableName& name, SqliteDatabase& database,
+                  const TablePlaces& places, bool is_named)
       : table_(std::move(table)),
         entry_{.name = name, .kind = StoredEntry::Kind::kDelta, .location = table_->Location()},
         database_(database),
-        places_(places) {}
+        places_(places),
+        is_named_(is_named) {}
 
   const Format& GetFormat() const override { return table_->GetFormat(); }
   const std::string& Uuid() const override { return table_->Uuid(); }
@@ -35,7 +38,7 @@ class StagedDeltaTable final : public Table, private Publisher {
     return table_->Diff(from, to);
   }
 
-  Publisher& GetPublisher() override { return is_named_ ? table_->GetPublisher() : *this; }
+  Publisher& GetPublisher() override { return *this; }
 
   // A version 0 with no name is half a commit, so this finishes it or takes it back before it answers.
   bool HasCommit(const Snapshot& base, const std::string& commit_id) override {
@@ -54,8 +57,20 @@ class StagedDeltaTable final : public Table, private Publisher {
   }
 
  private:
-  // The name goes in first, unseen until the transaction commits, so whoever loses it writes no version 0.
   PublishResult Publish(std::span<PreparedCommit* const> commits) override {
+    if (!is_named_) return PublishWithName(commits);
+    // While this reads the catalog, no DROP or RENAME can commit.
+    CatalogTransaction catalog(database_, Access::kRead);
+    const std::optional<StoredEntry> holder = catalog.Find(entry_.name);
+    if (!holder || holder->location != entry_.location) {
+      throw Error(ErrorCode::kConflict,
+                  {.what = entry_.name.ToString() + " was dropped or renamed meanwhile"});
+    }
+    return table_->GetPublisher().Publish(commits);
+  }
+
+  // The name goes in first, unseen until the transaction commits, so whoever loses it writes no version 0.
+  PublishResult PublishWithName(std::span<PreparedCommit* const> commits) {
     CatalogTransaction catalog(database_, Access::kWrite);
     places_.Settle(catalog, entry_, ErrorCode::kConflict);
     if (table_->GetPublisher().Publish(commits) == PublishResult::kConflict) return PublishResult::kConflict;
@@ -68,14 +83,19 @@ class StagedDeltaTable final : public Table, private Publisher {
   const StoredEntry entry_;
   SqliteDatabase& database_;
   const TablePlaces& places_;
-  std::atomic<bool> is_named_ = false;
+  std::atomic<bool> is_named_;
 };
 
 }  // namespace
 
 std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const TableName& name,
                                          SqliteDatabase& database, const TablePlaces& places) {
-  return std::make_shared<StagedDeltaTable>(std::move(staged), name, database, places);
+  return std::make_shared<NamedDeltaTable>(std::move(staged), name, database, places, false);
+}
+
+std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
+                                  SqliteDatabase& database, const TablePlaces& places) {
+  return std::make_shared<NamedDeltaTable>(std::move(table), name, database, places, true);
 }
 
 }  // namespace lochan

@@ -1,0 +1,102 @@
+#include "engine/duck/plan_guards.h"
+
+#include <fmt/format.h>
+
+#include "duckdb/main/config.hpp"
+#include "duckdb/optimizer/optimizer_extension.hpp"
+#include "duckdb/planner/expression/bound_cast_expression.hpp"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
+#include "duckdb/planner/expression_iterator.hpp"
+#include "duckdb/planner/operator/logical_comparison_join.hpp"
+#include "duckdb/planner/operator/logical_distinct.hpp"
+#include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/errors.h"
+
+namespace lochan::engine {
+namespace {
+
+using duckdb::LogicalOperator;
+using duckdb::LogicalOperatorType;
+using duckdb::LogicalTypeId;
+
+void RefuseIfRounded(duckdb::ClientContext& context, const duckdb::BoundCastExpression& cast) {
+  const duckdb::LogicalType& type = cast.return_type;
+  const duckdb::optional_idx position = cast.GetQueryLocation();
+  // A cast that the user wrote has a place of its own in the text.
+  if (cast.child->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT || !position.IsValid() ||
+      !(position == cast.child->GetQueryLocation()) ||
+      (!type.IsIntegral() && type.id() != LogicalTypeId::DECIMAL)) {
+    return;
+  }
+  const duckdb::Value& text = cast.child->Cast<duckdb::BoundConstantExpression>().value;
+  if (text.type().id() != LogicalTypeId::VARCHAR || text.IsNull()) return;
+  duckdb::Value typed = text;
+  duckdb::Value exact = text;
+  if (!typed.TryCastAs(context, type) || !exact.TryCastAs(context, duckdb::LogicalType::DOUBLE)) return;
+  if (duckdb::Value(typed.ToString()).DefaultCastAs(duckdb::LogicalType::DOUBLE) == exact) return;
+  ThrowThroughDuckDb({ErrorCode::kBadValue,
+                      {.what = fmt::format("{} is read as {} here, which would round it", text.ToSQLString(),
+                                           type.ToString()),
+                       .next = "give it a type of its own, as in CAST(... AS DOUBLE)"}},
+                     position.GetIndex());
+}
+
+void CheckCasts(duckdb::ClientContext& context, const duckdb::Expression& expression) {
+  if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) {
+    RefuseIfRounded(context, expression.Cast<duckdb::BoundCastExpression>());
+  }
+  duckdb::ExpressionIterator::EnumerateChildren(
+      expression, [&](const duckdb::Expression& child) { CheckCasts(context, child); });
+}
+
+// Whether the rows that it keeps depend on which others it was given.
+bool ChoosesRows(const LogicalOperator& op) {
+  if (op.type == LogicalOperatorType::LOGICAL_DISTINCT) {
+    return op.Cast<duckdb::LogicalDistinct>().distinct_type == duckdb::DistinctType::DISTINCT_ON;
+  }
+  return op.type == LogicalOperatorType::LOGICAL_LIMIT || op.type == LogicalOperatorType::LOGICAL_TOP_N;
+}
+
+void Withdraw(duckdb::JoinFilterPushdownInfo& filter, const LogicalOperator& op, bool is_below_choice) {
+  if (is_below_choice && op.type == LogicalOperatorType::LOGICAL_GET) {
+    std::erase_if(filter.probe_info, [&](const duckdb::JoinFilterPushdownFilter& target) {
+      return target.dynamic_filters == op.Cast<duckdb::LogicalGet>().dynamic_filters;
+    });
+  }
+  for (const auto& child : op.children) Withdraw(filter, *child, is_below_choice || ChoosesRows(op));
+}
+
+// DuckDB pushes a join's filter down to a scan even through a LIMIT, which then keeps other rows.
+void KeepJoinFiltersAboveLimits(LogicalOperator& op) {
+  if (auto* join = dynamic_cast<duckdb::LogicalComparisonJoin*>(&op);
+      join != nullptr && join->filter_pushdown) {
+    Withdraw(*join->filter_pushdown, op, false);
+  }
+  for (const auto& child : op.children) KeepJoinFiltersAboveLimits(*child);
+}
+
+}  // namespace
+
+void GuardPlans(duckdb::DBConfig& config) {
+  // It can mix up the columns of two subplans that differ only in what they select.
+  config.options.disabled_optimizers.insert(duckdb::OptimizerType::COMMON_SUBPLAN);
+  duckdb::OptimizerExtension guards;
+  guards.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
+                                    duckdb::unique_ptr<LogicalOperator>& plan) {
+    RefuseRoundedLiterals(input.context, *plan);
+  };
+  guards.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
+                                duckdb::unique_ptr<LogicalOperator>& plan) {
+    KeepJoinFiltersAboveLimits(*plan);
+  };
+  duckdb::OptimizerExtension::Register(config, std::move(guards));
+}
+
+void RefuseRoundedLiterals(duckdb::ClientContext& context, LogicalOperator& plan) {
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(
+      plan,
+      [&](const duckdb::unique_ptr<duckdb::Expression>* expression) { CheckCasts(context, **expression); });
+  for (const auto& child : plan.children) RefuseRoundedLiterals(context, *child);
+}
+
+}  // namespace lochan::engine
