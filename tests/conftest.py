@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3  # noqa: F401  Loads the environment's C++ library before a wheel can load the system's older one.
 import subprocess
 from decimal import Decimal
 from pathlib import Path

@@ -88,7 +88,14 @@ def test_reading_makes_no_lake(lake):
 def test_read_only(lake):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
     assert "read-only" in lake.fails("DELETE FROM t", "--read-only")
+    assert "read-only" in lake.fails("COPY t TO 'out.csv'", "--read-only")
     assert lake.value("FROM t", "--read-only") == 1
+
+
+def test_a_parameter_in_arithmetic_is_the_number_or_date_that_it_spells(lake):
+    flags = ["--param", "rate=1.21", "--param", "day=2026-03-01", "--param", "code=08500"]
+    assert lake.sql("SELECT 100 * :rate, :day - 1, :code, :rate", *flags) == [[121, "2026-02-28", "08500", "1.21"]]
+    assert "round" in lake.fails("SELECT * FROM range(3) r(id) WHERE id > :rate", *flags)
 
 
 def test_script_from_argument_file_or_standard_input(lake):

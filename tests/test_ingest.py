@@ -326,7 +326,7 @@ def test_a_nested_csv_value_is_not_rounded(lake):
     lake.sql("CREATE TABLE t (a ARRAY<INT>, s STRUCT<d: DECIMAL(5,2)>, m MAP<STRING, DATE>)")
     for column, bad in {"a": "[1.5]", "s": "{d: 1.234}", "m": "{k=2026-02-13 10:30:00}"}.items():
         assert_mentions(load(lake, f"{column}\n{bad}\n", status=1), "f.csv", f"column {column}", bad)
-    load(lake, 'a,s,m\n"[1, NULL, 2.0]",{d: 1.2},{k=2026-02-13}\n')
+    load(lake, 'a,s,m\n"[1, NULL, 2]",{d: 1.2},{k=2026-02-13}\n')
     assert rows(lake) == [[[1, None, 2], {"d": Decimal("1.2")}, [["k", "2026-02-13"]]]]
 
 

@@ -40,7 +40,8 @@ def test_a_sum_of_integers_is_stored_and_exported_exactly(lake, using):
 
 
 def test_a_column_read_twice_by_an_update_keeps_each_rows_own_value(lake, using):
-    lake.sql(f"""CREATE TABLE t {using} AS SELECT i AS id, [i] AS a, 0::BIGINT AS b, 0::BIGINT AS c FROM range(5000) r(i);
+    lake.sql(f"""CREATE TABLE t {using} AS
+                 SELECT i AS id, [i] AS a, 0::BIGINT AS b, 0::BIGINT AS c FROM range(5000) r(i);
                  UPDATE t SET b = id, c = id, a = [id, id] WHERE id % 7 = 4""")
     assert lake.value("SELECT count(*) FROM t WHERE b = id AND c = id AND a = [id, id] AND id % 7 = 4") == 714
     assert lake.sql("SELECT count(*), count(DISTINCT id) FROM t") == [[5000, 5000]]

@@ -245,6 +245,26 @@ def test_add_column_replace_and_restore(lake, catalog):
     assert table.snapshot_as_of_timestamp(first.timestamp_ms) == first
 
 
+def test_filters_see_a_promoted_float_as_the_double_that_it_now_is(lake, catalog):
+    lake.sql("CREATE TABLE shop.t AS SELECT 0.1::FLOAT AS x")
+    with catalog.load_table("shop.t").update_schema() as update:
+        update.update_column("x", DoubleType())
+    lake.sql("INSERT INTO shop.t VALUES (0), (1)")
+    counts = [f"SET pruning = false; SELECT count(*) FROM shop.t WHERE x {op} 0.1::DOUBLE" for op in (">", "=")]
+    assert lake.sql(";".join(counts)) == [[2], [0]]
+
+
+def test_rows_of_a_file_that_is_listed_twice_are_not_changed(lake, catalog):
+    lake.sql("CREATE TABLE shop.t AS SELECT i AS id FROM range(3) r(i)")
+    table = catalog.load_table("shop.t")
+    [task] = table.scan().plan_files()
+    with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
+        append.append_data_file(task.file)
+    assert "twice" in lake.fails("DELETE FROM shop.t WHERE id = 0")
+    lake.sql("INSERT OVERWRITE shop.t SELECT * FROM shop.t; DELETE FROM shop.t WHERE id = 0")
+    assert_both_read(lake, table, [[1], [1], [2], [2]])
+
+
 def test_a_table_whose_schema_and_spec_have_evolved(lake, catalog):
     table = catalog.create_table(
         "shop.t", pa.schema([("id", pa.int32()), ("x", pa.float32()), ("code", pa.string()), ("c", pa.int32())])

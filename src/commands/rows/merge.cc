@@ -57,8 +57,9 @@ void AssignOffered(const Field& field, const Field& offered, const SqlText& valu
 bool IsRunOnce(Context& context, const sql::Merge& merge) {
   if (merge.source.is_join) return false;
   const std::optional<sql::Name>& name = merge.source.name;
+  // A longer name is a metadata table's.
   if (!name || !merge.ctes.Empty() ||
-      (name->parts.size() > 2 && !EqualsIgnoreCase(name->parts[0], sql::kCatalogName)))
+      name->parts.size() > (EqualsIgnoreCase(name->parts[0], sql::kCatalogName) ? 3U : 2U))
     return true;
   const std::optional<Resolved> found = context.resolver.Find(*name, Privilege::kSelect);
   return !found || !std::holds_alternative<OpenTable>(*found);

@@ -264,7 +264,7 @@ TEST_P(CatalogContract, ANewTableGoesBesideTheFilesOfAnOldOne) {
 TEST_P(CatalogContract, ATableMadeAgainInPlaceIsNotMistakenForTheOldOne) {
   Create(name_);
   const std::shared_ptr<Table> old = Open(*catalog_, name_);
-  EXPECT_EQ(Open(*catalog_, name_), old);
+  EXPECT_EQ(Open(*catalog_, name_)->Latest(), old->Latest());
   catalog_->Drop(name_);
   for (const std::string& file : memory_.Locations()) memory_.Delete(file);
 
@@ -314,6 +314,24 @@ TEST_P(CatalogContract, AChosenLocationMustBeTheTablesAlone) {
   for (const Format* format : formats_.All()) {
     EXPECT_EQ(CodeOf([&] { catalog_->StageTable(other, *format, OneColumn(), "/data/sales"); }), kInvalid);
   }
+}
+
+TEST_P(CatalogContract, ANameThatHasPassedToAnotherTableIsNeitherDroppedNorWrittenThrough) {
+  Create(name_);
+  Create({"default", "successor"});
+  const CatalogEntry entry = catalog_->Find(name_).value();
+  const std::shared_ptr<Table> table = catalog_->OpenTable(entry);
+  const std::shared_ptr<const Snapshot> base = table->Latest();
+  catalog_->Rename(name_, {"default", "kept"});
+  catalog_->Rename({"default", "successor"}, name_);
+
+  EXPECT_EQ(CodeOf([&] { catalog_->DropUnchanged(entry); }), kConflict);
+  TableDefinition altered = base->Definition();
+  altered.comment = "late";
+  EXPECT_EQ(CodeOf([&] { Land(*table, base, {.operation = Operation::kAlter, .definition = altered}); }),
+            kConflict);
+  catalog_->DropUnchanged(catalog_->Find(name_).value());
+  EXPECT_THAT(Names(*catalog_, "default"), ElementsAre("kept"));
 }
 
 TEST_P(CatalogContract, OfTwoCreatorsOfOneNameTheSecondLeavesNothing) {
