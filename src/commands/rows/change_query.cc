@@ -84,7 +84,7 @@ SqlText ChangeQuery::ValueOf(const Field& field, const SqlText& old, const NewVa
     return engine::StoreAs(given->second,
                            {.name = write_.GetSchema().DottedName(field.id), .type = field.type});
   }
-  const SqlText kept = engine::StoreAs(old, field);
+  SqlText kept = engine::StoreAs(old, field);
   if (!AssignsInside(field, values)) return kept;
   Items parts;
   for (const Field& child : field.type.children) {

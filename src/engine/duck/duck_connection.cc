@@ -35,6 +35,7 @@ constexpr std::array kEngineSettings = {"memory_limit",
 
 std::vector<ResultColumn> ResultColumns(const QueryShape& shape) {
   std::vector<ResultColumn> columns;
+  columns.reserve(shape.names.size());
   for (std::size_t i = 0; i < shape.names.size(); ++i) {
     columns.push_back({shape.names[i], shape.types[i].ToString(), shape.types[i].IsNumeric()});
   }

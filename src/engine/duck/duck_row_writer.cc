@@ -124,8 +124,7 @@ class DuckRowWriter final : public RowWriter {
     if (keep_) return;
     try {
       for (const std::string& location : files_.LocationsUsed()) store_.Delete(location);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): no version names these files, so they do no harm.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no version names these files.
     }
   }
 

@@ -229,6 +229,7 @@ void PartitionRouter::SetAside(std::size_t buffer, duckdb::ColumnDataCollection&
 
 void PartitionRouter::Finish(std::size_t threads) {
   std::vector<Partition*> open;
+  open.reserve(partitions_.size());
   for (const auto& [key, partition] : partitions_) open.push_back(partition.get());
   ParallelFor(
       open.size(),

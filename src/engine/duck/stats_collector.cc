@@ -20,7 +20,7 @@ void Merge(ColumnStats& into, const ColumnStats& more) {
 
 template <typename Stored>
 ColumnStats Measure(const duckdb::Vector& values, idx_t count) {
-  const Stored* data = duckdb::FlatVector::GetData<Stored>(values);
+  const auto* data = duckdb::FlatVector::GetData<Stored>(values);
   const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(values);
   std::int64_t nulls = 0;
   std::int64_t nans = 0;
