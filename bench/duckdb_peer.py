@@ -1,6 +1,7 @@
 """Plain DuckDB with the manners of `lochan sql --format jsonl`: a script in, an object a row out.
 
-Decimals and dates are printed as strings, so any JSON number with a point is a floating-point value.
+Decimals and dates are printed as strings, so any JSON number with a point is a floating-point value. Rows are
+printed after the last statement, so that Python's slow JSON is not counted in DuckDB's times.
 """
 
 import json
@@ -12,12 +13,14 @@ import duckdb
 def main() -> None:
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false")
+    answers = []
     for statement in connection.extract_statements(sys.stdin.read()):
         result = connection.execute(statement)
         if statement.type.name == "SELECT":
-            names = [column[0] for column in result.description]
-            for row in result.fetchall():
-                print(json.dumps(dict(zip(names, row, strict=True)), default=str))
+            answers.append(([column[0] for column in result.description], result.fetchall()))
+    for names, rows in answers:
+        for row in rows:
+            print(json.dumps(dict(zip(names, row, strict=True)), default=str))
 
 
 if __name__ == "__main__":
