@@ -45,6 +45,7 @@ constexpr std::array kCreateTables = {
   view_query_columns TEXT NOT NULL,
   PRIMARY KEY (entry_namespace, entry_name)))",
     "CREATE TABLE lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
+    "CREATE TABLE lochan_homes (folder TEXT NOT NULL PRIMARY KEY)",
     "CREATE TABLE lochan_schema (version INTEGER NOT NULL)",
 };
 
@@ -343,6 +344,17 @@ bool CatalogTransaction::HasClaim(const std::string& location, const std::string
 
 void CatalogTransaction::DeleteClaims(const std::string& location) {
   sql_.Execute("DELETE FROM lochan_claims WHERE location = ?", {location});
+}
+
+std::vector<std::string> CatalogTransaction::Homes() {
+  std::vector<std::string> folders;
+  if (!has_own_tables_) return folders;
+  for (const SqlRow& row : sql_.Query("SELECT folder FROM lochan_homes")) folders.push_back(row[0]);
+  return folders;
+}
+
+void CatalogTransaction::InsertHome(const std::string& folder) {
+  sql_.Execute("INSERT INTO lochan_homes VALUES (?) ON CONFLICT DO NOTHING", {folder});
 }
 
 }  // namespace lochan

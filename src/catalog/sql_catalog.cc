@@ -75,11 +75,7 @@ class SqlCatalog final : public Catalog {
   }
 
   std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
-    const StoredEntry stored = Read().Require(entry.name);
-    if (stored.kind == Kind::kView) {
-      throw Error(ErrorCode::kInvalid,
-                  {.what = fmt::format("{} is a view, not a table", stored.name.ToString())});
-    }
+    const StoredEntry stored = RequireTable(entry.name);
     if (stored.kind == Kind::kDelta) {
       return WhileNamed(open_tables_.Get("delta " + stored.location, [&] { return OpenDelta(stored); }),
                         stored.name, database_, places_);
@@ -167,6 +163,17 @@ class SqlCatalog final : public Catalog {
  private:
   CatalogTransaction Read() { return {database_, Access::kRead}; }
   CatalogTransaction Write() { return {database_, Access::kWrite}; }
+
+  StoredEntry RequireTable(const TableName& name) {
+    CatalogTransaction catalog = Read();
+    StoredEntry stored = catalog.Require(name);
+    if (stored.kind == Kind::kView) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("{} is a view, not a table", stored.name.ToString())});
+    }
+    places_.RequireInPlace(catalog, stored);
+    return stored;
+  }
 
   CatalogEntry ToEntry(const StoredEntry& stored) const {
     if (stored.kind == Kind::kView) return {.name = stored.name, .view = stored.view};

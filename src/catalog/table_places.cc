@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "storage/location.h"
 
@@ -26,11 +27,18 @@ std::string PlainFolderName(std::string_view name) {
 
 bool Overlaps(std::string_view a, std::string_view b) { return IsWithin(a, b) || IsWithin(b, a); }
 
+// A link or a second mount shows the same folder, not a copy.
+bool IsSeparateFolder(const std::string& folder, const std::string& other) {
+  std::error_code absent;
+  return std::filesystem::is_directory(folder, absent) && !std::filesystem::equivalent(folder, other, absent);
+}
+
 }  // namespace
 
 TablePlaces::TablePlaces(const std::string& warehouse, const SqliteDatabase& database, const Formats& formats,
                          const Services& services)
     : warehouse_(NormalizeLocation(warehouse)),
+      home_(ParentFolder(database.Path())),
       catalog_files_(database.Files()),
       formats_(formats),
       services_(services) {}
@@ -106,6 +114,24 @@ void TablePlaces::Vacate(CatalogTransaction& catalog, const std::string& locatio
   }
 }
 
+void TablePlaces::RequireInPlace(CatalogTransaction& catalog, const StoredEntry& table) const {
+  for (const std::string& home : catalog.Homes()) {
+    if (home == home_ || !IsWithin(FolderOf(table), home)) continue;
+    const std::string recorded = NormalizeLocation(FolderOf(table));
+    const std::string twin = NormalizeLocation(home_ + "/" + recorded.substr(home.size()));
+    if (!IsSeparateFolder(twin, recorded) || Overlap(catalog.AllEntries(), twin)) continue;
+    std::string next = fmt::format("put the lake at {}, or a link to it there", home);
+    if (table.kind == StoredEntry::Kind::kDelta) {
+      next += fmt::format("; or DROP the table, and CREATE it again USING DELTA LOCATION '{}'", twin);
+    }
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("this lake was copied or moved, and its catalog still has {} at {}",
+                                     table.name.ToString(), recorded),
+                 .where = home_,
+                 .next = std::move(next)});
+  }
+}
+
 // Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.
 void TablePlaces::Unmake(Table& table) const {
   std::vector<std::string> commits;
@@ -122,6 +148,7 @@ void TablePlaces::Settle(CatalogTransaction& catalog, const StoredEntry& table, 
   RequireUnshared(catalog, folder, if_shared);
   catalog.Insert(entry);
   catalog.DeleteClaims(folder);
+  catalog.InsertHome(home_);
 }
 
 }  // namespace lochan

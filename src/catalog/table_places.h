@@ -30,6 +30,10 @@ class TablePlaces {
   // that a crash left unnamed. `catalog` must be writing.
   void Vacate(CatalogTransaction& catalog, const std::string& location) const;
 
+  // Tables are recorded by absolute path, so a copy of the lake would read, change and purge the original's.
+  // Throws kInvalid if the table's folder was copied or moved along with the catalog.
+  void RequireInPlace(CatalogTransaction& catalog, const StoredEntry& table) const;
+
   // Takes back the first commit of a table that never got its name.
   void Unmake(Table& table) const;
 
@@ -43,6 +47,7 @@ class TablePlaces {
   bool IsEmpty(const std::string& location) const;
 
   std::string warehouse_;
+  std::string home_;  // The folder of the catalog's file.
   std::vector<std::string> catalog_files_;
   const Formats& formats_;
   Services services_;
