@@ -30,6 +30,17 @@ bool AssignsInside(const Field& field, const NewValues& values) {
   });
 }
 
+// The engine would blame an aggregate on a column that the user never wrote.
+engine::ApplyResult ApplyRowByRow(TableWrite& write, const SqlText& query) {
+  try {
+    return write.Apply(query);
+  } catch (const Error& error) {
+    if (!error.Text().what.starts_with(fmt::format("column \"{}\" must appear in", engine::kFileColumn))) throw;
+    throw Error(ErrorCode::kInvalid, {.what = "an aggregate cannot give the value of one row",
+                                      .next = "put it in a subquery, as in SET c = (SELECT sum(c) FROM t)"});
+  }
+}
+
 }  // namespace
 
 ChangeQuery::ChangeQuery(Context& context, TableWrite& write, const sql::Target& target)
@@ -122,7 +133,7 @@ Items ChangeQuery::DeleteItems(RowAction action) const {
 
 engine::RowCounts ChangeQuery::Apply(const SqlText& query,
                                      const std::vector<std::string>& key_columns) const {
-  const engine::ApplyResult result = write_.Apply(query);
+  const engine::ApplyResult result = ApplyRowByRow(write_, query);
   if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);
   return result.counts;
 }
