@@ -137,8 +137,10 @@ class DuckConnection final : public Connection {
   void Set(const std::string& name, const std::optional<std::string>& value) override {
     if (name == "pruning") {
       runner_.Scope().SetPruning(ReadPruning(value));
-    } else if (name == "timezone" || name == "spark.sql.session.timezone") {
-      Fetch("SET timezone = " + sql::QuoteString(value.value_or("UTC")));
+    } else if (name == "timezone") {
+      const std::string zone = value.value_or("UTC");
+      const bool bare_offset = zone.starts_with('+') || zone.starts_with('-');
+      Fetch("SET timezone = " + sql::QuoteString(bare_offset ? "GMT" + zone : zone));
     } else if (std::ranges::find(kEngineSettings, name) != kEngineSettings.end()) {
       Fetch(value ? fmt::format("SET {} = {}", name, sql::QuoteString(*value)) : "RESET " + name);
     } else {
