@@ -37,7 +37,7 @@ std::unordered_map<std::string_view, Rule> MakeRules() {
   add(Rule::kBeforeBracket, {"any", "array", "cast", "some", "try_cast", "unpack"});
   add(Rule::kInJoin,
       {"anti", "asof", "cross", "full", "inner", "left", "natural", "outer", "positional", "right", "semi"});
-  add(Rule::kBeforeBy, {"group", "order"});
+  add(Rule::kBeforeBy, {"cluster", "distribute", "group", "order", "sort"});
   add(Rule::kAt, {"at"});
   add(Rule::kUnlessOperandIsDue, {"asc", "end", "to"});
   add(Rule::kUnlessWholeOperand,
@@ -78,7 +78,7 @@ bool IsKeyword(const Token& word, Rule rule) {
     case Rule::kBeforeBracket: return after.Opens();
     case Rule::kInJoin:
       return after.IsAny({"(", "join", "outer", "inner", "left", "right", "full", "semi", "anti"});
-    case Rule::kBeforeBy: return after.Is("by") || word.Previous().IsAny({"within", "exclude"});
+    case Rule::kBeforeBy: return after.Is("by") || (word.Is("group") && word.Previous().IsAny({"within", "exclude"}));
     case Rule::kAt: return after.IsAny({"(", "time"});
     case Rule::kUnlessOperandIsDue: return !OperandIsDue(word);
     case Rule::kUnlessWholeOperand: return !OperandIsDue(word) || !OperandEndsAfter(word);

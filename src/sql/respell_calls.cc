@@ -65,7 +65,7 @@ class Call {
 
   bool Respell() {
     return RespellKeywordSyntax() || RespellConversion() || RespellConstructor() || RespellAggregate() ||
-           RespellPattern() || RespellDateArithmetic();
+           RespellPattern() || RespellDatePart() || RespellDateTrunc() || RespellDateArithmetic();
   }
 
  private:
@@ -216,6 +216,39 @@ class Call {
     out_.Replace(name_, fmt::format("{}(", function->macro));
     respeller_.Respell(arguments[0]);
     out_.Write(", " + QuoteString(TranslateDatePattern(arguments[1], function->use)) + ")");
+    return true;
+  }
+
+  // DuckDB cannot choose a type for a string here.
+  void RespellAsTimestamp(const Cursor& argument) {
+    if (IsLoneString(argument)) out_.Write(HasZone(argument.Peek().Value()) ? "TIMESTAMPTZ " : "TIMESTAMP ");
+    respeller_.Respell(argument);
+  }
+
+  bool RespellDatePart() {
+    if (!IsLoneString(inside_) ||
+        !name_.IsAny({"year", "quarter", "month", "day", "hour", "minute", "second", "dayofmonth",
+                      "dayofweek", "dayofyear", "weekday", "weekofyear", "last_day"})) {
+      return false;
+    }
+    out_.Replace(name_, fmt::format("{}(", name_.text));
+    RespellAsTimestamp(inside_);
+    out_.Write(")");
+    return true;
+  }
+
+  // Spark also names a unit by its letters in a date pattern.
+  bool RespellDateTrunc() {
+    if (!name_.Is("date_trunc")) return false;
+    const std::vector<Cursor> arguments = Arguments();
+    if (arguments.size() != 2 || !IsLoneString(arguments[0])) return false;
+    std::string unit = ToLower(arguments[0].Peek().Value());
+    if (unit == "yyyy" || unit == "yy") unit = "year";
+    if (unit == "mm") unit = "month";
+    if (unit == "dd") unit = "day";
+    out_.Replace(name_, fmt::format("date_trunc({}, ", QuoteString(unit)));
+    RespellAsTimestamp(arguments[1]);
+    out_.Write(")");
     return true;
   }
 

@@ -26,24 +26,36 @@ bool NamesMetadataTable(const Name& name) {
                  {"snapshots", "history", "files", "delete_files", "partitions", "manifests", "refs"});
 }
 
-struct TimeTravel {
-  std::string_view unit;
-  Cursor value;
-};
-
 // What may follow a table, in either order.
 struct TableSuffix {
   std::optional<Cursor> alias;  // The name, and the column names if there are any.
-  std::optional<TimeTravel> travel;
+  std::optional<SqlText> travel;  // What goes inside the engine's AT (...).
 };
 
-std::optional<TimeTravel> AcceptTimeTravel(Cursor& cursor) {
+std::optional<SqlText> AcceptTimeTravel(Cursor& cursor) {
   Cursor rest = cursor;
   rest.Accept("FOR");
   const bool version = rest.AcceptAny({"VERSION AS OF", "SYSTEM_VERSION AS OF"});
   if (!version && !rest.AcceptAny({"TIMESTAMP AS OF", "SYSTEM_TIME AS OF"})) return std::nullopt;
   cursor = rest;
-  return TimeTravel{.unit = version ? "VERSION" : "TIMESTAMP", .value = TakeArithmetic(cursor)};
+  return (version ? "VERSION => " : "TIMESTAMP => ") + RespellConstant(TakeArithmetic(cursor));
+}
+
+// Delta's short forms: t@v3, and t@20260201130000000 for a time to the millisecond.
+std::optional<SqlText> AcceptAtSign(Cursor& cursor) {
+  if (cursor.Peek().spaced || !cursor.Accept("@")) return std::nullopt;
+  constexpr std::size_t kTimeDigits = 17;
+  const Token& token = cursor.Peek();
+  const bool is_version = token.text.starts_with('v') || token.text.starts_with('V');
+  const std::string_view digits = token.text.substr(is_version ? 1 : 0);
+  if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos ||
+      (!is_version && digits.size() != kTimeDigits)) {
+    cursor.FailExpecting("a version such as v3, or a time as yyyyMMddHHmmssSSS");
+  }
+  cursor.Take();
+  return SqlText::From(token.offset,
+                       is_version ? fmt::format("VERSION => {}", digits)
+                                  : fmt::format("TIMESTAMP => strptime('{}', '%Y%m%d%H%M%S%g')", digits));
 }
 
 std::optional<Cursor> AcceptAlias(Cursor& cursor) {
@@ -58,7 +70,8 @@ std::optional<Cursor> AcceptAlias(Cursor& cursor) {
 
 TableSuffix AcceptSuffix(Cursor& cursor) {
   TableSuffix suffix;
-  suffix.travel = AcceptTimeTravel(cursor);
+  suffix.travel = AcceptAtSign(cursor);
+  if (!suffix.travel) suffix.travel = AcceptTimeTravel(cursor);
   suffix.alias = AcceptAlias(cursor);
   if (!suffix.travel) suffix.travel = AcceptTimeTravel(cursor);
   return suffix;
@@ -91,9 +104,7 @@ bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   } else if (NamesMetadataTable(name)) {
     out.Write(" AS " + QuoteName(name.parts.back()));
   }
-  if (suffix.travel) {
-    out.Write(fmt::format(" AT ({} => ", suffix.travel->unit) + RespellConstant(suffix.travel->value) + ")");
-  }
+  if (suffix.travel) out.Write(" AT (" + *suffix.travel + ")");
   return true;
 }
 

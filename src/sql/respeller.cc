@@ -37,13 +37,6 @@ std::string TypedNumber(std::string_view sign, std::string_view text) {
   return fmt::format("CAST({} AS {})", number, type);
 }
 
-// Whether something follows the time of day: Z, +02:00, UTC or Asia/Tokyo.
-bool HasZone(std::string_view timestamp) {
-  const std::size_t time = timestamp.find(':');
-  return time != std::string_view::npos &&
-         timestamp.find_first_not_of("0123456789:. ", time) != std::string_view::npos;
-}
-
 // A parameter in arithmetic is the number, date or time that it spells. No type could be found for it
 // otherwise.
 std::optional<std::string> TypedOperand(const Token& token) {
@@ -132,6 +125,12 @@ void SkipOperand(Cursor& cursor) {
 
 }  // namespace
 
+bool HasZone(std::string_view timestamp) {
+  const std::size_t time = timestamp.find(':');
+  return time != std::string_view::npos &&
+         timestamp.find_first_not_of("0123456789:. ", time) != std::string_view::npos;
+}
+
 Cursor TakeArithmetic(Cursor& cursor) {
   const Cursor start = cursor;
   SkipOperand(cursor);
@@ -201,10 +200,28 @@ bool Respeller::RespellInClause(Cursor& cursor, Clause& clause) {
     return true;
   }
   if (std::exchange(clause.table_is_due, false) && RespellTable(cursor, *this)) return true;
+  if (RespellDistribution(cursor)) {
+    clause = {};
+    return true;
+  }
   if (clause.kind == Clause::Kind::kFrom) return RespellLateralView(cursor, *this);
   if (clause.kind != Clause::Kind::kSelect || !IsBareAlias(cursor)) return false;
   const Token& alias = cursor.Take();
   out_.Replace(alias, QuoteName(alias.text));
+  return true;
+}
+
+// Spark's clauses that spread rows over a cluster and sort each share. One machine has one share.
+bool Respeller::RespellDistribution(Cursor& cursor) {
+  const Token& token = cursor.Peek();
+  if (token.use != WordUse::kKeyword || !cursor.AcceptAny({"DISTRIBUTE BY", "CLUSTER BY", "SORT BY"}))
+    return false;
+  const bool opens_window = token.Previous().Is("(");
+  if (token.Is("distribute") && !opens_window) {
+    cursor.TakeUntil({"sort", "limit", "offset", "union", "intersect", "except"});
+  } else {
+    out_.Replace(token, opens_window && !token.Is("sort") ? "PARTITION BY " : "ORDER BY ");
+  }
   return true;
 }
 
@@ -290,6 +307,8 @@ bool Respeller::RespellWordOperator(Cursor& cursor) {
     out_.Replace(cursor.Take(), "SIMILAR TO ('(?s:.*)(?:' || (");
     Respell(TakeArithmetic(cursor));
     out_.Write(") || ')(?s:.*)')");
+  } else if (infix && token.Is("div") && !cursor.Peek(1).Is("(") && !before.Is("not")) {
+    cursor.Refuse("DIV", "write a // b for integers, else trunc(a / b)");
   } else if (cursor.LooksAt("MINUS SELECT") && before.EndsOperand()) {
     out_.Replace(cursor.Take(), "EXCEPT");
   } else if (before.Is("*") && cursor.LooksAt("EXCEPT (") && cursor.Peek(2).IsName() &&

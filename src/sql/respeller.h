@@ -35,6 +35,7 @@ class Respeller {
   bool RespellLiteral(Cursor& cursor);
   bool RespellOperator(Cursor& cursor);
   bool RespellWordOperator(Cursor& cursor);
+  bool RespellDistribution(Cursor& cursor);
   bool RespellInterval(Cursor& cursor);
 
   Writer out_;
@@ -46,6 +47,9 @@ bool RespellCall(Cursor& cursor, Respeller& respeller);
 // A table's name with its alias and time travel, a bracket, or a bare VALUES list, where a table is due.
 bool RespellTable(Cursor& cursor, Respeller& respeller);
 bool RespellLateralView(Cursor& cursor, Respeller& respeller);
+
+// Whether something follows the time of day: Z, +02:00, UTC or Asia/Tokyo.
+bool HasZone(std::string_view timestamp);
 
 // Takes operands joined by arithmetic, which is as far as an expression can go with an alias right behind it.
 Cursor TakeArithmetic(Cursor& cursor);
