@@ -15,7 +15,13 @@ std::vector<MacroDefinition> RespelledFunctions() {
       {"spark_datediff",
        {"(later, earlier) AS CAST(CAST(later AS DATE) - CAST(earlier AS DATE) AS INTEGER)"}},
       {"spark_timestampadd", {"(unit, n, t) AS t + CAST(n AS BIGINT) * CAST('1 ' || unit AS INTERVAL)"}},
-      {"spark_timestampdiff", {"(unit, a, b) AS date_sub(unit, CAST(a AS TIMESTAMP), CAST(b AS TIMESTAMP))"}},
+      // From 31 January to 28 February is a whole month to date_sub, but not to Spark.
+      {"spark_whole_months", {"(span) AS 12 * year(span) + month(span)"}},
+      {"spark_timestampdiff",
+       {"(unit, a, b) AS CASE WHEN rtrim(lower(unit), 's') IN ('month', 'quarter', 'year') "
+        "THEN spark_whole_months(age(CAST(b AS TIMESTAMP), CAST(a AS TIMESTAMP))) "
+        "// spark_whole_months(CAST('1 ' || unit AS INTERVAL)) "
+        "ELSE date_sub(unit, CAST(a AS TIMESTAMP), CAST(b AS TIMESTAMP)) END"}},
       {"spark_trunc",
        {"(d, unit) AS CAST(date_trunc(CASE lower(unit) WHEN 'yyyy' THEN 'year' WHEN 'yy' THEN 'year' "
         "WHEN 'mm' THEN 'month' ELSE unit END, CAST(d AS DATE)) AS DATE)"}},
@@ -108,7 +114,9 @@ std::vector<MacroDefinition> ArrayFunctions() {
       {"array_max", {"(items) AS list_max(items)"}},
       {"array_min", {"(items) AS list_min(items)"}},
       {"array_size", {"(items) AS CAST(array_length(items) AS INTEGER)"}},
-      {"arrays_overlap", {"(a, b) AS list_has_any(a, b)"}},
+      {"arrays_overlap",
+       {"(a, b) AS list_has_any(a, b) OR CASE WHEN len(a) = 0 OR len(b) = 0 "
+        "OR list_count(a) + list_count(b) = len(a) + len(b) THEN list_has_any(a, b) END"}},
       {"explode_outer", {"(items) AS unnest(CASE WHEN len(items) > 0 THEN items ELSE [NULL] END)"}},
       {"map_contains_key", {"(entries, wanted) AS map_contains(entries, wanted)"}},
       {"map_from_arrays", {"(names, items) AS map(names, items)"}},
