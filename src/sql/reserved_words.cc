@@ -78,7 +78,8 @@ bool IsKeyword(const Token& word, Rule rule) {
     case Rule::kBeforeBracket: return after.Opens();
     case Rule::kInJoin:
       return after.IsAny({"(", "join", "outer", "inner", "left", "right", "full", "semi", "anti"});
-    case Rule::kBeforeBy: return after.Is("by") || (word.Is("group") && word.Previous().IsAny({"within", "exclude"}));
+    case Rule::kBeforeBy:
+      return after.Is("by") || (word.Is("group") && word.Previous().IsAny({"within", "exclude"}));
     case Rule::kAt: return after.IsAny({"(", "time"});
     case Rule::kUnlessOperandIsDue: return !OperandIsDue(word);
     case Rule::kUnlessWholeOperand: return !OperandIsDue(word) || !OperandEndsAfter(word);

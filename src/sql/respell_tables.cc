@@ -28,7 +28,7 @@ bool NamesMetadataTable(const Name& name) {
 
 // What may follow a table, in either order.
 struct TableSuffix {
-  std::optional<Cursor> alias;  // The name, and the column names if there are any.
+  std::optional<Cursor> alias;    // The name, and the column names if there are any.
   std::optional<SqlText> travel;  // What goes inside the engine's AT (...).
 };
 

@@ -35,7 +35,8 @@ engine::ApplyResult ApplyRowByRow(TableWrite& write, const SqlText& query) {
   try {
     return write.Apply(query);
   } catch (const Error& error) {
-    if (!error.Text().what.starts_with(fmt::format("column \"{}\" must appear in", engine::kFileColumn))) throw;
+    if (!error.Text().what.starts_with(fmt::format("column \"{}\" must appear in", engine::kFileColumn)))
+      throw;
     throw Error(ErrorCode::kInvalid, {.what = "an aggregate cannot give the value of one row",
                                       .next = "put it in a subquery, as in SET c = (SELECT sum(c) FROM t)"});
   }
