@@ -21,6 +21,10 @@ dependencies:
   - zstd=1.5
   - zlib=1.3
   - snappy=1.2
+  - lz4-c=1.10
+  - xxhash=0.8
+  - orc=2.3
+  - geos=3.14
   - libsqlite=3.*
   - libiconv=1.*
   - cli11=2.7
