@@ -11,7 +11,7 @@
 
 namespace lochan::commands {
 
-using Row = std::vector<engine::Cell>;
+using Row = std::vector<Cell>;
 
 inline Field Column(std::string name, TypeKind kind) { return {.name = std::move(name), .type = {kind}}; }
 
@@ -26,19 +26,15 @@ inline Field MapColumn(std::string name, TypeKind key, TypeKind value) {
 }
 
 template <typename Primitive>
-engine::Cell CellOf(const std::optional<Primitive>& value) {
-  return value ? engine::Cell{*value} : engine::Cell{};
+Cell CellOf(const std::optional<Primitive>& value) {
+  return value ? Cell{*value} : Cell{};
 }
 
-inline engine::Cell NullIfEmpty(const std::string& text) {
-  return text.empty() ? engine::Cell{} : engine::Cell{text};
-}
-inline engine::Cell InstantCell(std::int64_t time_ms) { return {time_ms * 1000}; }
-inline engine::Cell MapEntry(Value key, Value value) {
-  return {.items = Row{{std::move(key)}, {std::move(value)}}};
-}
+inline Cell NullIfEmpty(const std::string& text) { return text.empty() ? Cell{} : Cell{text}; }
+inline Cell InstantCell(std::int64_t time_ms) { return {time_ms * 1000}; }
+inline Cell MapEntry(Value key, Value value) { return {.items = Row{{std::move(key)}, {std::move(value)}}}; }
 
-inline engine::Cell MapCell(const std::map<std::string, std::string>& map) {
+inline Cell MapCell(const std::map<std::string, std::string>& map) {
   Row entries;
   for (const auto& [key, value] : map) entries.push_back(MapEntry(key, value));
   return {.items = std::move(entries)};

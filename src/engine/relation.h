@@ -34,12 +34,6 @@ struct ViewRelation {
   std::vector<std::string> column_names;
 };
 
-// A primitive value, or the items of a nested one: a struct's fields, a list's elements, or a map's entries,
-// each with two items.
-struct Cell {
-  Value value = {};
-  std::optional<std::vector<Cell>> items = {};
-};
 using RowVisitor = std::function<void(const std::vector<Cell>&)>;
 
 // Rows that Lochan works out itself, such as those of SHOW TABLES and `t.snapshots`.

@@ -49,7 +49,7 @@ void RefuseUnreadable(const ScanTask& task) {
   }
   if (!task.deletes.empty()) {
     throw Error(ErrorCode::kUnsupported, {.what = "delete files and deletion vectors are not supported",
-                                          .where = task.deletes.front().location,
+                                          .where = task.deletes.front()->file.location,
                                           .next = "compact the table with the engine that wrote it"});
   }
 }

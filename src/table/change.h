@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,12 +25,26 @@ enum class Operation : std::uint8_t {
   kTruncate,
   kRestore,
   kAlter,  // Only `definition`.
+  kEdit,   // Only `edit`.
 };
 
 // Marks how far a loader has come, in the same commit as its rows.
 struct WriterProgress {
   std::string writer;
   std::int64_t sequence = 0;
+};
+
+// The rows that are gone from a file that stays in the table.
+struct DeletedRows {
+  DataFile file;
+  // All of them, those that earlier commits deleted by position included. They replace the earlier records.
+  std::shared_ptr<const PositionSet> positions;
+};
+
+// A change to what only one format has, such as its branches. Only the table that made it can read it.
+class MetadataEdit {
+ public:
+  virtual ~MetadataEdit() = default;
 };
 
 struct Change {
@@ -41,11 +56,16 @@ struct Change {
   std::vector<DataFile> added = {};
   // As a scan of the base gave them.
   std::vector<DataFile> removed = {};
+  // At most one for each file. The file is one of the base, or of `added` with its location for a key.
+  std::vector<DeletedRows> deleted = {};
+  std::shared_ptr<const MetadataEdit> edit = {};
   // With kRestore: the version whose rows come back.
   std::optional<VersionId> restore_to = {};
   // The rows of this table that the change depends on. Nullopt for a blind append or a change of definition.
   std::optional<Predicate> read = {};
   std::optional<WriterProgress> progress = {};
+  // Further entries for the summary of its version.
+  Properties summary = {};
 };
 
 }  // namespace lochan

@@ -9,4 +9,14 @@ const ColumnStats* DataFile::FindStats(FieldId field) const {
   return found == stats.end() ? nullptr : &*found;
 }
 
+std::optional<std::int64_t> ScanTask::ExactRowCount() const {
+  if (pending_deletes || !file.record_count) return std::nullopt;
+  if (deletes.empty()) return file.record_count;
+  const DeleteFile& only = *deletes.front();
+  // A file of positions may repeat one.
+  if (deletes.size() > 1 || only.kind != DeleteFile::Kind::kVector) return std::nullopt;
+  if (!only.file.record_count || only.file.record_count > file.record_count) return std::nullopt;
+  return *file.record_count - *only.file.record_count;
+}
+
 }  // namespace lochan

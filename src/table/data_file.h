@@ -25,6 +25,7 @@ struct ColumnStats {
   std::optional<std::int64_t> value_count = {};  // NULL and NaN included.
   std::optional<std::int64_t> null_count = {};
   std::optional<std::int64_t> nan_count = {};
+  std::optional<std::int64_t> size_bytes = {};  // Of a new file's column, as stored.
 };
 
 enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro };
@@ -42,31 +43,45 @@ struct DataFile {
   std::int32_t spec_id = 0;
   PartitionValues partition = {};
   std::vector<ColumnStats> stats = {};
+  // What its rows inherit, where they store no lineage of their own. Unknown in a new file.
+  std::optional<std::int64_t> first_row_id = {};
+  std::optional<std::int64_t> sequence_number = {};
+  // Of a new file: where its row groups start, and whether its rows are in the table's sort order.
+  std::vector<std::int64_t> split_offsets = {};
+  bool is_sorted = false;
 
   const ColumnStats* FindStats(FieldId field) const;
 };
 
-// Rows of a data file that no longer count.
+// A stored record of rows that no longer count.
 struct DeleteFile {
-  enum class Kind : std::uint8_t { kPositions, kVector, kEquality };
+  enum class Kind : std::uint8_t {
+    kPositions,  // Rows of (data file's key, position), perhaps for several data files.
+    kVector,     // A bitmap of positions in one data file.
+    kEquality,   // Rows of values. A row with the same values is deleted.
+  };
 
   Kind kind = Kind::kPositions;
-  std::string location;
-  std::vector<FieldId> equality_fields = {};
+  DataFile file;
+  // Of kVector: where it lies in the file.
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+  // Whether all of its records are for one data file.
+  bool is_for_one_file = false;
+  // Of kEquality: the columns that are compared, dropped ones too. A struct has only its compared fields.
+  std::shared_ptr<const std::vector<Field>> key_columns = {};
 };
 
 // One piece of a table that can be read alone: the rows of `file`, less `deletes`. A column with an identity
 // partition value takes that value, whatever the file holds.
 struct ScanTask {
   DataFile file;
-  std::vector<DeleteFile> deletes = {};
-  // Rows that a write in progress has deleted, and that no file records yet.
+  std::vector<std::shared_ptr<const DeleteFile>> deletes = {};
+  // Rows that a write in progress has deleted, and that no file records yet. May repeat those of `deletes`.
   std::shared_ptr<const PositionSet> pending_deletes = {};
 
   // How many rows the task yields, if the metadata says so exactly.
-  std::optional<std::int64_t> ExactRowCount() const {
-    return deletes.empty() && !pending_deletes ? file.record_count : std::nullopt;
-  }
+  std::optional<std::int64_t> ExactRowCount() const;
 };
 
 // The names that a field goes by in data files, in any letter case.
@@ -84,6 +99,8 @@ struct ColumnMapping {
   // Whether ids in a file are the table's. If not, or if the file has none, `names` decides.
   bool by_id = true;
   std::vector<FieldNames> names = {};
+  // Whether rows have the hidden columns of table/lineage.h.
+  bool has_lineage = false;
 };
 
 }  // namespace lochan

@@ -48,6 +48,18 @@ using PartitionSpec = std::vector<PartitionField>;
 // A value for each field of a spec, of its transform's result type.
 using PartitionValues = std::vector<Value>;
 
+struct SortField {
+  FieldId source{};
+  Transform transform;
+  bool descending = false;
+  bool nulls_first = true;
+
+  bool operator==(const SortField&) const = default;
+};
+
+// The order of rows within each new file. Empty for none.
+using SortOrder = std::vector<SortField>;
+
 // A field with Iceberg's usual name: id, id_bucket, code_trunc, sold_on_month. Throws kInvalid if the
 // transform does not take the source's type or its argument is not positive.
 PartitionField MakePartitionField(const Schema& schema, FieldId source, Transform transform);

@@ -26,6 +26,7 @@ struct Predicate {
     kLessOrEqual,
     kGreater,
     kGreaterOrEqual,
+    kMeetsBox,  // A geometry or geography has a point in the box that `values` give: xmin, ymin, xmax, ymax.
   };
 
   Op op = Op::kTrue;

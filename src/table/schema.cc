@@ -128,6 +128,12 @@ std::string TypeName(const Type& type) {
     case TypeKind::kTime: return "TIME";
     case TypeKind::kTimestamp: return "TIMESTAMP_NTZ";
     case TypeKind::kTimestampTz: return "TIMESTAMP_LTZ";
+    case TypeKind::kTimestampNs: return "TIMESTAMP_NS";
+    case TypeKind::kTimestampTzNs: return "TIMESTAMPTZ_NS";
+    case TypeKind::kVariant: return "VARIANT";
+    case TypeKind::kGeometry: return "GEOMETRY";
+    case TypeKind::kGeography: return "GEOGRAPHY";
+    case TypeKind::kUnknown: return "VOID";
     case TypeKind::kString: return "STRING";
     case TypeKind::kUuid: return "UUID";
     case TypeKind::kFixed: return fmt::format("FIXED({})", type.length);

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "table/cell.h"
 
 namespace lochan {
 
@@ -26,10 +29,16 @@ enum class TypeKind : std::uint8_t {
   kTime,
   kTimestamp,    // No zone.
   kTimestampTz,  // An instant.
+  kTimestampNs,
+  kTimestampTzNs,
   kString,
   kUuid,
   kFixed,
   kBinary,
+  kVariant,
+  kGeometry,
+  kGeography,
+  kUnknown,  // Always NULL, and never stored.
   kStruct,
   kList,
   kMap,
@@ -47,6 +56,9 @@ struct Type {
   int length = 0;     // Of a fixed.
   // A struct's fields, a list's "element", or a map's "key" and "value".
   std::vector<Field> children;
+  // Of a geometry or a geography. Empty for longitude and latitude (OGC:CRS84), and for spherical edges.
+  std::string crs = {};
+  std::string edges = {};
 
   bool IsNested() const { return kind >= TypeKind::kStruct; }
   bool IsFloatingPoint() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
@@ -59,6 +71,9 @@ struct Field {
   Type type;
   bool required = false;
   std::string comment = {};
+  // What rows hold that were written before the field was added, and what a write gives it by default.
+  std::optional<Cell> initial_default = {};
+  std::optional<Cell> write_default = {};
 
   bool operator==(const Field&) const = default;
 };

@@ -26,6 +26,9 @@ struct TableDefinition {
   // As users see them: without the comment, and without what a format keeps there for itself.
   Properties properties = {};
   std::string comment = {};
+  SortOrder sort_order = {};
+  // The fields that together identify a row, for engines that upsert. Nothing enforces it.
+  std::vector<FieldId> identifier_fields = {};
 
   bool operator==(const TableDefinition&) const = default;
 };
@@ -57,6 +60,8 @@ class Snapshot {
   virtual void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const = 0;
   // The live data files.
   virtual FileTotals Totals() const = 0;
+  // An estimate of how many distinct values a column has, if one is stored.
+  virtual std::optional<std::int64_t> DistinctCount(FieldId /*column*/) const { return std::nullopt; }
 
   // The sequence number that a loader last committed. RESTORE, TRUNCATE and REPLACE do not rewind it.
   virtual std::optional<std::int64_t> WriterSequence(const std::string& writer) const = 0;

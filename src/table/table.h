@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,12 @@ struct Difference {
   std::vector<DataFile> removed;
 };
 
+struct BloomFilter {
+  FieldId column{};
+  double false_positive_rate = 0;
+  std::int64_t max_bytes = 0;
+};
+
 // How the data files of one write must look.
 struct WriteLayout {
   // The columns that files hold, under the names that they have there, with the table's field ids.
@@ -43,6 +50,13 @@ struct WriteLayout {
   std::int64_t target_file_bytes = 0;
   // A location that no file has had. Thread-safe. Throws kBadValue for a value that the format cannot record.
   std::function<std::string(const PartitionValues&)> new_location;
+  std::optional<int> compression_level = {};
+  std::optional<std::int64_t> row_group_bytes = {};
+  std::vector<BloomFilter> bloom_filters = {};
+  // The operations that record the rows that they remove, in place of rewriting their files.
+  std::set<Operation> merge_on_read = {};
+  // Whether a row that moves to another file takes its lineage along.
+  bool keeps_lineage = false;
 };
 
 // Snapshots that are handed to a table must have come from it.

@@ -12,16 +12,6 @@
 
 namespace lochan {
 
-__extension__ using Int128 = __int128;
-
-// A value does not know its type; the field that it belongs to does.
-//   monostate  NULL
-//   int64      integers; dates in days; times and timestamps in microseconds
-//   double     FLOAT too
-//   Int128     decimals, unscaled
-//   string     text as UTF-8; binary, fixed, and UUIDs as their 16 bytes, most significant first
-using Value = std::variant<std::monostate, bool, std::int64_t, double, Int128, std::string>;
-
 inline bool IsNull(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 bool IsNan(const Value& value);
 // Whether the value is held the way that values of `type` are. False for NULL.

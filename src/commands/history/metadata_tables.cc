@@ -11,7 +11,6 @@
 namespace lochan::commands {
 namespace {
 
-using engine::Cell;
 using engine::ListedRelation;
 using enum TypeKind;
 

@@ -12,7 +12,6 @@
 namespace lochan::commands {
 namespace {
 
-using engine::Cell;
 using enum TypeKind;
 using Facts = std::vector<std::pair<std::string, std::string>>;
 

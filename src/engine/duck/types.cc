@@ -128,6 +128,8 @@ LogicalType ToDuckType(const Type& type) {
     case TypeKind::kMap:
       return LogicalType::MAP(ToDuckType(type.children[0].type), ToDuckType(type.children[1].type));
     case TypeKind::kStruct: break;
+    default:
+      throw Error(ErrorCode::kUnsupported, {.what = "the type " + TypeName(type) + " is not supported"});
   }
   duckdb::child_list_t<LogicalType> fields;
   for (const Field& field : type.children) fields.emplace_back(field.name, ToDuckType(field.type));

@@ -78,7 +78,8 @@ CommitInfo DescribeOperation(const Snapshot& base, const Change& change) {
       return {
           .operation = "RESTORE",
           .parameters = {{"version", std::to_string(static_cast<std::int64_t>(change.restore_to.value()))}}};
-    case Operation::kAlter: break;
+    case Operation::kAlter:
+    case Operation::kEdit: break;
   }
   return DescribeAlter(base.Definition(), definition);
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/format_version.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/schema_json.h"
 
@@ -58,7 +59,10 @@ class UpdatePlanner {
 
   std::vector<Update> Plan() && {
     CheckPartitioning(definition_, base_);
-    CheckProperties(definition_.properties, base_.properties);
+    Properties before = base_.properties;
+    before[kFormatVersionKey] = std::to_string(base_.format_version);
+    CheckProperties(definition_.properties, before);
+    PlanVersion();
     PlanSchema();
     PlanSpec();
     PlanSortOrder();
@@ -67,6 +71,12 @@ class UpdatePlanner {
   }
 
  private:
+  void PlanVersion() {
+    const std::int32_t version = VersionFor(base_, definition_);
+    if (version < kUsualVersion) base_.CheckWritable();
+    if (version > base_.format_version) updates_.emplace_back(UpgradeFormatVersion{version});
+  }
+
   void PlanSchema() {
     const SchemaInfo* current = FindById(base_.schemas, base_.current_schema_id);
     if (current != nullptr && current->columns == definition_.schema.columns) return;

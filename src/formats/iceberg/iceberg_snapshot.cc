@@ -126,7 +126,6 @@ const ManifestSet& IcebergSnapshot::Manifests() const {
 }
 
 void IcebergSnapshot::CheckWritable() const {
-  metadata_->CheckWritable();
   if (std::ranges::none_of(Manifests().All(), HoldsLiveDeletes)) return;
   throw Unsupported("writing to a table that has Iceberg delete files (merge-on-read)", kHowToShedDeletes)
       .At(metadata_->location);
@@ -172,6 +171,8 @@ void IcebergSnapshot::Define(std::int32_t schema_id) {
   schema_id_ = schema_id;
   definition_.schema = {.columns = schema.columns, .last_id = FieldId{metadata_->last_column_id}};
   ShowProperties(metadata_->properties, definition_);
+  definition_.properties[kFormatVersionKey] = std::to_string(metadata_->format_version);
+  mapping_.has_lineage = metadata_->HasLineage();
   if (const std::string_view mapping = ValueOf(metadata_->properties, kNameMappingKey); !mapping.empty()) {
     mapping_.names = InFile(metadata_->file, [&] { return ParseNameMapping(mapping); });
   }

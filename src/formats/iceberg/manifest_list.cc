@@ -26,6 +26,7 @@ constexpr std::int32_t kMinSequenceNumber = 516;
 constexpr std::int32_t kContent = 517;
 constexpr std::int32_t kContainsNan = 518;
 constexpr std::int32_t kKeyMetadata = 519;
+constexpr std::int32_t kFirstRowId = 520;
 
 constexpr int kTallyFields = 6;
 
@@ -78,6 +79,7 @@ ManifestFile ReadManifestFile(avro::Decoder& decoder, const avro::Type& type) {
       case kExistingRows: read_tally(manifest.existing.rows); break;
       case kDeletedRows: read_tally(manifest.deleted.rows); break;
       case kPartitions: manifest.partitions = ReadSummaries(decoder, *field.type); break;
+      case kFirstRowId: manifest.first_row_id = decoder.OptionalLong(*field.type); break;
       case kKeyMetadata: manifest.key_metadata = decoder.OptionalBytes(*field.type); break;
       default: decoder.Skip(*field.type);
     }
@@ -87,27 +89,29 @@ ManifestFile ReadManifestFile(avro::Decoder& decoder, const avro::Type& type) {
   return manifest;
 }
 
-std::string SchemaJson() {
+std::string SchemaJson(bool has_lineage) {
   const std::string summary = RecordJson("r508", {FieldJson(kContainsNull, "contains_null", "boolean"),
                                                   OptionalFieldJson(kContainsNan, "contains_nan", "boolean"),
                                                   OptionalFieldJson(kLowerBound, "lower_bound", "bytes"),
                                                   OptionalFieldJson(kUpperBound, "upper_bound", "bytes")});
   const std::string summaries = fmt::format(R"({{"type":"array","items":{},"element-id":508}})", summary);
-  return RecordJson(
-      "manifest_file",
-      {FieldJson(kManifestPath, "manifest_path", "string"),
-       FieldJson(kManifestLength, "manifest_length", "long"), FieldJson(kSpecId, "partition_spec_id", "int"),
-       FieldJson(kContent, "content", "int"), FieldJson(kSequenceNumber, "sequence_number", "long"),
-       FieldJson(kMinSequenceNumber, "min_sequence_number", "long"),
-       FieldJson(kAddedSnapshotId, "added_snapshot_id", "long"),
-       FieldJson(kAddedFiles, "added_files_count", "int"),
-       FieldJson(kExistingFiles, "existing_files_count", "int"),
-       FieldJson(kDeletedFiles, "deleted_files_count", "int"),
-       FieldJson(kAddedRows, "added_rows_count", "long"),
-       FieldJson(kExistingRows, "existing_rows_count", "long"),
-       FieldJson(kDeletedRows, "deleted_rows_count", "long"),
-       OptionalFieldJson(kPartitions, "partitions", summaries),
-       OptionalFieldJson(kKeyMetadata, "key_metadata", "bytes")});
+  std::vector<std::string> fields = {FieldJson(kManifestPath, "manifest_path", "string"),
+                                     FieldJson(kManifestLength, "manifest_length", "long"),
+                                     FieldJson(kSpecId, "partition_spec_id", "int"),
+                                     FieldJson(kContent, "content", "int"),
+                                     FieldJson(kSequenceNumber, "sequence_number", "long"),
+                                     FieldJson(kMinSequenceNumber, "min_sequence_number", "long"),
+                                     FieldJson(kAddedSnapshotId, "added_snapshot_id", "long"),
+                                     FieldJson(kAddedFiles, "added_files_count", "int"),
+                                     FieldJson(kExistingFiles, "existing_files_count", "int"),
+                                     FieldJson(kDeletedFiles, "deleted_files_count", "int"),
+                                     FieldJson(kAddedRows, "added_rows_count", "long"),
+                                     FieldJson(kExistingRows, "existing_rows_count", "long"),
+                                     FieldJson(kDeletedRows, "deleted_rows_count", "long"),
+                                     OptionalFieldJson(kPartitions, "partitions", summaries),
+                                     OptionalFieldJson(kKeyMetadata, "key_metadata", "bytes")};
+  if (has_lineage) fields.push_back(OptionalFieldJson(kFirstRowId, "first_row_id", "long"));
+  return RecordJson("manifest_file", fields);
 }
 
 void WriteSummaries(const std::vector<FieldSummary>& summaries, avro::Encoder& encoder) {
@@ -150,15 +154,20 @@ std::vector<ManifestFile> ReadManifestList(const avro::File& file) {
 }
 
 std::string WriteManifestList(const std::vector<ManifestFile>& manifests, const SnapshotInfo& snapshot,
-                              IdSource& ids) {
+                              std::int32_t format_version, IdSource& ids) {
   avro::Encoder records;
-  for (std::size_t i = manifests.size(); i > 0; --i) WriteManifestFile(manifests[i - 1], records);
-  const avro::Metadata header = {
-      {"format-version", std::to_string(kFormatVersion)},
+  for (std::size_t i = manifests.size(); i > 0; --i) {
+    WriteManifestFile(manifests[i - 1], records);
+    if (snapshot.first_row_id) records.OptionalLong(manifests[i - 1].first_row_id);
+  }
+  avro::Metadata header = {
+      {"format-version", std::to_string(format_version)},
       {"snapshot-id", std::to_string(snapshot.id)},
       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"},
       {"sequence-number", std::to_string(snapshot.sequence_number)}};
-  return avro::WriteFile(SchemaJson(), header, manifests.size(), records, ids);
+  if (snapshot.first_row_id) header["first-row-id"] = std::to_string(*snapshot.first_row_id);
+  return avro::WriteFile(SchemaJson(snapshot.first_row_id.has_value()), header, manifests.size(), records,
+                         ids);
 }
 
 }  // namespace lochan::iceberg

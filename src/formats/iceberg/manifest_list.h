@@ -39,6 +39,8 @@ struct ManifestFile {
   Tally deleted = {};
   std::optional<std::vector<FieldSummary>> partitions = {};
   std::optional<std::string> key_metadata = {};
+  // From version 3 on: the first id of the rows of those files that name none.
+  std::optional<std::int64_t> first_row_id = {};
 
   Tally Live() const { return {added.files + existing.files, added.rows + existing.rows}; }
 };
@@ -46,6 +48,6 @@ struct ManifestFile {
 // In memory the oldest manifest comes first; in a file, by custom, the newest.
 std::vector<ManifestFile> ReadManifestList(const avro::File& file);
 std::string WriteManifestList(const std::vector<ManifestFile>& manifests, const SnapshotInfo& snapshot,
-                              IdSource& ids);
+                              std::int32_t format_version, IdSource& ids);
 
 }  // namespace lochan::iceberg

@@ -53,7 +53,7 @@ class ManifestBuilder {
 
   NewManifest Finish(const std::vector<std::string>& file_fields, avro::Metadata header,
                      std::optional<std::vector<FieldSummary>> partitions, IdSource& ids) {
-    header["format-version"] = std::to_string(kFormatVersion);
+    header["format-version"] = std::to_string(kUsualVersion);
     header["content"] = "data";
     header["partition-spec-id"] = std::to_string(description_.spec_id);
     std::string bytes = avro::WriteFile(EntrySchemaJson(file_fields), header, count_, records_, ids);

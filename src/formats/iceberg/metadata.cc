@@ -44,6 +44,8 @@ SnapshotInfo ParseSnapshot(const Json& json) {
                         .sequence_number = json.FindLong("sequence-number").value_or(0),
                         .timestamp_ms = json.At("timestamp-ms").Long(),
                         .schema_id = json.FindInt("schema-id"),
+                        .first_row_id = json.FindLong("first-row-id"),
+                        .added_rows = json.FindLong("added-rows").value_or(0),
                         .json = json.Raw()};
   if (json.Find("manifest-list") || !json.Find("manifests")) {
     snapshot.manifest_list = json.At("manifest-list").Text();
@@ -138,10 +140,9 @@ std::optional<std::int64_t> TableMetadata::RefSnapshotId(const std::string& ref)
 }
 
 void TableMetadata::CheckWritable() const {
-  if (format_version == kFormatVersion) return;
-  throw Unsupported(
-      fmt::format("writing to tables of Iceberg format version {}", format_version),
-      "copy the table with CREATE TABLE ... AS SELECT, or upgrade it with the engine that made it")
+  if (format_version >= kUsualVersion) return;
+  throw Unsupported(fmt::format("writing to tables of Iceberg format version {}", format_version),
+                    "upgrade it in place with ALTER TABLE ... SET TBLPROPERTIES ('format-version' = '2')")
       .At(file);
 }
 
@@ -150,50 +151,45 @@ TableMetadata ParseMetadata(std::string_view text) {
   const Json json = document.Root();
   TableMetadata metadata;
   metadata.format_version = json.At("format-version").Int();
-  if (metadata.format_version < 1 || metadata.format_version > kFormatVersion) {
+  if (metadata.format_version < 1 || metadata.format_version > kLatestVersion) {
     throw Unsupported(fmt::format("Iceberg format version {}", metadata.format_version));
   }
   metadata.location = json.At("location").Text();
   metadata.uuid = json.TextOf("table-uuid");
   if (metadata.format_version > 1) metadata.last_sequence_number = json.At("last-sequence-number").Long();
+  if (metadata.HasLineage()) metadata.next_row_id = json.At("next-row-id").Long();
   metadata.last_updated_ms = json.At("last-updated-ms").Long();
   metadata.last_column_id = json.At("last-column-id").Int();
   metadata.last_partition_id = json.FindInt("last-partition-id").value_or(metadata.last_partition_id);
   ReadSchemasAndSpecs(json, metadata);
+  for (const SpecInfo& spec : metadata.specs) {
+    for (const std::int32_t id : spec.field_ids)
+      metadata.last_partition_id = std::max(metadata.last_partition_id, id);
+  }
   for (const Json& order : json.ItemsOf("sort-orders")) metadata.sort_orders.push_back(ParseSortOrder(order));
   metadata.default_sort_order_id = json.FindInt("default-sort-order-id").value_or(kUnsortedOrderId);
   metadata.properties = json.TextMapOf("properties");
   ReadHistory(json, metadata);
-  metadata.others = json.MembersOtherThan({"format-version",
-                                           "table-uuid",
-                                           "location",
-                                           "last-sequence-number",
-                                           "last-updated-ms",
-                                           "last-column-id",
-                                           "schema",
-                                           "schemas",
-                                           "current-schema-id",
-                                           "partition-spec",
-                                           "partition-specs",
-                                           "default-spec-id",
-                                           "last-partition-id",
-                                           "sort-orders",
-                                           "default-sort-order-id",
-                                           "properties",
-                                           "current-snapshot-id",
-                                           "refs",
-                                           "snapshots",
-                                           "snapshot-log",
-                                           "metadata-log"});
+  metadata.others = json.MembersOtherThan(
+      {"format-version",  "table-uuid",          "location",       "last-sequence-number",
+       "next-row-id",     "last-updated-ms",     "last-column-id", "schema",
+       "schemas",         "current-schema-id",   "partition-spec", "partition-specs",
+       "default-spec-id", "last-partition-id",   "sort-orders",    "default-sort-order-id",
+       "properties",      "current-snapshot-id", "refs",           "snapshots",
+       "snapshot-log",    "metadata-log"});
   return metadata;
 }
 
 std::string MetadataJson(const TableMetadata& metadata) {
   const auto kept_json = [](const auto& info) -> const std::string& { return info.json; };
   const auto snapshot_json = [](const auto& snapshot) -> const std::string& { return snapshot->json; };
-  return JsonObject()
-      .Number("format-version", metadata.format_version)
-      .Text("table-uuid", metadata.uuid)
+  JsonObject json;
+  json.Number("format-version", metadata.format_version);
+  if (metadata.HasLineage()) json.Number("next-row-id", metadata.next_row_id);
+  // Version 3 forbids the old way of saying that there is none.
+  const std::optional<std::int64_t> head = metadata.RefSnapshotId(kMainBranch);
+  if (head || !metadata.HasLineage()) json.Number("current-snapshot-id", head.value_or(kNoSnapshot));
+  return json.Text("table-uuid", metadata.uuid)
       .Text("location", metadata.location)
       .Number("last-sequence-number", metadata.last_sequence_number)
       .Number("last-updated-ms", metadata.last_updated_ms)
@@ -206,7 +202,6 @@ std::string MetadataJson(const TableMetadata& metadata) {
       .Number("default-sort-order-id", metadata.default_sort_order_id)
       .Raw("sort-orders", JsonArray(metadata.sort_orders, kept_json))
       .Raw("properties", TextMapJson(metadata.properties))
-      .Number("current-snapshot-id", metadata.RefSnapshotId(kMainBranch).value_or(kNoSnapshot))
       .Raw("refs", RefsJson(metadata.refs))
       .Raw("snapshots", JsonArray(metadata.snapshots, snapshot_json))
       .Raw("snapshot-log", JsonArray(metadata.snapshot_log, SnapshotLogEntryJson))
@@ -226,6 +221,8 @@ SnapshotInfo WithSummary(SnapshotInfo snapshot, const Summary& summary) {
   json.Number("sequence-number", snapshot.sequence_number).Number("timestamp-ms", snapshot.timestamp_ms);
   if (snapshot.schema_id) json.Number("schema-id", *snapshot.schema_id);
   if (snapshot.manifest_list) json.Text("manifest-list", *snapshot.manifest_list);
+  if (snapshot.first_row_id)
+    json.Number("first-row-id", *snapshot.first_row_id).Number("added-rows", snapshot.added_rows);
   snapshot.json = json.Raw("summary", TextMapJson(summary)).Finish();
   return snapshot;
 }

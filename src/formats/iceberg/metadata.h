@@ -18,8 +18,9 @@
 
 namespace lochan::iceberg {
 
-// The format version that we write, and the highest that we read.
-inline constexpr std::int32_t kFormatVersion = 2;
+// The lowest format version that we write, which new tables get unless they need more, and the highest.
+inline constexpr std::int32_t kUsualVersion = 2;
+inline constexpr std::int32_t kLatestVersion = 3;
 inline constexpr std::int32_t kFirstPartitionFieldId = 1000;
 inline constexpr std::int32_t kUnsortedOrderId = 0;
 inline constexpr const char* kMainBranch = "main";
@@ -55,6 +56,9 @@ struct SnapshotInfo {
   std::optional<std::int32_t> schema_id = {};
   std::optional<std::string> manifest_list = {};
   std::vector<std::string> manifests = {};  // In version 1, may stand in for the list.
+  // From version 3 on: the range of row ids that it hands out.
+  std::optional<std::int64_t> first_row_id = {};
+  std::int64_t added_rows = 0;
   std::string json = {};
 };
 
@@ -78,10 +82,11 @@ struct TableMetadata {
   // Where this is stored. Empty if it is not.
   std::string file;
 
-  std::int32_t format_version = kFormatVersion;
+  std::int32_t format_version = kUsualVersion;
   std::string uuid;
   std::string location;
   std::int64_t last_sequence_number = 0;
+  std::int64_t next_row_id = 0;
   std::int64_t last_updated_ms = 0;
   std::int32_t last_column_id = 0;
   std::int32_t last_partition_id = kFirstPartitionFieldId - 1;
@@ -108,7 +113,8 @@ struct TableMetadata {
   // Null if there is none.
   const SnapshotInfo* FindSnapshot(std::int64_t id) const;
   std::optional<std::int64_t> RefSnapshotId(const std::string& ref) const;
-  // Throws kUnsupported unless this is of the version that we write.
+  bool HasLineage() const { return format_version >= 3; }
+  // Throws kUnsupported unless this is of a version that we write.
   void CheckWritable() const;
 };
 

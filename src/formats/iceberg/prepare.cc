@@ -1,14 +1,18 @@
 #include "formats/iceberg/prepare.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/definition.h"
+#include "formats/iceberg/format_version.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/snapshot_writer.h"
 #include "formats/iceberg/updates.h"
+#include "table/upgrade.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -32,7 +36,7 @@ bool MakesSnapshot(const Change& change) {
   return !defines || !change.added.empty() || !change.removed.empty();
 }
 
-class IcebergCommit final : public CatalogCommit {
+class IcebergCommit final : public CatalogCommit, public MayUpgrade {
  public:
   IcebergCommit(TableFiles files, std::shared_ptr<CatalogLink> link, const Services& services)
       : files_(std::move(files)), link_(std::move(link)), services_(services), attempt_(services.store) {}
@@ -87,6 +91,8 @@ class IcebergCommit final : public CatalogCommit {
     return next_->file;
   }
 
+  std::optional<std::string> Upgrade() const override { return upgrade_; }
+
   void Discard() override { attempt_.Discard(); }
 
   void AfterPublish() override {
@@ -101,6 +107,11 @@ class IcebergCommit final : public CatalogCommit {
       commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, definition)};
     } else {
       commit_ = {RequirementsOn(base), DefinitionUpdates(metadata, definition, operation)};
+      if (const std::int32_t version = VersionFor(metadata, definition); version > metadata.format_version) {
+        upgrade_ = fmt::format("the table is now of Iceberg format version {}", version);
+        // Version 1 need not have one.
+        if (metadata.uuid.empty()) commit_.updates.emplace_back(AssignUuid{services_.ids.NewUuid()});
+      }
     }
   }
 
@@ -121,6 +132,7 @@ class IcebergCommit final : public CatalogCommit {
   Services services_;
   AttemptFiles attempt_;
   TableCommit commit_;
+  std::optional<std::string> upgrade_;
   std::shared_ptr<const TableMetadata> next_;
   std::size_t next_bytes_ = 0;
 };

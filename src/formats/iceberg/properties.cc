@@ -16,7 +16,6 @@ namespace {
 
 constexpr const char* kOwnPrefix = "lochan.";
 constexpr const char* kCommentKey = "comment";
-constexpr const char* kFormatVersionKey = "format-version";
 constexpr const char* kCodecKey = "write.parquet.compression-codec";
 constexpr const char* kTargetSizeKey = "write.target-file-size-bytes";
 constexpr const char* kPreviousVersionsKey = "write.metadata.previous-versions-max";
@@ -87,8 +86,9 @@ void CheckProperty(std::string_view key, std::string_view value) {
                 {.what = fmt::format("the table property '{}' cannot be set", key),
                  .next = fmt::format("names that start with '{}' are reserved", kOwnPrefix)});
   }
-  if (key == kFormatVersionKey && ParseCount(value) != kFormatVersion) {
-    throw Unsupported(fmt::format("writing Iceberg format version {} ('{}')", value, key), "use version 2");
+  if (key == kFormatVersionKey && ParseCount(value) != kUsualVersion && ParseCount(value) != kLatestVersion) {
+    throw Unsupported(fmt::format("writing Iceberg format version {} ('{}')", value, key),
+                      "use version 2 or 3");
   }
   if (key == "write.format.default" && !EqualsIgnoreCase(value, "parquet")) {
     throw Unsupported(fmt::format("writing {} data files ('{}')", value, key), "use 'parquet'");

@@ -13,6 +13,8 @@
 
 namespace lochan::iceberg {
 
+// Users see and set it as a property, but it is not stored as one.
+inline constexpr const char* kFormatVersionKey = "format-version";
 inline constexpr const char* kNameMappingKey = "schema.name-mapping.default";
 inline constexpr const char* kMetadataPathKey = "write.metadata.path";
 // In the summary of each snapshot that we make, and a table property after a commit that makes none.

@@ -135,13 +135,24 @@ class SnapshotWriter {
   }
 
   SnapshotInfo Finish() {
+    if (metadata_.HasLineage()) AssignRowIds();
     snapshot_.manifest_list = JoinLocation(folder_, fmt::format("snap-{}-1-{}.avro", snapshot_.id, uuid_));
-    files_.Add(*snapshot_.manifest_list, WriteManifestList(manifests_, snapshot_, ids_));
+    files_.Add(*snapshot_.manifest_list,
+               WriteManifestList(manifests_, snapshot_, metadata_.format_version, ids_));
     return WithSummary(snapshot_,
                        Summarize(change_, metadata_.default_spec_id, TallyOf(manifests_), total_bytes_));
   }
 
  private:
+  void AssignRowIds() {
+    snapshot_.first_row_id = metadata_.next_row_id;
+    for (ManifestFile& manifest : manifests_) {
+      if (manifest.holds_deletes || manifest.first_row_id) continue;
+      manifest.first_row_id = metadata_.next_row_id + snapshot_.added_rows;
+      snapshot_.added_rows += manifest.Live().rows;
+    }
+  }
+
   void Keep(NewManifest manifest) {
     manifest.description.path = JoinLocation(folder_, fmt::format("{}-m{}.avro", uuid_, new_manifests_++));
     files_.Add(manifest.description.path, std::move(manifest.bytes));

@@ -37,6 +37,7 @@ bool IsOvertaken(const Update& update, const TableMetadata& metadata) {
           [&](const AddSortOrder& u) { return FindById(metadata.sort_orders, u.order.id) != nullptr; },
           [&](const AddSnapshot& u) {
             return u.snapshot->sequence_number <= metadata.last_sequence_number ||
+                   (metadata.HasLineage() && u.snapshot->first_row_id < metadata.next_row_id) ||
                    metadata.FindSnapshot(u.snapshot->id) != nullptr;
           },
           [](const auto&) { return false; },
@@ -60,6 +61,9 @@ class Updater {
   explicit Updater(TableMetadata& next) : next_(next) {}
 
   void operator()(const AssignUuid& update) { next_.uuid = update.uuid; }
+  void operator()(const UpgradeFormatVersion& update) {
+    next_.format_version = std::max(next_.format_version, update.version);
+  }
   void operator()(const SetLocation& update) { next_.location = update.location; }
 
   void operator()(const AddSchema& update) {
@@ -88,6 +92,8 @@ class Updater {
   void operator()(const AddSnapshot& update) {
     added_snapshot_ = update.snapshot.get();
     next_.snapshots.push_back(update.snapshot);
+    if (const auto first = update.snapshot->first_row_id)
+      next_.next_row_id = *first + update.snapshot->added_rows;
     next_.last_sequence_number = update.snapshot->sequence_number;
     next_.last_updated_ms = std::max(next_.last_updated_ms, update.snapshot->timestamp_ms);
   }
@@ -134,7 +140,6 @@ std::optional<TableMetadata> ApplyCommit(const TableMetadata* base, const TableC
     if (!Holds(requirement, base)) return std::nullopt;
   }
   TableMetadata next = base != nullptr ? *base : TableMetadata();
-  next.CheckWritable();
   next.file.clear();
   next.last_updated_ms = std::max(next.last_updated_ms, now_ms);
   const std::optional<std::int64_t> head_before = next.RefSnapshotId(kMainBranch);
@@ -144,6 +149,7 @@ std::optional<TableMetadata> ApplyCommit(const TableMetadata* base, const TableC
     if (IsOvertaken(update, next)) return std::nullopt;
     std::visit(updater, update);
   }
+  next.CheckWritable();
   updater.LogSnapshot(head_before);
   if (base != nullptr) updater.LogMetadata(*base);
   return next;

@@ -49,6 +49,9 @@ using Requirement =
 struct AssignUuid {
   std::string uuid;
 };
+struct UpgradeFormatVersion {
+  std::int32_t version = 0;
+};
 struct SetLocation {
   std::string location;
 };
@@ -85,9 +88,9 @@ struct RemoveProperties {
   std::vector<std::string> removals;
 };
 
-using Update =
-    std::variant<AssignUuid, SetLocation, AddSchema, SetCurrentSchema, AddSpec, SetDefaultSpec, AddSortOrder,
-                 SetDefaultSortOrder, AddSnapshot, SetSnapshotRef, SetProperties, RemoveProperties>;
+using Update = std::variant<AssignUuid, UpgradeFormatVersion, SetLocation, AddSchema, SetCurrentSchema,
+                            AddSpec, SetDefaultSpec, AddSortOrder, SetDefaultSortOrder, AddSnapshot,
+                            SetSnapshotRef, SetProperties, RemoveProperties>;
 
 struct TableCommit {
   std::vector<Requirement> requirements = {};
