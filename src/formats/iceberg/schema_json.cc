@@ -9,26 +9,10 @@
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/spelling.h"
+#include "formats/iceberg/type_names.h"
 
 namespace lochan::iceberg {
 namespace {
-
-constexpr int kMaxDecimalDigits = 38;
-
-constexpr std::array<std::pair<std::string_view, TypeKind>, 12> kPlainTypes = {{
-    {"boolean", TypeKind::kBoolean},
-    {"int", TypeKind::kInt},
-    {"long", TypeKind::kLong},
-    {"float", TypeKind::kFloat},
-    {"double", TypeKind::kDouble},
-    {"date", TypeKind::kDate},
-    {"time", TypeKind::kTime},
-    {"timestamp", TypeKind::kTimestamp},
-    {"timestamptz", TypeKind::kTimestampTz},
-    {"string", TypeKind::kString},
-    {"uuid", TypeKind::kUuid},
-    {"binary", TypeKind::kBinary},
-}};
 
 constexpr std::array<std::pair<std::string_view, TransformKind>, 6> kPlainTransforms = {{
     {"identity", TransformKind::kIdentity},
@@ -38,36 +22,6 @@ constexpr std::array<std::pair<std::string_view, TransformKind>, 6> kPlainTransf
     {"hour", TransformKind::kHour},
     {"void", TransformKind::kVoid},
 }};
-
-std::optional<Type> ParseDecimal(std::string_view text) {
-  const std::size_t comma = text.find(',');
-  if (comma == std::string_view::npos) return std::nullopt;
-  const std::optional<std::int32_t> precision = NumberBetween("decimal(", text.substr(0, comma), "");
-  const std::optional<std::int32_t> scale = NumberBetween(",", text.substr(comma), ")");
-  if (!precision || !scale || *precision < 1 || *precision > kMaxDecimalDigits || *scale > *precision) {
-    return std::nullopt;
-  }
-  return Type{.kind = TypeKind::kDecimal, .precision = *precision, .scale = *scale};
-}
-
-Type ParsePrimitive(const std::string& text) {
-  for (const auto& [name, kind] : kPlainTypes) {
-    if (name == text) return {.kind = kind};
-  }
-  if (const auto length = NumberBetween("fixed[", text, "]"))
-    return {.kind = TypeKind::kFixed, .length = *length};
-  if (const std::optional<Type> decimal = ParseDecimal(text)) return *decimal;
-  throw Unsupported(fmt::format("the Iceberg type '{}'", text));
-}
-
-std::string PrimitiveName(const Type& type) {
-  for (const auto& [name, kind] : kPlainTypes) {
-    if (kind == type.kind) return std::string(name);
-  }
-  if (type.kind == TypeKind::kFixed) return fmt::format("fixed[{}]", type.length);
-  if (type.kind == TypeKind::kDecimal) return fmt::format("decimal({}, {})", type.precision, type.scale);
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("Iceberg has no type {}", TypeName(type))});
-}
 
 // The keys that we do not know, of each field of a struct.
 using FieldExtras = std::map<FieldId, RawMembers>;
