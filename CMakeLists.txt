@@ -17,7 +17,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may include only the layers that it uses, directly or through them.
-lochan_layer(base LINKS fmt::fmt Threads::Threads PRIVATE_LINKS simdjson::simdjson)
+lochan_layer(base LINKS fmt::fmt Threads::Threads PRIVATE_LINKS simdjson::simdjson ${CMAKE_DL_LIBS})
 lochan_layer(storage USES base)
 lochan_layer(codec USES base LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB zstd::libzstd_shared Snappy::snappy
   PRIVATE_LINKS roaring::roaring)

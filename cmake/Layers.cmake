@@ -16,3 +16,19 @@ function(lochan_layer folder)
   list(TRANSFORM layer_USES REPLACE "^(.*/)?(.+)$" "lochan_\\2")
   target_link_libraries(lochan_${name} PUBLIC ${layer_USES} ${layer_LINKS} PRIVATE ${layer_PRIVATE_LINKS})
 endfunction()
+
+# lochan_module(NAME [USES folder...] [LINKS library...])
+#
+# Makes src/modules/NAME the file lib/lochan_NAME.so, which base/module.h loads and which is built with the program.
+# Of the layers that it uses, a module gets only what their headers define, and the class Error.
+function(lochan_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 module "" "" "USES;LINKS")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/modules/${name}/*.cc)
+  add_library(lochan_${name}_module MODULE ${sources} ${PROJECT_SOURCE_DIR}/src/base/error.cc)
+  set_target_properties(lochan_${name}_module PROPERTIES
+    PREFIX "" OUTPUT_NAME lochan_${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  list(TRANSFORM module_USES REPLACE "^(.*/)?(.+)$" "$<COMPILE_ONLY:lochan_\\2>")
+  target_link_libraries(lochan_${name}_module PRIVATE $<COMPILE_ONLY:lochan_base> ${module_USES} ${module_LINKS})
+  target_link_options(lochan_${name}_module PRIVATE LINKER:-z,defs)
+  add_dependencies(lochan lochan_${name}_module)
+endfunction()
