@@ -10,21 +10,11 @@
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/prepare.h"
 #include "formats/iceberg/properties.h"
+#include "formats/iceberg/write_layout.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
 namespace {
-
-// data/region=north/sold_on_month=2026-02/UUID.parquet. The folders are for people: no reader parses them.
-std::string NewDataLocation(std::string folder, const TableDefinition& definition,
-                            const PartitionValues& values, IdSource& ids) {
-  for (std::size_t i = 0; i < definition.partitioning.size(); ++i) {
-    const PartitionField& field = definition.partitioning[i];
-    const std::string text = PartitionValueText(values.at(i), field, definition.schema);
-    folder = JoinLocation(folder, FolderName(field.name) + "=" + FolderName(text));
-  }
-  return JoinLocation(folder, ids.NewUuid() + ".parquet");
-}
 
 class CatalogTable final : public IcebergTable {
  public:
@@ -40,13 +30,7 @@ class CatalogTable final : public IcebergTable {
   WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override {
     AsIceberg(base).CheckWritable();
     DefinitionUpdates(*AsIceberg(base).Metadata(), definition, Operation::kAlter);
-    return {.columns = definition.schema.columns,
-            .compression = ParquetCompression(definition.properties),
-            .target_file_bytes = TargetFileBytes(definition.properties),
-            .new_location = [folder = DataFolder(definition.properties, Location()), definition,
-                             &ids = services_.ids](const PartitionValues& values) {
-              return NewDataLocation(folder, definition, values, ids);
-            }};
+    return MakeWriteLayout(*AsIceberg(base).Metadata(), definition, Location(), services_.ids);
   }
 
   std::unique_ptr<PreparedCommit> Prepare(const Snapshot& base, const Change& change) override {

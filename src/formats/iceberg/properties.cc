@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <optional>
 
-#include "base/text.h"
+#include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/property_values.h"
 #include "formats/iceberg/schema_json.h"
 #include "formats/iceberg/spelling.h"
+#include "formats/iceberg/write_layout.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
@@ -16,61 +18,9 @@ namespace {
 
 constexpr const char* kOwnPrefix = "lochan.";
 constexpr const char* kCommentKey = "comment";
-constexpr const char* kCodecKey = "write.parquet.compression-codec";
-constexpr const char* kTargetSizeKey = "write.target-file-size-bytes";
 constexpr const char* kPreviousVersionsKey = "write.metadata.previous-versions-max";
-constexpr const char* kDataPathKey = "write.data.path";
-constexpr const char* kDefaultMetricsKey = "write.metadata.metrics.default";
-constexpr const char* kColumnMetricsPrefix = "write.metadata.metrics.column.";
 
-constexpr std::int64_t kDefaultTargetFileBytes = std::int64_t{512} << 20;
 constexpr std::int64_t kDefaultPreviousVersions = 100;
-constexpr std::size_t kDefaultBoundLength = 16;
-
-Error BadValue(std::string_view key, std::string_view value, std::string_view expected) {
-  return {ErrorCode::kInvalid,
-          {.what = fmt::format("the table property '{}' cannot be '{}'", key, value),
-           .next = fmt::format("set it to {}", expected)}};
-}
-
-std::string ParseCodec(std::string_view value) {
-  constexpr std::array<std::string_view, 6> kCodecs = {"zstd", "snappy", "gzip",
-                                                       "lz4",  "brotli", "uncompressed"};
-  std::string codec = ToLower(value);
-  if (std::ranges::find(kCodecs, codec) != kCodecs.end()) return codec;
-  throw BadValue(kCodecKey, value, "zstd, snappy, gzip, lz4, brotli or uncompressed");
-}
-
-std::int64_t ParseAtLeast(std::int64_t least, std::string_view key, std::string_view value) {
-  if (const std::int64_t number = ParseCount(value).value_or(-1); number >= least) return number;
-  throw BadValue(key, value, fmt::format("a whole number, {} or more", least));
-}
-
-std::string ParseFolder(std::string_view key, std::string_view value) {
-  // A relative path would name another place in each process.
-  if (!value.starts_with('/') && value.find(":/") == std::string_view::npos) {
-    throw BadValue(key, value, "an absolute path");
-  }
-  return NormalizeLocation(value);
-}
-
-MetricsMode ParseMetricsMode(std::string_view key, std::string_view value) {
-  const std::string mode = ToLower(value);
-  if (mode == "none") return {.counts = false, .bound_length = 0};
-  if (mode == "counts") return {.bound_length = 0};
-  if (mode == "full") return {};
-  if (const std::int32_t length = NumberBetween("truncate(", mode, ")").value_or(0); length > 0) {
-    return {.bound_length = static_cast<std::size_t>(length)};
-  }
-  throw BadValue(key, value, "none, counts, truncate(N) or full");
-}
-
-void CheckWriteMode(std::string_view key, std::string_view value) {
-  if (EqualsIgnoreCase(value, "merge-on-read")) {
-    throw Unsupported(fmt::format("merge-on-read ('{}')", key), "leave it at 'copy-on-write'");
-  }
-  if (!EqualsIgnoreCase(value, "copy-on-write")) throw BadValue(key, value, "copy-on-write");
-}
 
 void CheckNameMapping(std::string_view value) {
   try {
@@ -90,25 +40,13 @@ void CheckProperty(std::string_view key, std::string_view value) {
     throw Unsupported(fmt::format("writing Iceberg format version {} ('{}')", value, key),
                       "use version 2 or 3");
   }
-  if (key == "write.format.default" && !EqualsIgnoreCase(value, "parquet")) {
-    throw Unsupported(fmt::format("writing {} data files ('{}')", value, key), "use 'parquet'");
-  }
-  if (key == "write.delete.mode" || key == "write.update.mode" || key == "write.merge.mode") {
-    CheckWriteMode(key, value);
-  }
-  if (key == kCodecKey) ParseCodec(value);
-  if (key == kTargetSizeKey) ParseAtLeast(1, key, value);
-  if (key == kPreviousVersionsKey) ParseAtLeast(0, key, value);
-  if (key == kDataPathKey || key == kMetadataPathKey) ParseFolder(key, value);
-  if (key == kDefaultMetricsKey || key.starts_with(kColumnMetricsPrefix)) ParseMetricsMode(key, value);
+  if (key == kPreviousVersionsKey || key == kMinManifestsToMergeKey) ParseNumber(key, value);
+  if (key == kManifestTargetSizeKey) ParseAtLeast(1, key, value);
+  if (key == kMergeManifestsKey || key == kDeleteOldMetadataKey) ParseFlag(key, value);
+  if (key == kMetadataPathKey) ParseFolder(key, value);
   if (key == kNameMappingKey) CheckNameMapping(value);
-}
-
-std::string Folder(const Properties& properties, const std::string& key, std::string_view table_location,
-                   std::string_view usual_name) {
-  const std::string_view value = ValueOf(properties, key);
-  return value.empty() ? JoinLocation(NormalizeLocation(table_location), usual_name)
-                       : ParseFolder(key, value);
+  CheckLayoutProperty(key, value);
+  CheckColumnProperty(key, value);
 }
 
 }  // namespace
@@ -143,38 +81,18 @@ void CheckProperties(const Properties& properties, const Properties& before) {
   }
 }
 
-std::string ParquetCompression(const Properties& properties) {
-  const std::string_view value = ValueOf(properties, kCodecKey);
-  return value.empty() ? "zstd" : ParseCodec(value);
-}
-
-std::int64_t TargetFileBytes(const Properties& properties) {
-  const std::string_view value = ValueOf(properties, kTargetSizeKey);
-  return value.empty() ? kDefaultTargetFileBytes : ParseAtLeast(1, kTargetSizeKey, value);
-}
-
 std::int64_t PreviousVersionsMax(const Properties& properties) {
-  const std::string_view value = ValueOf(properties, kPreviousVersionsKey);
-  if (value.empty()) return kDefaultPreviousVersions;
   // Each file names at least the one before it, as in the reference implementation.
-  return std::max<std::int64_t>(1, ParseAtLeast(0, kPreviousVersionsKey, value));
-}
-
-std::string DataFolder(const Properties& properties, std::string_view table_location) {
-  return Folder(properties, kDataPathKey, table_location, "data");
+  return std::max<std::int64_t>(1, CountOf(properties, kPreviousVersionsKey, kDefaultPreviousVersions));
 }
 
 std::string MetadataFolder(const Properties& properties, std::string_view table_location) {
-  return Folder(properties, kMetadataPathKey, table_location, "metadata");
+  const std::optional<std::string> folder = PropertyAs(ParseFolder, properties, kMetadataPathKey);
+  return folder ? *folder : JoinLocation(NormalizeLocation(table_location), "metadata");
 }
 
 MetricsMode MetricsModeOf(const Properties& properties, const std::string& dotted_name) {
-  for (const std::string& key : {kColumnMetricsPrefix + dotted_name, std::string(kDefaultMetricsKey)}) {
-    if (const std::string_view value = ValueOf(properties, key); !value.empty()) {
-      return ParseMetricsMode(key, value);
-    }
-  }
-  return {.bound_length = kDefaultBoundLength};
+  return MetricsModesOf(properties, {.columns = {{.name = dotted_name}}}, {}).begin()->second;
 }
 
 }  // namespace lochan::iceberg

@@ -17,6 +17,10 @@ namespace lochan::iceberg {
 inline constexpr const char* kFormatVersionKey = "format-version";
 inline constexpr const char* kNameMappingKey = "schema.name-mapping.default";
 inline constexpr const char* kMetadataPathKey = "write.metadata.path";
+inline constexpr const char* kMergeManifestsKey = "commit.manifest-merge.enabled";
+inline constexpr const char* kMinManifestsToMergeKey = "commit.manifest.min-count-to-merge";
+inline constexpr const char* kManifestTargetSizeKey = "commit.manifest.target-size-bytes";
+inline constexpr const char* kDeleteOldMetadataKey = "write.metadata.delete-after-commit.enabled";
 // In the summary of each snapshot that we make, and a table property after a commit that makes none.
 inline constexpr const char* kCommitIdKey = "lochan.commit-id";
 
@@ -35,10 +39,7 @@ Properties StoredProperties(const TableDefinition& definition);
 // engine may have set it.
 void CheckProperties(const Properties& properties, const Properties& before);
 
-std::string ParquetCompression(const Properties& properties);
-std::int64_t TargetFileBytes(const Properties& properties);
 std::int64_t PreviousVersionsMax(const Properties& properties);
-std::string DataFolder(const Properties& properties, std::string_view table_location);
 std::string MetadataFolder(const Properties& properties, std::string_view table_location);
 
 // What a manifest records of one column.

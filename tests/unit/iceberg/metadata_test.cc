@@ -214,7 +214,7 @@ TEST(Definition, BadPropertiesAreRefusedByName) {
   const std::vector<std::tuple<std::string, std::string, ErrorCode>> cases = {
       {"format-version", "3", ErrorCode::kUnsupported},
       {"format-version", "1", ErrorCode::kUnsupported},
-      {"write.merge.mode", "merge-on-read", ErrorCode::kUnsupported},
+      {"write.merge.mode", "merge-on-write", ErrorCode::kInvalid},
       {"write.format.default", "orc", ErrorCode::kUnsupported},
       {"write.update.mode", "sideways", ErrorCode::kInvalid},
       {"write.parquet.compression-codec", "rar", ErrorCode::kInvalid},
