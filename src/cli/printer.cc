@@ -31,11 +31,17 @@ class LineBatch : public RowBatch {
 
 }  // namespace
 
-void Printer::Begin(const std::vector<ResultColumn>& columns) {
+void Printer::Begin(const std::vector<ResultColumn>& columns) { BeginOn(out_, columns); }
+
+void Printer::BeginOutcome(const std::vector<ResultColumn>& columns) {
+  BeginOn(format_ == OutputFormat::kTable ? out_ : errors_, columns);
+}
+
+void Printer::BeginOn(Output& out, const std::vector<ResultColumn>& columns) {
   switch (format_) {
-    case OutputFormat::kTable: writer_ = MakeTableWriter(columns, out_); break;
-    case OutputFormat::kCsv: writer_ = MakeCsvWriter(columns, out_); break;
-    case OutputFormat::kJsonl: writer_ = MakeJsonlWriter(columns, out_); break;
+    case OutputFormat::kTable: writer_ = MakeTableWriter(columns, out); break;
+    case OutputFormat::kCsv: writer_ = MakeCsvWriter(columns, out); break;
+    case OutputFormat::kJsonl: writer_ = MakeJsonlWriter(columns, out); break;
   }
 }
 
@@ -49,6 +55,7 @@ void Printer::End() {
   progress_.Reset();
   writer_->Finish();
   out_.Flush();
+  errors_.Flush();
 }
 
 void Printer::Plan(std::string_view text) {

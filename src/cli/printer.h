@@ -21,16 +21,19 @@ class Printer : public ResultSink {
   void Begin(const std::vector<ResultColumn>& columns) override;
   void Rows(const RowBatch& batch) override;
   void End() override;
+  void BeginOutcome(const std::vector<ResultColumn>& columns) override;
   void Plan(std::string_view text) override;
   void Outcome(std::string_view text) override;
   void Warning(std::string_view text) override;
   void Progress(double fraction) override;
 
  private:
+  void BeginOn(Output& out, const std::vector<ResultColumn>& columns);
   void ShowLines(std::string_view text);
 
   OutputFormat format_;
   Output& out_;
+  Output errors_{Output::Stream::kError};
   ProgressBar progress_;
   std::unique_ptr<ResultWriter> writer_;
 };

@@ -70,6 +70,7 @@ void Output::Write(std::string_view text) {
 
 void Output::Flush() {
   const std::string text = std::exchange(buffer_, {});
+  if (stream_ == Stream::kError) return WriteToStderr(HarmlessLines(text));
   for (std::string_view rest = text; !rest.empty();) {
     const ssize_t count = write(STDOUT_FILENO, rest.data(), rest.size());
     if (count >= 0) {

@@ -1,6 +1,7 @@
 // The standard streams. A read or write that is waiting gives up on Ctrl-C. One thread at a time.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -13,9 +14,13 @@ void ReserveStandardStreams();
 // The whole of a file or pipe; "-" is standard input.
 std::string ReadInput(const std::string& path);
 
-// Standard output, buffered. Throws kIo if it cannot be written.
+// Standard output or standard error, buffered. Throws kIo if standard output cannot be written.
 class Output {
  public:
+  enum class Stream : std::uint8_t { kOutput, kError };
+
+  explicit Output(Stream stream = Stream::kOutput) : stream_(stream) {}
+
   void Write(std::string_view text);
   void Flush();
   void Discard() { buffer_.clear(); }
@@ -24,6 +29,7 @@ class Output {
   bool ReaderLeft() const { return reader_left_; }
 
  private:
+  Stream stream_;
   std::string buffer_;
   bool reader_left_ = false;
 };

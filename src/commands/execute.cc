@@ -3,6 +3,7 @@
 #include "commands/ddl/ddl.h"
 #include "commands/history/restore.h"
 #include "commands/load/load.h"
+#include "commands/procedures/call.h"
 #include "commands/rows/rows.h"
 #include "commands/show/show.h"
 #include "commands/table_write.h"

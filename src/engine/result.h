@@ -36,6 +36,8 @@ class ResultSink {
   virtual void Begin(const std::vector<ResultColumn>& columns) = 0;
   virtual void Rows(const RowBatch& batch) = 0;
   virtual void End() = 0;
+  // In place of Begin, for rows that tell what a statement did, as those of CALL do.
+  virtual void BeginOutcome(const std::vector<ResultColumn>& columns) { Begin(columns); }
 
   // Text to show as it is, line by line: a query plan. To programs it is rows of the one column `plan`.
   virtual void Plan(std::string_view text) = 0;

@@ -244,7 +244,6 @@ struct CopyInto {
   Properties options;  // FORMAT_OPTIONS and COPY_OPTIONS, keys in lower case.
 };
 
-// RESTORE, and the procedures rollback_to_snapshot and rollback_to_timestamp.
 struct Restore {
   enum class By : std::uint8_t { kVersion, kTimestamp };
 
@@ -253,8 +252,19 @@ struct Restore {
   SqlText value;
 };
 
+struct Argument {
+  std::string name;  // In lower case. Empty if it is given by position.
+  SqlText value;
+  std::size_t offset = 0;
+};
+
+struct CallProcedure {
+  Name procedure;
+  std::vector<Argument> arguments;
+};
+
 using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
                                CreateView, Drop, Truncate, Rename, AddColumns, SetProperties, UnsetProperties,
-                               Insert, Update, Delete, Merge, CopyInto, Restore>;
+                               Insert, Update, Delete, Merge, CopyInto, Restore, CallProcedure>;
 
 }  // namespace lochan::sql

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "table/conflicts.h"
+#include "table/refs.h"
 #include "table/upgrade.h"
 
 namespace lochan {
@@ -105,14 +106,15 @@ class CommitLoop {
     if (change_.operation == Operation::kCreate) return CatchUpOnCreate();
     // In this order: were the commit id sought first, the change could land just after, and become its own
     // base.
-    std::shared_ptr<const Snapshot> latest = table_.Latest();
+    std::shared_ptr<const Snapshot> latest = LatestAfter(table_, *base_);
     if (doubt_) {
       // Iceberg makes no version of a change to the definition alone, and so has nowhere to keep its id.
       const bool only_alters = change_.operation == Operation::kAlter;
       if ((only_alters && latest->Definition() == change_.definition) || FindOwnCommit()) return true;
       if (!only_alters && latest->Version() != base_->Version()) doubt_.reset();
     }
-    CheckForConflicts(table_, *base_, *latest, change_);
+    // An edit is planned anew on whatever it follows.
+    if (change_.operation != Operation::kEdit) CheckForConflicts(table_, *base_, *latest, change_);
     base_ = std::move(latest);
     return false;
   }

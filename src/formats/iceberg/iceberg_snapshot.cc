@@ -51,9 +51,17 @@ ManifestChoice AbsentFrom(const ManifestSet& manifests) {
 
 }  // namespace
 
-IcebergSnapshot::IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata)
-    : files_(std::move(files)), metadata_(std::move(metadata)) {
-  if (const auto head = metadata_->RefSnapshotId(kMainBranch)) info_ = metadata_->FindSnapshot(*head);
+IcebergSnapshot::IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,
+                                 Destination destination)
+    : files_(std::move(files)), metadata_(std::move(metadata)), destination_(std::move(destination)) {
+  const std::string branch =
+      metadata_->refs.contains(destination_.branch) ? destination_.branch : kMainBranch;
+  if (const auto head = metadata_->RefSnapshotId(branch)) {
+    info_ = metadata_->FindSnapshot(*head);
+    if (info_ == nullptr)
+      throw Damaged(fmt::format("the head of the branch '{}' is not among 'snapshots'", branch))
+          .At(metadata_->file);
+  }
   Define(metadata_->current_schema_id);
   definition_.partitioning = metadata_->SpecWithId(metadata_->default_spec_id).fields;
 }

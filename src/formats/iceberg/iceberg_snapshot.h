@@ -14,10 +14,22 @@
 
 namespace lochan::iceberg {
 
+// In the summary of a staged snapshot.
+inline constexpr const char* kWapIdKey = "wap.id";
+
+// Where the snapshot of a change goes.
+struct Destination {
+  // One that the table lacks starts from the main branch.
+  std::string branch = kMainBranch;
+  // If set, the snapshot is staged under this id, and the branch does not move.
+  std::optional<std::string> wap_id = {};
+};
+
 class IcebergSnapshot final : public Snapshot {
  public:
-  // The head of the main branch, if there is one, with the current schema and spec.
-  IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata);
+  // The head of a branch, if there is one, with the current schema and spec.
+  IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,
+                  Destination destination = {});
   // With the schema and spec of its time. Throws kNotFound.
   IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata, VersionId version);
 
@@ -33,6 +45,7 @@ class IcebergSnapshot final : public Snapshot {
   // Null if the table has no snapshot.
   const SnapshotInfo* Info() const { return info_; }
   std::int32_t SchemaId() const { return schema_id_; }
+  const Destination& GetDestination() const { return destination_; }
   // Read on first use.
   const ManifestSet& Manifests() const;
 
@@ -48,6 +61,7 @@ class IcebergSnapshot final : public Snapshot {
 
   TableFiles files_;
   std::shared_ptr<const TableMetadata> metadata_;
+  Destination destination_;
   const SnapshotInfo* info_ = nullptr;
   std::int32_t schema_id_ = 0;
   TableDefinition definition_;

@@ -63,6 +63,20 @@ std::shared_ptr<const Snapshot> IcebergTable::Latest() {
   return latest_;
 }
 
+std::shared_ptr<const Snapshot> IcebergTable::LatestOnBranchOf(const Snapshot& base) {
+  const Destination& destination = AsIceberg(base).GetDestination();
+  if (destination.branch == kMainBranch && !destination.wap_id) return Latest();
+  std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+  const auto ref = metadata->refs.find(destination.branch);
+  if (ref == metadata->refs.end() ? AsIceberg(base).Metadata()->refs.contains(destination.branch)
+                                  : !ref->second.IsBranch()) {
+    throw Error(ErrorCode::kConflict,
+                {.what = fmt::format("conflict: '{}' is no longer a branch", destination.branch),
+                 .where = location_});
+  }
+  return std::make_shared<const IcebergSnapshot>(files_, std::move(metadata), destination);
+}
+
 std::shared_ptr<const Snapshot> IcebergTable::AtVersion(VersionId version) {
   return std::make_shared<const IcebergSnapshot>(files_, CurrentMetadata(), version);
 }
@@ -106,7 +120,8 @@ void IcebergTable::VisitFiles(const std::function<void(const std::string& locati
     }
     if (snapshot->manifest_list) visit(files_.Locate(*snapshot->manifest_list));
   }
-  for (const std::string& path : metadata->statistics_files) visit(files_.Locate(path));
+  for (const StatisticsFile& file : metadata->statistics) visit(files_.Locate(file.path));
+  for (const StatisticsFile& file : metadata->partition_statistics) visit(files_.Locate(file.path));
   if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit(hint);
   VisitMetadataFiles(metadata, visit);
 }

@@ -7,11 +7,12 @@
 
 #include "formats/iceberg/iceberg_snapshot.h"
 #include "formats/iceberg/table_files.h"
+#include "table/refs.h"
 #include "table/table.h"
 
 namespace lochan::iceberg {
 
-class IcebergTable : public Table {
+class IcebergTable : public Table, public HasRefs {
  public:
   const Format& GetFormat() const final { return format_; }
   const std::string& Uuid() const final { return uuid_; }
@@ -25,6 +26,8 @@ class IcebergTable : public Table {
 
   std::optional<Difference> Diff(const Snapshot& from, const Snapshot& to) final;
   bool HasCommit(const Snapshot& base, const std::string& commit_id) final;
+
+  std::shared_ptr<const Snapshot> LatestOnBranchOf(const Snapshot& base) final;
 
  protected:
   IcebergTable(const Format& format, TableFiles files, const TableMetadata& metadata, std::string location);

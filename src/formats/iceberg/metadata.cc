@@ -55,13 +55,19 @@ SnapshotInfo ParseSnapshot(const Json& json) {
   return snapshot;
 }
 
+SnapshotRef ParseRef(const Json& json) {
+  return {.snapshot_id = json.At("snapshot-id").Long(),
+          .type = json.At("type").Text(),
+          .max_ref_age_ms = json.FindLong("max-ref-age-ms"),
+          .max_snapshot_age_ms = json.FindLong("max-snapshot-age-ms"),
+          .min_snapshots_to_keep = json.FindInt("min-snapshots-to-keep"),
+          .others = json.MembersOtherThan(
+              {"snapshot-id", "type", "max-ref-age-ms", "max-snapshot-age-ms", "min-snapshots-to-keep"})};
+}
+
 void ReadRefs(const Json& json, TableMetadata& metadata) {
   if (const std::optional<Json> refs = json.Find("refs")) {
-    for (const Json& ref : refs->Members()) {
-      metadata.refs.emplace(ref.Key(), SnapshotRef{.snapshot_id = ref.At("snapshot-id").Long(),
-                                                   .type = ref.At("type").Text(),
-                                                   .others = ref.MembersOtherThan({"snapshot-id", "type"})});
-    }
+    for (const Json& ref : refs->Members()) metadata.refs.emplace(ref.Key(), ParseRef(ref));
   }
   const std::int64_t current = json.FindLong("current-snapshot-id").value_or(kNoSnapshot);
   if (current != kNoSnapshot) {
@@ -85,10 +91,10 @@ void ReadHistory(const Json& json, TableMetadata& metadata) {
   for (const Json& entry : json.ItemsOf("metadata-log")) {
     metadata.metadata_log.push_back({entry.At("timestamp-ms").Long(), entry.At("metadata-file").Text()});
   }
-  for (const std::string_view key : {"statistics", "partition-statistics"}) {
-    for (const Json& file : json.ItemsOf(key))
-      metadata.statistics_files.push_back(file.At("statistics-path").Text());
-  }
+  for (const Json& file : json.ItemsOf("statistics"))
+    metadata.statistics.push_back(ParseStatisticsFile(file));
+  for (const Json& file : json.ItemsOf("partition-statistics"))
+    metadata.partition_statistics.push_back(ParseStatisticsFile(file));
 }
 
 std::string TextMapJson(const std::map<std::string, std::string>& map) {
@@ -97,15 +103,18 @@ std::string TextMapJson(const std::map<std::string, std::string>& map) {
   return json.Finish();
 }
 
+std::string RefJson(const SnapshotRef& ref) {
+  JsonObject json;
+  json.Number("snapshot-id", ref.snapshot_id).Text("type", ref.type);
+  if (ref.max_ref_age_ms) json.Number("max-ref-age-ms", *ref.max_ref_age_ms);
+  if (ref.max_snapshot_age_ms) json.Number("max-snapshot-age-ms", *ref.max_snapshot_age_ms);
+  if (ref.min_snapshots_to_keep) json.Number("min-snapshots-to-keep", *ref.min_snapshots_to_keep);
+  return json.Members(ref.others).Finish();
+}
+
 std::string RefsJson(const std::map<std::string, SnapshotRef>& refs) {
   JsonObject json;
-  for (const auto& [name, ref] : refs) {
-    json.Raw(name, JsonObject()
-                       .Number("snapshot-id", ref.snapshot_id)
-                       .Text("type", ref.type)
-                       .Members(ref.others)
-                       .Finish());
-  }
+  for (const auto& [name, ref] : refs) json.Raw(name, RefJson(ref));
   return json.Finish();
 }
 
@@ -176,7 +185,7 @@ TableMetadata ParseMetadata(std::string_view text) {
        "schemas",         "current-schema-id",   "partition-spec", "partition-specs",
        "default-spec-id", "last-partition-id",   "sort-orders",    "default-sort-order-id",
        "properties",      "current-snapshot-id", "refs",           "snapshots",
-       "snapshot-log",    "metadata-log"});
+       "snapshot-log",    "metadata-log",        "statistics",     "partition-statistics"});
   return metadata;
 }
 
@@ -206,6 +215,8 @@ std::string MetadataJson(const TableMetadata& metadata) {
       .Raw("snapshots", JsonArray(metadata.snapshots, snapshot_json))
       .Raw("snapshot-log", JsonArray(metadata.snapshot_log, SnapshotLogEntryJson))
       .Raw("metadata-log", JsonArray(metadata.metadata_log, MetadataLogEntryJson))
+      .Raw("statistics", JsonArray(metadata.statistics, StatisticsFileJson))
+      .Raw("partition-statistics", JsonArray(metadata.partition_statistics, StatisticsFileJson))
       .Members(metadata.others)
       .Finish();
 }

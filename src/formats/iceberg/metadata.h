@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "formats/iceberg/json_writer.h"
+#include "formats/iceberg/statistics_file.h"
 #include "table/snapshot.h"
 
 namespace lochan::iceberg {
@@ -24,6 +25,8 @@ inline constexpr std::int32_t kLatestVersion = 3;
 inline constexpr std::int32_t kFirstPartitionFieldId = 1000;
 inline constexpr std::int32_t kUnsortedOrderId = 0;
 inline constexpr const char* kMainBranch = "main";
+inline constexpr const char* kBranchType = "branch";
+inline constexpr const char* kTagType = "tag";
 
 struct SchemaInfo {
   std::int32_t id = 0;
@@ -64,8 +67,15 @@ struct SnapshotInfo {
 
 struct SnapshotRef {
   std::int64_t snapshot_id = 0;
-  std::string type = "branch";
-  RawMembers others = {};  // Its retention.
+  std::string type = kBranchType;
+  std::optional<std::int64_t> max_ref_age_ms = {};
+  // Of a branch only.
+  std::optional<std::int64_t> max_snapshot_age_ms = {};
+  std::optional<std::int32_t> min_snapshots_to_keep = {};
+  RawMembers others = {};
+
+  bool IsBranch() const { return type == kBranchType; }
+  bool operator==(const SnapshotRef&) const = default;
 };
 
 struct SnapshotLogEntry {
@@ -102,9 +112,9 @@ struct TableMetadata {
   std::map<std::string, SnapshotRef> refs;
   std::vector<SnapshotLogEntry> snapshot_log;
   std::vector<MetadataLogEntry> metadata_log;
-  // All else, statistics included.
+  std::vector<StatisticsFile> statistics;
+  std::vector<StatisticsFile> partition_statistics;
   RawMembers others;
-  std::vector<std::string> statistics_files;
 
   // These throw kCorrupt if there is none.
   const SchemaInfo& SchemaWithId(std::int32_t id) const;

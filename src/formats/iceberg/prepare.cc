@@ -7,6 +7,7 @@
 
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/definition.h"
+#include "formats/iceberg/edit.h"
 #include "formats/iceberg/format_version.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
@@ -20,9 +21,10 @@ namespace {
 // That the table is still as `base` saw it. Which races matter is for the commit loop to say.
 std::vector<Requirement> RequirementsOn(const IcebergSnapshot& base) {
   const TableMetadata& metadata = *base.Metadata();
+  const std::string& branch = base.GetDestination().branch;
+  const bool has_head = metadata.refs.contains(branch);
   return {AssertTableUuid{metadata.uuid},
-          AssertRefSnapshotId{kMainBranch,
-                              base.Info() != nullptr ? std::optional(base.Info()->id) : std::nullopt},
+          AssertRefSnapshotId{branch, has_head ? std::optional(base.Info()->id) : std::nullopt},
           AssertCurrentSchemaId{base.SchemaId()},
           AssertLastAssignedFieldId{metadata.last_column_id},
           AssertDefaultSpecId{metadata.default_spec_id},
@@ -32,8 +34,20 @@ std::vector<Requirement> RequirementsOn(const IcebergSnapshot& base) {
 }
 
 bool MakesSnapshot(const Change& change) {
+  if (change.operation == Operation::kEdit) return false;
   const bool defines = change.operation == Operation::kCreate || change.operation == Operation::kAlter;
   return !defines || !change.added.empty() || !change.removed.empty();
+}
+
+void CheckDestination(const Destination& destination, Operation operation) {
+  // All branches have the same columns, and publishing takes only what a snapshot did to its parent.
+  const bool replaces = operation == Operation::kReplace;
+  if (destination.wap_id ? replaces || operation == Operation::kRestore
+                         : replaces && destination.branch != kMainBranch) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} cannot be staged for an audit", replaces ? "REPLACE" : "RESTORE"),
+                 .next = "use INSERT OVERWRITE, or RESET spark.wap.branch and spark.wap.id"});
+  }
 }
 
 class IcebergCommit final : public CatalogCommit, public MayUpgrade {
@@ -69,10 +83,14 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     if (change.progress)
       ours.updates[WriterKey(change.progress->writer)] = std::to_string(change.progress->sequence);
     if (MakesSnapshot(change)) {
-      PlanSnapshot(*base.Metadata(), parent, change);
+      PlanSnapshot(base, parent, change);
     } else {
       ours.updates[kCommitIdKey] = change.commit_id;
     }
+    if (change.edit) PlanEdit(*base.Metadata(), change);
+    // No ref need hold the snapshot that these build on, so it could expire before they land.
+    if (restored || (base.Info() != nullptr && !base.Metadata()->refs.contains(base.GetDestination().branch)))
+      commit_.requirements.emplace_back(AssertMetadataFile{base.Metadata()->file});
     if (!ours.updates.empty()) commit_.updates.emplace_back(std::move(ours));
   }
 
@@ -115,16 +133,35 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     }
   }
 
-  void PlanSnapshot(const TableMetadata& base, const IcebergSnapshot* parent, const Change& change) {
-    const TableMetadata defined =
-        ApplyCommit(change.operation == Operation::kCreate ? nullptr : &base, {.updates = commit_.updates}, 0)
-            .value();
-    auto snapshot =
-        std::make_shared<const SnapshotInfo>(WriteSnapshot(parent, defined, change, services_, attempt_));
-    SnapshotRef main = base.refs.contains(kMainBranch) ? base.refs.at(kMainBranch) : SnapshotRef();
-    main.snapshot_id = snapshot->id;
-    commit_.updates.emplace_back(AddSnapshot{std::move(snapshot)});
-    commit_.updates.emplace_back(SetSnapshotRef{kMainBranch, std::move(main)});
+  // As the updates so far leave it.
+  TableMetadata Planned(const TableMetadata& base, const Change& change) const {
+    return ApplyCommit(change.operation == Operation::kCreate ? nullptr : &base, {.updates = commit_.updates},
+                       0)
+        .value();
+  }
+
+  void PlanSnapshot(const IcebergSnapshot& base, const IcebergSnapshot* parent, const Change& change) {
+    const TableMetadata& metadata = *base.Metadata();
+    const auto& [branch, wap_id] = base.GetDestination();
+    CheckDestination(base.GetDestination(), change.operation);
+    SnapshotInfo snapshot = WriteSnapshot(parent, Planned(metadata, change), change, services_, attempt_);
+    if (wap_id) {
+      Summary summary = SummaryOf(snapshot);
+      summary[kWapIdKey] = *wap_id;
+      snapshot = WithSummary(std::move(snapshot), summary);
+    }
+    SnapshotRef head = metadata.refs.contains(branch) ? metadata.refs.at(branch) : SnapshotRef();
+    head.snapshot_id = snapshot.id;
+    commit_.updates.emplace_back(AddSnapshot{std::make_shared<const SnapshotInfo>(std::move(snapshot))});
+    if (!wap_id) commit_.updates.emplace_back(SetSnapshotRef{branch, std::move(head)});
+  }
+
+  void PlanEdit(const TableMetadata& base, const Change& change) {
+    const EditPlan& plan = dynamic_cast<const Edit&>(*change.edit).plan;
+    for (Update& update : commit_.updates.empty() ? plan(base) : plan(Planned(base, change)))
+      commit_.updates.push_back(std::move(update));
+    if (change.operation != Operation::kCreate)
+      commit_.requirements.emplace_back(AssertMetadataFile{base.file});
   }
 
   TableFiles files_;

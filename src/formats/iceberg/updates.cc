@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/overloaded.h"
@@ -24,6 +25,7 @@ bool Holds(const Requirement& requirement, const TableMetadata* base) {
           [&](const AssertDefaultSpecId& r) { return base->default_spec_id == r.id; },
           [&](const AssertDefaultSortOrderId& r) { return base->default_sort_order_id == r.id; },
           [&](const AssertProperties& r) { return base->properties == r.properties; },
+          [&](const AssertMetadataFile& r) { return base->file == r.file; },
       },
       requirement);
 }
@@ -54,6 +56,13 @@ template <typename Info>
 std::int32_t KnownId(const std::vector<Info>& infos, std::int32_t id, std::string_view thing) {
   if (FindById(infos, id) == nullptr) throw NoSuch(thing, id);
   return id;
+}
+
+template <typename Info>
+void RemoveUnused(std::vector<Info>& infos, const std::vector<std::int32_t>& ids, std::int32_t id_in_use,
+                  std::string_view thing) {
+  std::erase_if(infos, [&](const Info& info) { return std::ranges::count(ids, info.id) > 0; });
+  KnownId(infos, id_in_use, thing);
 }
 
 class Updater {
@@ -101,6 +110,37 @@ class Updater {
     if (next_.FindSnapshot(update.ref.snapshot_id) == nullptr)
       throw NoSuch("snapshot", update.ref.snapshot_id);
     next_.refs[update.name] = update.ref;
+  }
+  void operator()(const RemoveSnapshotRef& update) { next_.refs.erase(update.name); }
+
+  void operator()(const RemoveSnapshots& update) {
+    const std::unordered_set<std::int64_t> ids(update.ids.begin(), update.ids.end());
+    const auto is_of_one = [&](const auto& item) { return ids.contains(item.snapshot_id); };
+    std::erase_if(next_.snapshots, [&](const auto& snapshot) { return ids.contains(snapshot->id); });
+    std::erase_if(next_.refs, [&](const auto& named) { return is_of_one(named.second); });
+    std::erase_if(next_.statistics, is_of_one);
+    std::erase_if(next_.partition_statistics, is_of_one);
+    // With a gap in the log, a time in that gap would find the wrong snapshot.
+    std::vector<SnapshotLogEntry>& log = next_.snapshot_log;
+    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_of_one).base());
+  }
+
+  void operator()(const SetStatistics& update) {
+    if (next_.FindSnapshot(update.file.snapshot_id) == nullptr)
+      throw NoSuch("snapshot", update.file.snapshot_id);
+    (*this)(RemoveStatistics{update.file.snapshot_id});
+    next_.statistics.push_back(update.file);
+  }
+  void operator()(const RemoveStatistics& update) {
+    std::erase_if(next_.statistics,
+                  [&](const StatisticsFile& file) { return file.snapshot_id == update.snapshot_id; });
+  }
+
+  void operator()(const RemoveSchemas& update) {
+    RemoveUnused(next_.schemas, update.ids, next_.current_schema_id, "schema");
+  }
+  void operator()(const RemoveSpecs& update) {
+    RemoveUnused(next_.specs, update.ids, next_.default_spec_id, "partition spec");
   }
 
   void operator()(const SetProperties& update) {

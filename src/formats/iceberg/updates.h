@@ -40,11 +40,15 @@ struct AssertDefaultSortOrderId {
 struct AssertProperties {
   Properties properties;
 };
+// Our own too: no commit of any kind has followed the one that wrote this metadata file.
+struct AssertMetadataFile {
+  std::string file;
+};
 
 using Requirement =
     std::variant<AssertCreate, AssertTableUuid, AssertRefSnapshotId, AssertLastAssignedFieldId,
                  AssertCurrentSchemaId, AssertLastAssignedPartitionId, AssertDefaultSpecId,
-                 AssertDefaultSortOrderId, AssertProperties>;
+                 AssertDefaultSortOrderId, AssertProperties, AssertMetadataFile>;
 
 struct AssignUuid {
   std::string uuid;
@@ -81,6 +85,26 @@ struct SetSnapshotRef {
   std::string name;
   SnapshotRef ref;
 };
+struct RemoveSnapshotRef {
+  std::string name;
+};
+// With them go their statistics, the refs that point to them, and the snapshot log up to the last of them.
+struct RemoveSnapshots {
+  std::vector<std::int64_t> ids;
+};
+// Takes the place of any that the same snapshot has.
+struct SetStatistics {
+  StatisticsFile file;
+};
+struct RemoveStatistics {
+  std::int64_t snapshot_id = 0;
+};
+struct RemoveSchemas {
+  std::vector<std::int32_t> ids;
+};
+struct RemoveSpecs {
+  std::vector<std::int32_t> ids;
+};
 struct SetProperties {
   Properties updates;
 };
@@ -90,7 +114,8 @@ struct RemoveProperties {
 
 using Update = std::variant<AssignUuid, UpgradeFormatVersion, SetLocation, AddSchema, SetCurrentSchema,
                             AddSpec, SetDefaultSpec, AddSortOrder, SetDefaultSortOrder, AddSnapshot,
-                            SetSnapshotRef, SetProperties, RemoveProperties>;
+                            SetSnapshotRef, RemoveSnapshotRef, RemoveSnapshots, SetStatistics,
+                            RemoveStatistics, RemoveSchemas, RemoveSpecs, SetProperties, RemoveProperties>;
 
 struct TableCommit {
   std::vector<Requirement> requirements = {};

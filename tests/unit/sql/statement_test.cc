@@ -228,14 +228,14 @@ TEST(Copy, IntoAndTo) {
   EXPECT_EQ(to.options.at("partition_by").Text(), "(a, \"b\")");
 }
 
-TEST(Restore, ProceduresTakeArgumentsByPositionOrName) {
-  const auto restore =
-      Parse<Restore>("CALL catalog.system.rollback_to_snapshot(snapshot_id => 7, table => 's.t')");
-  EXPECT_THAT(restore.table.parts, ElementsAre("s", "t"));
-  EXPECT_EQ(restore.value.Text(), "7");
-  EXPECT_EQ(Parse<Restore>("CALL system.rollback_to_timestamp('t', now())").by, Restore::By::kTimestamp);
-  ExpectError("CALL system.rollback_to_snapshot('t')", ErrorCode::kSyntax, "snapshot_id is missing");
-  ExpectError("CALL system.rollback_to_snapshot('t', 1, 2)", ErrorCode::kSyntax, "not expected");
+TEST(Call, TakesArgumentsByPositionOrName) {
+  const auto call = Parse<CallProcedure>("CALL catalog.system.p(\"s.t\", Snapshot_Id => 7)");
+  EXPECT_THAT(call.procedure.parts, ElementsAre("catalog", "system", "p"));
+  ASSERT_EQ(call.arguments.size(), 2);
+  EXPECT_EQ(call.arguments[0].name, "");
+  EXPECT_EQ(call.arguments[0].value.Text(), "'s.t'");
+  EXPECT_EQ(call.arguments[1].name, "snapshot_id");
+  EXPECT_TRUE(Parse<CallProcedure>("CALL p()").arguments.empty());
 }
 
 TEST(Session, SetAndUse) {
@@ -277,7 +277,6 @@ TEST(Refusals, NameTheFeature) {
            {"ALTER TABLE t ADD PARTITION FIELD day(a)", "ADD PARTITION FIELD"},
            {"ALTER TABLE t CREATE BRANCH b", "CREATE BRANCH"},
            {"ALTER TABLE t ADD COLUMN a INT AFTER b", "AFTER"},
-           {"CALL system.expire_snapshots('t')", "expire_snapshots"},
            {"COPY t FROM 'x.csv'", "COPY INTO"},
            {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},
            {"INSERT INTO t SELECT * FROM u RETURNING *", "RETURNING"},

@@ -1,0 +1,82 @@
+#include "commands/procedures/call.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "commands/procedures/arguments.h"
+#include "commands/procedures/versions.h"
+
+namespace lochan::commands {
+namespace {
+
+struct Procedure {
+  std::string_view name;
+  // After kConflict it is run again, on fresh snapshots. Its columns are named as in Spark.
+  engine::ListedRelation (*run)(Context&, const Arguments&);
+  std::vector<Parameter> parameters;
+};
+
+// In order of name. Parameters are in Spark's order.
+const std::vector<Procedure>& Procedures() {
+  using enum Parameter::Kind;
+  const Parameter table{"table", kTable};
+  static const std::vector<Procedure> kProcedures = {
+      {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},
+      {"rollback_to_timestamp", RollbackToTimestamp, {table, {"timestamp", kTimestamp}}},
+  };
+  return kProcedures;
+}
+
+const Procedure& FindProcedure(const sql::Name& name, const Resolver& resolver) {
+  const std::vector<std::string>& parts = name.parts;
+  const std::string wanted = ToLower(parts.back());
+  const auto found = std::ranges::find(Procedures(), wanted, &Procedure::name);
+  if (found == Procedures().end()) {
+    std::vector<std::string_view> names;
+    for (const Procedure& procedure : Procedures()) names.push_back(procedure.name);
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("the procedure {} is not supported", wanted),
+                 .where = resolver.Locate(name),
+                 .next = fmt::format("the procedures are {}", fmt::join(names, ", "))});
+  }
+  if (parts.size() > 3 || (parts.size() > 1 && !EqualsIgnoreCase(parts[parts.size() - 2], "system"))) {
+    throw Error(ErrorCode::kNotFound, {.what = fmt::format("there is no procedure {}", fmt::join(parts, ".")),
+                                       .where = resolver.Locate(name),
+                                       .next = fmt::format("call system.{}", wanted)});
+  }
+  return *found;
+}
+
+// Passes a query's rows on as those that tell what a statement did.
+class OutcomeRows final : public ResultSink {
+ public:
+  explicit OutcomeRows(ResultSink& sink) : sink_(sink) {}
+
+  void Begin(const std::vector<ResultColumn>& columns) override { sink_.BeginOutcome(columns); }
+  void Rows(const RowBatch& batch) override { sink_.Rows(batch); }
+  void End() override { sink_.End(); }
+  void Plan(std::string_view text) override { sink_.Plan(text); }
+  void Outcome(std::string_view text) override { sink_.Outcome(text); }
+  void Warning(std::string_view text) override { sink_.Warning(text); }
+  void Progress(double fraction) override { sink_.Progress(fraction); }
+
+ private:
+  ResultSink& sink_;
+};
+
+}  // namespace
+
+void Run(Context& context, const sql::CallProcedure& call) {
+  const Procedure& procedure = FindProcedure(call.procedure, context.resolver);
+  const engine::ListedRelation result =
+      procedure.run(context, Arguments(context, call, procedure.parameters));
+  OutcomeRows rows(context.sink);
+  context.engine.Query("SELECT * FROM " + context.engine.Lend(result), rows);
+}
+
+}  // namespace lochan::commands

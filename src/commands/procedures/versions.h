@@ -1,0 +1,11 @@
+// The procedures that move a table among its versions.
+#pragma once
+
+#include "commands/procedures/arguments.h"
+
+namespace lochan::commands {
+
+engine::ListedRelation RollbackToSnapshot(Context& context, const Arguments& arguments);
+engine::ListedRelation RollbackToTimestamp(Context& context, const Arguments& arguments);
+
+}  // namespace lochan::commands
