@@ -35,13 +35,13 @@ class Scanner {
     return first_day + TwoDigits(1, FirstDayOfMonth(month + 1) - first_day) - 1;
   }
 
-  std::int64_t TimeMicros() {
+  std::int64_t TimeNanos() {
     std::int64_t seconds = TwoDigits(0, 23);
     for (int part = 0; part < 2; ++part) {
       Require(Take(':'));
       seconds = (seconds * 60) + TwoDigits(0, 59);
     }
-    return (seconds * kMicrosPerSecond) + (Take('.') ? FractionMicros() : 0);
+    return (seconds * kMicrosPerSecond * kNanosPerMicro) + (Take('.') ? FractionNanos() : 0);
   }
 
   // Nothing, Z, +01, +0130, +01:30 or +01:30:15.
@@ -83,16 +83,30 @@ class Scanner {
     return number;
   }
 
-  std::int64_t FractionMicros() {
+  std::int64_t FractionNanos() {
     const std::size_t before = rest_.size();
     std::int64_t nanos = Number(1, 9);
     for (std::size_t digits = before - rest_.size(); digits < 9; ++digits) nanos *= 10;
-    return nanos / 1000;
+    return nanos;
   }
 
   std::string_view rest_;
   bool failed_ = false;
 };
+
+// In units of `unit_nanos`, rounded down.
+std::optional<std::int64_t> ParseTicks(std::string_view text, Zone zone, std::int64_t unit_nanos) {
+  Scanner scanner(text);
+  const Int128 day = scanner.Date();
+  scanner.Require(scanner.Take('T') || scanner.Take(' '));
+  const std::int64_t time = scanner.TimeNanos() / unit_nanos;
+  const std::int64_t offset = scanner.OffsetMicros();
+  scanner.Require(zone == Zone::kUtc || offset == 0);
+  const Int128 ticks = (((day * kMicrosPerDay) - offset) * (kNanosPerMicro / unit_nanos)) + time;
+  using Limits = std::numeric_limits<std::int64_t>;
+  if (!scanner.Finished() || ticks < Limits::min() || ticks > Limits::max()) return std::nullopt;
+  return static_cast<std::int64_t>(ticks);
+}
 
 }  // namespace
 
@@ -140,22 +154,17 @@ std::optional<std::int64_t> ParseDate(std::string_view text) {
 
 std::optional<std::int64_t> ParseTime(std::string_view text) {
   Scanner scanner(text);
-  const std::int64_t micros = scanner.TimeMicros();
+  const std::int64_t micros = scanner.TimeNanos() / kNanosPerMicro;
   if (!scanner.Finished()) return std::nullopt;
   return micros;
 }
 
 std::optional<std::int64_t> ParseTimestamp(std::string_view text, Zone zone) {
-  Scanner scanner(text);
-  Int128 micros = Int128{scanner.Date()} * kMicrosPerDay;
-  scanner.Require(scanner.Take('T') || scanner.Take(' '));
-  micros += scanner.TimeMicros();
-  const std::int64_t offset = scanner.OffsetMicros();
-  scanner.Require(zone == Zone::kUtc || offset == 0);
-  micros -= offset;
-  using Limits = std::numeric_limits<std::int64_t>;
-  if (!scanner.Finished() || micros < Limits::min() || micros > Limits::max()) return std::nullopt;
-  return static_cast<std::int64_t>(micros);
+  return ParseTicks(text, zone, kNanosPerMicro);
+}
+
+std::optional<std::int64_t> ParseTimestampNanos(std::string_view text, Zone zone) {
+  return ParseTicks(text, zone, 1);
 }
 
 }  // namespace lochan

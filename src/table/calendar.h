@@ -13,6 +13,7 @@ inline constexpr std::int64_t kEpochYear = 1970;
 inline constexpr std::int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr std::int64_t kMicrosPerHour = 3600 * kMicrosPerSecond;
 inline constexpr std::int64_t kMicrosPerDay = 24 * kMicrosPerHour;
+inline constexpr std::int64_t kNanosPerMicro = 1000;
 
 // These round towards minus infinity. `divisor` is positive.
 constexpr std::int64_t FloorDiv(std::int64_t value, std::int64_t divisor) {
@@ -39,5 +40,6 @@ std::optional<std::int64_t> ParseDate(std::string_view text);
 std::optional<std::int64_t> ParseTime(std::string_view text);
 // With Zone::kNone the only offset taken is zero, which some writers put after every timestamp.
 std::optional<std::int64_t> ParseTimestamp(std::string_view text, Zone zone);
+std::optional<std::int64_t> ParseTimestampNanos(std::string_view text, Zone zone);
 
 }  // namespace lochan

@@ -26,6 +26,8 @@ bool AreSound(const std::optional<Value>& lower, const std::optional<Value>& upp
 
 // The first value of `source` in a year, month, day or hour.
 Int128 StartOfPeriod(TransformKind unit, std::int64_t period, const Type& source) {
+  if (source.HasNanoseconds())
+    return StartOfPeriod(unit, period, {.kind = TypeKind::kTimestamp}) * kNanosPerMicro;
   if (unit == TransformKind::kHour) return Int128{period} * kMicrosPerHour;
   const std::int64_t months = unit == TransformKind::kYear ? period * 12 : period;
   const Int128 day = unit == TransformKind::kDay ? period : FirstDayOfMonth(months);
@@ -110,7 +112,8 @@ void ColumnDomain::NarrowByPeriods(TransformKind unit, std::int64_t first, std::
 
 void ColumnDomain::NarrowByStats(const ColumnStats& stats, std::optional<std::int64_t> record_count) {
   NarrowByCounts(stats, record_count);
-  if (!AreSound(stats.lower, stats.upper, type_)) return;
+  if (type_.IsSpatial() && stats.lower && stats.upper) box_ = Box::Between(*stats.lower, *stats.upper);
+  if (!type_.IsOrdered() || !AreSound(stats.lower, stats.upper, type_)) return;
   if (stats.lower) TightenLower(*stats.lower);
   if (stats.upper) TightenUpper(*stats.upper);
 }
@@ -158,7 +161,7 @@ bool ColumnDomain::MayHold(const Value& value) const {
 }
 
 Match ColumnDomain::Judge(const Predicate& test) const {
-  const bool is_comparison = test.op >= Op::kLess;
+  const bool is_comparison = test.op >= Op::kLess && test.op <= Op::kGreaterOrEqual;
   if (is_comparison && test.values.size() != 1) return Match::kMaybe;
   // Sources that contradict each other prove nothing.
   if (lower_ && CompareToUpper(*lower_) > 0) return Match::kMaybe;
@@ -183,8 +186,14 @@ ColumnDomain::Outcomes ColumnDomain::JudgeOrdinary(const Predicate& test) const 
     case Op::kGreaterOrEqual: return negate(JudgeLess(test.values.front()));
     case Op::kLessOrEqual: return JudgeLessOrEqual(test.values.front());
     case Op::kGreater: return negate(JudgeLessOrEqual(test.values.front()));
+    case Op::kMeetsBox: return JudgeBox(test.values);
     default: return {.pass = true, .fail = true};
   }
+}
+
+ColumnDomain::Outcomes ColumnDomain::JudgeBox(const std::vector<Value>& edges) const {
+  const auto edge = [&](std::size_t i) { return std::get<double>(edges.at(i)); };
+  return {.pass = !box_ || box_->MayMeet({edge(0), edge(1), edge(2), edge(3)}, type_), .fail = true};
 }
 
 ColumnDomain::Outcomes ColumnDomain::JudgeMembership(const std::vector<Value>& values) const {

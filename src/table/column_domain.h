@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "table/box.h"
 #include "table/pruning.h"
 
 namespace lochan {
@@ -48,6 +49,7 @@ class ColumnDomain {
   bool MayHold(const Value& value) const;
   Outcomes JudgeOrdinary(const Predicate& test) const;
   Outcomes JudgeMembership(const std::vector<Value>& values) const;
+  Outcomes JudgeBox(const std::vector<Value>& edges) const;
   Outcomes JudgeLess(const Value& limit) const;
   Outcomes JudgeLessOrEqual(const Value& limit) const;
 
@@ -60,6 +62,7 @@ class ColumnDomain {
   std::optional<Value> upper_;
   bool upper_is_prefix_ = false;  // Whatever starts with `upper_` is within it too.
   std::vector<Buckets> buckets_;
+  std::optional<Box> box_;
 };
 
 }  // namespace lochan

@@ -116,12 +116,14 @@ bool IsLeaf(const Schema& schema, FieldId id) {
 }  // namespace
 
 bool Transform::Accepts(const Type& source) const {
-  if (source.IsNested() || (TakesArgument(kind) && argument <= 0)) return false;
+  if (kind == TransformKind::kVoid) return !source.IsNested();
+  if (source.kind == TypeKind::kUnknown) return kind == TransformKind::kIdentity;
+  if (!source.IsOrdered() || (TakesArgument(kind) && argument <= 0)) return false;
   const TypeKind type = source.kind;
-  const bool is_timestamp = type == TypeKind::kTimestamp || type == TypeKind::kTimestampTz;
+  const bool is_timestamp =
+      type == TypeKind::kTimestamp || type == TypeKind::kTimestampTz || source.HasNanoseconds();
   switch (kind) {
-    case TransformKind::kIdentity:
-    case TransformKind::kVoid: return true;
+    case TransformKind::kIdentity: return true;
     case TransformKind::kBucket: return type != TypeKind::kBoolean && !source.IsFloatingPoint();
     case TransformKind::kTruncate:
       return (type >= TypeKind::kByte && type <= TypeKind::kLong) || type == TypeKind::kDecimal ||
@@ -147,6 +149,10 @@ Type Transform::ResultType(const Type& source) const {
 
 Value Transform::Apply(const Value& value, const Type& source) const {
   if (IsNull(value)) return value;
+  // By appendix B of the Iceberg spec, an instant has one bucket whatever its precision.
+  if (source.HasNanoseconds() && kind != TransformKind::kIdentity) {
+    return Apply(FloorDiv(std::get<std::int64_t>(value), kNanosPerMicro), {.kind = TypeKind::kTimestamp});
+  }
   switch (kind) {
     case TransformKind::kIdentity: return value;
     case TransformKind::kBucket:

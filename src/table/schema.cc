@@ -58,6 +58,18 @@ std::string StructName(const Type& type) {
   return fmt::format("STRUCT<{}>", fmt::join(fields, ", "));
 }
 
+std::string Quoted(std::string_view text, char mark) {
+  std::string quoted(1, mark);
+  for (const char c : text) quoted.append(c == mark ? 2 : 1, c);
+  return quoted + mark;
+}
+
+std::string SpatialName(std::string_view name, const Type& type) {
+  if (type.crs.empty() && type.edges.empty()) return std::string(name);
+  return fmt::format("{}({}{})", name, Quoted(type.crs.empty() ? kDefaultCrs : type.crs, '\''),
+                     type.edges.empty() ? "" : ", " + Quoted(type.edges, '\''));
+}
+
 bool IsPlainWord(std::string_view name) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto is_word_character = [&](char c) {
@@ -131,8 +143,8 @@ std::string TypeName(const Type& type) {
     case TypeKind::kTimestampNs: return "TIMESTAMP_NS";
     case TypeKind::kTimestampTzNs: return "TIMESTAMPTZ_NS";
     case TypeKind::kVariant: return "VARIANT";
-    case TypeKind::kGeometry: return "GEOMETRY";
-    case TypeKind::kGeography: return "GEOGRAPHY";
+    case TypeKind::kGeometry: return SpatialName("GEOMETRY", type);
+    case TypeKind::kGeography: return SpatialName("GEOGRAPHY", type);
     case TypeKind::kUnknown: return "VOID";
     case TypeKind::kString: return "STRING";
     case TypeKind::kUuid: return "UUID";
@@ -148,10 +160,7 @@ std::string TypeName(const Type& type) {
 }
 
 std::string DisplayName(std::string_view name) {
-  if (IsPlainWord(name)) return std::string(name);
-  std::string quoted = "`";
-  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
-  return quoted + '`';
+  return IsPlainWord(name) ? std::string(name) : Quoted(name, '`');
 }
 
 }  // namespace lochan

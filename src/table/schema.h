@@ -47,6 +47,9 @@ enum class TypeKind : std::uint8_t {
 // Types may nest this deep; parsers refuse more with kLimit.
 inline constexpr int kMaxTypeDepth = 100;
 
+inline constexpr std::string_view kDefaultCrs = "OGC:CRS84";
+inline constexpr std::string_view kDefaultEdges = "spherical";
+
 struct Field;
 
 struct Type {
@@ -62,6 +65,10 @@ struct Type {
 
   bool IsNested() const { return kind >= TypeKind::kStruct; }
   bool IsFloatingPoint() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
+  bool IsSpatial() const { return kind == TypeKind::kGeometry || kind == TypeKind::kGeography; }
+  bool HasNanoseconds() const { return kind == TypeKind::kTimestampNs || kind == TypeKind::kTimestampTzNs; }
+  // Whether its values can be compared, and so sorted, hashed and bounded by a least and a greatest.
+  bool IsOrdered() const { return kind < TypeKind::kVariant; }
   bool operator==(const Type&) const;
 };
 

@@ -25,7 +25,18 @@ std::weak_ordering CompareDoubles(double a, double b) {
   return a < b ? std::weak_ordering::less : std::weak_ordering::greater;
 }
 
+std::string NanosText(std::int64_t nanos) {
+  constexpr std::int64_t kNanosPerSecond = kMicrosPerSecond * kNanosPerMicro;
+  const std::int64_t micros = FloorDiv(nanos, kNanosPerSecond) * kMicrosPerSecond;
+  const std::int64_t fraction = FloorMod(nanos, kNanosPerSecond);
+  return fmt::format("{}T{}{}", DateText(FloorDiv(micros, kMicrosPerDay)),
+                     TimeText(FloorMod(micros, kMicrosPerDay)),
+                     fraction == 0 ? "" : fmt::format(".{:09}", fraction));
+}
+
 std::string IntegerText(std::int64_t value, TypeKind kind) {
+  if (kind == TypeKind::kTimestampNs) return NanosText(value);
+  if (kind == TypeKind::kTimestampTzNs) return NanosText(value) + "Z";
   if (kind == TypeKind::kDate) return DateText(value);
   if (kind == TypeKind::kTime) return TimeText(value);
   if (kind != TypeKind::kTimestamp && kind != TypeKind::kTimestampTz) return fmt::to_string(value);
@@ -145,8 +156,10 @@ bool IsOfType(const Value& value, const Type& type) {
     case TypeKind::kString:
     case TypeKind::kUuid:
     case TypeKind::kFixed:
-    case TypeKind::kBinary: return std::holds_alternative<std::string>(value);
-    default: return !type.IsNested() && std::holds_alternative<std::int64_t>(value);
+    case TypeKind::kBinary:
+    case TypeKind::kGeometry:
+    case TypeKind::kGeography: return std::holds_alternative<std::string>(value);
+    default: return type.IsOrdered() && std::holds_alternative<std::int64_t>(value);
   }
 }
 
@@ -192,6 +205,8 @@ std::optional<Value> FromText(std::string_view text, const Type& type) {
     case TypeKind::kTime: return ParseTime(text);
     case TypeKind::kTimestamp: return ParseTimestamp(text, Zone::kNone);
     case TypeKind::kTimestampTz: return ParseTimestamp(text, Zone::kUtc);
+    case TypeKind::kTimestampNs: return ParseTimestampNanos(text, Zone::kNone);
+    case TypeKind::kTimestampTzNs: return ParseTimestampNanos(text, Zone::kUtc);
     case TypeKind::kString: return std::string(text);
     case TypeKind::kUuid: return ParseUuid(text);
     case TypeKind::kFixed: return std::ssize(text) / 2 == type.length ? ParseHex(text) : std::nullopt;

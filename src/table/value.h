@@ -25,8 +25,8 @@ std::weak_ordering Compare(const Value& a, const Value& b);
 std::string DecimalBytes(Int128 unscaled);
 
 // Decimals at full scale; floats in their shortest exact form, or NaN, Infinity, -Infinity; ISO 8601 dates
-// and times (`T` between them, six fraction digits unless all are zero, `Z` after an instant); bytes as hex;
-// "null".
+// and times (`T` between them, six or nine fraction digits unless all are zero, `Z` after an instant); bytes
+// as hex; "null".
 std::string ToText(const Value& value, const Type& type);
 
 // Reads what ToText writes, bar "null". Also takes a space for `T`, up to nine fraction digits (rounding

@@ -10,6 +10,14 @@ Type DeltaFormat::StoredType(const Type& primitive) const {
   if (primitive.kind == TypeKind::kTime || primitive.kind == TypeKind::kUuid)
     return {.kind = TypeKind::kString};
   if (primitive.kind == TypeKind::kFixed) return {.kind = TypeKind::kBinary};
+  // Storing a value that has nanoseconds fails.
+  if (primitive.kind == TypeKind::kTimestampNs) return {.kind = TypeKind::kTimestamp};
+  if (primitive.kind == TypeKind::kTimestampTzNs) return {.kind = TypeKind::kTimestampTz};
+  if (!primitive.IsOrdered()) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "Lochan cannot store the type " + TypeName(primitive) + " in a Delta table",
+                 .next = "use an Iceberg table, or cast the column to STRING"});
+  }
   return primitive;
 }
 

@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <cstring>
 
+#include "table/box.h"
+#include "table/calendar.h"
+
 namespace lochan::iceberg {
 namespace {
 
@@ -32,6 +35,27 @@ std::optional<Value> FromBytes(std::string_view bytes) {
 template <typename Narrow, typename Wide>
 std::optional<Value> FromEitherWidth(std::string_view bytes) {
   return bytes.size() == sizeof(Narrow) ? FromBytes<Narrow, Wide>(bytes) : FromBytes<Wide, Wide>(bytes);
+}
+
+// Four bytes are a date, from before the column was promoted.
+std::optional<Value> DecodeTimestamp(std::string_view bytes, const Type& type) {
+  const std::optional<Value> day = FromBytes<std::int32_t, std::int64_t>(bytes);
+  if (!day) return FromBytes<std::int64_t, std::int64_t>(bytes);
+  const std::int64_t ticks_per_day = kMicrosPerDay * (type.HasNanoseconds() ? kNanosPerMicro : 1);
+  std::int64_t ticks = 0;
+  if (__builtin_mul_overflow(std::get<std::int64_t>(*day), ticks_per_day, &ticks)) return std::nullopt;
+  return ticks;
+}
+
+// X and Y, which Z and M may follow.
+std::optional<Value> DecodeCorner(std::string_view bytes) {
+  constexpr std::size_t kWidth = sizeof(double);
+  if (bytes.size() != 2 * kWidth && bytes.size() != 3 * kWidth && bytes.size() != 4 * kWidth)
+    return std::nullopt;
+  const std::optional<Value> x = FromBytes<double, double>(bytes.substr(0, kWidth));
+  const std::optional<Value> y = FromBytes<double, double>(bytes.substr(kWidth, kWidth));
+  if (!x || !y) return std::nullopt;
+  return Corner(std::get<double>(*x), std::get<double>(*y));
 }
 
 std::optional<Value> DecodeDecimal(std::string_view bytes) {
@@ -100,6 +124,9 @@ std::string EncodeBound(const Value& value, const Type& type) {
     const bool is_narrow = type.kind == TypeKind::kInt || type.kind == TypeKind::kDate;
     return is_narrow ? ToBytes(static_cast<std::int32_t>(*integer)) : ToBytes(*integer);
   }
+  if (const auto point = type.IsSpatial() ? Box::Between(value, value) : std::nullopt) {
+    return ToBytes(point->xmin) + ToBytes(point->ymin);
+  }
   return std::get<std::string>(value);
 }
 
@@ -111,8 +138,12 @@ std::optional<Value> DecodeBound(std::string_view bytes, const Type& type) {
     case TypeKind::kLong:
     case TypeKind::kDate: return FromEitherWidth<std::int32_t, std::int64_t>(bytes);
     case TypeKind::kTime:
+    case TypeKind::kTimestampTz:
+    case TypeKind::kTimestampTzNs: return FromBytes<std::int64_t, std::int64_t>(bytes);
     case TypeKind::kTimestamp:
-    case TypeKind::kTimestampTz: return FromBytes<std::int64_t, std::int64_t>(bytes);
+    case TypeKind::kTimestampNs: return DecodeTimestamp(bytes, type);
+    case TypeKind::kGeometry:
+    case TypeKind::kGeography: return DecodeCorner(bytes);
     case TypeKind::kFloat:
     case TypeKind::kDouble: return FromEitherWidth<float, double>(bytes);
     case TypeKind::kDecimal: return DecodeDecimal(bytes);

@@ -35,6 +35,10 @@ std::string AvroType(const Type& type, std::int32_t id) {
       return R"({"type":"long","logicalType":"timestamp-micros","adjust-to-utc":false})";
     case TypeKind::kTimestampTz:
       return R"({"type":"long","logicalType":"timestamp-micros","adjust-to-utc":true})";
+    case TypeKind::kTimestampNs:
+      return R"({"type":"long","logicalType":"timestamp-nanos","adjust-to-utc":false})";
+    case TypeKind::kTimestampTzNs:
+      return R"({"type":"long","logicalType":"timestamp-nanos","adjust-to-utc":true})";
     case TypeKind::kUuid: return fixed(16, R"(,"logicalType":"uuid")");
     case TypeKind::kFixed: return fixed(static_cast<std::size_t>(type.length), "");
     case TypeKind::kDecimal:
@@ -96,6 +100,9 @@ Value ReadValue(avro::Decoder& decoder, const avro::Field& field, const std::opt
     const bool is_uuid_text = type->kind == TypeKind::kUuid && stored_type.kind == avro::Kind::kString;
     value = is_uuid_text ? FromText(*bytes, *type) : DecodeBound(*bytes, *type);
   }
+  const bool was_date = stored_type.kind == avro::Kind::kInt &&
+                        (type->kind == TypeKind::kTimestamp || type->kind == TypeKind::kTimestampNs);
+  if (was_date) value = DecodeBound(EncodeBound(*value, {.kind = TypeKind::kDate}), *type);
   if (!value || !IsOfType(*value, *type)) {
     throw Damaged(fmt::format("a value of the partition field '{}' is not {}", field.name, TypeName(*type)));
   }

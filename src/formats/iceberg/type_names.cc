@@ -14,8 +14,6 @@ namespace lochan::iceberg {
 namespace {
 
 constexpr int kMaxDecimalDigits = 38;
-constexpr std::string_view kDefaultCrs = "OGC:CRS84";
-constexpr std::string_view kDefaultEdges = "spherical";
 
 constexpr auto kPlainTypes = std::to_array<std::pair<std::string_view, TypeKind>>({
     {"boolean", TypeKind::kBoolean},
