@@ -3,6 +3,7 @@
 #   make build [TARGET=name]     build/bin/lochan, or another CMake target
 #   make demo                    a bronze, silver and gold tour
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
+#   make interop [PYTEST='-k x'] the tests against Spark
 #   make lint [FILES='a b']      formatters, linters and the type checker
 #   make bench [BENCH='--help']  TPC-H, beside DuckDB
 #   make clean                   remove build/
@@ -14,6 +15,7 @@ BUILD_INPUTS := environment.yml scripts/fetch_duckdb_headers.py
 ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
 PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
 CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
+SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
 
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
@@ -23,7 +25,7 @@ TARGET ?= lochan
 JOBS ?= $(shell nproc)
 BUILD := $(ENV)/bin/cmake --build build -j $(JOBS) --target
 
-.PHONY: build demo test lint bench clean tools
+.PHONY: build demo test interop lint bench clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -38,6 +40,10 @@ test: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
 	$(PYTHON_ENV)/bin/pytest $(PYTEST)
+
+interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready
+	$(BUILD) lochan
+	SPARK_PYTHON=$(SPARK_ENV)/bin/python $(PYTHON_ENV)/bin/pytest tests/interop/spark $(PYTEST)
 
 lint: $(ENV)/.ready
 	$(ENV)/bin/python scripts/lint.py $(FILES)
@@ -62,6 +68,9 @@ $(ENV)/.ready:
 
 $(CLANG_ENV)/.ready:
 	@scripts/setup.sh clang $(@D)
+
+$(SPARK_ENV)/.ready:
+	@scripts/setup.sh spark $(@D)
 
 $(PYTHON_ENV)/.ready: | $(ENV)/.ready
 	@scripts/setup.sh python $(@D) $(ENV)/bin/python

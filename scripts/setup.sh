@@ -4,6 +4,7 @@
 #   setup.sh build FOLDER           the compiler and the libraries
 #   setup.sh clang FOLDER           clang-format and clang-tidy
 #   setup.sh python FOLDER PYTHON   the peers and the Python tools
+#   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
 #
 # FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
 set -eu
@@ -26,6 +27,17 @@ create_from() {
     xargs "$conda" create --yes --prefix "$folder" --override-channels --channel conda-forge
 }
 
+# Puts the jars of a list among Spark's own.
+add_jars() {
+  jars=$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars
+  # conda-forge's Java knows only the public authorities. The system's list also has those of a site's proxy.
+  for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
+    if [ -r "$store" ]; then export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$store ${MAVEN_OPTS:-}"; fi
+  done
+  JAVA_HOME="$folder/lib/jvm" xargs -I '{}' "$folder/bin/mvn" --quiet --batch-mode \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -Dartifact='{}' -DoutputDirectory="$jars" <"$1"
+}
+
 mkdir -p "$(dirname "$folder")"
 exec 9>"$folder.lock"
 flock 9
@@ -43,6 +55,12 @@ case $kind in
   python)
     "$3" -m venv "$folder"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+    ;;
+  spark)
+    create_from scripts/spark.yml
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
+      --requirement scripts/spark-requirements.txt
+    add_jars scripts/spark-jars.txt
     ;;
 esac
 touch "$folder/.ready"

@@ -29,7 +29,7 @@ def run(home, *command, **variables):
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("target", ["build", "demo", "test", "lint", "bench"])
+@pytest.mark.parametrize("target", ["build", "demo", "test", "interop", "lint", "bench"])
 def test_missing_package_manager_is_explained(home, target):
     done = run(home, "make", target)
     assert done.returncode != 0

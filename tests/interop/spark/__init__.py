@@ -1,0 +1,1 @@
+"""Tests against real Spark, which `make interop` installs and runs."""
