@@ -9,6 +9,7 @@
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
 #include "formats/delta/schema_json.h"
+#include "table/partition_evolution.h"
 
 namespace lochan::delta {
 namespace {
@@ -17,8 +18,18 @@ Error Unsupported(std::string what, std::string next) {
   return {ErrorCode::kUnsupported, {.what = std::move(what), .next = std::move(next)}};
 }
 
-void CheckNames(const std::vector<Field>& fields) {
+Error NoWriteOrder() {
+  return Unsupported("Delta keeps no sort order or distribution for writes",
+                     "use ORDER BY in the query that writes the rows, or make the table USING ICEBERG");
+}
+
+void CheckFields(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
+    if (field.initial_default || field.write_default) {
+      throw Unsupported(fmt::format("a DEFAULT for {} needs the Delta feature allowColumnDefaults",
+                                    DisplayName(field.name)),
+                        "give the value in each INSERT, or make the table USING ICEBERG");
+    }
     if (!IsPlainName(field.name)) {
       throw Unsupported(
           fmt::format(
@@ -27,7 +38,7 @@ void CheckNames(const std::vector<Field>& fields) {
               DisplayName(field.name)),
           "give the column another name (with AS, in a query), or make the table USING ICEBERG");
     }
-    CheckNames(field.type.children);
+    CheckFields(field.type.children);
   }
 }
 
@@ -62,7 +73,7 @@ std::vector<std::string> PartitionColumnNames(const TableDefinition& definition)
 void CheckFieldsKept(const std::vector<Field>& before, const std::vector<Field>& after) {
   for (const Field& old : before) {
     const auto kept = std::ranges::find(after, old.name, &Field::name);
-    if (kept == after.end()) {
+    if (kept == after.end() || kept->id != old.id) {
       throw Unsupported(
           fmt::format("dropping or renaming {} needs the Delta feature columnMapping", DisplayName(old.name)),
           "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
@@ -112,7 +123,10 @@ TableDefinition ReadDefinition(const Metadata& metadata, Schema schema) {
 Metadata MakeMetadata(const TableDefinition& definition, Metadata previous) {
   TextMap configuration = MakeConfiguration(definition.properties, previous.configuration);
   CheckNothingSwitchedOn(previous.configuration, configuration);
-  CheckNames(definition.schema.columns);
+  CheckFields(definition.schema.columns);
+  if (!definition.sort_order.empty()) throw NoWriteOrder();
+  if (!definition.identifier_fields.empty())
+    throw Unsupported("Delta has no identifier fields", "make the table USING ICEBERG");
   Metadata metadata = std::move(previous);
   metadata.description = definition.comment.empty() ? std::nullopt : std::optional(definition.comment);
   metadata.schema_string = SchemaJson(definition.schema, metadata.schema_string);
@@ -123,7 +137,9 @@ Metadata MakeMetadata(const TableDefinition& definition, Metadata previous) {
 
 void CheckEvolution(const TableDefinition& before, const TableDefinition& after) {
   CheckFieldsKept(before.schema.columns, after.schema.columns);
-  if (PartitionColumnNames(before) != PartitionColumnNames(after)) {
+  if (after.properties.contains(kDistributionKey) && !before.properties.contains(kDistributionKey))
+    throw NoWriteOrder();
+  if (before.partitioning != after.partitioning) {
     throw Unsupported("Delta cannot change the partitioning of a table in place",
                       "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
   }

@@ -8,8 +8,8 @@
 
 #include "formats/iceberg/delete_index.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/properties.h"
-#include "formats/iceberg/schema_json.h"
 #include "formats/iceberg/summary.h"
 
 namespace lochan::iceberg {
@@ -171,13 +171,15 @@ std::optional<Difference> IcebergSnapshot::DifferenceTo(const IcebergSnapshot& l
 
 void IcebergSnapshot::Define(std::int32_t schema_id) {
   const SchemaInfo& schema = metadata_->SchemaWithId(schema_id);
-  if (schema.field_with_default) {
-    throw Unsupported(
-        fmt::format("Iceberg default values, which the column '{}' has", *schema.field_with_default))
-        .At(metadata_->file);
-  }
   schema_id_ = schema_id;
   definition_.schema = {.columns = schema.columns, .last_id = FieldId{metadata_->last_column_id}};
+  definition_.identifier_fields = schema.identifier_fields;
+  const SortOrderInfo* order = FindById(metadata_->sort_orders, metadata_->default_sort_order_id);
+  const auto is_there = [&](const SortField& field) {
+    return definition_.schema.FindField(field.source) != nullptr;
+  };
+  if (order != nullptr && std::ranges::all_of(order->fields, is_there))
+    definition_.sort_order = order->fields;
   ShowProperties(metadata_->properties, definition_);
   definition_.properties[kFormatVersionKey] = std::to_string(metadata_->format_version);
   mapping_.has_lineage = metadata_->HasLineage();

@@ -31,13 +31,6 @@ void ReadSchemasAndSpecs(const Json& json, TableMetadata& metadata) {
   metadata.SpecWithId(metadata.default_spec_id);
 }
 
-SortOrderInfo ParseSortOrder(const Json& json) {
-  SortOrderInfo order{.id = json.At("order-id").Int(), .json = json.Raw()};
-  for (const Json& field : json.ItemsOf("fields"))
-    order.sources.push_back(FieldId{field.At("source-id").Int()});
-  return order;
-}
-
 SnapshotInfo ParseSnapshot(const Json& json) {
   SnapshotInfo snapshot{.id = json.At("snapshot-id").Long(),
                         .parent_id = json.FindLong("parent-snapshot-id"),
@@ -237,7 +230,5 @@ SnapshotInfo WithSummary(SnapshotInfo snapshot, const Summary& summary) {
   snapshot.json = json.Raw("summary", TextMapJson(summary)).Finish();
   return snapshot;
 }
-
-SortOrderInfo UnsortedOrder() { return {.id = kUnsortedOrderId, .json = R"({"order-id":0,"fields":[]})"}; }
 
 }  // namespace lochan::iceberg

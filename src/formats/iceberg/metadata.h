@@ -31,7 +31,7 @@ inline constexpr const char* kTagType = "tag";
 struct SchemaInfo {
   std::int32_t id = 0;
   std::vector<Field> columns = {};
-  std::optional<std::string> field_with_default = {};
+  std::vector<FieldId> identifier_fields = {};
   std::string json = {};
 };
 
@@ -45,7 +45,7 @@ struct SpecInfo {
 
 struct SortOrderInfo {
   std::int32_t id = 0;
-  std::vector<FieldId> sources = {};
+  SortOrder fields = {};
   std::string json = {};
 };
 
@@ -143,7 +143,5 @@ std::string MetadataJson(const TableMetadata& metadata);
 Summary SummaryOf(const SnapshotInfo& snapshot);
 // `snapshot` with its JSON filled in.
 SnapshotInfo WithSummary(SnapshotInfo snapshot, const Summary& summary);
-
-SortOrderInfo UnsortedOrder();
 
 }  // namespace lochan::iceberg

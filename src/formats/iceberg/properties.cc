@@ -7,8 +7,8 @@
 
 #include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/property_values.h"
-#include "formats/iceberg/schema_json.h"
 #include "formats/iceberg/spelling.h"
 #include "formats/iceberg/write_layout.h"
 #include "storage/location.h"

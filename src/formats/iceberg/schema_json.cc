@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "base/text.h"
+#include "formats/iceberg/default_json.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/spelling.h"
@@ -23,6 +25,8 @@ constexpr std::array<std::pair<std::string_view, TransformKind>, 6> kPlainTransf
     {"void", TransformKind::kVoid},
 }};
 
+constexpr std::string_view kIdentifiersKey = "identifier-field-ids";
+
 // The keys that we do not know, of each field of a struct.
 using FieldExtras = std::map<FieldId, RawMembers>;
 
@@ -36,14 +40,15 @@ class SchemaReader {
                   .type = ReadType(member.At("type"), depth),
                   .required = member.At("required").Boolean(),
                   .comment = member.TextOf("doc")};
-      if (member.Find("initial-default") || member.Find("write-default")) field_with_default_ = field.name;
-      extras_[field.id] = member.MembersOtherThan({"id", "name", "type", "required", "doc"});
+      field.initial_default = ParseDefault(member.Find("initial-default"), field, DefaultKind::kInitial);
+      field.write_default = ParseDefault(member.Find("write-default"), field, DefaultKind::kWrite);
+      extras_[field.id] = member.MembersOtherThan(
+          {"id", "name", "type", "required", "doc", "initial-default", "write-default"});
       fields.push_back(std::move(field));
     }
     return fields;
   }
 
-  const std::optional<std::string>& FieldWithDefault() const { return field_with_default_; }
   const FieldExtras& Extras() const { return extras_; }
 
  private:
@@ -74,7 +79,6 @@ class SchemaReader {
   }
 
   std::set<std::int32_t> ids_;
-  std::optional<std::string> field_with_default_;
   FieldExtras extras_;
 };
 
@@ -88,6 +92,8 @@ JsonObject StructJson(const std::vector<Field>& fields, const FieldExtras& extra
         .Boolean("required", field.required)
         .Raw("type", TypeJson(field.type, extras));
     if (!field.comment.empty()) json.Text("doc", field.comment);
+    if (field.initial_default) json.Raw("initial-default", DefaultJson(*field.initial_default, field));
+    if (field.write_default) json.Raw("write-default", DefaultJson(*field.write_default, field));
     if (const auto found = extras.find(field.id); found != extras.end()) json.Members(found->second);
     return json.Finish();
   };
@@ -130,61 +136,52 @@ std::string TransformName(const Transform& transform) {
                      transform.argument);
 }
 
-std::vector<FieldNames> ReadMappings(const std::vector<Json>& entries) {
-  std::vector<FieldNames> mappings;
-  for (const Json& entry : entries) {
-    // An entry with no id marks a column of the files that the table does not have.
-    const std::optional<std::int32_t> id = entry.FindInt("field-id");
-    if (!id) continue;
-    FieldNames mapping{.field = FieldId{*id}, .children = ReadMappings(entry.ItemsOf("fields"))};
-    for (const Json& name : entry.At("names").Items()) mapping.names.push_back(name.Text());
-    mappings.push_back(std::move(mapping));
-  }
-  return mappings;
-}
-
-std::string MappingJson(const Field& field) {
-  JsonObject json;
-  json.Number("field-id", static_cast<std::int32_t>(field.id))
-      .Raw("names", "[" + JsonString(field.name) + "]");
-  if (field.type.IsNested()) json.Raw("fields", JsonArray(field.type.children, MappingJson));
-  return json.Finish();
+// A transform of several columns has `source-ids`. We know no such transform.
+SortField ParseRule(const Json& field) {
+  const std::vector<Json> sources = field.ItemsOf("source-ids");
+  return {.source = FieldId{sources.empty() ? field.At("source-id").Int() : sources.front().Int()},
+          .transform = sources.size() > 1 ? Transform{.kind = TransformKind::kUnknown}
+                                          : ParseTransform(field.At("transform").Text())};
 }
 
 }  // namespace
 
 SchemaInfo ParseSchema(const Json& json) {
-  SchemaReader reader;
-  return {.id = json.FindInt("schema-id").value_or(0),
-          .columns = reader.ReadFields(json, 0),
-          .field_with_default = reader.FieldWithDefault(),
-          .json = json.Raw()};
+  SchemaInfo schema{.id = json.FindInt("schema-id").value_or(0),
+                    .columns = SchemaReader().ReadFields(json, 0),
+                    .json = json.Raw()};
+  for (const Json& id : json.ItemsOf(kIdentifiersKey)) schema.identifier_fields.push_back(FieldId{id.Int()});
+  return schema;
 }
 
-SchemaInfo MakeSchema(std::int32_t id, const std::vector<Field>& columns, const SchemaInfo* previous) {
+SchemaInfo MakeSchema(std::int32_t id, const std::vector<Field>& columns, const SchemaInfo* previous,
+                      const std::vector<FieldId>& identifier_fields) {
   SchemaReader reader;
   RawMembers others;
   if (previous != nullptr) {
     const JsonDocument document(previous->json, "schema");
     reader.ReadFields(document.Root(), 0);
-    others = document.Root().MembersOtherThan({"type", "fields", "schema-id"});
+    others = document.Root().MembersOtherThan({"type", "fields", "schema-id", kIdentifiersKey});
   }
-  const std::string json =
-      StructJson(columns, reader.Extras()).Number("schema-id", id).Members(others).Finish();
-  return ParseSchema(JsonDocument(json, "schema").Root());
+  JsonObject json = StructJson(columns, reader.Extras()).Number("schema-id", id).Members(others);
+  if (!identifier_fields.empty()) {
+    json.Raw(kIdentifiersKey, JsonArray(identifier_fields, [](FieldId field) {
+               return fmt::to_string(fmt::underlying(field));
+             }));
+  }
+  return ParseSchema(JsonDocument(json.Finish(), "schema").Root());
 }
 
 SpecInfo ParseSpecFields(const Json& json) {
   SpecInfo spec;
   for (const Json& field : json.Items()) {
-    const std::string transform = field.At("transform").Text();
+    const SortField rule = ParseRule(field);
     // Version 1 may leave the ids out. They then count up.
     const auto position = static_cast<std::int32_t>(spec.fields.size());
     spec.field_ids.push_back(field.FindInt("field-id").value_or(kFirstPartitionFieldId + position));
-    spec.fields.push_back({.source = FieldId{field.At("source-id").Int()},
-                           .transform = ParseTransform(transform),
-                           .name = field.At("name").Text()});
-    if (spec.fields.back().transform.kind == TransformKind::kUnknown) spec.unknown_transform = transform;
+    spec.fields.push_back(
+        {.source = rule.source, .transform = rule.transform, .name = field.At("name").Text()});
+    if (rule.transform.kind == TransformKind::kUnknown) spec.unknown_transform = field.At("transform").Text();
   }
   return spec;
 }
@@ -214,25 +211,28 @@ std::string SpecFieldsJson(const SpecInfo& spec) {
   });
 }
 
-std::vector<FieldNames> ParseNameMapping(std::string_view json) {
-  return ReadMappings(JsonDocument(json, "name mapping").Root().Items());
+SortOrderInfo ParseSortOrder(const Json& json) {
+  SortOrderInfo order{.id = json.At("order-id").Int(), .json = json.Raw()};
+  for (const Json& member : json.ItemsOf("fields")) {
+    SortField& field = order.fields.emplace_back(ParseRule(member));
+    field.descending = EqualsIgnoreCase(member.At("direction").Text(), "desc");
+    field.nulls_first = EqualsIgnoreCase(member.At("null-order").Text(), "nulls-first");
+  }
+  return order;
 }
 
-std::string ExtendNameMapping(std::string_view json, const std::vector<Field>& columns) {
-  const JsonDocument document(json, "name mapping");
-  std::vector<std::string> entries;
-  std::set<std::optional<std::int32_t>> ids;
-  std::set<std::string> names;
-  for (const Json& entry : document.Root().Items()) {
-    entries.push_back(entry.Raw());
-    ids.insert(entry.FindInt("field-id"));
-    for (const Json& name : entry.At("names").Items()) names.insert(name.Text());
-  }
-  for (const Field& column : columns) {
-    if (ids.contains(static_cast<std::int32_t>(column.id)) || names.contains(column.name)) continue;
-    entries.push_back(MappingJson(column));
-  }
-  return JsonArray(entries, std::identity());
+SortOrderInfo MakeSortOrder(std::int32_t id, const SortOrder& fields) {
+  const auto field_json = [](const SortField& field) {
+    return JsonObject()
+        .Text("transform", TransformName(field.transform))
+        .Number("source-id", static_cast<std::int32_t>(field.source))
+        .Text("direction", field.descending ? "desc" : "asc")
+        .Text("null-order", field.nulls_first ? "nulls-first" : "nulls-last")
+        .Finish();
+  };
+  return {.id = id,
+          .fields = fields,
+          .json = JsonObject().Number("order-id", id).Raw("fields", JsonArray(fields, field_json)).Finish()};
 }
 
 }  // namespace lochan::iceberg

@@ -1,4 +1,4 @@
-// Schemas, partition specs and name mappings in JSON, as Appendix C of the spec lays them out. Thread-safe.
+// Schemas, partition specs and sort orders in JSON, as Appendix C of the spec lays them out. Thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -14,9 +14,10 @@ class Json;
 
 // Throws kUnsupported for a type that we lack.
 SchemaInfo ParseSchema(const Json& json);
-// Throws kUnsupported for a type that Iceberg lacks. What `previous` says beyond its columns, such as which
-// of them identify a row, carries over.
-SchemaInfo MakeSchema(std::int32_t id, const std::vector<Field>& columns, const SchemaInfo* previous);
+// Throws kUnsupported for a type that Iceberg lacks. What `previous` says that we do not understand carries
+// over.
+SchemaInfo MakeSchema(std::int32_t id, const std::vector<Field>& columns, const SchemaInfo* previous,
+                      const std::vector<FieldId>& identifier_fields = {});
 
 SpecInfo ParseSpec(const Json& json);
 // Spec 0, from its array of fields.
@@ -25,8 +26,8 @@ SpecInfo MakeSpec(std::int32_t id, const PartitionSpec& fields, const std::vecto
 // No transform of `spec` is unknown.
 std::string SpecFieldsJson(const SpecInfo& spec);
 
-std::vector<FieldNames> ParseNameMapping(std::string_view json);
-// The mapping with an entry for each column whose id and name it does not have yet.
-std::string ExtendNameMapping(std::string_view json, const std::vector<Field>& columns);
+SortOrderInfo ParseSortOrder(const Json& json);
+// No transform of `fields` is unknown.
+SortOrderInfo MakeSortOrder(std::int32_t id, const SortOrder& fields);
 
 }  // namespace lochan::iceberg
