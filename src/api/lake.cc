@@ -7,10 +7,12 @@
 #include "commands/load/load.h"
 #include "commands/relations.h"
 #include "commands/show/show.h"
+#include "commands/transactions.h"
 #include "engine/engine.h"
 #include "sql/parser.h"
 #include "storage/local_store.h"
 #include "storage/location.h"
+#include "table/transaction.h"
 
 namespace lochan {
 namespace {
@@ -27,6 +29,14 @@ std::string CatalogPath(const LakeOptions& options) {
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("a {} catalog is not supported", options.catalog.substr(0, scheme_end)),
                .next = "name a SQLite file"});
+}
+
+bool HasMore(sql::ScriptParser& parser) {
+  try {
+    return parser.Next().has_value();
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 }  // namespace
@@ -104,6 +114,18 @@ struct Session::State final : engine::Host {
     statement(context);
   }
 
+  void RunInScript(const sql::Statement& statement, std::size_t offset) {
+    try {
+      RunStatement([&](commands::Context& context) {
+        commands::AdmitToTransaction(context, statement);
+        commands::Execute(context, statement);
+        commands::NoteReadsOfTransaction(context);
+      });
+    } catch (const Error& error) {
+      throw error.At(Locate(offset));
+    }
+  }
+
   Lake::State& lake;
   Cancellation cancellation;
   std::string_view script;
@@ -119,12 +141,18 @@ void Session::Execute(std::string_view script, ResultSink& sink,
                       const std::map<std::string, std::string>& parameters) {
   state_->Begin(script, sink);
   sql::ScriptParser parser(script, parameters);
-  while (const std::optional<sql::Statement> statement = parser.Next()) {
-    try {
-      state_->RunStatement([&](commands::Context& context) { commands::Execute(context, *statement); });
-    } catch (const Error& error) {
-      throw error.At(state_->Locate(parser.StatementOffset()));
+  bool is_reading = false;
+  try {
+    while (const std::optional<sql::Statement> statement = parser.Next()) {
+      is_reading = commands::OnlyReads(*statement);
+      state_->RunInScript(*statement, parser.StatementOffset());
+      is_reading = false;
     }
+  } catch (...) {
+    // A later COMMIT must not land a transaction that lacks one of its writes.
+    Transaction* transaction = state_->resolver.GetTransaction();
+    if (transaction != nullptr && (!is_reading || HasMore(parser))) transaction->Fail();
+    throw;
   }
 }
 
@@ -139,5 +167,12 @@ void Session::Cancel() {
 }
 
 const std::string& Session::CurrentNamespace() const { return state_->resolver.CurrentNamespace(); }
+
+bool Session::InTransaction() const { return state_->resolver.GetTransaction() != nullptr; }
+
+bool Session::Abandon() {
+  const std::unique_ptr<Transaction> transaction = state_->resolver.EndTransaction();
+  return transaction && transaction->ChangedTables() > 0;
+}
 
 }  // namespace lochan

@@ -37,7 +37,8 @@ class Session {
   explicit Session(Lake& lake);
   ~Session();
 
-  // Runs each statement of `script` as a commit of its own, and stops at the first that fails.
+  // Runs the statements of `script`, and stops at the first that fails. Each is a commit of its own unless a
+  // transaction is open. One stays open from call to call, and is rolled back with the session.
   void Execute(std::string_view script, ResultSink& sink,
                const std::map<std::string, std::string>& parameters = {});
   void Load(const LoadRequest& request, ResultSink& sink);
@@ -46,6 +47,9 @@ class Session {
   void Cancel();
 
   const std::string& CurrentNamespace() const;
+  bool InTransaction() const;
+  // Rolls back the open transaction, if there is one. Returns whether that undid any change.
+  bool Abandon();
 
  private:
   struct State;

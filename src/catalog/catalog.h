@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,9 @@ struct CatalogEntry {
   std::string pointer = {};  // What the catalog records of a table, which differs between tables.
 };
 
+// The pointers of all tables at one moment, by their names as text.
+using CatalogMoment = std::map<std::string, std::string>;
+
 enum class OnExisting : std::uint8_t { kFail, kReplace };
 
 // Methods throw kNotFound for an absent namespace or entry, and kAlreadyExists for a name that is taken.
@@ -51,6 +55,11 @@ class Catalog {
   virtual std::vector<CatalogEntry> List(const std::string& space) = 0;
   virtual std::optional<CatalogEntry> Find(const TableName& name) = 0;
   virtual std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) = 0;
+  // Snapshots of one moment show all of a commit to several tables, or none of it.
+  virtual CatalogMoment Now() = 0;
+  // `table` was opened from `entry`. Gives its latest snapshot if the moment tells nothing of it.
+  virtual std::shared_ptr<const Snapshot> SnapshotAt(const CatalogMoment& moment, const CatalogEntry& entry,
+                                                     Table& table) = 0;
 
   // A table that gets its name when its kCreate commit lands. With no `location` it goes to
   // WAREHOUSE/namespace/name, or beside that if the place is not free. Throws kInvalid for a location that

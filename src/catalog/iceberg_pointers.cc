@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/iceberg/iceberg_table.h"
+#include "storage/location.h"
+
 namespace lochan {
 namespace {
 
@@ -73,6 +76,17 @@ PublishResult IcebergPointers::Publish(std::span<PreparedCommit* const> commits)
   }
   catalog->Commit();
   return PublishResult::kPublished;
+}
+
+std::shared_ptr<const Snapshot> SnapshotAtPointer(Table& table, const std::string& metadata_file) {
+  std::shared_ptr<const Snapshot> latest = table.Latest();
+  const iceberg::IcebergSnapshot& now = iceberg::AsIceberg(*latest);
+  const std::string& current_file = now.Metadata()->file;
+  if (metadata_file == current_file || ParentFolder(metadata_file) != ParentFolder(current_file))
+    return latest;
+  std::shared_ptr<const iceberg::TableMetadata> then = now.Files().FindMetadata(metadata_file);
+  if (!then || then->uuid != now.Metadata()->uuid) return latest;
+  return std::make_shared<const iceberg::IcebergSnapshot>(now.Files(), std::move(then));
 }
 
 }  // namespace lochan

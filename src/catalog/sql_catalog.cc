@@ -83,6 +83,21 @@ class SqlCatalog final : public Catalog {
     return open_tables_.Get("iceberg " + stored.name.ToString(), [&] { return OpenIceberg(stored.name); });
   }
 
+  CatalogMoment Now() override {
+    CatalogMoment moment;
+    for (StoredEntry& entry : Read().AllEntries()) {
+      if (entry.kind == Kind::kIceberg) moment.emplace(entry.name.ToString(), std::move(entry.location));
+    }
+    return moment;
+  }
+
+  std::shared_ptr<const Snapshot> SnapshotAt(const CatalogMoment& moment, const CatalogEntry& entry,
+                                             Table& table) override {
+    const auto pointer = moment.find(entry.name.ToString());
+    if (pointer == moment.end() || &table.GetFormat() != &formats_.iceberg) return table.Latest();
+    return SnapshotAtPointer(table, pointer->second);
+  }
+
   std::shared_ptr<Table> StageTable(const TableName& name, const Format& format,
                                     const TableDefinition& definition,
                                     const std::optional<std::string>& location) override {

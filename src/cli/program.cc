@@ -42,6 +42,10 @@ void RunSql(const SqlCommand& command, Output& out) {
   Printer printer(command.format, out);
   ThrowIfInterrupted();
   session.Execute(script, printer, command.parameters);
+  if (session.Abandon()) {
+    throw Error(ErrorCode::kInvalid, {.what = "the script ended inside a transaction, which was rolled back",
+                                      .next = "end it with COMMIT to keep its changes"});
+  }
 }
 
 void RunIngest(const IngestCommand& command, Output& out) {

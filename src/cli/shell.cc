@@ -63,11 +63,13 @@ class Shell {
       }
     }
     if (!pending_.empty()) Report("warning", "the last statement had no semicolon, and was not run");
+    if (session_.Abandon()) Report("warning", "the open transaction was rolled back");
   }
 
  private:
   std::string Prompt() const {
-    const DisplayLine name = DisplayLines("lochan:" + session_.CurrentNamespace()).front();
+    const std::string mark = session_.InTransaction() ? "*" : "";
+    const DisplayLine name = DisplayLines("lochan:" + session_.CurrentNamespace() + mark).front();
     return pending_.empty() ? name.text + "> " : fmt::format("{:>{}}> ", "...", name.width);
   }
 

@@ -7,6 +7,7 @@
 #include "commands/rows/rows.h"
 #include "commands/show/show.h"
 #include "commands/table_write.h"
+#include "commands/transactions.h"
 
 namespace lochan::commands {
 namespace {
@@ -32,6 +33,9 @@ class Dispatcher {
 
   // A load retries only the part that it can repeat: standard input can be read once.
   void operator()(const sql::CopyInto& copy) const { Run(context_, copy); }
+
+  // A transaction that lost a race is never run again.
+  void operator()(const sql::TransactionControl& control) const { Run(context_, control); }
 
   template <typename Statement>
   void operator()(const Statement& statement) const {

@@ -10,6 +10,7 @@
 #include "engine/relation.h"
 #include "sql/parser.h"
 #include "storage/location.h"
+#include "table/transaction.h"
 
 namespace lochan::commands {
 namespace {
@@ -36,6 +37,8 @@ Resolver::Resolver(Catalog& catalog, const Formats& formats, Principal principal
                    std::function<std::string(std::size_t)> locate)
     : catalog_(catalog), formats_(formats), principal_(principal), locate_(std::move(locate)) {}
 
+Resolver::~Resolver() = default;
+
 void Resolver::Require(Privilege privilege) const {
   if (privilege == Privilege::kSelect || !principal_.read_only) return;
   throw Error(ErrorCode::kReadOnly,
@@ -46,23 +49,21 @@ std::optional<Resolved> Resolver::Find(const sql::Name& name, Privilege privileg
   std::optional<Resolved> found = Look(name, privilege);
   const auto* view = found ? std::get_if<OpenView>(&*found) : nullptr;
   if (view != nullptr && privilege == Privilege::kSelect) views_read_.push_back(view->name);
+  const auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
+  if (table != nullptr && privilege != Privilege::kSelect && transaction_)
+    transaction_->Admit(table->label, *table->table);
   return found;
 }
 
 std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privilege) {
   Require(privilege);
-  if (name.parts.size() == 1 && privilege != Privilege::kCreate) {
-    const auto temporary = temporary_views_.find(ToLower(name.parts[0]));
-    if (temporary != temporary_views_.end()) return temporary->second;
-  }
-  if (const Format* format = PathFormat(name)) {
-    const std::string location = NormalizeLocation(name.parts[1]);
-    return Pin(PathLabel(*format, location), std::nullopt, [&] { return format->OpenByPath(location); });
-  }
+  if (privilege != Privilege::kCreate && IsTemporaryView(name))
+    return temporary_views_.at(ToLower(name.parts[0]));
+  if (const Format* format = PathFormat(name)) return OpenByPath(*format, NormalizeLocation(name.parts[1]));
   const std::optional<CatalogEntry> entry = FindEntry(name, privilege);
   if (!entry) return std::nullopt;
   if (entry->view) return OpenView{entry->name, *entry->view};
-  return Pin(entry->name.ToString(), entry->name, [&] { return catalog_.OpenTable(*entry); });
+  return Open(*entry);
 }
 
 Resolved Resolver::Resolve(const sql::Name& name, Privilege privilege) {
@@ -81,7 +82,25 @@ OpenTable Resolver::ResolveTable(const sql::Name& name, Privilege privilege) {
 
 std::optional<CatalogEntry> Resolver::FindEntry(const sql::Name& name, Privilege privilege) {
   Require(privilege);
-  return catalog_.Find(Qualify(name));
+  const TableName wanted = Qualify(name);
+  std::optional<CatalogEntry> entry = catalog_.Find(wanted);
+  for (const CatalogEntry& own : TransactionEntries()) {
+    const bool is_alike =
+        EqualsIgnoreCase(own.name.space, wanted.space) && EqualsIgnoreCase(own.name.name, wanted.name);
+    if (entry ? own.name == entry->name : is_alike) return own;
+  }
+  return entry;
+}
+
+std::vector<CatalogEntry> Resolver::List(const std::string& space) {
+  std::vector<CatalogEntry> entries = catalog_.List(space);
+  for (const CatalogEntry& own : TransactionEntries()) {
+    const auto place = std::ranges::lower_bound(entries, own.name.name, {},
+                                                [](const CatalogEntry& entry) { return entry.name.name; });
+    if (own.name.space == space && (place == entries.end() || place->name != own.name))
+      entries.insert(place, own);
+  }
+  return entries;
 }
 
 CatalogEntry Resolver::ResolveEntry(const sql::Name& name, Privilege privilege) {
@@ -150,17 +169,61 @@ const Format* Resolver::PathFormat(const sql::Name& name) {
   return catalog_.FindNamespace(name.parts[0]) ? nullptr : format;
 }
 
+bool Resolver::IsTemporaryView(const sql::Name& name) const {
+  return name.parts.size() == 1 && temporary_views_.contains(ToLower(name.parts[0]));
+}
+
 void Resolver::EndStatement() {
   pinned_.clear();
   views_read_.clear();
+  if (!transaction_) moment_.reset();
 }
 
-std::optional<OpenTable> Resolver::Pin(const std::string& label, std::optional<TableName> name,
-                                       const std::function<std::shared_ptr<Table>()>& open) {
-  if (const auto known = pinned_.find(label); known != pinned_.end()) return known->second;
-  const std::shared_ptr<Table> table = open();
+void Resolver::BeginTransaction(std::unique_ptr<Transaction> transaction) {
+  transaction_ = std::move(transaction);
+}
+
+std::unique_ptr<Transaction> Resolver::EndTransaction() { return std::move(transaction_); }
+
+std::optional<OpenTable> Resolver::OpenByPath(const Format& format, const std::string& location) {
+  const std::string label = PathLabel(format, location);
+  if (auto known = FindPinned(label)) return known;
+  const std::shared_ptr<Table> table = format.OpenByPath(location);
   if (!table) return std::nullopt;
-  return pinned_[label] = {label, std::move(name), table, table->Latest()};
+  return Pin({label, std::nullopt, table, table->Latest()});
+}
+
+OpenTable Resolver::Open(const CatalogEntry& entry) {
+  const std::string label = entry.name.ToString();
+  if (auto known = FindPinned(label)) return *std::move(known);
+  if (!moment_) moment_ = catalog_.Now();
+  const std::shared_ptr<Table> table = catalog_.OpenTable(entry);
+  return Pin({label, entry.name, table, catalog_.SnapshotAt(*moment_, entry, *table)});
+}
+
+std::optional<OpenTable> Resolver::FindPinned(const std::string& label) const {
+  if (const auto known = pinned_.find(label); known != pinned_.end()) return known->second;
+  if (!transaction_ || !transaction_->Members().contains(label)) return std::nullopt;
+  const Transaction::Member& member = transaction_->Members().at(label);
+  return OpenTable{label, member.name, member.table, member.present};
+}
+
+OpenTable Resolver::Pin(OpenTable table) {
+  if (transaction_) {
+    transaction_->Join(table.label, table.name, table.table, table.snapshot);
+  } else {
+    pinned_.emplace(table.label, table);
+  }
+  return table;
+}
+
+std::vector<CatalogEntry> Resolver::TransactionEntries() const {
+  std::vector<CatalogEntry> entries;
+  if (!transaction_) return entries;
+  for (const auto& [label, member] : transaction_->Members()) {
+    if (member.name) entries.push_back({.name = *member.name, .format = &member.table->GetFormat()});
+  }
+  return entries;
 }
 
 }  // namespace lochan::commands

@@ -14,6 +14,10 @@
 #include "catalog/formats.h"
 #include "sql/statement.h"
 
+namespace lochan {
+class Transaction;
+}
+
 namespace lochan::commands {
 
 enum class Privilege : std::uint8_t { kSelect, kModify, kCreate };
@@ -45,6 +49,7 @@ class Resolver {
   // `locate` puts an offset in the running script into words.
   Resolver(Catalog& catalog, const Formats& formats, Principal principal,
            std::function<std::string(std::size_t)> locate);
+  ~Resolver();
 
   // Throws kReadOnly if the session may not do this at all.
   void Require(Privilege privilege) const;
@@ -57,6 +62,8 @@ class Resolver {
   // The catalog's entry alone, so that a table can be dropped or renamed even if it no longer opens.
   std::optional<CatalogEntry> FindEntry(const sql::Name& name, Privilege privilege);
   CatalogEntry ResolveEntry(const sql::Name& name, Privilege privilege);
+  // Sorted by name. `space` is spelled as stored.
+  std::vector<CatalogEntry> List(const std::string& space);
   Error NotFound(const sql::Name& name);
 
   // With the current namespace filled in. Neither need exist.
@@ -74,18 +81,29 @@ class Resolver {
 
   // Until this call, a table keeps the snapshot that it first resolved to.
   void EndStatement();
+  // From the first of these to the second, tables are as the transaction has them.
+  void BeginTransaction(std::unique_ptr<Transaction> transaction);
+  std::unique_ptr<Transaction> EndTransaction();
+  // Null outside a transaction.
+  Transaction* GetTransaction() { return transaction_.get(); }
+
   // The views that this statement has resolved for reading.
   const std::vector<TableName>& ViewsRead() const { return views_read_; }
 
   const std::string& CurrentNamespace() const { return current_namespace_; }
   void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
+  bool IsTemporaryView(const sql::Name& name) const;
   // By name in lower case.
   std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
 
  private:
   std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
-  std::optional<OpenTable> Pin(const std::string& label, std::optional<TableName> name,
-                               const std::function<std::shared_ptr<Table>()>& open);
+  std::optional<OpenTable> OpenByPath(const Format& format, const std::string& location);
+  OpenTable Open(const CatalogEntry& entry);
+  std::optional<OpenTable> FindPinned(const std::string& label) const;
+  OpenTable Pin(OpenTable table);
+  // The tables that the transaction has used, whatever the catalog says of them by now.
+  std::vector<CatalogEntry> TransactionEntries() const;
 
   Catalog& catalog_;
   const Formats& formats_;
@@ -94,6 +112,8 @@ class Resolver {
   std::string current_namespace_{kDefaultNamespace};
   std::map<std::string, OpenView> temporary_views_;
   std::map<std::string, OpenTable> pinned_;
+  std::optional<CatalogMoment> moment_;  // When the statement, or the transaction, opened its first table.
+  std::unique_ptr<Transaction> transaction_;
   std::vector<TableName> views_read_;
 };
 

@@ -76,6 +76,13 @@ struct Use {
   Name space;
 };
 
+struct TransactionControl {
+  enum class Step : std::uint8_t { kBegin, kCommit, kRollback };
+
+  Step step = Step::kBegin;
+  bool read_only = false;
+};
+
 // SHOW and DESCRIBE, other than DESCRIBE of a query. As a subquery it is respelled to lochan_show('its
 // text').
 struct Show {
@@ -263,8 +270,9 @@ struct CallProcedure {
   std::vector<Argument> arguments;
 };
 
-using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
-                               CreateView, Drop, Truncate, Rename, AddColumns, SetProperties, UnsetProperties,
-                               Insert, Update, Delete, Merge, CopyInto, Restore, CallProcedure>;
+using Statement =
+    std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
+                 Drop, Truncate, Rename, AddColumns, SetProperties, UnsetProperties, Insert, Update, Delete,
+                 Merge, CopyInto, Restore, CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

@@ -37,6 +37,8 @@ Statement ParseSet(Cursor& cursor);
 Statement ParseReset(Cursor& cursor);
 Statement ParseUse(Cursor& cursor);
 Statement ParseExplain(Cursor& cursor);
+// From its first word.
+std::optional<TransactionControl> AcceptTransactionControl(Cursor& cursor);
 
 // SHOW and DESCRIBE, each from its first word.
 bool LooksAtShow(const Cursor& cursor);

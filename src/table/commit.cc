@@ -1,7 +1,8 @@
 // An attempt lands, loses, or gets no answer. One with no answer may have landed, or may yet land, so the
 // loop is "in doubt" until it finds its commit id or sees another writer take the place that the attempt
 // aimed for. While in doubt it deletes nothing, cannot be cancelled, and fails only with kCommitUnknown.
-// Trying again is safe even then, because two attempts on one base cannot both land.
+// Trying again is safe even then, because two attempts on one base cannot both land. The parts of an attempt
+// land together, so what is found out about one of them holds for all.
 #include "table/commit.h"
 
 #include <algorithm>
@@ -22,15 +23,14 @@ bool HasCode(const std::exception& failure, ErrorCode code) {
   return error != nullptr && error->Code() == code;
 }
 
+bool Creates(const TableChange& part) { return part.change->operation == Operation::kCreate; }
+
+using Prepared = std::vector<std::unique_ptr<PreparedCommit>>;
+
 class CommitLoop {
  public:
-  CommitLoop(Table& table, std::shared_ptr<const Snapshot> base, const Change& change,
-             const Services& services, const Cancellation& cancellation)
-      : table_(table),
-        base_(std::move(base)),
-        change_(change),
-        services_(services),
-        cancellation_(cancellation) {}
+  CommitLoop(std::vector<TableChange> parts, const Services& services, const Cancellation& cancellation)
+      : parts_(std::move(parts)), services_(services), cancellation_(cancellation) {}
 
   CommitReport Run() {
     for (int round = 0;; ++round) {
@@ -53,39 +53,35 @@ class CommitLoop {
   bool Attempt() {
     if (!doubt_) cancellation_.ThrowIfRequested();
     ++report_.attempts;
-    const std::unique_ptr<PreparedCommit> prepared = Prepare();
-    if (Publish(*prepared) == PublishResult::kConflict) {
-      has_lost_ = true;
-      Discard(*prepared);
+    const Prepared prepared = Prepare();
+    if (Publish(prepared) == PublishResult::kConflict) {
+      // With several tables it may have been over any of them.
+      has_lost_ = has_lost_ || parts_.size() == 1;
+      Discard(prepared);
       return false;
     }
-    if (const auto* upgrading = dynamic_cast<const MayUpgrade*>(prepared.get())) {
-      if (const auto upgrade = upgrading->Upgrade())
-        report_.warnings.push_back(*upgrade + "; older engines may no longer open it");
-    }
-    try {
-      prepared->AfterPublish();
-    } catch (const std::exception& failure) {
-      report_.warnings.push_back(std::string("the commit landed, but upkeep after it failed: ") +
-                                 failure.what());
-    }
+    for (const auto& commit : prepared) AfterPublish(*commit);
     return true;
   }
 
-  std::unique_ptr<PreparedCommit> Prepare() {
+  Prepared Prepare() {
+    Prepared prepared;
     try {
-      return table_.Prepare(*base_, change_);
+      for (const auto& [table, base, change] : parts_) prepared.push_back(table->Prepare(*base, *change));
+      return prepared;
     } catch (const Error& error) {
+      Discard(prepared);
       // Doubt about a file that nothing points to yet is no doubt about the commit.
       if (error.Code() == ErrorCode::kCommitUnknown) throw Error(ErrorCode::kIo, error.Text());
       throw;
     }
   }
 
-  PublishResult Publish(PreparedCommit& prepared) {
+  PublishResult Publish(const Prepared& prepared) {
+    std::vector<PreparedCommit*> commits;
+    for (const auto& commit : prepared) commits.push_back(commit.get());
     try {
-      PreparedCommit* const only = &prepared;
-      return table_.GetPublisher().Publish({&only, 1});
+      return parts_.front().table->GetPublisher().Publish(commits);
     } catch (const std::exception& failure) {
       if (HasCode(failure, ErrorCode::kCommitUnknown)) doubt_ = failure.what();
       Discard(prepared);
@@ -93,53 +89,78 @@ class CommitLoop {
     }
   }
 
-  void Discard(PreparedCommit& prepared) const {
-    if (doubt_) return;
+  void AfterPublish(PreparedCommit& commit) {
+    if (const auto* upgrading = dynamic_cast<const MayUpgrade*>(&commit)) {
+      if (const auto upgrade = upgrading->Upgrade())
+        report_.warnings.push_back(*upgrade + "; older engines may no longer open it");
+    }
     try {
-      prepared.Discard();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a stray file must not hide the real outcome.
+      commit.AfterPublish();
+    } catch (const std::exception& failure) {
+      report_.warnings.push_back(std::string("the commit landed, but upkeep after it failed: ") +
+                                 failure.what());
     }
   }
 
-  // Moves the base up to the table's present state. Returns whether that already holds the change.
-  bool CatchUp() {
-    if (change_.operation == Operation::kCreate) return CatchUpOnCreate();
-    // In this order: were the commit id sought first, the change could land just after, and become its own
-    // base.
-    std::shared_ptr<const Snapshot> latest = LatestAfter(table_, *base_);
-    if (doubt_) {
-      // Iceberg makes no version of a change to the definition alone, and so has nowhere to keep its id.
-      const bool only_alters = change_.operation == Operation::kAlter;
-      if ((only_alters && latest->Definition() == change_.definition) || FindOwnCommit()) return true;
-      if (!only_alters && latest->Version() != base_->Version()) doubt_.reset();
+  void Discard(const Prepared& prepared) const {
+    if (doubt_) return;
+    for (const auto& commit : prepared) {
+      try {
+        commit->Discard();
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a stray file must not hide the real outcome.
+      }
     }
-    // An edit is planned anew on whatever it follows.
-    if (change_.operation != Operation::kEdit) CheckForConflicts(table_, *base_, *latest, change_);
-    base_ = std::move(latest);
+  }
+
+  // Moves each base up to its table's present state. Returns whether that already holds the changes.
+  bool CatchUp() {
+    // In this order: were the commit id sought first, a change could land just after, and become its own
+    // base.
+    std::vector<TableChange> moved = parts_;
+    for (TableChange& part : moved) {
+      if (!Creates(part)) part.base = LatestAfter(*part.table, *part.base);
+    }
+    if (doubt_ && HasLanded(moved)) return true;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      const bool only_alters = parts_[i].change->operation == Operation::kAlter;
+      if (!only_alters && moved[i].base->Version() != parts_[i].base->Version()) doubt_.reset();
+    }
+    for (std::size_t i = 0; i < parts_.size(); ++i) CheckWinners(parts_[i], *moved[i].base);
+    parts_ = std::move(moved);
     return false;
   }
 
-  bool CatchUpOnCreate() {
-    if (doubt_ && FindOwnCommit()) return true;
-    if (!has_lost_) return false;
-    doubt_.reset();
-    throw Error(
-        ErrorCode::kAlreadyExists,
-        {.what = "the table already exists: another writer has just created it", .where = table_.Location()});
+  bool HasLanded(const std::vector<TableChange>& moved) const {
+    // Iceberg makes no version of a change to the definition alone, and so may no longer have its id.
+    const auto is_in_effect = [](const TableChange& part) {
+      return part.change->operation == Operation::kAlter &&
+             part.base->Definition() == part.change->definition;
+    };
+    const auto has_id = [](const TableChange& part) {
+      return part.table->HasCommit(*part.base, part.change->commit_id);
+    };
+    return std::ranges::all_of(moved, is_in_effect) || std::ranges::any_of(parts_, has_id);
   }
 
-  bool FindOwnCommit() { return table_.HasCommit(*base_, change_.commit_id); }
+  void CheckWinners(const TableChange& part, const Snapshot& latest) {
+    if (Creates(part) && has_lost_) {
+      doubt_.reset();
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = "the table already exists: another writer has just created it",
+                   .where = part.table->Location()});
+    }
+    // An edit is planned anew on whatever it follows.
+    if (!Creates(part) && part.change->operation != Operation::kEdit)
+      CheckForConflicts(*part.table, *part.base, latest, *part.change);
+  }
 
   [[noreturn]] void GiveUp(const std::string& cause) const {
-    throw Error(ErrorCode::kCommitUnknown,
-                {.what = "cannot tell whether the commit landed: " + cause,
-                 .where = table_.Location(),
-                 .next = "look at the table's history before running the statement again"});
+    throw Error(ErrorCode::kCommitUnknown, {.what = "cannot tell whether the commit landed: " + cause,
+                                            .where = parts_.front().table->Location(),
+                                            .next = "look at the table's history before trying again"});
   }
 
-  Table& table_;
-  std::shared_ptr<const Snapshot> base_;
-  const Change& change_;
+  std::vector<TableChange> parts_;
   const Services& services_;
   const Cancellation& cancellation_;
 
@@ -153,7 +174,13 @@ class CommitLoop {
 
 CommitReport Commit(Table& table, std::shared_ptr<const Snapshot> base, const Change& change,
                     const Services& services, const Cancellation& cancellation) {
-  return CommitLoop(table, std::move(base), change, services, cancellation).Run();
+  return CommitTogether({{.table = &table, .base = std::move(base), .change = &change}}, services,
+                        cancellation);
+}
+
+CommitReport CommitTogether(std::vector<TableChange> parts, const Services& services,
+                            const Cancellation& cancellation) {
+  return CommitLoop(std::move(parts), services, cancellation).Run();
 }
 
 void BackOff(int attempt, const Services& services) {

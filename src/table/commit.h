@@ -31,6 +31,16 @@ struct CommitReport {
 CommitReport Commit(Table& table, std::shared_ptr<const Snapshot> base, const Change& change,
                     const Services& services, const Cancellation& cancellation);
 
+struct TableChange {
+  Table* table = nullptr;
+  std::shared_ptr<const Snapshot> base;
+  const Change* change = nullptr;
+};
+
+// The same for one or more tables that share a Publisher: all of the changes land, or none.
+CommitReport CommitTogether(std::vector<TableChange> parts, const Services& services,
+                            const Cancellation& cancellation);
+
 // Waits before try number `attempt` + 1: longer as attempts mount, with jitter, and never long.
 void BackOff(int attempt, const Services& services);
 

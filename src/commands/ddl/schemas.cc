@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
 #include "sql/parser.h"
+#include "table/transaction.h"
 
 namespace lochan::commands {
 namespace {
@@ -24,6 +25,8 @@ bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Pr
         {.what = fmt::format("the schema name {} is reserved", DisplayName(name)), .next = "choose another"});
   }
   if (context.catalog.FindNamespace(name)) return false;
+  if (context.resolver.GetTransaction() != nullptr)
+    throw NotInTransaction(fmt::format("making the schema {}", DisplayName(name)));
   try {
     context.catalog.CreateNamespace(name, properties);
     return true;

@@ -222,7 +222,7 @@ class Loader {
     std::set<std::string> inferred;
     for (const Field* column : NewColumns()) inferred.insert(column->name);
     if (row_count_ == 0) loaded.clear();
-    progress_.Commit(context_.services.store, *write_, std::move(loaded), std::move(inferred));
+    progress_.Commit(context_, *write_, std::move(loaded), std::move(inferred));
   }
 
   std::vector<const Field*> NewColumns() const {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "storage/location.h"
+#include "table/transaction.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -54,7 +55,7 @@ const LoadedFile* Progress::Find(const std::string& path) const {
   return nullptr;
 }
 
-void Progress::Commit(ObjectStore& store, TableWrite& write, LoadedFiles files,
+void Progress::Commit(Context& context, TableWrite& write, LoadedFiles files,
                       std::set<std::string> inferred_columns) const {
   if (files.empty() && inferred_columns.empty()) return write.Commit();
   inferred_columns.insert(inferred_columns_.begin(), inferred_columns_.end());
@@ -70,6 +71,7 @@ void Progress::Commit(ObjectStore& store, TableWrite& write, LoadedFiles files,
     json["files"][PercentEncode(path, "/")] = {{"stamp", file.stamp}, {"checksum", file.checksum}};
   }
 
+  ObjectStore& store = context.services.store;
   const Table& table = *write.Target().table;
   const std::string text = json.dump();
   std::int64_t sequence = (chain_.empty() ? 0 : chain_.front().sequence) + 1;
@@ -82,6 +84,8 @@ void Progress::Commit(ObjectStore& store, TableWrite& write, LoadedFiles files,
     if (error.Code() != ErrorCode::kCommitUnknown) store.Delete(RecordLocation(table, sequence));
     throw;
   }
+  if (Transaction* transaction = context.resolver.GetTransaction())
+    transaction->Own(RecordLocation(table, sequence));
 }
 
 }  // namespace lochan::commands::load

@@ -37,7 +37,7 @@ class Progress {
   const std::set<std::string>& InferredColumns() const { return inferred_columns_; }
 
   // Commits `write` together with a record of what it adds. Throws kConflict if another load came first.
-  void Commit(ObjectStore& store, TableWrite& write, LoadedFiles files,
+  void Commit(Context& context, TableWrite& write, LoadedFiles files,
               std::set<std::string> inferred_columns) const;
 
  private:

@@ -42,7 +42,7 @@ ListedRelation Schemas(Context& context, const sql::Show& show) {
 
 ListedRelation Tables(Context& context, const sql::Show& show) {
   std::vector<Row> rows;
-  for (const CatalogEntry& entry : context.catalog.List(context.resolver.ResolveNamespace(show.name))) {
+  for (const CatalogEntry& entry : context.resolver.List(context.resolver.ResolveNamespace(show.name))) {
     if ((show.kind == Kind::kViews && !entry.view) || !IsLike(entry.name.name, show.argument)) continue;
     rows.push_back(
         {{entry.name.space}, {entry.name.name}, {std::string(entry.view ? "view" : entry.format->Name())}});

@@ -9,12 +9,13 @@
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "storage/location.h"
+#include "table/pending.h"
 
 namespace lochan::delta {
 namespace {
 
 const DeltaSnapshot& AsDelta(const Snapshot& snapshot) {
-  return dynamic_cast<const DeltaSnapshot&>(snapshot);
+  return dynamic_cast<const DeltaSnapshot&>(CommittedPart(snapshot));
 }
 
 Error PlaceTaken(const std::string& location) {

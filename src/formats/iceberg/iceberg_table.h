@@ -7,6 +7,7 @@
 
 #include "formats/iceberg/iceberg_snapshot.h"
 #include "formats/iceberg/table_files.h"
+#include "table/pending.h"
 #include "table/refs.h"
 #include "table/table.h"
 
@@ -57,7 +58,7 @@ class IcebergTable : public Table, public HasRefs {
 
 // A snapshot that came from an Iceberg table.
 inline const IcebergSnapshot& AsIceberg(const Snapshot& snapshot) {
-  return dynamic_cast<const IcebergSnapshot&>(snapshot);
+  return dynamic_cast<const IcebergSnapshot&>(CommittedPart(snapshot));
 }
 
 }  // namespace lochan::iceberg

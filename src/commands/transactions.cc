@@ -1,0 +1,116 @@
+#include "commands/transactions.h"
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <utility>
+#include <variant>
+
+#include "commands/table_write.h"
+#include "table/transaction.h"
+
+namespace lochan::commands {
+namespace {
+
+using Step = sql::TransactionControl::Step;
+
+template <typename... Kinds>
+bool IsAnyOf(const sql::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement) || ...);
+}
+
+// Those that change a table through TableWrite, and nothing else.
+bool CanWaitForCommit(const sql::Statement& statement) {
+  return IsAnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::Truncate, sql::CopyInto,
+                 sql::CreateTable, sql::AddColumns, sql::SetProperties, sql::UnsetProperties>(statement);
+}
+
+bool IsOnTemporaryView(Context& context, const sql::Statement& statement) {
+  if (const auto* create = std::get_if<sql::CreateView>(&statement)) return create->temporary;
+  const auto* drop = std::get_if<sql::Drop>(&statement);
+  return drop != nullptr && drop->kind == sql::Drop::Kind::kView &&
+         context.resolver.IsTemporaryView(drop->name);
+}
+
+void Begin(Context& context, const sql::TransactionControl& begin) {
+  if (context.resolver.GetTransaction() != nullptr) {
+    throw Error(ErrorCode::kInvalid, {.what = "a transaction is open already, and they do not nest",
+                                      .next = "end each with COMMIT or ROLLBACK before the next BEGIN"});
+  }
+  context.resolver.BeginTransaction(std::make_unique<Transaction>(
+      context.services, begin.read_only ? Transaction::State::kReadOnly : Transaction::State::kOpen));
+  context.sink.Outcome("began a transaction");
+}
+
+void CommitAll(Context& context, Transaction& transaction) {
+  if (transaction.GetState() == Transaction::State::kFailed) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the transaction was rolled back, since a statement in it failed",
+                 .next = "run it again from BEGIN"});
+  }
+  try {
+    const std::int64_t tables = transaction.ChangedTables();
+    for (const std::string& warning : transaction.Commit(context.cancellation).warnings)
+      context.sink.Warning(warning);
+    context.sink.Outcome(tables == 0 ? "committed; nothing had changed"
+                                     : "committed changes to " + Counted(tables, "table"));
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kConflict && error.Code() != ErrorCode::kAlreadyExists) throw;
+    throw Error(ErrorCode::kConflict, {.what = error.Text().what,
+                                       .where = error.Text().where,
+                                       .next = "the transaction was rolled back; run it again from BEGIN"});
+  }
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::TransactionControl& control) {
+  if (control.step == Step::kBegin) return Begin(context, control);
+  const std::unique_ptr<Transaction> transaction = context.resolver.EndTransaction();
+  if (!transaction) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "no transaction is open",
+                 .next = "without BEGIN each statement commits by itself; RESTORE undoes one"});
+  }
+  if (control.step == Step::kCommit) return CommitAll(context, *transaction);
+  context.sink.Outcome("rolled back");
+}
+
+bool OnlyReads(const sql::Statement& statement) {
+  return IsAnyOf<sql::Query, sql::CopyTo, sql::Explain, sql::Set, sql::Use, sql::Show>(statement);
+}
+
+void AdmitToTransaction(Context& context, const sql::Statement& statement) {
+  const Transaction* transaction = context.resolver.GetTransaction();
+  if (transaction == nullptr || IsAnyOf<sql::TransactionControl>(statement)) return;
+  if (transaction->GetState() == Transaction::State::kFailed) {
+    throw Error(ErrorCode::kInvalid, {.what = "an earlier statement of this transaction failed",
+                                      .next = "end it with ROLLBACK, and run it again from BEGIN"});
+  }
+  if (OnlyReads(statement) || IsOnTemporaryView(context, statement)) return;
+  if (transaction->GetState() == Transaction::State::kReadOnly) {
+    throw Error(ErrorCode::kReadOnly,
+                {.what = "the transaction is read-only", .next = "begin it without READ ONLY"});
+  }
+  if (!CanWaitForCommit(statement)) throw NotInTransaction("this statement");
+}
+
+void NoteReadsOfTransaction(Context& context) {
+  Transaction* transaction = context.resolver.GetTransaction();
+  if (transaction == nullptr) return;
+  for (const auto& [label, member] : transaction->Members()) {
+    if (const auto rows = context.engine.ReadsOf(*member.present)) transaction->DependOn(label, *rows);
+  }
+}
+
+CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
+  Transaction* transaction = context.resolver.GetTransaction();
+  if (transaction == nullptr)
+    return Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+  if (transaction->Join(target.label, target.name, target.table, target.snapshot).present != target.snapshot)
+    throw NotInTransaction(fmt::format("this write to {}", target.label));
+  transaction->Record(target.label, change);
+  return {};
+}
+
+}  // namespace lochan::commands

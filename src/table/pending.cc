@@ -1,0 +1,207 @@
+#include "table/pending.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "base/error.h"
+#include "table/pruning.h"
+
+namespace lochan {
+namespace {
+
+bool IsAlike(FieldId id, const Schema& one, const Schema& other) {
+  const Field* here = one.FindField(id);
+  const Field* there = other.FindField(id);
+  return here != nullptr && there != nullptr && here->type == there->type;
+}
+
+// Bounds are held in the way of the type that they were taken for.
+void DropStaleStats(DataFile& file, const Schema& before, const Schema& after) {
+  std::erase_if(file.stats, [&](const ColumnStats& stats) { return !IsAlike(stats.field, before, after); });
+}
+
+void NameNewFields(std::vector<FieldNames>& names, const std::vector<Field>& fields) {
+  for (const Field& field : fields) {
+    auto known = std::ranges::find(names, field.id, &FieldNames::field);
+    if (known == names.end()) known = names.insert(known, {.field = field.id, .names = {field.name}});
+    NameNewFields(known->children, field.type.children);
+  }
+}
+
+bool StartsAfresh(Operation operation) {
+  return operation == Operation::kCreate || operation == Operation::kReplace;
+}
+
+class PendingSnapshot final : public Snapshot {
+ public:
+  PendingSnapshot(std::shared_ptr<const Snapshot> base, std::shared_ptr<const Change> change)
+      : base_(std::move(base)), change_(std::move(change)), mapping_(base_->Mapping()) {
+    for (const DataFile& file : change_->removed) removed_.insert(file.key);
+    for (const DeletedRows& rows : change_->deleted) deleted_.emplace(rows.file.key, rows.positions);
+    if (mapping_.by_id) return;
+    if (StartsAfresh(change_->operation)) mapping_.names.clear();
+    NameNewFields(mapping_.names, Definition().schema.columns);
+  }
+
+  const Snapshot& Base() const { return *base_; }
+
+  std::optional<VersionId> Version() const override { return base_->Version(); }
+  const TableDefinition& Definition() const override {
+    return change_->definition ? *change_->definition : base_->Definition();
+  }
+  const ColumnMapping& Mapping() const override { return mapping_; }
+
+  void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override {
+    const auto offer = [&](ScanTask task) {
+      if (MatchFile(request.filter, Definition().schema, task.file) == Match::kNone) return;
+      if (const auto rows = deleted_.find(task.file.key); rows != deleted_.end())
+        task.pending_deletes = rows->second;
+      visit(std::move(task));
+    };
+    if (!StartsAfresh(change_->operation)) ScanBase(request, offer);
+    for (DataFile file : change_->added) {
+      file.key = file.location;
+      offer({.file = std::move(file)});
+    }
+  }
+
+  FileTotals Totals() const override {
+    FileTotals totals = base_->Totals();
+    totals.files += std::ssize(change_->added) - std::ssize(change_->removed);
+    for (const DataFile& file : change_->added) totals.bytes += file.size_bytes;
+    for (const DataFile& file : change_->removed) totals.bytes -= file.size_bytes;
+    return totals;
+  }
+
+  std::optional<std::int64_t> DistinctCount(FieldId column) const override {
+    return base_->DistinctCount(column);
+  }
+
+  std::optional<std::int64_t> WriterSequence(const std::string& writer) const override {
+    if (change_->progress && change_->progress->writer == writer) return change_->progress->sequence;
+    return base_->WriterSequence(writer);
+  }
+
+ private:
+  void ScanBase(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const {
+    const Schema& before = base_->Definition().schema;
+    const Schema& after = Definition().schema;
+    const bool is_altered = before != after;
+    base_->Scan({.filter = FilterOnBase(request.filter, after, before), .stats = request.stats},
+                [&](ScanTask task) {
+                  if (removed_.contains(task.file.key)) return;
+                  if (is_altered) DropStaleStats(task.file, before, after);
+                  visit(std::move(task));
+                });
+  }
+
+  const std::shared_ptr<const Snapshot> base_;
+  const std::shared_ptr<const Change> change_;
+  ColumnMapping mapping_;
+  std::unordered_set<std::string_view> removed_;
+  std::unordered_map<std::string_view, std::shared_ptr<const PositionSet>> deleted_;
+};
+
+Error NotInOneCommit(std::string_view step) {
+  return {ErrorCode::kUnsupported,
+          {.what = fmt::format("a transaction cannot {}", step), .next = "COMMIT between the two"}};
+}
+
+// Returns the files that `change` no longer adds.
+std::vector<std::string> Remove(Change& change, std::vector<DataFile> files) {
+  std::unordered_set<std::string> keys;
+  for (const DataFile& file : files) keys.insert(file.key);
+  std::erase_if(change.deleted, [&](const DeletedRows& rows) { return keys.contains(rows.file.key); });
+  std::vector<std::string> unused;
+  std::erase_if(change.added, [&](const DataFile& file) {
+    if (keys.erase(file.location) == 0) return false;
+    unused.push_back(file.location);
+    return true;
+  });
+  for (DataFile& file : files) {
+    if (keys.contains(file.key)) change.removed.push_back(std::move(file));
+  }
+  return unused;
+}
+
+void Delete(Change& change, std::vector<DeletedRows> deleted) {
+  std::unordered_set<std::string_view> keys;
+  for (const DeletedRows& rows : deleted) keys.insert(rows.file.key);
+  std::erase_if(change.deleted, [&](const DeletedRows& rows) { return keys.contains(rows.file.key); });
+  std::ranges::move(deleted, std::back_inserter(change.deleted));
+}
+
+// No version would record the id of such a field, so a later one could be given the id, and with it the
+// values.
+bool LosesNewField(const std::vector<Field>& fields, const Schema& base, const Schema& after) {
+  return std::ranges::any_of(fields, [&](const Field& field) {
+    return (field.id > base.last_id && after.FindField(field.id) == nullptr) ||
+           LosesNewField(field.type.children, base, after);
+  });
+}
+
+// A commit describes all of its new files by the definition that it ends with.
+void Redefine(const TableDefinition& base, Change& change, TableDefinition after) {
+  const TableDefinition& before = change.definition ? *change.definition : base;
+  if (!change.added.empty() && before.partitioning != after.partitioning)
+    throw NotInOneCommit("write rows to a table and then change its partitioning");
+  if (!change.added.empty() && LosesNewField(before.schema.columns, base.schema, after.schema))
+    throw NotInOneCommit("write rows with a new column and then drop that column");
+  for (DataFile& file : change.added) {
+    DropStaleStats(file, before.schema, after.schema);
+    file.is_sorted &= before.sort_order == after.sort_order;
+  }
+  change.definition = std::move(after);
+}
+
+Operation Combined(Operation earlier, Operation later) {
+  if (earlier == Operation::kCreate || later == Operation::kAlter || earlier == later) return earlier;
+  if (earlier == Operation::kAlter || StartsAfresh(later)) return later;
+  return earlier == Operation::kReplace ? earlier : Operation::kMerge;
+}
+
+}  // namespace
+
+std::shared_ptr<const Snapshot> WithChange(std::shared_ptr<const Snapshot> base,
+                                           std::shared_ptr<const Change> change) {
+  return std::make_shared<const PendingSnapshot>(std::move(base), std::move(change));
+}
+
+const Snapshot& CommittedPart(const Snapshot& snapshot) {
+  const auto* pending = dynamic_cast<const PendingSnapshot*>(&snapshot);
+  return pending == nullptr ? snapshot : pending->Base();
+}
+
+Predicate FilterOnBase(const Predicate& filter, const Schema& present, const Schema& base) {
+  const auto is_alike = [&](FieldId field) { return IsAlike(field, present, base); };
+  return std::ranges::all_of(filter.Fields(), is_alike) ? filter : Predicate();
+}
+
+Composed Compose(const Snapshot& base, Change earlier, Change later) {
+  if (later.restore_to || later.edit) {
+    throw Error(ErrorCode::kUnsupported, {.what = "a transaction cannot change a table's history"});
+  }
+  if (earlier.progress && later.progress && earlier.progress->writer != later.progress->writer)
+    throw NotInOneCommit("load a table with two loaders");
+
+  Composed composed{.change = std::move(earlier)};
+  Change& change = composed.change;
+  composed.unused = Remove(change, std::move(later.removed));
+  Delete(change, std::move(later.deleted));
+  if (later.definition) Redefine(base.Definition(), change, *std::move(later.definition));
+  std::ranges::move(later.added, std::back_inserter(change.added));
+  if (later.progress) change.progress = std::move(later.progress);
+  change.summary.merge(later.summary);
+
+  change.operation = Combined(change.operation, later.operation);
+  const bool has_rows = !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
+  if (!has_rows && !change.progress && !StartsAfresh(change.operation)) change.operation = Operation::kAlter;
+  return composed;
+}
+
+}  // namespace lochan
