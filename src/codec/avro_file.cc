@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <utility>
 
 #include "codec/compression.h"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::string_view kMagic = "Obj\x01";
 constexpr std::size_t kSyncBytes = 16;
+constexpr std::array<std::string_view, 4> kCodecNames = {"null", "deflate", "snappy", "zstandard"};
 
 Error TooLarge() {
   return {ErrorCode::kLimit,
@@ -35,6 +37,16 @@ std::string ReadBlock(std::string_view block, std::string_view codec, std::size_
   if (codec == "zstandard") return Decompress(block, Compression::kZstd, max_bytes);
   if (codec == "snappy") return ReadSnappyBlock(block, max_bytes);
   throw Error(ErrorCode::kUnsupported, {.what = fmt::format("the Avro codec '{}' is not supported", codec)});
+}
+
+std::string WriteBlock(const std::string& records, Codec codec) {
+  if (codec == Codec::kNull) return records;
+  if (codec == Codec::kDeflate) return Compress(records, Compression::kDeflate);
+  if (codec == Codec::kZstandard) return Compress(records, Compression::kZstd);
+  std::string block = Compress(records, Compression::kSnappy);
+  const std::uint32_t checksum = Crc32(records);
+  for (const int shift : {24, 16, 8, 0}) block += static_cast<char>(checksum >> shift);
+  return block;
 }
 
 }  // namespace
@@ -70,11 +82,11 @@ File ReadFile(std::string_view bytes) {
 }
 
 std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
-                      const Encoder& records, IdSource& ids) {
+                      const Encoder& records, IdSource& ids, Codec codec) {
   if (records.Output().size() > kMaxRecordBytes) throw TooLarge();
   Metadata header = metadata;
   header["avro.schema"] = schema_json;
-  header["avro.codec"] = "deflate";
+  header["avro.codec"] = kCodecNames.at(static_cast<std::size_t>(codec));
   Encoder pairs;
   for (const auto& [key, value] : header) {
     pairs.Bytes(key);
@@ -88,7 +100,7 @@ std::string WriteFile(std::string_view schema_json, const Metadata& metadata, st
   file.Raw(sync);
   if (record_count > 0) {
     file.Long(static_cast<std::int64_t>(record_count));
-    file.Bytes(Deflate(records.Output()));
+    file.Bytes(WriteBlock(records.Output(), codec));
     file.Raw(sync);
   }
   return file.Output();

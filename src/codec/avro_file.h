@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -17,6 +18,8 @@ namespace lochan::avro {
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{1} << 30;
 
 using Metadata = std::map<std::string, std::string>;
+
+enum class Codec : std::uint8_t { kNull, kDeflate, kSnappy, kZstandard };
 
 struct File {
   Metadata metadata;  // The writer's own keys: those that do not start with "avro.".
@@ -38,8 +41,8 @@ struct File {
 // Reads the codecs null, deflate, snappy and zstandard. Throws kCorrupt, kUnsupported or kLimit.
 File ReadFile(std::string_view bytes);
 
-// Deflates the records as one block, so that a copy cut short cannot pass for a file with fewer of them.
+// Stores the records as one block, so that a copy cut short cannot pass for a file with fewer of them.
 std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
-                      const Encoder& records, IdSource& ids);
+                      const Encoder& records, IdSource& ids, Codec codec = Codec::kDeflate);
 
 }  // namespace lochan::avro

@@ -86,17 +86,9 @@ std::string Unzstd(std::string_view bytes, std::size_t max_bytes) {
   }
 }
 
-}  // namespace
-
-std::string Decompress(std::string_view bytes, Compression compression, std::size_t max_bytes) {
-  if (compression == Compression::kSnappy) return Unsnappy(bytes, max_bytes);
-  if (compression == Compression::kZstd) return Unzstd(bytes, max_bytes);
-  return Inflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow, max_bytes);
-}
-
-std::string Deflate(std::string_view bytes) {
+std::string Deflate(std::string_view bytes, int window) {
   z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kBareWindow, kDefaultMemoryLevel, Z_DEFAULT_STRATEGY) !=
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window, kDefaultMemoryLevel, Z_DEFAULT_STRATEGY) !=
       Z_OK) {
     throw std::bad_alloc();
   }
@@ -109,6 +101,34 @@ std::string Deflate(std::string_view bytes) {
   }
   result.resize(stream.total_out);
   return result;
+}
+
+std::string Snappy(std::string_view bytes) {
+  std::string result;
+  snappy::Compress(bytes.data(), bytes.size(), &result);
+  return result;
+}
+
+std::string Zstd(std::string_view bytes) {
+  std::string result(ZSTD_compressBound(bytes.size()), '\0');
+  const std::size_t size = ZSTD_compress(result.data(), result.size(), bytes.data(), bytes.size(), 1);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  result.resize(size);
+  return result;
+}
+
+}  // namespace
+
+std::string Decompress(std::string_view bytes, Compression compression, std::size_t max_bytes) {
+  if (compression == Compression::kSnappy) return Unsnappy(bytes, max_bytes);
+  if (compression == Compression::kZstd) return Unzstd(bytes, max_bytes);
+  return Inflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow, max_bytes);
+}
+
+std::string Compress(std::string_view bytes, Compression compression) {
+  if (compression == Compression::kSnappy) return Snappy(bytes);
+  if (compression == Compression::kZstd) return Zstd(bytes);
+  return Deflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow);
 }
 
 std::uint32_t Crc32(std::string_view bytes) {

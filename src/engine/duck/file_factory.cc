@@ -1,15 +1,28 @@
 #include "engine/duck/file_factory.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
 #include "duckdb/main/client_context.hpp"
+#include "duckdb/parallel/task_scheduler.hpp"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
 namespace {
 
-constexpr std::int64_t kMaxRowGroupBytes = std::int64_t{64} << 20;
+// As rows take them in memory. A file can only end between row groups, so a small target size needs small
+// ones. Every thread encodes a row group of its own, in memory that cannot spill.
+std::int64_t RowGroupBytes(duckdb::ClientContext& context, const WriteLayout& layout) {
+  constexpr std::int64_t kUsualBytes = std::int64_t{64} << 20;
+  const auto memory =
+      static_cast<std::int64_t>(duckdb::BufferManager::GetBufferManager(context).GetMaxMemory());
+  const std::int64_t share = memory / duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
+  return std::min({layout.row_group_bytes.value_or(kUsualBytes), layout.target_file_bytes / 2, share / 4});
+}
 
 duckdb::CopyFunction FindParquetWriter(duckdb::ClientContext& context) {
   const auto transaction = duckdb::CatalogTransaction::GetSystemTransaction(*context.db);
@@ -36,9 +49,13 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
     : context_(context),
       spec_(std::make_shared<const PartitionSpec>(spec)),
       layout_(std::move(layout)),
+      row_group_bytes_(RowGroupBytes(context, layout_)),
       parquet_(FindParquetWriter(context)) {
   duckdb::CopyInfo info;
   info.options["compression"] = {duckdb::Value(layout_.compression)};
+  if (layout_.compression == "zstd" && layout_.compression_level)
+    info.options["compression_level"] = {duckdb::Value::BIGINT(*layout_.compression_level)};
+  info.options["write_bloom_filter"] = {duckdb::Value::BOOLEAN(false)};
   if (layout_.write_field_ids) info.options["field_ids"] = {duckdb::Value::STRUCT(FieldIds(layout_.columns))};
   duckdb::vector<std::string> names;
   for (const Field& column : layout_.columns) names.push_back(column.name);
@@ -46,11 +63,9 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
   options_ = parquet_.copy_to_bind(context, input, names, ToDuckTypes(layout_.columns));
 }
 
-// A file can only end between row groups, so a small target size needs small ones.
 bool FileFactory::FillsRowGroup(const duckdb::ColumnDataCollection& rows) const {
-  return rows.Count() >= DEFAULT_ROW_GROUP_SIZE ||
-         std::cmp_greater_equal(rows.SizeInBytes(),
-                                std::min(kMaxRowGroupBytes, layout_.target_file_bytes / 2));
+  return (!layout_.row_group_bytes && rows.Count() >= DEFAULT_ROW_GROUP_SIZE) ||
+         std::cmp_greater_equal(rows.SizeInBytes(), row_group_bytes_);
 }
 
 FileFactory::File::File(FileFactory& factory, const PartitionValues& partition)
@@ -62,34 +77,53 @@ FileFactory::File::File(FileFactory& factory, const PartitionValues& partition)
     const std::scoped_lock lock(factory.mutex_);
     factory.locations_.push_back(description_.location);
   }
-  const duckdb::CopyFunction& parquet = factory.parquet_;
-  writer_ = parquet.copy_to_initialize_global(factory.context_, *factory.options_,
-                                              StorePath(description_.location));
-  parquet.copy_to_get_written_statistics(factory.context_, *factory.options_, *writer_, written_);
+  InterceptNextWriter(factory.context_, description_.location, [this](std::unique_ptr<ObjectWriter> output) {
+    auto ending = std::make_unique<FileEnding>(factory_.layout_, std::move(output));
+    ending_ = ending.get();
+    return ending;
+  });
+  writer_ = factory.parquet_.copy_to_initialize_global(factory.context_, *factory.options_,
+                                                       StorePath(description_.location));
 }
 
-void FileFactory::File::Append(RowGroup rows) {
-  StatsCollector stats(factory_.layout_.columns);
-  for (duckdb::DataChunk& chunk : rows->Chunks()) stats.Add(chunk);
-  const auto count = static_cast<std::int64_t>(rows->Count());
+void FileFactory::File::Append(RowGroup rows) { Store(Encode(std::move(rows))); }
 
-  const duckdb::CopyFunction& parquet = factory_.parquet_;
-  const auto encoded =
-      parquet.prepare_batch(factory_.context_, *factory_.options_, *writer_, std::move(rows));
+void FileFactory::File::AppendSorted(std::vector<RowGroup> groups) {
+  std::vector<std::unique_ptr<Encoded>> encoded(groups.size());
+  ParallelFor(groups.size(),
+              [&](std::size_t i) { encoded[i] = std::make_unique<Encoded>(Encode(std::move(groups[i]))); });
+  for (const auto& group : encoded) Store(std::move(*group));
+  description_.is_sorted = true;
+}
+
+FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
+  Encoded group{.row_count = static_cast<std::int64_t>(rows->Count()),
+                .stats = StatsCollector(factory_.layout_.columns),
+                .filters = BuildBloomFilters(factory_.context_, factory_.layout_, *rows)};
+  for (duckdb::DataChunk& chunk : rows->Chunks()) group.stats.Add(chunk);
+  group.pages =
+      factory_.parquet_.prepare_batch(factory_.context_, *factory_.options_, *writer_, std::move(rows));
+  return group;
+}
+
+void FileFactory::File::Store(Encoded group) {
   const std::scoped_lock lock(mutex_);
-  parquet.flush_batch(factory_.context_, *factory_.options_, *writer_, *encoded);
-  stats_.Add(stats);
-  description_.record_count = description_.record_count.value_or(0) + count;
+  factory_.parquet_.flush_batch(factory_.context_, *factory_.options_, *writer_, *group.pages);
+  for (const PendingFilter& filter : group.filters) filter_bytes_ += filter.Size();
+  ending_->AddRowGroup(std::move(group.filters));
+  stats_.Add(group.stats);
+  description_.record_count = description_.record_count.value_or(0) + group.row_count;
 }
 
 bool FileFactory::File::IsFull() const {
-  return factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, factory_.layout_.target_file_bytes);
+  const std::int64_t room = std::max<std::int64_t>(0, factory_.layout_.target_file_bytes - filter_bytes_);
+  return factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, room);
 }
 
 void FileFactory::File::Close() {
-  factory_.parquet_.copy_to_finalize(factory_.context_, *factory_.options_, *writer_);
-  description_.size_bytes = static_cast<std::int64_t>(written_.file_size_bytes);
   description_.stats = stats_.Finish();
+  ending_->ExpectFooter(description_);
+  factory_.parquet_.copy_to_finalize(factory_.context_, *factory_.options_, *writer_);
   const std::scoped_lock lock(factory_.mutex_);
   factory_.closed_.push_back(std::move(description_));
 }

@@ -1,12 +1,14 @@
 // Writes a table's data files, a row group at a time, with DuckDB's Parquet writer. Thread-safe.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/function/copy_function.hpp"
+#include "engine/duck/file_ending.h"
 #include "engine/duck/stats_collector.h"
 #include "table/table.h"
 
@@ -23,14 +25,27 @@ class FileFactory {
 
     // Threads encode their row groups side by side.
     void Append(RowGroup rows);
+    // Encodes them side by side, and keeps their order. A file that is given no others counts as sorted.
+    void AppendSorted(std::vector<RowGroup> groups);
     bool IsFull() const;
     void Close();
 
    private:
+    struct Encoded {
+      duckdb::unique_ptr<duckdb::PreparedBatchData> pages;
+      std::int64_t row_count = 0;
+      StatsCollector stats;
+      std::vector<PendingFilter> filters;
+    };
+
+    Encoded Encode(RowGroup rows);
+    void Store(Encoded group);
+
     FileFactory& factory_;
     DataFile description_;
-    duckdb::CopyFunctionFileStatistics written_;
     duckdb::unique_ptr<duckdb::GlobalFunctionData> writer_;
+    FileEnding* ending_ = nullptr;  // Owned by `writer_`.
+    std::atomic<std::int64_t> filter_bytes_ = 0;
     std::mutex mutex_;
     StatsCollector stats_;
   };
@@ -50,6 +65,7 @@ class FileFactory {
   duckdb::ClientContext& context_;
   const std::shared_ptr<const PartitionSpec> spec_;
   const WriteLayout layout_;
+  const std::int64_t row_group_bytes_;
   const duckdb::CopyFunction parquet_;
   duckdb::unique_ptr<duckdb::FunctionData> options_;
   std::mutex mutex_;

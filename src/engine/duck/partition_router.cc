@@ -5,6 +5,8 @@
 #include "base/overloaded.h"
 #include "base/parallel.h"
 #include "duckdb/common/types/hash.hpp"
+#include "engine/duck/field_vector.h"
+#include "engine/duck/sorted_files.h"
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
@@ -28,23 +30,6 @@ void AppendKey(const Value& value, std::string& key) {
              value);
 }
 
-template <typename Fields>
-std::size_t IndexOf(const Fields& fields, FieldId id) {
-  return std::ranges::find(fields, id, &Field::id) - fields.begin();
-}
-
-// The flattened vector of a column, or of a field inside struct columns.
-duckdb::Vector& VectorOf(duckdb::DataChunk& rows, const Schema& schema, FieldId id) {
-  const std::vector<const Field*> path = schema.PathTo(id);
-  duckdb::Vector* vector = &rows.data[IndexOf(schema.columns, path.at(0)->id)];
-  for (std::size_t i = 1; i < path.size(); ++i) {
-    vector =
-        duckdb::StructVector::GetEntries(*vector)[IndexOf(path[i - 1]->type.children, path[i]->id)].get();
-  }
-  vector->Flatten(rows.size());
-  return *vector;
-}
-
 void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientContext& context) {
   if (!to) to = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, from.Types());
   to->Combine(from);
@@ -55,25 +40,37 @@ void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientCo
 // The files of one partition. Thread-safe.
 class PartitionRouter::Partition {
  public:
-  Partition(FileFactory& files, PartitionValues values) : files_(files), values_(std::move(values)) {}
+  Partition(const PartitionRouter& router, PartitionValues values)
+      : router_(router), files_(router.files_), values_(std::move(values)) {}
 
   void Write(RowGroup rows) {
+    if (router_.sorter_) {
+      WriteLater(*rows);
+      return;
+    }
     const std::shared_ptr<SharedFile> shared = Join();
     shared->file.Append(std::move(rows));
     if (Leave(shared)) shared->file.Close();
   }
 
-  // Pools what threads have left over, so that a small write makes one row group.
+  // Pools what threads have left over, so that a small write makes one row group. Rows that are to be
+  // sorted all wait here, in a buffer that spills to disk.
   void WriteLater(duckdb::ColumnDataCollection& rows) {
     std::unique_lock lock(mutex_);
     MoveRows(rows, leftovers_, files_.Context());
-    if (!files_.FillsRowGroup(*leftovers_)) return;
+    if (router_.sorter_ || !files_.FillsRowGroup(*leftovers_)) return;
     RowGroup full = std::move(leftovers_);
     lock.unlock();
     Write(std::move(full));
   }
 
-  void Finish() {
+  void Finish(std::size_t threads) {
+    if (leftovers_ && router_.sorter_) {
+      SortedFiles sorted(files_, values_, threads);
+      router_.sorter_->Sort(std::move(leftovers_), threads, router_.cancellation_,
+                            [&](duckdb::DataChunk& rows) { sorted.Append(rows); });
+      sorted.Finish();
+    }
     if (leftovers_) Write(std::move(leftovers_));
     if (current_) std::exchange(current_, nullptr)->file.Close();
   }
@@ -100,6 +97,7 @@ class PartitionRouter::Partition {
     return --shared->writers == 0 && shared != current_;
   }
 
+  const PartitionRouter& router_;
   FileFactory& files_;
   const PartitionValues values_;
   std::mutex mutex_;
@@ -153,7 +151,7 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
     std::vector<duckdb::Vector*> vectors;
     for (const PartitionField& field : spec_) {
       vectors.push_back(
-          field.transform.kind == TransformKind::kVoid ? nullptr : &VectorOf(rows, schema_, field.source));
+          field.transform.kind == TransformKind::kVoid ? nullptr : &FieldVector(rows, schema_, field.source));
     }
     std::vector<Destination*> used;
     PartitionValues values(spec_.size());
@@ -209,7 +207,11 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
 
 PartitionRouter::PartitionRouter(FileFactory& files, const TableDefinition& definition,
                                  const Cancellation& cancellation, int depth)
-    : files_(files), definition_(definition), cancellation_(cancellation), depth_(depth) {}
+    : files_(files),
+      definition_(definition),
+      cancellation_(cancellation),
+      depth_(depth),
+      sorter_(RowSorter::Make(files.Context(), files.Layout().columns, definition.sort_order)) {}
 
 PartitionRouter::~PartitionRouter() = default;
 
@@ -219,7 +221,7 @@ PartitionRouter::Partition* PartitionRouter::Open(const PartitionValues& values,
   const std::scoped_lock lock(mutex_);
   if (const auto known = partitions_.find(key); known != partitions_.end()) return known->second.get();
   if (partitions_.size() == kMaxOpenPartitions) return nullptr;
-  return (partitions_[key] = std::make_unique<Partition>(files_, values)).get();
+  return (partitions_[key] = std::make_unique<Partition>(*this, values)).get();
 }
 
 void PartitionRouter::SetAside(std::size_t buffer, duckdb::ColumnDataCollection& rows) {
@@ -235,7 +237,7 @@ void PartitionRouter::Finish(std::size_t threads) {
       open.size(),
       [&](std::size_t i) {
         cancellation_.ThrowIfRequested();
-        open[i]->Finish();
+        open[i]->Finish(std::max<std::size_t>(1, threads / open.size()));
       },
       threads);
 

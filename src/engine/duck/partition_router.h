@@ -4,7 +4,7 @@
 // The first partitions that are seen get a file each, and every thread fills row groups for them. Rows of
 // later partitions are set aside by hash, in buffers that spill to disk. At the end each of those buffers
 // goes through a router of its own, so the number of open files stays bounded however many partitions there
-// are.
+// are. If the table has a sort order, each partition is sorted at the end, and only then written.
 #pragma once
 
 #include <array>
@@ -17,6 +17,7 @@
 #include "base/cancellation.h"
 #include "engine/duck/file_factory.h"
 #include "engine/duck/query_runner.h"
+#include "engine/duck/row_sorter.h"
 
 namespace lochan::engine {
 
@@ -48,6 +49,7 @@ class PartitionRouter {
   const TableDefinition& definition_;
   const Cancellation& cancellation_;
   const int depth_;
+  const std::unique_ptr<const RowSorter> sorter_;  // Null if files are not sorted.
   std::mutex mutex_;
   std::unordered_map<std::string, std::unique_ptr<Partition>> partitions_;
   std::array<RowGroup, kSpillBuffers> set_aside_;

@@ -2,8 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <mutex>
+
+#include "duckdb/common/file_opener.hpp"
 #include "duckdb/common/file_system.hpp"
 #include "duckdb/common/types/value.hpp"
+#include "duckdb/main/client_context.hpp"
+#include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/database.hpp"
 #include "engine/duck/errors.h"
 
@@ -19,6 +25,30 @@ using duckdb::optional_ptr;
 constexpr const char* kSizeKey = "file_size";
 
 std::string LocationOf(const std::string& path) { return path.substr(StorePath("").size()); }
+
+// The writers that a connection is about to open, by location.
+class Interceptions final : public duckdb::ClientContextState {
+ public:
+  static Interceptions& Of(duckdb::ClientContext& context) {
+    return *context.registered_state->GetOrCreate<Interceptions>("lochan_interceptions");
+  }
+
+  void Add(const std::string& location, const WriterWrapper& wrap) {
+    const std::scoped_lock lock(mutex_);
+    wrappers_[location] = wrap;
+  }
+
+  // Empty if there is none.
+  WriterWrapper Take(const std::string& location) {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = wrappers_.extract(location);
+    return entry ? entry.mapped() : nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, WriterWrapper> wrappers_;
+};
 
 struct StoreHandle final : FileHandle {
   using FileHandle::FileHandle;
@@ -86,12 +116,12 @@ class StoreFileSystem final : public duckdb::FileSystem {
   bool SupportsOpenFileExtended() const override { return true; }
 
   duckdb::unique_ptr<FileHandle> OpenFileExtended(const duckdb::OpenFileInfo& file, FileOpenFlags flags,
-                                                  optional_ptr<FileOpener> /*opener*/) override {
+                                                  optional_ptr<FileOpener> opener) override {
     auto handle = duckdb::make_uniq<StoreHandle>(*this, file.path, flags);
     const std::string location = LocationOf(file.path);
     CalledByDuckDb([&] {
       if (flags.OpenForWriting()) {
-        handle->writer = store_.OpenWriter(location, PutMode::kOverwrite);
+        handle->writer = OpenWriter(location, FileOpener::TryGetClientContext(opener));
       } else {
         handle->info = Describe(file, location);
         handle->reader = store_.OpenReader(location);
@@ -101,6 +131,13 @@ class StoreFileSystem final : public duckdb::FileSystem {
   }
 
  private:
+  std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location,
+                                           optional_ptr<duckdb::ClientContext> context) {
+    const WriterWrapper wrap = context ? Interceptions::Of(*context).Take(location) : nullptr;
+    std::unique_ptr<ObjectWriter> writer = store_.OpenWriter(location, PutMode::kOverwrite);
+    return wrap ? wrap(std::move(writer)) : std::move(writer);
+  }
+
   ObjectInfo Describe(const duckdb::OpenFileInfo& file, const std::string& location) {
     if (file.extended_info && file.extended_info->options.contains(kSizeKey)) {
       return {.size_bytes = file.extended_info->options[kSizeKey].GetValue<std::int64_t>()};
@@ -116,6 +153,11 @@ class StoreFileSystem final : public duckdb::FileSystem {
 
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store) {
   database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(store));
+}
+
+void InterceptNextWriter(duckdb::ClientContext& context, const std::string& location,
+                         const WriterWrapper& wrap) {
+  Interceptions::Of(context).Add(location, wrap);
 }
 
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes) {

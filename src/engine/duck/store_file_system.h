@@ -3,11 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "storage/object_store.h"
 
 namespace duckdb {
+class ClientContext;
 class DatabaseInstance;
 struct OpenFileInfo;
 }  // namespace duckdb
@@ -18,6 +21,13 @@ void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& st
 
 // The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.
 inline std::string StorePath(const std::string& location) { return "lochan-store://" + location; }
+
+using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_ptr<ObjectWriter>)>;
+
+// When `context` next opens `location` for writing, its bytes go to the writer that `wrap` makes of the
+// store's.
+void InterceptNextWriter(duckdb::ClientContext& context, const std::string& location,
+                         const WriterWrapper& wrap);
 
 // A table's data file. Its size is known and it never changes, so opening it costs no request.
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes);

@@ -22,7 +22,10 @@ constexpr const char* kBloomBytesKey = "write.parquet.bloom-filter-max-bytes";
 constexpr const char* kMetricsPrefix = "write.metadata.metrics.column.";
 constexpr const char* kBloomPrefix = "write.parquet.bloom-filter-enabled.column.";
 constexpr const char* kBloomRatePrefix = "write.parquet.bloom-filter-fpp.column.";
-constexpr std::array<std::string_view, 5> kPrefixes = {kMetricsPrefix, kBloomPrefix, kBloomRatePrefix,
+constexpr std::array<std::string_view, 6> kPrefixes = {kMetricsPrefix,
+                                                       kBloomPrefix,
+                                                       kBloomRatePrefix,
+                                                       "write.parquet.dict-encoding-enabled.column.",
                                                        "write.parquet.bloom-filter-ndv.column.",
                                                        "write.parquet.stats-enabled.column."};
 
@@ -119,6 +122,7 @@ std::vector<BloomFilter> BloomFiltersOf(const Properties& properties, const Sche
   std::vector<BloomFilter> filters;
   for (const auto& [name, field] : IndexFields(schema.columns)) {
     if (!FlagOf(properties, kBloomPrefix + name, false)) continue;
+    if (std::ranges::find(filters, field->id, &BloomFilter::column) != filters.end()) continue;
     filters.push_back({field->id,
                        PropertyAs(ParseRate, properties, kBloomRatePrefix + name).value_or(kDefaultBloomRate),
                        PropertyAs(ParseBloomBytes, properties, kBloomBytesKey).value_or(kDefaultBloomBytes)});

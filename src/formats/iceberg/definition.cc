@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/evolution.h"
 #include "formats/iceberg/format_version.h"
 #include "formats/iceberg/name_mapping.h"
@@ -26,6 +27,7 @@ class UpdatePlanner {
     Properties before = base_.properties;
     before[kFormatVersionKey] = std::to_string(base_.format_version);
     CheckProperties(definition_.properties, before);
+    CheckNamedColumns(definition_.properties, before, definition_.schema);
     PlanVersion();
     PlanSchema();
     PlanSpec();
@@ -95,6 +97,8 @@ class UpdatePlanner {
 
   void PlanProperties() {
     Properties wanted = StoredProperties(definition_);
+    if (old_columns_ != nullptr && operation_ != Operation::kReplace)
+      wanted = FollowColumns(wanted, *old_columns_, definition_.schema.columns);
     const auto old_mapping = base_.properties.find(kNameMappingKey);
     // Earlier snapshots may have files that cannot be read without it.
     if (operation_ == Operation::kReplace && old_mapping != base_.properties.end())

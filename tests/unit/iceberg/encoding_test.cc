@@ -50,7 +50,7 @@ std::string Container(std::string_view schema, std::string_view codec, const std
 }
 
 std::string Compress(std::string_view codec, const std::string& bytes) {
-  if (codec == "deflate") return Deflate(bytes);
+  if (codec == "deflate") return Compress(bytes, Compression::kDeflate);
   std::string block;
   if (codec == "snappy") {
     snappy::Compress(bytes.data(), bytes.size(), &block);
@@ -188,7 +188,8 @@ TEST(Avro, LimitsNestingAndSize) {
 
   const std::string zeros(100'000, '\0');
   EXPECT_EQ(Decompress(Compress("zstandard", zeros), Compression::kZstd, zeros.size()), zeros);
-  ExpectError(ErrorCode::kLimit, "999", [&] { Decompress(Deflate(zeros), Compression::kDeflate, 999); });
+  ExpectError(ErrorCode::kLimit, "999",
+              [&] { Decompress(Compress(zeros, Compression::kDeflate), Compression::kDeflate, 999); });
   ExpectError(ErrorCode::kLimit, "999",
               [&] { Decompress(Compress("snappy", zeros), Compression::kSnappy, 999); });
   ExpectError(ErrorCode::kLimit, "999",

@@ -1,0 +1,192 @@
+#include "codec/parquet_footer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace lochan::parquet {
+namespace {
+
+using thrift::Struct;
+
+// The numbers of the fields in parquet.thrift, struct by struct.
+constexpr Struct::Id kFileSchema = 2;
+constexpr Struct::Id kFileRowGroups = 4;
+
+constexpr Struct::Id kElementChildCount = 5;
+constexpr Struct::Id kElementConvertedType = 6;
+constexpr Struct::Id kElementFieldId = 9;
+constexpr Struct::Id kElementLogicalType = 10;
+
+constexpr Struct::Id kLogicalTimestamp = 8;
+constexpr Struct::Id kLogicalGeometry = 17;
+constexpr Struct::Id kLogicalGeography = 18;
+
+constexpr Struct::Id kTimestampIsUtc = 1;
+constexpr Struct::Id kTimestampUnit = 2;
+constexpr Struct::Id kUnitNanoseconds = 3;
+
+constexpr Struct::Id kShapeCrs = 1;
+constexpr Struct::Id kShapeEdges = 2;
+
+constexpr Struct::Id kRowGroupChunks = 1;
+constexpr Struct::Id kChunkMetadata = 3;
+
+constexpr Struct::Id kColumnStoredBytes = 7;
+constexpr Struct::Id kColumnDataOffset = 9;
+constexpr Struct::Id kColumnDictionaryOffset = 11;
+constexpr Struct::Id kColumnStatistics = 12;
+constexpr Struct::Id kColumnBloomOffset = 14;
+constexpr Struct::Id kColumnBloomLength = 15;
+constexpr Struct::Id kColumnShapeStatistics = 17;
+
+constexpr Struct::Id kStatisticsNullCount = 3;
+
+constexpr std::array<std::string_view, 5> kEdgeAlgorithms = {"spherical", "vincenty", "thomas", "andoyer",
+                                                             "karney"};
+constexpr std::string_view kMagic = "PAR1";
+
+Error Damaged(std::string_view why) {
+  return {ErrorCode::kCorrupt, {.what = fmt::format("a Parquet footer is damaged: {}", why)}};
+}
+
+std::vector<Struct> ChunksOf(const Struct& row_group, std::size_t leaf_count) {
+  std::vector<Struct> chunks = row_group.Children(kRowGroupChunks);
+  if (chunks.size() != leaf_count) throw Damaged("a row group does not match the schema");
+  return chunks;
+}
+
+Struct ShapeType(std::string_view crs) { return crs.empty() ? Struct() : Struct().SetString(kShapeCrs, crs); }
+
+// Shapes have no order, so they may have no bounds.
+void KeepOnlyNullCount(Struct& metadata) {
+  const std::optional<std::int64_t> nulls = metadata.Child(kColumnStatistics).Integer(kStatisticsNullCount);
+  metadata.Erase(kColumnStatistics);
+  if (nulls) metadata.SetChild(kColumnStatistics, Struct().SetI64(kStatisticsNullCount, *nulls));
+}
+
+}  // namespace
+
+Footer Footer::CutFrom(std::string& tail) {
+  std::uint32_t length = 0;
+  if (tail.size() < sizeof length + kMagic.size() || !tail.ends_with(kMagic))
+    throw Damaged("it is cut short");
+  const std::size_t end = tail.size() - sizeof length - kMagic.size();
+  std::memcpy(&length, &tail[end], sizeof length);
+  if (length > end) throw Damaged("it is longer than its file");
+  Footer footer(std::string_view(tail).substr(end - length, length));
+  tail.resize(end - length);
+  return footer;
+}
+
+Footer::Footer(std::string_view bytes)
+    : file_(Struct::Parse(bytes)),
+      schema_(file_.Children(kFileSchema)),
+      row_groups_(file_.Children(kFileRowGroups)) {
+  file_.Erase(kFileSchema).Erase(kFileRowGroups);
+  FindLeaves(0, std::nullopt);
+}
+
+std::string Footer::Encode() const {
+  std::string bytes =
+      Struct(file_).SetChildren(kFileSchema, schema_).SetChildren(kFileRowGroups, row_groups_).Encode();
+  const auto length = static_cast<std::uint32_t>(bytes.size());
+  bytes.append(reinterpret_cast<const char*>(&length), sizeof length).append(kMagic);
+  return bytes;
+}
+
+std::vector<std::int64_t> Footer::SplitOffsets() const {
+  std::vector<std::int64_t> offsets;
+  for (const Struct& row_group : row_groups_) {
+    const Struct first = ChunksOf(row_group, leaves_.size()).front().Child(kChunkMetadata);
+    offsets.push_back(
+        first.Integer(kColumnDictionaryOffset).value_or(first.Integer(kColumnDataOffset).value_or(0)));
+  }
+  return offsets;
+}
+
+std::map<std::int32_t, std::int64_t> Footer::ColumnSizes() const {
+  std::map<std::int32_t, std::int64_t> sizes;
+  for (const Struct& row_group : row_groups_) {
+    const std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      if (const std::optional<std::int32_t> column = leaves_[i].column)
+        sizes[*column] += chunks[i].Child(kChunkMetadata).Integer(kColumnStoredBytes).value_or(0);
+    }
+  }
+  return sizes;
+}
+
+void Footer::MarkAsZonedNanoseconds(std::int32_t column) {
+  const Struct unit = Struct().SetChild(kUnitNanoseconds, {});
+  SetLogicalType(column, kLogicalTimestamp,
+                 Struct().SetBool(kTimestampIsUtc, true).SetChild(kTimestampUnit, unit));
+}
+
+void Footer::MarkAsGeometry(std::int32_t column, std::string_view crs) {
+  SetLogicalType(column, kLogicalGeometry, ShapeType(crs));
+  for (Struct& row_group : row_groups_) EditChunk(row_group, column, KeepOnlyNullCount);
+}
+
+void Footer::MarkAsGeography(std::int32_t column, std::string_view crs, std::string_view edges) {
+  Struct type = ShapeType(crs);
+  if (!edges.empty()) {
+    const auto* algorithm = std::ranges::find(kEdgeAlgorithms, edges);
+    if (algorithm == kEdgeAlgorithms.end()) {
+      throw Error(ErrorCode::kUnsupported, {.what = fmt::format("Parquet has no '{}' edges", edges)});
+    }
+    type.SetI32(kShapeEdges, static_cast<std::int32_t>(algorithm - kEdgeAlgorithms.begin()));
+  }
+  SetLogicalType(column, kLogicalGeography, type);
+  for (Struct& row_group : row_groups_) {
+    // A curved edge can leave the box that holds its ends.
+    EditChunk(row_group, column,
+              [](Struct& metadata) { KeepOnlyNullCount(metadata.Erase(kColumnShapeStatistics)); });
+  }
+}
+
+void Footer::SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset,
+                            std::int32_t length) {
+  EditChunk(row_groups_.at(row_group), column, [&](Struct& metadata) {
+    metadata.SetI64(kColumnBloomOffset, offset).SetI32(kColumnBloomLength, length);
+  });
+}
+
+// The schema lists a tree, parents first. Returns the element after those of this subtree.
+std::size_t Footer::FindLeaves(std::size_t element, std::optional<std::int32_t> column) {
+  if (element >= schema_.size()) throw Damaged("its schema is cut short");
+  if (const auto id = schema_[element].Integer(kElementFieldId)) column = static_cast<std::int32_t>(*id);
+  const std::int64_t children = schema_[element].Integer(kElementChildCount).value_or(0);
+  if (children <= 0) leaves_.push_back({element, column});
+  std::size_t next = element + 1;
+  for (std::int64_t i = 0; i < children; ++i) next = FindLeaves(next, column);
+  return next;
+}
+
+std::size_t Footer::LeafOf(std::int32_t column) const {
+  const auto leaf = std::ranges::find(leaves_, std::optional(column), &Leaf::column);
+  if (leaf == leaves_.end()) throw Damaged(fmt::format("it has no column with the id {}", column));
+  return leaf - leaves_.begin();
+}
+
+void Footer::SetLogicalType(std::int32_t column, Struct::Id kind, const Struct& parameters) {
+  schema_[leaves_[LeafOf(column)].element]
+      .Erase(kElementConvertedType)
+      .SetChild(kElementLogicalType, Struct().SetChild(kind, parameters));
+}
+
+void Footer::EditChunk(Struct& row_group, std::int32_t column,
+                       const std::function<void(Struct& metadata)>& edit) const {
+  std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
+  Struct& chunk = chunks[LeafOf(column)];
+  Struct metadata = chunk.Child(kChunkMetadata);
+  edit(metadata);
+  chunk.SetChild(kChunkMetadata, metadata);
+  row_group.SetChildren(kRowGroupChunks, chunks);
+}
+
+}  // namespace lochan::parquet

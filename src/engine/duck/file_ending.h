@@ -1,0 +1,42 @@
+// Ends a data file in DuckDB's place, with what DuckDB cannot write: Bloom filters and some logical types.
+// One thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/duck/bloom_filters.h"
+#include "storage/object_store.h"
+#include "table/data_file.h"
+
+namespace lochan::engine {
+
+// Stands between DuckDB's Parquet writer and the store.
+class FileEnding final : public ObjectWriter {
+ public:
+  // Borrows `layout`.
+  FileEnding(const WriteLayout& layout, std::unique_ptr<ObjectWriter> output);
+
+  // For each row group, in the file's order.
+  void AddRowGroup(std::vector<PendingFilter> filters) { filters_.push_back(std::move(filters)); }
+  // Call it before DuckDB writes its footer. Finish then completes `file` with its sizes and offsets.
+  void ExpectFooter(DataFile& file) { file_ = &file; }
+
+  void Append(std::string_view bytes) override;
+  PutResult Finish() override;
+
+ private:
+  void Store(std::string_view bytes);
+
+  const WriteLayout& layout_;
+  const std::unique_ptr<ObjectWriter> output_;
+  std::vector<std::vector<PendingFilter>> filters_;
+  std::int64_t stored_bytes_ = 0;
+  DataFile* file_ = nullptr;
+  std::string tail_;
+};
+
+}  // namespace lochan::engine
