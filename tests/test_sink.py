@@ -21,8 +21,8 @@ def test_nan_in_an_early_row_group_is_counted(lake, using):
 
 def test_iceberg_bounds_put_negative_zero_first(lake):
     lake.sql("CREATE TABLE t AS SELECT * FROM (VALUES (0.0::DOUBLE), ('-0.0'::DOUBLE), ('NaN'::DOUBLE)) v(x)")
-    [[lower, upper, nans]] = lake.sql("SELECT lower_bounds[1], upper_bounds[1], nan_value_counts[1] FROM t.files")
-    assert (lower.startswith("-0"), upper.startswith("0"), nans) == (True, True, 1)
+    bounds = lake.sql("SELECT lower_bounds[1], upper_bounds[1], nan_value_counts[1] FROM t.files")
+    assert bounds == [["0000000000000080", "0000000000000000", 1]]
     assert lake.value("SELECT count(x) FROM t WHERE x = 0") == 2
 
 

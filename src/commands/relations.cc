@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/history/time_travel.h"
+#include "sql/metadata_tables.h"
 #include "sql/parser.h"
 
 namespace lochan::commands {
@@ -34,13 +35,12 @@ std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std:
   const std::size_t dollar = name.rfind('$');
   const bool is_suffix = dollar != std::string::npos;
   const std::string kind = ToLower(is_suffix ? name.substr(dollar + 1) : name);
-  if (!IsMetadataTable(kind)) return std::nullopt;
+  if (!sql::IsMetadataTable(kind)) return std::nullopt;
   const sql::Name owner = is_suffix ? sql::Name{{space, name.substr(0, dollar)}} : sql::Name{{space}};
   auto found = resolver.Find(owner, Privilege::kSelect);
   auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
   if (table == nullptr) return std::nullopt;
-  table->snapshot = SnapshotAsOf(*table, as_of);
-  return MetadataTable(*table, kind);
+  return MetadataTable(*table, kind, as_of);
 }
 
 }  // namespace

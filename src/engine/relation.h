@@ -12,6 +12,7 @@
 
 #include "base/cancellation.h"
 #include "sql/sql_text.h"
+#include "table/listing.h"
 #include "table/snapshot.h"
 
 namespace lochan::engine {
@@ -34,13 +35,8 @@ struct ViewRelation {
   std::vector<std::string> column_names;
 };
 
-using RowVisitor = std::function<void(const std::vector<Cell>&)>;
-
-// Rows that Lochan works out itself, such as those of SHOW TABLES and `t.snapshots`.
-struct ListedRelation {
-  std::vector<Field> columns;
-  std::function<void(const RowVisitor&)> produce;
-};
+using lochan::ListedRelation;
+using lochan::RowVisitor;
 
 using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation>;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "sql/metadata_tables.h"
 #include "sql/parser.h"
 #include "sql/respell.h"
 #include "sql/respeller.h"
@@ -21,9 +22,7 @@ bool IsOneOf(std::string_view name, Words names) {
 bool NamesMetadataTable(const Name& name) {
   const std::size_t least_parts =
       !name.parts.empty() && EqualsIgnoreCase(name.parts[0], kCatalogName) ? 4 : 3;
-  return name.parts.size() >= least_parts &&
-         IsOneOf(name.parts.back(),
-                 {"snapshots", "history", "files", "delete_files", "partitions", "manifests", "refs"});
+  return name.parts.size() >= least_parts && IsMetadataTable(name.parts.back());
 }
 
 // What may follow a table, in either order.

@@ -4,56 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <memory>
 
+#include "base/utf8.h"
+#include "commands/history/time_travel.h"
 #include "commands/listing.h"
+#include "table/metadata_tables.h"
 
 namespace lochan::commands {
 namespace {
 
-using engine::ListedRelation;
 using enum TypeKind;
-
-constexpr std::array kKinds = {"snapshots",    "files",     "partitions", "history",
-                               "delete_files", "manifests", "refs"};
-
-// The `partition` column: a struct with the fields of every spec that a live file has, or no column at all.
-class PartitionColumn {
- public:
-  explicit PartitionColumn(const Snapshot& snapshot) {
-    const Schema& schema = snapshot.Definition().schema;
-    AddFields(snapshot.Definition().partitioning, schema);
-    snapshot.Scan({}, [&](const ScanTask& task) { AddFields(*task.file.spec, schema); });
-  }
-
-  void Declare(std::vector<Field>& columns) const {
-    if (!fields_.empty()) columns.push_back({.name = "partition", .type = type_});
-  }
-
-  void Fill(const DataFile& file, Row& row) const {
-    if (fields_.empty()) return;
-    Row values;
-    for (const PartitionField& field : fields_) {
-      const auto own = std::ranges::find(*file.spec, field);
-      values.push_back(own == file.spec->end() ? Cell{} : Cell{file.partition[own - file.spec->begin()]});
-    }
-    row.push_back({.items = std::move(values)});
-  }
-
- private:
-  void AddFields(const PartitionSpec& spec, const Schema& schema) {
-    for (const PartitionField& field : spec) {
-      const Field* source = schema.FindField(field.source);
-      if (source == nullptr || std::ranges::find(fields_, field.name, &PartitionField::name) != fields_.end())
-        continue;
-      fields_.push_back(field);
-      type_.children.push_back({.name = field.name, .type = field.transform.ResultType(source->type)});
-    }
-  }
-
-  PartitionSpec fields_;
-  Type type_{.kind = kStruct};
-};
 
 ListedRelation Snapshots(Table& table) {
   std::vector<Row> rows;
@@ -86,96 +47,86 @@ Cell Bounds(const DataFile& file, const Schema& schema, std::optional<Value> Col
   return ByField(file, [&](const ColumnStats& stats) -> std::optional<std::string> {
     const Field* field = schema.FindField(stats.field);
     if (field == nullptr || !(stats.*bound)) return std::nullopt;
-    return ToText(*(stats.*bound), field->type);
+    std::string text = ToText(*(stats.*bound), field->type);
+    return IsUtf8(text) ? std::optional(std::move(text)) : std::nullopt;
   });
 }
 
-std::string FormatName(FileFormat format) {
-  return format == FileFormat::kParquet ? "PARQUET" : format == FileFormat::kOrc ? "ORC" : "AVRO";
-}
-
-ListedRelation Files(const std::shared_ptr<const Snapshot>& snapshot) {
-  const PartitionColumn partition(*snapshot);
-  std::vector<Field> columns = {Column("content", kInt), Column("file_path", kString),
-                                Column("file_format", kString), Column("spec_id", kInt)};
-  partition.Declare(columns);
-  columns.insert(columns.end(),
-                 {Column("record_count", kLong), Column("file_size_in_bytes", kLong),
-                  MapColumn("value_counts", kInt, kLong), MapColumn("null_value_counts", kInt, kLong),
-                  MapColumn("nan_value_counts", kInt, kLong), MapColumn("lower_bounds", kInt, kString),
-                  MapColumn("upper_bounds", kInt, kString)});
-  return {
-      std::move(columns), [snapshot, partition](const engine::RowVisitor& visit) {
-        const Schema& schema = snapshot->Definition().schema;
-        snapshot->Scan({.stats = StatsWanted::kAll}, [&](const ScanTask& task) {
-          const DataFile& file = task.file;
-          Row row = {
-              {std::int64_t{0}}, {file.location}, {FormatName(file.format)}, {std::int64_t{file.spec_id}}};
-          partition.Fill(file, row);
-          row.insert(row.end(), {CellOf(file.record_count),
-                                 {file.size_bytes},
-                                 ByField(file, &ColumnStats::value_count),
-                                 ByField(file, &ColumnStats::null_count),
-                                 ByField(file, &ColumnStats::nan_count),
-                                 Bounds(file, schema, &ColumnStats::lower),
-                                 Bounds(file, schema, &ColumnStats::upper)});
-          visit(row);
-        });
-      }};
-}
-
-struct PartitionTotals {
-  Row key;
-  std::optional<std::int64_t> records = 0;
-  FileTotals files = {};
-};
-
-bool SqlLess(const Value& a, const Value& b) {
-  return a.index() != b.index() || IsNull(a) ? a.index() < b.index() : Compare(a, b) < 0;
-}
-
-ListedRelation Partitions(const Snapshot& snapshot) {
-  const PartitionColumn partition(snapshot);
-  const auto less = [](const PartitionValues& a, const PartitionValues& b) {
-    return std::ranges::lexicographical_compare(a, b, SqlLess);
-  };
-  std::map<PartitionValues, PartitionTotals, decltype(less)> partitions;
-  snapshot.Scan({}, [&](const ScanTask& task) {
-    const DataFile& file = task.file;
-    PartitionValues key = file.partition;
-    key.emplace_back(std::int64_t{file.spec_id});
-    PartitionTotals& totals = partitions[key];
-    if (totals.files.files++ == 0) {
-      partition.Fill(file, totals.key);
-      totals.key.push_back({key.back()});
+// The fields of the current spec, and those of every other spec that a live file has.
+PartitionSpec AllPartitionFields(const Snapshot& snapshot) {
+  PartitionSpec all;
+  const auto add = [&](const PartitionSpec& spec) {
+    for (const PartitionField& field : spec) {
+      if (std::ranges::count(all, field.name, &PartitionField::name) == 0 &&
+          snapshot.Definition().schema.FindField(field.source) != nullptr) {
+        all.push_back(field);
+      }
     }
-    totals.files.bytes += file.size_bytes;
-    totals.records = totals.records && file.record_count ? std::optional(*totals.records + *file.record_count)
-                                                         : std::nullopt;
-  });
+  };
+  add(snapshot.Definition().partitioning);
+  snapshot.Scan({}, [&](const ScanTask& task) { add(*task.file.spec); });
+  return all;
+}
 
-  std::vector<Row> rows;
-  for (auto& [key, totals] : partitions) {
-    Row& row = rows.emplace_back(std::move(totals.key));
-    row.insert(row.end(), {CellOf(totals.records), {totals.files.files}, {totals.files.bytes}});
+FileRecord RecordOf(DataFile live, const Schema& schema, const PartitionSpec& partition_fields) {
+  FileRecord record{.file = std::move(live)};
+  const DataFile& file = record.file;
+  for (const PartitionField& field : partition_fields) {
+    const auto own = std::ranges::find(*file.spec, field);
+    record.partition.push_back(
+        own == file.spec->end() ? std::nullopt : std::optional(file.partition[own - file.spec->begin()]));
   }
-  std::vector<Field> columns;
-  partition.Declare(columns);
-  columns.insert(columns.end(), {Column("spec_id", kInt), Column("record_count", kLong),
-                                 Column("file_count", kInt), Column("total_data_file_size_in_bytes", kLong)});
-  return Listing(std::move(columns), std::move(rows));
+  record.value_counts = ByField(file, &ColumnStats::value_count);
+  record.null_value_counts = ByField(file, &ColumnStats::null_count);
+  record.nan_value_counts = ByField(file, &ColumnStats::nan_count);
+  record.lower_bounds = Bounds(file, schema, &ColumnStats::lower);
+  record.upper_bounds = Bounds(file, schema, &ColumnStats::upper);
+  return record;
+}
+
+// The data files of a snapshot of any format.
+FileList LiveFiles(const Snapshot& snapshot) {
+  const Schema& schema = snapshot.Definition().schema;
+  const PartitionSpec fields = AllPartitionFields(snapshot);
+  FileList files{.schema = schema, .stored_bound = kString};
+  for (const PartitionField& field : fields) {
+    files.partition_fields.push_back(
+        {.name = field.name, .type = field.transform.ResultType(schema.FindField(field.source)->type)});
+  }
+  files.visit = [&snapshot, &schema, fields](Metrics metrics, const std::function<void(FileRecord)>& visit) {
+    snapshot.Scan({.stats = metrics == Metrics::kRead ? StatsWanted::kAll : StatsWanted::kNone},
+                  [&](ScanTask task) { visit(RecordOf(std::move(task.file), schema, fields)); });
+  };
+  return files;
+}
+
+ListedRelation ListingOf(const OpenTable& table, const Snapshot& snapshot, const std::string& kind) {
+  if (const auto* own = dynamic_cast<const HasMetadataTables*>(&table.table->GetFormat())) {
+    if (std::optional<ListedRelation> listing = own->MetadataTable(snapshot, kind))
+      return *std::move(listing);
+  }
+  if (kind == "snapshots") return Snapshots(*table.table);
+  if (kind == "files" || kind == "data_files") return FilesTable(LiveFiles(snapshot));
+  if (kind == "partitions") return PartitionsTable(LiveFiles(snapshot));
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("the metadata table {} is not supported for {}, which is a {} table", kind,
+                                   table.label, table.table->GetFormat().Name()),
+               .next = "use snapshots, files or partitions, or DESCRIBE HISTORY"});
 }
 
 }  // namespace
 
-bool IsMetadataTable(const std::string& kind) { return std::ranges::find(kKinds, kind) != kKinds.end(); }
-
-ListedRelation MetadataTable(const OpenTable& table, const std::string& kind) {
-  if (kind == "snapshots") return Snapshots(*table.table);
-  if (kind == "files") return Files(table.snapshot);
-  if (kind == "partitions") return Partitions(*table.snapshot);
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("the metadata table {} is not supported", kind),
-                                        .next = "use snapshots, files or partitions"});
+ListedRelation MetadataTable(const OpenTable& table, const std::string& kind, const engine::AsOf& as_of) {
+  if (kind.starts_with("all_") && !std::holds_alternative<std::monostate>(as_of)) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} covers every version, so it takes no AS OF", kind),
+                 .next = fmt::format("use {} for one version", kind.substr(4))});
+  }
+  std::shared_ptr<const Snapshot> snapshot = SnapshotAsOf(table, as_of);
+  ListedRelation listing = ListingOf(table, *snapshot, kind);
+  listing.produce = [owner = table.table, kept = std::move(snapshot),
+                     produce = std::move(listing.produce)](const RowVisitor& visit) { produce(visit); };
+  return listing;
 }
 
 std::string PartitionLabel(const DataFile& file, const Schema& schema) {

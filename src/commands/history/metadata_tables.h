@@ -1,4 +1,4 @@
-// t.snapshots, t.files and t.partitions, for every format, with Iceberg's column names.
+// Finds a metadata table. Every format has snapshots, files and partitions; some have more of their own.
 #pragma once
 
 #include <string>
@@ -8,10 +8,8 @@
 
 namespace lochan::commands {
 
-// `kind` is in lower case. It may be one of Iceberg's that Lochan lacks, which MetadataTable then refuses by
-// name.
-bool IsMetadataTable(const std::string& kind);
-engine::ListedRelation MetadataTable(const OpenTable& table, const std::string& kind);
+// `kind` is one of sql::kMetadataTables. Throws kUnsupported if the table's format lacks it.
+ListedRelation MetadataTable(const OpenTable& table, const std::string& kind, const engine::AsOf& as_of);
 
 // "region=north/sold_on_month=2026-02".
 std::string PartitionLabel(const DataFile& file, const Schema& schema);

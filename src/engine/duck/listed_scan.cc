@@ -1,6 +1,7 @@
 #include "engine/duck/listed_scan.h"
 
 #include "duckdb/common/types/column/column_data_collection.hpp"
+#include "duckdb/main/client_context.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/tableref/basetableref.hpp"
 #include "engine/duck/errors.h"
@@ -14,67 +15,86 @@ namespace {
 using duckdb::ClientContext;
 using duckdb::unique_ptr;
 
-duckdb::Value ToDuckCell(const Cell& cell, const Type& type) {
-  if (!cell.items) return ToDuckValue(cell.value, type);
-  const auto& parts = type.children;
-  duckdb::vector<duckdb::Value> items;
-  duckdb::vector<duckdb::Value> keys;
-  for (const Cell& item : *cell.items) {
-    if (type.kind == TypeKind::kMap) {
-      keys.push_back(ToDuckCell(item.items.value()[0], parts[0].type));
-      items.push_back(ToDuckCell(item.items.value()[1], parts[1].type));
-    } else {
-      items.push_back(ToDuckCell(item, parts[type.kind == TypeKind::kList ? 0 : items.size()].type));
-    }
-  }
-  if (type.kind == TypeKind::kStruct) return duckdb::Value::STRUCT(ToDuckType(type), std::move(items));
-  if (type.kind == TypeKind::kList) return duckdb::Value::LIST(ToDuckType(parts[0].type), std::move(items));
-  return duckdb::Value::MAP(ToDuckType(parts[0].type), ToDuckType(parts[1].type), std::move(keys),
-                            std::move(items));
+void SetCell(duckdb::Vector& vector, duckdb::idx_t row, const Cell& cell, const Type& type);
+
+// A struct's fields, or a map entry's key and value.
+void SetFields(duckdb::Vector& vector, duckdb::idx_t row, const Cell& cell,
+               const std::vector<Field>& fields) {
+  const auto& parts = duckdb::StructVector::GetEntries(vector);
+  for (std::size_t i = 0; i < fields.size(); ++i) SetCell(*parts[i], row, cell.items->at(i), fields[i].type);
 }
 
-// The collection spills to disk, so a long listing needs little memory.
-unique_ptr<duckdb::ColumnDataCollection> Collect(ClientContext& context, const ListedRelation& relation) {
-  auto rows = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, ToDuckTypes(relation.columns));
-  duckdb::DataChunk chunk;
-  chunk.Initialize(context, rows->Types());
-  relation.produce([&](const std::vector<Cell>& row) {
-    for (std::size_t i = 0; i < row.size(); ++i)
-      chunk.SetValue(i, chunk.size(), ToDuckCell(row[i], relation.columns[i].type));
-    chunk.SetCardinality(chunk.size() + 1);
-    if (chunk.size() < STANDARD_VECTOR_SIZE) return;
-    rows->Append(chunk);
-    chunk.Reset();
-  });
-  rows->Append(chunk);
-  return rows;
+void SetCell(duckdb::Vector& vector, duckdb::idx_t row, const Cell& cell, const Type& type) {
+  if (!cell.items) {
+    IsNull(cell.value) ? duckdb::FlatVector::SetNull(vector, row, true)
+                       : vector.SetValue(row, ToDuckValue(cell.value, type));
+    return;
+  }
+  if (type.kind == TypeKind::kStruct) return SetFields(vector, row, cell, type.children);
+  duckdb::idx_t end = duckdb::ListVector::GetListSize(vector);
+  duckdb::FlatVector::GetData<duckdb::list_entry_t>(vector)[row] = {end, cell.items->size()};
+  duckdb::ListVector::Reserve(vector, end + cell.items->size());
+  duckdb::Vector& items = duckdb::ListVector::GetEntry(vector);
+  for (const Cell& item : *cell.items) {
+    type.kind == TypeKind::kMap ? SetFields(items, end++, item, type.children)
+                                : SetCell(items, end++, item, type.children[0].type);
+  }
+  duckdb::ListVector::SetListSize(vector, end);
 }
 
 struct ListedRows final : duckdb::TableFunctionData {
-  ListedRows(duckdb::TableCatalogEntry& entry, const duckdb::ColumnDataCollection& collected)
-      : table(entry), rows(collected) {}
+  ListedRows(duckdb::TableCatalogEntry& entry, const ListedRelation& listed)
+      : table(entry), relation(listed) {}
 
   duckdb::TableCatalogEntry& table;
-  const duckdb::ColumnDataCollection& rows;
+  const ListedRelation& relation;
 };
 
+// The chosen columns of every row. The collection spills to disk, so a long listing needs little memory.
 struct ListedCursor final : duckdb::GlobalTableFunctionState {
+  ListedCursor(ClientContext& context, const ListedRelation& relation,
+               const duckdb::vector<duckdb::column_t>& chosen) {
+    RowVisitor visit{.wanted = std::vector<bool>(relation.columns.size())};
+    duckdb::vector<duckdb::LogicalType> types;
+    for (const duckdb::column_t column : chosen) {
+      visit.wanted.at(column) = true;
+      types.push_back(ToDuckType(relation.columns[column].type));
+    }
+    rows = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, types);
+    duckdb::DataChunk chunk;
+    chunk.Initialize(context, types);
+    visit.take = [&](const std::vector<Cell>& row) {
+      if (context.interrupted) throw duckdb::InterruptException();
+      for (std::size_t i = 0; i < chosen.size(); ++i)
+        SetCell(chunk.data[i], chunk.size(), row.at(chosen[i]), relation.columns[chosen[i]].type);
+      chunk.SetCardinality(chunk.size() + 1);
+      if (chunk.size() < STANDARD_VECTOR_SIZE) return;
+      rows->Append(chunk);
+      chunk.Reset();
+    };
+    relation.produce(visit);
+    rows->Append(chunk);
+    rows->InitializeScan(scan, duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
+  }
+
+  unique_ptr<duckdb::ColumnDataCollection> rows;
   duckdb::ColumnDataScanState scan;
 };
 
 duckdb::TableFunction ListedScan() {
   duckdb::TableFunction scan("lochan_listing", {}, nullptr);
+  scan.projection_pushdown = true;
   scan.init_global =
-      [](ClientContext& /*context*/,
+      [](ClientContext& context,
          duckdb::TableFunctionInitInput& input) -> unique_ptr<duckdb::GlobalTableFunctionState> {
-    auto cursor = duckdb::make_uniq<ListedCursor>();
-    input.bind_data->Cast<ListedRows>().rows.InitializeScan(
-        cursor->scan, duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
-    return cursor;
+    const ListedRelation& relation = input.bind_data->Cast<ListedRows>().relation;
+    return CalledByDuckDb(
+        [&] { return duckdb::make_uniq<ListedCursor>(context, relation, input.column_ids); });
   };
   scan.function = [](ClientContext& /*context*/, duckdb::TableFunctionInput& input,
                      duckdb::DataChunk& output) {
-    input.bind_data->Cast<ListedRows>().rows.Scan(input.global_state->Cast<ListedCursor>().scan, output);
+    auto& cursor = input.global_state->Cast<ListedCursor>();
+    cursor.rows->Scan(cursor.scan, output);
   };
   scan.get_bind_info = [](const duckdb::optional_ptr<duckdb::FunctionData> data) {
     return duckdb::BindInfo(data->Cast<ListedRows>().table);
@@ -97,10 +117,9 @@ class ListedEntry final : public ForeignTableEntry {
   ListedEntry(duckdb::SchemaCatalogEntry& space, const std::string& table_name, ListedRelation relation)
       : ForeignTableEntry(space, table_name, relation.columns), relation_(std::move(relation)) {}
 
-  duckdb::TableFunction GetScanFunction(ClientContext& context,
+  duckdb::TableFunction GetScanFunction(ClientContext& /*context*/,
                                         unique_ptr<duckdb::FunctionData>& bind_data) override {
-    if (!rows_) rows_ = CalledByDuckDb([&] { return Collect(context, relation_); });
-    bind_data = duckdb::make_uniq<ListedRows>(*this, *rows_);
+    bind_data = duckdb::make_uniq<ListedRows>(*this, relation_);
     return ListedScan();
   }
   using TableCatalogEntry::GetScanFunction;
@@ -109,7 +128,6 @@ class ListedEntry final : public ForeignTableEntry {
 
  private:
   ListedRelation relation_;
-  unique_ptr<duckdb::ColumnDataCollection> rows_;
 };
 
 unique_ptr<duckdb::TableRef> BindShow(ClientContext& context, duckdb::TableFunctionBindInput& input) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "table/format.h"
+#include "table/metadata_tables.h"
 
 namespace lochan::iceberg {
 
@@ -35,7 +36,7 @@ class CatalogCommit : public PreparedCommit {
 struct Caches;
 
 // Its tables share what they have read of metadata files, which never change.
-class IcebergFormat final : public Format {
+class IcebergFormat final : public Format, public HasMetadataTables {
  public:
   explicit IcebergFormat(const Services& services);
 
@@ -46,6 +47,9 @@ class IcebergFormat final : public Format {
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
   std::shared_ptr<Table> StageByPath(const std::string& location,
                                      const TableDefinition& definition) const override;
+
+  std::optional<ListedRelation> MetadataTable(const Snapshot& snapshot, std::string_view kind) const override;
+  FileList DeleteFiles(const Snapshot& snapshot) const override;
 
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
   // A table that nobody can see until its kCreate commit lands. Writes nothing.
