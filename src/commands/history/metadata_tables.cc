@@ -10,6 +10,7 @@
 #include "commands/history/time_travel.h"
 #include "commands/listing.h"
 #include "table/metadata_tables.h"
+#include "table/pending.h"
 
 namespace lochan::commands {
 namespace {
@@ -123,7 +124,7 @@ ListedRelation MetadataTable(const OpenTable& table, const std::string& kind, co
                  .next = fmt::format("use {} for one version", kind.substr(4))});
   }
   std::shared_ptr<const Snapshot> snapshot = SnapshotAsOf(table, as_of);
-  ListedRelation listing = ListingOf(table, *snapshot, kind);
+  ListedRelation listing = ListingOf(table, CommittedPart(*snapshot), kind);
   listing.produce = [owner = table.table, kept = std::move(snapshot),
                      produce = std::move(listing.produce)](const RowVisitor& visit) { produce(visit); };
   return listing;
