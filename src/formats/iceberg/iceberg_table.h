@@ -5,15 +5,16 @@
 #include <mutex>
 #include <string>
 
+#include "formats/iceberg/iceberg_expiry.h"
+#include "formats/iceberg/iceberg_refs.h"
 #include "formats/iceberg/iceberg_snapshot.h"
 #include "formats/iceberg/table_files.h"
 #include "table/pending.h"
-#include "table/refs.h"
 #include "table/table.h"
 
 namespace lochan::iceberg {
 
-class IcebergTable : public Table, public HasRefs {
+class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry {
  public:
   const Format& GetFormat() const final { return format_; }
   const std::string& Uuid() const final { return uuid_; }

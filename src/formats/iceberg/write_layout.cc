@@ -80,8 +80,7 @@ class DataLocations {
   DataLocations(const TableDefinition& definition, const std::string& table_location, IdSource& ids)
       : schema_(definition.schema),
         spec_(definition.partitioning),
-        folder_(PropertyAs(ParseFolder, definition.properties, kDataPathKey)
-                    .value_or(JoinLocation(table_location, "data"))),
+        folder_(DataFolder(definition.properties, table_location)),
         is_hashed_(FlagOf(definition.properties, kHashedKey, false)),
         names_partitions_(!is_hashed_ || FlagOf(definition.properties, kPartitionedPathsKey, true)),
         ids_(ids) {
@@ -141,6 +140,10 @@ WriteLayout MakeWriteLayout(const TableMetadata& base, const TableDefinition& de
           .bloom_filters = BloomFiltersOf(properties, definition.schema),
           .merge_on_read = MergeOnReadOperations(properties),
           .keeps_lineage = VersionFor(base, definition) >= 3};
+}
+
+std::string DataFolder(const Properties& properties, const std::string& table_location) {
+  return PropertyAs(ParseFolder, properties, kDataPathKey).value_or(JoinLocation(table_location, "data"));
 }
 
 void CheckLayoutProperty(std::string_view key, std::string_view value) {

@@ -15,6 +15,8 @@ namespace lochan::iceberg {
 WriteLayout MakeWriteLayout(const TableMetadata& base, const TableDefinition& definition,
                             const std::string& table_location, IdSource& ids);
 
+std::string DataFolder(const Properties& properties, const std::string& table_location);
+
 // Throws if `key` is one of the properties that shape a layout, and cannot have this value.
 void CheckLayoutProperty(std::string_view key, std::string_view value);
 
