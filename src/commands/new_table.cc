@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "storage/location.h"
+#include "table/defaults.h"
 
 namespace lochan::commands {
 namespace {
@@ -30,13 +31,8 @@ Field* FindByName(std::vector<Field>& fields, std::string_view name) {
 
 // Appends to `siblings`, which are the schema's columns or the fields of one of its structs.
 void AddTo(std::vector<Field>& siblings, FieldId& last_id, Field field, const Format& format) {
-  if (ToLower(field.name).starts_with(kReservedPrefix)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("the name {} is reserved", field.name), .next = "rename it with AS"});
-  }
-  field.type = StoredType(std::move(field.type), format);
   Schema level{.columns = siblings, .last_id = last_id};
-  level.AddColumn(std::move(field));
+  level.AddColumn(StoredField(std::move(field), format));
   siblings.push_back(std::move(level.columns.back()));
   last_id = level.last_id;
 }
@@ -67,42 +63,22 @@ void AddStoredColumn(Schema& schema, Field column, const Format& format) {
   AddTo(schema.columns, schema.last_id, std::move(column), format);
 }
 
-void AddStoredField(Schema& schema, const std::vector<std::string>& path, Field field, const Format& format) {
-  Field* parent = nullptr;
-  for (const std::string& name : path) {
-    parent = FindByName(parent == nullptr ? schema.columns : parent->type.children, name);
-    if (parent == nullptr)
-      throw Error(ErrorCode::kNotFound, {.what = fmt::format("there is no column {}", DisplayName(name))});
-  }
-  if (parent != nullptr && parent->type.kind != TypeKind::kStruct) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} is {}, and only a struct takes new fields",
-                                     DisplayName(parent->name), TypeName(parent->type))});
-  }
-  AddTo(parent == nullptr ? schema.columns : parent->type.children, schema.last_id, std::move(field), format);
+void CheckColumnName(const std::string& name) {
+  if (!ToLower(name).starts_with(kReservedPrefix)) return;
+  throw Error(ErrorCode::kInvalid,
+              {.what = fmt::format("the name {} is reserved", name), .next = "rename it with AS"});
 }
 
-std::vector<Field> DeclaredColumns(Context& context, const std::vector<sql::ColumnDefinition>& columns,
-                                   const Format& format) {
-  if (columns.empty()) return {};
-  const bool is_instant = format.PlainTimestamp() == TypeKind::kTimestampTz;
-  std::vector<sql::SqlText> casts;
-  casts.reserve(columns.size());
-  for (const sql::ColumnDefinition& column : columns) {
-    casts.push_back("CAST(NULL AS " + (is_instant ? column.type_if_instant : column.type_if_zoneless) +
-                    ") AS " + sql::QuoteName(column.name.parts.back()));
-  }
-  std::vector<Field> fields = context.engine.DescribeAsFields("SELECT " + Join(casts, ", "));
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    fields[i].required = columns[i].not_null;
-    fields[i].comment = columns[i].comment;
-  }
-  return fields;
+Field StoredField(Field field, const Format& format) {
+  CheckColumnName(field.name);
+  field.type = StoredType(std::move(field.type), format);
+  return field;
 }
 
 std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming) {
   TableDefinition evolved = target.snapshot->Definition();
   AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat());
+  RefitDefaults(target.snapshot->Definition().schema, evolved.schema);
   if (evolved == target.snapshot->Definition()) return std::nullopt;
   return evolved;
 }

@@ -15,12 +15,10 @@ const Format& ChooseFormat(const Context& context, const std::string& name);
 // Appends a column, with the nearest type that the format has.
 void AddStoredColumn(Schema& schema, Field column, const Format& format);
 
-// Appends a field to the struct that `path` names, or a column if the path is empty. Throws kNotFound.
-void AddStoredField(Schema& schema, const std::vector<std::string>& path, Field field, const Format& format);
-
-// The columns of a column list, with no ids.
-std::vector<Field> DeclaredColumns(Context& context, const std::vector<sql::ColumnDefinition>& columns,
-                                   const Format& format);
+// Throws kInvalid for a name that is reserved.
+void CheckColumnName(const std::string& name);
+// With the nearest type that the format has. Checks the name too.
+Field StoredField(Field field, const Format& format);
 
 // The table's definition with whatever `incoming` has and it lacks, by name: columns, and fields of structs.
 // Nullopt if it lacks nothing.

@@ -22,7 +22,7 @@ bool IsAnyOf(const sql::Statement& statement) {
 // Those that change a table through TableWrite, and nothing else.
 bool CanWaitForCommit(const sql::Statement& statement) {
   return IsAnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::Truncate, sql::CopyInto,
-                 sql::CreateTable, sql::AddColumns, sql::SetProperties, sql::UnsetProperties>(statement);
+                 sql::CreateTable, sql::AlterTable, sql::SetProperties, sql::UnsetProperties>(statement);
 }
 
 bool IsOnTemporaryView(Context& context, const sql::Statement& statement) {

@@ -36,6 +36,8 @@ class Connection {
   // The same, as the nearest table types that lose nothing, with no ids. Throws kUnsupported if there is
   // none.
   virtual std::vector<Field> DescribeAsFields(const sql::SqlText& query) = 0;
+  // The value of an expression of a primitive type. Nullopt unless it is the same whenever it is evaluated.
+  virtual std::optional<Value> Constant(const sql::SqlText& expression) = 0;
   virtual std::string Explain(const sql::SqlText& query, bool analyze) = 0;
 
   // What statistics can use of the filter of a query of the shape SELECT ... FROM table WHERE ...
@@ -50,6 +52,8 @@ class Connection {
 
   // Nullopt resets the setting.
   virtual void Set(const std::string& name, const std::optional<std::string>& value) = 0;
+  // Whether INSERT OVERWRITE is set to replace only the partitions that it writes to.
+  virtual bool OverwritesDynamically() const = 0;
   // Where unqualified names are looked up: in kSessionNamespace if the session has views of its own, then
   // here.
   virtual void UseNamespace(const std::string& space, bool has_session_views) = 0;

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "engine/defaults.h"
+
 namespace lochan::engine {
 
 sql::SqlText StoreAs(const sql::SqlText& value, const Field& column) {
   return "lochan_store((" + value +
-         fmt::format("), {}, NULL::{})", sql::QuoteString(column.name), EngineTypeName(column.type));
+         fmt::format("), {}, NULL::{}{})", sql::QuoteString(column.name), EngineTypeName(column.type),
+                     InnerDefaults(column.type));
 }
 
 std::string EngineTypeName(const Type& type) {

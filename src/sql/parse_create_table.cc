@@ -1,93 +1,18 @@
 // CREATE TABLE, as Spark, Databricks, Athena and Trino spell it.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "sql/columns.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
 #include "sql/statements.h"
-#include "sql/tokenize.h"
-#include "sql/types.h"
 
 namespace lochan::sql {
 namespace {
-
-constexpr auto kTransforms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"identity", "identity"},
-    {"year", "year"},
-    {"years", "year"},
-    {"month", "month"},
-    {"months", "month"},
-    {"day", "day"},
-    {"days", "day"},
-    {"date", "day"},
-    {"hour", "hour"},
-    {"hours", "hour"},
-    {"date_hour", "hour"},
-    {"bucket", "bucket"},
-    {"truncate", "truncate"},
-});
-
-constexpr std::string_view kOnlyNotNull = "NOT NULL is the one constraint; leave this one out";
-
-std::string ParseTransformName(Cursor& cursor) {
-  for (const auto& [spelling, transform] : kTransforms) {
-    if (cursor.Accept(spelling)) return std::string(transform);
-  }
-  cursor.Refuse(fmt::format("partitioning by {}(...)", cursor.Peek().text),
-                "use a column, or year, month, day, hour, bucket or truncate of one");
-}
-
-PartitionTerm ParsePartitionTerm(Cursor& cursor) {
-  if (!cursor.Peek(1).Is("(")) return {.column = cursor.ExpectName("a column"), .transform = "identity"};
-  PartitionTerm term{.transform = ParseTransformName(cursor)};
-  Cursor arguments = cursor.TakeGroup();
-  const std::string_view number = term.transform == "bucket" ? "a number of buckets" : "a width";
-  if (term.transform != "bucket" && term.transform != "truncate") {
-    term.column = arguments.ExpectName("a column");
-  } else if (arguments.Peek().IsName()) {  // Trino's order.
-    term.column = arguments.ExpectName("a column");
-    arguments.Expect(",");
-    term.argument = arguments.ExpectInteger(number);
-  } else {
-    term.argument = arguments.ExpectInteger(number);
-    arguments.Expect(",");
-    term.column = arguments.ExpectName("a column");
-  }
-  arguments.ExpectEnd();
-  return term;
-}
-
-// Trino writes each term as a string: 'month(sold_on)'.
-PartitionTerm ParseQuotedPartitionTerm(Cursor& cursor) {
-  const Cursor start = cursor;
-  const std::string text = cursor.ExpectString("a column or transform");
-  try {
-    Lexer lexer(text);
-    const std::vector<Token> tokens = Tokenize(lexer, {});
-    Cursor inside(text, tokens);
-    PartitionTerm term = ParsePartitionTerm(inside);
-    inside.ExpectEnd();
-    term.column.offset = start.Offset();
-    return term;
-  } catch (const Error& error) {
-    start.Fail(error.Code(), error.Text().what, error.Text().next);
-  }
-}
-
-void RefuseTableConstraint(const Cursor& cursor) {
-  const bool named = cursor.Peek().Is("constraint") &&
-                     cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"});
-  if (named || cursor.LooksAt("CHECK (") || cursor.LooksAt("UNIQUE (")) {
-    cursor.Refuse(ToUpper(cursor.Peek().text), kOnlyNotNull);
-  }
-  RefuseAny(cursor, "", {{"PRIMARY KEY", kOnlyNotNull}, {"FOREIGN KEY", kOnlyNotNull}});
-}
 
 class CreateTableParser {
  public:
@@ -177,7 +102,12 @@ class CreateTableParser {
     cursor.AcceptAny({"=", "=>"});
     if (key == "partitioning" || key == "partitioned_by") {
       Once(start, "PARTITIONED BY");
-      ParseQuotedPartitioning(cursor);
+      table_.partitioning = ParseQuotedPartitioning(cursor);
+    } else if (key == "sorted_by" || key == kSortOrderProperty) {
+      Once(start, "the sort order");
+      table_.sort_order = ParseQuotedSortOrder(cursor);
+    } else if (key == kIdentifiersProperty) {
+      table_.identifier_fields = ParseQuotedNames(cursor);
     } else if (cursor.LooksAt("ARRAY [")) {
       start.Refuse(fmt::format("the property {}", key));
     } else if (key == "table_type") {
@@ -200,14 +130,6 @@ class CreateTableParser {
     } else {
       cursor = start;
       ParseProperty(cursor, table_.properties);
-    }
-  }
-
-  void ParseQuotedPartitioning(Cursor& cursor) {
-    cursor.Expect("ARRAY");
-    for (Cursor term : cursor.TakeGroup().TakeList()) {
-      table_.partitioning.push_back(ParseQuotedPartitionTerm(term));
-      term.ExpectEnd();
     }
   }
 
@@ -251,37 +173,6 @@ class CreateTableParser {
 
 CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists) {
   return CreateTableParser(cursor).Parse(if_exists);
-}
-
-ColumnDefinition ParseColumn(Cursor& cursor) {
-  RefuseTableConstraint(cursor);
-  ColumnDefinition column{.name = cursor.ExpectName("a column's name")};
-  Cursor again = cursor;
-  column.type_if_zoneless = ParseType(cursor, TypePlace::kZonelessColumn);
-  column.type_if_instant = ParseType(again, TypePlace::kInstantColumn);
-  while (true) {
-    if (cursor.Accept("NOT NULL")) {
-      column.not_null = true;
-    } else if (cursor.Accept("COMMENT")) {
-      column.comment = cursor.ExpectString("a comment");
-    } else if (!cursor.AcceptAny({"NULL", "DEFAULT NULL"})) {
-      break;
-    }
-  }
-  constexpr std::string_view kGoesLast = "a new column goes last";
-  RefuseAny(cursor, "a column with ",
-            {{"DEFAULT", "give the value in each INSERT"},
-             {"GENERATED", "compute the value in each INSERT"},
-             {"PRIMARY KEY", kOnlyNotNull},
-             {"UNIQUE", kOnlyNotNull},
-             {"CHECK", kOnlyNotNull},
-             {"REFERENCES", kOnlyNotNull},
-             {"CONSTRAINT", kOnlyNotNull},
-             {"COLLATE", "write COLLATE in the queries that need it"},
-             {"MASK"},
-             {"FIRST", kGoesLast},
-             {"AFTER", kGoesLast}});
-  return column;
 }
 
 }  // namespace lochan::sql

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "sql/alterations.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -81,28 +82,19 @@ CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
   return view;
 }
 
-AddColumns ParseAddColumns(Cursor& cursor, Name table) {
-  AddColumns add{.table = std::move(table)};
-  add.if_not_exists = cursor.Accept("IF NOT EXISTS");
-  const auto read = [&add](Cursor& item) { add.columns.push_back(ParseColumn(item)); };
-  if (cursor.Peek().Is("(")) {
-    cursor.ExpectEach(read);
-    return add;
-  }
-  read(cursor);
-  while (cursor.AcceptAny({", ADD COLUMN", ","})) read(cursor);
-  return add;
-}
-
-// Spark puts the list in brackets, and Trino does not.
 SetProperties ParseSetProperties(Cursor& cursor, Name table) {
+  const Cursor start = cursor;
   SetProperties set{.table = std::move(table)};
   if (cursor.Peek().Is("(")) {
     ParseProperties(cursor, set.properties);
-    return set;
+  } else {
+    ParseProperty(cursor, set.properties);
+    while (cursor.Accept(",")) ParseProperty(cursor, set.properties);
   }
-  ParseProperty(cursor, set.properties);
-  while (cursor.Accept(",")) ParseProperty(cursor, set.properties);
+  if (set.properties.contains(kSortOrderProperty) || set.properties.contains(kIdentifiersProperty)) {
+    start.Fail(ErrorCode::kInvalid, "the sort order and the identifier fields are not set as properties",
+               "use ALTER TABLE ... WRITE ORDERED BY, or SET IDENTIFIER FIELDS");
+  }
   return set;
 }
 
@@ -114,21 +106,8 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 }
 
 void RefuseOtherAlterations(const Cursor& cursor) {
-  constexpr std::string_view kRewrite = "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT";
   RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"ADD PARTITION FIELD", kRewrite},
-             {"DROP PARTITION FIELD", kRewrite},
-             {"REPLACE PARTITION FIELD", kRewrite},
-             {"ADD PARTITION", "partitions appear as rows are written"},
-             {"ADD IF NOT EXISTS PARTITION", "partitions appear as rows are written"},
-             {"DROP PARTITION", "use DELETE with a filter on the partition's columns"},
-             {"DROP COLUMN", kRewrite},
-             {"DROP COLUMNS", kRewrite},
-             {"RENAME COLUMN", kRewrite},
-             {"ALTER COLUMN", kRewrite},
-             {"CHANGE COLUMN", kRewrite},
-             {"REPLACE COLUMNS", kRewrite},
-             {"ADD CONSTRAINT"},
+            {{"ADD CONSTRAINT"},
              {"DROP CONSTRAINT"},
              {"ADD FORMAT"},
              {"DROP FORMAT"},
@@ -140,9 +119,7 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"DROP BRANCH"},
              {"DROP TAG"},
              {"MERGE BRANCH"},
-             {"WRITE ORDERED BY"},
-             {"WRITE"},
-             {"CLUSTER BY"},
+             {"CLUSTER BY", "use WRITE ORDERED BY"},
              {"ADOPT"},
              {"OWNER TO"},
              {"SET OWNER"},
@@ -152,28 +129,24 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"SET ROW FILTER"},
              {"DROP ROW FILTER"},
              {"SET CONTRACT"},
-             {"SET IDENTIFIER FIELDS"},
              {"EXECUTE"},
-             {"RECOVER PARTITIONS"},
-             {"ALTER", kRewrite},
-             {"CHANGE", kRewrite},
-             {"DROP", kRewrite},
-             {"RENAME", kRewrite}});
+             {"RECOVER PARTITIONS"}});
 }
 
 Statement ParseAlterTable(Cursor& cursor) {
-  RefuseAny(cursor, "ALTER TABLE ", {{"IF EXISTS"}});
+  const bool if_exists = cursor.Accept("IF EXISTS");
   Name table = cursor.ExpectName("a table's name");
+  if (if_exists)
+    RefuseAny(cursor, "ALTER TABLE IF EXISTS ... ", {{"RENAME TO"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
   if (cursor.Accept("RENAME TO"))
     return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
-  if (cursor.AcceptAny({"SET TBLPROPERTIES", "SET PROPERTIES"})) {
-    return ParseSetProperties(cursor, std::move(table));
-  }
+  if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
   RefuseOtherAlterations(cursor);
-  if (cursor.AcceptAny({"ADD COLUMNS", "ADD COLUMN", "ADD"}))
-    return ParseAddColumns(cursor, std::move(table));
-  cursor.FailExpecting("ADD COLUMN, RENAME TO, SET TBLPROPERTIES or UNSET TBLPROPERTIES");
+  std::vector<Alteration> alterations = AcceptAlterations(cursor);
+  if (alterations.empty())
+    cursor.FailExpecting("ADD, DROP, RENAME, ALTER COLUMN, REPLACE, WRITE, SET or UNSET");
+  return AlterTable{.table = std::move(table), .if_exists = if_exists, .alterations = std::move(alterations)};
 }
 
 Rename ParseAlterView(Cursor& cursor) {
@@ -242,9 +215,8 @@ Statement ParseTruncate(Cursor& cursor) {
 
 Statement ParseComment(Cursor& cursor) {
   cursor.Expect("ON");
-  RefuseAny(
-      cursor, "COMMENT ON ",
-      {{"COLUMN", "give a column its COMMENT when it is made"}, {"VIEW", "use CREATE OR REPLACE VIEW"}});
+  if (cursor.Accept("COLUMN")) return ParseColumnComment(cursor);
+  RefuseAny(cursor, "COMMENT ON ", {{"VIEW", "use CREATE OR REPLACE VIEW"}});
   if (!cursor.Accept("TABLE")) FailAtOtherObject(cursor, "COMMENT ON", "TABLE");
   Name table = cursor.ExpectName("a table's name");
   cursor.Expect("IS");

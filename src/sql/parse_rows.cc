@@ -137,7 +137,10 @@ std::optional<ValuesList> AcceptValuesList(Cursor cursor) {
 }
 
 std::variant<SqlText, ValuesList> ParseRows(Cursor rows, const SqlText& ctes) {
-  RefuseAny(rows, "INSERT ... ", {{"DEFAULT VALUES", "write VALUES (DEFAULT, ...)"}});
+  if (rows.Accept("DEFAULT VALUES")) {
+    rows.ExpectEnd();
+    return ValuesList();
+  }
   if (ctes.Empty()) {
     if (std::optional<ValuesList> values = AcceptValuesList(rows)) return std::move(*values);
   }

@@ -22,19 +22,36 @@ struct Name {
 
 using Properties = std::map<std::string, std::string>;
 
+// The properties as which Spark shows these parts of a table.
+inline constexpr const char* kSortOrderProperty = "sort-order";
+inline constexpr const char* kIdentifiersProperty = "identifier-fields";
+
+struct FieldOptions {
+  bool not_null = false;
+  std::string comment;
+  std::optional<SqlText> default_value;
+};
+
 struct ColumnDefinition {
   Name name;
   // Plain TIMESTAMP, nested too, is the format's own type of that name, so a type has two spellings.
   SqlText type_if_zoneless;
   SqlText type_if_instant;
-  bool not_null = false;
-  std::string comment;
+  FieldOptions options;
+  std::vector<FieldOptions>
+      inner_options;  // One for each field of a struct in the type, as they were written.
 };
 
 struct PartitionTerm {
   Name column;
-  std::string transform;  // identity, year, month, day, hour, bucket or truncate.
+  std::string transform;  // identity, year, month, day, hour, bucket, truncate or void.
   std::int32_t argument = 0;
+};
+
+struct SortTerm {
+  PartitionTerm term;
+  bool descending = false;
+  bool nulls_first = true;
 };
 
 // A table to change.
@@ -126,6 +143,8 @@ struct CreateTable {
   std::string format;  // In lower case, from USING or the property table_type. Empty if neither is given.
   std::optional<std::string> location;
   std::vector<PartitionTerm> partitioning;
+  std::vector<SortTerm> sort_order;
+  std::vector<Name> identifier_fields;
   std::string comment;
   Properties properties;
   std::optional<SqlText> query;
@@ -161,10 +180,72 @@ struct Rename {
   Name to;
 };
 
-struct AddColumns {
-  Name table;
-  std::vector<ColumnDefinition> columns;
+// FIRST, if `after` is empty.
+struct ColumnPlace {
+  std::string after;
+};
+
+struct AddColumn {
+  ColumnDefinition column;
+  std::optional<ColumnPlace> place;
   bool if_not_exists = false;
+};
+
+struct DropColumn {
+  Name column;
+  bool if_exists = false;
+};
+
+struct RenameColumn {
+  Name column;
+  std::string to;
+  bool if_exists = false;
+};
+
+// What is absent stays as it is.
+struct AlterColumn {
+  Name column;
+  std::optional<ColumnDefinition> type;
+  std::optional<bool> not_null;
+  std::optional<std::string> comment;
+  std::optional<SqlText> default_value;
+  std::optional<ColumnPlace> place;
+};
+
+struct ReplaceColumns {
+  std::vector<ColumnDefinition> columns;
+};
+
+struct ChangeIdentifiers {
+  std::vector<Name> fields;
+  bool drop = false;
+};
+
+// ADD, DROP or, with both terms, REPLACE PARTITION FIELD.
+struct ChangePartitionField {
+  std::optional<PartitionTerm> drop;  // May be a field's name, in place of a column.
+  std::optional<PartitionTerm> add;
+  std::string name;  // After AS.
+};
+
+struct SetPartitioning {
+  std::vector<PartitionTerm> terms;
+};
+
+struct SetSortOrder {
+  std::vector<SortTerm> terms;
+  std::string distribution;  // none, hash or range. Empty if it stays as it is.
+};
+
+using Alteration =
+    std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, ReplaceColumns, ChangeIdentifiers,
+                 ChangePartitionField, SetPartitioning, SetSortOrder, Properties>;
+
+// Its alterations apply in order, and commit together.
+struct AlterTable {
+  Name table;
+  bool if_exists = false;
+  std::vector<Alteration> alterations;
 };
 
 struct SetProperties {
@@ -178,7 +259,7 @@ struct UnsetProperties {
   bool if_exists = false;
 };
 
-// A bare VALUES list. A missing value stands for DEFAULT.
+// A bare VALUES list. A missing value stands for DEFAULT, and no rows for DEFAULT VALUES.
 using ValuesList = std::vector<std::vector<std::optional<SqlText>>>;
 
 struct Insert {
@@ -272,7 +353,7 @@ struct CallProcedure {
 
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
-                 Drop, Truncate, Rename, AddColumns, SetProperties, UnsetProperties, Insert, Update, Delete,
+                 Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert, Update, Delete,
                  Merge, CopyInto, Restore, CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

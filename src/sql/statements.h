@@ -17,7 +17,6 @@ Statement ParseTruncate(Cursor& cursor);
 Statement ParseComment(Cursor& cursor);
 // From after the word TABLE.
 CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists);
-ColumnDefinition ParseColumn(Cursor& cursor);
 // Takes IF NOT EXISTS, if it is there.
 IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise);
 

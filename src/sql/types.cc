@@ -7,6 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "sql/columns.h"
+#include "sql/refusals.h"
+
 namespace lochan::sql {
 namespace {
 
@@ -32,7 +35,8 @@ void CheckDepth(const Cursor& cursor, int depth) {
 
 class TypeParser {
  public:
-  TypeParser(TypePlace place, int depth) : place_(place), depth_(depth) {}
+  TypeParser(TypePlace place, int depth, std::vector<FieldOptions>* options)
+      : place_(place), depth_(depth), options_(options) {}
 
   SqlText Parse(Cursor& cursor) const {
     CheckDepth(cursor, depth_);
@@ -46,7 +50,7 @@ class TypeParser {
   }
 
  private:
-  TypeParser Inner() const { return {place_, depth_ + 1}; }
+  TypeParser Inner() const { return {place_, depth_ + 1, options_}; }
 
   SqlText ParseBase(Cursor& cursor) const {
     if (cursor.Peek().IsAny({"array", "map", "struct", "row", "union"}) && cursor.Peek(1).IsAny({"<", "("})) {
@@ -85,9 +89,12 @@ class TypeParser {
   SqlText ParseField(Cursor& cursor) const {
     const std::string name = cursor.ExpectIdentifier("a field's name");
     cursor.Accept(":");
+    const std::size_t place = options_ != nullptr ? options_->size() : 0;
+    if (options_ != nullptr) options_->emplace_back();
     const SqlText type = Inner().Parse(cursor);
-    if (cursor.LooksAt("NOT NULL")) cursor.Refuse("NOT NULL on a struct's field", "leave it out");
-    if (cursor.LooksAt("COMMENT")) cursor.Refuse("COMMENT on a struct's field", "put it on the column");
+    if (options_ != nullptr) (*options_)[place] = ParseFieldOptions(cursor, ">");
+    RefuseAny(cursor, "a cast to a struct with ",
+              {{"NOT NULL", "leave it out"}, {"COMMENT", "leave it out"}});
     return QuoteName(name) + " " + type;
   }
 
@@ -171,11 +178,14 @@ class TypeParser {
 
   TypePlace place_;
   int depth_;
+  std::vector<FieldOptions>* options_;
 };
 
 }  // namespace
 
-SqlText ParseType(Cursor& cursor, TypePlace place) { return TypeParser(place, 0).Parse(cursor); }
+SqlText ParseType(Cursor& cursor, TypePlace place, std::vector<FieldOptions>* options) {
+  return TypeParser(place, 0, options).Parse(cursor);
+}
 
 bool IsIntervalUnit(const Token& token) {
   return token.IsAny({"year",        "years",        "quarter", "quarters", "month",       "months",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "sql/cursor.h"
 #include "sql/sql_text.h"
@@ -12,8 +13,9 @@ namespace lochan::sql {
 // TIMESTAMP is the table format's.
 enum class TypePlace : std::uint8_t { kCast, kZonelessColumn, kInstantColumn };
 
-// A name that is not known here passes through for the engine to judge.
-SqlText ParseType(Cursor& cursor, TypePlace place);
+// A name that is not known here passes through for the engine to judge. With `options`, the fields of structs
+// may have some, and each field adds one to it.
+SqlText ParseType(Cursor& cursor, TypePlace place, std::vector<FieldOptions>* options = nullptr);
 
 // DAY, HOURS and the like.
 bool IsIntervalUnit(const Token& token);

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "commands/ddl/ddl.h"
-#include "commands/new_table.h"
-#include "commands/rows/columns.h"
 #include "commands/table_write.h"
 
 namespace lochan::commands {
 namespace {
 
 constexpr const char* kCommentKey = "comment";
+
+}  // namespace
 
 void Alter(Context& context, const sql::Name& name,
            const std::function<void(TableDefinition&, const OpenTable&)>& edit) {
@@ -19,8 +19,6 @@ void Alter(Context& context, const sql::Name& name,
     TableWrite(context, target, Operation::kAlter, definition).Commit();
   context.sink.Outcome("altered " + target.label);
 }
-
-}  // namespace
 
 void ApplyProperties(TableDefinition& definition, const Properties& properties) {
   for (const auto& [key, value] : properties)
@@ -38,26 +36,6 @@ void Run(Context& context, const sql::Rename& rename) {
                                                    : context.resolver.QualifyNew(rename.to);
   context.catalog.Rename(entry.name, to);
   context.sink.Outcome(fmt::format("renamed {} to {}", entry.name.ToString(), to.ToString()));
-}
-
-void Run(Context& context, const sql::AddColumns& add) {
-  Alter(context, add.table, [&](TableDefinition& definition, const OpenTable& target) {
-    const Format& format = target.table->GetFormat();
-    const std::vector<Field> fields = DeclaredColumns(context, add.columns, format);
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      const sql::Name& name = add.columns[i].name;
-      if (add.if_not_exists && FindPath(definition.schema.columns, name.parts) != nullptr) continue;
-      if (fields[i].required) {
-        throw Error(
-            ErrorCode::kInvalid,
-            {.what = fmt::format("the new column {} cannot be NOT NULL: old rows have no value for it",
-                                 DisplayName(fields[i].name)),
-             .where = context.resolver.Locate(name),
-             .next = "leave out NOT NULL"});
-      }
-      AddStoredField(definition.schema, {name.parts.begin(), name.parts.end() - 1}, fields[i], format);
-    }
-  });
 }
 
 void Run(Context& context, const sql::SetProperties& set) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
+#include "commands/ddl/declarations.h"
 #include "commands/new_table.h"
 #include "commands/rows/columns.h"
 #include "commands/table_write.h"
@@ -12,14 +13,6 @@
 
 namespace lochan::commands {
 namespace {
-
-TransformKind TransformNamed(const std::string& name) {
-  using enum TransformKind;
-  static const std::map<std::string, TransformKind> kKinds = {
-      {"identity", kIdentity}, {"bucket", kBucket}, {"truncate", kTruncate}, {"year", kYear},
-      {"month", kMonth},       {"day", kDay},       {"hour", kHour}};
-  return kKinds.at(name);
-}
 
 PartitionSpec Partitioning(Context& context, const sql::CreateTable& create, const Schema& schema) {
   PartitionSpec spec;
@@ -32,7 +25,7 @@ PartitionSpec Partitioning(Context& context, const sql::CreateTable& create, con
                                          .where = where});
     }
     try {
-      spec.push_back(MakePartitionField(schema, source->id, {TransformNamed(term.transform), term.argument}));
+      spec.push_back(MakePartitionField(schema, source->id, DeclaredTransform(term)));
     } catch (const Error& error) {
       throw error.At(where);
     }
@@ -58,6 +51,8 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   TableDefinition definition{.schema = {.last_id = last_id}, .comment = create.comment};
   for (Field& column : columns) AddStoredColumn(definition.schema, std::move(column), format);
   definition.partitioning = Partitioning(context, create, definition.schema);
+  definition.sort_order = DeclaredSortOrder(context, create.sort_order, definition.schema);
+  definition.identifier_fields = DeclaredFields(context, create.identifier_fields, definition.schema);
   ApplyProperties(definition, create.properties);
   return definition;
 }

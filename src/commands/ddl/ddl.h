@@ -1,6 +1,8 @@
 // Statements that make, change and remove schemas, tables and views.
 #pragma once
 
+#include <functional>
+
 #include "commands/context.h"
 
 namespace lochan::commands {
@@ -11,12 +13,16 @@ void Run(Context& context, const sql::CreateTable& create);
 void Run(Context& context, const sql::CreateView& create);
 void Run(Context& context, const sql::Drop& drop);
 void Run(Context& context, const sql::Rename& rename);
-void Run(Context& context, const sql::AddColumns& add);
+void Run(Context& context, const sql::AlterTable& alter);
 void Run(Context& context, const sql::SetProperties& set);
 void Run(Context& context, const sql::UnsetProperties& unset);
 
 // Returns false, and does nothing, if the namespace exists. Throws kInvalid for a reserved name.
 bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Properties& properties = {});
+
+// Commits the definition that `edit` makes of the table's, if it differs.
+void Alter(Context& context, const sql::Name& name,
+           const std::function<void(TableDefinition&, const OpenTable&)>& edit);
 
 // The key "comment" sets the table's comment.
 void ApplyProperties(TableDefinition& definition, const Properties& properties);

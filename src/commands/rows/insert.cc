@@ -7,6 +7,7 @@
 #include "commands/rows/change_query.h"
 #include "commands/rows/columns.h"
 #include "commands/rows/rows.h"
+#include "engine/defaults.h"
 
 namespace lochan::commands {
 namespace {
@@ -43,12 +44,11 @@ FixedPartition FixedPartitionOf(Context& context, const sql::Insert& insert, con
 }
 
 SqlText ValuesQuery(const sql::ValuesList& rows,
-                    const std::function<SqlText(const SqlText&, std::size_t)>& wrap) {
+                    const std::function<SqlText(const std::optional<SqlText>&, std::size_t)>& wrap) {
   Items tuples;
   for (const auto& row : rows) {
     Items values;
-    for (const std::optional<SqlText>& value : row)
-      values.push_back(wrap(value.value_or("NULL"), values.size()));
+    for (const std::optional<SqlText>& value : row) values.push_back(wrap(value, values.size()));
     tuples.push_back("(" + Join(values, ", ") + ")");
   }
   return "VALUES " + Join(tuples, ", ");
@@ -58,7 +58,7 @@ SqlText ValuesQuery(const sql::ValuesList& rows,
 SqlText PlainQuery(const sql::Insert& insert) {
   if (const auto* query = std::get_if<SqlText>(&insert.rows)) return *query;
   return ValuesQuery(std::get<sql::ValuesList>(insert.rows),
-                     [](const SqlText& value, std::size_t) { return value; });
+                     [](const std::optional<SqlText>& value, std::size_t) { return value.value_or("NULL"); });
 }
 
 // The columns that the rows' values are for. With schema evolution, values past the last column keep their
@@ -107,10 +107,13 @@ SqlText RowsFor(Context& context, const sql::Insert& insert, const TableWrite& w
     RequireCount(context.engine.Describe(*query).size(), columns, write.Target());
     return *query;
   }
-  const auto& rows = std::get<sql::ValuesList>(insert.rows);
+  const sql::ValuesList defaults = {std::vector<std::optional<SqlText>>(columns.size())};
+  const auto& listed = std::get<sql::ValuesList>(insert.rows);
+  const sql::ValuesList& rows = listed.empty() ? defaults : listed;
   for (const auto& row : rows) RequireCount(row.size(), columns, write.Target());
-  return ValuesQuery(rows,
-                     [&](const SqlText& value, std::size_t i) { return engine::StoreAs(value, *fields[i]); });
+  return ValuesQuery(rows, [&](const std::optional<SqlText>& value, std::size_t i) {
+    return engine::StoreAs(value ? *value : engine::DefaultValue(*fields[i]), *fields[i]);
+  });
 }
 
 SqlText WithinCondition(const SqlText& rows, const SqlText& condition, const std::string& table) {

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "engine/defaults.h"
 #include "engine/relation.h"
+#include "table/partition_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -13,15 +15,48 @@ std::string CommentClause(std::string_view separator, const std::string& comment
   return comment.empty() ? "" : fmt::format("{}COMMENT {}", separator, sql::QuoteString(comment));
 }
 
+std::string DeclaredType(const Type& type);
+
+// What follows a field's name.
+std::string Declaration(const Field& field) {
+  // No statement gives a nested type a default.
+  const bool has_default = field.write_default && !field.type.IsNested();
+  return fmt::format("{}{}{}{}", DeclaredType(field.type), field.required ? " NOT NULL" : "",
+                     has_default ? " DEFAULT " + engine::Literal(*field.write_default, field.type) : "",
+                     CommentClause(" ", field.comment));
+}
+
+std::string DeclaredType(const Type& type) {
+  if (!type.IsNested()) return TypeName(type);
+  const bool is_struct = type.kind == TypeKind::kStruct;
+  std::vector<std::string> parts;
+  parts.reserve(type.children.size());
+  for (const Field& child : type.children)
+    parts.push_back(is_struct ? DisplayName(child.name) + ": " + Declaration(child)
+                              : DeclaredType(child.type));
+  return fmt::format("{}<{}>", is_struct ? "STRUCT" : (parts.size() == 1 ? "ARRAY" : "MAP"),
+                     fmt::join(parts, ", "));
+}
+
 }  // namespace
+
+Properties ShownProperties(const TableDefinition& definition) {
+  Properties properties = definition.properties;
+  if (!definition.sort_order.empty())
+    properties[sql::kSortOrderProperty] = SortOrderSql(definition.sort_order, definition.schema);
+  std::vector<std::string> names;
+  for (const FieldId id : definition.identifier_fields)
+    names.push_back(PartitionFieldSql({.source = id}, definition.schema));
+  if (!names.empty()) properties[sql::kIdentifiersProperty] = fmt::format("[{}]", fmt::join(names, ","));
+  return properties;
+}
 
 std::string CreateStatement(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
   std::vector<std::string> columns;
   columns.reserve(definition.schema.columns.size());
   for (const Field& column : definition.schema.columns) {
-    columns.push_back(fmt::format("  {} {}{}{}", DisplayName(column.name), TypeName(column.type),
-                                  column.required ? " NOT NULL" : "", CommentClause(" ", column.comment)));
+    columns.push_back(fmt::format("  {} {}", DisplayName(column.name), Declaration(column)));
   }
   std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING {}", table.label, fmt::join(columns, ",\n"),
                                  ToUpper(table.table->GetFormat().Name()));
@@ -31,7 +66,7 @@ std::string CreateStatement(const OpenTable& table) {
   if (table.name) text += "\nLOCATION " + sql::QuoteString(table.table->Location());
 
   std::vector<std::string> properties;
-  for (const auto& [key, value] : definition.properties) {
+  for (const auto& [key, value] : ShownProperties(definition)) {
     properties.push_back(fmt::format("  {} = {}", sql::QuoteString(key), sql::QuoteString(value)));
   }
   if (!properties.empty()) text += fmt::format("\nTBLPROPERTIES (\n{})", fmt::join(properties, ",\n"));

@@ -14,4 +14,7 @@ std::string CreateStatement(const OpenView& view);
 // The terms of PARTITIONED BY.
 std::vector<std::string> PartitionTerms(const TableDefinition& definition);
 
+// With the sort order and the identifier fields, as Spark shows them and CREATE TABLE takes them.
+Properties ShownProperties(const TableDefinition& definition);
+
 }  // namespace lochan::commands

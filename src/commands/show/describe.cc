@@ -38,7 +38,7 @@ engine::ListedRelation ColumnListing(std::vector<Row> rows) {
 Facts FactsOf(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
   std::vector<std::string> properties;
-  for (const auto& [key, value] : definition.properties) properties.push_back(key + "=" + value);
+  for (const auto& [key, value] : ShownProperties(definition)) properties.push_back(key + "=" + value);
   return {{"Name", table.label},
           {"Type", "TABLE"},
           {"Provider", std::string(table.table->GetFormat().Name())},

@@ -56,7 +56,7 @@ ListedRelation Tables(Context& context, const sql::Show& show) {
 
 ListedRelation TableProperties(const OpenTable& table, const std::optional<std::string>& wanted) {
   std::vector<Row> rows;
-  for (const auto& [key, value] : table.snapshot->Definition().properties) {
+  for (const auto& [key, value] : ShownProperties(table.snapshot->Definition())) {
     if (!wanted || key == *wanted) rows.push_back({{key}, {value}});
   }
   return Listing({Column("name", kString), Column("value", kString)}, std::move(rows));
@@ -64,12 +64,12 @@ ListedRelation TableProperties(const OpenTable& table, const std::optional<std::
 
 ListedRelation Partitions(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
-  if (definition.partitioning.empty()) {
-    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not partitioned", table.label)});
-  }
   std::set<std::string> labels;
   table.snapshot->Scan(
       {}, [&](const ScanTask& task) { labels.insert(PartitionLabel(task.file, definition.schema)); });
+  labels.erase("");  // That of files from a time with no partitioning.
+  if (labels.empty() && definition.partitioning.empty())
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not partitioned", table.label)});
   std::vector<Row> rows;
   rows.reserve(labels.size());
   for (const std::string& label : labels) rows.push_back({{label}});

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "duckdb/catalog/catalog_search_path.hpp"
+#include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
@@ -22,6 +23,8 @@
 
 namespace lochan::engine {
 namespace {
+
+constexpr std::string_view kOverwriteMode = "spark.sql.sources.partitionOverwriteMode";
 
 // The others could load extensions, or change what stored values mean.
 constexpr std::array kEngineSettings = {"memory_limit",
@@ -48,6 +51,13 @@ Pruning ReadPruning(const std::optional<std::string>& value) {
   if (word == "false" || word == "off") return Pruning::kOff;
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("pruning cannot be '{}'", word), .next = "set it to true or false"});
+}
+
+bool IsDynamic(const std::optional<std::string>& value) {
+  const std::string word = ToLower(value.value_or("static"));
+  if (word == "static" || word == "dynamic") return word == "dynamic";
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} cannot be '{}'", kOverwriteMode, word),
+                                    .next = "set it to static or dynamic"});
 }
 
 class DuckConnection final : public Connection {
@@ -98,6 +108,17 @@ class DuckConnection final : public Connection {
     return fields;
   }
 
+  std::optional<Value> Constant(const sql::SqlText& expression) override {
+    std::optional<Value> value;
+    runner_.Inspect("SELECT " + expression, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
+      if (plan.type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return;
+      const duckdb::Expression& bound = *plan.expressions.front();
+      if (bound.IsFoldable() && bound.IsConsistent())
+        value = FromDuckValue(duckdb::ExpressionExecutor::EvaluateScalar(runner_.Context(), bound));
+    });
+    return value;
+  }
+
   std::string Explain(const sql::SqlText& query, bool analyze) override {
     return Fetch((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).at(0).at(1).value_or("");
   }
@@ -137,6 +158,8 @@ class DuckConnection final : public Connection {
   void Set(const std::string& name, const std::optional<std::string>& value) override {
     if (name == "pruning") {
       runner_.Scope().SetPruning(ReadPruning(value));
+    } else if (EqualsIgnoreCase(name, kOverwriteMode)) {
+      overwrites_dynamically_ = IsDynamic(value);
     } else if (name == "timezone") {
       const std::string zone = value.value_or("UTC");
       const bool bare_offset = zone.starts_with('+') || zone.starts_with('-');
@@ -146,9 +169,12 @@ class DuckConnection final : public Connection {
     } else {
       throw Error(ErrorCode::kUnsupported,
                   {.what = fmt::format("there is no setting {}", name),
-                   .next = fmt::format("the settings are pruning, {}", fmt::join(kEngineSettings, ", "))});
+                   .next = fmt::format("the settings are pruning, {}, {}", fmt::join(kEngineSettings, ", "),
+                                       kOverwriteMode)});
     }
   }
+
+  bool OverwritesDynamically() const override { return overwrites_dynamically_; }
 
   void UseNamespace(const std::string& space, bool has_session_views) override {
     const std::string catalog(sql::kCatalogName);
@@ -162,6 +188,7 @@ class DuckConnection final : public Connection {
  private:
   ObjectStore& store_;
   QueryRunner runner_;
+  bool overwrites_dynamically_ = false;
 };
 
 }  // namespace

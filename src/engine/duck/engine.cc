@@ -16,6 +16,7 @@
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
+#include "engine/duck/transform_function.h"
 
 namespace lochan::engine {
 namespace {
@@ -53,6 +54,7 @@ struct Engine::State {
     RegisterTableScan(instance);
     RegisterShowFunction(instance);
     RegisterStoreFunction(instance);
+    RegisterTransformFunction(instance);
     AttachLakeCatalog(utc);
     parquet = MakeParquetIo(instance);
   }

@@ -10,6 +10,7 @@
 #include "duckdb/function/function_binder.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
+#include "engine/duck/defaults.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/types.h"
 
@@ -88,18 +89,20 @@ bool AreIsoMoments(duckdb::ClientContext& context, duckdb::Vector& texts, duckdb
 }
 
 struct StoreCast final : duckdb::FunctionData {
-  StoreCast(std::string name, LogicalType value_type, LogicalType column_type)
+  StoreCast(std::string name, LogicalType value_type, LogicalType column_type,
+            std::vector<InnerDefault> inner)
       : column(std::move(name)),
         from(std::move(value_type)),
         to(std::move(column_type)),
-        shape(Reshape(from, to)) {}
+        shape(Reshape(from, to)),
+        defaults(std::move(inner)) {}
 
   duckdb::unique_ptr<FunctionData> Copy() const override {
-    return duckdb::make_uniq<StoreCast>(column, from, to);
+    return duckdb::make_uniq<StoreCast>(column, from, to, defaults);
   }
   bool Equals(const FunctionData& other) const override {
     const auto& that = other.Cast<StoreCast>();
-    return column == that.column && from == that.from && to == that.to;
+    return column == that.column && from == that.from && to == that.to && defaults == that.defaults;
   }
 
   // False if any of the values does not fit.
@@ -120,6 +123,7 @@ struct StoreCast final : duckdb::FunctionData {
         !reason.empty()) {
       return false;
     }
+    for (const InnerDefault& inner : defaults) inner.Fill(*shape, stored, count);
     if (to.id() == LogicalTypeId::MAP &&
         duckdb::MapVector::CheckMapValidity(stored, count) != duckdb::MapInvalidReason::VALID) {
       return false;
@@ -167,6 +171,7 @@ struct StoreCast final : duckdb::FunctionData {
   LogicalType from;
   LogicalType to;
   std::optional<LogicalType> shape;
+  std::vector<InnerDefault> defaults;
 };
 
 void Store(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
@@ -180,6 +185,24 @@ void Store(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb:
     if (!cast.TryStore(context, one, stored, 1)) ThrowThroughDuckDb(cast.Misfit(value));
   }
   throw duckdb::InternalException("a cast failed for a vector but for none of its values");
+}
+
+// The arguments after the third, as InnerDefaults writes them.
+std::vector<InnerDefault> TakeInnerDefaults(
+    duckdb::ClientContext& context, const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
+  const auto constant = [&](std::size_t i) {
+    if (!arguments[i]->IsFoldable()) throw duckdb::BinderException("a default must be a constant");
+    return duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[i]);
+  };
+  std::vector<InnerDefault> defaults;
+  for (std::size_t i = 3; i + 1 < arguments.size(); i += 2) {
+    InnerDefault& inner = defaults.emplace_back(InnerDefault{.value = constant(i + 1)});
+    const duckdb::Value places = constant(i).DefaultCastAs(LogicalType::LIST(LogicalType::UBIGINT));
+    if (places.IsNull()) throw duckdb::BinderException("a default must have a place");
+    for (const duckdb::Value& place : duckdb::ListValue::GetChildren(places))
+      inner.places.push_back(place.IsNull() ? 0 : place.GetValue<std::uint64_t>());
+  }
+  return defaults;
 }
 
 duckdb::unique_ptr<duckdb::FunctionData> Bind(
@@ -200,7 +223,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(
   }
   return duckdb::make_uniq<StoreCast>(
       duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[1]).ToString(),
-      arguments[0]->return_type, arguments[2]->return_type);
+      arguments[0]->return_type, arguments[2]->return_type, TakeInnerDefaults(context, arguments));
 }
 
 // A value that has the column's type already costs nothing.
@@ -214,6 +237,7 @@ duckdb::unique_ptr<duckdb::Expression> SkipIfSameType(duckdb::FunctionBindExpres
 void RegisterStoreFunction(duckdb::DatabaseInstance& database) {
   duckdb::ScalarFunction store("lochan_store", {LogicalType::ANY, LogicalType::VARCHAR, LogicalType::ANY},
                                LogicalType::ANY, Store, Bind);
+  store.varargs = LogicalType::ANY;
   store.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   store.SetBindExpressionCallback(SkipIfSameType);
   store.SetFallible();

@@ -46,7 +46,9 @@ TableMetadata Foreign(std::string_view from = "", std::string_view to = "") {
 TableDefinition DefinitionOf(const TableMetadata& metadata) {
   return {.schema = {metadata.schemas[0].columns, FieldId{metadata.last_column_id}},
           .partitioning = metadata.specs[0].fields,
-          .properties = metadata.properties};
+          .properties = metadata.properties,
+          .sort_order = metadata.sort_orders[0].fields,
+          .identifier_fields = metadata.schemas[0].identifier_fields};
 }
 
 TableMetadata Redefine(const TableMetadata& base, const TableDefinition& definition,

@@ -317,14 +317,6 @@ TEST_F(Snapshots, ACommitThatMadeNoneIsStillFound) {
   EXPECT_FALSE(table_->HasCommit(*table_->Latest(), "second"));
 }
 
-TEST_F(Snapshots, DefaultValuesAreRefused) {
-  Create();
-  SchemaInfo schema = MakeSchema(1, table_->Latest()->Definition().schema.columns, nullptr);
-  schema.json.insert(schema.json.find(R"("name":"id")"), R"("initial-default":7,)");
-  CommitForeign({AddSchema{schema}, SetCurrentSchema{1}});
-  ExpectError(ErrorCode::kUnsupported, "default values", [&] { table_->Latest(); });
-}
-
 TEST_F(Snapshots, EveryMetadataFileIsVisitedThoughTheLogIsTrimmed) {
   Create({{"write.metadata.previous-versions-max", "2"}});
   for (int id = 0; id < 7; ++id) Append({File(id, "a")});

@@ -46,8 +46,8 @@ TEST(CreateTable, TakesSparkClausesInAnyOrder) {
   EXPECT_THAT(table.name.parts, ElementsAre("s", "t"));
   EXPECT_EQ(table.if_exists, IfExists::kSkip);
   ASSERT_EQ(table.columns.size(), 3);
-  EXPECT_TRUE(table.columns[0].not_null);
-  EXPECT_EQ(table.columns[0].comment, "key");
+  EXPECT_TRUE(table.columns[0].options.not_null);
+  EXPECT_EQ(table.columns[0].options.comment, "key");
   EXPECT_EQ(table.format, "delta");
   EXPECT_EQ(table.location, "/data");
   EXPECT_EQ(table.comment, "c");
@@ -120,8 +120,10 @@ TEST(Ddl, OtherStatements) {
               ElementsAre(Pair("a", "1"), Pair("comment", "c")));
   EXPECT_TRUE(Parse<DropSchema>("DROP NAMESPACE IF EXISTS d CASCADE").cascade);
   EXPECT_TRUE(Parse<Drop>("DROP TABLE t PURGE").purge);
-  EXPECT_EQ(Parse<AddColumns>("ALTER TABLE t ADD COLUMNS (a INT, b MAP<INT, INT>)").columns.size(), 2);
-  EXPECT_TRUE(Parse<AddColumns>("ALTER TABLE t ADD COLUMN IF NOT EXISTS a INT").if_not_exists);
+  EXPECT_EQ(Parse<AlterTable>("ALTER TABLE t ADD COLUMNS (a INT, b MAP<INT, INT>)").alterations.size(), 2);
+  EXPECT_TRUE(
+      std::get<AddColumn>(Parse<AlterTable>("ALTER TABLE t ADD COLUMN IF NOT EXISTS a INT").alterations.at(0))
+          .if_not_exists);
   EXPECT_THAT(Parse<Rename>("ALTER VIEW v RENAME TO s.w").to.parts, ElementsAre("s", "w"));
   EXPECT_THAT(Parse<SetProperties>("COMMENT ON TABLE t IS 'c'").properties,
               ElementsAre(Pair("comment", "c")));
@@ -264,19 +266,14 @@ TEST(Refusals, NameTheFeature) {
            {"GRANT SELECT ON TABLE t TO ROLE r", "GRANT"},
            {"PRAGMA version", "PRAGMA"},
            {"ATTACH 'x.db'", "ATTACH"},
-           {"CREATE TABLE t (a INT DEFAULT 0)", "DEFAULT"},
            {"CREATE TABLE t (a INT, CONSTRAINT c CHECK (a > 0))", "CONSTRAINT"},
-           {"CREATE TABLE t (a STRUCT<b: INT NOT NULL>)", "NOT NULL"},
            {"CREATE TABLE t (a TIMESTAMP(9))", "fraction digits"},
            {"CREATE TABLE t SHALLOW CLONE u", "SHALLOW CLONE"},
            {"CREATE TABLE t (a INT) CLUSTER BY (a)", "CLUSTER BY"},
            {"CREATE TABLE t WITH (format = 'ORC') AS SELECT 1", "orc"},
-           {"CREATE TABLE t WITH (sorted_by = ARRAY['a']) AS SELECT 1", "sorted_by"},
            {"CREATE MATERIALIZED VIEW v AS SELECT 1", "MATERIALIZED VIEW"},
-           {"ALTER TABLE t DROP COLUMN a", "DROP COLUMN"},
-           {"ALTER TABLE t ADD PARTITION FIELD day(a)", "ADD PARTITION FIELD"},
            {"ALTER TABLE t CREATE BRANCH b", "CREATE BRANCH"},
-           {"ALTER TABLE t ADD COLUMN a INT AFTER b", "AFTER"},
+           {"ALTER TABLE t ALTER COLUMN a SET MASK m", "SET MASK"},
            {"COPY t FROM 'x.csv'", "COPY INTO"},
            {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},
            {"INSERT INTO t SELECT * FROM u RETURNING *", "RETURNING"},
