@@ -22,11 +22,12 @@ lochan_layer(storage USES base)
 lochan_layer(codec USES base LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB zstd::libzstd_shared Snappy::snappy
   PRIVATE_LINKS roaring::roaring)
 lochan_layer(table USES storage codec)
+lochan_layer(datafile USES table)
 lochan_layer(formats/iceberg USES table LINKS simdjson::simdjson)
 lochan_layer(formats/delta USES table LINKS simdjson::simdjson)
 lochan_layer(catalog USES formats/iceberg formats/delta LINKS SQLite3::SQLite3)
 lochan_layer(sql USES base)
-lochan_layer(engine USES table sql PRIVATE_LINKS DuckDB::duckdb)
+lochan_layer(engine USES datafile sql PRIVATE_LINKS DuckDB::duckdb)
 lochan_layer(commands USES engine catalog LINKS Iconv::Iconv)
 lochan_layer(api USES commands)
 lochan_layer(cli USES api LINKS CLI11::CLI11 PkgConfig::libedit)
@@ -34,6 +35,9 @@ target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}
 
 add_executable(lochan src/main.cc)
 target_link_libraries(lochan PRIVATE lochan_cli)
+
+lochan_module(orc USES datafile LINKS orc::orc)
+target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")
 
 if(LOCHAN_TESTS)
   add_subdirectory(tests)

@@ -14,6 +14,14 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
+# ORC's own CMake package calls for the headers of Protobuf, which its users do not need.
+find_library(ORC_LIBRARY orc REQUIRED)
+find_path(ORC_INCLUDE_DIR orc/OrcFile.hh REQUIRED)
+add_library(orc::orc SHARED IMPORTED)
+set_target_properties(orc::orc PROPERTIES
+  IMPORTED_LOCATION ${ORC_LIBRARY}
+  INTERFACE_INCLUDE_DIRECTORIES ${ORC_INCLUDE_DIR})
+
 # The conda package holds the library alone; the Makefile fetches the headers of the same release.
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 add_library(DuckDB::duckdb SHARED IMPORTED)

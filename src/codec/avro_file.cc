@@ -11,7 +11,6 @@ namespace lochan::avro {
 namespace {
 
 constexpr std::string_view kMagic = "Obj\x01";
-constexpr std::size_t kSyncBytes = 16;
 constexpr std::array<std::string_view, 4> kCodecNames = {"null", "deflate", "snappy", "zstandard"};
 
 Error TooLarge() {
@@ -31,7 +30,7 @@ std::string ReadSnappyBlock(std::string_view block, std::size_t max_bytes) {
   return records;
 }
 
-std::string ReadBlock(std::string_view block, std::string_view codec, std::size_t max_bytes) {
+std::string Expand(std::string_view block, std::string_view codec, std::size_t max_bytes) {
   if (codec == "null") return std::string(block);
   if (codec == "deflate") return Decompress(block, Compression::kDeflate, max_bytes);
   if (codec == "zstandard") return Decompress(block, Compression::kZstd, max_bytes);
@@ -51,31 +50,40 @@ std::string WriteBlock(const std::string& records, Codec codec) {
 
 }  // namespace
 
-File ReadFile(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) throw Damaged("it does not start as one");
-  Decoder decoder(bytes.substr(kMagic.size()));
-  File file{.stored_bytes = bytes.size()};
-  std::string_view codec = "null";
+Header ReadHeader(Decoder& decoder) {
+  if (!decoder.Rest().starts_with(kMagic)) throw Damaged("it does not start as one");
+  decoder.Raw(kMagic.size());
+  Header header;
   for (std::size_t count = decoder.BlockCount(); count > 0; count = decoder.BlockCount()) {
     for (; count > 0; --count) {
       const std::string_view key = decoder.Bytes();
       const std::string_view value = decoder.Bytes();
-      if (key == "avro.codec") codec = value;
-      if (key == "avro.schema") file.schema_json = value;
-      if (!key.starts_with("avro.")) file.metadata.emplace(key, value);
+      if (key == "avro.codec") header.codec = value;
+      if (key == "avro.schema") header.schema_json = value;
+      if (!key.starts_with("avro.")) header.metadata.emplace(key, value);
     }
   }
-  file.schema = ParseSchema(file.schema_json);
+  header.sync = decoder.Raw(kSyncBytes);
+  header.schema = ParseSchema(header.schema_json);
+  return header;
+}
 
-  const std::string_view sync = decoder.Raw(kSyncBytes);
+Block ReadBlock(Decoder& decoder, const Header& header, std::size_t max_bytes) {
+  const auto count = static_cast<std::size_t>(decoder.Long());
+  const std::string_view stored = decoder.Bytes();
+  if (decoder.Raw(kSyncBytes) != header.sync) throw Damaged("a block does not end with the file's marker");
+  std::string records = Expand(stored, header.codec, max_bytes);
+  if (count > records.size()) throw Damaged("a block claims more records than it has bytes");
+  return {count, std::move(records)};
+}
+
+File ReadFile(std::string_view bytes) {
+  Decoder decoder(bytes);
+  File file{ReadHeader(decoder), bytes.size()};
   while (!decoder.Rest().empty()) {
-    const auto count = static_cast<std::size_t>(decoder.Long());
-    const std::string_view block = decoder.Bytes();
-    if (decoder.Raw(kSyncBytes) != sync) throw Damaged("a block does not end with the file's marker");
-    const std::string records = ReadBlock(block, codec, kMaxRecordBytes - file.records.size());
-    if (count > records.size()) throw Damaged("a block claims more records than it has bytes");
-    file.record_count += count;
-    file.records += records;
+    const Block block = ReadBlock(decoder, file, kMaxRecordBytes - file.records.size());
+    file.record_count += block.record_count;
+    file.records += block.records;
     if (file.records.size() > kMaxRecordBytes) throw TooLarge();
   }
   return file;

@@ -1,4 +1,4 @@
-// Avro object container files, held whole in memory. Plain values.
+// Avro object container files, whole or in pieces. Plain values.
 #pragma once
 
 #include <cstddef>
@@ -14,17 +14,29 @@
 
 namespace lochan::avro {
 
-// The most that the records of one file may take once they are decompressed.
+// The most that the records of a block, or of a file that is read whole, may take once they are decompressed.
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{1} << 30;
 
 using Metadata = std::map<std::string, std::string>;
 
 enum class Codec : std::uint8_t { kNull, kDeflate, kSnappy, kZstandard };
 
-struct File {
+inline constexpr std::size_t kSyncBytes = 16;
+
+struct Header {
   Metadata metadata;  // The writer's own keys: those that do not start with "avro.".
   std::string schema_json;
   std::shared_ptr<const Type> schema;
+  std::string codec = "null";
+  std::string sync;  // The marker that ends every block.
+};
+
+struct Block {
+  std::size_t record_count = 0;
+  std::string records;  // One after another, decompressed.
+};
+
+struct File : Header {
   std::size_t stored_bytes = 0;
   std::size_t record_count = 0;
   std::string records;  // One after another, decompressed.
@@ -38,7 +50,9 @@ struct File {
   }
 };
 
-// Reads the codecs null, deflate, snappy and zstandard. Throws kCorrupt, kUnsupported or kLimit.
+// These read the codecs null, deflate, snappy and zstandard, and throw kCorrupt, kUnsupported or kLimit.
+Header ReadHeader(Decoder& decoder);
+Block ReadBlock(Decoder& decoder, const Header& header, std::size_t max_bytes);
 File ReadFile(std::string_view bytes);
 
 // Stores the records as one block, so that a copy cut short cannot pass for a file with fewer of them.

@@ -34,6 +34,20 @@ constexpr std::array<Primitive, 8> kPrimitives = {{{"null", Kind::kNull, 0},
                                                    {"bytes", Kind::kBytes, {}},
                                                    {"string", Kind::kString, {}}}};
 
+constexpr std::array<std::pair<std::string_view, Logical>, 12> kLogicalTypes = {
+    {{"decimal", Logical::kDecimal},
+     {"date", Logical::kDate},
+     {"time-millis", Logical::kTimeMillis},
+     {"time-micros", Logical::kTimeMicros},
+     {"timestamp-millis", Logical::kTimestampMillis},
+     {"timestamp-micros", Logical::kTimestampMicros},
+     {"timestamp-nanos", Logical::kTimestampNanos},
+     {"local-timestamp-millis", Logical::kTimestampMillis},
+     {"local-timestamp-micros", Logical::kTimestampMicros},
+     {"local-timestamp-nanos", Logical::kTimestampNanos},
+     {"uuid", Logical::kUuid},
+     {"map", Logical::kMap}}};
+
 Error TooDeep() {
   return {ErrorCode::kLimit, {.what = fmt::format("an Avro schema nests more than {} deep", kMaxDepth)}};
 }
@@ -53,6 +67,22 @@ TypePtr Finish(Type type) {
   return std::make_shared<const Type>(std::move(type));
 }
 
+// The spec has readers ignore a logical type that they do not know.
+TypePtr Annotate(TypePtr plain, const Json& json) {
+  const auto name = json.find("logicalType");
+  if (name == json.end() || !name->is_string()) return plain;
+  Type type = *plain;
+  for (const auto& [known, logical] : kLogicalTypes) {
+    if (known == name->get_ref<const std::string&>()) type.logical = logical;
+  }
+  if (type.logical == Logical::kDecimal) {
+    type.precision = json.value("precision", 0);
+    type.scale = json.value("scale", 0);
+  }
+  type.is_instant = json.value("adjust-to-utc", Json()) == true;
+  return Finish(std::move(type));
+}
+
 std::string FullName(const std::string& name, const std::string& space) {
   return space.empty() || name.find('.') != std::string::npos ? name : space + "." + name;
 }
@@ -64,10 +94,11 @@ class SchemaParser {
     if (json.is_string()) return Lookup(json.get<std::string>(), space);
     if (json.is_array()) return Union(json, space);
     const Json& kind = json.at("type");
-    if (kind == "array") return Finish({.kind = Kind::kArray, .children = {Parse(json.at("items"), space)}});
+    if (kind == "array")
+      return Annotate(Finish({.kind = Kind::kArray, .children = {Parse(json.at("items"), space)}}), json);
     if (kind == "map") return Finish({.kind = Kind::kMap, .children = {Parse(json.at("values"), space)}});
     if (kind == "record" || kind == "enum" || kind == "fixed") return Define(json, space);
-    return Parse(kind, space);
+    return Annotate(Parse(kind, space), json);
   }
 
  private:
@@ -96,9 +127,12 @@ class SchemaParser {
     const std::string name = FullName(json.at("name").get<std::string>(),
                                       has_space ? json.at("namespace").get<std::string>() : outer_space);
     const Json& kind = json.at("type");
-    if (kind == "enum") return named_[name] = Finish({.kind = Kind::kEnum});
+    if (kind == "enum") {
+      return named_[name] =
+                 Finish({.kind = Kind::kEnum, .symbols = json.value("symbols", std::vector<std::string>())});
+    }
     if (kind == "fixed") {
-      return named_[name] = Finish({.kind = Kind::kFixed, .width = json.at("size").get<std::size_t>()});
+      return named_[name] = Annotate(Finish({.kind = Kind::kFixed, .width = json.at("size").get<std::size_t>()}), json);
     }
     named_[name] = nullptr;
     const std::size_t dot = name.rfind('.');

@@ -33,6 +33,20 @@ enum class Kind : std::uint8_t {
   kUnion,
 };
 
+// The attribute "logicalType". A local timestamp counts as a timestamp.
+enum class Logical : std::uint8_t {
+  kNone,
+  kDecimal,
+  kDate,
+  kTimeMillis,
+  kTimeMicros,
+  kTimestampMillis,
+  kTimestampMicros,
+  kTimestampNanos,
+  kUuid,
+  kMap,
+};
+
 struct Type;
 
 struct Field {
@@ -49,6 +63,11 @@ struct Type {
   // The size of every value, if all have the same. Such values are skipped without a look.
   std::optional<std::size_t> width = {};
   int depth = 1;
+  Logical logical = Logical::kNone;
+  int precision = 0;                      // Of a decimal.
+  int scale = 0;                          // Of a decimal.
+  bool is_instant = false;                // Of a timestamp.
+  std::vector<std::string> symbols = {};  // Of an enum.
 };
 
 // Throws kCorrupt, kUnsupported or kLimit.

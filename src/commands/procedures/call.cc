@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "commands/procedures/add_files/add_files.h"
 #include "commands/procedures/arguments.h"
 #include "commands/procedures/versions.h"
 
@@ -26,6 +27,13 @@ const std::vector<Procedure>& Procedures() {
   using enum Parameter::Kind;
   const Parameter table{"table", kTable};
   static const std::vector<Procedure> kProcedures = {
+      {"add_files",
+       AddFiles,
+       {table,
+        {"source_table", kTable},
+        {"partition_filter", kMap, Parameter::Need::kOptional},
+        {"check_duplicate_files", kBoolean, Parameter::Need::kOptional},
+        {"parallelism", kLong, Parameter::Need::kOptional}}},
       {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},
       {"rollback_to_timestamp", RollbackToTimestamp, {table, {"timestamp", kTimestamp}}},
   };

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "formats/iceberg/json_reader.h"
+#include "formats/iceberg/properties.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -25,12 +26,18 @@ std::vector<FieldNames> ReadMappings(const std::vector<Json>& entries) {
   return mappings;
 }
 
-std::string NewEntry(const Field& field) {
+std::string EntryJson(const FieldNames& entry) {
   JsonObject json;
-  json.Number("field-id", static_cast<std::int32_t>(field.id))
-      .Raw("names", "[" + JsonString(field.name) + "]");
-  if (field.type.IsNested()) json.Raw("fields", JsonArray(field.type.children, NewEntry));
+  json.Number("field-id", static_cast<std::int32_t>(entry.field))
+      .Raw("names", JsonArray(entry.names, JsonString));
+  if (!entry.children.empty()) json.Raw("fields", JsonArray(entry.children, EntryJson));
   return json.Finish();
+}
+
+FieldNames NamesOf(const Field& field) {
+  FieldNames entry{.field = field.id, .names = {field.name}};
+  for (const Field& child : field.type.children) entry.children.push_back(NamesOf(child));
+  return entry;
 }
 
 // The entries for the fields of one struct.
@@ -54,7 +61,7 @@ class MappingLevel {
     for (const Field& field : fields) {
       if (!ids_.contains(static_cast<std::int32_t>(field.id)) && before_.FindField(field.id) == nullptr &&
           IsFree(field.name)) {
-        entries.push_back(NewEntry(field));
+        entries.push_back(EntryJson(NamesOf(field)));
       }
     }
     return JsonArray(entries, std::identity());
@@ -82,6 +89,10 @@ class MappingLevel {
 };
 
 }  // namespace
+
+void PropertyNameMapper::SetNames(TableDefinition& definition, const std::vector<FieldNames>& names) const {
+  definition.properties[kNameMappingKey] = JsonArray(names, EntryJson);
+}
 
 std::vector<FieldNames> ParseNameMapping(std::string_view json) {
   return ReadMappings(JsonDocument(json, "name mapping").Root().Items());

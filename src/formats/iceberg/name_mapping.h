@@ -5,9 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "table/data_file.h"
+#include "table/name_mapper.h"
 
 namespace lochan::iceberg {
+
+class PropertyNameMapper : public NameMapper {
+ public:
+  void SetNames(TableDefinition& definition, const std::vector<FieldNames>& names) const override;
+};
 
 std::vector<FieldNames> ParseNameMapping(std::string_view json);
 

@@ -1,0 +1,121 @@
+#include "commands/procedures/add_files/add_files.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "commands/listing.h"
+#include "commands/procedures/add_files/file_fit.h"
+#include "commands/procedures/add_files/hive_folder.h"
+#include "datafile/summary.h"
+#include "storage/location.h"
+#include "table/commit.h"
+#include "table/name_mapper.h"
+
+namespace lochan::commands {
+namespace {
+
+// Bounds the summaries that are in memory at once.
+constexpr std::size_t kBatchFiles = 256;
+
+constexpr std::array<std::pair<std::string_view, FileFormat>, 3> kFormats = {
+    {{"parquet", FileFormat::kParquet}, {"orc", FileFormat::kOrc}, {"avro", FileFormat::kAvro}}};
+
+FileFormat FormatOf(const sql::Name& source, const Resolver& resolver) {
+  for (const auto& [name, format] : kFormats) {
+    if (source.parts.size() == 2 && EqualsIgnoreCase(source.parts.front(), name)) return format;
+  }
+  throw Error(ErrorCode::kUnsupported, {.what = "source_table must be a folder of Parquet, ORC or Avro files",
+                                        .where = resolver.Locate(source),
+                                        .next = "write it as 'parquet.`/data/sales`', or with orc or avro"});
+}
+
+std::size_t Threads(const Arguments& arguments) {
+  const std::optional<std::int64_t> parallelism = arguments.Long("parallelism");
+  if (!parallelism) return CoreCount();
+  if (*parallelism < 1) throw Error(ErrorCode::kInvalid, {.what = "parallelism must be 1 or more"});
+  return static_cast<std::size_t>(*parallelism);
+}
+
+void RefuseDuplicates(const OpenTable& target, const std::vector<DataFile>& files) {
+  std::unordered_set<std::string_view> locations;
+  for (const DataFile& file : files) locations.insert(file.location);
+  target.snapshot->Scan({}, [&](const ScanTask& task) {
+    if (!locations.contains(NormalizeLocation(task.file.location))) return;
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = fmt::format("{} has this file already", target.label),
+                 .where = task.file.location,
+                 .next = "choose new partitions with partition_filter, or pass check_duplicate_files => false "
+                         "to add its rows a second time"});
+  });
+}
+
+void FitAll(Context& context, std::span<DataFile> files, std::size_t threads, FileFit& fit) {
+  while (!files.empty()) {
+    std::vector<datafile::FileSummary> summaries(std::min(files.size(), kBatchFiles));
+    const auto summarize = [&](std::size_t i) {
+      context.cancellation.ThrowIfRequested();
+      summaries[i] = datafile::Summarize(context.services.store, files[i]);
+    };
+    ParallelFor(summaries.size(), summarize, threads);
+    for (std::size_t i = 0; i < summaries.size(); ++i) fit.Fit(summaries[i], files[i]);
+    files = files.subspan(summaries.size());
+  }
+}
+
+std::int64_t CountPartitions(const std::vector<DataFile>& files) {
+  std::set<std::string_view> folders;
+  for (const DataFile& file : files) folders.insert(ParentFolder(file.location));
+  return std::ssize(folders);
+}
+
+}  // namespace
+
+engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
+  const OpenTable target = context.resolver.ResolveTable(arguments.TableName(), Privilege::kModify);
+  const auto* mapper = dynamic_cast<const NameMapper*>(&target.table->GetFormat());
+  if (mapper == nullptr) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("add_files is not supported for {} tables", target.table->GetFormat().Name()),
+                 .next = "copy the rows with INSERT or COPY INTO"});
+  }
+  const TableDefinition& definition = target.snapshot->Definition();
+  target.table->BeginWrite(*target.snapshot, definition);
+
+  const sql::Name source = arguments.TableName("source_table");
+  const FileFormat format = FormatOf(source, context.resolver);
+  Change change{.commit_id = context.services.ids.NewUuid(),
+                .added = ListHiveFolder(context.services.store, NormalizeLocation(source.parts.back()), definition,
+                                        arguments.Map("partition_filter"))};
+  for (DataFile& file : change.added) file.format = format;
+  if (arguments.Boolean("check_duplicate_files").value_or(true)) {
+    RefuseDuplicates(target, change.added);
+    change.read.emplace();
+  }
+
+  FileFit fit(*target.snapshot);
+  FitAll(context, change.added, Threads(arguments), fit);
+  if (fit.Names() != target.snapshot->Mapping().names)
+    mapper->SetNames(change.definition.emplace(definition), fit.Names());
+
+  if (!change.added.empty()) {
+    const CommitReport report =
+        Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+    for (const std::string& warning : report.warnings) context.sink.Warning(warning);
+  }
+  if (!fit.Ignored().empty()) {
+    context.sink.Warning(fmt::format("the files have columns that {} lacks, and does not show: {}", target.label,
+                                     fmt::join(fit.Ignored(), ", ")));
+  }
+  return Listing({Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},
+                 {{Cell{std::ssize(change.added)}, Cell{CountPartitions(change.added)}}});
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,174 @@
+#include "commands/procedures/add_files/file_fit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "engine/scan_plan.h"
+
+namespace lochan::commands {
+namespace {
+
+using datafile::FileColumn;
+
+Error Misfit(std::string what) {
+  return {ErrorCode::kInvalid,
+          {.what = std::move(what), .next = "nothing was added; copy the rows with INSERT or COPY INTO"}};
+}
+
+FieldNames* FindName(std::vector<FieldNames>& names, std::string_view wanted) {
+  const auto found = std::ranges::find_if(names, [&](const FieldNames& entry) {
+    return std::ranges::any_of(entry.names, [&](const std::string& name) { return EqualsIgnoreCase(name, wanted); });
+  });
+  return found == names.end() ? nullptr : &*found;
+}
+
+FieldNames& EntryOf(std::vector<FieldNames>& names, FieldId field) {
+  const auto found = std::ranges::find(names, field, &FieldNames::field);
+  return found == names.end() ? names.emplace_back(FieldNames{.field = field}) : *found;
+}
+
+// A name that the mapping has already stays with its field, for the sake of the files that were added before.
+void AddNames(const std::vector<Field>& fields, std::vector<FieldNames>& names) {
+  for (const Field& field : fields) {
+    if (FindName(names, field.name) == nullptr) EntryOf(names, field.id).names.push_back(field.name);
+    const auto entry = std::ranges::find(names, field.id, &FieldNames::field);
+    if (entry != names.end()) AddNames(field.type.children, entry->children);
+  }
+}
+
+// Whether every engine reads the stored values, unchanged, as those of `wanted`.
+bool Holds(const Type& wanted, const Type& stored) {
+  using enum TypeKind;
+  if (stored.kind == kUnknown) return !wanted.IsNested();
+  switch (wanted.kind) {
+    case kInt:
+    case kLong: return stored.kind >= kByte && stored.kind <= wanted.kind;
+    case kDouble: return stored.IsFloatingPoint();
+    case kDecimal:
+      return stored.kind == kDecimal && stored.scale == wanted.scale && stored.precision <= wanted.precision;
+    case kTimestamp:
+    case kTimestampTz: return stored.kind == kTimestamp || stored.kind == kTimestampTz;
+    case kTimestampTzNs: return stored.kind == kTimestampNs;
+    case kFixed: return stored == wanted;
+    case kBinary: return stored.kind == kBinary || stored.kind == kFixed;
+    case kGeometry:
+    case kGeography: return stored.kind == kBinary;
+    default: return stored.kind == wanted.kind;
+  }
+}
+
+bool Fits(const FileColumn& column, const Type& wanted) {
+  if (wanted.kind != TypeKind::kVariant) return Holds(wanted, column.type);
+  return column.type.kind == TypeKind::kStruct && column.children.front().name == "metadata";
+}
+
+Type WholeType(const FileColumn& column) {
+  Type type = column.type;
+  for (const FileColumn& child : column.children)
+    type.children.push_back({.name = child.name, .type = WholeType(child)});
+  return type;
+}
+
+bool HasSoundBounds(const ColumnStats& stats, const Type& type) {
+  const auto is_sound = [&](const std::optional<Value>& bound) {
+    return bound && IsOfType(*bound, type) && !IsNan(*bound) &&
+           (type.kind != TypeKind::kString || IsUtf8(std::get<std::string>(*bound)));
+  };
+  return type.IsOrdered() && is_sound(stats.lower) && is_sound(stats.upper) &&
+         Compare(*stats.lower, *stats.upper) <= 0;
+}
+
+}  // namespace
+
+FileFit::FileFit(const Snapshot& snapshot)
+    : schema_(snapshot.Definition().schema), names_(snapshot.Mapping().names) {
+  AddNames(schema_.columns, names_);
+  ForEachLeaf(schema_.columns, [&](const Field& leaf) { leaves_.insert(leaf.id); });
+}
+
+void FileFit::Fit(const datafile::FileSummary& summary, DataFile& file) {
+  file_ = &file;
+  calendar_ = summary.calendar;
+  file.record_count = summary.row_count;
+  file.split_offsets = summary.split_offsets;
+  try {
+    FitFields(summary.columns, schema_.columns, names_, "");
+  } catch (const Error& error) {
+    throw error.At(file.location);
+  }
+}
+
+void FileFit::FitFields(const std::vector<FileColumn>& columns, const std::vector<Field>& fields,
+                        std::vector<FieldNames>& names, const std::string& prefix) {
+  std::set<FieldId> found;
+  for (const FileColumn& column : columns) {
+    const std::string path = prefix + DisplayName(column.name);
+    FieldNames* entry = FindName(names, column.name);
+    const auto field = entry == nullptr ? fields.end() : std::ranges::find(fields, entry->field, &Field::id);
+    const auto namesake = std::ranges::find_if(
+        fields, [&](const Field& candidate) { return EqualsIgnoreCase(candidate.name, column.name); });
+    if (namesake != fields.end() && namesake != field)
+      throw Misfit(fmt::format("in added files, {} stands for an earlier column of that name", path));
+    // Readers go by an id, where there is one.
+    if (column.id && std::ranges::find(fields, *column.id, &Field::id) != field)
+      throw Misfit(fmt::format("{} has the field id {}, which is another table's", path, fmt::underlying(*column.id)));
+    if (field == fields.end()) {
+      ignored_.insert(path);
+      continue;
+    }
+    if (!found.insert(field->id).second) throw Misfit(fmt::format("the file holds {} twice", path));
+    // Other engines mind the letter case.
+    if (std::ranges::count(entry->names, column.name) == 0) entry->names.push_back(column.name);
+    FitField(column, *field, *entry, path);
+  }
+  if (found.empty() && prefix.empty()) throw Misfit("the file has none of the table's columns");
+  for (const Field& field : fields) {
+    if (!field.required || found.contains(field.id) || field.initial_default ||
+        engine::IdentityValue(*file_, field.id) != nullptr)
+      continue;
+    throw Misfit(fmt::format("the file lacks {}{}, which is NOT NULL", prefix, DisplayName(field.name)));
+  }
+}
+
+void FileFit::FitField(const FileColumn& column, const Field& field, FieldNames& names, const std::string& path) {
+  if (!Fits(column, field.type)) {
+    throw Misfit(fmt::format("{} is {} in the table but {} in the file", path, TypeName(field.type),
+                             TypeName(WholeType(column))));
+  }
+  if (field.type.kind == TypeKind::kStruct)
+    return FitFields(column.children, field.type.children, names.children, path + ".");
+  for (std::size_t i = 0; i < field.type.children.size(); ++i) {
+    const Field& part = field.type.children[i];
+    FitField(column.children[i], part, EntryOf(names.children, part.id), path + "." + part.name);
+  }
+  // A partition's value counts, whatever the file holds.
+  if (leaves_.contains(field.id) && engine::IdentityValue(*file_, field.id) == nullptr)
+    TakeStats(column, field, path);
+}
+
+void FileFit::TakeStats(const FileColumn& column, const Field& field, const std::string& path) {
+  ColumnStats stats = column.stats;
+  stats.field = field.id;
+  const bool is_required = std::ranges::all_of(schema_.PathTo(field.id), &Field::required);
+  if (is_required && stats.null_count != 0) {
+    throw Misfit(fmt::format("{} is NOT NULL, but the file {}", path,
+                             stats.null_count ? "holds NULL in it" : "does not say that it holds no NULL"));
+  }
+  if (!HasSoundBounds(stats, field.type)) {
+    stats.lower = stats.upper = std::nullopt;
+  } else if (field.type.IsFloatingPoint()) {
+    if (std::get<double>(*stats.lower) == 0) stats.lower = -0.0;
+    if (std::get<double>(*stats.upper) == 0) stats.upper = 0.0;
+  } else if (field.type.kind == TypeKind::kDate) {
+    calendar_.CheckDate(std::get<std::int64_t>(*stats.lower));
+  } else if (field.type.kind == TypeKind::kTimestamp || field.type.kind == TypeKind::kTimestampTz) {
+    calendar_.CheckTimestamp(std::get<std::int64_t>(*stats.lower));
+  }
+  file_->stats.push_back(std::move(stats));
+}
+
+}  // namespace lochan::commands

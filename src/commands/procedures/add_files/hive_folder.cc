@@ -1,0 +1,144 @@
+#include "commands/procedures/add_files/hive_folder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+constexpr std::string_view kNullText = "__HIVE_DEFAULT_PARTITION__";
+
+// The folders of a relative path, and last the file's name.
+std::vector<std::string_view> Segments(std::string_view path) {
+  std::vector<std::string_view> segments;
+  for (std::size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
+    segments.push_back(path.substr(0, slash));
+    path.remove_prefix(slash + 1);
+  }
+  segments.push_back(path);
+  return segments;
+}
+
+// As _SUCCESS, _temporary and .part-0.crc are.
+bool IsHidden(std::string_view name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
+}
+
+class PartitionReader {
+ public:
+  explicit PartitionReader(const TableDefinition& table) : table_(table) {
+    for (const PartitionField& field : table.partitioning) {
+      if (field.transform.kind == TransformKind::kVoid) continue;
+      if (field.transform.kind != TransformKind::kIdentity) {
+        throw Error(ErrorCode::kUnsupported,
+                    {.what = fmt::format("files cannot be added to a table that is partitioned by {}",
+                                         PartitionFieldSql(field, table.schema)),
+                     .next = "copy the rows with INSERT or COPY INTO"});
+      }
+      layout_ += table.schema.DottedName(field.source) + "=VALUE/";
+    }
+  }
+
+  // The values by the place of their field in the spec.
+  void Add(std::string_view name, const std::string& text, std::map<std::size_t, Value>& values) const {
+    const auto field = std::ranges::find_if(table_.partitioning, [&](const PartitionField& candidate) {
+      return candidate.transform.kind == TransformKind::kIdentity &&
+             EqualsIgnoreCase(table_.schema.DottedName(candidate.source), name);
+    });
+    if (field == table_.partitioning.end())
+      throw Misfit(fmt::format("the table is not partitioned by {}", DisplayName(name)));
+    if (!values.emplace(field - table_.partitioning.begin(), Parse(text, field->source)).second)
+      throw Misfit(fmt::format("{} is given two values", DisplayName(name)));
+  }
+
+  PartitionValues Read(std::span<const std::string_view> folders) const {
+    std::map<std::size_t, Value> values;
+    for (const std::string_view folder : folders) {
+      const std::size_t equals = folder.find('=');
+      if (equals == std::string_view::npos) throw Misfit(fmt::format("the folder '{}' names no partition", folder));
+      Add(PercentDecode(folder.substr(0, equals)), PercentDecode(folder.substr(equals + 1)), values);
+    }
+    PartitionValues partition;
+    for (const PartitionField& field : table_.partitioning) {
+      if (field.transform.kind == TransformKind::kIdentity && !values.contains(partition.size()))
+        throw Misfit(fmt::format("no folder gives a value for {}", table_.schema.DottedName(field.source)));
+      partition.push_back(values[partition.size()]);
+    }
+    return partition;
+  }
+
+ private:
+  Error Misfit(std::string what) const {
+    return {ErrorCode::kInvalid,
+            {.what = std::move(what), .next = fmt::format("this table takes files that lie at SOURCE/{}FILE", layout_)}};
+  }
+
+  Value Parse(const std::string& text, FieldId source) const {
+    const Field& column = *table_.schema.FindField(source);
+    std::optional<Value> value;
+    if (text == kNullText) {
+      if (!column.required) value.emplace();
+    } else if (column.type.kind == TypeKind::kBinary) {
+      value = text;
+    } else if (IsUtf8(text)) {
+      value = FromText(text, column.type);
+    }
+    if (value) return *std::move(value);
+    throw Error(ErrorCode::kBadValue,
+                {.what = fmt::format("'{}' is no value of the column {} {}{}", text, DisplayName(column.name),
+                                     TypeName(column.type), column.required ? " NOT NULL" : "")});
+  }
+
+  const TableDefinition& table_;
+  std::string layout_;
+};
+
+}  // namespace
+
+std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& source, const TableDefinition& table,
+                                     const Properties& filter) {
+  const PartitionReader partitions(table);
+  std::map<std::size_t, Value> wanted;
+  for (const auto& [name, text] : filter) partitions.Add(name, text, wanted);
+
+  const auto spec = std::make_shared<const PartitionSpec>(table.partitioning);
+  std::vector<DataFile> files;
+  const auto take = [&](const ObjectInfo& object, std::span<const std::string_view> folders) {
+    DataFile file{.location = object.location, .size_bytes = object.size_bytes, .spec = spec};
+    try {
+      file.partition = partitions.Read(folders);
+    } catch (const Error& error) {
+      throw error.At(object.location);
+    }
+    if (std::ranges::all_of(wanted, [&](const auto& test) { return file.partition[test.first] == test.second; }))
+      files.push_back(std::move(file));
+  };
+
+  bool exists = false;
+  if (const std::optional<ObjectInfo> file = store.Stat(source)) {
+    exists = true;
+    take(*file, {});
+  } else {
+    const std::size_t prefix = JoinLocation(source, "").size();
+    store.List(source, ListDepth::kDescendants, [&](const ObjectInfo& object) {
+      exists = true;
+      const std::vector<std::string_view> segments = Segments(std::string_view(object.location).substr(prefix));
+      if (std::ranges::none_of(segments, IsHidden)) take(object, std::span(segments).first(segments.size() - 1));
+    });
+  }
+  if (!exists) throw Error(ErrorCode::kNotFound, {.what = "there are no files to add", .where = source});
+  if (files.empty() && !filter.empty())
+    throw Error(ErrorCode::kNotFound, {.what = "no partition matches partition_filter", .where = source});
+  std::ranges::sort(files, {}, &DataFile::location);
+  return files;
+}
+
+}  // namespace lochan::commands

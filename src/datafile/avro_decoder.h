@@ -1,0 +1,11 @@
+// An Avro file has no index, so it is read from front to back. Cutting it into runs of blocks is cheap;
+// decompressing and decoding them is left to the parts.
+#pragma once
+
+#include "datafile/decoder.h"
+
+namespace lochan::datafile {
+
+std::unique_ptr<FileDecoder> OpenAvro(ObjectReader& input, std::int64_t size_bytes);
+
+}  // namespace lochan::datafile

@@ -1,0 +1,171 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "codec/thrift.h"
+#include "datafile/parquet_leaf.h"
+#include "datafile/summary.h"
+
+namespace lochan::datafile {
+namespace {
+
+using thrift::Struct;
+
+// The numbers of the fields in parquet.thrift, struct by struct.
+constexpr Struct::Id kFileSchema = 2;
+constexpr Struct::Id kFileRowGroups = 4;
+constexpr Struct::Id kFileMetadata = 5;
+
+constexpr Struct::Id kEntryKey = 1;
+constexpr Struct::Id kEntryValue = 2;
+
+constexpr Struct::Id kElementRepetition = 3;
+constexpr Struct::Id kElementName = 4;
+constexpr Struct::Id kElementChildCount = 5;
+constexpr Struct::Id kElementConvertedType = 6;
+constexpr Struct::Id kElementFieldId = 9;
+
+constexpr Struct::Id kRowGroupChunks = 1;
+constexpr Struct::Id kRowGroupRows = 3;
+constexpr Struct::Id kChunkMetadata = 3;
+constexpr Struct::Id kColumnDataOffset = 9;
+constexpr Struct::Id kColumnDictionaryOffset = 11;
+
+constexpr std::int64_t kRequired = 0;
+constexpr std::int64_t kRepeated = 2;
+constexpr std::int64_t kConvertedMap = 1;
+constexpr std::int64_t kConvertedMapEntry = 2;
+constexpr std::int64_t kConvertedList = 3;
+
+constexpr std::string_view kMagic = "PAR1";
+constexpr std::string_view kEncryptedMagic = "PARE";
+constexpr std::int64_t kEndingBytes = 8;  // The footer's length, and the magic number.
+
+Error Malformed(std::string_view cause) { return Damaged(FileFormat::kParquet, cause); }
+
+Struct ReadFooter(ObjectReader& input, std::int64_t size_bytes) {
+  if (size_bytes < kEndingBytes) throw Malformed("it is too short to be one");
+  std::array<char, kEndingBytes> ending{};
+  input.ReadAt(size_bytes - kEndingBytes, ending);
+  std::uint32_t length = 0;
+  std::memcpy(&length, ending.data(), sizeof length);
+  const std::string_view magic(ending.data() + sizeof length, kMagic.size());
+  if (magic == kEncryptedMagic)
+    throw Error(ErrorCode::kUnsupported, {.what = "encrypted Parquet files are not supported"});
+  if (magic != kMagic || length > size_bytes - kEndingBytes) throw Malformed("it does not end as one");
+  std::string footer(length, '\0');
+  input.ReadAt(size_bytes - kEndingBytes - length, footer);
+  return Struct::Parse(footer);
+}
+
+LegacyCalendar CalendarIn(const Struct& footer) {
+  std::map<std::string, std::string> metadata;
+  for (const Struct& entry : footer.Children(kFileMetadata))
+    metadata[entry.String(kEntryKey).value_or("")] = entry.String(kEntryValue).value_or("");
+  return CalendarOf(metadata);
+}
+
+// The schema lists a tree, parents first, and each row group has a chunk for each of its leaves.
+class SchemaReader {
+ public:
+  SchemaReader(std::vector<Struct> elements, const std::vector<Struct>& row_groups)
+      : elements_(std::move(elements)) {
+    for (const Struct& row_group : row_groups) chunks_.push_back(row_group.Children(kRowGroupChunks));
+  }
+
+  std::vector<FileColumn> Columns() { return Children(Next(), 0); }
+
+ private:
+  const Struct& Next() {
+    if (next_element_ == elements_.size()) throw Malformed("its schema is cut short");
+    return elements_[next_element_++];
+  }
+
+  std::vector<FileColumn> Children(const Struct& group, int depth) {
+    // A list or a map takes two levels.
+    if (depth > 2 * kMaxTypeDepth) {
+      throw Error(ErrorCode::kLimit,
+                  {.what = fmt::format("a Parquet type nests more than {} deep", kMaxTypeDepth)});
+    }
+    std::vector<FileColumn> children;
+    for (std::int64_t left = group.Integer(kElementChildCount).value_or(0); left > 0; --left)
+      children.push_back(Column(Next(), depth + 1));
+    return children;
+  }
+
+  FileColumn Column(const Struct& element, int depth) {
+    FileColumn column{.name = element.String(kElementName).value_or(""),
+                      .type = {TypeKind::kStruct},
+                      .children = Children(element, depth)};
+    if (const auto id = element.Integer(kElementFieldId)) column.id = static_cast<FieldId>(*id);
+    if (column.children.empty()) {
+      ReadLeaf(element, column);
+    } else if (column.children.size() == 1 && column.children.front().type.kind == TypeKind::kList) {
+      Unwrap(element.Integer(kElementConvertedType).value_or(-1), column);
+    }
+    if (depth == 1 && element.Integer(kElementRepetition) == kRequired) column.stats.null_count = 0;
+    if (element.Integer(kElementRepetition) != kRepeated) return column;
+    return {.name = column.name, .id = column.id, .type = {TypeKind::kList}, .children = {column}};
+  }
+
+  // Makes a list or a map of a group that holds one repeated field, by the rules of LogicalTypes.md.
+  static void Unwrap(std::int64_t annotation, FileColumn& group) {
+    FileColumn repeated = group.children.front().children.front();
+    if (annotation == kConvertedList) {
+      const bool is_wrapper = repeated.type.kind == TypeKind::kStruct && repeated.children.size() == 1 &&
+                              repeated.name != "array" && repeated.name != group.name + "_tuple";
+      group.type = {TypeKind::kList};
+      group.children = is_wrapper ? std::move(repeated.children) : std::vector{repeated};
+    } else if ((annotation == kConvertedMap || annotation == kConvertedMapEntry) &&
+               repeated.children.size() == 2) {
+      group.type = {TypeKind::kMap};
+      group.children = std::move(repeated.children);
+    }
+  }
+
+  void ReadLeaf(const Struct& element, FileColumn& column) {
+    ParquetLeaf leaf(element);
+    for (const std::vector<Struct>& chunks : chunks_) {
+      if (next_leaf_ >= chunks.size()) throw Malformed("a row group does not match the schema");
+      leaf.Add(chunks[next_leaf_].Child(kChunkMetadata));
+    }
+    ++next_leaf_;
+    column.type = leaf.GetType();
+    column.stats = leaf.Stats();
+  }
+
+  const std::vector<Struct> elements_;
+  std::vector<std::vector<Struct>> chunks_;  // By row group.
+  std::size_t next_element_ = 0;
+  std::size_t next_leaf_ = 0;
+};
+
+std::int64_t StartOf(const Struct& row_group) {
+  const Struct first = row_group.Children(kRowGroupChunks).at(0).Child(kChunkMetadata);
+  const std::int64_t dictionary = first.Integer(kColumnDictionaryOffset).value_or(0);
+  return dictionary > 0 ? dictionary : first.Integer(kColumnDataOffset).value_or(0);
+}
+
+}  // namespace
+
+FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
+  const Struct footer = ReadFooter(input, size_bytes);
+  const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
+  FileSummary summary{.columns = SchemaReader(footer.Children(kFileSchema), row_groups).Columns(),
+                      .calendar = CalendarIn(footer)};
+  for (const Struct& row_group : row_groups) {
+    const std::int64_t rows = row_group.Integer(kRowGroupRows).value_or(-1);
+    if (rows < 0 || __builtin_add_overflow(summary.row_count, rows, &summary.row_count))
+      throw Malformed("a row group has no count of rows");
+    if (rows > 0) summary.split_offsets.push_back(StartOf(row_group));
+  }
+  return summary;
+}
+
+LegacyCalendar ParquetCalendar(ObjectReader& input, std::int64_t size_bytes) {
+  return CalendarIn(ReadFooter(input, size_bytes));
+}
+
+}  // namespace lochan::datafile

@@ -1,0 +1,17 @@
+// What a data file of any format says of itself, for a table that is to take it as it is. Thread-safe.
+#pragma once
+
+#include <cstdint>
+
+#include "datafile/decoder.h"
+
+namespace lochan::datafile {
+
+// Reads the footer, or all of an Avro file, which has none. Errors name the file.
+FileSummary Summarize(ObjectStore& store, const DataFile& file);
+
+// A damaged file may throw any std::exception.
+FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes);
+LegacyCalendar ParquetCalendar(ObjectReader& input, std::int64_t size_bytes);
+
+}  // namespace lochan::datafile

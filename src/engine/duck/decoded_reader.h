@@ -1,0 +1,14 @@
+// An ORC or Avro file in the place of a Parquet file in DuckDB's scan. DuckDB leaves it to a file's reader to
+// apply filters and deletes, and to number the rows. Thread-safe.
+#pragma once
+
+#include "duckdb/common/multi_file/base_file_reader.hpp"
+#include "table/data_file.h"
+
+namespace lochan::engine {
+
+// Borrows `file`, which `info` stands for.
+duckdb::shared_ptr<duckdb::BaseFileReader> MakeDecodedReader(duckdb::ClientContext& context, const DataFile& file,
+                                                             const duckdb::OpenFileInfo& info);
+
+}  // namespace lochan::engine

@@ -1,0 +1,57 @@
+#include "engine/duck/file_errors.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "datafile/decoder.h"
+#include "duckdb/common/error_data.hpp"
+#include "duckdb/common/multi_file/multi_file_reader.hpp"
+#include "duckdb/common/multi_file/multi_file_states.hpp"
+#include "engine/duck/store_file_system.h"
+
+namespace lochan::engine {
+namespace {
+
+// The same function for every database. DuckDB's plain pointer to a scan can carry no state.
+std::atomic<duckdb::table_function_t>& ParquetScan() {
+  static std::atomic<duckdb::table_function_t> scan;
+  return scan;
+}
+
+// The reader also runs parts of the query's WHERE clause, which may fail on a sound file.
+bool MayBeTheQuerysFault(const duckdb::ErrorData& error, const duckdb::BaseFileReader& reader) {
+  using enum duckdb::ExceptionType;
+  return reader.filters && (error.Type() == CONVERSION || error.Type() == OUT_OF_RANGE ||
+                            error.Type() == INVALID_INPUT);
+}
+
+void Scan(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
+  try {
+    ParquetScan().load()(context, input, output);
+  } catch (const std::exception& exception) {
+    const duckdb::ErrorData error(exception);
+    if (QueryOffset(error)) throw;
+    const duckdb::BaseFileReader& reader = *input.local_state->Cast<duckdb::MultiFileLocalState>().reader;
+    const std::string location = reader.file.path.substr(StorePath("").size());
+    ThrowThroughDuckDb(MayBeTheQuerysFault(error, reader) ? FromDuckDb(exception).At(location)
+                                                          : FileError(exception, FileFormat::kParquet, location));
+  }
+}
+
+}  // namespace
+
+Error FileError(const std::exception& exception, FileFormat format, const std::string& location) {
+  const Error error = FromDuckDb(exception);
+  const bool is_ours = dynamic_cast<const Error*>(&exception) != nullptr ||
+                       duckdb::ErrorData(exception).Type() == duckdb::ExceptionType::EXECUTOR;
+  if (is_ours || error.Code() == ErrorCode::kLimit || error.Code() == ErrorCode::kCancelled)
+    return error.At(location);
+  return datafile::Damaged(format, error.Text().what).At(location);
+}
+
+void NameFilesInErrors(duckdb::TableFunction& scan) {
+  ParquetScan() = scan.function;
+  scan.function = Scan;
+}
+
+}  // namespace lochan::engine
