@@ -2,6 +2,7 @@
 // that formats need no Parquet library. Thread-safe.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -12,6 +13,11 @@ namespace lochan {
 
 // A batch is a struct array with a child for each column. It is lent for the length of the call.
 using BatchVisitor = std::function<void(const ArrowSchema&, const ArrowArray&)>;
+
+struct ParquetLayout {
+  std::vector<std::int32_t> field_ids = {};  // One for each top-level column, or none.
+  std::string compression = "snappy";
+};
 
 class ParquetIo {
  public:
@@ -24,7 +30,7 @@ class ParquetIo {
 
   // Writes the batches that `produce` hands to its argument, at least one. The file appears whole or not at
   // all.
-  virtual void Write(const std::string& location,
+  virtual void Write(const std::string& location, const ParquetLayout& layout,
                      const std::function<void(const BatchVisitor&)>& produce) = 0;
 };
 

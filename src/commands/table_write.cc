@@ -6,14 +6,24 @@
 
 #include "base/text.h"
 #include "table/commit.h"
+#include "table/lineage.h"
 #include "table/pruning.h"
 
 namespace lochan::commands {
 namespace {
 
 bool ChangesNothing(const Change& change) {
-  return change.added.empty() && change.removed.empty() && !change.definition && !change.restore_to &&
-         !change.progress;
+  return change.added.empty() && change.removed.empty() && change.deleted.empty() && !change.definition &&
+         !change.restore_to && !change.progress && !change.edit && change.summary.empty();
+}
+
+// Whether old rows may go to new files, with a lineage that can be read.
+bool MovesLineage(Operation operation, const Snapshot& base, const Schema& schema) {
+  const bool moves_rows = operation == Operation::kOverwrite || operation == Operation::kDelete ||
+                          operation == Operation::kUpdate || operation == Operation::kMerge;
+  return moves_rows && base.Mapping().has_lineage &&
+         std::ranges::none_of(LineageColumns(),
+                              [&](const Field& hidden) { return schema.FindColumn(hidden.name); });
 }
 
 }  // namespace
@@ -26,8 +36,10 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
-  writer_ =
-      context.engine.NewWriter(Definition(), target_.table->BeginWrite(*target_.snapshot, Definition()));
+  WriteLayout layout = target_.table->BeginWrite(*target_.snapshot, Definition());
+  keeps_lineage_ = layout.keeps_lineage &= MovesLineage(operation, *target_.snapshot, GetSchema());
+  if (layout.merge_on_read.contains(operation)) survivors_ = engine::Survivors::kStay;
+  writer_ = context.engine.NewWriter(Definition(), std::move(layout));
 }
 
 const TableDefinition& TableWrite::Definition() const {
@@ -96,8 +108,9 @@ void TableWrite::DependOn(Predicate rows) {
 }
 
 void TableWrite::Commit() {
-  engine::FileChanges files = writer_->Finish();
-  change_.added = std::move(files.added);
+  engine::FileChanges files = writer_->Finish(survivors_);
+  std::ranges::move(files.added, std::back_inserter(change_.added));
+  std::ranges::move(files.deleted, std::back_inserter(change_.deleted));
   std::ranges::move(files.removed, std::back_inserter(change_.removed));
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
   if (ChangesNothing(change_)) return;

@@ -21,6 +21,8 @@ class TableWrite {
 
   const OpenTable& Target() const { return target_; }
   const Schema& GetSchema() const;
+  // Whether a change query must give each row's id.
+  bool KeepsLineage() const { return keeps_lineage_; }
 
   // The query's columns go, in order, to the table's columns named in `columns`; the others get NULL. A value
   // that does not fit fails the write. May be called several times. Returns the number of rows.
@@ -38,6 +40,9 @@ class TableWrite {
   void RemoveAll();
   void RestoreTo(VersionId version);
   void Record(WriterProgress progress) { change_.progress = std::move(progress); }
+  // An entry for the summary of the new version, which is then made even if no row changes.
+  void Note(const std::string& key, std::string value) { change_.summary[key] = std::move(value); }
+  void Attach(std::shared_ptr<const MetadataEdit> edit) { change_.edit = std::move(edit); }
 
   // Makes no commit if nothing changed. Throws kConflict after a lost race: see RetryLostRaces.
   void Commit();
@@ -49,6 +54,8 @@ class TableWrite {
   Context& context_;
   OpenTable target_;
   Change change_;
+  bool keeps_lineage_ = false;
+  engine::Survivors survivors_ = engine::Survivors::kCopy;
   std::unique_ptr<engine::RowWriter> writer_;
 };
 

@@ -41,7 +41,11 @@ struct ApplyResult {
 struct FileChanges {
   std::vector<DataFile> added;
   std::vector<DataFile> removed;
+  std::vector<DeletedRows> deleted;
 };
+
+// What becomes of the other rows of a file that loses some.
+enum class Survivors : std::uint8_t { kCopy, kStay };
 
 // Destroying a writer deletes its files, unless Keep was called.
 class RowWriter {
@@ -51,11 +55,11 @@ class RowWriter {
   // `query` gives the table's columns, in order, with their types: see StoreAs. Returns the number of rows.
   virtual std::int64_t Insert(const sql::SqlText& query) = 0;
   // `query` gives a RowAction as TINYINT (NULL for none), the address of a row of `target` as two BIGINTs,
-  // and, unless it only deletes, the table's columns.
+  // and, unless it only deletes, the table's columns. If the layout keeps lineage, the row's id comes last.
   virtual ApplyResult Apply(const sql::SqlText& query, const Snapshot& target) = 0;
 
-  // Copies the other rows of the files that lost some, and closes all files.
-  virtual FileChanges Finish() = 0;
+  // Closes all files.
+  virtual FileChanges Finish(Survivors survivors) = 0;
   virtual void Keep() = 0;
 };
 

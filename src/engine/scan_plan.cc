@@ -47,11 +47,6 @@ void RefuseUnreadable(const ScanTask& task) {
                  .where = task.file.location,
                  .next = "rewrite the table as Parquet with the engine that wrote it"});
   }
-  if (!task.deletes.empty()) {
-    throw Error(ErrorCode::kUnsupported, {.what = "delete files and deletion vectors are not supported",
-                                          .where = task.deletes.front()->file.location,
-                                          .next = "compact the table with the engine that wrote it"});
-  }
 }
 
 }  // namespace
@@ -83,8 +78,9 @@ ScanPlan ScanSource::MakePlan(const Predicate& filter) {
   relation_.snapshot->Scan({.filter = filter, .stats = StatsWanted::kAll}, [&](ScanTask task) {
     const DataFile& file = task.file;
     plan.bytes += file.size_bytes;
-    plan.estimated_rows += file.record_count.value_or(file.size_bytes / kGuessedRowBytes);
-    plan.rows_are_exact &= task.ExactRowCount().has_value();
+    const std::optional<std::int64_t> rows = task.ExactRowCount();
+    plan.estimated_rows += rows.value_or(file.record_count.value_or(file.size_bytes / kGuessedRowBytes));
+    plan.rows_are_exact &= rows.has_value();
     plan.every_row_matches = plan.every_row_matches && MatchFile(filter, schema, file) == Match::kAll;
     for (std::size_t i = 0; i < finders.size(); ++i) finders[i].Add(file, schema.columns[i].id);
     plan.files.push_back(NumberTask(std::move(task)));

@@ -31,22 +31,38 @@ Clash LoaderClash(const Snapshot& base, const Snapshot& latest, const Change& ch
   return "loaded into the table at the same time";
 }
 
-std::unordered_set<std::string_view> Locations(const std::vector<DataFile>& files) {
+using Files = std::vector<const DataFile*>;
+
+std::unordered_set<std::string_view> Locations(const Files& files) {
   std::unordered_set<std::string_view> locations;
-  for (const DataFile& file : files) locations.insert(file.location);
+  for (const DataFile* file : files) locations.insert(file->location);
   return locations;
 }
 
-bool AnyMayMatch(const std::vector<DataFile>& files, const Predicate& filter, const Snapshot& base) {
-  return std::ranges::any_of(files, [&](const DataFile& file) {
-    return MatchFile(filter, base.Definition().schema, file) != Match::kNone;
+Files FilesOf(const std::vector<ScanTask>& tasks) {
+  Files files;
+  for (const ScanTask& task : tasks) files.push_back(&task.file);
+  return files;
+}
+
+// The files that lose rows.
+Files ChangedBy(const Change& change) {
+  Files files;
+  for (const DataFile& file : change.removed) files.push_back(&file);
+  for (const DeletedRows& rows : change.deleted) files.push_back(&rows.file);
+  return files;
+}
+
+bool AnyMayMatch(const Files& files, const Predicate& filter, const Snapshot& base) {
+  return std::ranges::any_of(files, [&](const DataFile* file) {
+    return MatchFile(filter, base.Definition().schema, *file) != Match::kNone;
   });
 }
 
-bool AnyWasRead(const std::vector<DataFile>& removed, const Predicate& filter, const Snapshot& base) {
-  if (!AnyMayMatch(removed, filter, base)) return false;
+bool AnyWasRead(const Files& files, const Predicate& filter, const Snapshot& base) {
+  if (!AnyMayMatch(files, filter, base)) return false;
   // The record of a removal may lack statistics, but the base has them.
-  const std::unordered_set<std::string_view> locations = Locations(removed);
+  const std::unordered_set<std::string_view> locations = Locations(files);
   bool found = false;
   base.Scan({.filter = filter},
             [&](const ScanTask& task) { found |= locations.contains(task.file.location); });
@@ -54,19 +70,19 @@ bool AnyWasRead(const std::vector<DataFile>& removed, const Predicate& filter, c
 }
 
 Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const Change& change) {
-  if (!change.read && change.removed.empty()) return std::nullopt;
+  const std::unordered_set<std::string_view> ours = Locations(ChangedBy(change));
+  if (!change.read && ours.empty()) return std::nullopt;
   const std::optional<Difference> difference = table.Diff(base, latest);
   if (!difference) return "rewrote the table's history";
 
-  const std::unordered_set<std::string_view> ours = Locations(change.removed);
-  if (std::ranges::any_of(difference->removed,
-                          [&](const DataFile& file) { return ours.contains(file.location); })) {
+  Files theirs = FilesOf(difference->removed);
+  for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
+  if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  }
   if (!change.read) return std::nullopt;
-  if (AnyMayMatch(difference->added, *change.read, base))
+  if (AnyMayMatch(FilesOf(difference->added), *change.read, base))
     return "added rows that this statement may depend on";
-  if (AnyWasRead(difference->removed, *change.read, base)) return "changed rows that this statement read";
+  if (AnyWasRead(theirs, *change.read, base)) return "changed rows that this statement read";
   return std::nullopt;
 }
 

@@ -10,7 +10,7 @@ const ColumnStats* DataFile::FindStats(FieldId field) const {
 }
 
 std::optional<std::int64_t> ScanTask::ExactRowCount() const {
-  if (pending_deletes || !file.record_count) return std::nullopt;
+  if (pending_deletes || except || !file.record_count) return std::nullopt;
   if (deletes.empty()) return file.record_count;
   const DeleteFile& only = *deletes.front();
   // A file of positions may repeat one.

@@ -79,6 +79,8 @@ struct ScanTask {
   std::vector<std::shared_ptr<const DeleteFile>> deletes = {};
   // Rows that a write in progress has deleted, and that no file records yet. May repeat those of `deletes`.
   std::shared_ptr<const PositionSet> pending_deletes = {};
+  // The same file at another time. The rows that it has then are left out.
+  std::shared_ptr<const ScanTask> except = {};
 
   // How many rows the task yields, if the metadata says so exactly.
   std::optional<std::int64_t> ExactRowCount() const;

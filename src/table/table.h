@@ -28,11 +28,17 @@ struct VersionInfo {
   std::map<std::string, std::string> summary = {};
 };
 
+// A file that stayed in the table while its deletes changed.
+struct AlteredTask {
+  ScanTask before;
+  ScanTask after;
+};
+
 // What the commits between two snapshots did, taken together.
 struct Difference {
-  std::vector<DataFile> added;  // With statistics.
-  // Also files that lost rows to a delete file or vector. Statistics may be missing.
-  std::vector<DataFile> removed;
+  std::vector<ScanTask> added;    // With statistics.
+  std::vector<ScanTask> removed;  // Statistics may be missing.
+  std::vector<AlteredTask> altered = {};
 };
 
 struct BloomFilter {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "commands/rows/columns.h"
 #include "sql/parser.h"
+#include "table/lineage.h"
 
 namespace lochan::commands {
 namespace {
@@ -113,6 +114,7 @@ Items ChangeQuery::AddressItems(RowAction action) const {
 Items ChangeQuery::InsertItems(const NewValues& values) const {
   Items items = {ActionItem(RowAction::kInsert), "NULL::BIGINT", "NULL::BIGINT"};
   for (const Field& column : write_.GetSchema().columns) items.push_back(ValueOf(column, "NULL", values));
+  if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
   return items;
 }
 
@@ -123,12 +125,14 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
     const bool is_new = old_schema.FindColumn(column.name) == nullptr;
     items.push_back(ValueOf(column, is_new ? "NULL" : TargetColumn(column.name), values));
   }
+  if (write_.KeepsLineage()) items.push_back(TargetColumn(kRowIdColumn));
   return items;
 }
 
 Items ChangeQuery::DeleteItems(RowAction action) const {
   Items items = AddressItems(action);
   for (const Field& column : write_.GetSchema().columns) items.push_back(engine::StoreAs("NULL", column));
+  if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
   return items;
 }
 

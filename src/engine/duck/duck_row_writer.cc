@@ -2,16 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <map>
-#include <numeric>
 
+#include "base/parallel.h"
 #include "codec/position_set.h"
 #include "duckdb/parallel/task_scheduler.hpp"
+#include "engine/duck/delete_loader.h"
 #include "engine/duck/partition_router.h"
 #include "engine/duck/row_checks.h"
 #include "engine/duck/types.h"
 #include "engine/task_snapshot.h"
+#include "table/lineage.h"
 
 namespace lochan::engine {
 namespace {
@@ -24,7 +27,13 @@ constexpr idx_t kAddressFileColumn = 1;
 constexpr idx_t kAddressPositionColumn = 2;
 constexpr idx_t kFirstValueColumn = 3;
 
-// Checks new rows, counts them and passes them on.
+// The sink treats lineage as two more columns of the table.
+std::vector<Field> WithLineage(std::vector<Field> columns) {
+  std::ranges::move(LineageColumns(), std::back_inserter(columns));
+  return columns;
+}
+
+// Checks new rows, counts them and passes them on. The lineage that they lack is NULL.
 class InsertConsumer final : public ChunkConsumer {
  public:
   InsertConsumer(const Schema& schema, std::unique_ptr<ChunkConsumer> next, std::atomic<std::int64_t>& count)
@@ -32,11 +41,16 @@ class InsertConsumer final : public ChunkConsumer {
 
   void Consume(duckdb::DataChunk& rows) override {
     if (rows.size() == 0) return;
-    if (rows.GetTypes() != types_)
+    duckdb::DataChunk whole;
+    for (duckdb::Vector& column : rows.data) whole.data.emplace_back(column);
+    while (whole.ColumnCount() < types_.size())
+      whole.data.emplace_back(duckdb::Value(duckdb::LogicalType::BIGINT));
+    whole.SetCardinality(rows);
+    if (whole.GetTypes() != types_)
       throw duckdb::InternalException("rows reached the sink without the table's types");
-    CheckRows(schema_, rows);
+    CheckRows(schema_, whole);
     count_ += static_cast<std::int64_t>(rows.size());
-    next_->Consume(rows);
+    next_->Consume(whole);
   }
 
   void Finish() override { next_->Finish(); }
@@ -153,17 +167,20 @@ class DuckRowWriter final : public RowWriter {
     return ledger_.result;
   }
 
-  FileChanges Finish() override {
+  FileChanges Finish(Survivors survivors) override {
     FileChanges changes;
-    std::vector<ScanTask> survivors;
-    for (const auto& [file, gone] : ledger_.gone_by_file) {
-      ScanTask task = target_->Task(file);
+    std::vector<ScanTask> to_copy;
+    for (ScanTask& task : ChangedTasks()) {
+      const std::optional<std::int64_t> rows = task.file.record_count;
+      const bool is_emptied = rows && task.pending_deletes->CountBelow(*rows) == rows;
+      if (!is_emptied && survivors == Survivors::kStay) {
+        changes.deleted.push_back({std::move(task.file), task.pending_deletes});
+        continue;
+      }
       changes.removed.push_back(task.file);
-      if (task.ExactRowCount() == gone->Count()) continue;
-      task.pending_deletes = gone;
-      survivors.push_back(std::move(task));
+      if (!is_emptied) to_copy.push_back(std::move(task));
     }
-    if (!survivors.empty()) CopyRows(std::move(survivors));
+    if (!to_copy.empty()) CopyRows(std::move(to_copy));
     runner_.Call(
         [&] { router_.Finish(duckdb::TaskScheduler::GetScheduler(runner_.Context()).NumberOfThreads()); });
     changes.added = files_.ClosedFiles();
@@ -177,11 +194,34 @@ class DuckRowWriter final : public RowWriter {
     return std::make_unique<InsertConsumer>(definition_.schema, router_.NewConsumer(), count);
   }
 
+  // The tasks that lost rows, each with all that it has lost by position for its pending deletes.
+  std::vector<ScanTask> ChangedTasks() {
+    std::vector<ScanTask> tasks;
+    for (const auto& [file, gone] : ledger_.gone_by_file) tasks.push_back(target_->Task(file));
+    const std::vector<std::pair<std::int64_t, std::shared_ptr<PositionSet>>> gone(
+        ledger_.gone_by_file.begin(), ledger_.gone_by_file.end());
+    DeleteLoader& deletes = runner_.Scope().Deletes();
+    ParallelFor(tasks.size(), [&](std::size_t i) {
+      gone[i].second->AddAll(deletes.DeletedByPosition(tasks[i]));
+      tasks[i].pending_deletes = gone[i].second;
+      std::erase_if(tasks[i].deletes,
+                    [](const auto& file) { return file->kind != DeleteFile::Kind::kEquality; });
+    });
+    return tasks;
+  }
+
   void CopyRows(std::vector<ScanTask> tasks) {
     const StoredRelation& target = target_->Relation();
+    TableDefinition table = definition_;
+    std::string columns = "*";
+    if (files_.Layout().keeps_lineage) {
+      table.schema.columns.resize(table.schema.columns.size() - LineageColumns().size());
+      columns += fmt::format(", {}, {}", kRowIdColumn, kLastUpdatedColumn);
+    }
     const std::string name = runner_.Scope().Lend(StoredRelation{
-        target.name, MakeTaskSnapshot(definition_, target.snapshot->Mapping(), std::move(tasks))});
-    Insert(fmt::format("SELECT * FROM {}.{}", sql::QuoteName(kLentNamespace), sql::QuoteName(name)));
+        target.name, MakeTaskSnapshot(std::move(table), target.snapshot->Mapping(), std::move(tasks))});
+    Insert(
+        fmt::format("SELECT {} FROM {}.{}", columns, sql::QuoteName(kLentNamespace), sql::QuoteName(name)));
   }
 
   QueryRunner& runner_;
@@ -198,9 +238,15 @@ class DuckRowWriter final : public RowWriter {
 
 std::unique_ptr<RowWriter> MakeRowWriter(QueryRunner& runner, ObjectStore& store,
                                          const TableDefinition& definition, WriteLayout layout) {
+  TableDefinition written = definition;
+  if (layout.keeps_lineage) {
+    written.schema.columns = WithLineage(definition.schema.columns);
+    layout.columns = WithLineage(std::move(layout.columns));
+  }
   std::unique_ptr<RowWriter> writer;
-  runner.Call(
-      [&] { writer = std::make_unique<DuckRowWriter>(runner, store, definition, std::move(layout)); });
+  runner.Call([&] {
+    writer = std::make_unique<DuckRowWriter>(runner, store, std::move(written), std::move(layout));
+  });
   return writer;
 }
 

@@ -7,16 +7,14 @@
 #include <optional>
 #include <utility>
 
-#include "duckdb/catalog/catalog.hpp"
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/arrow/arrow_converter.hpp"
 #include "duckdb/function/table/arrow.hpp"
-#include "duckdb/main/connection.hpp"
-#include "duckdb/parallel/thread_context.hpp"
 #include "duckdb/parser/parsed_data/copy_info.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "engine/duck/errors.h"
+#include "engine/duck/own_connection.h"
 #include "engine/duck/store_file_system.h"
 
 namespace lochan::engine {
@@ -29,27 +27,6 @@ using duckdb::LogicalType;
 
 // Rows of metadata can be long, and a row group is held in memory until it is full.
 constexpr std::int64_t kRowGroupRows = 32'768;
-
-// All that DuckDB's functions need in order to run outside a query.
-class OwnConnection {
- public:
-  explicit OwnConnection(duckdb::DatabaseInstance& database) : connection_(database) {
-    connection_.BeginTransaction();
-  }
-
-  duckdb::ClientContext& Client() const { return execution_.client; }
-  duckdb::ExecutionContext& Execution() { return execution_; }
-
-  template <typename Entry>
-  Entry& Function(const std::string& name) const {
-    return duckdb::Catalog::GetSystemCatalog(Client()).GetEntry<Entry>(Client(), DEFAULT_SCHEMA, name);
-  }
-
- private:
-  duckdb::Connection connection_;
-  duckdb::ThreadContext thread_{*connection_.context};
-  duckdb::ExecutionContext execution_{*connection_.context, thread_, nullptr};
-};
 
 // The positions of those fields of a struct column that are asked for as "column.field".
 duckdb::vector<ColumnIndex> WantedFields(const std::string& column, const LogicalType& type,
@@ -168,12 +145,17 @@ class BatchReader {
 // Leaves no file unless Finish is called.
 class BatchWriter {
  public:
-  BatchWriter(duckdb::DatabaseInstance& database, const std::string& location, const ArrowSchema& schema)
+  BatchWriter(duckdb::DatabaseInstance& database, const std::string& location, const ParquetLayout& layout,
+              const ArrowSchema& schema)
       : connection_(database),
         function_(connection_.Function<duckdb::CopyFunctionCatalogEntry>("parquet").function) {
     duckdb::ArrowTableFunction::PopulateArrowTableSchema(connection_.Client(), columns_, schema);
     duckdb::CopyInfo info;
     info.options["row_group_size"] = {duckdb::Value::BIGINT(kRowGroupRows)};
+    info.options["compression"] = {duckdb::Value(layout.compression)};
+    duckdb::child_list_t<duckdb::Value> ids;
+    for (const std::int32_t id : layout.field_ids) ids.emplace_back(columns_.GetNames().at(ids.size()), id);
+    if (!ids.empty()) info.options["field_ids"] = {duckdb::Value::STRUCT(std::move(ids))};
     duckdb::CopyFunctionBindInput input(info);
     bound_ = function_.copy_to_bind(connection_.Client(), input, columns_.GetNames(), columns_.GetTypes());
     global_ = function_.copy_to_initialize_global(connection_.Client(), *bound_, StorePath(location));
@@ -241,11 +223,12 @@ class DuckParquetIo final : public ParquetIo {
     }
   }
 
-  void Write(const std::string& location, const std::function<void(const BatchVisitor&)>& produce) override {
+  void Write(const std::string& location, const ParquetLayout& layout,
+             const std::function<void(const BatchVisitor&)>& produce) override {
     try {
       std::optional<BatchWriter> writer;
       produce([&](const ArrowSchema& schema, const ArrowArray& batch) {
-        if (!writer) writer.emplace(database_, location, schema);
+        if (!writer) writer.emplace(database_, location, layout, schema);
         writer->Write(batch);
       });
       writer.value().Finish();

@@ -13,6 +13,7 @@
 #include "duckdb/parser/parser.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/planner/tableref/bound_at_clause.hpp"
+#include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
 #include "engine/duck/listed_scan.h"
@@ -60,6 +61,9 @@ duckdb::unique_ptr<Info> ParseCreate(const std::string& text) {
 
 }  // namespace
 
+StatementScope::StatementScope(Host& host, duckdb::ClientContext& utc) : host_(host), utc_(utc) {}
+StatementScope::~StatementScope() = default;
+
 StatementScope& StatementScope::Install(duckdb::ClientContext& context, Host& host,
                                         duckdb::ClientContext& utc) {
   return *context.registered_state->GetOrCreate<StatementScope>(kStateKey, host, utc);
@@ -67,6 +71,11 @@ StatementScope& StatementScope::Install(duckdb::ClientContext& context, Host& ho
 
 duckdb::optional_ptr<StatementScope> StatementScope::Of(duckdb::ClientContext& context) {
   return context.registered_state->Get<StatementScope>(kStateKey).get();
+}
+
+DeleteLoader& StatementScope::Deletes() {
+  if (!deletes_) deletes_ = std::make_unique<DeleteLoader>(utc_, host_.GetCancellation());
+  return *deletes_;
 }
 
 duckdb::SchemaCatalogEntry& StatementScope::Namespace(duckdb::Catalog& catalog, const std::string& name) {
@@ -129,6 +138,7 @@ void StatementScope::EndStatement() {
   entries_by_key_.clear();
   entries_.clear();
   sources_.clear();
+  deletes_.reset();
   lent_.clear();
   namespaces_.clear();
 }

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,12 +16,15 @@
 
 namespace lochan::engine {
 
+class DeleteLoader;
+
 // Holds the relations that no catalog does.
 inline constexpr const char* kLentNamespace = "#lent";
 
 class StatementScope final : public duckdb::ClientContextState {
  public:
-  StatementScope(Host& host, duckdb::ClientContext& utc) : host_(host), utc_(utc) {}
+  StatementScope(Host& host, duckdb::ClientContext& utc);
+  ~StatementScope() override;
 
   static StatementScope& Install(duckdb::ClientContext& context, Host& host, duckdb::ClientContext& utc);
   // Null for a connection that serves no session.
@@ -28,6 +32,7 @@ class StatementScope final : public duckdb::ClientContextState {
 
   Host& GetHost() const { return host_; }
   duckdb::ClientContext& UtcContext() const { return utc_; }
+  DeleteLoader& Deletes();
   void SetPruning(Pruning pruning) { pruning_ = pruning; }
 
   // Every name has one: only the host knows whether it is a namespace, a table (`t.files`) or a format.
@@ -61,6 +66,7 @@ class StatementScope final : public duckdb::ClientContextState {
   duckdb::ClientContext& utc_;
   Pruning pruning_ = Pruning::kOn;
   std::map<std::string, duckdb::unique_ptr<duckdb::SchemaCatalogEntry>> namespaces_;
+  std::unique_ptr<DeleteLoader> deletes_;
   std::deque<ScanSource> sources_;
   std::vector<duckdb::unique_ptr<duckdb::CatalogEntry>> entries_;
   std::map<std::string, duckdb::CatalogEntry*> entries_by_key_;

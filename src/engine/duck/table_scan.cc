@@ -8,13 +8,16 @@
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/common/serializer/deserializer.hpp"
 #include "duckdb/common/serializer/serializer.hpp"
+#include "duckdb/main/database.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
+#include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/parser/parsed_data/create_table_info.hpp"
-#include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "duckdb/storage/table_storage_info.hpp"
+#include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/filters.h"
+#include "engine/duck/hidden_columns.h"
 #include "engine/duck/statement_scope.h"
 #include "engine/duck/task_reader.h"
 #include "engine/duck/types.h"
@@ -185,36 +188,9 @@ Properties DescribeRun(duckdb::TableFunctionDynamicToStringInput& input) {
   return properties;
 }
 
-duckdb::TableFunction FindFunction(duckdb::DatabaseInstance& database, const std::string& name) {
-  return duckdb::ExtensionLoader(database, "lochan").GetTableFunction(name).functions.GetFunctionByOffset(0);
-}
-
-struct ReaderHandover final : duckdb::TableFunctionInfo {
-  unique_ptr<duckdb::MultiFileReader> reader;
-};
-
-// Binds Parquet's own scan, with our reader and file list in place of its defaults.
 unique_ptr<FunctionData> BindScan(ClientContext& context, StoredTableEntry& table, std::size_t filter) {
-  auto handover = duckdb::make_shared_ptr<ReaderHandover>();
-  handover->reader = MakeTaskReader(table.Source(), StatementScope::Of(context)->UtcContext(),
-                                    duckdb::make_shared_ptr<TaskList>(table, filter));
-  duckdb::TableFunction parquet = FindFunction(*context.db, "parquet_scan");
-  parquet.function_info = handover;
-  parquet.get_multi_file_reader = [](const duckdb::TableFunction& function) {
-    return std::move(function.function_info->Cast<ReaderHandover>().reader);
-  };
-
-  duckdb::vector<duckdb::Value> arguments = {duckdb::Value(table.name)};
-  // Parquet's bounds leave out NaN, which SQL sorts highest.
-  duckdb::named_parameter_map_t options = {{"can_have_nan", duckdb::Value::BOOLEAN(true)}};
-  duckdb::vector<duckdb::LogicalType> types;
-  duckdb::vector<std::string> names;
-  const duckdb::TableFunctionRef reference;
-  duckdb::TableFunctionBindInput input(arguments, options, types, names, nullptr, nullptr, parquet,
-                                       reference);
-  auto bind_data = parquet.bind(context, input, types, names);
-  bind_data->Cast<duckdb::MultiFileBindData>().virtual_columns = table.GetVirtualColumns();
-  return bind_data;
+  return BindTaskScan(context, StatementScope::Of(context)->Deletes().Scans(), table.Source(),
+                      duckdb::make_shared_ptr<TaskList>(table, filter));
 }
 
 // The optimizer copies and compares plans in this form, so it must tell snapshots and filters apart.
@@ -266,13 +242,11 @@ StoredTableEntry::StoredTableEntry(duckdb::SchemaCatalogEntry& space, const std:
 duckdb::TableFunction StoredTableEntry::GetScanFunction(ClientContext& context,
                                                         unique_ptr<FunctionData>& bind_data) {
   bind_data = BindScan(context, *this, source_.NumberFilter({}));
-  return FindFunction(*context.db, kScanName);
+  return FindTableFunction(*context.db, kScanName);
 }
 
 duckdb::virtual_column_map_t StoredTableEntry::GetVirtualColumns() const {
-  return {{kFileColumnId, {kFileColumn, duckdb::LogicalType::BIGINT}},
-          {kPositionColumnId, {kPositionColumn, duckdb::LogicalType::BIGINT}},
-          {duckdb::COLUMN_IDENTIFIER_EMPTY, {"", duckdb::LogicalType::BOOLEAN}}};
+  return HiddenColumns(*source_.Relation().snapshot);
 }
 
 duckdb::vector<duckdb::column_t> StoredTableEntry::GetRowIdColumns() const {
@@ -280,7 +254,7 @@ duckdb::vector<duckdb::column_t> StoredTableEntry::GetRowIdColumns() const {
 }
 
 void RegisterTableScan(duckdb::DatabaseInstance& database) {
-  duckdb::TableFunction scan = FindFunction(database, "parquet_scan");
+  duckdb::TableFunction scan = FindTableFunction(database, "parquet_scan");
   scan.name = kScanName;
   scan.arguments.clear();
   scan.named_parameters.clear();
@@ -302,6 +276,11 @@ void RegisterTableScan(duckdb::DatabaseInstance& database) {
     return ListOf(*data).Table().GetRowIdColumns();
   };
   duckdb::ExtensionLoader(database, "lochan").RegisterFunction(std::move(scan));
+
+  duckdb::OptimizerExtension lifting;
+  lifting.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
+                                 unique_ptr<duckdb::LogicalOperator>& plan) { LiftDerivedFilters(plan); };
+  duckdb::OptimizerExtension::Register(database.config, std::move(lifting));
 }
 
 }  // namespace lochan::engine

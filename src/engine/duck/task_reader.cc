@@ -7,19 +7,24 @@
 
 #include "base/text.h"
 #include "codec/position_set.h"
-#include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/common/type_visitor.hpp"
+#include "duckdb/main/extension/extension_loader.hpp"
+#include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
+#include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/hidden_columns.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
+#include "table/lineage.h"
 
 namespace lochan::engine {
 namespace {
 
 using Column = duckdb::MultiFileColumnDefinition;
 using Columns = duckdb::vector<Column>;
+using Wanted = duckdb::vector<duckdb::ColumnIndex>;
 
 constexpr const char* kFileNumberKey = "lochan_file";
 
@@ -43,7 +48,7 @@ class ColumnMatcher {
   ColumnMatcher(const ColumnMapping& mapping, const std::string& location)
       : mapping_(mapping), location_(location) {}
 
-  void Match(Columns& columns, const Schema& schema) {
+  void Match(Columns& columns, const std::vector<Field>& fields) {
     by_id_ = mapping_.by_id &&
              std::ranges::any_of(columns, [](const Column& c) { return !c.identifier.IsNull(); });
     if (!by_id_ && mapping_.names.empty()) {
@@ -52,7 +57,7 @@ class ColumnMatcher {
                    .where = location_,
                    .next = "set the table property schema.name-mapping.default"});
     }
-    MatchFields(columns, schema.columns, mapping_.names);
+    MatchFields(columns, fields, mapping_.names);
   }
 
  private:
@@ -110,22 +115,21 @@ class ColumnMatcher {
 
 class PositionFilter final : public duckdb::DeleteFilter {
  public:
-  explicit PositionFilter(std::shared_ptr<const PositionSet> deleted) : deleted_(std::move(deleted)) {}
+  explicit PositionFilter(PositionSet deleted) : deleted_(std::move(deleted)) {}
 
   duckdb::idx_t Filter(duckdb::row_t first, duckdb::idx_t count, duckdb::SelectionVector& kept) override {
     kept.Initialize(STANDARD_VECTOR_SIZE);
-    return deleted_->SelectAbsent(first, {kept.data(), count});
+    return deleted_.SelectAbsent(first, {kept.data(), count});
   }
 
  private:
-  std::shared_ptr<const PositionSet> deleted_;
+  PositionSet deleted_;
 };
 
 // How the wanted columns of one file differ from the table's.
 class ColumnFit {
  public:
-  ColumnFit(const Columns& in_file, const Columns& in_table,
-            const duckdb::vector<duckdb::ColumnIndex>& wanted) {
+  ColumnFit(const Columns& in_file, const Columns& in_table, const Wanted& wanted) {
     for (duckdb::idx_t i = 0; i < wanted.size(); ++i) {
       if (wanted[i].IsVirtualColumn()) continue;
       const Column& column = in_table[wanted[i].GetPrimaryIndex()];
@@ -144,9 +148,11 @@ class ColumnFit {
   // DuckDB would round a filter's constant to the file's type, as after FLOAT became DOUBLE, and fails to
   // test a field of a struct that the file lacks. A filter that is an expression it runs on the table's
   // values instead.
-  duckdb::TableFilterSet Fit(const duckdb::TableFilterSet& filters) const {
+  duckdb::TableFilterSet Fit(const duckdb::TableFilterSet& filters, const Wanted& wanted) const {
     duckdb::TableFilterSet fitted;
     for (const auto& [index, filter] : filters.filters) {
+      if (IsDerived(wanted[index].GetPrimaryIndex()))
+        continue;  // Only a join's, which is optional, gets here.
       const auto misfit = misfits_.find(index);
       fitted.filters[index] = misfit == misfits_.end()
                                   ? filter->Copy()
@@ -167,10 +173,15 @@ class ColumnFit {
 
 class TaskReader final : public duckdb::MultiFileReader {
  public:
-  TaskReader(ScanSource& source, duckdb::ClientContext& utc, duckdb::shared_ptr<duckdb::MultiFileList> files)
-      : source_(source), utc_(utc), files_(std::move(files)) {}
+  TaskReader(const ScanContext& scans, ScanSource& source, duckdb::shared_ptr<duckdb::MultiFileList> files)
+      : scans_(scans), source_(source), files_(std::move(files)), fields_(source.GetSchema().columns) {
+    if (Mapping().has_lineage) std::ranges::move(LineageColumns(), std::back_inserter(fields_));
+    columns_ = TableColumns(fields_);
+  }
 
-  duckdb::unique_ptr<MultiFileReader> Copy() const override { return MakeTaskReader(source_, utc_, files_); }
+  duckdb::unique_ptr<MultiFileReader> Copy() const override {
+    return duckdb::make_uniq<TaskReader>(scans_, source_, files_);
+  }
 
   duckdb::shared_ptr<duckdb::MultiFileList> CreateFileList(duckdb::ClientContext& /*context*/,
                                                            const duckdb::vector<std::string>& /*paths*/,
@@ -188,45 +199,65 @@ class TaskReader final : public duckdb::MultiFileReader {
     return true;
   }
 
-  duckdb::ReaderInitializeType InitializeReader(
-      duckdb::MultiFileReaderData& data, const duckdb::MultiFileBindData& bind_data, const Columns& columns,
-      const duckdb::vector<duckdb::ColumnIndex>& wanted, duckdb::optional_ptr<duckdb::TableFilterSet> filters,
-      duckdb::ClientContext& context, duckdb::MultiFileGlobalState& state) override {
-    CalledByDuckDb([&] { FitToTask(data, wanted); });
-    const ColumnFit fit(data.reader->columns, columns, wanted);
-    duckdb::TableFilterSet fitted = filters ? fit.Fit(*filters) : duckdb::TableFilterSet();
-    return CreateMapping(fit.CastsInstants() ? utc_ : context, data, columns, wanted, fitted, state.file_list,
-                         bind_data.reader_bind, bind_data.virtual_columns);
+  duckdb::ReaderInitializeType InitializeReader(duckdb::MultiFileReaderData& data,
+                                                const duckdb::MultiFileBindData& bind_data,
+                                                const Columns& in_table, const Wanted& wanted,
+                                                duckdb::optional_ptr<duckdb::TableFilterSet> filters,
+                                                duckdb::ClientContext& context,
+                                                duckdb::MultiFileGlobalState& state) override {
+    duckdb::BaseFileReader& reader = *data.reader;
+    const auto number = reader.file.extended_info->options.at(kFileNumberKey).GetValue<std::int64_t>();
+    const ScanTask& task = source_.Task(number);
+    CalledByDuckDb([&] { ColumnMatcher(Mapping(), task.file.location).Match(reader.columns, fields_); });
+    const DerivedColumns derived(wanted, in_table.size());
+    AddConstants(derived.ToRead(), task.file, number, data.constant_map);
+
+    const ColumnFit fit(reader.columns, columns_, derived.ToRead());
+    duckdb::TableFilterSet fitted = filters ? fit.Fit(*filters, wanted) : duckdb::TableFilterSet();
+    const duckdb::ReaderInitializeType result =
+        CreateMapping(fit.CastsInstants() ? scans_.utc : context, data, columns_, derived.ToRead(), fitted,
+                      state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
+    if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
+
+    derived.Derive(task.file, data.expressions);
+    PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
+    if (deleted.Count() > 0) reader.deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));
+    return result;
   }
 
  private:
-  void FitToTask(duckdb::MultiFileReaderData& data, const duckdb::vector<duckdb::ColumnIndex>& wanted) {
-    duckdb::BaseFileReader& reader = *data.reader;
-    const duckdb::Value& number = reader.file.extended_info->options.at(kFileNumberKey);
-    const ScanTask& task = source_.Task(number.GetValue<std::int64_t>());
-    const Schema& schema = source_.GetSchema();
+  const ColumnMapping& Mapping() const { return source_.Relation().snapshot->Mapping(); }
 
-    ColumnMatcher(source_.Relation().snapshot->Mapping(), task.file.location).Match(reader.columns, schema);
-    if (task.pending_deletes)
-      reader.deletion_filter = duckdb::make_uniq<PositionFilter>(task.pending_deletes);
-
+  void AddConstants(const Wanted& wanted, const DataFile& file, std::int64_t number,
+                    duckdb::MultiFileConstantMap& constants) const {
     for (duckdb::idx_t i = 0; i < wanted.size(); ++i) {
       const duckdb::column_t id = wanted[i].GetPrimaryIndex();
-      if (id == kFileColumnId) data.constant_map.Add(duckdb::MultiFileGlobalIndex(i), number);
-      if (id >= schema.columns.size()) continue;
-      if (const Value* constant = IdentityValue(task.file, schema.columns[id].id)) {
-        data.constant_map.Add(duckdb::MultiFileGlobalIndex(i),
-                              ToDuckValue(*constant, schema.columns[id].type));
+      const duckdb::MultiFileGlobalIndex place(i);
+      if (wanted[i].IsVirtualColumn()) {
+        if (const auto constant = HiddenConstant(id, file, number)) constants.Add(place, *constant);
+      } else if (const Value* constant = IdentityValue(file, fields_[id].id)) {
+        constants.Add(place, ToDuckValue(*constant, fields_[id].type));
       }
     }
   }
 
+  const ScanContext& scans_;
   ScanSource& source_;
-  duckdb::ClientContext& utc_;
   duckdb::shared_ptr<duckdb::MultiFileList> files_;
+  // The table's, then those of lineage.
+  std::vector<Field> fields_;
+  Columns columns_;
+};
+
+struct ReaderHandover final : duckdb::TableFunctionInfo {
+  duckdb::unique_ptr<duckdb::MultiFileReader> reader;
 };
 
 }  // namespace
+
+duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, const std::string& name) {
+  return duckdb::ExtensionLoader(database, "lochan").GetTableFunction(name).functions.GetFunctionByOffset(0);
+}
 
 duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
   const DataFile& data = source.Task(file).file;
@@ -235,9 +266,28 @@ duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
   return info;
 }
 
-duckdb::unique_ptr<duckdb::MultiFileReader> MakeTaskReader(ScanSource& source, duckdb::ClientContext& utc,
-                                                           duckdb::shared_ptr<duckdb::MultiFileList> files) {
-  return duckdb::make_uniq<TaskReader>(source, utc, std::move(files));
+duckdb::unique_ptr<duckdb::FunctionData> BindTaskScan(duckdb::ClientContext& context,
+                                                      const ScanContext& scans, ScanSource& source,
+                                                      duckdb::shared_ptr<duckdb::MultiFileList> files) {
+  auto handover = duckdb::make_shared_ptr<ReaderHandover>();
+  handover->reader = duckdb::make_uniq<TaskReader>(scans, source, std::move(files));
+  duckdb::TableFunction parquet = FindTableFunction(*context.db, "parquet_scan");
+  parquet.function_info = handover;
+  parquet.get_multi_file_reader = [](const duckdb::TableFunction& function) {
+    return std::move(function.function_info->Cast<ReaderHandover>().reader);
+  };
+
+  duckdb::vector<duckdb::Value> arguments = {duckdb::Value("table")};
+  // Parquet's bounds leave out NaN, which SQL sorts highest.
+  duckdb::named_parameter_map_t options = {{"can_have_nan", duckdb::Value::BOOLEAN(true)}};
+  duckdb::vector<duckdb::LogicalType> types;
+  duckdb::vector<std::string> names;
+  const duckdb::TableFunctionRef reference;
+  duckdb::TableFunctionBindInput input(arguments, options, types, names, nullptr, nullptr, parquet,
+                                       reference);
+  auto bind_data = parquet.bind(context, input, types, names);
+  bind_data->Cast<duckdb::MultiFileBindData>().virtual_columns = HiddenColumns(*source.Relation().snapshot);
+  return bind_data;
 }
 
 }  // namespace lochan::engine

@@ -1,25 +1,34 @@
 // Fits DuckDB's Parquet reader to a scan task: matches the file's columns to the table's, fills in partition
-// values and the row's address, and leaves out deleted rows.
+// values and hidden columns, and leaves out deleted rows.
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "duckdb/common/multi_file/multi_file_reader.hpp"
+#include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "engine/scan_plan.h"
 
 namespace lochan::engine {
 
-// DuckDB's own file index shifts when a list is pruned, so it cannot name a row.
-inline constexpr duckdb::column_t kFileColumnId = duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX + 100;
-inline constexpr duckdb::column_t kPositionColumnId =
-    duckdb::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER;
+class DeleteLoader;
+
+// What the scans of one statement share.
+struct ScanContext {
+  // Casts from a file's types to the table's are bound here, so that stored instants, INT96 among them, do
+  // not move with the session's time zone.
+  duckdb::ClientContext& utc;
+  const Cancellation& cancellation;
+  DeleteLoader& deletes;
+};
+
+duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, const std::string& name);
 
 // What the reader needs to open the task with this number.
 duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file);
 
-// Casts from a file's types to the table's are bound in `utc`, so that stored instants, INT96 among them, do
-// not move with the session's time zone.
-duckdb::unique_ptr<duckdb::MultiFileReader> MakeTaskReader(ScanSource& source, duckdb::ClientContext& utc,
-                                                           duckdb::shared_ptr<duckdb::MultiFileList> files);
+// Binds Parquet's own scan to `files`, which TaskFile made, with our reader in place of its default.
+duckdb::unique_ptr<duckdb::FunctionData> BindTaskScan(duckdb::ClientContext& context,
+                                                      const ScanContext& scans, ScanSource& source,
+                                                      duckdb::shared_ptr<duckdb::MultiFileList> files);
 
 }  // namespace lochan::engine

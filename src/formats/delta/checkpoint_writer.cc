@@ -133,7 +133,7 @@ void WriteCheckpoint(const LogState& state, const Services& services) {
   const std::int64_t expired_before_ms =
       services.clock.NowMs() - ReadSettings(configuration).tombstone_retention_ms;
   std::int64_t rows = 0;
-  services.parquet.Write(CheckpointLocation(table, state.Version()), [&](const BatchVisitor& write) {
+  services.parquet.Write(CheckpointLocation(table, state.Version()), {}, [&](const BatchVisitor& write) {
     rows = WriteRows(state, expired_before_ms, write);
   });
   JsonWriter pointer;

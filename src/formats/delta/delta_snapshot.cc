@@ -111,9 +111,9 @@ Difference DeltaSnapshot::DifferenceTo(const DeltaSnapshot& later,
   const StatsReader stats(DataColumns(later.definition_), [](FieldId) { return true; });
   Difference difference;
   for (const AddFile* add : newest.Adds()) {
-    AttachStats(*add, stats, difference.added.emplace_back(later.Describe(*add)));
+    AttachStats(*add, stats, difference.added.emplace_back(later.Describe(*add)).file);
   }
-  for (const RemoveFile* remove : newest.Removes()) difference.removed.push_back(Describe(*remove));
+  for (const RemoveFile* remove : newest.Removes()) difference.removed.push_back({.file = Describe(*remove)});
   return difference;
 }
 

@@ -1,4 +1,4 @@
-// The metadata files of one attempt to commit. For one thread.
+// The metadata and delete files of one attempt to commit. For one thread.
 //
 // Files wait in memory, up to a limit, until the attempt is known to meet its requirements. So losing a race
 // costs no writes, and the writers that lose do not slow the one that wins.
@@ -19,6 +19,8 @@ class AttemptFiles {
 
   // No file has had this location.
   void Add(std::string location, std::string bytes);
+  // For a new file that the caller writes itself.
+  void Reserve(std::string location) { written_.push_back(std::move(location)); }
   // Writes those that wait, in the order in which they came. Never throws kCommitUnknown.
   void Flush();
   // Deletes whatever was written.

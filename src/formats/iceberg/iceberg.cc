@@ -28,7 +28,6 @@ class CatalogTable final : public IcebergTable {
         is_staged_(staged_ != nullptr) {}
 
   WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override {
-    AsIceberg(base).CheckWritable();
     DefinitionUpdates(*AsIceberg(base).Metadata(), definition, Operation::kAlter);
     return MakeWriteLayout(*AsIceberg(base).Metadata(), definition, Location(), services_.ids);
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "formats/iceberg/delete_index.h"
@@ -15,19 +14,10 @@
 namespace lochan::iceberg {
 namespace {
 
-constexpr const char* kHowToShedDeletes =
-    "apply them with the engine that wrote them, as Spark's rewrite_data_files does";
-
 bool HoldsData(const ManifestFile& manifest) { return !manifest.holds_deletes; }
 
 bool HoldsLiveDeletes(const ManifestFile& manifest) {
   return manifest.holds_deletes && manifest.Live().files > 0;
-}
-
-Error UnsupportedDeletes(const ManifestEntry& deletes) {
-  const std::string_view kind = deletes.content == Content::kEqualityDeletes ? "equality" : "position";
-  return Unsupported(fmt::format("Iceberg {} delete files (merge-on-read)", kind), kHowToShedDeletes)
-      .At(deletes.file.location);
 }
 
 Error NoSuchVersion(const TableMetadata& metadata, VersionId version) {
@@ -40,13 +30,6 @@ Error NoSuchVersion(const TableMetadata& metadata, VersionId version) {
            head ? fmt::format(
                       "a version is a snapshot_id from the table's `snapshots`; the current one is {}", *head)
                 : "it has no snapshots yet"}};
-}
-
-// Chooses the manifests that `manifests` does not have.
-ManifestChoice AbsentFrom(const ManifestSet& manifests) {
-  std::unordered_set<std::string_view> paths;
-  for (const ManifestFile& manifest : manifests.All()) paths.insert(manifest.path);
-  return [paths = std::move(paths)](const ManifestFile& manifest) { return !paths.contains(manifest.path); };
 }
 
 }  // namespace
@@ -88,17 +71,13 @@ void IcebergSnapshot::Scan(const ScanRequest& request, const std::function<void(
     return !ranges ||
            MatchPartitions(request.filter, definition_.schema, *partitions.Spec(), *ranges) != Match::kNone;
   };
-  const DeleteIndex deletes(manifests, may_match);
+  const DeleteIndex deletes(manifests, *metadata_, may_match);
   const EntryRequest entries{
       .wants_manifest =
           [&](const ManifestFile& manifest) { return HoldsData(manifest) && may_match(manifest); },
-      .columns = ColumnsFor(request),
+      .columns = deletes.WithKeyColumns(ColumnsFor(request)),
       .filter = &request.filter};
-  manifests.VisitLive(entries, [&](ManifestEntry entry) {
-    if (const auto applying = deletes.DeletesFor(entry); !applying.empty())
-      throw UnsupportedDeletes(*applying.front());
-    visit({.file = std::move(entry.file)});
-  });
+  manifests.VisitLive(entries, [&](ManifestEntry entry) { visit(deletes.TaskOf(std::move(entry))); });
 }
 
 FileTotals IcebergSnapshot::Totals() const {
@@ -131,42 +110,6 @@ const ManifestSet& IcebergSnapshot::Manifests() const {
   const std::scoped_lock lock(mutex_);
   if (!manifests_) manifests_.emplace(files_, *metadata_, info_, definition_.schema);
   return *manifests_;
-}
-
-void IcebergSnapshot::CheckWritable() const {
-  if (std::ranges::none_of(Manifests().All(), HoldsLiveDeletes)) return;
-  throw Unsupported("writing to a table that has Iceberg delete files (merge-on-read)", kHowToShedDeletes)
-      .At(metadata_->location);
-}
-
-// Compares the two states instead of walking the snapshots between them, which may have expired or been
-// rolled back. Only the manifests that one of them lacks are read.
-std::optional<Difference> IcebergSnapshot::DifferenceTo(const IcebergSnapshot& later) const {
-  const ManifestChoice is_new = AbsentFrom(Manifests());
-  const ManifestChoice is_gone = AbsentFrom(later.Manifests());
-  const auto has_deletes = [](const ManifestSet& manifests, const ManifestChoice& chosen) {
-    return std::ranges::any_of(manifests.All(),
-                               [&](const ManifestFile& m) { return HoldsLiveDeletes(m) && chosen(m); });
-  };
-  if (has_deletes(later.Manifests(), is_new) || has_deletes(Manifests(), is_gone)) return std::nullopt;
-
-  const ScanRequest everything{.stats = StatsWanted::kAll};
-  std::unordered_multiset<std::string> unmatched;
-  Manifests().VisitLive({.wants_manifest = is_gone},
-                        [&](ManifestEntry entry) { unmatched.insert(std::move(entry.file.key)); });
-  const auto take_match = [&](const ManifestEntry& entry) {
-    return !unmatched.extract(entry.file.key).empty();
-  };
-  Difference difference;
-  later.Manifests().VisitLive({.wants_manifest = is_new, .columns = later.ColumnsFor(everything)},
-                              [&](ManifestEntry entry) {
-                                if (!take_match(entry)) difference.added.push_back(std::move(entry.file));
-                              });
-  Manifests().VisitLive({.wants_manifest = is_gone, .columns = ColumnsFor(everything)},
-                        [&](ManifestEntry entry) {
-                          if (take_match(entry)) difference.removed.push_back(std::move(entry.file));
-                        });
-  return difference;
 }
 
 void IcebergSnapshot::Define(std::int32_t schema_id) {
@@ -211,13 +154,10 @@ PartitionSpec IcebergSnapshot::SpecOfItsTime() const {
 }
 
 StatsColumns IcebergSnapshot::ColumnsFor(const ScanRequest& request) const {
+  StatsColumns columns = AllLeaves(definition_.schema);
+  if (request.stats == StatsWanted::kAll) return columns;
   const std::vector<FieldId> tested = request.filter.Fields();
-  StatsColumns columns;
-  ForEachLeaf(definition_.schema.columns, [&](const Field& leaf) {
-    if (request.stats == StatsWanted::kAll || std::ranges::count(tested, leaf.id) > 0)
-      columns.push_back(&leaf);
-  });
-  std::ranges::sort(columns, {}, &Field::id);
+  std::erase_if(columns, [&](const Field* leaf) { return std::ranges::count(tested, leaf->id) == 0; });
   return columns;
 }
 

@@ -49,11 +49,6 @@ class IcebergSnapshot final : public Snapshot {
   // Read on first use.
   const ManifestSet& Manifests() const;
 
-  // Throws kUnsupported if no commit of ours may build on this snapshot.
-  void CheckWritable() const;
-  // The files that `later` has and this lacks, and the other way round. Nullopt if `later` has new deletes.
-  std::optional<Difference> DifferenceTo(const IcebergSnapshot& later) const;
-
  private:
   void Define(std::int32_t schema_id);
   PartitionSpec SpecOfItsTime() const;

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "formats/iceberg/difference.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
@@ -132,7 +133,7 @@ std::optional<Difference> IcebergTable::Diff(const Snapshot& from, const Snapsho
   // The manifests of an expired snapshot may be gone.
   if (earlier.Info() != nullptr && later.Metadata()->FindSnapshot(earlier.Info()->id) == nullptr)
     return std::nullopt;
-  return earlier.DifferenceTo(later);
+  return DifferenceBetween(earlier, later);
 }
 
 bool IcebergTable::HasCommit(const Snapshot& base, const std::string& commit_id) {

@@ -39,7 +39,10 @@ inline constexpr std::int32_t kContent = 134;
 inline constexpr std::int32_t kEqualityIds = 135;
 inline constexpr std::int32_t kNanCounts = 137;
 inline constexpr std::int32_t kSortOrderId = 140;
+inline constexpr std::int32_t kFirstRowId = 142;
 inline constexpr std::int32_t kReferencedDataFile = 143;
+inline constexpr std::int32_t kContentOffset = 144;
+inline constexpr std::int32_t kContentSize = 145;
 
 }  // namespace file_field
 

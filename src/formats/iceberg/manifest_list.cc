@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/iceberg/avro_fields.h"
+#include "formats/iceberg/metadata_codecs.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -154,20 +155,20 @@ std::vector<ManifestFile> ReadManifestList(const avro::File& file) {
 }
 
 std::string WriteManifestList(const std::vector<ManifestFile>& manifests, const SnapshotInfo& snapshot,
-                              std::int32_t format_version, IdSource& ids) {
+                              const TableMetadata& metadata, IdSource& ids) {
   avro::Encoder records;
   for (std::size_t i = manifests.size(); i > 0; --i) {
     WriteManifestFile(manifests[i - 1], records);
     if (snapshot.first_row_id) records.OptionalLong(manifests[i - 1].first_row_id);
   }
   avro::Metadata header = {
-      {"format-version", std::to_string(format_version)},
+      {"format-version", std::to_string(metadata.format_version)},
       {"snapshot-id", std::to_string(snapshot.id)},
       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"},
       {"sequence-number", std::to_string(snapshot.sequence_number)}};
   if (snapshot.first_row_id) header["first-row-id"] = std::to_string(*snapshot.first_row_id);
   return avro::WriteFile(SchemaJson(snapshot.first_row_id.has_value()), header, manifests.size(), records,
-                         ids);
+                         ids, ManifestCodec(metadata.properties));
 }
 
 }  // namespace lochan::iceberg

@@ -48,6 +48,6 @@ struct ManifestFile {
 // In memory the oldest manifest comes first; in a file, by custom, the newest.
 std::vector<ManifestFile> ReadManifestList(const avro::File& file);
 std::string WriteManifestList(const std::vector<ManifestFile>& manifests, const SnapshotInfo& snapshot,
-                              std::int32_t format_version, IdSource& ids);
+                              const TableMetadata& metadata, IdSource& ids);
 
 }  // namespace lochan::iceberg

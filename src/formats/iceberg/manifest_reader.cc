@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/iceberg/avro_fields.h"
 #include "formats/iceberg/bounds.h"
+#include "table/position_deletes.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -32,6 +33,14 @@ FileFormat ParseFileFormat(std::string_view name) {
   throw Unsupported(fmt::format("files in the format '{}'", name));
 }
 
+std::vector<FieldId> ReadIds(avro::Decoder& decoder, const avro::Field& field) {
+  std::vector<FieldId> ids;
+  decoder.OptionalArray(*field.type, [&](const avro::Type& item) {
+    ids.push_back(static_cast<FieldId>(Required(decoder.OptionalLong(item), field)));
+  });
+  return ids;
+}
+
 bool SaysNothing(const ColumnStats& stats) {
   return !stats.lower && !stats.upper && !stats.value_count && !stats.null_count && !stats.nan_count;
 }
@@ -39,9 +48,11 @@ bool SaysNothing(const ColumnStats& stats) {
 class EntryReader {
  public:
   EntryReader(const ManifestFile& manifest, const PartitionCodec& partitions, const StatsColumns& columns)
-      : manifest_(manifest), partitions_(partitions), columns_(columns) {}
+      : manifest_(manifest), partitions_(partitions), columns_(columns), next_row_id_(manifest.first_row_id) {
+    if (manifest.holds_deletes) columns_.push_back(&path_column_);
+  }
 
-  ManifestEntry Read(avro::Decoder& decoder, const avro::Type& type) const {
+  ManifestEntry Read(avro::Decoder& decoder, const avro::Type& type) {
     ManifestEntry entry;
     std::optional<std::int64_t> snapshot_id;
     std::optional<std::int64_t> sequence_number;
@@ -65,13 +76,25 @@ class EntryReader {
     } else if (entry.status == EntryStatus::kExisting && !sequence_number) {
       throw Damaged("an existing entry has no sequence number");
     }
+    entry.file.sequence_number = entry.sequence_number;
+    InheritRowIds(entry);
     return entry;
   }
 
  private:
+  void InheritRowIds(ManifestEntry& entry) {
+    if (!next_row_id_ || entry.file.first_row_id || entry.status == EntryStatus::kDeleted) return;
+    entry.file.first_row_id = next_row_id_;
+    if (__builtin_add_overflow(*next_row_id_, entry.file.record_count.value(), &*next_row_id_))
+      throw Damaged("row ids pass the range of 64 bits");
+  }
+
   void ReadFile(avro::Decoder& decoder, const avro::Type& type, ManifestEntry& entry) const {
     const std::string_view start = decoder.Rest();
     DataFile& file = entry.file;
+    bool is_vector = false;
+    std::optional<std::int64_t> offset;
+    std::optional<std::int64_t> length;
     file.spec = partitions_.Spec();
     file.spec_id = manifest_.spec_id;
     file.stats.reserve(columns_.size());
@@ -80,7 +103,12 @@ class EntryReader {
       switch (IdOf(field)) {
         case file_field::kContent: entry.content = ReadEnum(decoder, field, Content::kEqualityDeletes); break;
         case file_field::kPath: file.key = ReadBytes(decoder, field); break;
-        case file_field::kFormat: file.format = ParseFileFormat(ReadBytes(decoder, field)); break;
+        case file_field::kFormat: {
+          const std::string_view format = ReadBytes(decoder, field);
+          is_vector = manifest_.holds_deletes && EqualsIgnoreCase(format, "puffin");
+          if (!is_vector) file.format = ParseFileFormat(format);
+          break;
+        }
         case file_field::kPartition:
           file.partition = partitions_.Read(decoder, decoder.Branch(*field.type));
           break;
@@ -91,6 +119,10 @@ class EntryReader {
         case file_field::kNanCounts: ReadCounts(decoder, field, file, &ColumnStats::nan_count); break;
         case file_field::kLowerBounds: ReadBounds(decoder, field, file, &ColumnStats::lower); break;
         case file_field::kUpperBounds: ReadBounds(decoder, field, file, &ColumnStats::upper); break;
+        case file_field::kEqualityIds: entry.equality_ids = ReadIds(decoder, field); break;
+        case file_field::kFirstRowId: file.first_row_id = decoder.OptionalLong(*field.type); break;
+        case file_field::kContentOffset: offset = decoder.OptionalLong(*field.type); break;
+        case file_field::kContentSize: length = decoder.OptionalLong(*field.type); break;
         case file_field::kReferencedDataFile:
           entry.referenced_data_file = decoder.OptionalBytes(*field.type);
           break;
@@ -100,7 +132,26 @@ class EntryReader {
     entry.encoded_file = start.substr(0, start.size() - decoder.Rest().size());
     if (!manifest_.holds_deletes && entry.content != Content::kData)
       throw Damaged("a data manifest lists deletes");
+    if (is_vector) {
+      if (offset < 0 || length < 0 || !entry.referenced_data_file ||
+          entry.content != Content::kPositionDeletes)
+        throw Damaged("a deletion vector's entry does not say where it lies, or for which file");
+      entry.vector = {*offset, *length};
+    }
+    if (manifest_.holds_deletes) FinishDeletes(entry);
     Tidy(file.stats);
+  }
+
+  static void FinishDeletes(ManifestEntry& entry) {
+    if (entry.content == Content::kData) throw Damaged("a delete manifest lists data");
+    if (entry.content == Content::kEqualityDeletes) {
+      if (entry.equality_ids.empty()) throw Damaged("an equality delete file has no columns to compare");
+      entry.referenced_data_file.reset();
+      return;
+    }
+    const ColumnStats& paths = entry.file.stats.back();
+    if (!entry.referenced_data_file && paths.lower && paths.lower == paths.upper)
+      entry.referenced_data_file = std::get<std::string>(*paths.lower);
   }
 
   void Tidy(std::vector<ColumnStats>& all_stats) const {
@@ -152,7 +203,9 @@ class EntryReader {
 
   const ManifestFile& manifest_;
   const PartitionCodec& partitions_;
-  const StatsColumns& columns_;
+  const Field path_column_ = PositionDeleteColumns().front();
+  StatsColumns columns_;
+  std::optional<std::int64_t> next_row_id_;
 };
 
 void CheckSchema(const avro::Type& type) {
@@ -166,6 +219,13 @@ void CheckSchema(const avro::Type& type) {
 
 }  // namespace
 
+StatsColumns AllLeaves(const Schema& schema) {
+  StatsColumns columns;
+  ForEachLeaf(schema.columns, [&](const Field& leaf) { columns.push_back(&leaf); });
+  std::ranges::sort(columns, {}, &Field::id);
+  return columns;
+}
+
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
                   const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit) {
   // An Avro file that was cut between two blocks is still a sound one.
@@ -176,7 +236,7 @@ void ReadManifest(const avro::File& file, const ManifestFile& manifest, const Pa
     throw Damaged("a manifest is shorter than its manifest list says");
   }
   CheckSchema(*file.schema);
-  const EntryReader reader(manifest, partitions, columns);
+  EntryReader reader(manifest, partitions, columns);
   file.ForEachRecord([&](avro::Decoder& decoder) { visit(reader.Read(decoder, *file.schema)); });
 }
 

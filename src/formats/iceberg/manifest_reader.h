@@ -16,6 +16,12 @@
 
 namespace lochan::iceberg {
 
+// Where a deletion vector lies in its Puffin file.
+struct VectorPlace {
+  std::int64_t offset = 0;
+  std::int64_t length = 0;
+};
+
 // With what it inherits from its manifest filled in.
 struct ManifestEntry {
   EntryStatus status = EntryStatus::kAdded;
@@ -24,13 +30,17 @@ struct ManifestEntry {
   std::optional<std::int64_t> file_sequence_number = {};
   Content content = Content::kData;
   DataFile file = {};  // Its path is in `key`; `location` is empty.
+  // Of position deletes that are all for one data file, whether the entry names it or its bounds do.
   std::optional<std::string> referenced_data_file = {};
+  std::optional<VectorPlace> vector = {};
+  std::vector<FieldId> equality_ids = {};
   // The whole of `data_file`, inside the avro::File.
   std::string_view encoded_file = {};
 };
 
 // The columns whose statistics are wanted, in rising order of id.
 using StatsColumns = std::vector<const Field*>;
+StatsColumns AllLeaves(const Schema& schema);
 
 // Visits every entry, the deleted ones too. Throws kCorrupt.
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,

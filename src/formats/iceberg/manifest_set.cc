@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "formats/iceberg/dropped_columns.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/summary.h"
 
@@ -21,7 +22,8 @@ ManifestSet::ManifestSet(TableFiles files, const TableMetadata& metadata, const 
   if (snapshot == nullptr) return;
   snapshot->manifest_list ? ReadList(*snapshot) : DescribeListed(*snapshot);
   for (ManifestFile& manifest : manifests_) {
-    codecs_.try_emplace(manifest.spec_id, metadata.SpecWithId(manifest.spec_id), schema);
+    const SpecInfo& spec = metadata.SpecWithId(manifest.spec_id);
+    if (!codecs_.contains(spec.id)) codecs_.try_emplace(spec.id, spec, SourcesOf(spec, schema, metadata));
     if (!manifest.has_tallies) CountEntries(manifest);
   }
 }

@@ -14,6 +14,7 @@
 namespace lochan::iceberg {
 
 using ManifestChoice = std::function<bool(const ManifestFile&)>;
+inline bool AnyManifest(const ManifestFile& /*manifest*/) { return true; }
 
 struct EntryRequest {
   ManifestChoice wants_manifest;
@@ -28,6 +29,7 @@ class ManifestSet {
   ManifestSet(TableFiles files, const TableMetadata& metadata, const SnapshotInfo* snapshot,
               const Schema& schema);
 
+  const Schema& GetSchema() const { return schema_; }
   // Oldest first, each with its tallies.
   const std::vector<ManifestFile>& All() const { return manifests_; }
   const PartitionCodec& PartitionsOf(const ManifestFile& manifest) const {

@@ -10,6 +10,7 @@
 #include "formats/iceberg/edit.h"
 #include "formats/iceberg/format_version.h"
 #include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/metadata_trim.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/snapshot_writer.h"
 #include "formats/iceberg/updates.h"
@@ -36,7 +37,7 @@ std::vector<Requirement> RequirementsOn(const IcebergSnapshot& base) {
 bool MakesSnapshot(const Change& change) {
   if (change.operation == Operation::kEdit) return false;
   const bool defines = change.operation == Operation::kCreate || change.operation == Operation::kAlter;
-  return !defines || !change.added.empty() || !change.removed.empty();
+  return !defines || !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
 }
 
 void CheckDestination(const Destination& destination, Operation operation) {
@@ -56,7 +57,6 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
       : files_(std::move(files)), link_(std::move(link)), services_(services), attempt_(services.store) {}
 
   void Plan(const IcebergSnapshot& base, const Change& change) {
-    base.CheckWritable();
     TableDefinition definition = change.definition.value_or(base.Definition());
     // REPLACE starts a new line of snapshots, as in the reference implementation, so that no reader has to
     // make sense of the old manifests with the new columns.
@@ -66,7 +66,6 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
       // The restored snapshot becomes the parent. Adding its files again, on top of the snapshot that deleted
       // them, would let other engines' expiry delete live data.
       parent = &restored.emplace(files_, base.Metadata(), change.restore_to.value());
-      parent->CheckWritable();
       // As in Spark the columns stay, unless the table has been replaced since and they could show no old
       // value.
       const auto is_still_there = [&](const Field& column) {
@@ -103,6 +102,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     next->file = NewMetadataLocation(*next, current, services_.ids);
     std::string json = MetadataJson(*next);
     next_bytes_ = json.size();
+    previous_ = base;
     attempt_.Add(next->file, std::move(json));
     attempt_.Flush();
     next_ = std::make_shared<const TableMetadata>(*std::move(next));
@@ -116,6 +116,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   void AfterPublish() override {
     files_.Remember(next_, next_bytes_);
     UpdateVersionHint(files_, *link_, *next_);
+    if (previous_) TrimMetadataFiles(files_, *previous_, *next_);
   }
 
  private:
@@ -170,6 +171,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   AttemptFiles attempt_;
   TableCommit commit_;
   std::optional<std::string> upgrade_;
+  std::shared_ptr<const TableMetadata> previous_;
   std::shared_ptr<const TableMetadata> next_;
   std::size_t next_bytes_ = 0;
 };

@@ -3,20 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
+#include "formats/iceberg/delete_writer.h"
 #include "formats/iceberg/errors.h"
-#include "formats/iceberg/manifest_writer.h"
+#include "formats/iceberg/manifest_merge.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/summary.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
 namespace {
-
-// Keeps a manifest cheap to rewrite, and gives every core some to decode.
-constexpr std::size_t kMaxFilesPerManifest = 5'000;
 
 std::int64_t NewSnapshotId(const TableMetadata& metadata, IdSource& ids) {
   while (true) {
@@ -34,46 +33,41 @@ std::int64_t NewTimestamp(const TableMetadata& metadata, Clock& clock) {
   return time_ms;
 }
 
-bool MayHold(const PartitionRange& range, const Value& value) {
-  return IsNull(value) || IsNan(value) || !range.lower || !range.upper ||
-         (Compare(*range.lower, value) <= 0 && Compare(value, *range.upper) <= 0);
-}
-
-// The files that a change removes.
+// Which entries of the parent a change takes away.
 class Removals {
  public:
-  explicit Removals(const std::vector<DataFile>& files) {
-    std::unordered_set<std::string> partitions;
-    for (const DataFile& file : files) {
-      paths_.insert(file.key);
-      if (partitions.insert(PartitionKey(file.spec_id, file.partition)).second)
-        one_per_partition_.push_back(&file);
+  Removals(const Change& change, const ManifestSet& parent) : parent_(parent) {
+    for (const DataFile& file : change.removed) {
+      removed_.insert(file.key);
+      removed_from_.Add(file);
+      changed_.insert(file.key);
+      changed_in_.Add(file);
     }
-    not_found_ = paths_;
-  }
-
-  const std::unordered_set<std::string_view>& Paths() const { return paths_; }
-
-  bool MayBeIn(const ManifestFile& manifest, const PartitionCodec& partitions) const {
-    if (paths_.empty()) return false;
-    const std::vector<PartitionRange> ranges =
-        partitions.Ranges(manifest).value_or(std::vector<PartitionRange>());
-    return std::ranges::any_of(one_per_partition_, [&](const DataFile* file) {
-      return file->spec_id == manifest.spec_id &&
-             (ranges.empty() || std::ranges::equal(ranges, file->partition, MayHold));
-    });
-  }
-
-  // Whether any is among `entries`.
-  bool FindIn(const std::vector<ManifestEntry>& entries) {
-    bool found = false;
-    for (const ManifestEntry& entry : entries) {
-      if (!paths_.contains(entry.file.key)) continue;
-      not_found_.erase(entry.file.key);
-      found = true;
+    for (const DeletedRows& rows : change.deleted) {
+      changed_.insert(rows.file.key);
+      changed_in_.Add(rows.file);
     }
-    return found;
+    not_found_ = removed_;
   }
+
+  // Deletes from before the oldest data file apply to none.
+  void SetOldestData(std::int64_t sequence_number) { oldest_data_ = sequence_number; }
+
+  bool MayBeIn(const ManifestFile& manifest) const {
+    if (!manifest.holds_deletes) return removed_from_.MayBeIn(manifest, parent_);
+    return changed_in_.MayBeIn(manifest, parent_) ||
+           (!removed_.empty() && manifest.min_sequence_number <= oldest_data_);
+  }
+
+  // A delete file that is for several data files stays, though some of it is now of no use.
+  bool Goes(const ManifestEntry& entry) const {
+    if (entry.content == Content::kData) return removed_.contains(entry.file.key);
+    if (entry.content == Content::kEqualityDeletes) return entry.sequence_number <= oldest_data_;
+    return entry.sequence_number < oldest_data_ ||
+           (entry.referenced_data_file && changed_.contains(*entry.referenced_data_file));
+  }
+
+  void Found(const ManifestEntry& entry) { not_found_.erase(entry.file.key); }
 
   void CheckAllFound() const {
     if (not_found_.empty()) return;
@@ -82,10 +76,24 @@ class Removals {
   }
 
  private:
-  std::unordered_set<std::string_view> paths_;
+  const ManifestSet& parent_;
+  std::unordered_set<std::string_view> removed_;
+  std::unordered_set<std::string_view> changed_;
   std::unordered_set<std::string_view> not_found_;
-  std::vector<const DataFile*> one_per_partition_;
+  PartitionSet removed_from_;
+  PartitionSet changed_in_;
+  std::int64_t oldest_data_ = 0;
 };
+
+// A new file does not know its spec's number.
+std::int32_t SpecIdOf(const DataFile& file, const TableMetadata& metadata) {
+  if (!file.spec || *file.spec == metadata.SpecWithId(metadata.default_spec_id).fields)
+    return metadata.default_spec_id;
+  const auto spec = std::ranges::find(metadata.specs, *file.spec, &SpecInfo::fields);
+  if (spec != metadata.specs.end()) return spec->id;
+  throw Error(ErrorCode::kInvalid,
+              {.what = "the file is not partitioned as the table is or ever was", .where = file.location});
+}
 
 class SnapshotWriter {
  public:
@@ -93,57 +101,99 @@ class SnapshotWriter {
                  AttemptFiles& files)
       : metadata_(metadata),
         change_(change),
-        ids_(services.ids),
+        services_(services),
         files_(files),
         folder_(MetadataFolder(metadata.properties, metadata.location)),
         uuid_(services.ids.NewUuid()),
         snapshot_{.id = NewSnapshotId(metadata, services.ids),
                   .sequence_number = metadata.last_sequence_number + 1,
                   .timestamp_ms = NewTimestamp(metadata, services.clock),
-                  .schema_id = metadata.current_schema_id} {}
+                  .schema_id = metadata.current_schema_id},
+        writer_(metadata, snapshot_, services.ids) {}
 
   void Inherit(const IcebergSnapshot& parent) {
-    if (parent.Info() != nullptr) snapshot_.parent_id = parent.Info()->id;
-    total_bytes_ = parent.Totals().bytes - BytesOf(change_.removed);
     const ManifestSet& inherited = parent.Manifests();
-    Removals removals(change_.removed);
-    for (const ManifestFile& manifest : inherited.All()) {
-      // Deleted entries matter only to the snapshot that deleted them.
-      if (manifest.Live().files == 0) continue;
-      const ManifestSet::Contents contents = removals.MayBeIn(manifest, inherited.PartitionsOf(manifest))
-                                                 ? inherited.ReadLive(manifest, {})
-                                                 : ManifestSet::Contents();
-      if (removals.FindIn(contents.entries)) {
-        Keep(InFile(manifest.path, [&] {
-          return RewriteManifest(*contents.file, manifest, contents.entries, removals.Paths(), snapshot_,
-                                 ids_);
-        }));
-      } else {
-        manifests_.push_back(manifest);
+    if (parent.Info() != nullptr) {
+      snapshot_.parent_id = parent.Info()->id;
+      summary_.Inherit(*parent.Info(), inherited);
+    }
+    Removals removals(change_, inherited);
+    std::vector<ManifestFile> kept;
+    for (const bool of_deletes : {false, true}) {
+      if (of_deletes) removals.SetOldestData(std::min(OldestIn(kept), OldestIn(manifests_)));
+      for (const ManifestFile& manifest : inherited.All()) {
+        // Deleted entries matter only to the snapshot that deleted them.
+        if (manifest.holds_deletes != of_deletes || manifest.Live().files == 0) continue;
+        if (!removals.MayBeIn(manifest) || !Filter(manifest, inherited.ReadLive(manifest, {}), removals))
+          kept.push_back(manifest);
       }
     }
     removals.CheckAllFound();
+    for (NewManifest& merged : MergeSmallManifests(kept, inherited, metadata_, writer_))
+      Keep(std::move(merged));
+    std::ranges::move(kept, std::back_inserter(manifests_));
+    std::ranges::stable_sort(manifests_, {}, &ManifestFile::min_sequence_number);
   }
 
   void AddFiles() {
-    total_bytes_ += BytesOf(change_.added);
-    for (std::span<const DataFile> rest = change_.added; !rest.empty();) {
-      const std::size_t count = std::min(rest.size(), kMaxFilesPerManifest);
-      Keep(WriteAddedManifest(rest.first(count), metadata_, snapshot_, ids_));
-      rest = rest.subspan(count);
+    std::unordered_set<std::string_view> added;
+    EntriesBySpec waiting;
+    for (const DataFile& file : change_.added) {
+      if (!change_.deleted.empty()) added.insert(file.location);
+      ManifestEntry entry{.file = file};
+      entry.file.spec_id = SpecIdOf(file, metadata_);
+      Add(std::move(entry), waiting);
     }
+    Flush(waiting);
+    for (ManifestEntry& entry : WriteDeletes(change_.deleted, metadata_, services_, files_)) {
+      if (added.contains(*entry.referenced_data_file)) entry.file.spec_id = SpecIdOf(entry.file, metadata_);
+      Add(std::move(entry), waiting);
+    }
+    Flush(waiting);
   }
 
   SnapshotInfo Finish() {
     if (metadata_.HasLineage()) AssignRowIds();
     snapshot_.manifest_list = JoinLocation(folder_, fmt::format("snap-{}-1-{}.avro", snapshot_.id, uuid_));
-    files_.Add(*snapshot_.manifest_list,
-               WriteManifestList(manifests_, snapshot_, metadata_.format_version, ids_));
-    return WithSummary(snapshot_,
-                       Summarize(change_, metadata_.default_spec_id, TallyOf(manifests_), total_bytes_));
+    files_.Add(*snapshot_.manifest_list, WriteManifestList(manifests_, snapshot_, metadata_, services_.ids));
+    return WithSummary(snapshot_, summary_.Finish(change_, metadata_.default_spec_id));
   }
 
  private:
+  using EntriesBySpec = std::map<std::int32_t, std::vector<ManifestEntry>>;
+
+  std::int64_t OldestIn(const std::vector<ManifestFile>& manifests) const {
+    std::int64_t oldest = snapshot_.sequence_number;
+    for (const ManifestFile& manifest : manifests) oldest = std::min(oldest, manifest.min_sequence_number);
+    return oldest;
+  }
+
+  // Rewrites the manifest if it loses an entry, and returns whether it did.
+  bool Filter(const ManifestFile& manifest, const ManifestSet::Contents& contents, Removals& removals) {
+    const auto goes = [&](const ManifestEntry& entry) { return removals.Goes(entry); };
+    if (std::ranges::none_of(contents.entries, goes)) return false;
+    for (const ManifestEntry& entry : contents.entries) {
+      if (!goes(entry)) continue;
+      removals.Found(entry);
+      summary_.Removed(entry);
+    }
+    Keep(InFile(manifest.path, [&] { return writer_.Filter(manifest, contents, goes); }));
+    return true;
+  }
+
+  void Add(ManifestEntry entry, EntriesBySpec& waiting) {
+    summary_.Added(entry);
+    std::vector<ManifestEntry>& entries = waiting[entry.file.spec_id];
+    entries.push_back(std::move(entry));
+    if (entries.size() == kMaxFilesPerManifest) Keep(writer_.Add(std::exchange(entries, {})));
+  }
+
+  void Flush(EntriesBySpec& waiting) {
+    for (const auto& [spec_id, entries] : std::exchange(waiting, {})) {
+      if (!entries.empty()) Keep(writer_.Add(entries));
+    }
+  }
+
   void AssignRowIds() {
     snapshot_.first_row_id = metadata_.next_row_id;
     for (ManifestFile& manifest : manifests_) {
@@ -161,14 +211,15 @@ class SnapshotWriter {
 
   const TableMetadata& metadata_;
   const Change& change_;
-  IdSource& ids_;
+  const Services& services_;
   AttemptFiles& files_;
   const std::string folder_;
   const std::string uuid_;
   SnapshotInfo snapshot_;
+  const ManifestWriter writer_;
+  SummaryBuilder summary_;
   std::vector<ManifestFile> manifests_;
   int new_manifests_ = 0;
-  std::int64_t total_bytes_ = 0;
 };
 
 }  // namespace

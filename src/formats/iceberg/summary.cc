@@ -1,33 +1,41 @@
 #include "formats/iceberg/summary.h"
 
-#include <unordered_set>
+#include <algorithm>
+#include <array>
 
-#include "formats/iceberg/partition_codec.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/spelling.h"
 
 namespace lochan::iceberg {
 namespace {
 
-// Incremental readers go by this, so it follows what happened to the files more than what the statement was.
-std::string OperationName(const Change& change) {
-  const bool is_delete = change.operation == Operation::kDelete || change.operation == Operation::kTruncate;
-  if (change.operation == Operation::kReplace && !change.removed.empty()) return "overwrite";
-  if (change.added.empty() && (is_delete || !change.removed.empty())) return "delete";
-  return change.removed.empty() ? "append" : "overwrite";
+// What is counted. A key of the summary is one of these after "added-", "removed-" or "total-".
+constexpr const char* kDataFiles = "data-files";
+constexpr const char* kRecords = "records";
+constexpr const char* kBytes = "files-size";
+constexpr const char* kDeleteFiles = "delete-files";
+constexpr const char* kPositionDeletes = "position-deletes";
+constexpr const char* kEqualityDeletes = "equality-deletes";
+constexpr std::array kTotalled = {kDataFiles,   kRecords,         kBytes,
+                                  kDeleteFiles, kPositionDeletes, kEqualityDeletes};
+
+void Count(const ManifestEntry& entry, std::map<std::string, std::int64_t>& counts) {
+  const std::int64_t rows = entry.file.record_count.value();
+  counts[kBytes] += entry.vector ? entry.vector->length : entry.file.size_bytes;
+  if (entry.content == Content::kData) {
+    ++counts[kDataFiles];
+    counts[kRecords] += rows;
+    return;
+  }
+  const bool by_equality = entry.content == Content::kEqualityDeletes;
+  ++counts[kDeleteFiles];
+  ++counts[by_equality ? "equality-delete-files" : entry.vector ? "dvs" : "position-delete-files"];
+  counts[by_equality ? kEqualityDeletes : kPositionDeletes] += rows;
 }
 
-std::int64_t RecordsOf(const std::vector<DataFile>& files) {
-  std::int64_t records = 0;
-  for (const DataFile& file : files) records += file.record_count.value_or(0);
-  return records;
-}
-
-std::size_t ChangedPartitions(const Change& change, std::int32_t spec_id) {
-  std::unordered_set<std::string> partitions;
-  for (const DataFile& file : change.added) partitions.insert(PartitionKey(spec_id, file.partition));
-  for (const DataFile& file : change.removed) partitions.insert(PartitionKey(file.spec_id, file.partition));
-  return partitions.size();
+std::int64_t CountOf(const std::map<std::string, std::int64_t>& counts, const std::string& what) {
+  const auto found = counts.find(what);
+  return found == counts.end() ? 0 : found->second;
 }
 
 }  // namespace
@@ -46,38 +54,59 @@ Tally TallyOf(const std::vector<ManifestFile>& manifests) {
   return total;
 }
 
-std::int64_t BytesOf(const std::vector<DataFile>& files) {
-  std::int64_t bytes = 0;
-  for (const DataFile& file : files) bytes += file.size_bytes;
-  return bytes;
+void SummaryBuilder::Inherit(const SnapshotInfo& parent, const ManifestSet& manifests) {
+  const Summary summary = SummaryOf(parent);
+  for (const std::string what : kTotalled) {
+    if (const auto total = CountIn(summary, "total-" + what)) totals_[what] = *total;
+  }
+  std::int64_t files = 0;
+  for (const ManifestFile& manifest : manifests.All()) files += manifest.Live().files;
+  const Tally data = TallyOf(manifests.All());
+  if (totals_.size() == kTotalled.size() && totals_[kDataFiles] == data.files &&
+      totals_[kRecords] == data.rows && totals_[kDeleteFiles] == files - data.files) {
+    return;
+  }
+  totals_.clear();
+  manifests.VisitLive({.wants_manifest = AnyManifest},
+                      [&](const ManifestEntry& entry) { Count(entry, totals_); });
 }
 
-Summary Summarize(const Change& change, std::int32_t spec_id, const Tally& total, std::int64_t total_bytes) {
-  Summary summary = {{kOperationKey, OperationName(change)},
-                     {"changed-partition-count", std::to_string(ChangedPartitions(change, spec_id))},
-                     {kTotalFilesKey, std::to_string(total.files)},
-                     {"total-records", std::to_string(total.rows)},
-                     {kTotalBytesKey, std::to_string(total_bytes)},
-                     {"total-delete-files", "0"},
-                     {"total-position-deletes", "0"},
-                     {"total-equality-deletes", "0"},
-                     {"engine-name", "lochan"},
-                     {kCommitIdKey, change.commit_id},
-                     {kSpecIdKey, std::to_string(spec_id)}};
-  if (!change.added.empty()) {
-    summary["added-data-files"] = std::to_string(change.added.size());
-    summary["added-records"] = std::to_string(RecordsOf(change.added));
-    summary["added-files-size"] = std::to_string(BytesOf(change.added));
-  }
-  if (!change.removed.empty()) {
-    summary["deleted-data-files"] = std::to_string(change.removed.size());
-    summary["deleted-records"] = std::to_string(RecordsOf(change.removed));
-    summary["removed-files-size"] = std::to_string(BytesOf(change.removed));
-  }
-  if (change.restore_to) {
+void SummaryBuilder::Added(const ManifestEntry& entry) {
+  Count(entry, added_);
+  partitions_.Add(entry.file);
+}
+
+void SummaryBuilder::Removed(const ManifestEntry& entry) {
+  Count(entry, removed_);
+  partitions_.Add(entry.file);
+}
+
+Summary SummaryBuilder::Finish(const Change& change, std::int32_t spec_id) const {
+  Summary summary = change.summary;
+  summary[kOperationKey] = OperationName(change.operation);
+  summary["changed-partition-count"] = std::to_string(partitions_.Size());
+  summary["engine-name"] = "lochan";
+  summary[kCommitIdKey] = change.commit_id;
+  summary[kSpecIdKey] = std::to_string(spec_id);
+  if (change.restore_to)
     summary["lochan.restored-snapshot-id"] = std::to_string(static_cast<std::int64_t>(*change.restore_to));
-  }
+
+  for (const auto& [what, count] : added_) summary["added-" + what] = std::to_string(count);
+  for (const auto& [what, count] : removed_)
+    summary[(what == kDataFiles || what == kRecords ? "deleted-" : "removed-") + what] =
+        std::to_string(count);
+  for (const std::string what : kTotalled)
+    summary["total-" + what] =
+        std::to_string(CountOf(totals_, what) + CountOf(added_, what) - CountOf(removed_, what));
   return summary;
+}
+
+// Incremental readers go by this, so it follows what happened to the files more than what the statement was.
+std::string SummaryBuilder::OperationName(Operation operation) const {
+  const bool takes_rows = removed_.contains(kDataFiles) || added_.contains(kDeleteFiles);
+  const bool is_delete = operation == Operation::kDelete || operation == Operation::kTruncate;
+  if (!added_.contains(kDataFiles) && (is_delete || takes_rows)) return "delete";
+  return takes_rows ? "overwrite" : "append";
 }
 
 }  // namespace lochan::iceberg

@@ -1,13 +1,13 @@
-// The summary of a snapshot: what it changed, and the table's totals after it. Thread-safe.
+// The summary of a snapshot: what it changed, and the table's totals after it.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "formats/iceberg/manifest_list.h"
-#include "formats/iceberg/metadata.h"
+#include "formats/iceberg/partition_set.h"
 #include "table/change.h"
 
 namespace lochan::iceberg {
@@ -23,9 +23,26 @@ std::optional<std::int64_t> CountIn(const Summary& summary, const std::string& k
 
 // Of the live data files.
 Tally TallyOf(const std::vector<ManifestFile>& manifests);
-std::int64_t BytesOf(const std::vector<DataFile>& files);
 
-// For a snapshot with no delete files, whose added files are of the spec `spec_id`.
-Summary Summarize(const Change& change, std::int32_t spec_id, const Tally& total, std::int64_t total_bytes);
+// For one thread.
+class SummaryBuilder {
+ public:
+  // Starts from the totals of the parent, which it counts if its summary lacks them.
+  void Inherit(const SnapshotInfo& parent, const ManifestSet& manifests);
+  void Added(const ManifestEntry& entry);
+  void Removed(const ManifestEntry& entry);
+
+  Summary Finish(const Change& change, std::int32_t spec_id) const;
+
+ private:
+  using Counts = std::map<std::string, std::int64_t>;
+
+  std::string OperationName(Operation operation) const;
+
+  Counts totals_;
+  Counts added_;
+  Counts removed_;
+  PartitionSet partitions_;
+};
 
 }  // namespace lochan::iceberg

@@ -254,9 +254,11 @@ TEST_P(FormatContract, DiffTellsWhatCameAndWent) {
   Do(Adding(3));
   const auto to = Do(Deleting(1));
   const Difference difference = table_->Diff(*from, *to).value();
-  EXPECT_THAT(IdsOf(difference.added), ElementsAre(3));
-  EXPECT_THAT(IdsOf(difference.removed), ElementsAre(1));
-  EXPECT_THAT(difference.added[0].stats, Not(IsEmpty()));
+  ASSERT_EQ(difference.added.size(), 1);
+  ASSERT_EQ(difference.removed.size(), 1);
+  EXPECT_THAT(IdsOf({difference.added[0].file, difference.removed[0].file}), ElementsAre(1, 3));
+  EXPECT_EQ(difference.added[0].file.size_bytes, 3);
+  EXPECT_THAT(difference.added[0].file.stats, Not(IsEmpty()));
   EXPECT_THAT(table_->Diff(*to, *to).value().added, IsEmpty());
 }
 

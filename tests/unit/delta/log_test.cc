@@ -37,7 +37,8 @@ class CheckpointRecorder final : public ParquetIo {
     throw Error(kCorrupt, {.what = "damaged Parquet file", .where = location});
   }
 
-  void Write(const std::string& location, const std::function<void(const BatchVisitor&)>& produce) override {
+  void Write(const std::string& location, const ParquetLayout&,
+             const std::function<void(const BatchVisitor&)>& produce) override {
     produce([&](const ArrowSchema& schema, const ArrowArray& batch) {
       written[location] = ParseCheckpointBatch(schema, batch, location);
     });

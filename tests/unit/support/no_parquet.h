@@ -11,7 +11,8 @@ class NoParquet final : public ParquetIo {
   void Read(const std::string& location, const std::vector<std::string>&, const BatchVisitor&) override {
     Refuse(location);
   }
-  void Write(const std::string& location, const std::function<void(const BatchVisitor&)>&) override {
+  void Write(const std::string& location, const ParquetLayout&,
+             const std::function<void(const BatchVisitor&)>&) override {
     Refuse(location);
   }
 
