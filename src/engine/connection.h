@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "codec/theta_sketch.h"
 #include "engine/relation.h"
 #include "engine/result.h"
 #include "engine/row_writer.h"
@@ -31,6 +32,8 @@ class Connection {
   virtual void Query(const sql::SqlText& query, ResultSink& sink) = 0;
   // Runs a query, or a COPY, whose result is small.
   virtual std::vector<TextRow> Fetch(const sql::SqlText& query) = 0;
+  // Runs a query whose columns are primitive. Hashes their values in the bytes that Iceberg gives them.
+  virtual std::vector<ThetaSketch> Sketch(const sql::SqlText& query) = 0;
   // The columns that a query would give. Does not run it.
   virtual std::vector<ResultColumn> Describe(const sql::SqlText& query) = 0;
   // The same, as the nearest table types that lose nothing, with no ids. Throws kUnsupported if there is

@@ -17,6 +17,7 @@
 #include "engine/duck/filters.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/query_runner.h"
+#include "engine/duck/sketch_query.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
 #include "sql/parser.h"
@@ -141,6 +142,8 @@ class DuckConnection final : public Connection {
     });
     return predicate;
   }
+
+  std::vector<ThetaSketch> Sketch(const sql::SqlText& query) override { return SketchQuery(runner_, query); }
 
   std::optional<Predicate> ReadsOf(const Snapshot& snapshot) override {
     ScanSource* source = runner_.Scope().FindSource(snapshot);
