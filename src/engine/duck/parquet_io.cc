@@ -14,6 +14,7 @@
 #include "duckdb/parser/parsed_data/copy_info.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "engine/duck/errors.h"
+#include "engine/duck/file_errors.h"
 #include "engine/duck/own_connection.h"
 #include "engine/duck/store_file_system.h"
 
@@ -192,19 +193,12 @@ class BatchWriter {
   duckdb::unique_ptr<duckdb::LocalFunctionData> local_;
 };
 
-// A failure of the store, or a lack of memory, is reported as it is. Any other is the file's fault.
 template <typename Step>
 auto Reading(const std::string& location, const Step& step) {
   try {
     return step();
   } catch (const std::exception& exception) {
-    const duckdb::ErrorData data(exception);
-    const Error error = FromDuckDb(data);
-    if (data.Type() == duckdb::ExceptionType::EXECUTOR || error.Code() == ErrorCode::kLimit)
-      throw error.At(location);
-    throw Error(ErrorCode::kCorrupt, {.what = "damaged Parquet file: " + error.Text().what,
-                                      .where = location,
-                                      .next = "restore this file from a backup"});
+    throw FileError(exception, FileFormat::kParquet, location);
   }
 }
 

@@ -16,6 +16,7 @@
 #include "duckdb/storage/table_storage_info.hpp"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/file_errors.h"
 #include "engine/duck/filters.h"
 #include "engine/duck/hidden_columns.h"
 #include "engine/duck/statement_scope.h"
@@ -259,6 +260,7 @@ void RegisterTableScan(duckdb::DatabaseInstance& database) {
   scan.arguments.clear();
   scan.named_parameters.clear();
   scan.bind = RefuseCall;
+  NameFilesInErrors(scan);
   scan.pushdown_complex_filter = PushDownFilters;
   scan.statistics = ColumnStatistics;
   scan.get_partition_stats = RowCount;

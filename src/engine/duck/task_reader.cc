@@ -12,9 +12,12 @@
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
+#include "engine/duck/decoded_reader.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
+#include "engine/duck/legacy_dates.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
 #include "table/lineage.h"
@@ -27,6 +30,10 @@ using Columns = duckdb::vector<Column>;
 using Wanted = duckdb::vector<duckdb::ColumnIndex>;
 
 constexpr const char* kFileNumberKey = "lochan_file";
+
+std::int64_t NumberOf(const duckdb::OpenFileInfo& file) {
+  return file.extended_info->options.at(kFileNumberKey).GetValue<std::int64_t>();
+}
 
 duckdb::Value Identifier(FieldId id) { return duckdb::Value::INTEGER(static_cast<std::int32_t>(id)); }
 
@@ -199,6 +206,19 @@ class TaskReader final : public duckdb::MultiFileReader {
     return true;
   }
 
+  duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(
+      duckdb::ClientContext& context, duckdb::GlobalTableFunctionState& state,
+      const duckdb::OpenFileInfo& info, duckdb::idx_t index,
+      const duckdb::MultiFileBindData& bind_data) override {
+    const DataFile& file = source_.Task(NumberOf(info)).file;
+    return ReadingFile(file, [&] {
+      return file.format == FileFormat::kParquet
+                 ? MultiFileReader::CreateReader(context, state, info, index, bind_data)
+                 : MakeDecodedReader(context, file, info);
+    });
+  }
+  using MultiFileReader::CreateReader;
+
   duckdb::ReaderInitializeType InitializeReader(duckdb::MultiFileReaderData& data,
                                                 const duckdb::MultiFileBindData& bind_data,
                                                 const Columns& in_table, const Wanted& wanted,
@@ -206,7 +226,7 @@ class TaskReader final : public duckdb::MultiFileReader {
                                                 duckdb::ClientContext& context,
                                                 duckdb::MultiFileGlobalState& state) override {
     duckdb::BaseFileReader& reader = *data.reader;
-    const auto number = reader.file.extended_info->options.at(kFileNumberKey).GetValue<std::int64_t>();
+    const std::int64_t number = NumberOf(reader.file);
     const ScanTask& task = source_.Task(number);
     CalledByDuckDb([&] { ColumnMatcher(Mapping(), task.file.location).Match(reader.columns, fields_); });
     const DerivedColumns derived(wanted, in_table.size());
@@ -219,6 +239,8 @@ class TaskReader final : public duckdb::MultiFileReader {
                       state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
+    if (task.file.format == FileFormat::kParquet)
+      ReadingFile(task.file, [&] { GuardLegacyDates(context, reader); });
     derived.Derive(task.file, data.expressions);
     PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
     if (deleted.Count() > 0) reader.deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));

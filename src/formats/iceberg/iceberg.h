@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/iceberg/name_mapping.h"
 #include "table/format.h"
 #include "table/metadata_tables.h"
 
@@ -36,7 +37,7 @@ class CatalogCommit : public PreparedCommit {
 struct Caches;
 
 // Its tables share what they have read of metadata files, which never change.
-class IcebergFormat final : public Format, public HasMetadataTables {
+class IcebergFormat final : public Format, public HasMetadataTables, public PropertyNameMapper {
  public:
   explicit IcebergFormat(const Services& services);
 
