@@ -1,6 +1,8 @@
 #include "commands/execute.h"
 
 #include "commands/ddl/ddl.h"
+#include "commands/history/branches.h"
+#include "commands/history/merge_branch.h"
 #include "commands/history/restore.h"
 #include "commands/load/load.h"
 #include "commands/procedures/call.h"
@@ -17,7 +19,10 @@ class Dispatcher {
   explicit Dispatcher(Context& context) : context_(context) {}
 
   void operator()(const sql::Query& query) const { context_.engine.Query(query.text, context_.sink); }
-  void operator()(const sql::Set& set) const { context_.engine.Set(set.name, set.value); }
+
+  void operator()(const sql::Set& set) const {
+    if (!context_.resolver.SetAudit(set.name, set.value)) context_.engine.Set(set.name, set.value);
+  }
 
   void operator()(const sql::Explain& explain) const {
     context_.sink.Plan(context_.engine.Explain(explain.query, explain.analyze));

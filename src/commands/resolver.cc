@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "commands/history/ref_names.h"
 #include "engine/relation.h"
 #include "sql/parser.h"
 #include "storage/location.h"
@@ -46,7 +47,7 @@ void Resolver::Require(Privilege privilege) const {
 }
 
 std::optional<Resolved> Resolver::Find(const sql::Name& name, Privilege privilege) {
-  std::optional<Resolved> found = Look(name, privilege);
+  std::optional<Resolved> found = LookWithSelector(name, privilege);
   const auto* view = found ? std::get_if<OpenView>(&*found) : nullptr;
   if (view != nullptr && privilege == Privilege::kSelect) views_read_.push_back(view->name);
   const auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
@@ -64,6 +65,27 @@ std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privileg
   if (!entry) return std::nullopt;
   if (entry->view) return OpenView{entry->name, *entry->view};
   return Open(*entry);
+}
+
+// A table or view that has the very name goes first.
+std::optional<Resolved> Resolver::LookWithSelector(const sql::Name& name, Privilege privilege) {
+  const std::optional<sql::SelectedName> split = sql::SplitSelector(name);
+  if (!split || privilege == Privilege::kCreate) return Look(name, privilege);
+  const bool may_be_plain = name.parts.size() <= (IsLakeCatalog(name.parts[0]) ? 3U : 2U);
+  if (auto plain = may_be_plain ? Look(name, privilege) : std::nullopt) return plain;
+
+  const std::optional<Resolved> owner = Look(split->table, privilege);
+  const auto* whole = owner ? std::get_if<OpenTable>(&*owner) : nullptr;
+  if (whole == nullptr && may_be_plain && split->table.parts.size() < name.parts.size()) return std::nullopt;
+  if (whole == nullptr) throw NotFound(split->table);
+  OpenTable selected = Selected(*whole, split->selector, privilege, audit_);
+  if (auto known = FindPinned(selected.label)) {
+    selected = *std::move(known);
+  } else {
+    Pin(selected);
+  }
+  selected.is_selected = true;
+  return selected;
 }
 
 Resolved Resolver::Resolve(const sql::Name& name, Privilege privilege) {
@@ -169,6 +191,17 @@ const Format* Resolver::PathFormat(const sql::Name& name) {
   return catalog_.FindNamespace(name.parts[0]) ? nullptr : format;
 }
 
+bool Resolver::SetAudit(const std::string& setting, const std::optional<std::string>& value) {
+  const bool is_branch = setting == "spark.wap.branch";
+  if (!is_branch && setting != "spark.wap.id") return false;
+  if (transaction_) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} cannot change inside a transaction", setting),
+                                      .next = "set it before BEGIN"});
+  }
+  (is_branch ? audit_.branch : audit_.staged_id) = value == "" ? std::nullopt : value;
+  return true;
+}
+
 bool Resolver::IsTemporaryView(const sql::Name& name) const {
   return name.parts.size() == 1 && temporary_views_.contains(ToLower(name.parts[0]));
 }
@@ -198,7 +231,8 @@ OpenTable Resolver::Open(const CatalogEntry& entry) {
   if (auto known = FindPinned(label)) return *std::move(known);
   if (!moment_) moment_ = catalog_.Now();
   const std::shared_ptr<Table> table = catalog_.OpenTable(entry);
-  return Pin({label, entry.name, table, catalog_.SnapshotAt(*moment_, entry, *table)});
+  return Pin(
+      {label, entry.name, table, UnderAudit(*table, catalog_.SnapshotAt(*moment_, entry, *table), audit_)});
 }
 
 std::optional<OpenTable> Resolver::FindPinned(const std::string& label) const {

@@ -27,11 +27,18 @@ struct Principal {
   bool read_only = false;
 };
 
+// Where a session sends its writes to the tables that allow it: spark.wap.branch and spark.wap.id.
+struct Audit {
+  std::optional<std::string> branch = {};
+  std::optional<std::string> staged_id = {};
+};
+
 struct OpenTable {
   std::string label;              // For messages: silver.sales, or delta.`loc`.
   std::optional<TableName> name;  // Nullopt for a table that was named by its path.
   std::shared_ptr<Table> table;
   std::shared_ptr<const Snapshot> snapshot;  // The one that this statement sees.
+  bool is_selected = false;                  // Whether its name picks a version, as t.branch_x does.
 };
 
 struct OpenView {
@@ -92,12 +99,15 @@ class Resolver {
 
   const std::string& CurrentNamespace() const { return current_namespace_; }
   void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
+  // Returns false if the setting is not one of Audit's.
+  bool SetAudit(const std::string& setting, const std::optional<std::string>& value);
   bool IsTemporaryView(const sql::Name& name) const;
   // By name in lower case.
   std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
 
  private:
   std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
+  std::optional<Resolved> LookWithSelector(const sql::Name& name, Privilege privilege);
   std::optional<OpenTable> OpenByPath(const Format& format, const std::string& location);
   OpenTable Open(const CatalogEntry& entry);
   std::optional<OpenTable> FindPinned(const std::string& label) const;
@@ -108,6 +118,7 @@ class Resolver {
   Catalog& catalog_;
   const Formats& formats_;
   Principal principal_;
+  Audit audit_;
   std::function<std::string(std::size_t)> locate_;
   std::string current_namespace_{kDefaultNamespace};
   std::map<std::string, OpenView> temporary_views_;

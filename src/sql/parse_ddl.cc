@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/alterations.h"
+#include "sql/parse_refs.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -111,14 +112,6 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"DROP CONSTRAINT"},
              {"ADD FORMAT"},
              {"DROP FORMAT"},
-             {"CREATE BRANCH"},
-             {"CREATE TAG"},
-             {"CREATE OR REPLACE"},
-             {"REPLACE BRANCH"},
-             {"REPLACE TAG"},
-             {"DROP BRANCH"},
-             {"DROP TAG"},
-             {"MERGE BRANCH"},
              {"CLUSTER BY", "use WRITE ORDERED BY"},
              {"ADOPT"},
              {"OWNER TO"},
@@ -142,6 +135,7 @@ Statement ParseAlterTable(Cursor& cursor) {
     return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
+  if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
   RefuseOtherAlterations(cursor);
   std::vector<Alteration> alterations = AcceptAlterations(cursor);
   if (alterations.empty())

@@ -11,6 +11,7 @@
 #include "sql/parser.h"
 #include "sql/respell.h"
 #include "sql/respeller.h"
+#include "sql/selector.h"
 
 namespace lochan::sql {
 namespace {
@@ -19,10 +20,12 @@ bool IsOneOf(std::string_view name, Words names) {
   return std::ranges::any_of(names, [name](std::string_view other) { return EqualsIgnoreCase(name, other); });
 }
 
-bool NamesMetadataTable(const Name& name) {
+// As s.t.files and s.t.branch_x do.
+bool NamesPartOfTable(const Name& name) {
   const std::size_t least_parts =
       !name.parts.empty() && EqualsIgnoreCase(name.parts[0], kCatalogName) ? 4 : 3;
-  return name.parts.size() >= least_parts && IsMetadataTable(name.parts.back());
+  return name.parts.size() >= least_parts &&
+         (IsMetadataTable(name.parts.back()) || ReadSelector(name.parts.back()));
 }
 
 // What may follow a table, in either order.
@@ -100,7 +103,7 @@ bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   const TableSuffix suffix = AcceptSuffix(cursor);
   if (suffix.alias) {
     WriteAlias(*suffix.alias, out);
-  } else if (NamesMetadataTable(name)) {
+  } else if (NamesPartOfTable(name)) {
     out.Write(" AS " + QuoteName(name.parts.back()));
   }
   if (suffix.travel) out.Write(" AT (" + *suffix.travel + ")");
@@ -162,12 +165,17 @@ std::string_view GeneratorColumns(const Cursor& generator, std::size_t column_co
 
 }  // namespace
 
-SqlText TableReference(const Name& name) {
-  std::vector<std::string> parts = name.parts;
-  if (NamesMetadataTable(name)) {
-    parts.pop_back();
-    parts.back() += "$" + ToLower(name.parts.back());
+Name EngineName(const Name& name) {
+  Name folded = name;
+  if (NamesPartOfTable(name)) {
+    folded.parts.pop_back();
+    folded.parts.back() += "$" + name.parts.back();
   }
+  return folded;
+}
+
+SqlText TableReference(const Name& name) {
+  std::vector<std::string> parts = EngineName(name).parts;
   if (parts.size() == 2 && IsOneOf(parts[0], {"temp", "system", "memory", "information_schema"})) {
     parts.emplace(parts.begin(), kCatalogName);
   }

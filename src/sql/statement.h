@@ -340,6 +340,31 @@ struct Restore {
   SqlText value;
 };
 
+// CREATE or REPLACE of a branch or tag.
+struct PutRef {
+  Name table;
+  bool is_tag = false;
+  IfExists if_exists = IfExists::kFail;
+  bool must_exist = false;
+  std::string name = {};
+  std::optional<std::string> version = {};  // As VERSION AS OF takes it.
+  std::optional<std::int64_t> max_age_ms = {};
+  std::optional<std::int64_t> max_version_age_ms = {};
+  std::optional<std::int32_t> min_versions = {};
+};
+
+struct DropRef {
+  Name table;
+  bool is_tag = false;
+  bool if_exists = false;
+  std::string name;
+};
+
+struct MergeBranch {
+  Name table;
+  std::string branch;
+};
+
 struct Argument {
   std::string name;  // In lower case. Empty if it is given by position.
   SqlText value;
@@ -354,6 +379,6 @@ struct CallProcedure {
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert, Update, Delete,
-                 Merge, CopyInto, Restore, CallProcedure, TransactionControl>;
+                 Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

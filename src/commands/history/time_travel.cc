@@ -2,18 +2,27 @@
 
 #include <fmt/format.h>
 
+#include "commands/history/ancestry.h"
+#include "commands/history/ref_names.h"
+
 namespace lochan::commands {
 
 std::shared_ptr<const Snapshot> SnapshotAsOf(const OpenTable& table, const engine::AsOf& as_of) {
-  if (const auto* time = std::get_if<engine::AsOfTime>(&as_of)) return table.table->AtTime(time->time_ms);
-  const auto* version = std::get_if<engine::AsOfVersion>(&as_of);
-  if (version == nullptr) return table.snapshot;
-  if (const auto id = FromText(version->version, {TypeKind::kLong})) {
-    return table.table->AtVersion(VersionId{std::get<std::int64_t>(*id)});
+  if (std::holds_alternative<std::monostate>(as_of)) return table.snapshot;
+  if (table.is_selected) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} already picks a version, so it cannot take AS OF", table.label),
+                 .next = "name the table alone"});
   }
+  if (const auto* time = std::get_if<engine::AsOfTime>(&as_of)) return table.table->AtTime(time->time_ms);
+  // As in Spark, a number is never the name of a branch or tag.
+  const std::string& version = std::get<engine::AsOfVersion>(as_of).version;
+  const std::optional<VersionId> id = ReadVersion(version);
+  if (id) return table.table->AtVersion(*id);
+  if (HasBranches(table)) return SnapshotOfRef(table, version);
   throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("'{}' is not a version of {}, and branches and tags are not supported",
-                                   version->version, table.label),
+              {.what = fmt::format("'{}' is not a version of {}, whose format has no branches or tags",
+                                   version, table.label),
                .next = fmt::format("DESCRIBE HISTORY {} lists its versions", table.label)});
 }
 

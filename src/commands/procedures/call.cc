@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands/procedures/add_files/add_files.h"
 #include "commands/procedures/arguments.h"
+#include "commands/procedures/expire_snapshots.h"
 #include "commands/procedures/versions.h"
 
 namespace lochan::commands {
@@ -25,17 +26,34 @@ struct Procedure {
 // In order of name. Parameters are in Spark's order.
 const std::vector<Procedure>& Procedures() {
   using enum Parameter::Kind;
+  using enum Parameter::Need;
   const Parameter table{"table", kTable};
   static const std::vector<Procedure> kProcedures = {
       {"add_files",
        AddFiles,
        {table,
         {"source_table", kTable},
-        {"partition_filter", kMap, Parameter::Need::kOptional},
-        {"check_duplicate_files", kBoolean, Parameter::Need::kOptional},
-        {"parallelism", kLong, Parameter::Need::kOptional}}},
+        {"partition_filter", kMap, kOptional},
+        {"check_duplicate_files", kBoolean, kOptional},
+        {"parallelism", kLong, kOptional}}},
+      {"ancestors_of", AncestorsOf, {table, {"snapshot_id", kLong, kOptional}}},
+      {"cherrypick_snapshot", CherrypickSnapshot, {table, {"snapshot_id", kLong}}},
+      {"expire_snapshots",
+       ExpireSnapshots,
+       {table,
+        {"older_than", kTimestamp, kOptional},
+        {"retain_last", kLong, kOptional},
+        {"max_concurrent_deletes", kLong, kOptional},
+        {"stream_results", kBoolean, kOptional},
+        {"snapshot_ids", kLongs, kOptional},
+        {"clean_expired_metadata", kBoolean, kOptional}}},
+      {"fast_forward", FastForward, {table, {"branch"}, {"to"}}},
+      {"publish_changes", PublishChanges, {table, {"wap_id"}}},
       {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},
       {"rollback_to_timestamp", RollbackToTimestamp, {table, {"timestamp", kTimestamp}}},
+      {"set_current_snapshot",
+       SetCurrentSnapshot,
+       {table, {"snapshot_id", kLong, kOptional}, {"ref", kString, kOptional}}},
   };
   return kProcedures;
 }

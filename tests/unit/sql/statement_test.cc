@@ -272,7 +272,6 @@ TEST(Refusals, NameTheFeature) {
            {"CREATE TABLE t (a INT) CLUSTER BY (a)", "CLUSTER BY"},
            {"CREATE TABLE t WITH (format = 'ORC') AS SELECT 1", "orc"},
            {"CREATE MATERIALIZED VIEW v AS SELECT 1", "MATERIALIZED VIEW"},
-           {"ALTER TABLE t CREATE BRANCH b", "CREATE BRANCH"},
            {"ALTER TABLE t ALTER COLUMN a SET MASK m", "SET MASK"},
            {"COPY t FROM 'x.csv'", "COPY INTO"},
            {"INSERT INTO t VALUES (1) ON CONFLICT DO NOTHING", "ON CONFLICT"},

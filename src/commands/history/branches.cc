@@ -1,0 +1,119 @@
+#include "commands/history/branches.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/commit_edit.h"
+#include "commands/history/ref_names.h"
+#include "commands/history/time_travel.h"
+#include "table/commit.h"
+
+namespace lochan::commands {
+namespace {
+
+RefKind KindOf(bool is_tag) { return is_tag ? RefKind::kTag : RefKind::kBranch; }
+
+void SetRef(Context& context, const OpenTable& table, const std::string& name,
+            const std::optional<Ref>& ref) {
+  CommitEdit(context, table, RefsOf(table).SetRef(*table.snapshot, name, ref));
+}
+
+// As in Spark, REPLACE keeps the limits that it does not name.
+Ref WithLimits(Ref ref, const sql::PutRef& put) {
+  if (put.max_age_ms) ref.max_age_ms = put.max_age_ms;
+  if (put.max_version_age_ms) ref.max_version_age_ms = put.max_version_age_ms;
+  if (put.min_versions) ref.min_versions = put.min_versions;
+  return ref;
+}
+
+// A ref needs a version, so a branch of a table that has none starts with an empty one.
+void StartEmptyBranch(Context& context, OpenTable table, const sql::PutRef& put) {
+  const Change nothing{.commit_id = context.services.ids.NewUuid()};
+  Commit(*table.table, RefsOf(table).OnBranch(*table.snapshot, {put.name}), nothing, context.services,
+         context.cancellation);
+  table.snapshot = table.table->Latest();
+  SetRef(context, table, put.name, WithLimits(RequireRef(table, put.name), put));
+}
+
+void Put(Context& context, const OpenTable& table, const sql::PutRef& put) {
+  const RefKind kind = KindOf(put.is_tag);
+  if (put.is_tag && put.name == kMainRef)
+    throw Error(ErrorCode::kInvalid, {.what = "a tag cannot be named main", .next = "choose another name"});
+  const std::optional<Ref> before =
+      put.must_exist ? RequireRef(table, put.name, kind) : FindRef(table, put.name, kind);
+  const std::optional<VersionId> version =
+      (put.version ? SnapshotAsOf(table, engine::AsOfVersion{*put.version}) : table.snapshot)->Version();
+  if (version) {
+    if (put.name == kMainRef) CheckSharesColumns(table, *version);
+    Ref ref = WithLimits(before.value_or(Ref{kind}), put);
+    ref.version = *version;
+    SetRef(context, table, put.name, ref);
+  } else if (!put.is_tag && !before) {
+    StartEmptyBranch(context, table, put);
+  } else {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("the main branch of {} has no snapshot for the {} to point to",
+                                     table.label, WordFor(kind)),
+                 .next = "write to the table first, or give AS OF VERSION"});
+  }
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::PutRef& put) {
+  const OpenTable table = ResolveMain(context, put.table);
+  const std::optional<Ref> before = FindRef(table, put.name);
+  if (before && put.if_exists == sql::IfExists::kSkip) return;
+  if (before && put.if_exists == sql::IfExists::kFail) {
+    throw Error(ErrorCode::kAlreadyExists, {.what = fmt::format("the {} '{}' of {} already exists",
+                                                                WordFor(before->kind), put.name, table.label),
+                                            .next = "choose another name, or use CREATE OR REPLACE"});
+  }
+  Put(context, table, put);
+  context.sink.Outcome(fmt::format("{} {} '{}' of {}", before ? "replaced" : "created",
+                                   WordFor(KindOf(put.is_tag)), put.name, table.label));
+}
+
+void Run(Context& context, const sql::DropRef& drop) {
+  const OpenTable table = ResolveMain(context, drop.table);
+  const RefKind kind = KindOf(drop.is_tag);
+  if (drop.if_exists && !FindRef(table, drop.name)) return;
+  RequireRef(table, drop.name, kind);
+  if (drop.name == kMainRef) throw Error(ErrorCode::kInvalid, {.what = "the main branch cannot be dropped"});
+  SetRef(context, table, drop.name, std::nullopt);
+  context.sink.Outcome(fmt::format("dropped {} '{}' of {}", WordFor(kind), drop.name, table.label));
+}
+
+OpenTable ResolveMain(Context& context, const sql::Name& name, Privilege privilege) {
+  OpenTable table = context.resolver.ResolveTable(name, privilege);
+  if (table.is_selected) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "this works on a whole table, not on one of its branches or versions",
+                 .where = context.resolver.Locate(name),
+                 .next = "leave out the last part of the name"});
+  }
+  if (HasBranches(table)) table.snapshot = RefsOf(table).OnBranch(*table.snapshot, {});
+  return table;
+}
+
+void MoveBranch(Context& context, const OpenTable& table, const std::string& branch, VersionId version) {
+  Ref ref = FindRef(table, branch, RefKind::kBranch).value_or(Ref());
+  ref.version = version;
+  SetRef(context, table, branch, ref);
+}
+
+void CheckSharesColumns(const OpenTable& table, VersionId version) {
+  const Schema& present = table.snapshot->Definition().schema;
+  const std::shared_ptr<const Snapshot> past = table.table->AtVersion(version);
+  if (std::ranges::any_of(past->Definition().schema.columns,
+                          [&](const Field& column) { return present.FindField(column.id) != nullptr; })) {
+    return;
+  }
+  throw Error(ErrorCode::kInvalid,
+              {.what = fmt::format("{} has been replaced, and has none of the columns of version {}",
+                                   table.label, fmt::underlying(version)),
+               .next = "RESTORE brings back a version together with its columns"});
+}
+
+}  // namespace lochan::commands
