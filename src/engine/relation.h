@@ -12,7 +12,7 @@
 
 #include "base/cancellation.h"
 #include "sql/sql_text.h"
-#include "table/listing.h"
+#include "table/metadata_tables.h"
 #include "table/snapshot.h"
 
 namespace lochan::engine {
@@ -38,7 +38,12 @@ struct ViewRelation {
 using lochan::ListedRelation;
 using lochan::RowVisitor;
 
-using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation>;
+// The rows that some delete files hold.
+struct DeletesRelation {
+  FileList files;
+};
+
+using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation, DeletesRelation>;
 
 // VERSION AS OF, as text, or TIMESTAMP AS OF.
 struct AsOfVersion {

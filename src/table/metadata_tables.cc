@@ -7,6 +7,7 @@
 
 #include "base/utf8.h"
 #include "storage/location.h"
+#include "table/listing_parts.h"
 
 namespace lochan {
 namespace {
@@ -99,7 +100,7 @@ std::vector<Field> FileColumns(const FileList& files) {
 }
 
 std::string FormatName(const FileRecord& record) {
-  if (!IsNull(record.content_offset.value)) return "PUFFIN";
+  if (record.is_vector) return "PUFFIN";
   const FileFormat format = record.file.format;
   return format == FileFormat::kParquet ? "PARQUET" : format == FileFormat::kOrc ? "ORC" : "AVRO";
 }

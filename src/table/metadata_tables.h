@@ -3,12 +3,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "table/listing_parts.h"
+#include "table/listing.h"
 #include "table/snapshot.h"
 
 namespace lochan {
@@ -18,6 +19,7 @@ enum class FileContent : std::uint8_t { kData, kPositionDeletes, kEqualityDelete
 // What the metadata records of one file. Anything that it does not is NULL.
 struct FileRecord {
   FileContent content = FileContent::kData;
+  bool is_vector = false;  // If so, it has a referenced file, an offset and a size.
   DataFile file;
   // For each partition field of the FileList, its value, or nullopt if the file's spec lacks the field.
   std::vector<std::optional<Value>> partition = {};
@@ -56,6 +58,9 @@ struct FileList {
   std::vector<Field> partition_fields;
   // Of the values of `lower_bounds` and `upper_bounds`.
   TypeKind stored_bound = TypeKind::kBinary;
+  bool may_have_vectors = false;
+  // Turns a path that a delete file holds into one for users.
+  std::function<std::string(const std::string&)> show_path = {};
   std::function<void(Metrics, const std::function<void(FileRecord)>&)> visit;
 };
 
@@ -64,12 +69,11 @@ class HasMetadataTables {
  public:
   virtual ~HasMetadataTables() = default;
 
-  // `kind` is in lower case. Nullopt if there is no such table. `snapshot` is a committed one of this format,
-  // and must outlive the result.
-  virtual std::optional<ListedRelation> MetadataTable(const Snapshot& snapshot,
+  // `kind` is in lower case. Nullopt if there is no such table. `snapshot` is a committed one of this format.
+  virtual std::optional<ListedRelation> MetadataTable(const std::shared_ptr<const Snapshot>& snapshot,
                                                       std::string_view kind) const = 0;
   // The live delete files.
-  virtual FileList DeleteFiles(const Snapshot& snapshot) const = 0;
+  virtual FileList DeleteFiles(const std::shared_ptr<const Snapshot>& snapshot) const = 0;
 };
 
 // These stream, except that PartitionsTable holds a few numbers for each partition.

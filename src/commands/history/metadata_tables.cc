@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include "commands/history/time_travel.h"
 #include "commands/listing.h"
+#include "sql/metadata_tables.h"
+#include "sql/parser.h"
 #include "table/metadata_tables.h"
 #include "table/pending.h"
 
@@ -86,23 +89,34 @@ FileRecord RecordOf(DataFile live, const Schema& schema, const PartitionSpec& pa
 }
 
 // The data files of a snapshot of any format.
-FileList LiveFiles(const Snapshot& snapshot) {
-  const Schema& schema = snapshot.Definition().schema;
-  const PartitionSpec fields = AllPartitionFields(snapshot);
+FileList LiveFiles(const std::shared_ptr<const Snapshot>& snapshot) {
+  const Schema& schema = snapshot->Definition().schema;
+  const PartitionSpec fields = AllPartitionFields(*snapshot);
   FileList files{.schema = schema, .stored_bound = kString};
   for (const PartitionField& field : fields) {
     files.partition_fields.push_back(
         {.name = field.name, .type = field.transform.ResultType(schema.FindField(field.source)->type)});
   }
-  files.visit = [&snapshot, &schema, fields](Metrics metrics, const std::function<void(FileRecord)>& visit) {
-    snapshot.Scan({.stats = metrics == Metrics::kRead ? StatsWanted::kAll : StatsWanted::kNone},
-                  [&](ScanTask task) { visit(RecordOf(std::move(task.file), schema, fields)); });
+  files.visit = [snapshot, &schema, fields](Metrics metrics, const std::function<void(FileRecord)>& visit) {
+    snapshot->Scan({.stats = metrics == Metrics::kRead ? StatsWanted::kAll : StatsWanted::kNone},
+                   [&](ScanTask task) { visit(RecordOf(std::move(task.file), schema, fields)); });
   };
   return files;
 }
 
-ListedRelation ListingOf(const OpenTable& table, const Snapshot& snapshot, const std::string& kind) {
-  if (const auto* own = dynamic_cast<const HasMetadataTables*>(&table.table->GetFormat())) {
+}  // namespace
+
+engine::Relation MetadataTable(const OpenTable& table, const std::string& kind, const engine::AsOf& as_of) {
+  if (kind.starts_with("all_") && !std::holds_alternative<std::monostate>(as_of)) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} covers every version, so it takes no AS OF", kind),
+                 .next = fmt::format("use {} for one version", kind.substr(4))});
+  }
+  const std::shared_ptr<const Snapshot> seen = SnapshotAsOf(table, as_of);
+  const std::shared_ptr<const Snapshot> snapshot(seen, &CommittedPart(*seen));
+  const Format& format = table.table->GetFormat();
+  if (const auto* own = dynamic_cast<const HasMetadataTables*>(&format)) {
+    if (kind == "position_deletes") return engine::DeletesRelation{own->DeleteFiles(snapshot)};
     if (std::optional<ListedRelation> listing = own->MetadataTable(snapshot, kind))
       return *std::move(listing);
   }
@@ -111,23 +125,15 @@ ListedRelation ListingOf(const OpenTable& table, const Snapshot& snapshot, const
   if (kind == "partitions") return PartitionsTable(LiveFiles(snapshot));
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("the metadata table {} is not supported for {}, which is a {} table", kind,
-                                   table.label, table.table->GetFormat().Name()),
+                                   table.label, format.Name()),
                .next = "use snapshots, files or partitions, or DESCRIBE HISTORY"});
 }
 
-}  // namespace
-
-ListedRelation MetadataTable(const OpenTable& table, const std::string& kind, const engine::AsOf& as_of) {
-  if (kind.starts_with("all_") && !std::holds_alternative<std::monostate>(as_of)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} covers every version, so it takes no AS OF", kind),
-                 .next = fmt::format("use {} for one version", kind.substr(4))});
-  }
-  std::shared_ptr<const Snapshot> snapshot = SnapshotAsOf(table, as_of);
-  ListedRelation listing = ListingOf(table, CommittedPart(*snapshot), kind);
-  listing.produce = [owner = table.table, kept = std::move(snapshot),
-                     produce = std::move(listing.produce)](const RowVisitor& visit) { produce(visit); };
-  return listing;
+bool NamesMetadataTable(Resolver& resolver, const sql::Name& name) {
+  const std::string& last = name.parts.back();
+  if (!sql::IsMetadataTable(last.substr(last.rfind('$') + 1))) return false;
+  const std::size_t most_parts = EqualsIgnoreCase(name.parts.front(), sql::kCatalogName) ? 3 : 2;
+  return name.parts.size() > most_parts || !resolver.Find(name, Privilege::kSelect);
 }
 
 std::string PartitionLabel(const DataFile& file, const Schema& schema) {

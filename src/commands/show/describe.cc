@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/relations.h"
 #include "commands/show/create_statement.h"
+#include "sql/parser.h"
 
 namespace lochan::commands {
 namespace {
@@ -15,18 +17,20 @@ namespace {
 using enum TypeKind;
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-std::vector<Row> ColumnRows(Context& context, const Resolved& subject) {
-  const auto* table = std::get_if<OpenTable>(&subject);
-  const std::vector<Field> columns =
-      table != nullptr ? table->snapshot->Definition().schema.columns
-                       : context.engine.DescribeAsFields(
-                             "SELECT * FROM " + context.engine.Lend(RelationOf(std::get<OpenView>(subject))));
+std::vector<Row> ColumnRows(const std::vector<Field>& columns) {
   std::vector<Row> rows;
   rows.reserve(columns.size());
   for (const Field& column : columns) {
     rows.push_back({{column.name}, {TypeName(column.type)}, {!column.required}, NullIfEmpty(column.comment)});
   }
   return rows;
+}
+
+std::vector<Row> ColumnRows(Context& context, const Resolved& subject) {
+  if (const auto* table = std::get_if<OpenTable>(&subject))
+    return ColumnRows(table->snapshot->Definition().schema.columns);
+  return ColumnRows(context.engine.DescribeAsFields(
+      "SELECT * FROM " + context.engine.Lend(RelationOf(std::get<OpenView>(subject)))));
 }
 
 engine::ListedRelation ColumnListing(std::vector<Row> rows) {
@@ -57,8 +61,11 @@ Facts FactsOf(const OpenView& view) {
 
 }  // namespace
 
-engine::ListedRelation DescribeColumns(Context& context, const Resolved& subject) {
-  return ColumnListing(ColumnRows(context, subject));
+engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name) {
+  if (NamesMetadataTable(context.resolver, name))
+    return ColumnListing(
+        ColumnRows(context.engine.DescribeAsFields("SELECT * FROM " + sql::TableReference(name))));
+  return ColumnListing(ColumnRows(context, context.resolver.Resolve(name, Privilege::kSelect)));
 }
 
 engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject) {

@@ -5,7 +5,8 @@
 
 namespace lochan::commands {
 
-engine::ListedRelation DescribeColumns(Context& context, const Resolved& subject);
+// Of a table, a view or a metadata table.
+engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name);
 // The columns, then rows that describe the table or view itself, as in Spark.
 engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject);
 // These two use Spark's column names.

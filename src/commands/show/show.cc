@@ -98,7 +98,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kHistory: return DescribeHistory(table());
     case Kind::kColumns: break;
   }
-  return DescribeColumns(context, subject());
+  return DescribeColumns(context, show.name);
 }
 
 }  // namespace lochan::commands

@@ -25,11 +25,11 @@ class DeleteLoader {
   PositionSet Deleted(const ScanTask& task, const ColumnMapping& mapping);
   // Only those that are deleted by position, pending deletes included.
   PositionSet DeletedByPosition(const ScanTask& task);
+  PositionSet ReadVector(const DeleteFile& vector) const;
 
  private:
   using PositionsByFile = std::map<std::string, PositionSet, std::less<>>;
 
-  PositionSet ReadVector(const DeleteFile& vector) const;
   PositionsByFile ReadPositions(const DataFile& file) const;
   std::shared_ptr<const PositionsByFile> Positions(const DeleteFile& file);
   EqualityKeys& KeysOf(const std::vector<Field>& columns);

@@ -10,8 +10,10 @@
 #include "duckdb/planner/expression/bound_operator_expression.hpp"
 #include "duckdb/planner/operator/logical_filter.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/types.h"
 #include "engine/relation.h"
 #include "table/lineage.h"
+#include "table/metadata_tables.h"
 
 namespace lochan::engine {
 namespace {
@@ -21,9 +23,10 @@ using Expression = duckdb::unique_ptr<duckdb::Expression>;
 
 constexpr duckdb::column_t kPathId = kFileColumnId + 1;
 constexpr duckdb::column_t kSpecId = kFileColumnId + 2;
-constexpr duckdb::column_t kPosId = kFileColumnId + 3;
-constexpr duckdb::column_t kRowId = kFileColumnId + 4;
-constexpr duckdb::column_t kLastUpdatedId = kFileColumnId + 5;
+constexpr duckdb::column_t kPartitionId = kFileColumnId + 3;
+constexpr duckdb::column_t kPosId = kFileColumnId + 4;
+constexpr duckdb::column_t kRowId = kFileColumnId + 5;
+constexpr duckdb::column_t kLastUpdatedId = kFileColumnId + 6;
 
 Expression Constant(std::int64_t value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(value));
@@ -46,6 +49,22 @@ Expression Coalesce(Expression stored, Expression inherited) {
   return either;
 }
 
+// The values of `file` for the table's present partition fields. With no file, all are NULL.
+duckdb::Value PartitionStruct(const TableDefinition& table, const DataFile* file) {
+  duckdb::child_list_t<duckdb::Value> values;
+  for (const PartitionField& field : table.partitioning) {
+    Value value;
+    for (std::size_t i = 0; file != nullptr && i < file->partition.size(); ++i) {
+      const PartitionField& own = (*file->spec)[i];
+      if (own.source == field.source && own.transform == field.transform) value = file->partition[i];
+    }
+    const Field* source = table.schema.FindField(field.source);
+    if (source == nullptr || field.transform.kind == TransformKind::kUnknown) continue;
+    values.emplace_back(field.name, ToDuckValue(value, field.transform.ResultType(source->type)));
+  }
+  return values.empty() ? duckdb::Value(LogicalType::VARCHAR) : duckdb::Value::STRUCT(std::move(values));
+}
+
 }  // namespace
 
 duckdb::virtual_column_map_t HiddenColumns(const Snapshot& snapshot) {
@@ -57,6 +76,7 @@ duckdb::virtual_column_map_t HiddenColumns(const Snapshot& snapshot) {
   };
   offer(kPathId, "_file", LogicalType::VARCHAR);
   offer(kSpecId, "_spec_id", LogicalType::INTEGER);
+  offer(kPartitionId, "_partition", PartitionStruct(snapshot.Definition(), nullptr).type());
   offer(kPosId, "_pos", LogicalType::BIGINT);
   if (snapshot.Mapping().has_lineage) {
     offer(kRowId, kRowIdColumn, LogicalType::BIGINT);
@@ -86,11 +106,12 @@ void LiftDerivedFilters(duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   plan = std::move(lifted);
 }
 
-std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const DataFile& file,
-                                            std::int64_t file_number) {
+std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const Snapshot& snapshot,
+                                            const DataFile& file, std::int64_t file_number) {
   switch (column) {
     case kFileColumnId: return duckdb::Value::BIGINT(file_number);
-    case kPathId: return duckdb::Value(file.location);
+    case kPathId: return duckdb::Value(ShownPath(file.key, file.location));
+    case kPartitionId: return PartitionStruct(snapshot.Definition(), &file);
     case kSpecId: return duckdb::Value::INTEGER(file.spec_id);
     default: return std::nullopt;
   }

@@ -25,8 +25,8 @@ bool IsDerived(duckdb::column_t column);
 void LiftDerivedFilters(duckdb::unique_ptr<duckdb::LogicalOperator>& plan);
 
 // The value that a hidden column has throughout a file, if it has just one.
-std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const DataFile& file,
-                                            std::int64_t file_number);
+std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const Snapshot& snapshot,
+                                            const DataFile& file, std::int64_t file_number);
 
 // Turns a scan that wants derived columns into one of what they are made of, and back.
 class DerivedColumns {

@@ -17,6 +17,7 @@
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
 #include "engine/duck/listed_scan.h"
+#include "engine/duck/position_listing.h"
 #include "engine/duck/table_scan.h"
 #include "engine/spark_functions.h"
 
@@ -149,6 +150,8 @@ duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeEntry(duckdb::Schem
   if (auto* view = std::get_if<ViewRelation>(&relation)) return MakeView(space, name, std::move(*view));
   if (auto* listed = std::get_if<ListedRelation>(&relation))
     return MakeListedEntry(space, name, std::move(*listed));
+  if (const auto* deletes = std::get_if<DeletesRelation>(&relation))
+    return MakeListedEntry(space, name, ListPositionDeletes(deletes->files, Deletes()));
   auto& stored = std::get<StoredRelation>(relation);
   ScanSource* source = FindSource(*stored.snapshot);
   if (source == nullptr) source = &sources_.emplace_back(std::move(stored), pruning_);

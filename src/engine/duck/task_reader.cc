@@ -256,7 +256,8 @@ class TaskReader final : public duckdb::MultiFileReader {
       const duckdb::column_t id = wanted[i].GetPrimaryIndex();
       const duckdb::MultiFileGlobalIndex place(i);
       if (wanted[i].IsVirtualColumn()) {
-        if (const auto constant = HiddenConstant(id, file, number)) constants.Add(place, *constant);
+        if (const auto constant = HiddenConstant(id, *source_.Relation().snapshot, file, number))
+          constants.Add(place, *constant);
       } else if (const Value* constant = IdentityValue(file, fields_[id].id)) {
         constants.Add(place, ToDuckValue(*constant, fields_[id].type));
       }

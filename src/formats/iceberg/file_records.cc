@@ -9,6 +9,8 @@
 #include "base/utf8.h"
 #include "formats/iceberg/avro_fields.h"
 #include "formats/iceberg/bounds.h"
+#include "formats/iceberg/iceberg_table.h"
+#include "table/listing_parts.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -89,8 +91,8 @@ const StoredField* FindStoredField(std::int32_t id) {
       {kEqualityIds, {&FileRecord::equality_ids, ReadList<ReadNumber>}},
       {kSortOrderId, {&FileRecord::sort_order_id, ReadNumber}},
       {kReferencedDataFile, {&FileRecord::referenced_data_file, ReadText}},
-      {144, {&FileRecord::content_offset, ReadNumber}},
-      {145, {&FileRecord::content_size_in_bytes, ReadNumber}}};
+      {kContentOffset, {&FileRecord::content_offset, ReadNumber}},
+      {kContentSize, {&FileRecord::content_size_in_bytes, ReadNumber}}};
   const auto found = kFields.find(id);
   return found == kFields.end() ? nullptr : &found->second;
 }
@@ -109,9 +111,10 @@ void ReadStoredFields(std::string_view encoded, const avro::Type& type, Metrics 
 
 class RecordReader {
  public:
-  RecordReader(const IcebergSnapshot& snapshot, EntryChoice choice)
-      : snapshot_(snapshot),
-        metadata_(*snapshot.Metadata()),
+  RecordReader(const std::shared_ptr<const Snapshot>& snapshot, EntryChoice choice)
+      : owner_(snapshot),
+        snapshot_(AsIceberg(*snapshot)),
+        metadata_(*snapshot_.Metadata()),
         choice_(choice),
         schema_(CurrentSchema(metadata_)),
         partition_fields_(PartitionFields(metadata_, schema_)) {
@@ -120,7 +123,7 @@ class RecordReader {
   }
 
   FileList Describe() const {
-    FileList files{.schema = schema_};
+    FileList files{.schema = schema_, .may_have_vectors = metadata_.format_version >= 3};
     for (const auto& [id, field] : partition_fields_) files.partition_fields.push_back(field);
     return files;
   }
@@ -138,6 +141,8 @@ class RecordReader {
     if (!choice_.every_snapshot) return visit_snapshot(snapshot_.Info());
     for (const auto& info : metadata_.snapshots) visit_snapshot(info.get());
   }
+
+  std::string Shown(const std::string& path) const { return ShownPath(path, snapshot_.Files().Locate(path)); }
 
  private:
   void AddTypes(const std::vector<Field>& fields) {
@@ -166,6 +171,7 @@ class RecordReader {
     const DataFile& file = entry.file;
     if (!IsUtf8(file.key)) throw Damaged("a file's path is not UTF-8");
     FileRecord record{.content = static_cast<FileContent>(entry.content),
+                      .is_vector = entry.vector.has_value(),
                       .file = file,
                       .first_row_id = CellOf(file.first_row_id),
                       .status = static_cast<std::int64_t>(entry.status),
@@ -218,8 +224,7 @@ class RecordReader {
     });
   }
 
-  std::string Shown(const std::string& path) const { return ShownPath(path, snapshot_.Files().Locate(path)); }
-
+  std::shared_ptr<const Snapshot> owner_;
   const IcebergSnapshot& snapshot_;
   const TableMetadata& metadata_;
   EntryChoice choice_;
@@ -231,10 +236,11 @@ class RecordReader {
 
 }  // namespace
 
-FileList ListFiles(const IcebergSnapshot& snapshot, EntryChoice choice) {
+FileList ListFiles(const std::shared_ptr<const Snapshot>& snapshot, EntryChoice choice) {
   const auto reader = std::make_shared<const RecordReader>(snapshot, choice);
   FileList files = reader->Describe();
   files.visit = [reader](Metrics metrics, const FileVisitor& visit) { reader->Visit(metrics, visit); };
+  files.show_path = [reader](const std::string& path) { return reader->Shown(path); };
   return files;
 }
 

@@ -1,7 +1,9 @@
 // Manifest entries in full, as the metadata tables show them. Immutable, and thread-safe.
 #pragma once
 
-#include "formats/iceberg/iceberg_snapshot.h"
+#include <memory>
+
+#include "formats/iceberg/metadata.h"
 #include "table/metadata_tables.h"
 
 namespace lochan::iceberg {
@@ -15,8 +17,7 @@ struct EntryChoice {
 };
 
 // As in Spark, the schema and the partition fields are the table's present ones, whichever the snapshot.
-// `snapshot` must outlive the result.
-FileList ListFiles(const IcebergSnapshot& snapshot, EntryChoice choice);
+FileList ListFiles(const std::shared_ptr<const Snapshot>& snapshot, EntryChoice choice);
 
 Schema CurrentSchema(const TableMetadata& metadata);
 

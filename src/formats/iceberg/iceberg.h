@@ -49,8 +49,9 @@ class IcebergFormat final : public Format, public HasMetadataTables, public Prop
   std::shared_ptr<Table> StageByPath(const std::string& location,
                                      const TableDefinition& definition) const override;
 
-  std::optional<ListedRelation> MetadataTable(const Snapshot& snapshot, std::string_view kind) const override;
-  FileList DeleteFiles(const Snapshot& snapshot) const override;
+  std::optional<ListedRelation> MetadataTable(const std::shared_ptr<const Snapshot>& snapshot,
+                                              std::string_view kind) const override;
+  FileList DeleteFiles(const std::shared_ptr<const Snapshot>& snapshot) const override;
 
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
   // A table that nobody can see until its kCreate commit lands. Writes nothing.

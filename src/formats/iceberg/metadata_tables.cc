@@ -14,6 +14,7 @@
 #include "formats/iceberg/human_text.h"
 #include "formats/iceberg/iceberg.h"
 #include "formats/iceberg/iceberg_table.h"
+#include "table/listing_parts.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -142,7 +143,8 @@ void ListAllManifests(const IcebergSnapshot& snapshot, const RowVisitor& visit) 
   }
 }
 
-std::optional<ListedRelation> TableOfFiles(const IcebergSnapshot& snapshot, std::string_view kind) {
+std::optional<ListedRelation> TableOfFiles(const std::shared_ptr<const Snapshot>& snapshot,
+                                           std::string_view kind) {
   if (kind == "partitions") return PartitionsTable(ListFiles(snapshot, {}));
   const bool all = kind.starts_with("all_");
   if (all) kind.remove_prefix(kind.find('_') + 1);
@@ -156,11 +158,11 @@ std::optional<ListedRelation> TableOfFiles(const IcebergSnapshot& snapshot, std:
 
 }  // namespace
 
-std::optional<ListedRelation> IcebergFormat::MetadataTable(const Snapshot& snapshot,
+std::optional<ListedRelation> IcebergFormat::MetadataTable(const std::shared_ptr<const Snapshot>& snapshot,
                                                            std::string_view kind) const {
-  const IcebergSnapshot& own = AsIceberg(snapshot);
-  const auto listing = [&own](auto list, std::vector<Field> columns) {
-    return ListedRelation{std::move(columns), [&own, list](const RowVisitor& visit) { list(own, visit); }};
+  const auto listing = [&snapshot](auto list, std::vector<Field> columns) {
+    return ListedRelation{std::move(columns),
+                          [snapshot, list](const RowVisitor& visit) { list(AsIceberg(*snapshot), visit); }};
   };
   if (kind == "history") {
     return listing(ListHistory, {Column("made_current_at", kTimestampTz), Column("snapshot_id", kLong),
@@ -182,11 +184,11 @@ std::optional<ListedRelation> IcebergFormat::MetadataTable(const Snapshot& snaps
     columns.insert(columns.end(), {Column("reference_snapshot_id", kLong), Column("key_metadata", kBinary)});
     return listing(ListAllManifests, std::move(columns));
   }
-  return TableOfFiles(own, kind);
+  return TableOfFiles(snapshot, kind);
 }
 
-FileList IcebergFormat::DeleteFiles(const Snapshot& snapshot) const {
-  return ListFiles(AsIceberg(snapshot), {.data = false});
+FileList IcebergFormat::DeleteFiles(const std::shared_ptr<const Snapshot>& snapshot) const {
+  return ListFiles(snapshot, {.data = false});
 }
 
 }  // namespace lochan::iceberg

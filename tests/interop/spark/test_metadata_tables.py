@@ -2,7 +2,7 @@
 
 import pytest
 
-OF_ONE_VERSION = ["files", "data_files", "delete_files", "entries", "partitions", "manifests"]
+OF_ONE_VERSION = ["files", "data_files", "delete_files", "entries", "partitions", "manifests", "position_deletes"]
 OF_ALL_VERSIONS = [
     *("snapshots", "history", "metadata_log_entries", "refs"),
     *("all_files", "all_data_files", "all_delete_files", "all_entries", "all_manifests"),
@@ -58,6 +58,9 @@ def test_a_table_that_spark_has_put_through_everything(lake, spark, version):
     )
     for kind in OF_ONE_VERSION + OF_ALL_VERSIONS:
         assert same_rows(spark, f"default.t.{kind}") > 0
+    assert same_rows(spark, "default.t.files VERSION AS OF 'trial'") > same_rows(
+        spark, "default.t.files VERSION AS OF 'loaded'"
+    )
     for kind in ["entries", "partitions", "manifests"]:
         assert same_rows(spark, f"default.t.{kind} VERSION AS OF {kept}") > 0
 
