@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "commands/transactions.h"
+#include "engine/defaults.h"
 #include "table/commit.h"
 #include "table/lineage.h"
 #include "table/pruning.h"
@@ -36,10 +38,14 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
+  OpenWriter();
+}
+
+void TableWrite::OpenWriter() {
   WriteLayout layout = target_.table->BeginWrite(*target_.snapshot, Definition());
-  keeps_lineage_ = layout.keeps_lineage &= MovesLineage(operation, *target_.snapshot, GetSchema());
-  if (layout.merge_on_read.contains(operation)) survivors_ = engine::Survivors::kStay;
-  writer_ = context.engine.NewWriter(Definition(), std::move(layout));
+  keeps_lineage_ = layout.keeps_lineage &= MovesLineage(change_.operation, *target_.snapshot, GetSchema());
+  if (layout.merge_on_read.contains(change_.operation)) survivors_ = engine::Survivors::kStay;
+  writer_ = context_.engine.NewWriter(Definition(), std::move(layout));
 }
 
 const TableDefinition& TableWrite::Definition() const {
@@ -66,8 +72,10 @@ sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std
   std::vector<sql::SqlText> values;
   for (const Field& column : GetSchema().columns) {
     const auto input = input_by_column.find(column.id);
-    values.push_back(engine::StoreAs(input == input_by_column.end() ? "NULL" : input->second, column) +
-                     " AS " + sql::QuoteName(column.name));
+    values.push_back(
+        engine::StoreAs(input == input_by_column.end() ? engine::DefaultValue(column) : input->second,
+                        column) +
+        " AS " + sql::QuoteName(column.name));
   }
   return "SELECT " + Join(values, ", ") + " FROM (" + query + ") AS incoming(" + Join(inputs, ", ") + ")";
 }
@@ -88,9 +96,13 @@ std::optional<std::int64_t> TableWrite::RemoveWholeFiles(const Predicate& filter
     files.push_back(std::move(task.file));
   });
   if (!rows) return std::nullopt;
-  std::ranges::move(files, std::back_inserter(change_.removed));
-  DependOn(filter);
+  RemoveFiles(std::move(files), filter);
   return rows;
+}
+
+void TableWrite::RemoveFiles(std::vector<DataFile> files, Predicate read) {
+  std::ranges::move(files, std::back_inserter(change_.removed));
+  DependOn(std::move(read));
 }
 
 void TableWrite::RemoveAll() {
@@ -107,21 +119,35 @@ void TableWrite::DependOn(Predicate rows) {
   change_.read = change_.read ? Predicate::Or({*std::move(change_.read), std::move(rows)}) : std::move(rows);
 }
 
-void TableWrite::Commit() {
+const std::vector<DataFile>& TableWrite::CloseFiles() {
+  FinishWriter();
+  OpenWriter();
+  return change_.added;
+}
+
+void TableWrite::KeepFiles() {
+  for (const auto& writer : finished_writers_) writer->Keep();
+}
+
+void TableWrite::FinishWriter() {
   engine::FileChanges files = writer_->Finish(survivors_);
   std::ranges::move(files.added, std::back_inserter(change_.added));
   std::ranges::move(files.deleted, std::back_inserter(change_.deleted));
   std::ranges::move(files.removed, std::back_inserter(change_.removed));
+  finished_writers_.push_back(std::move(writer_));
+}
+
+void TableWrite::Commit() {
+  FinishWriter();
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
   if (ChangesNothing(change_)) return;
 
   try {
-    const CommitReport report =
-        lochan::Commit(*target_.table, target_.snapshot, change_, context_.services, context_.cancellation);
-    writer_->Keep();
+    const CommitReport report = CommitOrKeep(context_, target_, change_);
+    KeepFiles();
     for (const std::string& warning : report.warnings) context_.sink.Warning(warning);
   } catch (const Error& error) {
-    if (error.Code() == ErrorCode::kCommitUnknown) writer_->Keep();
+    if (error.Code() == ErrorCode::kCommitUnknown) KeepFiles();
     throw;
   }
 }
@@ -144,6 +170,7 @@ void RetryLostRaces(Context& context, const std::function<void()>& statement, in
       return;
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kConflict || run == max_runs) throw;
+      if (context.resolver.GetTransaction() != nullptr) throw;
     }
     context.engine.EndStatement();
     context.resolver.EndStatement();

@@ -24,8 +24,8 @@ class TableWrite {
   // Whether a change query must give each row's id.
   bool KeepsLineage() const { return keeps_lineage_; }
 
-  // The query's columns go, in order, to the table's columns named in `columns`; the others get NULL. A value
-  // that does not fit fails the write. May be called several times. Returns the number of rows.
+  // The query's columns go, in order, to the table's columns named in `columns`; the others get defaults. A
+  // value that does not fit fails the write. May be called several times. Returns the number of rows.
   std::int64_t Insert(const sql::SqlText& query, const std::vector<std::string>& columns);
   // The rows that Insert would write, with the table's column names.
   sql::SqlText Stored(const sql::SqlText& query, const std::vector<std::string>& columns) const;
@@ -38,6 +38,10 @@ class TableWrite {
   // or nullopt, having removed nothing, if the metadata cannot tell.
   std::optional<std::int64_t> RemoveWholeFiles(const Predicate& filter);
   void RemoveAll();
+  // Removes files that were chosen from among those that may pass `read`.
+  void RemoveFiles(std::vector<DataFile> files, Predicate read);
+  // Closes the files that rows have been inserted into so far, and gives them.
+  const std::vector<DataFile>& CloseFiles();
   void RestoreTo(VersionId version);
   void Record(WriterProgress progress) { change_.progress = std::move(progress); }
   // An entry for the summary of the new version, which is then made even if no row changes.
@@ -49,6 +53,9 @@ class TableWrite {
 
  private:
   const TableDefinition& Definition() const;
+  void OpenWriter();
+  void FinishWriter();
+  void KeepFiles();
   void DependOn(Predicate rows);
 
   Context& context_;
@@ -57,6 +64,7 @@ class TableWrite {
   bool keeps_lineage_ = false;
   engine::Survivors survivors_ = engine::Survivors::kCopy;
   std::unique_ptr<engine::RowWriter> writer_;
+  std::vector<std::unique_ptr<engine::RowWriter>> finished_writers_;
 };
 
 // Throws kNotFound, naming the table.

@@ -56,7 +56,7 @@ void CheckSortField(const Schema& schema, const SortField& field) {
       {.what = fmt::format("cannot sort by {}: the column {}",
                            PartitionFieldSql({.source = field.source, .transform = field.transform}, schema),
                            is_leaf ? "is " + TypeName(path.back()->type) : "lies inside an array or map"),
-       .next = "what a table can be partitioned by, it can be sorted by"});
+       .next = "a sort order takes the columns, transforms and positive numbers that partitioning takes"});
 }
 
 std::string SortOrderSql(const SortOrder& order, const Schema& schema) {

@@ -65,7 +65,15 @@ std::optional<Cell> DeclaredDefault(Context& context, const sql::SqlText& value,
   if (evaluate("(" + value + ") IS NULL") == Value(true)) return std::nullopt;
   // Iceberg's spec forbids a default for the other types, except for nested ones. Its reference
   // implementation refuses those too, in old schemas as well.
-  if (field.type.IsOrdered()) return Cell{evaluate(engine::StoreAs(value, field))};
+  if (field.type.IsOrdered()) {
+    const Value stored = evaluate(engine::StoreAs(value, field));
+    // The engine has a few values that no table holds, such as the time 24:00.
+    const std::string text = ToText(stored, field.type);
+    if (FromText(text, field.type)) return Cell{stored};
+    throw Error(ErrorCode::kBadValue,
+                {.what = fmt::format("column {} is {} and cannot hold {}", DisplayName(field.name),
+                                     TypeName(field.type), text)});
+  }
   throw Error(
       ErrorCode::kUnsupported,
       {.what = fmt::format("the DEFAULT of {} must be NULL: Spark cannot open a table that has one for {}",

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "commands/rows/columns.h"
+#include "engine/defaults.h"
 #include "sql/parser.h"
 #include "table/lineage.h"
 
@@ -87,7 +88,7 @@ NewValues ChangeQuery::Assign(const std::vector<sql::Assignment>& assignments) c
                   {.what = fmt::format("column {} is given two values", schema.DottedName(field->id)),
                    .where = context_.resolver.Locate(name)});
     }
-    values[field->id] = value.value_or("NULL");
+    values[field->id] = value ? *value : engine::DefaultValue(*field);
   }
   return values;
 }
@@ -113,7 +114,8 @@ Items ChangeQuery::AddressItems(RowAction action) const {
 
 Items ChangeQuery::InsertItems(const NewValues& values) const {
   Items items = {ActionItem(RowAction::kInsert), "NULL::BIGINT", "NULL::BIGINT"};
-  for (const Field& column : write_.GetSchema().columns) items.push_back(ValueOf(column, "NULL", values));
+  for (const Field& column : write_.GetSchema().columns)
+    items.push_back(ValueOf(column, engine::DefaultValue(column), values));
   if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
   return items;
 }

@@ -28,7 +28,7 @@ class ChangeQuery {
   // The table's field that an assignment names, with or without the target's name before it. Null if none.
   const Field* FindAssigned(const sql::Name& name) const;
 
-  // Columns with no new value are NULL.
+  // Columns with no new value get their defaults.
   Items InsertItems(const NewValues& values) const;
   // Columns with no new value keep their old one.
   Items UpdateItems(const NewValues& values) const;

@@ -6,6 +6,7 @@
 #include "commands/new_table.h"
 #include "commands/rows/change_query.h"
 #include "commands/rows/columns.h"
+#include "commands/rows/dynamic_overwrite.h"
 #include "commands/rows/rows.h"
 #include "engine/defaults.h"
 
@@ -136,6 +137,17 @@ void RemoveOldRows(Context& context, const sql::Insert& insert, const FixedParti
   }
 }
 
+// As in Spark, the mode matters only if PARTITION leaves the value of some partition field open.
+bool IsDynamicOverwrite(const Context& context, const sql::Insert& insert, const OpenTable& target,
+                        const FixedPartition& fixed) {
+  const auto is_real = [](const PartitionField& field) {
+    return field.transform.kind != TransformKind::kVoid;
+  };
+  return insert.overwrite && context.engine.OverwritesDynamically() &&
+         std::ranges::count_if(target.snapshot->Definition().partitioning, is_real) >
+             std::ssize(fixed.columns);
+}
+
 }  // namespace
 
 void Run(Context& context, const sql::Insert& insert) {
@@ -154,8 +166,10 @@ void Run(Context& context, const sql::Insert& insert) {
   rows = write.Stored(rows, columns);
   if (insert.replace_where) rows = WithinCondition(rows, *insert.replace_where, insert.table.parts.back());
 
-  if (overwrites) RemoveOldRows(context, insert, fixed, write);
+  const bool is_dynamic = IsDynamicOverwrite(context, insert, target, fixed);
+  if (overwrites && !is_dynamic) RemoveOldRows(context, insert, fixed, write);
   const std::int64_t count = write.InsertStored(rows);
+  if (is_dynamic) ClearWrittenPartitions(context, insert.table, write);
   write.Commit();
   context.sink.Outcome(overwrites ? fmt::format("overwrote {} with {}", target.label, Counted(count, "row"))
                                   : fmt::format("inserted {} into {}", Counted(count, "row"), target.label));

@@ -5,6 +5,8 @@
 
 #include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
+#include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "duckdb/planner/filter/expression_filter.hpp"
 #include "engine/duck/defaults.h"
 #include "engine/duck/types.h"
 
@@ -79,8 +81,6 @@ void Run(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, Vector& r
   bound.Convert(bound.column, bound.target, arguments.data[0], result, arguments.size());
 }
 
-}  // namespace
-
 bool NeedsRefit(const Column& stored, const Field& field) {
   if (!field.type.IsNested()) return false;
   const duckdb::vector<Column>& parts = PartsOf(stored, field);
@@ -94,9 +94,40 @@ bool NeedsRefit(const Column& stored, const Field& field) {
   return !has_any;
 }
 
-duckdb::unique_ptr<duckdb::Expression> Refit(duckdb::ClientContext& context,
-                                             duckdb::unique_ptr<duckdb::Expression> value,
-                                             const Column& stored, const Field& field) {
+}  // namespace
+
+Refits::Refits(duckdb::ClientContext& context, const Columns& in_file, const Columns& in_table,
+               const std::vector<Field>& fields, const duckdb::vector<duckdb::ColumnIndex>& wanted)
+    : context_(context), in_table_(in_table) {
+  for (idx_t i = 0; i < wanted.size(); ++i) {
+    const idx_t column = wanted[i].GetPrimaryIndex();
+    if (wanted[i].IsVirtualColumn() || !fields[column].type.IsNested()) continue;
+    const auto stored = FindPart(in_file, fields[column]);
+    if (stored == in_file.end() || !NeedsRefit(*stored, fields[column])) continue;
+    if (refits_.empty()) asked_for_ = in_table;
+    refits_.emplace(i, Refit{*stored, fields[column]});
+    asked_for_[column].type = stored->type;
+    asked_for_[column].children.clear();
+  }
+}
+
+void Refits::Convert(duckdb::TableFilterSet& filters) const {
+  for (auto& [place, filter] : filters.filters) {
+    const auto refit = refits_.find(place);
+    if (refit == refits_.end()) continue;
+    auto stored = duckdb::make_uniq<duckdb::BoundReferenceExpression>(refit->second.stored.type, 0);
+    filter = duckdb::make_uniq<duckdb::ExpressionFilter>(
+        filter->ToExpression(*Converted(std::move(stored), refit->second)));
+  }
+}
+
+void Refits::Convert(duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& values) const {
+  for (const auto& [place, refit] : refits_) values[place] = Converted(std::move(values[place]), refit);
+}
+
+duckdb::unique_ptr<duckdb::Expression> Refits::Converted(duckdb::unique_ptr<duckdb::Expression> value,
+                                                         const Refit& refit) const {
+  const auto& [stored, field] = refit;
   const duckdb::LogicalType type = ToDuckType(field.type);
   duckdb::ScalarFunction function("lochan_refit", {stored.type}, type, Run);
   function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
@@ -104,7 +135,8 @@ duckdb::unique_ptr<duckdb::Expression> Refit(duckdb::ClientContext& context,
   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments;
   arguments.push_back(std::move(value));
   return duckdb::make_uniq<duckdb::BoundFunctionExpression>(
-      type, std::move(function), std::move(arguments), duckdb::make_uniq<Conversion>(context, stored, field));
+      type, std::move(function), std::move(arguments),
+      duckdb::make_uniq<Conversion>(context_, stored, field));
 }
 
 }  // namespace lochan::engine
