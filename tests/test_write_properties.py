@@ -1,11 +1,14 @@
 """What Iceberg's write.* properties do to the files of a table."""
 
+import gzip
+import json
 import re
 from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from pyiceberg.table import StaticTable
 
 ROWS = "SELECT i AS id, md5(i::STRING) AS text FROM range(60000) r(i)"
 
@@ -15,6 +18,11 @@ def create(lake, properties, query=ROWS, clauses="", name="t"):
     pairs = ", ".join(f"'write.{key}' = '{value}'" for key, value in properties.items())
     lake.sql(f"CREATE TABLE {name} {clauses} TBLPROPERTIES ({pairs}) AS {query}")
     return [Path(path) for [path] in lake.sql(f"SELECT file_path FROM {name}.files")]
+
+
+def manifest_entries(lake):
+    """The data files of `t`, as PyIceberg reads them."""
+    return [task.file for task in StaticTable.from_metadata(str(lake.path / "default/t")).scan().plan_files()]
 
 
 def chunks(path):
@@ -95,7 +103,7 @@ def test_bloom_filters_hide_no_row(lake):
     filters = [f"{column} = {value}" for column in values for value in values[column]]
     filters += ["d = 0", "f = 0", "f = 'NaN'"]
     counts = lake.sql("; ".join(f"SELECT count(*) FROM t WHERE {condition}" for condition in filters))
-    assert dict(zip(filters, counts, strict=True)) == dict.fromkeys(filters, [1])
+    assert dict(zip(filters, counts, strict=True)) == {condition: [1] for condition in filters}
 
 
 def test_bloom_filters_inside_structs_lists_and_maps(lake):
@@ -129,3 +137,64 @@ def test_where_files_go(lake, hashed, partitioned, elsewhere, pattern):
     [path] = create(lake, properties, **PARTITIONED)
     assert re.fullmatch(pattern, str(path.relative_to(lake.folder)))
     assert lake.value("SELECT p FROM t") == "a/b"
+
+
+def measured(lake, kind):
+    """The ids of the fields for which the table's one file has a statistic."""
+    return sorted(lake.value(f"SELECT map_keys({kind}) FROM t.files") or [])
+
+
+def test_metrics_modes(lake):
+    modes = {"default": "none", "column.a": "counts", "column.b": "truncate(2)", "column.s.c": "full"}
+    text = "x" * 20
+    query = f"SELECT '{text}' AS a, '{text}' AS b, '{text}' AS d, {{'c': '{text}'}} AS s"
+    create(lake, {f"metadata.metrics.{key}": mode for key, mode in modes.items()}, query)
+    assert measured(lake, "value_counts") == measured(lake, "column_sizes") == [1, 2, 5]
+    [entry] = manifest_entries(lake)
+    assert (entry.lower_bounds, entry.upper_bounds) == ({2: b"xx", 5: text.encode()}, {2: b"xy", 5: text.encode()})
+
+
+def test_only_the_first_columns_and_those_of_the_sort_order_get_metrics(lake):
+    columns = ", ".join(f"{i} AS c{i}" for i in range(1, 104))
+    lake.sql(f"""CREATE TABLE t AS SELECT {columns} LIMIT 0; ALTER TABLE t WRITE ORDERED BY c103;
+                 INSERT INTO t SELECT {columns}""")
+    assert measured(lake, "lower_bounds") == [*range(1, 101), 103]
+    lake.sql(f"""ALTER TABLE t SET TBLPROPERTIES ('write.metadata.metrics.max-inferred-column-defaults' = 2);
+                 INSERT OVERWRITE t SELECT {columns}""")
+    assert measured(lake, "lower_bounds") == [1, 2, 103]
+    assert lake.value("SELECT count(*) FROM t WHERE c50 = 50") == 1
+
+
+def test_manifests_tell_where_row_groups_start_and_what_columns_take(lake):
+    [path] = create(lake, {"parquet.row-group-size-bytes": 60_000}, "SELECT i % 5 AS a, i FROM range(99999) r(i)")
+    [entry], footer = manifest_entries(lake), chunks(path)
+    assert entry.split_offsets == [chunk["dictionary_page_offset"] for chunk in footer[::2]]
+    assert len(entry.split_offsets) > 14
+    assert entry.column_sizes == {i + 1: sum(chunk["total_compressed_size"] for chunk in footer[i::2]) for i in (0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("key", "codec", "stored"),
+    [
+        ("manifest", "zstd", b"zstandard"),
+        ("manifest", "uncompressed", b"null"),
+        ("avro", "snappy", b"snappy"),
+        ("avro", "gzip", b"deflate"),
+    ],
+)
+def test_codec_of_manifests(lake, key, codec, stored):
+    create(lake, {f"{key}.compression-codec": codec}, "SELECT 7 AS id")
+    found = [path.read_bytes() for path in lake.path.glob("default/t/metadata/*.avro")]
+    assert [b"avro.codec" + bytes([2 * len(stored)]) + stored in data for data in found] == [True, True]
+    assert lake.value("SELECT id FROM t") == 7
+
+
+def test_gzipped_metadata_can_be_turned_on_and_off(lake):
+    create(lake, {"metadata.compression-codec": "gzip"}, "SELECT 1 AS id")
+    folder = lake.path / "default/t"
+    [first] = folder.glob("metadata/*.gz.metadata.json")
+    assert json.loads(gzip.decompress(first.read_bytes()))["format-version"] == 2
+    assert lake.value(f"INSERT INTO t VALUES (2); SELECT sum(id) FROM iceberg.`{folder}`") == 3
+    lake.sql("ALTER TABLE t UNSET TBLPROPERTIES ('write.metadata.compression-codec')")
+    assert [".gz." in path.name for path in sorted(folder.glob("metadata/*.json"))] == [True, True, False]
+    assert lake.value(f"SELECT sum(id) FROM iceberg.`{folder}`") == 3

@@ -20,6 +20,8 @@ Clash DefinitionClash(const Snapshot& base, const Snapshot& latest, const Change
   const bool names_moved = !latest.Mapping().by_id && latest.Mapping().names != base.Mapping().names;
   if (before.schema != after.schema || names_moved) return "changed the table's columns";
   if (before.partitioning != after.partitioning) return "changed the table's partitioning";
+  if (before.sort_order != after.sort_order && std::ranges::any_of(change.added, &DataFile::is_sorted))
+    return "changed the table's sort order";
   if (change.definition && before != after) return "changed the table's properties or comment";
   return std::nullopt;
 }

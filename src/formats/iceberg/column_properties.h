@@ -3,6 +3,8 @@
 // The getters throw kInvalid, naming the property, for a value that makes no sense.
 #pragma once
 
+#include <cstddef>
+#include <limits>
 #include <map>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,13 @@
 #include "table/table.h"
 
 namespace lochan::iceberg {
+
+// What a manifest records of one column.
+struct MetricsMode {
+  bool counts = true;
+  // In code points or bytes. Zero for no bounds.
+  std::size_t bound_length = std::numeric_limits<std::size_t>::max();
+};
 
 // For each field that ForEachLeaf visits.
 std::map<FieldId, MetricsMode> MetricsModesOf(const Properties& properties, const Schema& schema,

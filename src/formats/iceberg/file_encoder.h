@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "codec/avro_file.h"
+#include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/manifest_reader.h"
-#include "formats/iceberg/properties.h"
 
 namespace lochan::iceberg {
 

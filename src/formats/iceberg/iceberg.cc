@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/iceberg/definition.h"
+#include "formats/iceberg/distinct_counts.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/prepare.h"
@@ -16,7 +17,7 @@
 namespace lochan::iceberg {
 namespace {
 
-class CatalogTable final : public IcebergTable {
+class CatalogTable final : public IcebergTable, public KeepsSketches {
  public:
   // `metadata` has no file if the table is staged.
   CatalogTable(const Format& format, const Services& services, TableFiles files,
@@ -41,6 +42,10 @@ class CatalogTable final : public IcebergTable {
   }
 
   Publisher& GetPublisher() override { return link_->GetPublisher(); }
+
+  StoredSketches StoreSketches(const Snapshot& snapshot, const Sketches& sketches) override {
+    return WriteSketches(*AsIceberg(snapshot).Metadata(), *AsIceberg(snapshot).Info(), sketches, services_);
+  }
 
  private:
   std::shared_ptr<const TableMetadata> FindMetadata() override {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/iceberg/delete_index.h"
+#include "formats/iceberg/distinct_counts.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/properties.h"
@@ -95,6 +96,10 @@ FileTotals IcebergSnapshot::Totals() const {
                         [&](const ManifestEntry& entry) { totals.bytes += entry.file.size_bytes; });
   }
   return totals;
+}
+
+std::optional<std::int64_t> IcebergSnapshot::DistinctCount(FieldId column) const {
+  return info_ == nullptr ? std::nullopt : FindDistinctCount(*metadata_, *info_, column);
 }
 
 std::optional<std::int64_t> IcebergSnapshot::WriterSequence(const std::string& writer) const {

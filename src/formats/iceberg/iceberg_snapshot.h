@@ -38,6 +38,7 @@ class IcebergSnapshot final : public Snapshot {
   const ColumnMapping& Mapping() const override { return mapping_; }
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
   FileTotals Totals() const override;
+  std::optional<std::int64_t> DistinctCount(FieldId column) const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
 
   const TableFiles& Files() const { return files_; }

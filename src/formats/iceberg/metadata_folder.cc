@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/spelling.h"
 #include "storage/location.h"
@@ -22,8 +23,8 @@ namespace lochan::iceberg {
 namespace {
 
 constexpr std::string_view kSuffix = ".metadata.json";
-// How the names of the files that we write end: the last digits of their UUID are not random.
-constexpr std::string_view kOurSuffix = "10c4a000.metadata.json";
+// In the names of the files that we write, the last digits of the UUID are not random.
+constexpr std::string_view kOurDigits = "10c4a000";
 // Hints that race can land out of order, so a writer looks again, this often at most. A writer that is
 // overtaken every time has successors enough to put the hint right.
 constexpr int kMaxHintWrites = 3;
@@ -33,6 +34,11 @@ std::int64_t VersionOf(std::string_view location) {
   std::string_view name = FileName(location);
   if (name.starts_with('v')) name.remove_prefix(1);
   return NumberBetween("", name.substr(0, name.find_first_of("-.")), "").value_or(-1);
+}
+
+bool HasOurDigits(std::string_view location) {
+  const std::string_view name = FileName(location);
+  return name.substr(0, name.find('.')).ends_with(kOurDigits);
 }
 
 // A hint is a number, or a file's name with or without its suffix.
@@ -65,7 +71,7 @@ class FolderSearch {
     LookForOtherTables();
     const std::vector<std::shared_ptr<const TableMetadata>> newest = NewestPastHint();
     if (newest.empty()) return anchor_;
-    const auto is_ours = [](const auto& metadata) { return metadata->file.ends_with(kOurSuffix); };
+    const auto is_ours = [](const auto& metadata) { return HasOurDigits(metadata->file); };
     if (hinted_ && std::ranges::all_of(newest, is_ours) && !newest.front()->metadata_log.empty()) {
       return files_.ReadMetadata(Location(FileName(newest.front()->metadata_log.back().file)));
     }
@@ -153,9 +159,10 @@ bool IsMetadataFile(std::string_view location) {
 
 std::string NewMetadataLocation(const TableMetadata& metadata, const std::optional<std::string>& previous,
                                 IdSource& ids) {
-  std::string name =
-      fmt::format("{:05}-{}{}", previous ? VersionOf(*previous) + 1 : 0, ids.NewUuid(), kSuffix);
-  name.replace(name.size() - kOurSuffix.size(), kOurSuffix.size(), kOurSuffix);
+  std::string uuid = ids.NewUuid();
+  uuid.replace(uuid.size() - kOurDigits.size(), kOurDigits.size(), kOurDigits);
+  const std::string name = fmt::format("{:05}-{}{}{}", previous ? VersionOf(*previous) + 1 : 0, uuid,
+                                       GzipsMetadata(metadata.properties) ? ".gz" : "", kSuffix);
   return JoinLocation(MetadataFolder(metadata.properties, metadata.location), name);
 }
 

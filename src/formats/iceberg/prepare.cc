@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "codec/compression.h"
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/definition.h"
 #include "formats/iceberg/edit.h"
 #include "formats/iceberg/format_version.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/metadata_trim.h"
 #include "formats/iceberg/properties.h"
@@ -103,7 +105,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     std::string json = MetadataJson(*next);
     next_bytes_ = json.size();
     previous_ = base;
-    attempt_.Add(next->file, std::move(json));
+    attempt_.Add(next->file, IsGzipped(next->file) ? Compress(json, Compression::kGzip) : std::move(json));
     attempt_.Flush();
     next_ = std::make_shared<const TableMetadata>(*std::move(next));
     return next_->file;

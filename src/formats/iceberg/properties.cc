@@ -7,6 +7,7 @@
 
 #include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/property_values.h"
 #include "formats/iceberg/spelling.h"
@@ -47,6 +48,7 @@ void CheckProperty(std::string_view key, std::string_view value) {
   if (key == kNameMappingKey) CheckNameMapping(value);
   CheckLayoutProperty(key, value);
   CheckColumnProperty(key, value);
+  CheckCodecProperty(key, value);
 }
 
 }  // namespace
@@ -89,10 +91,6 @@ std::int64_t PreviousVersionsMax(const Properties& properties) {
 std::string MetadataFolder(const Properties& properties, std::string_view table_location) {
   const std::optional<std::string> folder = PropertyAs(ParseFolder, properties, kMetadataPathKey);
   return folder ? *folder : JoinLocation(NormalizeLocation(table_location), "metadata");
-}
-
-MetricsMode MetricsModeOf(const Properties& properties, const std::string& dotted_name) {
-  return MetricsModesOf(properties, {.columns = {{.name = dotted_name}}}, {}).begin()->second;
 }
 
 }  // namespace lochan::iceberg

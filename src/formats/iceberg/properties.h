@@ -3,9 +3,7 @@
 // The getters throw kInvalid, naming the property, for a value that makes no sense.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 
@@ -41,14 +39,5 @@ void CheckProperties(const Properties& properties, const Properties& before);
 
 std::int64_t PreviousVersionsMax(const Properties& properties);
 std::string MetadataFolder(const Properties& properties, std::string_view table_location);
-
-// What a manifest records of one column.
-struct MetricsMode {
-  bool counts = true;
-  // In code points or bytes. Zero for no bounds.
-  std::size_t bound_length = std::numeric_limits<std::size_t>::max();
-};
-
-MetricsMode MetricsModeOf(const Properties& properties, const std::string& dotted_name);
 
 }  // namespace lochan::iceberg

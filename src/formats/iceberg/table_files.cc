@@ -5,6 +5,7 @@
 
 #include "codec/compression.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
@@ -50,7 +51,7 @@ std::shared_ptr<const TableMetadata> TableFiles::FindMetadata(const std::string&
   std::optional<std::string> json = store_->Get(location);
   if (!json) return nullptr;
   return InFile(location, [&] {
-    if (location.ends_with(".gz.metadata.json") || location.ends_with(".gz")) {
+    if (IsGzipped(location)) {
       json = Decompress(*json, Compression::kGzip, kMaxMetadataBytes);
     }
     auto metadata = std::make_shared<TableMetadata>(ParseMetadata(*json));
