@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "commands/procedures/add_files/add_files.h"
+#include "commands/procedures/analyze.h"
 #include "commands/procedures/arguments.h"
 #include "commands/procedures/expire_snapshots.h"
 #include "commands/procedures/versions.h"
@@ -38,6 +39,9 @@ const std::vector<Procedure>& Procedures() {
         {"parallelism", kLong, kOptional}}},
       {"ancestors_of", AncestorsOf, {table, {"snapshot_id", kLong, kOptional}}},
       {"cherrypick_snapshot", CherrypickSnapshot, {table, {"snapshot_id", kLong}}},
+      {"compute_table_stats",
+       ComputeTableStats,
+       {table, {"snapshot_id", kLong, kOptional}, {"columns", kStrings, kOptional}}},
       {"expire_snapshots",
        ExpireSnapshots,
        {table,

@@ -1,6 +1,7 @@
 #include "engine/duck/table_scan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -152,6 +153,9 @@ unique_ptr<duckdb::BaseStatistics> ColumnStatistics(ClientContext& /*context*/, 
     duckdb::NumericStats::SetMin(statistics, ToDuckValue(*facts.lower, type));
     duckdb::NumericStats::SetMax(statistics, ToDuckValue(*facts.upper, type));
   }
+  // Only an estimate, by which joins are ordered.
+  if (const auto distinct = list.Source().Relation().snapshot->DistinctCount(columns[column].id))
+    statistics.SetDistinctCount(*distinct);
   return statistics.ToUnique();
 }
 
@@ -174,11 +178,21 @@ void DescribeSkipping(const TaskList& list, Properties& properties) {
   properties["Bytes skipped"] = fmt::format("{} of {}", totals.bytes - bytes, totals.bytes);
 }
 
+void DescribeDistinctCounts(const Snapshot& snapshot, Properties& properties) {
+  std::vector<std::string> counts;
+  for (const Field& column : snapshot.Definition().schema.columns) {
+    if (const auto count = snapshot.DistinctCount(column.id))
+      counts.push_back(fmt::format("{}: ~{}", column.name, *count));
+  }
+  if (!counts.empty()) properties["Distinct values"] = fmt::to_string(fmt::join(counts, "\n"));
+}
+
 Properties DescribePlanned(duckdb::TableFunctionToStringInput& input) {
   const TaskList& list = ListOf(*input.bind_data);
   Properties properties;
   properties["Table"] = list.Source().Relation().name;
   DescribeSkipping(list, properties);
+  DescribeDistinctCounts(*list.Source().Relation().snapshot, properties);
   return properties;
 }
 
