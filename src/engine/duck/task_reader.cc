@@ -13,11 +13,13 @@
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "engine/duck/decoded_reader.h"
+#include "engine/duck/defaults.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
 #include "engine/duck/legacy_dates.h"
+#include "engine/duck/refit.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
 #include "table/lineage.h"
@@ -42,7 +44,7 @@ Columns TableColumns(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     Column& column = columns.emplace_back(field.name, ToDuckType(field.type));
     column.identifier = Identifier(field.id);
-    column.default_expression = duckdb::make_uniq<duckdb::ConstantExpression>(duckdb::Value(column.type));
+    column.default_expression = duckdb::make_uniq<duckdb::ConstantExpression>(InitialDefault(field));
     column.children = TableColumns(field.type.children);
   }
   return columns;
@@ -234,13 +236,16 @@ class TaskReader final : public duckdb::MultiFileReader {
 
     const ColumnFit fit(reader.columns, columns_, derived.ToRead());
     duckdb::TableFilterSet fitted = filters ? fit.Fit(*filters, wanted) : duckdb::TableFilterSet();
+    const Refits refits(scans_.utc, reader.columns, columns_, fields_, derived.ToRead());
+    refits.Convert(fitted);
     const duckdb::ReaderInitializeType result =
-        CreateMapping(fit.CastsInstants() ? scans_.utc : context, data, columns_, derived.ToRead(), fitted,
-                      state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
+        CreateMapping(fit.CastsInstants() ? scans_.utc : context, data, refits.AskedFor(), derived.ToRead(),
+                      fitted, state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
     if (task.file.format == FileFormat::kParquet)
       ReadingFile(task.file, [&] { GuardLegacyDates(context, reader); });
+    refits.Convert(data.expressions);
     derived.Derive(task.file, data.expressions);
     PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
     if (deleted.Count() > 0) reader.deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));
