@@ -6,13 +6,16 @@
 
 namespace lochan::commands {
 
-void CommitEdit(Context& context, const OpenTable& target, std::shared_ptr<const MetadataEdit> edit) {
-  if (!edit) return;
-  const Change change{
-      .operation = Operation::kEdit, .commit_id = context.services.ids.NewUuid(), .edit = std::move(edit)};
+void CommitChange(Context& context, const OpenTable& target, Change change) {
+  change.commit_id = context.services.ids.NewUuid();
   const CommitReport report =
       Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);
+}
+
+void CommitEdit(Context& context, const OpenTable& target, std::shared_ptr<const MetadataEdit> edit) {
+  if (edit)
+    CommitChange(context, target, {.operation = Operation::kEdit, .commit_id = {}, .edit = std::move(edit)});
 }
 
 }  // namespace lochan::commands

@@ -7,7 +7,6 @@
 
 #include "sql/refusals.h"
 #include "sql/respell.h"
-#include "sql/selector.h"
 #include "sql/statements.h"
 
 namespace lochan::sql {
@@ -30,11 +29,6 @@ Target ParseTarget(Cursor& cursor) {
   const Token& next = cursor.Peek();
   if (cursor.Accept("AS") || (next.IsName() && next.use != WordUse::kKeyword && !next.Is("set"))) {
     target.alias = cursor.ExpectIdentifier("an alias");
-  }
-  if (ReadSelector(target.name.parts.back())) {
-    Name folded = EngineName(target.name);
-    if (target.alias.empty() && folded.parts != target.name.parts) target.alias = target.name.parts.back();
-    target.name = std::move(folded);
   }
   return target;
 }

@@ -47,10 +47,12 @@ std::string DescribePosition(std::string_view script, std::size_t offset);
 // Whether the text ends with a `;` that is outside any string, name or comment. Never throws.
 bool EndsStatement(std::string_view text);
 
+// The engine's names have at most three parts, so it knows ns.t.files and ns.t.branch_x as ns."t$files" and
+// ns."t$branch_x". lochan.ns.files and t.files stay as they are.
+Name EngineName(const Name& name);
+
 // A reference to the table with these name parts, as queries are respelled:
-//   - every part is quoted;
-//   - a metadata table after a qualified name joins its table: ns.t.files becomes "ns"."t$files", and
-//     lochan.ns.t.files becomes "lochan"."ns"."t$files" (lochan.ns.files and t.files stay as they are);
+//   - it is the EngineName, with every part quoted;
 //   - a namespace that the engine would take for a catalog of its own (temp, system, ...) gains "lochan".
 SqlText TableReference(const Name& name);
 

@@ -23,9 +23,6 @@ SqlText RespellConstant(const Cursor& constant);
 // Takes a leading WITH clause, and returns what followed the word.
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor);
 
-// The engine's names have at most three parts, so it knows s.t.files as s."t$files".
-Name EngineName(const Name& name);
-
 // What stands after USING in a MERGE.
 MergeSource ReadMergeSource(Cursor table);
 

@@ -19,6 +19,8 @@ inline constexpr const char* kMainRef = "main";
 inline constexpr const char* kStagedIdKey = "wap.id";
 inline constexpr const char* kPublishedIdKey = "published-wap-id";
 inline constexpr const char* kSourceVersionKey = "source-snapshot-id";
+// "true" if the version replaced just the partitions that it wrote.
+inline constexpr const char* kReplacesPartitionsKey = "replace-partitions";
 
 enum class RefKind : std::uint8_t { kBranch, kTag };
 

@@ -7,7 +7,6 @@
 #include "commands/commit_edit.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
-#include "table/commit.h"
 
 namespace lochan::commands {
 namespace {
@@ -29,9 +28,8 @@ Ref WithLimits(Ref ref, const sql::PutRef& put) {
 
 // A ref needs a version, so a branch of a table that has none starts with an empty one.
 void StartEmptyBranch(Context& context, OpenTable table, const sql::PutRef& put) {
-  const Change nothing{.commit_id = context.services.ids.NewUuid()};
-  Commit(*table.table, RefsOf(table).OnBranch(*table.snapshot, {put.name}), nothing, context.services,
-         context.cancellation);
+  table.snapshot = RefsOf(table).OnBranch(*table.snapshot, {put.name});
+  CommitChange(context, table, {});
   table.snapshot = table.table->Latest();
   SetRef(context, table, put.name, WithLimits(RequireRef(table, put.name), put));
 }

@@ -48,7 +48,9 @@ engine::ApplyResult ApplyRowByRow(TableWrite& write, const SqlText& query) {
 
 ChangeQuery::ChangeQuery(Context& context, TableWrite& write, const sql::Target& target)
     : context_(context), write_(write), alias_(target.alias) {
-  const TableName name = context.resolver.Qualify(target.name);
+  const sql::Name folded = sql::EngineName(target.name);
+  if (alias_.empty() && folded.parts != target.name.parts) alias_ = target.name.parts.back();
+  const TableName name = context.resolver.Qualify(folded);
   name_ = {std::string(sql::kCatalogName), name.space, name.name};
 }
 

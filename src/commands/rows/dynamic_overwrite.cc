@@ -9,6 +9,7 @@
 
 #include "commands/listing.h"
 #include "commands/rows/change_query.h"
+#include "table/refs.h"
 
 namespace lochan::commands {
 namespace {
@@ -83,6 +84,7 @@ void ClearWrittenPartitions(Context& context, const sql::Name& table, TableWrite
   Partitions partitions;
   for (const DataFile& file : write.CloseFiles()) partitions.insert(file.partition);
   if (partitions.empty()) return;
+  write.Note(kReplacesPartitionsKey, "true");
 
   const Snapshot& snapshot = *write.Target().snapshot;
   std::vector<DataFile> replaced;

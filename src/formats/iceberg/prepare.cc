@@ -154,6 +154,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
       snapshot = WithSummary(std::move(snapshot), summary);
     }
     SnapshotRef head = metadata.refs.contains(branch) ? metadata.refs.at(branch) : SnapshotRef();
+    if (metadata.refs.contains(branch)) commit_.requirements.emplace_back(AssertRef{branch, head});
     head.snapshot_id = snapshot.id;
     commit_.updates.emplace_back(AddSnapshot{std::make_shared<const SnapshotInfo>(std::move(snapshot))});
     if (!wap_id) commit_.updates.emplace_back(SetSnapshotRef{branch, std::move(head)});

@@ -7,6 +7,8 @@
 
 #include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/iceberg_expiry.h"
+#include "formats/iceberg/iceberg_refs.h"
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/property_values.h"
@@ -44,6 +46,9 @@ void CheckProperty(std::string_view key, std::string_view value) {
   if (key == kPreviousVersionsKey || key == kMinManifestsToMergeKey) ParseNumber(key, value);
   if (key == kManifestTargetSizeKey) ParseAtLeast(1, key, value);
   if (key == kMergeManifestsKey || key == kDeleteOldMetadataKey) ParseFlag(key, value);
+  if (key == kCleanUpEnabledKey || key == kAuditsEnabledKey) ParseFlag(key, value);
+  if (key == kMaxSnapshotAgeKey || key == kMaxRefAgeKey) ParseNumber(key, value);
+  if (key == kMinSnapshotsKey) ParseAtLeast(1, key, value);
   if (key == kMetadataPathKey) ParseFolder(key, value);
   if (key == kNameMappingKey) CheckNameMapping(value);
   CheckLayoutProperty(key, value);

@@ -25,6 +25,7 @@ bool Holds(const Requirement& requirement, const TableMetadata* base) {
           [&](const AssertDefaultSpecId& r) { return base->default_spec_id == r.id; },
           [&](const AssertDefaultSortOrderId& r) { return base->default_sort_order_id == r.id; },
           [&](const AssertProperties& r) { return base->properties == r.properties; },
+          [&](const AssertRef& r) { return base->refs.contains(r.name) && base->refs.at(r.name) == r.ref; },
           [&](const AssertMetadataFile& r) { return base->file == r.file; },
       },
       requirement);

@@ -40,6 +40,11 @@ struct AssertDefaultSortOrderId {
 struct AssertProperties {
   Properties properties;
 };
+// Our own too, for a commit that writes the ref back: it is still of this type, with these limits.
+struct AssertRef {
+  std::string name;
+  SnapshotRef ref;
+};
 // Our own too: no commit of any kind has followed the one that wrote this metadata file.
 struct AssertMetadataFile {
   std::string file;
@@ -48,7 +53,7 @@ struct AssertMetadataFile {
 using Requirement =
     std::variant<AssertCreate, AssertTableUuid, AssertRefSnapshotId, AssertLastAssignedFieldId,
                  AssertCurrentSchemaId, AssertLastAssignedPartitionId, AssertDefaultSpecId,
-                 AssertDefaultSortOrderId, AssertProperties, AssertMetadataFile>;
+                 AssertDefaultSortOrderId, AssertProperties, AssertRef, AssertMetadataFile>;
 
 struct AssignUuid {
   std::string uuid;

@@ -73,6 +73,15 @@ TEST_F(Versions, ARefMovesOnlyFromWhereItWasAndToWhatIsKept) {
   EXPECT_EQ(testing::CodeOf([&] { SetRef("x", Ref{RefKind::kTag, first}, stale); }), ErrorCode::kConflict);
 }
 
+TEST_F(Versions, AWriteKeepsLimitsThatWereSetSinceItWasPrepared) {
+  const VersionId head = Append({File(1, "north")});
+  const auto prepared = table_->Prepare(*table_->Latest(), {.commit_id = "id", .added = {File(2, "north")}});
+  CommitForeign({SetSnapshotRef{
+      kMainBranch, {.snapshot_id = static_cast<std::int64_t>(head), .min_snapshots_to_keep = 9}}});
+  PreparedCommit* const only = prepared.get();
+  EXPECT_EQ(pointer_->Publish({&only, 1}), PublishResult::kConflict);
+}
+
 TEST_F(Versions, ARestoreDoesNotLandOnAnExpiredParent) {
   const VersionId first = AppendStored(1);
   Delete(1);
