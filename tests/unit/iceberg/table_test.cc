@@ -67,7 +67,8 @@ class Manifest : public TableFixture {
     const SnapshotInfo snapshot{.id = static_cast<std::int64_t>(ids_.Next() >> 1),
                                 .sequence_number = Metadata().last_sequence_number + 10,
                                 .manifest_list = "/t/metadata/" + ids_.NewUuid() + ".avro"};
-    memory_.Put(*snapshot.manifest_list, WriteManifestList(manifests, snapshot, ids_), PutMode::kCreate);
+    memory_.Put(*snapshot.manifest_list, WriteManifestList(manifests, snapshot, Metadata(), ids_),
+                PutMode::kCreate);
     CommitForeign({AddSnapshot{std::make_shared<SnapshotInfo>(WithSummary(snapshot, {}))},
                    SetSnapshotRef{kMainBranch, {snapshot.id}}});
   }
