@@ -11,3 +11,10 @@ def test_tpch_answers_equal_duckdbs(tmp_path, table_format):
     done = subprocess.run([sys.executable, ROOT / "bench/tpch.py", *flags], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "query 22" in done.stdout
+
+
+def test_commits_are_all_there():
+    command = [sys.executable, ROOT / "bench/commits.py", "--commits", "200"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "commit 200" in done.stdout

@@ -1,20 +1,17 @@
-"""Random filters and changes, run on Lochan and on a plain DuckDB table, must give the same rows."""
+"""Random statements, run on Lochan and on a plain DuckDB table, must give the same rows.
+
+Set SEEDS to run more of them, as in SEEDS=100.
+"""
 
 import json
-import random
+import os
 
 import duckdb
 import pytest
 
-VALUES = {
-    "n": ["-2147483648", "-11", "-1", "0", "1", "7", "10", "2147483647"],
-    "x": ["'-inf'::DOUBLE", "-1.5", "'-0.0'::DOUBLE", "0", "2.25", "'inf'::DOUBLE", "'nan'::DOUBLE"],
-    "price": ["-999.99", "-0.01", "0", "1.28", "10.50", "999.99"],
-    "code": ["'a'", "'ab'", "'abz'", "'b'", "'é'", "'😀'", f"'{'a' * 40}é'", f"'{'a' * 40}z'"],
-    "day": ["DATE '1969-12-31'", "DATE '1970-01-01'", "DATE '2026-01-31'", "DATE '2026-02-01'"],
-    "moment": [f"TIMESTAMP '{t}'" for t in ("1969-12-31 23:59:59.999999", "2026-01-31 23:00:00.0005", "2026-02-01")],
-}
-COLUMNS = "id INT, n INT, x DOUBLE, price DECIMAL(5,2), code VARCHAR, day DATE, moment TIMESTAMP WITHOUT TIME ZONE"
+from random_statements import Evolutions, Statements
+
+SEEDS = range(int(os.environ.get("SEEDS", "2")))
 LAYOUTS = [
     "USING ICEBERG",
     "USING ICEBERG PARTITIONED BY (truncate(10, n), month(moment))",
@@ -23,69 +20,86 @@ LAYOUTS = [
     "USING DELTA",
     "USING DELTA PARTITIONED BY (day, price)",
 ]
-# One row for the whole table. Adding zero drops the sign of -0.0, which Parquet dictionaries do not keep.
-CONTENT = "SELECT coalesce(list(row(id, n, x + 0, price, code, day, moment)::VARCHAR ORDER BY id), []) AS rows FROM t"
 
 
-class Statements:
-    def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.next_id = 0
+class Comparison:
+    """Gathers a script for Lochan, and the one row that each of its queries must give."""
 
-    def value(self, column):
-        return "NULL" if self.random.random() < 0.15 else self.random.choice(VALUES[column])
+    def __init__(self, statements, clauses):
+        self.statements = statements
+        self.peer = duckdb.connect()
+        self.script, self.checks = [], []
+        self.peer.execute("PRAGMA disable_optimizer")
+        self.run(f"CREATE TABLE t ({statements.definition()}) {clauses}", f"CREATE TABLE t ({statements.definition()})")
 
-    def condition(self, depth=2, prefix=""):
-        pick = self.random.choice
-        if depth and self.random.random() < 0.6:
-            left, right = self.condition(depth - 1, prefix), self.condition(depth - 1, prefix)
-            return f"{pick(['', 'NOT '])}({left} {pick(['AND', 'OR'])} {right})"
-        column = pick(list(VALUES))
-        a, b = self.value(column), self.value(column)
-        comparisons = [f"{op} {a}" for op in ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM")]
-        tests = ["IS NULL", "IS NOT NULL", f"IN ({a}, {b})", f"NOT IN ({a}, {b})", f"BETWEEN {a} AND {b}"]
-        special = {"code": ["LIKE 'a%'", "NOT LIKE 'ab%'"], "day": [f"> {self.value('moment')}"]}.get(column, [])
-        return f"({prefix}{column} {pick(comparisons + tests + special)})"
+    def run(self, ours, theirs):
+        self.script.append(ours)
+        if theirs:
+            self.peer.execute(theirs)
 
-    def rows(self, ids):
-        return ", ".join(f"({i}, {', '.join(self.value(column) for column in VALUES)})" for i in ids)
+    def answer(self, query):
+        return json.loads(json.dumps(self.peer.execute(query).fetchone()))
 
-    def new_ids(self):
-        first, self.next_id = self.next_id, self.next_id + self.random.randint(1, 4)
-        return list(range(first, self.next_id))
+    def expect(self, query, answer):
+        self.script.append(query)
+        self.checks.append((query, answer))
 
-    def change(self):
-        column = self.random.choice(list(VALUES))
-        kind = self.random.choice(["insert"] * 4 + ["update", "update", "delete", "merge"])
-        if kind == "insert":
-            return f"INSERT INTO t VALUES {self.rows(self.new_ids())}"
-        if kind == "update":
-            return f"UPDATE t SET {column} = {self.value(column)} WHERE {self.condition()}"
-        if kind == "delete":
-            return f"DELETE FROM t WHERE {self.condition()} AND {self.condition(0)}"
-        ids = self.random.sample(range(self.next_id), min(3, self.next_id)) + self.new_ids()
-        return f"""MERGE INTO t USING (VALUES {self.rows(ids)}) s(id, {", ".join(VALUES)}) ON t.id = s.id
-                   WHEN MATCHED AND {self.condition(0, "t.")} THEN DELETE
-                   WHEN MATCHED THEN UPDATE SET {column} = s.{column}
-                   WHEN NOT MATCHED THEN INSERT VALUES (s.id, {", ".join(f"s.{c}" for c in VALUES)})
-                   WHEN NOT MATCHED BY SOURCE AND {self.condition(0, "t.")} THEN UPDATE SET n = 7"""
+    def content(self, source="t"):
+        return f"SELECT coalesce(list({self.statements.row()} ORDER BY id), []) AS rows FROM {source}"
+
+    def queries(self):
+        conditions = [self.statements.condition() for _ in range(3)]
+        filtered = (f"{select} WHERE {c}" for c in conditions for select in (self.content(), "SELECT count(*) FROM t"))
+        return [(query, self.answer(query)) for query in [self.content(), *filtered]]
+
+    def check(self, lake):
+        (lake.folder / "script.sql").write_text(";\n".join(self.script), encoding="utf-8")
+        for (query, want), got in zip(self.checks, lake.sql("", "-f", "script.sql"), strict=True):
+            assert got == want, f"{query} in {lake.folder}/script.sql"
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_statements_agree_with_a_plain_table(lake, layout, seed):
-    statements = Statements(f"{seed} {layout}")
-    peer = duckdb.connect()
-    peer.execute(f"PRAGMA disable_optimizer; CREATE TABLE t ({COLUMNS})")
-    script, queries, expected = [f"CREATE TABLE t ({COLUMNS}) {layout}"], [], []
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_changes_agree_with_a_plain_table(lake, layout, seed):
+    comparison = Comparison(Statements(f"{seed} {layout}"), layout)
     for _ in range(30):
+        change = comparison.statements.change()
+        comparison.run(change, change)
+        for query, answer in comparison.queries():
+            comparison.expect(query, answer)
+    comparison.check(lake)
+
+
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_version_of_an_evolving_table_agrees(lake, mode, version, seed):
+    modes = ", ".join(f"'write.{operation}.mode' = '{mode}'" for operation in ("delete", "update", "merge"))
+    properties = f"'format-version' = '{version}', 'commit.manifest.min-count-to-merge' = '4', {modes}"
+    statements = Evolutions(f"{seed} {version} {mode}")
+    comparison = Comparison(statements, f"USING ICEBERG TBLPROPERTIES ({properties})")
+    past = []
+    for step in range(40):
+        if statements.random.random() < 0.4:
+            comparison.run(*statements.evolve())
+        comparison.peer.execute("CREATE OR REPLACE TABLE earlier AS FROM t")
         change = statements.change()
-        peer.execute(change)
-        script.append(change)
-        conditions = [statements.condition() for _ in range(3)]
-        for query in [CONTENT, *(f"{s} WHERE {c}" for c in conditions for s in (CONTENT, "SELECT count(*) FROM t"))]:
-            script.append(query)
-            queries.append(f"{query} after {change}")
-            expected.append(json.loads(json.dumps(peer.execute(query).fetchone())))
-    for query, want, got in zip(queries, expected, lake.sql(";\n".join(script)), strict=True):
-        assert got == want, query
+        comparison.run(change, change)
+        queries = comparison.queries()
+        for query, answer in queries:
+            comparison.expect(query, answer)
+        if comparison.answer(comparison.content("earlier")) == queries[0][1]:
+            continue  # There may be no new version.
+
+        comparison.run(f"ALTER TABLE t CREATE TAG step{step}", None)
+        past += [(query.replace("FROM t", f"FROM t VERSION AS OF 'step{step}'"), answer) for query, answer in queries]
+        for kind, rows in (("insert", "FROM t EXCEPT ALL FROM earlier"), ("delete", "FROM earlier EXCEPT ALL FROM t")):
+            changes = f"table_changes('t', 'step{step}') WHERE _change_type = '{kind}'"
+            comparison.expect(comparison.content(changes), comparison.answer(comparison.content(f"({rows})")))
+
+    assert len(past) > 100
+    for pruning in ("true", "false"):
+        comparison.run(f"SET pruning = {pruning}", None)
+        for query, answer in past:
+            comparison.expect(query, answer)
+    comparison.check(lake)

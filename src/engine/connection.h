@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "codec/position_set.h"
 #include "codec/theta_sketch.h"
 #include "engine/relation.h"
 #include "engine/result.h"
@@ -48,6 +49,8 @@ class Connection {
   // The rows of `snapshot` that this statement's queries have depended on so far. Nullopt if none has read
   // it.
   virtual std::optional<Predicate> ReadsOf(const Snapshot& snapshot) = 0;
+  // The positions of the rows that a task leaves out. Reads its delete files.
+  virtual PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) = 0;
   // A name by which this statement's queries can read a relation that no catalog holds.
   virtual sql::SqlText Lend(Relation relation) = 0;
 

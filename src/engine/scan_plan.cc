@@ -1,6 +1,7 @@
 #include "engine/scan_plan.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "table/pruning.h"
 
@@ -9,6 +10,12 @@ namespace {
 
 // For a file whose row count was not recorded.
 constexpr std::int64_t kGuessedRowBytes = 50;
+
+// One file can be listed with several sets of constants or deletes, as it is among a table's changes.
+bool IsSameListing(const DataFile& a, const DataFile& b) {
+  const auto is_same = [](const Value& x, const Value& y) { return x == y || (IsNan(x) && IsNan(y)); };
+  return a.sequence_number == b.sequence_number && std::ranges::equal(a.partition, b.partition, is_same);
+}
 
 // Folds the statistics of one column over the files of a plan.
 class FactFinder {
@@ -39,15 +46,6 @@ class FactFinder {
   ColumnFacts facts_;
   bool bounded_ = true;
 };
-
-void RefuseUnreadable(const ScanTask& task) {
-  if (task.file.format != FileFormat::kParquet) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = "ORC and Avro data files are not supported",
-                 .where = task.file.location,
-                 .next = "rewrite the table as Parquet with the engine that wrote it"});
-  }
-}
 
 }  // namespace
 
@@ -98,9 +96,9 @@ std::vector<std::int64_t> ScanSource::Files(const Predicate& filter) {
 }
 
 std::int64_t ScanSource::NumberTask(ScanTask task) {
-  if (const auto known = numbers_by_key_.find(task.file.key); known != numbers_by_key_.end())
-    return known->second;
-  RefuseUnreadable(task);
+  for (auto [known, end] = numbers_by_key_.equal_range(task.file.key); known != end; ++known) {
+    if (IsSameListing(tasks_[known->second].file, task.file)) return known->second;
+  }
   task.file.stats = std::vector<ColumnStats>();  // They are most of a task's memory.
   const auto number = static_cast<std::int64_t>(tasks_.size());
   numbers_by_key_.emplace(tasks_.emplace_back(std::move(task)).file.key, number);
@@ -116,10 +114,9 @@ std::optional<std::string> ScanSource::RepeatedFile() {
   const std::scoped_lock lock(mutex_);
   for (const Planned& planned : plans_) {
     if (!planned.plan) continue;
-    std::vector<bool> seen(tasks_.size());
+    std::unordered_set<std::string_view> seen;
     for (const std::int64_t file : planned.plan->files) {
-      if (seen[file]) return tasks_[file].file.location;
-      seen[file] = true;
+      if (!seen.insert(tasks_[file].file.key).second) return tasks_[file].file.location;
     }
   }
   return std::nullopt;

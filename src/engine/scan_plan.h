@@ -73,7 +73,7 @@ class ScanSource {
   std::mutex mutex_;
   std::deque<Planned> plans_;
   std::deque<ScanTask> tasks_;
-  std::unordered_map<std::string_view, std::int64_t> numbers_by_key_;
+  std::unordered_multimap<std::string_view, std::int64_t> numbers_by_key_;
 };
 
 // The value that a file's partition fixes for a column, if it does.

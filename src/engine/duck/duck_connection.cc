@@ -13,6 +13,7 @@
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "engine/duck/chunk_batch.h"
+#include "engine/duck/delete_loader.h"
 #include "engine/duck/duck_row_writer.h"
 #include "engine/duck/filters.h"
 #include "engine/duck/plan_guards.h"
@@ -148,6 +149,10 @@ class DuckConnection final : public Connection {
   std::optional<Predicate> ReadsOf(const Snapshot& snapshot) override {
     ScanSource* source = runner_.Scope().FindSource(snapshot);
     return source == nullptr ? std::nullopt : source->Reads();
+  }
+
+  PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) override {
+    return runner_.Scope().Deletes().Deleted(task, mapping);
   }
 
   std::unique_ptr<RowWriter> NewWriter(const TableDefinition& definition, WriteLayout layout) override {

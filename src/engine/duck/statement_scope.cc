@@ -26,17 +26,6 @@ namespace {
 
 constexpr const char* kStateKey = "lochan";
 
-std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value) {
-  duckdb::Value instant;
-  std::string reason;
-  if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason) ||
-      !reason.empty()) {
-    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not a timestamp", value.ToSQLString()),
-                                      .next = "write it like '2026-02-01 09:30:00'"});
-  }
-  return instant.GetValueUnsafe<duckdb::timestamp_t>().value / duckdb::Interval::MICROS_PER_MSEC;
-}
-
 AsOf ReadAsOf(duckdb::ClientContext& context, duckdb::optional_ptr<duckdb::BoundAtClause> clause) {
   if (!clause) return {};
   if (clause->Unit() == "VERSION") return AsOfVersion{clause->GetValue().ToString()};
@@ -61,6 +50,17 @@ duckdb::unique_ptr<Info> ParseCreate(const std::string& text) {
 }
 
 }  // namespace
+
+std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value) {
+  duckdb::Value instant;
+  std::string reason;
+  if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason) ||
+      !reason.empty()) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not a timestamp", value.ToSQLString()),
+                                      .next = "write it like '2026-02-01 09:30:00'"});
+  }
+  return instant.GetValueUnsafe<duckdb::timestamp_t>().value / duckdb::Interval::MICROS_PER_MSEC;
+}
 
 StatementScope::StatementScope(Host& host, duckdb::ClientContext& utc) : host_(host), utc_(utc) {}
 StatementScope::~StatementScope() = default;

@@ -21,6 +21,9 @@ class DeleteLoader;
 // Holds the relations that no catalog does.
 inline constexpr const char* kLentNamespace = "#lent";
 
+// Text is read in the session's time zone. Throws kInvalid.
+std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value);
+
 class StatementScope final : public duckdb::ClientContextState {
  public:
   StatementScope(Host& host, duckdb::ClientContext& utc);

@@ -9,6 +9,8 @@
 
 #include "formats/iceberg/delete_index.h"
 #include "formats/iceberg/partition_set.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/summary.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -110,6 +112,20 @@ class Comparison {
 
 Difference DifferenceBetween(const IcebergSnapshot& earlier, const IcebergSnapshot& later) {
   return Comparison(earlier, later).Finish();
+}
+
+std::optional<Difference> AppendedBy(const IcebergSnapshot& snapshot) {
+  if (ValueOf(SummaryOf(*snapshot.Info()), kOperationKey) != "append") return std::nullopt;
+  const std::int64_t id = snapshot.Info()->id;
+  const ManifestSet& manifests = snapshot.Manifests();
+  const auto is_new = [&](const ManifestFile& manifest) {
+    return !manifest.holds_deletes && manifest.added_snapshot_id == id;
+  };
+  Difference difference;
+  manifests.VisitLive({is_new, AllLeaves(manifests.GetSchema())}, [&](ManifestEntry entry) {
+    if (entry.snapshot_id == id) difference.added.push_back({std::move(entry.file)});
+  });
+  return difference;
 }
 
 }  // namespace lochan::iceberg

@@ -136,6 +136,15 @@ std::optional<Difference> IcebergTable::Diff(const Snapshot& from, const Snapsho
   return DifferenceBetween(earlier, later);
 }
 
+std::optional<Difference> IcebergTable::ChangesOf(const Snapshot& state, VersionId version) const {
+  const std::shared_ptr<const Snapshot> rows = RowsOf(state, version);
+  const IcebergSnapshot& snapshot = AsIceberg(*rows);
+  const std::optional<std::int64_t> parent = snapshot.Info()->parent_id;
+  if (parent && snapshot.Metadata()->FindSnapshot(*parent) == nullptr) return AppendedBy(snapshot);
+  return DifferenceBetween(
+      AsIceberg(*RowsOf(state, parent ? std::optional(VersionId{*parent}) : std::nullopt)), snapshot);
+}
+
 bool IcebergTable::HasCommit(const Snapshot& base, const std::string& commit_id) {
   const IcebergSnapshot& earlier = AsIceberg(base);
   const std::int64_t sequence_number = earlier.Info() != nullptr ? earlier.Info()->sequence_number : 0;

@@ -9,12 +9,13 @@
 #include "formats/iceberg/iceberg_refs.h"
 #include "formats/iceberg/iceberg_snapshot.h"
 #include "formats/iceberg/table_files.h"
+#include "table/changes.h"
 #include "table/pending.h"
 #include "table/table.h"
 
 namespace lochan::iceberg {
 
-class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry {
+class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, public HasChanges {
  public:
   const Format& GetFormat() const final { return format_; }
   const std::string& Uuid() const final { return uuid_; }
@@ -30,6 +31,7 @@ class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry {
   bool HasCommit(const Snapshot& base, const std::string& commit_id) final;
 
   std::shared_ptr<const Snapshot> LatestOnBranchOf(const Snapshot& base) final;
+  std::optional<Difference> ChangesOf(const Snapshot& state, VersionId version) const final;
 
  protected:
   IcebergTable(const Format& format, TableFiles files, const TableMetadata& metadata, std::string location);
