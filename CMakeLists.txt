@@ -27,7 +27,7 @@ lochan_layer(formats/iceberg USES table LINKS simdjson::simdjson)
 lochan_layer(formats/delta USES table LINKS simdjson::simdjson)
 lochan_layer(catalog USES formats/iceberg formats/delta LINKS SQLite3::SQLite3)
 lochan_layer(sql USES base)
-lochan_layer(engine USES datafile sql PRIVATE_LINKS DuckDB::duckdb)
+lochan_layer(engine USES datafile sql PRIVATE_LINKS DuckDB::duckdb simdjson::simdjson)
 lochan_layer(commands USES engine catalog LINKS Iconv::Iconv)
 lochan_layer(api USES commands)
 lochan_layer(cli USES api LINKS CLI11::CLI11 PkgConfig::libedit)
@@ -36,6 +36,7 @@ target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}
 add_executable(lochan src/main.cc)
 target_link_libraries(lochan PRIVATE lochan_cli)
 
+lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)
 target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")
 

@@ -7,44 +7,12 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "codec/parquet_fields.h"
 
 namespace lochan::parquet {
 namespace {
 
 using thrift::Struct;
-
-// The numbers of the fields in parquet.thrift, struct by struct.
-constexpr Struct::Id kFileSchema = 2;
-constexpr Struct::Id kFileRowGroups = 4;
-
-constexpr Struct::Id kElementChildCount = 5;
-constexpr Struct::Id kElementConvertedType = 6;
-constexpr Struct::Id kElementFieldId = 9;
-constexpr Struct::Id kElementLogicalType = 10;
-
-constexpr Struct::Id kLogicalTimestamp = 8;
-constexpr Struct::Id kLogicalGeometry = 17;
-constexpr Struct::Id kLogicalGeography = 18;
-
-constexpr Struct::Id kTimestampIsUtc = 1;
-constexpr Struct::Id kTimestampUnit = 2;
-constexpr Struct::Id kUnitNanoseconds = 3;
-
-constexpr Struct::Id kShapeCrs = 1;
-constexpr Struct::Id kShapeEdges = 2;
-
-constexpr Struct::Id kRowGroupChunks = 1;
-constexpr Struct::Id kChunkMetadata = 3;
-
-constexpr Struct::Id kColumnStoredBytes = 7;
-constexpr Struct::Id kColumnDataOffset = 9;
-constexpr Struct::Id kColumnDictionaryOffset = 11;
-constexpr Struct::Id kColumnStatistics = 12;
-constexpr Struct::Id kColumnBloomOffset = 14;
-constexpr Struct::Id kColumnBloomLength = 15;
-constexpr Struct::Id kColumnShapeStatistics = 17;
-
-constexpr Struct::Id kStatisticsNullCount = 3;
 
 constexpr std::array<std::string_view, 5> kEdgeAlgorithms = {"spherical", "vincenty", "thomas", "andoyer",
                                                              "karney"};
@@ -62,11 +30,25 @@ std::vector<Struct> ChunksOf(const Struct& row_group, std::size_t leaf_count) {
 
 Struct ShapeType(std::string_view crs) { return crs.empty() ? Struct() : Struct().SetString(kShapeCrs, crs); }
 
-// Shapes have no order, so they may have no bounds.
+// Shapes and variants have no order, so they may have no bounds.
 void KeepOnlyNullCount(Struct& metadata) {
   const std::optional<std::int64_t> nulls = metadata.Child(kColumnStatistics).Integer(kStatisticsNullCount);
   metadata.Erase(kColumnStatistics);
   if (nulls) metadata.SetChild(kColumnStatistics, Struct().SetI64(kStatisticsNullCount, *nulls));
+}
+
+void MoveBelow(std::vector<std::string> path, std::string_view name, Struct& chunk) {
+  path.emplace_back(name);
+  Struct metadata = chunk.Child(kChunkMetadata);
+  KeepOnlyNullCount(metadata.SetStrings(kColumnPath, path));
+  chunk.SetChild(kChunkMetadata, metadata);
+}
+
+Struct RequiredBinary(std::string_view name) {
+  return Struct()
+      .SetI32(kElementType, kTypeByteArray)
+      .SetI32(kElementRepetition, kRepetitionRequired)
+      .SetString(kElementName, name);
 }
 
 }  // namespace
@@ -147,6 +129,30 @@ void Footer::MarkAsGeography(std::int32_t column, std::string_view crs, std::str
     EditChunk(row_group, column,
               [](Struct& metadata) { KeepOnlyNullCount(metadata.Erase(kColumnShapeStatistics)); });
   }
+}
+
+void Footer::JoinVariant(std::int32_t column) {
+  const std::size_t leaf = LeafOf(column);
+  if (leaf + 1 >= leaves_.size()) throw Damaged("a variant has no value");
+  for (Struct& row_group : row_groups_) {
+    std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
+    std::rotate(chunks.begin() + static_cast<std::ptrdiff_t>(leaf) + 1, chunks.end() - 1, chunks.end());
+    const std::vector<std::string> path = chunks[leaf].Child(kChunkMetadata).Strings(kColumnPath);
+    MoveBelow(path, "metadata", chunks[leaf]);
+    MoveBelow(path, "value", chunks[leaf + 1]);
+    row_group.SetChildren(kRowGroupChunks, chunks);
+  }
+
+  schema_.resize(leaves_[leaves_.size() - 2].element + 1);
+  schema_.front().SetI32(
+      kElementChildCount,
+      static_cast<std::int32_t>(schema_.front().Integer(kElementChildCount).value_or(0) - 1));
+  SetLogicalType(column, kLogicalVariant, Struct().SetByte(kVariantVersion, 1));
+  const auto group = schema_.begin() + static_cast<std::ptrdiff_t>(leaves_[leaf].element);
+  group->Erase(kElementType).SetI32(kElementChildCount, 2);
+  schema_.insert(group + 1, {RequiredBinary("metadata"), RequiredBinary("value")});
+  leaves_.clear();
+  FindLeaves(0, std::nullopt);
 }
 
 void Footer::SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset,

@@ -33,6 +33,9 @@ class Footer {
   // For a column of well-known binary. `crs` and `edges` are empty for the defaults.
   void MarkAsGeometry(std::int32_t column, std::string_view crs);
   void MarkAsGeography(std::int32_t column, std::string_view crs, std::string_view edges);
+  // Turns a binary column into a variant: it gives the `metadata`, and the last column, which goes, the
+  // `value`. The two must have the same levels.
+  void JoinVariant(std::int32_t column);
   void SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset, std::int32_t length);
 
  private:

@@ -46,6 +46,10 @@ std::string Zigzag(std::int64_t value) {
   return Varint(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
 }
 
+std::string ListHeader(std::size_t count, std::uint8_t type) {
+  return count < kMaxHalf ? Header(count, type) : Header(kMaxHalf, type) + Varint(count);
+}
+
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
@@ -164,6 +168,18 @@ std::optional<std::int64_t> Struct::Integer(Id id) const {
   return Reader(field->bytes).Signed();
 }
 
+std::vector<std::string> Struct::Strings(Id id) const {
+  const Field* field = Find(id, kList, kList);
+  if (field == nullptr) return {};
+  std::vector<std::string> strings;
+  Reader reader(field->bytes);
+  for (auto [count, type] = reader.BeginList(); count > 0; --count) {
+    if (type != kBinary) throw Damaged();
+    strings.emplace_back(reader.Binary());
+  }
+  return strings;
+}
+
 Struct Struct::Child(Id id) const {
   const Field* field = Find(id, kStruct, kStruct);
   return field == nullptr ? Struct() : Parse(field->bytes);
@@ -182,6 +198,7 @@ std::vector<Struct> Struct::Children(Id id) const {
 }
 
 Struct& Struct::SetBool(Id id, bool value) { return Set(id, {value ? kTrue : kFalse, {}}); }
+Struct& Struct::SetByte(Id id, std::int8_t value) { return Set(id, {kByte, {static_cast<char>(value)}}); }
 Struct& Struct::SetI32(Id id, std::int32_t value) { return Set(id, {kI32, Zigzag(value)}); }
 Struct& Struct::SetI64(Id id, std::int64_t value) { return Set(id, {kI64, Zigzag(value)}); }
 Struct& Struct::SetChild(Id id, const Struct& child) { return Set(id, {kStruct, child.Encode()}); }
@@ -190,9 +207,14 @@ Struct& Struct::SetString(Id id, std::string_view value) {
   return Set(id, {kBinary, Varint(value.size()).append(value)});
 }
 
+Struct& Struct::SetStrings(Id id, const std::vector<std::string>& values) {
+  std::string bytes = ListHeader(values.size(), kBinary);
+  for (const std::string& value : values) bytes += Varint(value.size()) + value;
+  return Set(id, {kList, std::move(bytes)});
+}
+
 Struct& Struct::SetChildren(Id id, const std::vector<Struct>& children) {
-  std::string bytes = Header(std::min<std::size_t>(children.size(), kMaxHalf), kStruct);
-  if (children.size() >= kMaxHalf) bytes += Varint(children.size());
+  std::string bytes = ListHeader(children.size(), kStruct);
   for (const Struct& child : children) bytes += child.Encode();
   return Set(id, {kList, std::move(bytes)});
 }

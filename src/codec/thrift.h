@@ -25,14 +25,17 @@ class Struct {
   std::optional<std::string> String(Id id) const;
   // An i16, an i32, an i64 or an enum.
   std::optional<std::int64_t> Integer(Id id) const;
-  // Both are empty if the field is absent.
+  // These are empty if the field is absent.
+  std::vector<std::string> Strings(Id id) const;
   Struct Child(Id id) const;
   std::vector<Struct> Children(Id id) const;
 
   Struct& SetBool(Id id, bool value);
+  Struct& SetByte(Id id, std::int8_t value);
   Struct& SetI32(Id id, std::int32_t value);
   Struct& SetI64(Id id, std::int64_t value);
   Struct& SetString(Id id, std::string_view value);
+  Struct& SetStrings(Id id, const std::vector<std::string>& values);
   Struct& SetChild(Id id, const Struct& child);
   Struct& SetChildren(Id id, const std::vector<Struct>& children);
   Struct& Erase(Id id);

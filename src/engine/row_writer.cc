@@ -20,6 +20,14 @@ std::string EngineTypeName(const Type& type) {
     case TypeKind::kString: return "VARCHAR";
     case TypeKind::kFixed:
     case TypeKind::kBinary: return "BLOB";
+    // With no reference system stated, it would take shapes of any.
+    case TypeKind::kGeometry:
+    case TypeKind::kGeography:
+      return TypeName({.kind = type.kind,
+                       .crs = type.crs.empty() ? std::string(kDefaultCrs) : type.crs,
+                       .edges = type.edges.empty() && type.kind == TypeKind::kGeography
+                                    ? std::string(kDefaultEdges)
+                                    : type.edges});
     case TypeKind::kList: return EngineTypeName(type.children[0].type) + "[]";
     case TypeKind::kMap:
       return fmt::format("MAP({}, {})", EngineTypeName(type.children[0].type),

@@ -151,6 +151,7 @@ std::vector<MacroDefinition> OtherFunctions() {
       {"pmod", {"(a, b) AS CASE WHEN a % b < 0 THEN (a % b + b) % b ELSE a % b END"}},
       {"raise_error", {"(message) AS error(message)"}},
       {"rand", {"() AS random()"}},
+      {"to_variant_object", {"(x) AS CAST(x AS VARIANT)"}},
       {"try_divide", {"(a, b) AS a / nullif(b, 0)"}},
   };
 }

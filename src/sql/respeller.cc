@@ -123,6 +123,24 @@ void SkipOperand(Cursor& cursor) {
   }
 }
 
+// Whether a colon is Spark's, as in v:device.os, and not that of a slice, a struct, a lambda or an alias.
+bool StartsVariantPath(const Token& colon) {
+  const Token& next = colon.Next();
+  if (!colon.Is(":") || colon.spaced || next.spaced ||
+      !(colon.Previous().IsName() || colon.Previous().Is(")")))
+    return false;
+  if (!next.Is("[") && (!next.IsName() || next.Next().Is("("))) return false;
+  const Token* before = &colon.Previous();
+  while (before->IsName() && before->Previous().Is(",")) before = &before->Previous().Previous();
+  if (before->Previous().Is("lambda")) return false;
+  int depth = 0;
+  for (before = &colon; before->kind != TokenKind::kEnd; before = &before->Previous()) {
+    if (before->Closes()) ++depth;
+    if (before->Opens() && depth-- == 0) return before->Is("(");
+  }
+  return true;
+}
+
 }  // namespace
 
 bool HasZone(std::string_view timestamp) {
@@ -288,6 +306,11 @@ bool Respeller::RespellOperator(Cursor& cursor) {
   if (token.Is("::") && cursor.Peek(1).IsName()) {
     out_.Copy(cursor.Take());
     out_.Write(ParseType(cursor, TypePlace::kCast));
+    return true;
+  }
+  if (StartsVariantPath(token)) {
+    cursor.Take();
+    out_.Replace(token, cursor.Peek().IsName() ? "[" + QuoteString(cursor.Take().Value()) + "]" : "");
     return true;
   }
   if (token.Is("<=>")) {

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kMaxDepth = 100;
 constexpr int kMicrosecondDigits = 6;
+constexpr int kNanosecondDigits = 9;
 
 constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"STRING", "VARCHAR"},
@@ -25,6 +26,9 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
     {"VARBINARY", "BLOB"},
     {"TIMESTAMP_NTZ", "TIMESTAMP"},
     {"TIMESTAMP_LTZ", "TIMESTAMPTZ"},
+    {"TIMESTAMP_NTZ_NS", "TIMESTAMP_NS"},
+    {"TIMESTAMP_LTZ_NS", "TIMESTAMPTZ_NS"},
+    {"UNKNOWN", "VOID"},
     {"DOUBLE PRECISION", "DOUBLE"},
 });
 
@@ -123,15 +127,13 @@ class TypeParser {
   std::string ParseTimestamp(Cursor& cursor) const {
     const Cursor start = cursor;
     const std::optional<int> digits = ParsePrecision(cursor);
-    const bool finer = digits > kMicrosecondDigits;
-    if (cursor.AcceptAny({"WITH TIME ZONE", "WITH LOCAL TIME ZONE"})) {
-      if (finer) start.Refuse("a timestamp with a time zone and more than 6 fraction digits");
-      return "TIMESTAMPTZ";
-    }
+    if (digits > kNanosecondDigits)
+      start.Refuse("a timestamp with more than 9 fraction digits", "use TIMESTAMP(9)");
+    const std::string unit = digits > kMicrosecondDigits ? "_NS" : "";
+    if (cursor.AcceptAny({"WITH TIME ZONE", "WITH LOCAL TIME ZONE"})) return "TIMESTAMPTZ" + unit;
     const bool zoneless = cursor.Accept("WITHOUT TIME ZONE");
     if (digits && place_ == TypePlace::kCast) return fmt::format("TIMESTAMP({})", *digits);
-    if (finer) start.Refuse("a timestamp column with more than 6 fraction digits", "use TIMESTAMP(6)");
-    return place_ == TypePlace::kInstantColumn && !zoneless ? "TIMESTAMPTZ" : "TIMESTAMP";
+    return (place_ == TypePlace::kInstantColumn && !zoneless ? "TIMESTAMPTZ" : "TIMESTAMP") + unit;
   }
 
   static std::string ParseTime(Cursor& cursor) {

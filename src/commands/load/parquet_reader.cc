@@ -77,6 +77,13 @@ std::string SurvivalTest(const std::string& value, const Type& from, const Type&
       engine::EngineTypeName(to), common);
 }
 
+// Pandas writes every timestamp in nanoseconds, which Spark cannot read. A value that has any does not fit.
+Type InMicroseconds(Type type) {
+  if (type.kind == TypeKind::kTimestampNs) type.kind = TypeKind::kTimestamp;
+  for (Field& child : type.children) child.type = InMicroseconds(std::move(child.type));
+  return type;
+}
+
 class ParquetReader final : public Reader {
  public:
   ParquetReader(Context& context, std::vector<SourceFile> files) : engine_(context.engine) {
@@ -96,7 +103,8 @@ class ParquetReader final : public Reader {
       for (const Field& field : file.columns) {
         Shape* column = row.FieldNamed(field.name);
         if (column != nullptr)
-          column->given_type = CommonType(column->given_type.value_or(field.type), field.type);
+          column->given_type =
+              InMicroseconds(CommonType(column->given_type.value_or(field.type), field.type));
       }
     }
   }

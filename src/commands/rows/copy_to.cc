@@ -45,6 +45,16 @@ SqlText WithExactIntegers(Context& context, const SqlText& query) {
   return has_any ? "SELECT " + Join(items, ", ") + " FROM (" + query + ")" : query;
 }
 
+// Variants go out as JSON, and shapes and zoned nanoseconds as text. Other columns pass unchanged.
+SqlText WithPortableTypes(Context& context, const SqlText& query) {
+  std::vector<SqlText> items;
+  for (const ResultColumn& column : context.engine.Describe(query)) {
+    items.emplace_back(
+        fmt::format("lochan_portable(#{}) AS {}", items.size() + 1, sql::QuoteName(column.name)));
+  }
+  return "SELECT " + Join(items, ", ") + " FROM (" + query + ")";
+}
+
 // DuckDB gives NULL and this text one folder, and one's file then replaces the other's.
 SqlText WithDistinctFolders(Context& context, const SqlText& query, const SqlText& partition_by) {
   SqlText guard = "true";
@@ -80,7 +90,8 @@ void Run(Context& context, const sql::CopyTo& copy) {
   listed.reserve(options.size());
   for (const auto& [name, value] : options) listed.push_back(sql::QuoteName(name) + " " + value);
 
-  SqlText query = format == "parquet" ? WithExactIntegers(context, copy.query) : copy.query;
+  SqlText query = WithPortableTypes(context, copy.query);
+  if (format == "parquet") query = WithExactIntegers(context, query);
   if (options.contains("partition_by")) query = WithDistinctFolders(context, query, options["partition_by"]);
   const auto result = context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(location) + " (" +
                                            Join(listed, ", ") + ")");

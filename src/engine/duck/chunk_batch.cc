@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "duckdb/common/vector_operations/vector_operations.hpp"
+#include "engine/duck/own_types.h"
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
@@ -27,6 +28,10 @@ void AppendNumber(std::string_view text, std::string& out) {
   }
 }
 
+bool IsVariant(const duckdb::LogicalType& type) {
+  return type == VariantType() || type.id() == LogicalTypeId::VARIANT;
+}
+
 }  // namespace
 
 ChunkBatch::ChunkBatch(duckdb::ClientContext& context, duckdb::DataChunk& chunk)
@@ -47,7 +52,10 @@ void ChunkBatch::AppendJson(std::size_t row, std::size_t column, std::string& ou
 }
 
 std::string_view ChunkBatch::TextOf(Values values, idx_t row) const {
-  const auto [entry, is_new] = texts_.try_emplace(&values.vector, duckdb::LogicalType::VARCHAR, values.count);
+  const auto [entry, is_new] = texts_.try_emplace(
+      &values.vector,
+      IsVariant(values.vector.GetType()) ? duckdb::LogicalType::JSON() : duckdb::LogicalType::VARCHAR,
+      values.count);
   duckdb::Vector& texts = entry->second;
   if (is_new) {
     duckdb::VectorOperations::Cast(context_, values.vector, texts, values.count);
@@ -65,9 +73,11 @@ void ChunkBatch::AppendValue(Values values, idx_t row, std::string& out) const {
     return;
   }
   const duckdb::LogicalType& type = vector.GetType();
-  switch (type.id()) {
-    case LogicalTypeId::BOOLEAN: out += TextOf(values, row); return;
+  switch (IsVariant(type) ? LogicalTypeId::VARIANT : type.id()) {
+    case LogicalTypeId::BOOLEAN:
+    case LogicalTypeId::VARIANT: out += TextOf(values, row); return;
     case LogicalTypeId::BLOB:
+      if (OwnType(type)) break;
       AppendJsonString(ToHex(std::get<std::string>(ReadValue(vector, row))), out);
       return;
     case LogicalTypeId::STRUCT: AppendFields(values, row, !duckdb::StructType::IsUnnamed(type), out); return;

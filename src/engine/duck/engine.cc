@@ -11,6 +11,7 @@
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
 #include "engine/duck/listed_scan.h"
+#include "engine/duck/own_types.h"
 #include "engine/duck/parquet_io.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/store_file_system.h"
@@ -54,6 +55,7 @@ struct Engine::State {
     RegisterTableScan(instance);
     RegisterShowFunction(instance);
     RegisterStoreFunction(instance);
+    RegisterOwnTypes(instance);
     RegisterTransformFunction(instance);
     AttachLakeCatalog(utc);
     parquet = MakeParquetIo(instance);

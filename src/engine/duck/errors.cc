@@ -37,7 +37,9 @@ std::string PlainMessage(std::string message) {
   for (const char* trailer : {"\n\nLINE ", "\n\nStack Trace:"}) {
     message.erase(std::min(message.find(trailer), message.size()));
   }
-  message = duckdb::StringUtil::Replace(std::move(message), StorePath(""), "");
+  for (const std::string& prefix : {PlainTypesPath(""), StorePath("")}) {
+    message = duckdb::StringUtil::Replace(std::move(message), prefix, "");
+  }
   duckdb::StringUtil::RTrim(message);
   return message;
 }

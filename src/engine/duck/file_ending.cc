@@ -7,17 +7,6 @@
 namespace lochan::engine {
 namespace {
 
-void MarkTypes(const std::vector<Field>& fields, parquet::Footer& footer) {
-  for (const Field& field : fields) {
-    const Type& type = field.type;
-    const auto column = static_cast<std::int32_t>(field.id);
-    if (type.kind == TypeKind::kTimestampTzNs) footer.MarkAsZonedNanoseconds(column);
-    if (type.kind == TypeKind::kGeometry) footer.MarkAsGeometry(column, type.crs);
-    if (type.kind == TypeKind::kGeography) footer.MarkAsGeography(column, type.crs, type.edges);
-    MarkTypes(type.children, footer);
-  }
-}
-
 void Describe(const parquet::Footer& footer, DataFile& file) {
   file.split_offsets = footer.SplitOffsets();
   const auto sizes = footer.ColumnSizes();
@@ -29,8 +18,8 @@ void Describe(const parquet::Footer& footer, DataFile& file) {
 
 }  // namespace
 
-FileEnding::FileEnding(const WriteLayout& layout, std::unique_ptr<ObjectWriter> output)
-    : layout_(layout), output_(std::move(output)) {}
+FileEnding::FileEnding(const StoredForm& form, std::unique_ptr<ObjectWriter> output)
+    : form_(form), output_(std::move(output)) {}
 
 void FileEnding::Append(std::string_view bytes) {
   if (file_ == nullptr) {
@@ -50,7 +39,7 @@ PutResult FileEnding::Finish() {
       Store(filter.Bytes());
     }
   }
-  MarkTypes(layout_.columns, footer);
+  form_.Restore(footer);
   Store(footer.Encode());
   file_->size_bytes = stored_bytes_;
   Describe(footer, *file_);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/duck/bloom_filters.h"
+#include "engine/duck/stored_form.h"
 #include "storage/object_store.h"
 #include "table/data_file.h"
 
@@ -17,8 +18,8 @@ namespace lochan::engine {
 // Stands between DuckDB's Parquet writer and the store.
 class FileEnding final : public ObjectWriter {
  public:
-  // Borrows `layout`.
-  FileEnding(const WriteLayout& layout, std::unique_ptr<ObjectWriter> output);
+  // Borrows `form`.
+  FileEnding(const StoredForm& form, std::unique_ptr<ObjectWriter> output);
 
   // For each row group, in the file's order.
   void AddRowGroup(std::vector<PendingFilter> filters) { filters_.push_back(std::move(filters)); }
@@ -31,7 +32,7 @@ class FileEnding final : public ObjectWriter {
  private:
   void Store(std::string_view bytes);
 
-  const WriteLayout& layout_;
+  const StoredForm& form_;
   const std::unique_ptr<ObjectWriter> output_;
   std::vector<std::vector<PendingFilter>> filters_;
   std::int64_t stored_bytes_ = 0;

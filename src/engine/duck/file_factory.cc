@@ -49,6 +49,7 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
     : context_(context),
       spec_(std::make_shared<const PartitionSpec>(spec)),
       layout_(std::move(layout)),
+      form_(layout_.columns),
       row_group_bytes_(RowGroupBytes(context, layout_)),
       parquet_(FindParquetWriter(context)) {
   duckdb::CopyInfo info;
@@ -56,11 +57,12 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
   if (layout_.compression == "zstd" && layout_.compression_level)
     info.options["compression_level"] = {duckdb::Value::BIGINT(*layout_.compression_level)};
   info.options["write_bloom_filter"] = {duckdb::Value::BOOLEAN(false)};
-  if (layout_.write_field_ids) info.options["field_ids"] = {duckdb::Value::STRUCT(FieldIds(layout_.columns))};
+  if (layout_.write_field_ids)
+    info.options["field_ids"] = {duckdb::Value::STRUCT(FieldIds(form_.IdentifiedColumns()))};
   duckdb::vector<std::string> names;
-  for (const Field& column : layout_.columns) names.push_back(column.name);
+  for (const Field& column : form_.Columns()) names.push_back(column.name);
   duckdb::CopyFunctionBindInput input(info);
-  options_ = parquet_.copy_to_bind(context, input, names, ToDuckTypes(layout_.columns));
+  options_ = parquet_.copy_to_bind(context, input, names, ToDuckTypes(form_.Columns()));
 }
 
 bool FileFactory::FillsRowGroup(const duckdb::ColumnDataCollection& rows) const {
@@ -78,7 +80,7 @@ FileFactory::File::File(FileFactory& factory, const PartitionValues& partition)
     factory.locations_.push_back(description_.location);
   }
   InterceptNextWriter(factory.context_, description_.location, [this](std::unique_ptr<ObjectWriter> output) {
-    auto ending = std::make_unique<FileEnding>(factory_.layout_, std::move(output));
+    auto ending = std::make_unique<FileEnding>(factory_.form_, std::move(output));
     ending_ = ending.get();
     return ending;
   });
@@ -101,8 +103,8 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
                 .stats = StatsCollector(factory_.layout_.columns),
                 .filters = BuildBloomFilters(factory_.context_, factory_.layout_, *rows)};
   for (duckdb::DataChunk& chunk : rows->Chunks()) group.stats.Add(chunk);
-  group.pages =
-      factory_.parquet_.prepare_batch(factory_.context_, *factory_.options_, *writer_, std::move(rows));
+  group.pages = factory_.parquet_.prepare_batch(factory_.context_, *factory_.options_, *writer_,
+                                                factory_.form_.Convert(factory_.context_, std::move(rows)));
   return group;
 }
 

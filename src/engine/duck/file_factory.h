@@ -65,6 +65,7 @@ class FileFactory {
   duckdb::ClientContext& context_;
   const std::shared_ptr<const PartitionSpec> spec_;
   const WriteLayout layout_;
+  const StoredForm form_;
   const std::int64_t row_group_bytes_;
   const duckdb::CopyFunction parquet_;
   duckdb::unique_ptr<duckdb::FunctionData> options_;

@@ -5,6 +5,7 @@
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "engine/duck/types.h"
+#include "engine/spatial/extent.h"
 #include "table/calendar.h"
 
 namespace lochan::engine {
@@ -80,8 +81,10 @@ class Translator {
       case ExpressionClass::BOUND_BETWEEN: return Between(term.Cast<duckdb::BoundBetweenExpression>(), sense);
       case ExpressionClass::BOUND_OPERATOR:
         return Operator(term.Cast<duckdb::BoundOperatorExpression>(), sense);
-      case ExpressionClass::BOUND_FUNCTION:
-        return Prefix(term.Cast<duckdb::BoundFunctionExpression>(), sense);
+      case ExpressionClass::BOUND_FUNCTION: {
+        const auto& call = term.Cast<duckdb::BoundFunctionExpression>();
+        return call.function.name.starts_with("st_") ? MeetsBox(call, sense) : Prefix(call, sense);
+      }
       case ExpressionClass::BOUND_COMPARISON: {
         const auto& comparison = term.Cast<duckdb::BoundComparisonExpression>();
         return Comparison(*comparison.left, term.GetExpressionType(), *comparison.right, sense);
@@ -236,8 +239,26 @@ class Translator {
     return AllOf({test(Op::kGreaterOrEqual, prefix), test(Op::kLess, next)}, sense);
   }
 
+  // Shapes that intersect, or lie one within the other, have boxes that meet.
+  Predicate MeetsBox(const duckdb::BoundFunctionExpression& call, Sense sense) const {
+    const std::string& name = call.function.name;
+    if (sense == Sense::kNegated || (name != "st_intersects" && name != "st_contains" && name != "st_within"))
+      return Unknown();
+    const bool is_first = call.children[1]->IsFoldable();
+    const Field* field = LeafOf(*call.children[is_first ? 0 : 1]);
+    const auto constant = Fold(*call.children[is_first ? 1 : 0]);
+    if (field == nullptr || !field->type.IsSpatial() || !constant || constant->IsNull()) return Unknown();
+    spatial::Extent extent(field->type);
+    extent.Add(duckdb::StringValue::Get(*constant));
+    const std::optional<Box> box = extent.ToSearchBox();
+    if (!box) return Unknown();
+    return Predicate::And(
+        {Unknown(),
+         {.op = Op::kMeetsBox, .field = field->id, .values = {box->xmin, box->ymin, box->xmax, box->ymax}}});
+  }
+
   static bool Fits(const duckdb::Value& constant, const Field& field) {
-    return constant.type() == ToDuckType(field.type) && !IsInfinite(constant);
+    return field.type.IsOrdered() && constant.type() == ToDuckType(field.type) && !IsInfinite(constant);
   }
 
   duckdb::ClientContext& context_;

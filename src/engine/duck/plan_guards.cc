@@ -11,6 +11,7 @@
 #include "duckdb/planner/operator/logical_distinct.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "engine/duck/errors.h"
+#include "engine/duck/own_type_guards.h"
 
 namespace lochan::engine {
 namespace {
@@ -84,6 +85,7 @@ void GuardPlans(duckdb::DBConfig& config) {
   guards.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
                                     duckdb::unique_ptr<LogicalOperator>& plan) {
     RefuseRoundedLiterals(input.context, *plan);
+    GuardOwnTypes(input.context, *plan);
   };
   guards.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
                                 duckdb::unique_ptr<LogicalOperator>& plan) {

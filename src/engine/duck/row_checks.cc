@@ -18,7 +18,8 @@ bool NeedsCheck(const Field& field) {
   using enum TypeKind;
   const TypeKind kind = field.type.kind;
   return field.required || kind == kDate || kind == kTime || kind == kTimestamp || kind == kTimestampTz ||
-         kind == kFixed || std::ranges::any_of(field.type.children, NeedsCheck);
+         kind == kFixed || kind == kUnknown || field.type.HasNanoseconds() ||
+         std::ranges::any_of(field.type.children, NeedsCheck);
 }
 
 class Checker {
@@ -49,6 +50,8 @@ class Checker {
         break;
       case TypeKind::kTimestamp:
       case TypeKind::kTimestampTz:
+      case TypeKind::kTimestampNs:
+      case TypeKind::kTimestampTzNs:
         Require<duckdb::timestamp_t>(field, values, rows,
                                      [](auto moment) { return duckdb::Timestamp::IsFinite(moment); });
         break;
@@ -60,6 +63,9 @@ class Checker {
         Require<duckdb::string_t>(field, values, rows, [&](auto bytes) {
           return std::cmp_equal(bytes.GetSize(), field.type.length);
         });
+        break;
+      case TypeKind::kUnknown:
+        if (!rows.empty()) Refuse(field, "VOID", "anything but NULL");
         break;
       case TypeKind::kStruct: CheckFields(field.type.children, values, size, rows); break;
       case TypeKind::kList:

@@ -67,6 +67,18 @@ ColumnStats MeasureAny(const duckdb::Vector& values, idx_t count) {
   }
 }
 
+ColumnStats Count(const duckdb::Vector& values, idx_t count) {
+  return {.value_count = count, .null_count = count - duckdb::FlatVector::Validity(values).CountValid(count)};
+}
+
+void Extend(spatial::Extent& extent, const duckdb::Vector& shapes, idx_t count) {
+  for (idx_t row = 0; row < count; ++row) {
+    if (duckdb::FlatVector::IsNull(shapes, row)) continue;
+    const duckdb::string_t& wkb = duckdb::FlatVector::GetData<duckdb::string_t>(shapes)[row];
+    extent.Add({wkb.GetData(), wkb.GetSize()});
+  }
+}
+
 // Iceberg sorts -0.0 before 0.0, and SQL cannot tell us which of them we saw.
 void WidenZero(std::optional<Value>& bound, double zero) {
   if (bound == Value(0.0)) bound = zero;
@@ -78,6 +90,7 @@ StatsCollector::StatsCollector(const std::vector<Field>& columns) : columns_(col
   ForEachLeaf(columns, [&](const Field& leaf) {
     leaves_.push_back({.field = leaf.id});
     if (leaf.type.IsFloatingPoint()) leaves_.back().nan_count = 0;
+    if (leaf.type.IsSpatial()) extents_.emplace(leaf.id, leaf.type);
   });
 }
 
@@ -88,7 +101,9 @@ void StatsCollector::Add(duckdb::DataChunk& chunk) {
 
 // In DuckDB the fields of a NULL struct are NULL too.
 void StatsCollector::AddField(const Field& field, duckdb::Vector& values, idx_t count, std::size_t& leaf) {
-  if (!field.type.IsNested()) Merge(leaves_[leaf++], MeasureAny(values, count));
+  if (!field.type.IsNested())
+    Merge(leaves_[leaf++], field.type.IsOrdered() ? MeasureAny(values, count) : Count(values, count));
+  if (field.type.IsSpatial()) Extend(extents_.at(field.id), values, count);
   if (field.type.kind != TypeKind::kStruct) return;
   const auto& parts = duckdb::StructVector::GetEntries(values);
   for (std::size_t i = 0; i < parts.size(); ++i) AddField(field.type.children[i], *parts[i], count, leaf);
@@ -96,6 +111,7 @@ void StatsCollector::AddField(const Field& field, duckdb::Vector& values, idx_t 
 
 void StatsCollector::Add(const StatsCollector& other) {
   for (std::size_t i = 0; i < leaves_.size(); ++i) Merge(leaves_[i], other.leaves_[i]);
+  for (auto& [field, extent] : extents_) extent.Add(other.extents_.at(field));
 }
 
 std::vector<ColumnStats> StatsCollector::Finish() const {
@@ -103,6 +119,11 @@ std::vector<ColumnStats> StatsCollector::Finish() const {
   for (ColumnStats& leaf : leaves) {
     WidenZero(leaf.lower, -0.0);
     WidenZero(leaf.upper, 0.0);
+    const auto extent = extents_.find(leaf.field);
+    if (const auto box = extent == extents_.end() ? std::nullopt : extent->second.ToBox()) {
+      leaf.lower = Corner(box->xmin, box->ymin);
+      leaf.upper = Corner(box->xmax, box->ymax);
+    }
   }
   return leaves;
 }

@@ -2,9 +2,11 @@
 // forget NaN in all but the last row group, and get wide decimals wrong. One thread at a time.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "duckdb/common/types/data_chunk.hpp"
+#include "engine/spatial/extent.h"
 #include "table/data_file.h"
 
 namespace lochan::engine {
@@ -25,6 +27,7 @@ class StatsCollector {
 
   const std::vector<Field>& columns_;
   std::vector<ColumnStats> leaves_;
+  std::map<FieldId, spatial::Extent> extents_;
 };
 
 }  // namespace lochan::engine

@@ -12,6 +12,7 @@
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/database.hpp"
 #include "engine/duck/errors.h"
+#include "engine/plain_types_reader.h"
 
 namespace lochan::engine {
 namespace {
@@ -24,7 +25,11 @@ using duckdb::optional_ptr;
 
 constexpr const char* kSizeKey = "file_size";
 
-std::string LocationOf(const std::string& path) { return path.substr(StorePath("").size()); }
+bool HasPlainTypes(const std::string& path) { return path.starts_with(PlainTypesPath("")); }
+
+std::string LocationOf(const std::string& path) {
+  return path.substr((HasPlainTypes(path) ? PlainTypesPath("") : StorePath("")).size());
+}
 
 // The writers that a connection is about to open, by location.
 class Interceptions final : public duckdb::ClientContextState {
@@ -125,6 +130,8 @@ class StoreFileSystem final : public duckdb::FileSystem {
       } else {
         handle->info = Describe(file, location);
         handle->reader = store_.OpenReader(location);
+        if (HasPlainTypes(file.path))
+          handle->reader = MakePlainTypesReader(std::move(handle->reader), location, handle->info.size_bytes);
       }
     });
     return handle;

@@ -22,6 +22,12 @@ void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& st
 // The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.
 inline std::string StorePath(const std::string& location) { return "lochan-store://" + location; }
 
+// Another, by which a Parquet file shows no logical type that DuckDB would read with a loss. DuckDB caches
+// files by their path.
+inline std::string PlainTypesPath(const std::string& location) {
+  return StorePath("plain-types:" + location);
+}
+
 using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_ptr<ObjectWriter>)>;
 
 // When `context` next opens `location` for writing, its bytes go to the writer that `wrap` makes of the

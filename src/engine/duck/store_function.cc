@@ -12,6 +12,7 @@
 #include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "engine/duck/defaults.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/own_types.h"
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
@@ -48,11 +49,15 @@ std::optional<LogicalType> ReshapeStruct(const LogicalType& from, const LogicalT
   return LogicalType::STRUCT(std::move(fields));
 }
 
-// `from`, with no names in the structs that are to be cast by position. Nullopt if it is the wrong type for
-// `to`.
+// `from`, with no names in the structs that are to be cast by position, and no nanoseconds that `to`
+// would lose. Nullopt if it is the wrong type for `to`.
 std::optional<LogicalType> Reshape(const LogicalType& from, const LogicalType& to) {
   using enum LogicalTypeId;
-  if (from.id() == SQLNULL || from.id() == VARCHAR) return from;
+  if (from.id() == SQLNULL || from.id() == VARCHAR || from == VoidType()) return from;
+  if (from == VariantType() || to == VariantType()) return from;
+  // DuckDB's own, which a plain Parquet file gives, has a cast to ours only once it has no reference system.
+  if (from.id() == GEOMETRY && ToField({}, from).type == OwnType(to)) return LogicalType::GEOMETRY();
+  if (from.id() == TIMESTAMP_NS && IsMoment(to)) return from == ZonedNanosType() ? TIMESTAMP_TZ : TIMESTAMP;
   if (from.id() == STRUCT && to.id() == STRUCT) return ReshapeStruct(from, to);
   if (from.id() == MAP && to.id() == MAP) {
     const auto key = Reshape(duckdb::MapType::KeyType(from), duckdb::MapType::KeyType(to));
@@ -128,30 +133,23 @@ struct StoreCast final : duckdb::FunctionData {
         duckdb::MapVector::CheckMapValidity(stored, count) != duckdb::MapInvalidReason::VALID) {
       return false;
     }
-    if (from.id() == LogicalTypeId::VARCHAR && IsMoment(to)) return AreIsoMoments(context, values, count);
-    return !HasNanoseconds() || to.id() == LogicalTypeId::VARCHAR || KeepsNanoseconds(context, values, count);
+    if (from.id() == LogicalTypeId::VARCHAR && (IsMoment(to) || to.id() == LogicalTypeId::TIMESTAMP_NS))
+      return AreIsoMoments(context, values, count);
+    return !HasNanoseconds() || KeepsNanoseconds(context, values, reshaped, count);
   }
 
   bool HasNanoseconds() const { return duckdb::TypeVisitor::Contains(from, LogicalTypeId::TIMESTAMP_NS); }
 
-  bool KeepsNanoseconds(duckdb::ClientContext& context, duckdb::Vector& values, duckdb::idx_t count) const {
-    duckdb::Vector micros(
-        LogicalType(duckdb::TypeVisitor::VisitReplace(from,
-                                                      [](const LogicalType& type) {
-                                                        return type.id() == LogicalTypeId::TIMESTAMP_NS
-                                                                   ? LogicalType::TIMESTAMP
-                                                                   : type;
-                                                      })),
-        count);
+  bool KeepsNanoseconds(duckdb::ClientContext& context, duckdb::Vector& values, duckdb::Vector& reshaped,
+                        duckdb::idx_t count) const {
     duckdb::Vector restored(from, count);
-    duckdb::VectorOperations::Cast(context, values, micros, count);
-    duckdb::VectorOperations::Cast(context, micros, restored, count);
+    duckdb::VectorOperations::Cast(context, reshaped, restored, count);
     duckdb::SelectionVector changed(count);
     return duckdb::VectorOperations::DistinctFrom(values, restored, nullptr, count, &changed, nullptr) == 0;
   }
 
-  Error Misfit(const duckdb::Value& value) const {
-    std::string shown = value.ToString();
+  Error Misfit(duckdb::ClientContext& context, const duckdb::Value& value) const {
+    std::string shown = (OwnType(from) ? value.CastAs(context, LogicalType::VARCHAR) : value).ToString();
     if (shown.size() > kMaxShownBytes) {
       std::size_t end = kMaxShownBytes;
       while ((static_cast<unsigned char>(shown[end]) & 0xc0) == 0x80) --end;
@@ -162,7 +160,7 @@ struct StoreCast final : duckdb::FunctionData {
         ErrorCode::kBadValue,
         {.what = fmt::format("column {} is {} and cannot hold {}", DisplayName(column),
                              TypeName(ToField(column, to).type), shown),
-         .next = shape && !HasNanoseconds()
+         .next = shape && !HasNanoseconds() && !OwnType(from)
                      ? "correct the value, or leave its row out"
                      : fmt::format("the value is {}: convert it, with CAST for example", from.ToString())}};
   }
@@ -182,7 +180,7 @@ void Store(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb:
     const duckdb::Value value = arguments.GetValue(0, row);
     duckdb::Vector one(value);
     duckdb::Vector stored(cast.to);
-    if (!cast.TryStore(context, one, stored, 1)) ThrowThroughDuckDb(cast.Misfit(value));
+    if (!cast.TryStore(context, one, stored, 1)) ThrowThroughDuckDb(cast.Misfit(context, value));
   }
   throw duckdb::InternalException("a cast failed for a vector but for none of its values");
 }

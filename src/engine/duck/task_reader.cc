@@ -19,6 +19,7 @@
 #include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
 #include "engine/duck/legacy_dates.h"
+#include "engine/duck/own_types.h"
 #include "engine/duck/refit.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
@@ -76,7 +77,7 @@ class ColumnMatcher {
     for (Column& column : columns) {
       const std::optional<FieldId> id = IdOf(column, names);
       const auto field = std::ranges::find(fields, id, &Field::id);
-      if (field == fields.end()) {
+      if (field == fields.end() || field->type.kind == TypeKind::kUnknown) {
         column.identifier = duckdb::Value::INTEGER(spare_id--);
       } else {
         MatchField(column, *field, names);
@@ -96,6 +97,8 @@ class ColumnMatcher {
   // `names` are those of the field and its siblings.
   void MatchField(Column& column, const Field& field, const std::vector<FieldNames>& names) const {
     column.identifier = Identifier(field.id);
+    if (field.type.kind == TypeKind::kTimestampTzNs && column.type == duckdb::LogicalType::TIMESTAMP_NS)
+      column.type = ZonedNanosType();
     if (!field.type.IsNested() && !column.type.IsNested()) return;
     if (column.type.id() != ToDuckType(field.type).id()) {
       throw Error(ErrorCode::kCorrupt,
@@ -173,7 +176,9 @@ class ColumnFit {
 
  private:
   static bool HasInstant(const duckdb::LogicalType& type) {
-    return duckdb::TypeVisitor::Contains(type, duckdb::LogicalTypeId::TIMESTAMP_TZ);
+    return duckdb::TypeVisitor::Contains(type, [](const duckdb::LogicalType& part) {
+      return part.id() == duckdb::LogicalTypeId::TIMESTAMP_TZ || part == ZonedNanosType();
+    });
   }
 
   std::map<duckdb::idx_t, duckdb::LogicalType> misfits_;  // By place among the wanted columns.
@@ -290,6 +295,8 @@ duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, cons
 duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
   const DataFile& data = source.Task(file).file;
   duckdb::OpenFileInfo info = ImmutableFile(data.location, data.size_bytes);
+  if (data.format == FileFormat::kParquet && HasOwnTypes(source.GetSchema().columns))
+    info.path = PlainTypesPath(data.location);
   info.extended_info->options[kFileNumberKey] = duckdb::Value::BIGINT(file);
   return info;
 }

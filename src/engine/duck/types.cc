@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "duckdb/common/types/geometry_crs.hpp"
 #include "duckdb/common/types/uuid.hpp"
+#include "engine/duck/own_types.h"
 
 namespace lochan::engine {
 namespace {
@@ -30,6 +32,11 @@ duckdb::Value DecimalValue(Int128 unscaled, const Type& type) {
   return duckdb::Value::DECIMAL(static_cast<std::int64_t>(unscaled), precision, scale);
 }
 
+duckdb::Value Relabel(duckdb::Value value, const LogicalType& alias) {
+  value.Reinterpret(alias);
+  return value;
+}
+
 Type StructOf(const LogicalType& type) {
   Type result{.kind = TypeKind::kStruct};
   for (const auto& [name, child] : duckdb::StructType::GetChildTypes(type)) {
@@ -49,7 +56,13 @@ Type ListOf(const LogicalType& element) {
   return {.kind = TypeKind::kList, .children = {ToField("element", element)}};
 }
 
+Type GeometryOf(const LogicalType& type) {
+  const std::string crs = duckdb::GeoType::HasCRS(type) ? duckdb::GeoType::GetCRS(type).GetIdentifier() : "";
+  return {.kind = TypeKind::kGeometry, .crs = crs == kDefaultCrs ? "" : crs};
+}
+
 std::optional<Type> NearestType(const LogicalType& type) {
+  if (std::optional<Type> own = OwnType(type)) return own;
   using enum LogicalTypeId;
   switch (type.id()) {
     case BOOLEAN: return Type{TypeKind::kBoolean};
@@ -73,9 +86,11 @@ std::optional<Type> NearestType(const LogicalType& type) {
     case TIME: return Type{TypeKind::kTime};
     case TIMESTAMP_SEC:
     case TIMESTAMP_MS:
-    case TIMESTAMP_NS:  // Storing a value that has nanoseconds fails.
     case TIMESTAMP: return Type{TypeKind::kTimestamp};
     case TIMESTAMP_TZ: return Type{TypeKind::kTimestampTz};
+    case TIMESTAMP_NS: return Type{TypeKind::kTimestampNs};
+    case VARIANT: return Type{TypeKind::kVariant};
+    case GEOMETRY: return GeometryOf(type);
     case VARCHAR:
     case ENUM:
     case INTERVAL:
@@ -120,6 +135,12 @@ LogicalType ToDuckType(const Type& type) {
     case TypeKind::kTime: return LogicalType::TIME;
     case TypeKind::kTimestamp: return LogicalType::TIMESTAMP;
     case TypeKind::kTimestampTz: return LogicalType::TIMESTAMP_TZ;
+    case TypeKind::kTimestampNs: return LogicalType::TIMESTAMP_NS;
+    case TypeKind::kTimestampTzNs: return ZonedNanosType();
+    case TypeKind::kVariant: return VariantType();
+    case TypeKind::kGeometry:
+    case TypeKind::kGeography: return SpatialType(type);
+    case TypeKind::kUnknown: return VoidType();
     case TypeKind::kString: return LogicalType::VARCHAR;
     case TypeKind::kUuid: return LogicalType::UUID;
     case TypeKind::kFixed:
@@ -128,8 +149,6 @@ LogicalType ToDuckType(const Type& type) {
     case TypeKind::kMap:
       return LogicalType::MAP(ToDuckType(type.children[0].type), ToDuckType(type.children[1].type));
     case TypeKind::kStruct: break;
-    default:
-      throw Error(ErrorCode::kUnsupported, {.what = "the type " + TypeName(type) + " is not supported"});
   }
   duckdb::child_list_t<LogicalType> fields;
   for (const Field& field : type.children) fields.emplace_back(field.name, ToDuckType(field.type));
@@ -166,6 +185,11 @@ duckdb::Value ToDuckValue(const Value& value, const Type& type) {
     case TypeKind::kUuid: return duckdb::Value::UUID(duckdb::BaseUUID::FromBlob(bytes()));
     case TypeKind::kFixed:
     case TypeKind::kBinary: return duckdb::Value::BLOB(bytes(), std::get<std::string>(value).size());
+    case TypeKind::kGeometry:
+    case TypeKind::kGeography:
+      return Relabel(ToDuckValue(value, {.kind = TypeKind::kBinary}), SpatialType(type));
+    case TypeKind::kTimestampTzNs:
+      return Relabel(ToDuckValue(value, {.kind = TypeKind::kTimestampNs}), ZonedNanosType());
     default: return duckdb::Value::Numeric(ToDuckType(type), std::get<std::int64_t>(value));
   }
 }

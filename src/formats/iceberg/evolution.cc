@@ -66,6 +66,10 @@ class EvolutionCheck {
       if (old != nullptr && old->type != field.type &&
           (old->type.kind != field.type.kind || !old->type.IsNested()))
         CheckPromotion(old->type, field);
+      if (field.type.kind == kUnknown && field.required) {
+        throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is VOID, so it cannot be NOT NULL",
+                                                              schema_.DottedName(field.id))});
+      }
       CheckFields(field.type.children);
     }
   }

@@ -1,0 +1,53 @@
+// The numbers that parquet.thrift gives to fields, struct by struct, and to some values.
+#pragma once
+
+#include <cstdint>
+
+#include "codec/thrift.h"
+
+namespace lochan::parquet {
+
+inline constexpr thrift::Struct::Id kFileSchema = 2;
+inline constexpr thrift::Struct::Id kFileRowGroups = 4;
+
+inline constexpr thrift::Struct::Id kElementType = 1;
+inline constexpr thrift::Struct::Id kElementRepetition = 3;
+inline constexpr thrift::Struct::Id kElementName = 4;
+inline constexpr thrift::Struct::Id kElementChildCount = 5;
+inline constexpr thrift::Struct::Id kElementConvertedType = 6;
+inline constexpr thrift::Struct::Id kElementFieldId = 9;
+inline constexpr thrift::Struct::Id kElementLogicalType = 10;
+
+inline constexpr thrift::Struct::Id kLogicalTimestamp = 8;
+inline constexpr thrift::Struct::Id kLogicalVariant = 16;
+inline constexpr thrift::Struct::Id kLogicalGeometry = 17;
+inline constexpr thrift::Struct::Id kLogicalGeography = 18;
+
+inline constexpr thrift::Struct::Id kTimestampIsUtc = 1;
+inline constexpr thrift::Struct::Id kTimestampUnit = 2;
+inline constexpr thrift::Struct::Id kUnitNanoseconds = 3;
+
+inline constexpr thrift::Struct::Id kVariantVersion = 1;
+
+inline constexpr thrift::Struct::Id kShapeCrs = 1;
+inline constexpr thrift::Struct::Id kShapeEdges = 2;
+
+inline constexpr thrift::Struct::Id kRowGroupChunks = 1;
+inline constexpr thrift::Struct::Id kChunkMetadata = 3;
+
+inline constexpr thrift::Struct::Id kColumnPath = 3;
+inline constexpr thrift::Struct::Id kColumnStoredBytes = 7;
+inline constexpr thrift::Struct::Id kColumnDataOffset = 9;
+inline constexpr thrift::Struct::Id kColumnDictionaryOffset = 11;
+inline constexpr thrift::Struct::Id kColumnStatistics = 12;
+inline constexpr thrift::Struct::Id kColumnBloomOffset = 14;
+inline constexpr thrift::Struct::Id kColumnBloomLength = 15;
+inline constexpr thrift::Struct::Id kColumnShapeStatistics = 17;
+
+inline constexpr thrift::Struct::Id kStatisticsNullCount = 3;
+
+inline constexpr std::int32_t kTypeByteArray = 6;
+inline constexpr std::int32_t kRepetitionRequired = 0;
+inline constexpr std::int32_t kConvertedUnsignedLong = 14;
+
+}  // namespace lochan::parquet

@@ -1,0 +1,38 @@
+// A table's columns as DuckDB's Parquet writer is given them. Thread-safe.
+//
+// VOID is left out. A VARIANT is an optional group of two required fields, which that writer cannot make. But
+// each of the two has the levels that an optional field would have in the group's place. So `metadata` takes
+// that place, `value` takes it in a further column at the end, and the footer is then edited to join them.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "codec/parquet_footer.h"
+#include "duckdb/common/types/column/column_data_collection.hpp"
+#include "table/schema.h"
+
+namespace lochan::engine {
+
+class StoredForm {
+ public:
+  using Rows = duckdb::unique_ptr<duckdb::ColumnDataCollection>;
+
+  // Borrows `columns`. Throws kUnsupported if Parquet cannot hold them.
+  explicit StoredForm(const std::vector<Field>& columns);
+
+  const std::vector<Field>& Columns() const { return stored_; }
+  // Those of them that keep their field ids.
+  std::vector<Field> IdentifiedColumns() const;
+  Rows Convert(duckdb::ClientContext& context, Rows rows) const;
+  // Gives a written file the table's own shape and types.
+  void Restore(parquet::Footer& footer) const;
+
+ private:
+  const std::vector<Field>& columns_;
+  std::vector<Field> stored_;
+  std::vector<FieldId> variants_;  // One for each of the last columns.
+};
+
+}  // namespace lochan::engine
