@@ -1,6 +1,4 @@
-"""Shares catalog.db with PyIceberg's SQL catalog, and copies and moves it."""
-
-import shutil
+"""Shares catalog.db with PyIceberg's SQL catalog, and moves it."""
 
 import pyarrow as pa
 from deltalake import DeltaTable
@@ -58,27 +56,6 @@ def test_delta_rs_opens_a_table_with_an_awkward_name(lake):
     lake.sql("CREATE SCHEMA `catalog.db`; CREATE TABLE `catalog.db`.`50% é/..` USING DELTA AS SELECT 1 AS id")
     [log] = lake.path.glob("*/*/_delta_log")
     assert DeltaTable(log.parent).to_pyarrow_dataset().to_table().to_pylist() == [{"id": 1}]
-
-
-def test_a_copied_lake_leaves_the_original_alone(lake, using):
-    lake.sql(f"CREATE TABLE t {using} AS SELECT 1 AS id")
-    shutil.copytree(lake.path, lake.folder / "copy")
-    for statement in ("SELECT * FROM t", "DELETE FROM t", "DROP TABLE t PURGE"):
-        assert "copied or moved" in lake.fails(statement, "--lake", "copy")
-    assert lake.value(f"DROP TABLE t; CREATE TABLE t {using} AS SELECT 2 AS id; FROM t", "--lake", "copy") == 2
-    assert lake.value("FROM t") == 1
-
-
-def test_a_moved_lake_says_how_to_mend_it(lake):
-    lake.sql("CREATE TABLE i AS SELECT 1 AS id; CREATE TABLE d USING DELTA AS SELECT 2 AS id")
-    moved = lake.path.rename(lake.folder / "moved")
-    assert f"LOCATION '{moved}/default/d'" in lake.fails("FROM d", "--lake", moved)
-    mend = f"DROP TABLE d; CREATE TABLE d USING DELTA LOCATION '{moved}/default/d'"
-    assert lake.value(f"{mend}; FROM d", "--lake", moved) == 2
-
-    assert f"put the lake at {lake.path}" in lake.fails("FROM i", "--lake", moved)
-    lake.path.symlink_to(moved)
-    assert lake.value("FROM i", "--lake", moved) == 1
 
 
 def test_the_catalog_alone_may_move(lake, using):

@@ -68,7 +68,7 @@ Lake::~Lake() = default;
 struct Session::State final : engine::Host {
   explicit State(Lake::State& shared)
       : lake(shared),
-        resolver(*lake.catalog, lake.formats, lake.principal,
+        resolver(*lake.catalog, lake.formats, lake.principal, cancellation,
                  [this](std::size_t offset) { return Locate(offset); }),
         connection(lake.engine.Connect(*this)) {}
 

@@ -3,34 +3,36 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "table/format.h"
+#include "table/view.h"
 
 namespace lochan {
 
 // Always exists.
 inline constexpr std::string_view kDefaultNamespace = "default";
 
-struct ViewDefinition {
-  std::string sql;                             // The query, as its author typed it.
-  std::string default_namespace;               // Where its unqualified names are looked up.
-  std::vector<std::string> column_names = {};  // Empty to keep the query's own.
-  std::string comment = {};
-  // The query's columns when the view was made, which later changes to its tables do not alter. Empty for
-  // all.
-  std::vector<std::string> query_columns = {};
-};
-
 struct CatalogEntry {
   TableName name;                  // As stored.
-  const Format* format = nullptr;  // Of a table.
-  std::optional<ViewDefinition> view = {};
-  std::string pointer = {};  // What the catalog records of a table, which differs between tables.
+  const Format* format = nullptr;  // Null for a view.
+  std::string pointer = {};        // What the catalog records of a table, which differs between tables.
+
+  bool IsView() const { return format == nullptr; }
+};
+
+// Only the catalog's own tables may be written to. The others are read from where they lie now.
+enum class Standing : std::uint8_t {
+  kOwn,
+  kBorrowed,  // It was registered, and another catalog may still commit to it. It may not be cleaned up
+              // either.
+  kMoved,     // It was copied or moved along with the catalog, which still records its old place.
 };
 
 // The pointers of all tables at one moment, by their names as text.
@@ -67,12 +69,21 @@ class Catalog {
   virtual std::shared_ptr<Table> StageTable(const TableName& name, const Format& format,
                                             const TableDefinition& definition,
                                             const std::optional<std::string>& location) = 0;
-  // Names a table that was opened by path. Throws kUnsupported for a format whose commits need a catalog.
-  virtual void RegisterTable(const TableName& name, const Table& table) = 0;
-  // kReplace replaces only a view.
+  // Names a table that was opened by path, and writes nothing in its folder. It is kBorrowed if its commits
+  // need a catalog.
+  virtual void RegisterTable(const TableName& name, Table& table) = 0;
+  // kOwn also for a name that is free.
+  virtual Standing StandingOf(const TableName& name) = 0;
+  // Makes a table kOwn. Writes only in the folder where it lies now. Returns what the user should know.
+  virtual std::vector<std::string> Adopt(const TableName& name, const Cancellation& cancellation) = 0;
+
+  virtual ViewDefinition OpenView(const TableName& name) = 0;
+  // `edit` may not use the catalog.
+  virtual void AlterView(const TableName& name, const std::function<void(ViewDefinition&)>& edit) = 0;
+  // kReplace replaces only a view, which keeps its history and the properties that `view` does not set.
   virtual void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) = 0;
 
-  // These take a table or a view, and touch no files.
+  // These take a table or a view, and touch no files but those of a view that is dropped.
   virtual void Rename(const TableName& from, const TableName& to) = 0;
   virtual void Drop(const TableName& name) = 0;
   // Throws kConflict if the name no longer stands for what it did when `entry` was found.

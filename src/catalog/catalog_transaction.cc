@@ -15,7 +15,9 @@ namespace {
 
 using Kind = StoredEntry::Kind;
 
-constexpr std::string_view kSchemaVersion = "1";
+// Version 1 lacks only lochan_loans.
+constexpr std::string_view kFirstSchemaVersion = "1";
+constexpr std::string_view kSchemaVersion = "2";
 constexpr std::size_t kMaxNameBytes = 255;
 
 // The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
@@ -33,7 +35,7 @@ constexpr std::array kCreateTables = {
   property_key VARCHAR(255) NOT NULL,
   property_value VARCHAR(1000),
   PRIMARY KEY (catalog_name, namespace, property_key)))",
-    R"(CREATE TABLE lochan_entries (
+    R"(CREATE TABLE IF NOT EXISTS lochan_entries (
   entry_namespace VARCHAR(255) NOT NULL,
   entry_name VARCHAR(255) NOT NULL,
   kind VARCHAR(16) NOT NULL,
@@ -44,9 +46,11 @@ constexpr std::array kCreateTables = {
   view_comment TEXT NOT NULL,
   view_query_columns TEXT NOT NULL,
   PRIMARY KEY (entry_namespace, entry_name)))",
-    "CREATE TABLE lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
-    "CREATE TABLE lochan_homes (folder TEXT NOT NULL PRIMARY KEY)",
-    "CREATE TABLE lochan_schema (version INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS lochan_homes (folder TEXT NOT NULL PRIMARY KEY)",
+    "CREATE TABLE IF NOT EXISTS lochan_loans (folder TEXT NOT NULL PRIMARY KEY, registered VARCHAR(16) NOT "
+    "NULL)",
+    "CREATE TABLE IF NOT EXISTS lochan_schema (version INTEGER NOT NULL)",
 };
 
 constexpr std::string_view kIcebergKey = "catalog_name = 'lochan' AND table_namespace = ? AND table_name = ?";
@@ -75,12 +79,6 @@ std::optional<std::size_t> PickSpelling(const std::vector<std::string>& spelling
 }
 
 // Each name is percent-encoded and followed by a comma.
-std::string EncodeNames(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text += PercentEncode(name) + ',';
-  return text;
-}
-
 std::vector<std::string> DecodeNames(std::string_view text) {
   std::vector<std::string> names;
   for (std::size_t comma = text.find(','); comma != std::string_view::npos; comma = text.find(',')) {
@@ -100,14 +98,20 @@ StoredEntry OwnEntry(const SqlRow& row) {
   }
   return {.name = name,
           .kind = Kind::kView,
-          .view = {.sql = row[4],
-                   .default_namespace = row[5],
-                   .column_names = DecodeNames(row[6]),
-                   .comment = row[7],
-                   .query_columns = DecodeNames(row[8])}};
+          .view_in_row = ViewDefinition{.sql = row[4],
+                                        .default_namespace = row[5],
+                                        .column_names = DecodeNames(row[6]),
+                                        .query_columns = DecodeNames(row[8]),
+                                        .comment = row[7]}};
 }
 
 }  // namespace
+
+std::string_view FolderOf(const StoredEntry& entry) {
+  if (!entry.IsShared()) return entry.location;
+  const std::string_view folder = ParentFolder(entry.location);
+  return FileName(folder) == "metadata" ? ParentFolder(folder) : folder;
+}
 
 CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
     : sql_(database, access),
@@ -119,7 +123,9 @@ CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
     return;
   }
   const std::string version = sql_.Query("SELECT max(version) FROM lochan_schema")[0][0];
-  if (version != kSchemaVersion) {
+  if (version == kFirstSchemaVersion) {
+    if (access == Access::kWrite) Install();
+  } else if (version != kSchemaVersion) {
     throw Error(
         ErrorCode::kUnsupported,
         {.what = fmt::format("the catalog has schema version '{}', and this Lochan knows only version {}",
@@ -249,10 +255,14 @@ std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, 
     }
   }
   if (has_iceberg_tables_) {
-    for (const SqlRow& row : query("SELECT table_namespace AS space, table_name AS name, metadata_location "
-                                   "FROM iceberg_tables WHERE catalog_name = 'lochan'")) {
-      entries.push_back(
-          {.name = {.space = row[0], .name = row[1]}, .kind = Kind::kIceberg, .location = row[2]});
+    const bool has_types = has_own_tables_ || sql_.HasColumn("iceberg_tables", "iceberg_type");
+    for (const SqlRow& row :
+         query(fmt::format("SELECT table_namespace AS space, table_name AS name, metadata_location, {} "
+                           "FROM iceberg_tables WHERE catalog_name = 'lochan'",
+                           has_types ? "iceberg_type" : "NULL"))) {
+      entries.push_back({.name = {.space = row[0], .name = row[1]},
+                         .kind = row[3] == "VIEW" ? Kind::kView : Kind::kIceberg,
+                         .location = row[2]});
     }
   }
   return entries;
@@ -271,25 +281,23 @@ std::vector<StoredEntry> CatalogTransaction::AllEntries() { return Select("TRUE"
 void CatalogTransaction::Insert(const StoredEntry& entry) {
   const auto& [space, name] = entry.name;
   KeepNamespace(space);
-  if (entry.kind == Kind::kIceberg) {
-    sql_.Execute(
-        "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, "
-        "iceberg_type) "
-        "VALUES ('lochan', ?, ?, ?, 'TABLE')",
-        {space, name, entry.location});
+  DeleteLoan(entry);  // Another engine may have dropped the table that was there.
+  if (!entry.IsShared()) {
+    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'delta', ?, '', '', '', '', '')",
+                 {space, name, entry.location});
     return;
   }
-  const ViewDefinition& view = entry.view;
-  sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?)",
-               {space, name, entry.kind == Kind::kView ? "view" : "delta", entry.location, view.sql,
-                view.default_namespace, EncodeNames(view.column_names), view.comment,
-                EncodeNames(view.query_columns)});
+  sql_.Execute(
+      "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, "
+      "iceberg_type) "
+      "VALUES ('lochan', ?, ?, ?, ?)",
+      {space, name, entry.location, entry.kind == Kind::kView ? "VIEW" : "TABLE"});
 }
 
 void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {
   KeepNamespace(entry.name.space);
   sql_.Execute(
-      entry.kind == Kind::kIceberg
+      entry.IsShared()
           ? fmt::format("UPDATE iceberg_tables SET table_namespace = ?, table_name = ? WHERE {}", kIcebergKey)
           : fmt::format("UPDATE lochan_entries SET entry_namespace = ?, entry_name = ? WHERE {}", kOwnKey),
       {to.space, to.name, entry.name.space, entry.name.name});
@@ -297,8 +305,9 @@ void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {
 
 void CatalogTransaction::Delete(const StoredEntry& entry) {
   KeepNamespace(entry.name.space);
-  sql_.Execute(entry.kind == Kind::kIceberg ? fmt::format("DELETE FROM iceberg_tables WHERE {}", kIcebergKey)
-                                            : fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
+  DeleteLoan(entry);
+  sql_.Execute(entry.IsShared() ? fmt::format("DELETE FROM iceberg_tables WHERE {}", kIcebergKey)
+                                : fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
                {entry.name.space, entry.name.name});
 }
 
@@ -324,12 +333,30 @@ bool CatalogTransaction::SwapMetadataLocation(const TableName& name, const std::
              {to, from, name.space, name.name, from}) == 1;
 }
 
-bool CatalogTransaction::IsIcebergView(const TableName& name) {
-  return (has_own_tables_ || sql_.HasColumn("iceberg_tables", "iceberg_type")) &&
-         !sql_.Query(
-                  fmt::format("SELECT 1 FROM iceberg_tables WHERE {} AND iceberg_type = 'VIEW'", kIcebergKey),
-                  {name.space, name.name})
-              .empty();
+void CatalogTransaction::SetLocation(const StoredEntry& entry, const std::string& location) {
+  if (entry.IsShared()) {
+    SwapMetadataLocation(entry.name, entry.location, location);
+    return;
+  }
+  sql_.Execute(fmt::format("UPDATE lochan_entries SET location = ? WHERE {}", kOwnKey),
+               {location, entry.name.space, entry.name.name});
+}
+
+void CatalogTransaction::InsertLoan(const StoredEntry& table, Loan loan) {
+  sql_.Execute("INSERT INTO lochan_loans VALUES (?, ?)",
+               {FolderOf(table), loan == Loan::kOfNewestVersion ? "newest" : "earlier"});
+}
+
+std::optional<Loan> CatalogTransaction::FindLoan(const StoredEntry& table) {
+  if (!sql_.HasColumn("lochan_loans", "folder")) return std::nullopt;
+  const std::vector<SqlRow> rows =
+      sql_.Query("SELECT registered FROM lochan_loans WHERE folder = ?", {FolderOf(table)});
+  if (rows.empty()) return std::nullopt;
+  return rows[0][0] == "newest" ? Loan::kOfNewestVersion : Loan::kOfEarlierVersion;
+}
+
+void CatalogTransaction::DeleteLoan(const StoredEntry& table) {
+  sql_.Execute("DELETE FROM lochan_loans WHERE folder = ?", {FolderOf(table)});
 }
 
 void CatalogTransaction::InsertClaim(const std::string& location, const std::string& table_uuid) {

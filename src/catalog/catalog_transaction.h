@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "catalog/catalog.h"
@@ -18,9 +19,19 @@ struct StoredEntry {
 
   TableName name;
   Kind kind = Kind::kIceberg;
-  std::string location = {};  // An Iceberg table's current metadata file, or a Delta table's folder.
-  ViewDefinition view = {};
+  std::string location = {};  // The current metadata file, or a Delta table's folder.
+  // Of a view that was made under version 1 of the catalog's schema, and has no file.
+  std::optional<ViewDefinition> view_in_row = {};
+
+  // Whether its row is one that other engines see.
+  bool IsShared() const { return kind != Kind::kDelta && !view_in_row; }
 };
+
+// The catalog knows only a metadata file, which lies in FOLDER/metadata unless properties send it elsewhere.
+std::string_view FolderOf(const StoredEntry& entry);
+
+// What an Iceberg table was registered with, until it is adopted.
+enum class Loan : std::uint8_t { kOfNewestVersion, kOfEarlierVersion };
 
 class CatalogTransaction {
  public:
@@ -55,8 +66,12 @@ class CatalogTransaction {
   std::optional<std::string> MetadataLocation(const TableName& name);
   // Returns false, having changed nothing, unless the table still points at `from`.
   bool SwapMetadataLocation(const TableName& name, const std::string& from, const std::string& to);
-  // Other engines keep Iceberg views among the tables.
-  bool IsIcebergView(const TableName& name);
+  void SetLocation(const StoredEntry& entry, const std::string& location);
+
+  // Loans go by folder, so that they last when another engine renames the table.
+  void InsertLoan(const StoredEntry& table, Loan loan);
+  std::optional<Loan> FindLoan(const StoredEntry& table);
+  void DeleteLoan(const StoredEntry& table);
 
   // A claim says that a table with this UUID was to be made at this location, and has never had a name.
   void InsertClaim(const std::string& location, const std::string& table_uuid);

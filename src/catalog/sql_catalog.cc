@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/adoption.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/iceberg_pointers.h"
 #include "catalog/named_delta_table.h"
 #include "catalog/open_tables.h"
+#include "catalog/stored_views.h"
 #include "catalog/table_places.h"
 #include "storage/location.h"
 
@@ -17,13 +19,21 @@ namespace {
 
 using Kind = StoredEntry::Kind;
 
+struct FoundTable {
+  StoredEntry entry;
+  Standing standing;
+  std::string location;  // Where it is now.
+};
+
 class SqlCatalog final : public Catalog {
  public:
   SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
       : formats_(formats),
         database_(options),
         places_(options.warehouse, database_, formats, services),
-        pointers_(database_, places_) {}
+        pointers_(database_, places_),
+        adoption_(database_, places_, pointers_, formats, services),
+        views_(database_, places_, services) {}
 
   std::vector<std::string> ListNamespaces() override { return Read().Namespaces(); }
 
@@ -75,12 +85,16 @@ class SqlCatalog final : public Catalog {
   }
 
   std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
-    const StoredEntry stored = RequireTable(entry.name);
+    const FoundTable found = RequireTable(entry.name);
+    const StoredEntry& stored = found.entry;
+    const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
     if (stored.kind == Kind::kDelta) {
-      return WhileNamed(open_tables_.Get("delta " + stored.location, [&] { return OpenDelta(stored); }),
-                        stored.name, database_, places_);
+      return WhileNamed(open_tables_.Get("delta " + found.location, by_path), stored.name, database_,
+                        places_);
     }
-    return open_tables_.Get("iceberg " + stored.name.ToString(), [&] { return OpenIceberg(stored.name); });
+    if (found.standing != Standing::kOwn) return by_path();
+    return open_tables_.Get("iceberg " + stored.name.ToString(),
+                            [&] { return formats_.iceberg.Open(pointers_.Link(stored.name)); });
   }
 
   CatalogMoment Now() override {
@@ -117,30 +131,26 @@ class SqlCatalog final : public Catalog {
     return table;
   }
 
-  void RegisterTable(const TableName& name, const Table& table) override {
-    if (&table.GetFormat() != &formats_.delta) {
-      throw Error(
-          ErrorCode::kUnsupported,
-          {.what =
-               "an existing Iceberg table cannot be registered, since its own catalog may still commit to it",
-           .where = table.Location(),
-           .next = fmt::format("read it as iceberg.`{}`. To start afresh there, delete the folder; DROP "
-                               "TABLE ... PURGE does that",
-                               table.Location())});
-    }
-    CatalogTransaction catalog = Write();
-    places_.Settle(catalog,
-                   {.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location())},
-                   ErrorCode::kInvalid);
-    catalog.Commit();
+  void RegisterTable(const TableName& name, Table& table) override { adoption_.Register(name, table); }
+
+  Standing StandingOf(const TableName& name) override {
+    CatalogTransaction catalog = Read();
+    const std::optional<StoredEntry> stored = catalog.Find(name);
+    return stored ? adoption_.StandingOf(catalog, *stored) : Standing::kOwn;
+  }
+
+  std::vector<std::string> Adopt(const TableName& name, const Cancellation& cancellation) override {
+    return adoption_.Adopt(name, cancellation);
+  }
+
+  ViewDefinition OpenView(const TableName& name) override { return views_.Open(name); }
+
+  void AlterView(const TableName& name, const std::function<void(ViewDefinition&)>& edit) override {
+    views_.Alter(name, edit);
   }
 
   void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) override {
-    CatalogTransaction catalog = Write();
-    const std::optional<StoredEntry> old = catalog.Find(name);
-    if (old && old->kind == Kind::kView && on_existing == OnExisting::kReplace) catalog.Delete(*old);
-    catalog.Insert({.name = catalog.RequireFree(name), .kind = Kind::kView, .view = view});
-    catalog.Commit();
+    views_.Create(name, view, on_existing);
   }
 
   void Rename(const TableName& from, const TableName& to) override {
@@ -155,8 +165,12 @@ class SqlCatalog final : public Catalog {
 
   void Drop(const TableName& name) override {
     CatalogTransaction catalog = Write();
-    catalog.Delete(catalog.Require(name));
+    const StoredEntry entry = catalog.Require(name);
+    const bool has_files = entry.kind == Kind::kView && entry.IsShared();
+    const std::string file = has_files ? places_.PresentLocation(catalog, entry) : "";
+    catalog.Delete(entry);
     catalog.Commit();
+    if (has_files) views_.DeleteFiles(file);
   }
 
   void DropUnchanged(const CatalogEntry& entry) override {
@@ -179,39 +193,21 @@ class SqlCatalog final : public Catalog {
   CatalogTransaction Read() { return {database_, Access::kRead}; }
   CatalogTransaction Write() { return {database_, Access::kWrite}; }
 
-  StoredEntry RequireTable(const TableName& name) {
+  FoundTable RequireTable(const TableName& name) {
     CatalogTransaction catalog = Read();
-    StoredEntry stored = catalog.Require(name);
+    const StoredEntry stored = catalog.Require(name);
     if (stored.kind == Kind::kView) {
       throw Error(ErrorCode::kInvalid,
                   {.what = fmt::format("{} is a view, not a table", stored.name.ToString())});
     }
-    places_.RequireInPlace(catalog, stored);
-    return stored;
+    return {stored, adoption_.StandingOf(catalog, stored), places_.PresentLocation(catalog, stored)};
   }
 
   CatalogEntry ToEntry(const StoredEntry& stored) const {
-    if (stored.kind == Kind::kView) return {.name = stored.name, .view = stored.view};
+    if (stored.kind == Kind::kView) return {.name = stored.name, .pointer = stored.location};
     if (stored.kind == Kind::kDelta)
       return {.name = stored.name, .format = &formats_.delta, .pointer = stored.location};
     return {.name = stored.name, .format = &formats_.iceberg, .pointer = stored.location};
-  }
-
-  std::shared_ptr<Table> OpenDelta(const StoredEntry& stored) const {
-    if (std::shared_ptr<Table> table = formats_.delta.OpenByPath(stored.location)) return table;
-    throw Error(ErrorCode::kNotFound,
-                {.what = fmt::format("the Delta log of table {} is missing", stored.name.ToString()),
-                 .where = stored.location,
-                 .next = "put its files back, or forget it with DROP TABLE"});
-  }
-
-  std::shared_ptr<Table> OpenIceberg(const TableName& name) {
-    if (Read().IsIcebergView(name)) {
-      throw Error(ErrorCode::kUnsupported,
-                  {.what = fmt::format("{} is another engine's Iceberg view, which Lochan cannot read",
-                                       name.ToString())});
-    }
-    return formats_.iceberg.Open(pointers_.Link(name));
   }
 
   std::shared_ptr<Table> Stage(const TableName& name, const Format& format, const TableDefinition& definition,
@@ -225,6 +221,8 @@ class SqlCatalog final : public Catalog {
   SqliteDatabase database_;
   TablePlaces places_;
   IcebergPointers pointers_;
+  Adoption adoption_;
+  StoredViews views_;
   OpenTables open_tables_;
 };
 

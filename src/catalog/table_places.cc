@@ -10,14 +10,6 @@
 namespace lochan {
 namespace {
 
-// The catalog knows only an Iceberg table's metadata file, which lies in FOLDER/metadata unless the table's
-// properties send it elsewhere.
-std::string_view FolderOf(const StoredEntry& table) {
-  if (table.kind != StoredEntry::Kind::kIceberg) return table.location;
-  const std::string_view folder = ParentFolder(table.location);
-  return FileName(folder) == "metadata" ? ParentFolder(folder) : folder;
-}
-
 // delta-rs decodes a `%` in a table's path, and then looks for the log in the wrong folder.
 std::string PlainFolderName(std::string_view name) {
   std::string folder = FolderName(name);
@@ -44,12 +36,14 @@ TablePlaces::TablePlaces(const std::string& warehouse, const SqliteDatabase& dat
       services_(services) {}
 
 std::string TablePlaces::Choose(CatalogTransaction& catalog, const TableName& name) const {
-  const std::string parent =
+  std::string parent =
       NormalizeLocation(catalog.NamespaceProperty(name.space, "location")
                             .value_or(JoinLocation(warehouse_, PlainFolderName(name.space))));
+  const std::vector<std::string> twins = Twins(catalog.Homes(), parent);
+  if (!twins.empty() && !IsWithin(parent, warehouse_)) parent = twins.front();
   const std::string child = PlainFolderName(name.name);
   const std::string suffix = fmt::format("-{:08x}", services_.ids.Next() >> 32);
-  const std::vector<StoredEntry> entries = catalog.AllEntries();
+  const std::vector<StoredEntry> entries = TakenPlaces(catalog);
   // The last is for a namespace whose own folder is a file, such as catalog.db, or belongs to a table.
   for (const std::string& place : {JoinLocation(parent, child), JoinLocation(parent, child + suffix),
                                    JoinLocation(parent + suffix, child)}) {
@@ -58,6 +52,19 @@ std::string TablePlaces::Choose(CatalogTransaction& catalog, const TableName& na
   throw Error(ErrorCode::kInvalid, {.what = fmt::format("there is no free place for {}", name.ToString()),
                                     .where = parent,
                                     .next = "give the table a LOCATION outside every other table's"});
+}
+
+// A twin is taken even if it is not there, since anything put there would pass for the entry's copy.
+std::vector<StoredEntry> TablePlaces::TakenPlaces(CatalogTransaction& catalog) const {
+  const std::vector<std::string> homes = catalog.Homes();
+  std::vector<StoredEntry> places;
+  for (StoredEntry& entry : catalog.AllEntries()) {
+    if (entry.location.empty()) continue;
+    for (std::string& twin : Twins(homes, entry.location))
+      places.push_back({.name = entry.name, .kind = entry.kind, .location = std::move(twin)});
+    places.push_back(std::move(entry));
+  }
+  return places;
 }
 
 bool TablePlaces::IsEmpty(const std::string& location) const {
@@ -77,7 +84,8 @@ std::optional<std::string> TablePlaces::Overlap(const std::vector<StoredEntry>& 
   for (const StoredEntry& entry : entries) {
     const std::string_view folder = FolderOf(entry);
     if (!folder.empty() && Overlaps(location, folder)) {
-      return fmt::format("table {}, at {}", entry.name.ToString(), folder);
+      return fmt::format("{} {}, at {}", entry.kind == StoredEntry::Kind::kView ? "view" : "table",
+                         entry.name.ToString(), folder);
     }
   }
   return std::nullopt;
@@ -85,7 +93,7 @@ std::optional<std::string> TablePlaces::Overlap(const std::vector<StoredEntry>& 
 
 void TablePlaces::RequireUnshared(CatalogTransaction& catalog, const std::string& location,
                                   ErrorCode code) const {
-  if (const std::optional<std::string> other = Overlap(catalog.AllEntries(), location)) {
+  if (const std::optional<std::string> other = Overlap(TakenPlaces(catalog), location)) {
     throw Error(code, {.what = "the location overlaps that of " + *other,
                        .where = location,
                        .next = "choose a place outside it: each table has its folder to itself"});
@@ -114,22 +122,34 @@ void TablePlaces::Vacate(CatalogTransaction& catalog, const std::string& locatio
   }
 }
 
-void TablePlaces::RequireInPlace(CatalogTransaction& catalog, const StoredEntry& table) const {
-  for (const std::string& home : catalog.Homes()) {
-    if (home == home_ || !IsWithin(FolderOf(table), home)) continue;
-    const std::string recorded = NormalizeLocation(FolderOf(table));
-    const std::string twin = NormalizeLocation(home_ + "/" + recorded.substr(home.size()));
-    if (!IsSeparateFolder(twin, recorded) || Overlap(catalog.AllEntries(), twin)) continue;
-    std::string next = fmt::format("put the lake at {}, or a link to it there", home);
-    if (table.kind == StoredEntry::Kind::kDelta) {
-      next += fmt::format("; or DROP the table, and CREATE it again USING DELTA LOCATION '{}'", twin);
-    }
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("this lake was copied or moved, and its catalog still has {} at {}",
-                                     table.name.ToString(), recorded),
-                 .where = home_,
-                 .next = std::move(next)});
+std::vector<std::string> TablePlaces::Twins(const std::vector<std::string>& homes,
+                                            std::string_view location) const {
+  std::vector<std::string> twins;
+  for (const std::string& home : homes) {
+    // A copy may lie inside its original.
+    if (home == home_ || !IsWithin(location, home) || (IsWithin(home_, home) && IsWithin(location, home_)))
+      continue;
+    twins.push_back(NormalizeLocation(home_ + "/" + NormalizeLocation(location).substr(home.size())));
   }
+  return twins;
+}
+
+std::string TablePlaces::PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const {
+  if (entry.location.empty()) return entry.location;
+  for (const std::string& twin : Twins(catalog.Homes(), FolderOf(entry))) {
+    const std::string recorded = NormalizeLocation(FolderOf(entry));
+    if (IsSeparateFolder(twin, recorded) && !Overlap(catalog.AllEntries(), twin))
+      return twin + NormalizeLocation(entry.location).substr(recorded.size());
+  }
+  return entry.location;
+}
+
+bool TablePlaces::IsInWarehouse(std::string_view location) const { return IsWithin(location, warehouse_); }
+
+void TablePlaces::Repoint(CatalogTransaction& catalog, const StoredEntry& entry,
+                          const std::string& location) const {
+  if (location != entry.location) catalog.SetLocation(entry, location);
+  catalog.InsertHome(home_);
 }
 
 // Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.

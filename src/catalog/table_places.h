@@ -30,9 +30,12 @@ class TablePlaces {
   // that a crash left unnamed. `catalog` must be writing.
   void Vacate(CatalogTransaction& catalog, const std::string& location) const;
 
-  // Tables are recorded by absolute path, so a copy of the lake would read, change and purge the original's.
-  // Throws kInvalid if the table's folder was copied or moved along with the catalog.
-  void RequireInPlace(CatalogTransaction& catalog, const StoredEntry& table) const;
+  // Entries are recorded by absolute path, so a copy of the lake would read, change and purge the original's.
+  // This gives the entry's location in the copy if its folder was copied or moved along with the catalog, and
+  // else the one that is recorded.
+  std::string PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const;
+  bool IsInWarehouse(std::string_view location) const;
+  void Repoint(CatalogTransaction& catalog, const StoredEntry& entry, const std::string& location) const;
 
   // Takes back the first commit of a table that never got its name.
   void Unmake(Table& table) const;
@@ -44,6 +47,10 @@ class TablePlaces {
   // What a table at `location` would share its folder with.
   std::optional<std::string> Overlap(const std::vector<StoredEntry>& entries,
                                      const std::string& location) const;
+  // The same place under the catalog's present folder, for each of its earlier folders that holds `location`.
+  std::vector<std::string> Twins(const std::vector<std::string>& homes, std::string_view location) const;
+  // Each entry, and each again at its twins.
+  std::vector<StoredEntry> TakenPlaces(CatalogTransaction& catalog) const;
   bool IsEmpty(const std::string& location) const;
 
   std::string warehouse_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -38,5 +39,10 @@ class Writer {
   std::string bytes_;
   std::vector<std::string> descriptions_;
 };
+
+// The file with `edit` applied to one property of each blob. Blobs stay where they are. Throws kCorrupt, or
+// kUnsupported for a compressed footer.
+std::string EditBlobProperty(std::string file, const std::string& key,
+                             const std::function<std::string(const std::string&)>& edit);
 
 }  // namespace lochan::puffin

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "commands/history/ancestry.h"
 #include "commands/history/metadata_tables.h"
+#include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
+#include "engine/row_writer.h"
 #include "sql/metadata_tables.h"
 #include "sql/parser.h"
+#include "sql/spark_query.h"
 
 namespace lochan::commands {
 namespace {
@@ -14,6 +18,41 @@ namespace {
 // Where a temporary view's own names are looked up: among the temporary views, and then in `space`.
 std::string SessionThen(const std::string& space) {
   return fmt::format("{} {}", engine::kSessionNamespace, space);
+}
+
+// As in Spark, the query's columns are taken by position, and given the names and types that the view
+// records.
+sql::SqlText SparkQuery(const ViewDefinition& view) {
+  std::vector<sql::SqlText> inputs;
+  std::vector<sql::SqlText> columns;
+  for (const Field& column : view.columns) {
+    inputs.emplace_back(fmt::format("c{}", inputs.size()));
+    columns.push_back("CAST(query." + inputs.back() + " AS " + engine::EngineTypeName(column.type) + ") AS " +
+                      sql::QuoteName(column.name));
+  }
+  const sql::SqlText query = sql::ParseQuery(sql::TranslateSparkQuery(view.sql, view.default_catalog)).Text();
+  return "SELECT " + Join(columns, ", ") + " FROM (" + query + ") AS query(" + Join(inputs, ", ") + ")";
+}
+
+engine::ViewRelation ForeignRelation(const OpenView& view) {
+  const ViewDefinition& definition = view.definition;
+  try {
+    if (definition.dialect != kSparkDialect) {
+      throw Error(
+          ErrorCode::kUnsupported,
+          {.what = fmt::format("its SQL dialect is '{}', which is not supported", definition.dialect)});
+    }
+    return {.query = SparkQuery(definition),
+            .default_namespace =
+                definition.default_namespace.empty() ? view.name.space : definition.default_namespace};
+  } catch (const Error& error) {
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("another engine stored the view {}, and {}", view.name.ToString(),
+                             error.Text().what),
+         .where = error.Text().where.empty() ? "" : "the view's " + error.Text().where,
+         .next = "SHOW CREATE TABLE shows its query, and CREATE OR REPLACE VIEW gives it Lochan's meaning"});
+  }
 }
 
 engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of) {
@@ -27,6 +66,21 @@ engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of)
                  .next = "use AS OF on the tables that it reads"});
   }
   return RelationOf(view);
+}
+
+// VERSION AS OF a branch shows the transaction's writes to it, as t.branch_NAME does.
+std::optional<Resolved> FindBranchInTransaction(Resolver& resolver, const Resolved& resolved,
+                                                const engine::AsOf& as_of) {
+  const auto* table = std::get_if<OpenTable>(&resolved);
+  const auto* at = std::get_if<engine::AsOfVersion>(&as_of);
+  if (resolver.GetTransaction() == nullptr || table == nullptr || at == nullptr) return std::nullopt;
+  if (!table->name || table->is_selected || !HasBranches(*table) || ReadVersion(at->version))
+    return std::nullopt;
+  if (at->version != kMainRef && RequireRef(*table, at->version).kind != RefKind::kBranch)
+    return std::nullopt;
+  return resolver.Find(
+      {{std::string(sql::kCatalogName), table->name->space, table->name->name, "branch_" + at->version}},
+      Privilege::kSelect);
 }
 
 // "t$files", or t.files where t is no namespace.
@@ -58,13 +112,17 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
                                           .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
   }
   const sql::Name qualified{{space, name}};
-  if (const auto found = resolver.Find(qualified, Privilege::kSelect)) return ToRelation(*found, as_of);
+  if (const auto found = resolver.Find(qualified, Privilege::kSelect)) {
+    if (const auto branch = FindBranchInTransaction(resolver, *found, as_of)) return ToRelation(*branch, {});
+    return ToRelation(*found, as_of);
+  }
   if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
   throw resolver.NotFound(qualified);
 }
 
 engine::ViewRelation RelationOf(const OpenView& view) {
   const ViewDefinition& definition = view.definition;
+  if (definition.dialect != kOwnDialect) return ForeignRelation(view);
   // Offsets in the view's text mean nothing in the running script.
   sql::SqlText query = sql::ParseQuery(definition.sql).Text();
   std::vector<sql::SqlText> columns;

@@ -34,9 +34,20 @@ std::string PathLabel(const Format& format, const std::string& location) {
   return fmt::format("{}.`{}`", format.Name(), location);
 }
 
+Error NotAdopted(const TableName& name) {
+  return {ErrorCode::kReadOnly,
+          {.what = fmt::format("{} was registered, and may still belong to another catalog", name.ToString()),
+           .next = fmt::format("once nothing else writes to it, adopt it with ALTER TABLE {} ADOPT",
+                               name.ToString())}};
+}
+
 Resolver::Resolver(Catalog& catalog, const Formats& formats, Principal principal,
-                   std::function<std::string(std::size_t)> locate)
-    : catalog_(catalog), formats_(formats), principal_(principal), locate_(std::move(locate)) {}
+                   const Cancellation& cancellation, std::function<std::string(std::size_t)> locate)
+    : catalog_(catalog),
+      formats_(formats),
+      principal_(principal),
+      cancellation_(cancellation),
+      locate_(std::move(locate)) {}
 
 Resolver::~Resolver() = default;
 
@@ -63,7 +74,8 @@ std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privileg
   if (const Format* format = PathFormat(name)) return OpenByPath(*format, NormalizeLocation(name.parts[1]));
   const std::optional<CatalogEntry> entry = FindEntry(name, privilege);
   if (!entry) return std::nullopt;
-  if (entry->view) return OpenView{entry->name, *entry->view};
+  if (entry->IsView()) return OpenView{entry->name, catalog_.OpenView(entry->name)};
+  if (privilege != Privilege::kSelect) MakeWritable(entry->name);
   return Open(*entry);
 }
 
@@ -224,6 +236,20 @@ std::optional<OpenTable> Resolver::OpenByPath(const Format& format, const std::s
   const std::shared_ptr<Table> table = format.OpenByPath(location);
   if (!table) return std::nullopt;
   return Pin({label, std::nullopt, table, table->Latest()});
+}
+
+// Nobody else has a claim to a table that moved with its lake, so its first write adopts it.
+void Resolver::MakeWritable(const TableName& name) {
+  const Standing standing = catalog_.StandingOf(name);
+  if (standing == Standing::kOwn) return;
+  if (standing == Standing::kBorrowed) throw NotAdopted(name);
+  if (FindPinned(name.ToString())) {
+    throw Error(ErrorCode::kReadOnly,
+                {.what = fmt::format("this lake was copied or moved, and {} was read before it was adopted",
+                                     name.ToString()),
+                 .next = fmt::format("run ALTER TABLE {} ADOPT first", name.ToString())});
+  }
+  catalog_.Adopt(name, cancellation_);
 }
 
 OpenTable Resolver::Open(const CatalogEntry& entry) {

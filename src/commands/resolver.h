@@ -51,10 +51,13 @@ using Resolved = std::variant<OpenTable, OpenView>;
 // delta.`loc`.
 std::string PathLabel(const Format& format, const std::string& location);
 
+// For a write to a table that is Standing::kBorrowed.
+Error NotAdopted(const TableName& name);
+
 class Resolver {
  public:
   // `locate` puts an offset in the running script into words.
-  Resolver(Catalog& catalog, const Formats& formats, Principal principal,
+  Resolver(Catalog& catalog, const Formats& formats, Principal principal, const Cancellation& cancellation,
            std::function<std::string(std::size_t)> locate);
   ~Resolver();
 
@@ -109,6 +112,7 @@ class Resolver {
   std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
   std::optional<Resolved> LookWithSelector(const sql::Name& name, Privilege privilege);
   std::optional<OpenTable> OpenByPath(const Format& format, const std::string& location);
+  void MakeWritable(const TableName& name);
   OpenTable Open(const CatalogEntry& entry);
   std::optional<OpenTable> FindPinned(const std::string& label) const;
   OpenTable Pin(OpenTable table);
@@ -118,6 +122,7 @@ class Resolver {
   Catalog& catalog_;
   const Formats& formats_;
   Principal principal_;
+  const Cancellation& cancellation_;
   Audit audit_;
   std::function<std::string(std::size_t)> locate_;
   std::string current_namespace_{kDefaultNamespace};

@@ -7,7 +7,6 @@
 #include "sql/parse_refs.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
-#include "sql/respell.h"
 #include "sql/statements.h"
 
 namespace lochan::sql {
@@ -64,25 +63,6 @@ CreateSchema ParseCreateSchema(Cursor& cursor) {
   }
 }
 
-CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
-  CreateView view;
-  view.if_exists = AcceptIfNotExists(cursor, if_exists);
-  view.name = cursor.ExpectName("a view's name");
-  if (cursor.Peek().Is("(")) {
-    cursor.ExpectEach([&view](Cursor& item) {
-      view.column_names.push_back(item.ExpectIdentifier("a column's name"));
-      RefuseAny(item, "a view's column with ", {{"COMMENT", "leave it out"}});
-    });
-  }
-  if (cursor.Accept("COMMENT")) view.comment = cursor.ExpectString("a comment");
-  RefuseAny(cursor, "CREATE VIEW ... ",
-            {{"TBLPROPERTIES", "leave it out"}, {"USING", "use CREATE VIEW ... AS SELECT * FROM 'file'"}});
-  cursor.Expect("AS");
-  view.source = cursor.Source();
-  view.query = RespellQuery(cursor.TakeRest());
-  return view;
-}
-
 SetProperties ParseSetProperties(Cursor& cursor, Name table) {
   const Cursor start = cursor;
   SetProperties set{.table = std::move(table)};
@@ -113,7 +93,6 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"ADD FORMAT"},
              {"DROP FORMAT"},
              {"CLUSTER BY", "use WRITE ORDERED BY"},
-             {"ADOPT"},
              {"OWNER TO"},
              {"SET OWNER"},
              {"SET LOCATION"},
@@ -130,24 +109,19 @@ Statement ParseAlterTable(Cursor& cursor) {
   const bool if_exists = cursor.Accept("IF EXISTS");
   Name table = cursor.ExpectName("a table's name");
   if (if_exists)
-    RefuseAny(cursor, "ALTER TABLE IF EXISTS ... ", {{"RENAME TO"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
+    RefuseAny(cursor, "ALTER TABLE IF EXISTS ... ",
+              {{"RENAME TO"}, {"ADOPT"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
   if (cursor.Accept("RENAME TO"))
     return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
+  if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
   RefuseOtherAlterations(cursor);
   std::vector<Alteration> alterations = AcceptAlterations(cursor);
   if (alterations.empty())
     cursor.FailExpecting("ADD, DROP, RENAME, ALTER COLUMN, REPLACE, WRITE, SET or UNSET");
   return AlterTable{.table = std::move(table), .if_exists = if_exists, .alterations = std::move(alterations)};
-}
-
-Rename ParseAlterView(Cursor& cursor) {
-  Name view = cursor.ExpectName("a view's name");
-  RefuseAny(cursor, "ALTER VIEW ... ", {{"AS", "use CREATE OR REPLACE VIEW"}, {"SET"}, {"UNSET"}});
-  cursor.Expect("RENAME TO");
-  return {.only_view = true, .from = std::move(view), .to = cursor.ExpectName("a new name")};
 }
 
 }  // namespace
@@ -210,7 +184,7 @@ Statement ParseTruncate(Cursor& cursor) {
 Statement ParseComment(Cursor& cursor) {
   cursor.Expect("ON");
   if (cursor.Accept("COLUMN")) return ParseColumnComment(cursor);
-  RefuseAny(cursor, "COMMENT ON ", {{"VIEW", "use CREATE OR REPLACE VIEW"}});
+  if (cursor.Accept("VIEW")) return ParseViewComment(cursor);
   if (!cursor.Accept("TABLE")) FailAtOtherObject(cursor, "COMMENT ON", "TABLE");
   Name table = cursor.ExpectName("a table's name");
   cursor.Expect("IS");

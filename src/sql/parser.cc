@@ -51,6 +51,7 @@ Statement ParseStatement(Cursor& cursor) {
   }
   if (cursor.Accept("REPLACE TABLE")) return ParseCreateTable(cursor, IfExists::kReplace);
   if (LooksAtShow(cursor)) return ParseShow(cursor);
+  if (const auto control = AcceptTransactionControl(cursor)) return *control;
   RefuseKnownStatement(cursor);
   return ParseQueryOrChange(cursor);
 }

@@ -13,18 +13,11 @@ void RefuseAny(const Cursor& cursor, std::string_view prefix, std::initializer_l
 }
 
 void RefuseKnownStatement(const Cursor& cursor) {
-  constexpr std::string_view kAtomic =
-      "each statement commits by itself, whole or not at all; RESTORE undoes one";
   constexpr std::string_view kBuiltIn = "Parquet, CSV, JSON, Iceberg and Delta are built in";
   constexpr std::string_view kAlwaysFresh = "every statement reads a table's latest version, so leave it out";
   constexpr std::string_view kUseParam = "pass values with --param NAME=VALUE, and write :NAME";
   RefuseAny(cursor, "",
             {
-                {"BEGIN", kAtomic},
-                {"START TRANSACTION", kAtomic},
-                {"COMMIT", kAtomic},
-                {"ROLLBACK", kAtomic},
-                {"ABORT", kAtomic},
                 {"OPTIMIZE", "INSERT OVERWRITE t SELECT * FROM t rewrites a table's files"},
                 {"VACUUM"},
                 {"ERASE", "DELETE removes rows from the latest version only"},

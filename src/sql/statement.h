@@ -153,11 +153,24 @@ struct CreateTable {
 struct CreateView {
   Name name;
   IfExists if_exists = IfExists::kFail;
+  bool must_exist = false;  // ALTER VIEW ... AS.
   bool temporary = false;
   std::vector<std::string> column_names;
-  std::string comment;
+  std::vector<std::string> column_comments;  // One for each name.
+  Properties properties;                     // COMMENT is "comment".
   SqlText query;
   std::string source;  // The query as typed, with its parameters filled in.
+};
+
+// ALTER VIEW of properties, and COMMENT ON VIEW.
+struct AlterView {
+  Name view;
+  Properties set;
+  std::vector<std::string> unset;
+};
+
+struct Adopt {
+  Name table;
 };
 
 struct Drop {
@@ -376,9 +389,9 @@ struct CallProcedure {
   std::vector<Argument> arguments;
 };
 
-using Statement =
-    std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
-                 Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert, Update, Delete,
-                 Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, CallProcedure, TransactionControl>;
+using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
+                               CreateView, AlterView, Adopt, Drop, Truncate, Rename, AlterTable,
+                               SetProperties, UnsetProperties, Insert, Update, Delete, Merge, CopyInto,
+                               Restore, PutRef, DropRef, MergeBranch, CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

@@ -15,6 +15,10 @@ Statement ParseDrop(Cursor& cursor);
 Statement ParseAlter(Cursor& cursor);
 Statement ParseTruncate(Cursor& cursor);
 Statement ParseComment(Cursor& cursor);
+// From after the word VIEW.
+CreateView ParseCreateView(Cursor& cursor, IfExists if_exists);
+Statement ParseAlterView(Cursor& cursor);
+AlterView ParseViewComment(Cursor& cursor);
 // From after the word TABLE.
 CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists);
 // Takes IF NOT EXISTS, if it is there.

@@ -113,9 +113,7 @@ void Register(Context& context, const sql::CreateTable& create, Table& table) {
                                      table.Location()),
                  .next = "give only USING and LOCATION to register it, or choose another location"});
   }
-  const TableName name = context.resolver.QualifyNew(create.name);
-  context.catalog.RegisterTable(name, table);
-  context.sink.Outcome(fmt::format("registered {} table {}", table.GetFormat().Name(), name.ToString()));
+  RegisterAs(context, create.name, table);
 }
 
 const Format& FormatOf(Context& context, const sql::CreateTable& create) {

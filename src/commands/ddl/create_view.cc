@@ -1,10 +1,17 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+#include <utility>
+
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
+#include "commands/new_table.h"
 
 namespace lochan::commands {
 namespace {
+
+constexpr const char* kCommentKey = "comment";
 
 // Binds the query, so that a view that could never be read is refused now.
 void CheckQuery(Context& context, const sql::CreateView& create, const TableName& name) {
@@ -35,13 +42,36 @@ std::vector<std::string> QueryColumns(Context& context, const sql::CreateView& c
   return names;
 }
 
+// Other engines go by these.
+std::vector<Field> Columns(Context& context, const sql::CreateView& create) {
+  std::vector<Field> columns = context.engine.DescribeAsFields("SELECT * FROM (" + create.query + ")");
+  Schema schema;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!create.column_names.empty()) {
+      columns[i].name = create.column_names[i];
+      columns[i].comment = create.column_comments[i];
+    }
+    AddStoredColumn(schema, std::move(columns[i]), context.formats.Default());
+  }
+  return schema.columns;
+}
+
+void SetProperties(ViewDefinition& view, const Properties& properties) {
+  for (const auto& [key, value] : properties)
+    (key == kCommentKey ? view.comment : view.properties[key]) = value;
+}
+
 ViewDefinition Define(Context& context, const sql::CreateView& create, const TableName& name) {
   CheckQuery(context, create, name);
-  return {.sql = create.source,
-          .default_namespace = context.resolver.CurrentNamespace(),
-          .column_names = create.column_names,
-          .comment = create.comment,
-          .query_columns = QueryColumns(context, create)};
+  ViewDefinition view{.sql = create.source,
+                      .default_namespace = context.resolver.CurrentNamespace(),
+                      .column_names = create.column_names,
+                      .query_columns = QueryColumns(context, create)};
+  // A temporary view may have types that no table can.
+  if (!create.temporary || !std::ranges::all_of(create.column_comments, &std::string::empty))
+    view.columns = Columns(context, create);
+  SetProperties(view, create.properties);
+  return view;
 }
 
 void CreateTemporary(Context& context, const sql::CreateView& create) {
@@ -61,9 +91,39 @@ void CreateTemporary(Context& context, const sql::CreateView& create) {
   context.sink.Outcome(fmt::format("created temporary view {}", DisplayName(name.name)));
 }
 
+void Edit(Context& context, const sql::Name& name, const std::function<void(ViewDefinition&)>& edit) {
+  if (context.resolver.IsTemporaryView(name)) {
+    throw Error(ErrorCode::kUnsupported, {.what = "a temporary view cannot be altered",
+                                          .next = "use CREATE OR REPLACE TEMPORARY VIEW"});
+  }
+  const TableName stored = context.resolver.ResolveEntry(name, Privilege::kModify).name;
+  context.catalog.AlterView(stored, edit);
+  context.sink.Outcome("altered " + stored.ToString());
+}
+
+void ChangeQuery(Context& context, const sql::CreateView& create) {
+  const ViewDefinition changed = Define(context, create, context.resolver.QualifyNew(create.name));
+  Edit(context, create.name, [&](ViewDefinition& view) {
+    const ViewDefinition old = std::exchange(view, changed);
+    view.comment = old.comment;
+    view.properties = old.properties;
+  });
+}
+
 }  // namespace
 
+void Run(Context& context, const sql::AlterView& alter) {
+  Edit(context, alter.view, [&](ViewDefinition& view) {
+    SetProperties(view, alter.set);
+    for (const std::string& key : alter.unset) {
+      if (key == kCommentKey) view.comment.clear();
+      view.properties.erase(key);
+    }
+  });
+}
+
 void Run(Context& context, const sql::CreateView& create) {
+  if (create.must_exist) return ChangeQuery(context, create);
   if (create.temporary) return CreateTemporary(context, create);
   if (context.resolver.FindEntry(create.name, Privilege::kCreate) && create.if_exists == sql::IfExists::kSkip)
     return;

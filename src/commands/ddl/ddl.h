@@ -11,6 +11,8 @@ void Run(Context& context, const sql::CreateSchema& create);
 void Run(Context& context, const sql::DropSchema& drop);
 void Run(Context& context, const sql::CreateTable& create);
 void Run(Context& context, const sql::CreateView& create);
+void Run(Context& context, const sql::AlterView& alter);
+void Run(Context& context, const sql::Adopt& adopt);
 void Run(Context& context, const sql::Drop& drop);
 void Run(Context& context, const sql::Rename& rename);
 void Run(Context& context, const sql::AlterTable& alter);
@@ -19,6 +21,9 @@ void Run(Context& context, const sql::UnsetProperties& unset);
 
 // Returns false, and does nothing, if the namespace exists. Throws kInvalid for a reserved name.
 bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Properties& properties = {});
+
+// Names a table that was opened by path.
+void RegisterAs(Context& context, const sql::Name& name, Table& table);
 
 // Commits the definition that `edit` makes of the table's, if it differs.
 void Alter(Context& context, const sql::Name& name,

@@ -23,6 +23,7 @@ std::set<std::string> OwnFiles(Table& table, ObjectStore& store) {
 }
 
 void Purge(Context& context, const CatalogEntry& entry) {
+  if (context.catalog.StandingOf(entry.name) == Standing::kBorrowed) throw NotAdopted(entry.name);
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
   const std::set<std::string> files = OwnFiles(*table, store);
@@ -48,15 +49,15 @@ void Run(Context& context, const sql::Drop& drop) {
       drop.if_exists ? context.resolver.FindEntry(drop.name, Privilege::kModify)
                      : context.resolver.ResolveEntry(drop.name, Privilege::kModify);
   if (!entry) return;
-  const std::string kind = entry->view ? "view" : "table";
-  if (wants_view != entry->view.has_value()) {
+  const std::string kind = entry->IsView() ? "view" : "table";
+  if (wants_view != entry->IsView()) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is a {}", entry->name.ToString(), kind),
                                       .next = "use DROP " + ToUpper(kind)});
   }
-  if (drop.purge && !entry->view) return Purge(context, *entry);
+  if (drop.purge && !entry->IsView()) return Purge(context, *entry);
   context.catalog.Drop(entry->name);
-  context.sink.Outcome(
-      fmt::format("dropped {} {}{}", kind, entry->name.ToString(), entry->view ? "" : "; its files remain"));
+  context.sink.Outcome(fmt::format("dropped {} {}{}", kind, entry->name.ToString(),
+                                   entry->IsView() ? "" : "; its files remain"));
 }
 
 }  // namespace lochan::commands

@@ -12,6 +12,7 @@
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/arguments.h"
 #include "commands/procedures/expire_snapshots.h"
+#include "commands/procedures/register_table.h"
 #include "commands/procedures/versions.h"
 
 namespace lochan::commands {
@@ -53,6 +54,7 @@ const std::vector<Procedure>& Procedures() {
         {"clean_expired_metadata", kBoolean, kOptional}}},
       {"fast_forward", FastForward, {table, {"branch"}, {"to"}}},
       {"publish_changes", PublishChanges, {table, {"wap_id"}}},
+      {"register_table", RegisterTable, {table, {"metadata_file", kString}}},
       {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},
       {"rollback_to_timestamp", RollbackToTimestamp, {table, {"timestamp", kTimestamp}}},
       {"set_current_snapshot",

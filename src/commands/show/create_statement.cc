@@ -15,6 +15,13 @@ std::string CommentClause(std::string_view separator, const std::string& comment
   return comment.empty() ? "" : fmt::format("{}COMMENT {}", separator, sql::QuoteString(comment));
 }
 
+std::string PropertiesClause(const Properties& properties) {
+  std::vector<std::string> lines;
+  for (const auto& [key, value] : properties)
+    lines.push_back(fmt::format("  {} = {}", sql::QuoteString(key), sql::QuoteString(value)));
+  return lines.empty() ? "" : fmt::format("\nTBLPROPERTIES (\n{})", fmt::join(lines, ",\n"));
+}
+
 std::string DeclaredType(const Type& type);
 
 // What follows a field's name.
@@ -65,12 +72,7 @@ std::string CreateStatement(const OpenTable& table) {
   text += CommentClause("\n", definition.comment);
   if (table.name) text += "\nLOCATION " + sql::QuoteString(table.table->Location());
 
-  std::vector<std::string> properties;
-  for (const auto& [key, value] : ShownProperties(definition)) {
-    properties.push_back(fmt::format("  {} = {}", sql::QuoteString(key), sql::QuoteString(value)));
-  }
-  if (!properties.empty()) text += fmt::format("\nTBLPROPERTIES (\n{})", fmt::join(properties, ",\n"));
-  return text;
+  return text + PropertiesClause(ShownProperties(definition));
 }
 
 std::string CreateStatement(const OpenView& view) {
@@ -79,10 +81,16 @@ std::string CreateStatement(const OpenView& view) {
                          ? "CREATE TEMPORARY VIEW " + DisplayName(view.name.name)
                          : "CREATE VIEW " + view.name.ToString();
   std::vector<std::string> columns;
-  columns.reserve(definition.column_names.size());
-  for (const std::string& name : definition.column_names) columns.push_back(DisplayName(name));
+  const bool names_columns = !definition.column_names.empty() || definition.dialect != kOwnDialect;
+  if (definition.columns.empty()) {
+    for (const std::string& name : definition.column_names) columns.push_back(DisplayName(name));
+  } else if (names_columns) {
+    for (const Field& column : definition.columns)
+      columns.push_back(DisplayName(column.name) + CommentClause(" ", column.comment));
+  }
   if (!columns.empty()) text += fmt::format(" ({})", fmt::join(columns, ", "));
-  return text + CommentClause("\n", definition.comment) + "\nAS " + definition.sql;
+  return text + CommentClause("\n", definition.comment) + PropertiesClause(definition.properties) + "\nAS " +
+         definition.sql;
 }
 
 std::vector<std::string> PartitionTerms(const TableDefinition& definition) {

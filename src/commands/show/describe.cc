@@ -17,6 +17,24 @@ namespace {
 using enum TypeKind;
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
+// Our views take their types from their tables as those are now. Other engines' keep the recorded ones.
+std::vector<Field> ColumnsOf(Context& context, const OpenView& view) {
+  const Schema recorded{.columns = view.definition.columns};
+  if (view.definition.dialect != kOwnDialect) return recorded.columns;
+  std::vector<Field> columns =
+      context.engine.DescribeAsFields("SELECT * FROM " + context.engine.Lend(RelationOf(view)));
+  for (Field& column : columns) {
+    if (const Field* known = recorded.FindColumn(column.name)) column.comment = known->comment;
+  }
+  return columns;
+}
+
+std::string PropertiesText(const Properties& properties) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : properties) pairs.push_back(key + "=" + value);
+  return fmt::format("[{}]", fmt::join(pairs, ","));
+}
+
 std::vector<Row> ColumnRows(const std::vector<Field>& columns) {
   std::vector<Row> rows;
   rows.reserve(columns.size());
@@ -29,8 +47,7 @@ std::vector<Row> ColumnRows(const std::vector<Field>& columns) {
 std::vector<Row> ColumnRows(Context& context, const Resolved& subject) {
   if (const auto* table = std::get_if<OpenTable>(&subject))
     return ColumnRows(table->snapshot->Definition().schema.columns);
-  return ColumnRows(context.engine.DescribeAsFields(
-      "SELECT * FROM " + context.engine.Lend(RelationOf(std::get<OpenView>(subject)))));
+  return ColumnRows(ColumnsOf(context, std::get<OpenView>(subject)));
 }
 
 engine::ListedRelation ColumnListing(std::vector<Row> rows) {
@@ -41,22 +58,22 @@ engine::ListedRelation ColumnListing(std::vector<Row> rows) {
 
 Facts FactsOf(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
-  std::vector<std::string> properties;
-  for (const auto& [key, value] : ShownProperties(definition)) properties.push_back(key + "=" + value);
   return {{"Name", table.label},
           {"Type", "TABLE"},
           {"Provider", std::string(table.table->GetFormat().Name())},
           {"Location", table.table->Location()},
           {"Partitioning", fmt::format("{}", fmt::join(PartitionTerms(definition), ", "))},
           {"Comment", definition.comment},
-          {"Table Properties", fmt::format("[{}]", fmt::join(properties, ","))}};
+          {"Table Properties", PropertiesText(ShownProperties(definition))}};
 }
 
 Facts FactsOf(const OpenView& view) {
   return {{"Name", view.name.name},
           {"Type", "VIEW"},
           {"Comment", view.definition.comment},
-          {"View Text", view.definition.sql}};
+          {"View Text", view.definition.sql},
+          {"View Dialect", view.definition.dialect},
+          {"Table Properties", PropertiesText(view.definition.properties)}};
 }
 
 }  // namespace

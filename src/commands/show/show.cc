@@ -43,9 +43,10 @@ ListedRelation Schemas(Context& context, const sql::Show& show) {
 ListedRelation Tables(Context& context, const sql::Show& show) {
   std::vector<Row> rows;
   for (const CatalogEntry& entry : context.resolver.List(context.resolver.ResolveNamespace(show.name))) {
-    if ((show.kind == Kind::kViews && !entry.view) || !IsLike(entry.name.name, show.argument)) continue;
-    rows.push_back(
-        {{entry.name.space}, {entry.name.name}, {std::string(entry.view ? "view" : entry.format->Name())}});
+    if ((show.kind == Kind::kViews && !entry.IsView()) || !IsLike(entry.name.name, show.argument)) continue;
+    rows.push_back({{entry.name.space},
+                    {entry.name.name},
+                    {std::string(entry.IsView() ? "view" : entry.format->Name())}});
   }
   for (const auto& [key, view] : context.resolver.TemporaryViews()) {
     if (IsLike(view.name.name, show.argument)) rows.push_back({{}, {view.name.name}, {"temporary view"}});
@@ -54,9 +55,12 @@ ListedRelation Tables(Context& context, const sql::Show& show) {
                  std::move(rows));
 }
 
-ListedRelation TableProperties(const OpenTable& table, const std::optional<std::string>& wanted) {
+ListedRelation TableProperties(const Resolved& subject, const std::optional<std::string>& wanted) {
+  const auto* table = std::get_if<OpenTable>(&subject);
+  const Properties properties = table != nullptr ? ShownProperties(table->snapshot->Definition())
+                                                 : std::get<OpenView>(subject).definition.properties;
   std::vector<Row> rows;
-  for (const auto& [key, value] : ShownProperties(table.snapshot->Definition())) {
+  for (const auto& [key, value] : properties) {
     if (!wanted || key == *wanted) rows.push_back({{key}, {value}});
   }
   return Listing({Column("name", kString), Column("value", kString)}, std::move(rows));
@@ -91,7 +95,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kTables:
     case Kind::kViews: return Tables(context, show);
     case Kind::kCreateTable: return CreateTable(subject());
-    case Kind::kProperties: return TableProperties(table(), show.argument);
+    case Kind::kProperties: return TableProperties(subject(), show.argument);
     case Kind::kPartitions: return Partitions(table());
     case Kind::kExtended: return DescribeExtended(context, subject());
     case Kind::kDetail: return DescribeDetail(table());

@@ -14,6 +14,7 @@
 #include "engine/duck/own_types.h"
 #include "engine/duck/parquet_io.h"
 #include "engine/duck/plan_guards.h"
+#include "engine/duck/spark_meaning.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
@@ -56,6 +57,7 @@ struct Engine::State {
     RegisterShowFunction(instance);
     RegisterStoreFunction(instance);
     RegisterOwnTypes(instance);
+    RegisterSparkMeaning(instance);
     RegisterTransformFunction(instance);
     AttachLakeCatalog(utc);
     parquet = MakeParquetIo(instance);

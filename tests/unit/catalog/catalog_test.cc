@@ -74,16 +74,30 @@ TEST_F(CatalogTest, AViewKeepsItsWords) {
   const ViewDefinition view{.sql = "SELECT 'é', ?",
                             .default_namespace = "silver",
                             .column_names = {"a,b", "", "%2C"},
-                            .comment = "c"};
+                            .comment = "c",
+                            .properties = {{"k", "v"}}};
   EXPECT_EQ(CodeOf([&] { catalog_->CreateView(name, view, OnExisting::kFail); }), kAlreadyExists);
   catalog_->CreateView(name, view, OnExisting::kReplace);
 
-  const CatalogEntry entry = Connect()->Find(name).value();
-  EXPECT_EQ(entry.format, nullptr);
-  EXPECT_EQ(entry.view->sql, view.sql);
-  EXPECT_EQ(entry.view->default_namespace, "silver");
-  EXPECT_EQ(entry.view->column_names, view.column_names);
-  EXPECT_EQ(entry.view->comment, "c");
+  EXPECT_TRUE(Connect()->Find(name)->IsView());
+  EXPECT_EQ(Connect()->OpenView(name), view);
+  catalog_->Drop(name);
+  EXPECT_THAT(memory_.Locations(), IsEmpty());
+}
+
+TEST_F(CatalogTest, ReadsAndUpgradesSchemaVersion1) {
+  catalog_->CreateNamespace("raw", {});
+  RunSql(
+      options_,
+      {"DROP TABLE lochan_loans", "UPDATE lochan_schema SET version = 1",
+       "INSERT INTO lochan_entries VALUES ('raw', 'v', 'view', '', 'SELECT 2', 'raw', 'a%2Cb,', 'c', '')"});
+  const TableName name{"raw", "v"};
+  EXPECT_EQ(catalog_->OpenView(name),
+            (ViewDefinition{
+                .sql = "SELECT 2", .default_namespace = "raw", .column_names = {"a,b"}, .comment = "c"}));
+  AddView(*catalog_, name, OnExisting::kReplace);
+  EXPECT_EQ(catalog_->OpenView(name).sql, "SELECT 1");
+  EXPECT_THAT(Names(*catalog_, "raw"), ElementsAre("v"));
 }
 
 TEST_F(CatalogTest, ReadOnlyNeverWrites) {
@@ -106,7 +120,7 @@ TEST_F(CatalogTest, ReadOnlyNeverWrites) {
 
 TEST_F(CatalogTest, RefusesALaterSchemaVersion) {
   AddView(*catalog_, name_);
-  RunSql(options_, {"UPDATE lochan_schema SET version = 2"});
+  RunSql(options_, {"UPDATE lochan_schema SET version = 3"});
   EXPECT_EQ(CodeOf([&] { catalog_->Find(name_); }), kUnsupported);
   EXPECT_EQ(CodeOf([&] { catalog_->Drop(name_); }), kUnsupported);
 }
@@ -153,11 +167,13 @@ TEST_F(CatalogTest, TakesUpAFileThatAnOlderEngineMade) {
   EXPECT_EQ(catalog_->FindNamespace("raw"), "raw");
 }
 
-TEST_F(CatalogTest, AnotherEnginesIcebergViewIsRefusedByName) {
+TEST_F(CatalogTest, AViewWhoseFileIsMissingCanStillBeDropped) {
   catalog_->CreateNamespace("raw", {});
   RunSql(options_,
          {"INSERT INTO iceberg_tables VALUES ('lochan', 'raw', 'v', '/v/metadata/m.json', NULL, 'VIEW')"});
-  EXPECT_EQ(CodeOf([&] { Open(*catalog_, {"raw", "v"}); }), kUnsupported);
+  EXPECT_EQ(CodeOf([&] { catalog_->OpenView({"raw", "v"}); }), kCorrupt);
+  catalog_->Drop({"raw", "v"});
+  EXPECT_THAT(Names(*catalog_, "raw"), IsEmpty());
 }
 
 TEST_F(CatalogTest, SeveralIcebergCommitsLandTogetherOrNotAtAll) {
@@ -377,17 +393,18 @@ TEST_P(CatalogContract, ACrashBeforeNamingDoesNotStopTheNextCreation) {
   }
 }
 
-TEST_P(CatalogContract, OnlyATableThatCommitsByPathCanBeRegistered) {
+TEST_P(CatalogContract, ARegisteredTableIsBorrowedIfItsCommitsNeedACatalog) {
   const std::shared_ptr<Table> by_path = format_.OpenByPath(Create(name_)->Location());
   const auto register_it = [&] { catalog_->RegisterTable({"default", "again"}, *by_path); };
-  if (&format_ == &formats_.iceberg) {
-    EXPECT_EQ(CodeOf(register_it), kUnsupported);
-    return;
-  }
   EXPECT_EQ(CodeOf(register_it), kInvalid);
   catalog_->Drop(name_);
   register_it();
   EXPECT_EQ(Open(*catalog_, {"default", "again"})->Uuid(), by_path->Uuid());
+  catalog_->Rename({"default", "again"}, name_);
+  EXPECT_EQ(catalog_->StandingOf(name_),
+            &format_ == &formats_.iceberg ? Standing::kBorrowed : Standing::kOwn);
+  catalog_->Adopt(name_, cancellation_);
+  EXPECT_EQ(catalog_->StandingOf(name_), Standing::kOwn);
 }
 
 }  // namespace

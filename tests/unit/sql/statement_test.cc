@@ -261,7 +261,7 @@ TEST(Show, WordsOfTheStatementCanNameTables) {
 
 TEST(Refusals, NameTheFeature) {
   for (const auto& [text, feature] : std::vector<std::pair<std::string, std::string>>{
-           {"BEGIN", "BEGIN"},
+           {"SAVEPOINT a", "SAVEPOINT"},
            {"optimize t", "OPTIMIZE"},
            {"GRANT SELECT ON TABLE t TO ROLE r", "GRANT"},
            {"PRAGMA version", "PRAGMA"},

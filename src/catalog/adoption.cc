@@ -1,0 +1,129 @@
+#include "catalog/adoption.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "formats/iceberg/iceberg_table.h"
+#include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/relocation.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+using Kind = StoredEntry::Kind;
+using Metadata = std::shared_ptr<const iceberg::TableMetadata>;
+
+Metadata MetadataOf(Table& table) { return iceberg::AsIceberg(*table.Latest()).Metadata(); }
+
+// The same file under the folder that the table itself names, if a link leads to that.
+std::string Unlinked(Table& table, const iceberg::TableMetadata& metadata) {
+  if (!metadata.location.starts_with('/') && !metadata.location.starts_with("file:")) return metadata.file;
+  const std::string recorded = NormalizeLocation(metadata.location);
+  std::error_code absent;
+  if (!IsWithin(metadata.file, table.Location()) ||
+      !std::filesystem::equivalent(recorded, table.Location(), absent))
+    return metadata.file;
+  return recorded + metadata.file.substr(table.Location().size());
+}
+
+// A later metadata file in the table's folder, as far as the folder alone tells. Null if there is none.
+Metadata FindNewer(Table& table, const iceberg::TableMetadata& metadata) {
+  try {
+    const std::shared_ptr<Table> in_folder = table.GetFormat().OpenByPath(table.Location());
+    Metadata newest = in_folder && in_folder->Uuid() == table.Uuid() ? MetadataOf(*in_folder) : nullptr;
+    return newest && newest->last_updated_ms > metadata.last_updated_ms ? newest : nullptr;
+  } catch (const Error& error) {
+    // Naming a file is the way out of a folder that is ambiguous or damaged.
+    if (error.Code() != ErrorCode::kInvalid && error.Code() != ErrorCode::kCorrupt) throw;
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+void Adoption::Register(const TableName& name, Table& table) {
+  StoredEntry entry{.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location())};
+  std::optional<Loan> loan;
+  if (&table.GetFormat() == &formats_.iceberg) {
+    const Metadata metadata = MetadataOf(table);
+    entry = {.name = name, .kind = Kind::kIceberg, .location = Unlinked(table, *metadata)};
+    loan = FindNewer(table, *metadata) ? Loan::kOfEarlierVersion : Loan::kOfNewestVersion;
+  }
+  CatalogTransaction catalog(database_, Access::kWrite);
+  catalog.RequireFree(name);
+  places_.RequireUnshared(catalog, table.Location(), ErrorCode::kInvalid);
+  places_.Settle(catalog, entry, ErrorCode::kInvalid);
+  if (loan) catalog.InsertLoan(entry, *loan);
+  catalog.Commit();
+}
+
+Standing Adoption::StandingOf(CatalogTransaction& catalog, const StoredEntry& entry) const {
+  if (entry.kind == Kind::kView) return Standing::kOwn;
+  if (catalog.FindLoan(entry)) return Standing::kBorrowed;
+  return places_.PresentLocation(catalog, entry) == entry.location ? Standing::kOwn : Standing::kMoved;
+}
+
+std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellation& cancellation) {
+  database_.RequireWritable();
+  std::optional<CatalogTransaction> catalog(std::in_place, database_, Access::kRead);
+  const StoredEntry entry = catalog->Require(name);
+  if (StandingOf(*catalog, entry) == Standing::kOwn) return {};
+  const std::optional<Loan> loan = catalog->FindLoan(entry);
+  const std::string location = places_.PresentLocation(*catalog, entry);
+  catalog.reset();
+
+  const std::shared_ptr<Table> table = OpenByPath(entry, location);
+  if (entry.kind == Kind::kDelta) {
+    Take(entry, location);
+    return {};
+  }
+  std::vector<std::string> notices;
+  Metadata metadata = MetadataOf(*table);
+  if (const Metadata newer = loan ? FindNewer(*table, *metadata) : nullptr) {
+    const bool follows = loan == Loan::kOfNewestVersion;
+    notices.push_back((follows ? "the table was written to after it was registered, and is now as in "
+                               : "the table stays as it was registered, without the later commits in ") +
+                      newer->file);
+    if (follows) metadata = newer;
+  }
+  iceberg::Relocation relocation(iceberg::AsIceberg(*table->Latest()).Files(), table->Location(), services_);
+  const Metadata moved = relocation.Write(metadata, cancellation);
+  try {
+    Take(entry, moved->file);
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kCommitUnknown) relocation.Discard();
+    throw;
+  }
+  for (const std::string& notice : relocation.AfterPublish(*pointers_.Link(entry.name), *moved))
+    notices.push_back(notice);
+  return notices;
+}
+
+std::shared_ptr<Table> Adoption::OpenByPath(const StoredEntry& entry, const std::string& location) const {
+  const bool is_delta = entry.kind == Kind::kDelta;
+  if (auto table = is_delta ? formats_.delta.OpenByPath(location) : formats_.iceberg.OpenByPath(location))
+    return table;
+  throw Error(ErrorCode::kNotFound,
+              {.what = fmt::format("the {} of table {} is missing", is_delta ? "Delta log" : "metadata file",
+                                   entry.name.ToString()),
+               .where = location,
+               .next = "put its files back, or forget it with DROP TABLE"});
+}
+
+void Adoption::Take(const StoredEntry& entry, const std::string& location) {
+  CatalogTransaction catalog(database_, Access::kWrite);
+  const std::optional<StoredEntry> stored = catalog.Find(entry.name);
+  if (!stored || stored->location != entry.location) {
+    throw Error(ErrorCode::kConflict,
+                {.what = fmt::format("another writer changed {}", entry.name.ToString())});
+  }
+  catalog.DeleteLoan(entry);
+  places_.Repoint(catalog, entry, location);
+  catalog.Commit();
+}
+
+}  // namespace lochan

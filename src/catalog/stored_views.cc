@@ -1,0 +1,90 @@
+// A view's file is small, so it is written while the catalog is locked, and no change to a view loses a race.
+#include "catalog/stored_views.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "formats/iceberg/view_metadata.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+StoredEntry RequireView(CatalogTransaction& catalog, const TableName& name) {
+  StoredEntry entry = catalog.Require(name);
+  if (entry.kind == StoredEntry::Kind::kView) return entry;
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is a table, not a view", entry.name.ToString())});
+}
+
+// As in Iceberg's library a view keeps its properties, except those that describe the old query.
+void Replace(ViewDefinition& view, ViewDefinition replacement) {
+  for (const char* key : {"spark.query-column-names", "engine_version"}) view.properties.erase(key);
+  replacement.properties.merge(view.properties);
+  view = std::move(replacement);
+}
+
+}  // namespace
+
+ViewDefinition StoredViews::Open(const TableName& name) {
+  CatalogTransaction catalog(database_, Access::kRead);
+  const StoredEntry entry = RequireView(catalog, name);
+  if (entry.view_in_row) return *entry.view_in_row;
+  return iceberg::ReadView(services_.store, places_.PresentLocation(catalog, entry)).current;
+}
+
+void StoredViews::Create(const TableName& name, const ViewDefinition& view, OnExisting on_existing) {
+  CatalogTransaction catalog(database_, Access::kWrite);
+  const std::optional<StoredEntry> old = catalog.Find(name);
+  if (old && old->kind == StoredEntry::Kind::kView && on_existing == OnExisting::kReplace) {
+    if (!old->view_in_row)
+      return Rewrite(catalog, *old, [&](ViewDefinition& stored) { Replace(stored, view); });
+    catalog.Delete(*old);
+  }
+  const TableName stored = catalog.RequireFree(name);
+  const std::string file = iceberg::WriteView(
+      {.uuid = services_.ids.NewUuid(), .location = places_.Choose(catalog, stored)}, view, services_);
+  places_.Settle(catalog, {.name = stored, .kind = StoredEntry::Kind::kView, .location = file},
+                 ErrorCode::kInvalid);
+  catalog.Commit();
+}
+
+void StoredViews::Alter(const TableName& name, const std::function<void(ViewDefinition&)>& edit) {
+  CatalogTransaction catalog(database_, Access::kWrite);
+  const StoredEntry entry = RequireView(catalog, name);
+  if (entry.view_in_row) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("{} was made by an earlier Lochan, and has no metadata file to alter",
+                                     entry.name.ToString()),
+                 .next = "make it again with CREATE OR REPLACE VIEW"});
+  }
+  Rewrite(catalog, entry, edit);
+}
+
+void StoredViews::Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
+                          const std::function<void(ViewDefinition&)>& edit) {
+  StoredEntry next = entry;
+  next.location = places_.PresentLocation(catalog, entry);
+  iceberg::ViewMetadata metadata = iceberg::ReadView(services_.store, next.location);
+  ViewDefinition view = metadata.current;
+  edit(view);
+  if (view == metadata.current) return;
+  // The file's own word for it is stale in a lake that was copied.
+  metadata.location = NormalizeLocation(FolderOf(next));
+  places_.Repoint(catalog, entry, iceberg::WriteView(std::move(metadata), view, services_));
+  catalog.Commit();
+}
+
+void StoredViews::DeleteFiles(const std::string& metadata_file) {
+  ObjectStore& store = services_.store;
+  try {
+    if (!places_.IsInWarehouse(metadata_file)) return;
+    for (const std::string& file : iceberg::FilesOfView(store, iceberg::ReadView(store, metadata_file)))
+      store.Delete(file);
+    store.RemoveEmptyFolders(
+        std::string(FolderOf({.kind = StoredEntry::Kind::kView, .location = metadata_file})));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the view is gone all the same.
+  }
+}
+
+}  // namespace lochan

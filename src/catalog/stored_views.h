@@ -1,0 +1,34 @@
+// The catalog's side of views: for each, a pointer to its current metadata file, kept among those of Iceberg
+// tables. Thread-safe.
+#pragma once
+
+#include <functional>
+
+#include "catalog/table_places.h"
+
+namespace lochan {
+
+// Each method does what its namesake in Catalog says.
+class StoredViews {
+ public:
+  StoredViews(SqliteDatabase& database, const TablePlaces& places, const Services& services)
+      : database_(database), places_(places), services_(services) {}
+
+  ViewDefinition Open(const TableName& name);
+  void Create(const TableName& name, const ViewDefinition& view, OnExisting on_existing);
+  void Alter(const TableName& name, const std::function<void(ViewDefinition&)>& edit);
+
+  // For a view that has just lost its name. Files outside the warehouse stay, since a copy of the catalog may
+  // need them, and so do those that cannot be read or deleted.
+  void DeleteFiles(const std::string& metadata_file);
+
+ private:
+  void Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
+               const std::function<void(ViewDefinition&)>& edit);
+
+  SqliteDatabase& database_;
+  const TablePlaces& places_;
+  Services services_;
+};
+
+}  // namespace lochan

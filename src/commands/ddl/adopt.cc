@@ -1,0 +1,34 @@
+// Takes in a table that was made elsewhere: first by name, and then for writing.
+#include <fmt/format.h>
+
+#include "commands/ddl/ddl.h"
+#include "table/transaction.h"
+
+namespace lochan::commands {
+
+void RegisterAs(Context& context, const sql::Name& name, Table& table) {
+  if (context.resolver.GetTransaction() != nullptr) throw NotInTransaction("registering a table");
+  const TableName stored = context.resolver.QualifyNew(name);
+  context.catalog.RegisterTable(stored, table);
+  const bool is_borrowed = context.catalog.StandingOf(stored) == Standing::kBorrowed;
+  context.sink.Outcome(fmt::format(
+      "registered {} table {}{}", table.GetFormat().Name(), stored.ToString(),
+      is_borrowed ? fmt::format("; it is read-only until ALTER TABLE {} ADOPT", stored.ToString()) : ""));
+}
+
+void Run(Context& context, const sql::Adopt& adopt) {
+  if (context.resolver.PathFormat(adopt.table) != nullptr) {
+    throw Error(ErrorCode::kInvalid, {.what = "only a table that has a name can be adopted",
+                                      .next = "give it one with CALL system.register_table"});
+  }
+  const CatalogEntry entry = context.resolver.ResolveEntry(adopt.table, Privilege::kModify);
+  const std::string label = entry.name.ToString();
+  if (entry.IsView()) throw Error(ErrorCode::kInvalid, {.what = label + " is a view, not a table"});
+  if (context.catalog.StandingOf(entry.name) == Standing::kOwn)
+    return context.sink.Outcome(label + " belongs to this catalog already");
+  for (const std::string& notice : context.catalog.Adopt(entry.name, context.cancellation))
+    context.sink.Warning(notice);
+  context.sink.Outcome("adopted " + label);
+}
+
+}  // namespace lochan::commands

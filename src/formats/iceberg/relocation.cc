@@ -1,0 +1,124 @@
+#include "formats/iceberg/relocation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "formats/iceberg/json_reader.h"
+#include "formats/iceberg/metadata_folder.h"
+#include "formats/iceberg/properties.h"
+#include "formats/iceberg/schema_json.h"
+#include "storage/location.h"
+
+namespace lochan::iceberg {
+namespace {
+
+// The object with another value for `key`.
+std::string With(const std::string& object, std::string_view key, const std::string& json) {
+  const JsonDocument document(object, "metadata");
+  return JsonObject().Members(document.Root().MembersOtherThan({key})).Raw(key, json).Finish();
+}
+
+bool IsLocal(std::string_view location) { return location.starts_with('/') || location.starts_with("file:"); }
+
+// With its file anywhere else, the table may be a copy in a layout that we could not follow.
+void RequireMetadataInPlace(const TableMetadata& metadata) {
+  const std::string folder = MetadataFolder(metadata.properties, metadata.location);
+  if (IsWithin(metadata.file, folder) || IsWithin(metadata.file, metadata.location)) return;
+  throw Error(
+      ErrorCode::kInvalid,
+      {.what = fmt::format("the metadata file lies apart from its table, which it places at {}",
+                           metadata.location),
+       .where = metadata.file,
+       .next = "register a file that lies in the folder `metadata` of the table, or of a whole copy of it"});
+}
+
+}  // namespace
+
+std::shared_ptr<const TableMetadata> Relocation::Write(std::shared_ptr<const TableMetadata> metadata,
+                                                       const Cancellation& cancellation) {
+  has_moved_ = !IsLocal(metadata->location) || NormalizeLocation(metadata->location) != folder_;
+  if (!has_moved_) {
+    RequireMetadataInPlace(*metadata);
+    return metadata;
+  }
+  try {
+    TableMetadata next = Move(*metadata, cancellation);
+    next.file = NewMetadataLocation(next, metadata->file, services_.ids);
+    moved_.Store(next.file, MetadataJson(next));
+    moved_.Flush();
+    return std::make_shared<const TableMetadata>(std::move(next));
+  } catch (const Error&) {
+    Discard();
+    throw;
+  }
+}
+
+std::vector<std::string> Relocation::AfterPublish(CatalogLink& link, const TableMetadata& metadata) const {
+  std::vector<std::string> notices;
+  if (const auto& shared = moved_.FileOutside()) {
+    notices.push_back(
+        fmt::format("the table shares files outside its folder with its original, such as {}", *shared));
+  }
+  try {
+    if (has_moved_) UpdateVersionHint(files_, link, metadata);
+  } catch (const Error& error) {
+    notices.push_back(fmt::format("the table was adopted, but upkeep after that failed: {}", error.what()));
+  }
+  return notices;
+}
+
+TableMetadata Relocation::Move(const TableMetadata& old, const Cancellation& cancellation) {
+  TableMetadata metadata = old;
+  metadata.location = folder_;
+  metadata.last_updated_ms = std::max(services_.clock.NowMs(), old.last_updated_ms + 1);
+  if (metadata.uuid.empty()) metadata.uuid = services_.ids.NewUuid();
+  MoveProperties(metadata.properties);
+  for (auto& snapshot : metadata.snapshots) {
+    cancellation.ThrowIfRequested();
+    snapshot = std::make_shared<const SnapshotInfo>(Move(*snapshot));
+  }
+  for (auto* statistics : {&metadata.statistics, &metadata.partition_statistics}) {
+    for (StatisticsFile& file : *statistics) {
+      file.path = moved_.Path(file.path);
+      file.json = With(file.json, "statistics-path", JsonString(file.path));
+    }
+  }
+  // Engines delete the files that drop out of this log.
+  metadata.metadata_log.clear();
+  for (const MetadataLogEntry& entry : old.metadata_log) {
+    if (auto file = moved_.Inside(entry.file)) metadata.metadata_log.push_back({entry.timestamp_ms, *file});
+  }
+  metadata.metadata_log.push_back({old.last_updated_ms, old.file});
+  if (metadata.format_version == 1) {
+    metadata.others.emplace_back("schema", old.SchemaWithId(old.current_schema_id).json);
+    const JsonDocument spec(old.SpecWithId(old.default_spec_id).json, "partition spec");
+    metadata.others.emplace_back("partition-spec", spec.Root().At("fields").Raw());
+  }
+  return metadata;
+}
+
+SnapshotInfo Relocation::Move(SnapshotInfo snapshot) {
+  if (snapshot.manifest_list) {
+    snapshot.manifest_list = moved_.ManifestList(*snapshot.manifest_list).path;
+    snapshot.json = With(snapshot.json, "manifest-list", JsonString(*snapshot.manifest_list));
+    return snapshot;
+  }
+  for (std::string& manifest : snapshot.manifests) manifest = moved_.Manifest(manifest).path;
+  snapshot.json = With(snapshot.json, "manifests", JsonArray(snapshot.manifests, JsonString));
+  return snapshot;
+}
+
+// A folder outside the table's is still the original's.
+void Relocation::MoveProperties(Properties& properties) const {
+  for (const char* key :
+       {kMetadataPathKey, "write.data.path", "write.object-storage.path", "write.folder-storage.path"}) {
+    const auto property = properties.extract(key);
+    if (!property) continue;
+    if (auto folder = moved_.Inside(JoinLocation(property.mapped(), "")))
+      properties[key] = NormalizeLocation(*folder);
+  }
+}
+
+}  // namespace lochan::iceberg
