@@ -125,6 +125,8 @@ void RegisterOwnTypes(duckdb::DatabaseInstance& database) {
   duckdb::ExtensionLoader loader(database, "lochan");
   duckdb::ExtensionCallback::Register(duckdb::DBConfig::GetConfig(database),
                                       duckdb::make_shared_ptr<TypeNames>());
+  loader.RegisterCastFunction(VoidType(), LogicalType::INTEGER,
+                              duckdb::BoundCastInfo(duckdb::DefaultCasts::ReinterpretCast), 1);
   RegisterZonedNanosCasts(loader);
   RegisterVariantFunctions(loader);
   RegisterSpatialFunctions(loader);

@@ -169,7 +169,8 @@ void RegisterVariantFunctions(duckdb::ExtensionLoader& loader) {
   const LogicalType text = LogicalType::VARCHAR;
   for (const LogicalType& type : CastableTypes()) {
     RegisterCast<ToVariant>(loader, type, any_value);
-    RegisterCast<FromVariant>(loader, any_value, type);
+    // Functions of JSON take a variant too.
+    RegisterCast<FromVariant>(loader, any_value, type, type.IsJSONType() ? 1 : -1);
   }
   // Or the stand-in for every struct would forbid it.
   RegisterCast<FromVariant>(loader, any_value, any_value, 0);

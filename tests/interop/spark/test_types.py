@@ -26,13 +26,16 @@ def rows(first):
 def test_variants(lake, spark, shreds):
     lake.sql(f"""CREATE TABLE t (id INT, v VARIANT) TBLPROPERTIES ('write.parquet.shred-variants' = '{shreds}');
         INSERT INTO t VALUES {rows(0)}, (5, NULL)""")
-    spark.sql(f"INSERT INTO t SELECT /*+ COALESCE(1) */ * FROM VALUES {rows(10)}, (15, NULL)")
+    # Spark shreds a file only if its variants are all of one kind.
+    source = f"INSERT INTO t SELECT /*+ COALESCE(1) */ * FROM VALUES {rows(10)}, (15, NULL)"
+    spark.sql(f"{source} WHERE col1 NOT IN (13, 14)", f"{source} WHERE col1 = 13", f"{source} WHERE col1 = 14")
     paths = [column.path for file in lake.path.rglob("*.parquet") for column in pq.ParquetFile(file).schema]
     assert any("typed_value" in path for path in paths) == (shreds == "true")
     expected = [*map(json.loads, DOCUMENTS), None] * 2
     assert texts(lake, "v") == texts(spark, "v") == expected
     spark.agrees("""SELECT id, try_variant_get(v, '$.n', 'bigint') AS n, variant_get(v, '$.o.x[1]', 'int') AS x,
-        variant_get(v, '$.l[1].k', 'string') AS k, v:o::string AS o, is_variant_null(v) AS nothing FROM t""")
+        variant_get(v, '$.l[1].k', 'string') AS k, v:o::string AS o, is_variant_null(v) AS nothing
+        FROM t ORDER BY id""")
     lake.sql("UPDATE t SET id = id + 1")
     spark.sql("UPDATE t SET id = id + 1")
     assert texts(lake, "v") == texts(spark, "v") == expected
@@ -51,7 +54,7 @@ def test_typed_and_nested_variants(lake, spark):
     found = spark.agrees("""SELECT id, variant_get(v, '$.raw', 'binary') AS raw,
         variant_get(s.v, '$.on_day', 'date') AS d,
         variant_get(v, '$.at_utc', 'timestamp_ltz') AS t, variant_get(m['k'], '$.price', 'decimal(5,2)') AS price,
-        to_json(transform(l, x -> variant_get(x, '$.price', 'string'))) AS prices FROM t""")
+        to_json(transform(l, x -> variant_get(x, '$.price', 'string'))) AS prices FROM t ORDER BY id""")
     assert [row[1] for row in found] == ["00ff"] * 3
 
 
@@ -68,14 +71,15 @@ def test_shapes(lake, spark):
         CREATE TABLE ours AS SELECT * FROM t""")
     spark.sql("DELETE FROM ours WHERE id = 3")
     for table, count in [("t", 3), ("ours", 2)]:
-        assert len(spark.agrees(f"SELECT id, st_asbinary(g) AS g, st_asbinary(e) AS e FROM {table}")) == count
+        query = f"SELECT id, st_asbinary(g) AS g, st_asbinary(e) AS e FROM {table} ORDER BY id"
+        assert len(spark.agrees(query)) == count
     assert spark.value("SELECT DISTINCT st_srid(g) FROM ours") == 3857
 
 
 def test_void(lake, spark):
     lake.sql("CREATE TABLE t (id INT, later VOID); INSERT INTO t VALUES (1, NULL)")
     spark.sql("INSERT INTO t VALUES (2, NULL)")
-    assert sorted(spark.agrees("SELECT id, later IS NULL AS empty FROM t")) == [[1, True], [2, True]]
+    assert spark.agrees("SELECT id, later IS NULL AS empty FROM t ORDER BY id") == [[1, True], [2, True]]
 
 
 def test_nanoseconds_through_the_java_library(lake, spark):
@@ -93,3 +97,14 @@ def test_nanoseconds_through_the_java_library(lake, spark):
         }
         return found;""")
     assert found == "2017-11-16T22:31:08.000001001 1969-12-31T23:59:59.999999999Z"
+
+
+def test_variants_in_avro_files(lake, spark):
+    lake.sql("CREATE TABLE t (id INT, v VARIANT)")
+    spark.sql(
+        "ALTER TABLE t SET TBLPROPERTIES ('write.format.default' = 'avro')",
+        f"INSERT INTO t VALUES {rows(0)}, (5, NULL)",
+    )
+    assert list(lake.path.rglob("data/*.avro"))
+    assert texts(lake, "v") == [*map(json.loads, DOCUMENTS), None]
+    assert lake.value("SELECT id FROM t WHERE v:rare::DOUBLE = 0.05") == 1

@@ -267,7 +267,7 @@ TEST(Refusals, NameTheFeature) {
            {"PRAGMA version", "PRAGMA"},
            {"ATTACH 'x.db'", "ATTACH"},
            {"CREATE TABLE t (a INT, CONSTRAINT c CHECK (a > 0))", "CONSTRAINT"},
-           {"CREATE TABLE t (a TIMESTAMP(9))", "fraction digits"},
+           {"CREATE TABLE t (a TIMESTAMP(12))", "fraction digits"},
            {"CREATE TABLE t SHALLOW CLONE u", "SHALLOW CLONE"},
            {"CREATE TABLE t (a INT) CLUSTER BY (a)", "CLUSTER BY"},
            {"CREATE TABLE t WITH (format = 'ORC') AS SELECT 1", "orc"},
