@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -174,18 +176,23 @@ class CsvReader final : public Reader {
 
   std::vector<Rows> Read(Care care, const Destination& destination) override {
     RowsBuilder tidy;
-    std::vector<const CsvFile*> untidy;
+    // By the columns that they leave to their defaults.
+    std::map<std::set<FieldId>, std::vector<const CsvFile*>> untidy;
     for (const CsvFile& file : files_) {
       if (file.layout.names.empty()) continue;
       const std::vector<Binding> bindings = Bind(file, destination);
       if (care != Care::kRewrite && IsTidy(file, bindings)) {
         AddTidy(file, bindings, tidy);
       } else {
-        untidy.push_back(&file);
+        untidy[LeftToDefaults(bindings, destination)].push_back(&file);
       }
     }
     std::vector<Rows> rows = tidy.Finish();
-    if (!untidy.empty()) rows.push_back(Rewrite(untidy, destination));
+    for (const auto& [defaulted, files] : untidy) {
+      std::vector<Field> columns = destination.columns;
+      std::erase_if(columns, [&](const Field& column) { return defaulted.contains(column.id); });
+      rows.push_back(Rewrite(files, {columns, destination.origins}));
+    }
     return rows;
   }
 
@@ -293,11 +300,22 @@ class CsvReader final : public Reader {
       }
     }
     for (const Field& column : destination.columns) {
-      if (column.required && std::ranges::count(bindings, &column, &Binding::column) == 0) {
+      if (column.required && !column.write_default &&
+          std::ranges::count(bindings, &column, &Binding::column) == 0) {
         throw MissingValue(column.name).At(header);
       }
     }
     return bindings;
+  }
+
+  static std::set<FieldId> LeftToDefaults(const std::vector<Binding>& bindings,
+                                          const Destination& destination) {
+    std::set<FieldId> ids;
+    for (const Field& column : destination.columns) {
+      if (column.write_default && std::ranges::count(bindings, &column, &Binding::column) == 0)
+        ids.insert(column.id);
+    }
+    return ids;
   }
 
   bool IsTidy(const CsvFile& file, const std::vector<Binding>& bindings) const {

@@ -11,6 +11,7 @@
 #include "commands/load/json_records.h"
 #include "commands/load/reader.h"
 #include "engine/row_writer.h"
+#include "table/defaults.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -135,6 +136,9 @@ class Surveyor {
 bool IsTidy(const Shape& shape, const Type& type);
 
 bool AreTidy(const Shape& shape, const std::vector<Field>& fields) {
+  // The engine does not tell a key that is absent from one that is null.
+  if (std::ranges::any_of(fields, [](const Field& field) { return field.write_default.has_value(); }))
+    return false;
   return !shape.too_wide && std::ranges::all_of(shape.fields, [&](const Shape& member) {
     const auto field = std::ranges::find(fields, member.name, &Field::name);
     return field != fields.end() && !member.irregular && IsTidy(member, field->type);
@@ -153,6 +157,16 @@ bool IsTidy(const Shape& shape, const Type& type) {
   if (type.kind == TypeKind::kDecimal && shape.scalars.WholeDigits() + type.scale > kExactDigits)
     return false;
   return shape.scalars.CastsTo(type, kDecimalPoint);
+}
+
+// The engine takes the bytes of a JSON string for a binary value.
+std::string DefaultText(const Value& value, const Type& type) {
+  if (type.kind != TypeKind::kBinary && type.kind != TypeKind::kFixed) return ToText(value, type);
+  if (simdjson::validate_utf8(std::get<std::string>(value))) return std::get<std::string>(value);
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("a load of JSON cannot store the default X'{}', which is not text",
+                                   ToText(value, type)),
+               .next = "give that column a value, or null, in each object"});
 }
 
 // Writes rows as JSON Lines with the table's names, and each value as a string that casts to its type.
@@ -186,7 +200,7 @@ class Rewriter {
 
   void WriteStruct(json::object object, const std::vector<Field>& fields, const Shape& shape,
                    const std::string& prefix) {
-    std::vector<bool> filled(fields.size());
+    std::vector<std::optional<bool>> filled(fields.size());  // Nullopt for an absent key.
     line_ += '{';
     for (json::field member : object) {
       const std::string_view key = member.unescaped_key();
@@ -200,10 +214,44 @@ class Rewriter {
           Write(member.value(), field->type, shape.Seen(key), prefix + field->name);
       line_ += ',';
     }
-    Close('}');
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (fields[i].required && !filled[i]) throw MissingValue(prefix + fields[i].name);
+      const Field& field = fields[i];
+      if (!filled[i] && field.write_default) {
+        WriteMember({field.name}, {}, DefaultOf(field, DefaultKind::kWrite), field.type);
+      } else if (field.required && filled[i] != true) {
+        throw MissingValue(prefix + field.name);
+      }
     }
+    Close('}');
+  }
+
+  void WriteMember(const Cell& key, const Type& key_type, const Cell& value, const Type& type) {
+    WriteDefault(key, key_type);
+    line_ += ':';
+    WriteDefault(value, type);
+    line_ += ',';
+  }
+
+  void WriteDefault(const Cell& cell, const Type& type) {
+    if (!cell.items) {
+      if (!IsNull(cell.value)) return AppendJsonString(DefaultText(cell.value, type), line_);
+      line_ += "null";
+      return;
+    }
+    const std::vector<Field>& parts = type.children;
+    line_ += type.kind == TypeKind::kList ? '[' : '{';
+    for (std::size_t i = 0; i < cell.items->size(); ++i) {
+      const Cell& item = (*cell.items)[i];
+      if (type.kind == TypeKind::kStruct) {
+        WriteMember({parts[i].name}, {}, item, parts[i].type);
+      } else if (type.kind == TypeKind::kMap) {
+        WriteMember(item.items.value()[0], parts[0].type, item.items.value()[1], parts[1].type);
+      } else {
+        WriteDefault(item, parts[0].type);
+        line_ += ',';
+      }
+    }
+    Close(type.kind == TypeKind::kList ? ']' : '}');
   }
 
   void WriteMap(json::object object, const Type& type, const Shape& shape, const std::string& column) {

@@ -34,7 +34,8 @@ duckdb::Value ToDuckCell(const Cell& cell, const Type& type) {
 
 void FillField(const LogicalType& given, duckdb::Vector& stored, duckdb::idx_t count,
                std::span<const std::size_t> places, const duckdb::Value& value) {
-  if (places.empty() || !given.IsNested()) return;
+  // A type with an alias, such as VARIANT, is one value, although it is held as a struct.
+  if (places.empty() || !given.IsNested() || given.HasAlias()) return;
   stored.Flatten(count);
   if (given.id() != LogicalTypeId::STRUCT) {
     // A map is a list of structs, where a list's element is the list's one part.

@@ -87,8 +87,7 @@ bool NeedsRefit(const Column& stored, const Field& field) {
   bool has_any = false;
   for (const Field& child : field.type.children) {
     const auto part = FindPart(parts, child);
-    if (part == parts.end() ? child.type.IsNested() && child.initial_default : NeedsRefit(*part, child))
-      return true;
+    if (part == parts.end() ? child.initial_default.has_value() : NeedsRefit(*part, child)) return true;
     has_any |= part != parts.end();
   }
   return !has_any;

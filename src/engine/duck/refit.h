@@ -1,6 +1,6 @@
 // Converts nested columns of a data file to the table's types, by field ids, where DuckDB's own mapping
-// cannot. That loses the NULLs of a struct none of whose stored fields is left, and those around a nested
-// default.
+// cannot. That loses a struct's NULLs if it reads none of the stored fields: if none is left, or if a query
+// wants only a field that has a default.
 #pragma once
 
 #include <map>

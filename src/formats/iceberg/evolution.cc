@@ -43,6 +43,8 @@ class EvolutionCheck {
   void Run() const {
     if (before_.columns != schema_.columns) {
       CheckFields(schema_.columns);
+      std::set<std::string> dotted;
+      CheckNamesDiffer(schema_.columns, "", dotted);
       // The reference implementation binds every spec, old ones too, to the current schema.
       for (const SpecInfo& spec : base_.specs) {
         for (const PartitionField& field : spec.fields) CheckNameIsFree(field);
@@ -71,6 +73,19 @@ class EvolutionCheck {
                                                               schema_.DottedName(field.id))});
       }
       CheckFields(field.type.children);
+    }
+  }
+
+  // The reference implementation finds fields by their dotted names.
+  static void CheckNamesDiffer(const std::vector<Field>& fields, const std::string& prefix,
+                               std::set<std::string>& seen) {
+    for (const Field& field : fields) {
+      const std::string name = prefix + field.name;
+      if (!seen.insert(name).second) {
+        throw Error(ErrorCode::kInvalid, {.what = fmt::format("'{}' would name two fields", name),
+                                          .next = "choose a name with no dot in it"});
+      }
+      CheckNamesDiffer(field.type.children, name + ".", seen);
     }
   }
 
