@@ -1,5 +1,7 @@
 """Each metadata table has the columns and the values that Spark gives it, whichever engine wrote the table."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 OF_ONE_VERSION = ["files", "data_files", "delete_files", "entries", "partitions", "manifests", "position_deletes"]
@@ -94,3 +96,28 @@ def test_partition_bounds_are_spelled_alike(spark):
                   TBLPROPERTIES ('format-version' = '1') AS SELECT {select}""")
     for kind in ["manifests", "entries"]:
         assert same_rows(spark, f"default.t.{kind}") == 1
+
+
+def test_position_deletes_in_every_file_format_and_with_their_rows(lake, spark):
+    lake.sql("""CREATE TABLE t TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')
+                AS SELECT id, [id] AS items FROM range(5) r(id)""")
+    for position, file_format in enumerate(["orc", "avro"]):
+        spark.sql(f"ALTER TABLE t SET TBLPROPERTIES ('write.delete.format.default' = '{file_format}')")
+        spark.sql(f"DELETE FROM t WHERE id = {position}")
+        assert same_rows(spark, "default.t.position_deletes") == position + 1
+
+    # Iceberg no longer writes the deleted row beside its position, but still reads it.
+    def field(field_id, name, kind):
+        return pa.field(name, kind, metadata={"PARQUET:field_id": str(field_id)})
+
+    row = pa.struct([field(1, "id", pa.int64()), field(2, "items", pa.list_(field(3, "element", pa.int64())))])
+    columns = [("file_path", 2147483546, pa.string()), ("pos", 2147483545, pa.int64()), ("row", 2147483544, row)]
+    schema = pa.schema(field(field_id, name, kind) for name, field_id, kind in columns)
+    path, data_file = lake.folder / "deletes.parquet", lake.value("SELECT file_path FROM t.data_files")
+    pq.write_table(pa.table([[data_file], [3], [{"id": 3, "items": [3]}]], schema=schema), path)
+    spark.java(f"""Table table = catalog.loadTable(TableIdentifier.of("default", "t"));
+                   table.newRowDelta().addDeletes(FileMetadata.deleteFileBuilder(table.spec()).ofPositionDeletes()
+                       .withInputFile(table.io().newInputFile("{path}")).withRecordCount(1).build()).commit();""")
+    assert same_rows(spark, "default.t.position_deletes") == 3
+    assert lake.value("SELECT row FROM t.position_deletes WHERE pos = 3") == {"id": 3, "items": [3]}
+    assert spark.agrees("SELECT id FROM t ORDER BY id") == [[2], [4]]
