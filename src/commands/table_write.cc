@@ -5,12 +5,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "commands/history/replay.h"
 #include "commands/transactions.h"
 #include "engine/defaults.h"
 #include "table/commit.h"
 #include "table/lineage.h"
-#include "table/pending.h"
 #include "table/pruning.h"
 
 namespace lochan::commands {
@@ -18,7 +16,7 @@ namespace {
 
 bool ChangesNothing(const Change& change) {
   return change.added.empty() && change.removed.empty() && change.deleted.empty() && !change.definition &&
-         !change.restore_to && !change.progress && !change.edit && change.summary.empty();
+         !change.restore_to && !change.progress && change.summary.empty();
 }
 
 // Whether old rows may go to new files, with a lineage that can be read.
@@ -115,22 +113,6 @@ void TableWrite::RemoveAll() {
 void TableWrite::RestoreTo(VersionId version) {
   change_.restore_to = version;
   DependOn({});
-}
-
-bool TableWrite::Replay(const Snapshot& from, const Snapshot& to) {
-  // A transaction that is rolled back deletes the files that it added.
-  if (context_.resolver.GetTransaction() != nullptr)
-    throw Error(ErrorCode::kUnsupported, {.what = "a transaction cannot merge or cherry-pick versions"});
-  const std::optional<Difference> difference = target_.table->Diff(from, to);
-  if (!difference) return false;
-  const auto present = WithChange(target_.snapshot, std::make_shared<const Change>(change_));
-  std::optional<Change> replayed = ReplayOn(context_.engine, *present, *difference);
-  if (!replayed) return false;
-  const Operation operation = change_.operation;
-  change_ = Compose(*target_.snapshot, std::move(change_), *std::move(replayed)).change;
-  change_.operation = operation;
-  DependOn({});
-  return true;
 }
 
 void TableWrite::DependOn(Predicate rows) {

@@ -43,13 +43,9 @@ class TableWrite {
   // Closes the files that rows have been inserted into so far, and gives them.
   const std::vector<DataFile>& CloseFiles();
   void RestoreTo(VersionId version);
-  // Does what the commits between two snapshots did. Returns false, having done nothing, if the target has
-  // changed the same files.
-  bool Replay(const Snapshot& from, const Snapshot& to);
   void Record(WriterProgress progress) { change_.progress = std::move(progress); }
   // An entry for the summary of the new version, which is then made even if no row changes.
   void Note(const std::string& key, std::string value) { change_.summary[key] = std::move(value); }
-  void Attach(std::shared_ptr<const MetadataEdit> edit) { change_.edit = std::move(edit); }
 
   // Makes no commit if nothing changed. Throws kConflict after a lost race: see RetryLostRaces.
   void Commit();

@@ -7,11 +7,15 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "commands/commit_edit.h"
 #include "commands/history/branches.h"
 #include "commands/history/ref_names.h"
-#include "commands/table_write.h"
+#include "commands/history/replay.h"
+#include "table/changes.h"
+#include "table/pending.h"
 
 namespace lochan::commands {
 namespace {
@@ -30,6 +34,7 @@ struct Holdings {
   Holdings(const Ancestry& ancestry, std::optional<VersionId> head) {
     for (const VersionInfo* version : ancestry.LineOf(head)) {
       with_ancestors.insert(version->id);
+      is_whole = !version->parent;
       if (const auto source = ReadVersion(NoteOf(*version, kSourceVersionKey))) alone.insert(*source);
       for (const char* key : {kStagedIdKey, kPublishedIdKey}) staged_ids.insert(NoteOf(*version, key));
       const VersionInfo* merged = ancestry.Find(ReadVersion(NoteOf(*version, kMergedVersionKey)));
@@ -41,17 +46,47 @@ struct Holdings {
   std::set<VersionId> with_ancestors;
   std::set<VersionId> alone;  // Cherry-picked.
   std::set<std::string> staged_ids;
+  bool is_whole = true;  // Whether none of its line has expired.
 };
 
 // Versions that follow one another on a line, newest first.
 using Stretch = std::span<const VersionInfo* const>;
 
+// Throws kInvalid if too much has expired to tell.
+Difference ChangesIn(const OpenTable& main, Stretch stretch) {
+  const HasRefs& refs = RefsOf(main);
+  const VersionId newest = stretch.front()->id;
+  std::optional<Difference> difference =
+      stretch.size() == 1 ? dynamic_cast<const HasChanges&>(*main.table).ChangesOf(*main.snapshot, newest)
+                          : main.table->Diff(*refs.RowsOf(*main.snapshot, stretch.back()->parent),
+                                             *refs.RowsOf(*main.snapshot, newest));
+  if (difference) return *std::move(difference);
+  throw Refusal(fmt::format("cannot tell what version {} changed: its parent has expired", IdText(newest)),
+                "run its statement again on main");
+}
+
 // In one commit, oldest stretch first. Returns false, having changed nothing, if the main branch has changed
 // the same files.
-bool Replay(Context& /*context*/, const OpenTable& /*main*/, const std::vector<Stretch>& /*stretches*/,
-            const Properties& /*notes*/) {
-  throw Error(ErrorCode::kUnsupported,
-              {.what = "replaying changes on a main branch that has moved is not supported"});
+bool Replay(Context& context, const OpenTable& main, const std::vector<Stretch>& stretches,
+            Properties notes) {
+  const VersionId newest = stretches.back().front()->id;
+  CheckSharesColumns(main, newest);
+  Change change;
+  for (const Stretch stretch : stretches) {
+    const auto so_far = WithChange(main.snapshot, std::make_shared<const Change>(change));
+    std::optional<Change> step = ReplayOn(context.engine, *so_far, ChangesIn(main, stretch));
+    if (!step) return false;
+    change = Compose(*main.snapshot, std::move(change), *std::move(step)).change;
+  }
+  change.operation =
+      change.removed.empty() && change.deleted.empty() ? Operation::kAppend : Operation::kOverwrite;
+  change.edit = RefsOf(main).RequireVersion(newest);
+  // Any rival may be the same replay, so after one all is worked out anew.
+  change.read = Predicate();
+  change.summary = std::move(notes);
+  change.summary[kSourceVersionKey] = IdText(newest);
+  CommitChange(context, main, std::move(change));
+  return true;
 }
 
 // What `line` has and the main branch lacks, oldest stretch first.
@@ -62,7 +97,7 @@ std::vector<Stretch> MissingOf(const std::vector<const VersionInfo*>& line, cons
   if (end == line.end()) {
     // A branch of a table with no versions starts with an empty one.
     --end;
-    if ((*end)->parent || NoteOf(**end, "total-data-files") != "0") {
+    if (!held.is_whole || (*end)->parent || NoteOf(**end, "total-data-files") != "0") {
       throw Refusal(
           fmt::format("the branch '{}' and main have no common ancestor among the kept versions", branch),
           "copy its rows with INSERT or MERGE INTO, or move main with set_current_snapshot");
@@ -81,25 +116,22 @@ std::vector<Stretch> MissingOf(const std::vector<const VersionInfo*>& line, cons
 // Whether the main branch has, since the parent of `source`, added no file to a partition that `source`
 // wrote.
 bool HasLeftPartitionsAlone(const OpenTable& main, const VersionInfo& source) {
-  const HasRefs& refs = RefsOf(main);
-  const std::shared_ptr<const Snapshot> parent = refs.RowsOf(*main.snapshot, source.parent);
-  const std::optional<Difference> ours = main.table->Diff(*parent, *main.snapshot);
-  const std::optional<Difference> theirs = main.table->Diff(*parent, *refs.RowsOf(*main.snapshot, source.id));
-  return ours && theirs && std::ranges::none_of(ours->added, [&](const ScanTask& our) {
-           return std::ranges::any_of(theirs->added, [&](const ScanTask& their) {
+  const VersionInfo* const only = &source;
+  const Difference theirs = ChangesIn(main, {&only, 1});
+  const std::optional<Difference> ours =
+      main.table->Diff(*RefsOf(main).RowsOf(*main.snapshot, source.parent), *main.snapshot);
+  return ours && std::ranges::none_of(ours->added, [&](const ScanTask& our) {
+           return std::ranges::any_of(theirs.added, [&](const ScanTask& their) {
              return our.file.spec_id != their.file.spec_id || our.file.partition == their.file.partition;
            });
          });
 }
 
 // Spark's rule. Any other version was worked out from rows that the main branch may since have changed.
-void CheckPickable(const OpenTable& main, const Ancestry& ancestry, const VersionInfo& source) {
+void CheckPickable(const OpenTable& main, const VersionInfo& source) {
   const std::string refusal = fmt::format("cannot cherry-pick version {}: ", IdText(source.id));
-  if (source.parent && ancestry.Find(source.parent) == nullptr) {
-    throw Refusal(refusal + "its parent has expired", "copy its rows with INSERT ... VERSION AS OF");
-  }
   if (source.operation == "append") return;
-  if (NoteOf(source, "replace-partitions") != "true") {
+  if (NoteOf(source, kReplacesPartitionsKey) != "true") {
     throw Refusal(refusal + "it is not an append, an overwrite of whole partitions or a fast-forward",
                   "run its statement again on main, or use ALTER TABLE ... MERGE BRANCH");
   }
@@ -150,7 +182,7 @@ VersionId CherryPick(Context& context, const OpenTable& main, const Ancestry& an
     MoveBranch(context, main, kMainRef, source.id);
     return source.id;
   }
-  CheckPickable(main, ancestry, source);
+  CheckPickable(main, source);
   const VersionInfo* const only = &source;
   if (!Replay(context, main, {Stretch(&only, 1)},
               staged_id.empty() ? Properties() : Properties{{kPublishedIdKey, staged_id}})) {

@@ -54,15 +54,13 @@ bool IcebergRefs::AllowsAudits(const Snapshot& state) const {
   return FlagOf(AsIceberg(state).Metadata()->properties, kAuditsEnabledKey, false);
 }
 
-std::shared_ptr<const Snapshot> IcebergRefs::OnBranch(const Snapshot& state,
-                                                      lochan::Destination destination) const {
+std::shared_ptr<const Snapshot> IcebergRefs::OnBranch(const Snapshot& state, Destination destination) const {
   if (const auto ref = FindRef(state, destination.branch); ref && ref->kind == RefKind::kTag) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("'{}' is a tag, not a branch", destination.branch)});
   }
   const IcebergSnapshot& known = AsIceberg(state);
-  return std::make_shared<const IcebergSnapshot>(known.Files(), known.Metadata(),
-                                                 Destination{destination.branch, destination.staged_id});
+  return std::make_shared<const IcebergSnapshot>(known.Files(), known.Metadata(), std::move(destination));
 }
 
 // As the table would read if its main branch were there.

@@ -15,8 +15,7 @@ class IcebergRefs : public HasRefs {
  public:
   std::optional<Ref> FindRef(const Snapshot& state, const std::string& name) const final;
   bool AllowsAudits(const Snapshot& state) const final;
-  std::shared_ptr<const Snapshot> OnBranch(const Snapshot& state,
-                                           lochan::Destination destination) const final;
+  std::shared_ptr<const Snapshot> OnBranch(const Snapshot& state, Destination destination) const final;
   std::shared_ptr<const Snapshot> RowsOf(const Snapshot& state, std::optional<VersionId> version) const final;
   std::shared_ptr<const MetadataEdit> SetRef(const Snapshot& state, const std::string& name,
                                              const std::optional<Ref>& ref) const final;

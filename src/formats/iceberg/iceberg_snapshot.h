@@ -10,20 +10,10 @@
 #include "formats/iceberg/manifest_set.h"
 #include "formats/iceberg/metadata.h"
 #include "formats/iceberg/table_files.h"
+#include "table/refs.h"
 #include "table/table.h"
 
 namespace lochan::iceberg {
-
-// In the summary of a staged snapshot.
-inline constexpr const char* kWapIdKey = "wap.id";
-
-// Where the snapshot of a change goes.
-struct Destination {
-  // One that the table lacks starts from the main branch.
-  std::string branch = kMainBranch;
-  // If set, the snapshot is staged under this id, and the branch does not move.
-  std::optional<std::string> wap_id = {};
-};
 
 class IcebergSnapshot final : public Snapshot {
  public:

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <limits>
 #include <set>
-#include <unordered_set>
 #include <utility>
 
 #include "formats/iceberg/difference.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
+#include "formats/iceberg/snapshot_files.h"
 #include "formats/iceberg/summary.h"
 
 namespace lochan::iceberg {
@@ -66,7 +66,7 @@ std::shared_ptr<const Snapshot> IcebergTable::Latest() {
 
 std::shared_ptr<const Snapshot> IcebergTable::LatestOnBranchOf(const Snapshot& base) {
   const Destination& destination = AsIceberg(base).GetDestination();
-  if (destination.branch == kMainBranch && !destination.wap_id) return Latest();
+  if (destination.branch == kMainBranch && !destination.staged_id) return Latest();
   std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
   const auto ref = metadata->refs.find(destination.branch);
   if (ref == metadata->refs.end() ? AsIceberg(base).Metadata()->refs.contains(destination.branch)
@@ -109,20 +109,9 @@ std::vector<VersionInfo> IcebergTable::History() {
 void IcebergTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
   const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
   if (metadata->file.empty()) return;
-  const Schema no_columns;  // Only paths are wanted.
-  std::unordered_set<std::string> seen;
-  for (const auto& snapshot : metadata->snapshots) {
-    const ManifestSet manifests(files_, *metadata, snapshot.get(), no_columns);
-    manifests.VisitLive(
-        {.wants_manifest = [&](const ManifestFile& manifest) { return !seen.contains(manifest.path); }},
-        [&](const ManifestEntry& entry) { visit(entry.file.location); });
-    for (const ManifestFile& manifest : manifests.All()) {
-      if (seen.insert(manifest.path).second) visit(files_.Locate(manifest.path));
-    }
-    if (snapshot->manifest_list) visit(files_.Locate(*snapshot->manifest_list));
-  }
-  for (const StatisticsFile& file : metadata->statistics) visit(files_.Locate(file.path));
-  for (const StatisticsFile& file : metadata->partition_statistics) visit(files_.Locate(file.path));
+  VisitReachable(
+      *FilesOfSnapshots(files_, metadata, [](VersionId) { return true; }),
+      [&](const std::string& location, FileRole) { visit(location); }, Cancellation());
   if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit(hint);
   VisitMetadataFiles(metadata, visit);
 }

@@ -45,8 +45,8 @@ bool MakesSnapshot(const Change& change) {
 void CheckDestination(const Destination& destination, Operation operation) {
   // All branches have the same columns, and publishing takes only what a snapshot did to its parent.
   const bool replaces = operation == Operation::kReplace;
-  if (destination.wap_id ? replaces || operation == Operation::kRestore
-                         : replaces && destination.branch != kMainBranch) {
+  if (destination.staged_id ? replaces || operation == Operation::kRestore
+                            : replaces && destination.branch != kMainBranch) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("{} cannot be staged for an audit", replaces ? "REPLACE" : "RESTORE"),
                  .next = "use INSERT OVERWRITE, or RESET spark.wap.branch and spark.wap.id"});
@@ -145,19 +145,19 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
 
   void PlanSnapshot(const IcebergSnapshot& base, const IcebergSnapshot* parent, const Change& change) {
     const TableMetadata& metadata = *base.Metadata();
-    const auto& [branch, wap_id] = base.GetDestination();
+    const auto& [branch, staged_id] = base.GetDestination();
     CheckDestination(base.GetDestination(), change.operation);
     SnapshotInfo snapshot = WriteSnapshot(parent, Planned(metadata, change), change, services_, attempt_);
-    if (wap_id) {
+    if (staged_id) {
       Summary summary = SummaryOf(snapshot);
-      summary[kWapIdKey] = *wap_id;
+      summary[kStagedIdKey] = *staged_id;
       snapshot = WithSummary(std::move(snapshot), summary);
     }
     SnapshotRef head = metadata.refs.contains(branch) ? metadata.refs.at(branch) : SnapshotRef();
     if (metadata.refs.contains(branch)) commit_.requirements.emplace_back(AssertRef{branch, head});
     head.snapshot_id = snapshot.id;
     commit_.updates.emplace_back(AddSnapshot{std::make_shared<const SnapshotInfo>(std::move(snapshot))});
-    if (!wap_id) commit_.updates.emplace_back(SetSnapshotRef{branch, std::move(head)});
+    if (!staged_id) commit_.updates.emplace_back(SetSnapshotRef{branch, std::move(head)});
   }
 
   void PlanEdit(const TableMetadata& base, const Change& change) {
