@@ -4,6 +4,7 @@
 
 #include "catalog/sql_catalog.h"
 #include "commands/execute.h"
+#include "commands/history/table_changes.h"
 #include "commands/load/load.h"
 #include "commands/relations.h"
 #include "commands/show/show.h"
@@ -86,6 +87,12 @@ struct Session::State final : engine::Host {
     const auto aside = lake.engine.Connect(*this);
     commands::Context context = ContextOn(*aside);
     return commands::ListingOf(context, *show);
+  }
+
+  engine::ViewRelation Changes(const std::string& table, const engine::AsOf& first,
+                               const engine::AsOf& last) override {
+    commands::Context context = ContextOn(*connection);
+    return commands::TableChanges(context, table, first, last);
   }
 
   std::string Locate(std::size_t offset) const override {

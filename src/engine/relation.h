@@ -63,6 +63,8 @@ class Host {
   virtual Relation Resolve(const std::string& space, const std::string& name, const AsOf& as_of) = 0;
   // The rows of a SHOW or DESCRIBE that stands as a subquery.
   virtual ListedRelation Show(const std::string& statement) = 0;
+  // The query that table_changes stands for. `last` may be empty.
+  virtual ViewRelation Changes(const std::string& table, const AsOf& first, const AsOf& last) = 0;
   // A place in the running script, for an error's `where`.
   virtual std::string Locate(std::size_t source_offset) const = 0;
   virtual void ReportProgress(double fraction) = 0;

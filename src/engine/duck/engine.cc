@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
+#include "engine/duck/changes_function.h"
 #include "engine/duck/duck_connection.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
@@ -55,6 +56,7 @@ struct Engine::State {
     RegisterStoreFileSystem(instance, store);
     RegisterTableScan(instance);
     RegisterShowFunction(instance);
+    RegisterChangesFunction(instance);
     RegisterStoreFunction(instance);
     RegisterOwnTypes(instance);
     RegisterSparkMeaning(instance);

@@ -253,6 +253,8 @@ class TaskReader final : public duckdb::MultiFileReader {
     refits.Convert(data.expressions);
     derived.Derive(task.file, data.expressions);
     PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
+    if (const auto rows = task.file.record_count; rows > 0 && deleted.CountBelow(*rows) == rows)
+      return duckdb::ReaderInitializeType::SKIP_READING_FILE;
     if (deleted.Count() > 0) reader.deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));
     return result;
   }

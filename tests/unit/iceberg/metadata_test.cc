@@ -99,8 +99,8 @@ TEST(Metadata, ReadsTheOldestSpellings) {
 }
 
 TEST(Metadata, RefusesByName) {
-  ExpectError(ErrorCode::kUnsupported, "format version 3", [] { Foreign("2", "3"); });
-  ExpectError(ErrorCode::kUnsupported, "'timestamp_ns'", [] { Foreign("long", "timestamp_ns"); });
+  ExpectError(ErrorCode::kUnsupported, "format version 4", [] { Foreign("2", "4"); });
+  ExpectError(ErrorCode::kUnsupported, "'timestamp_ps'", [] { Foreign("long", "timestamp_ps"); });
   const TableMetadata odd = Foreign("bucket[4]", "zorder");
   ExpectError(ErrorCode::kUnsupported, "'zorder'", [&] { Redefine(odd, DefinitionOf(odd)); });
 }
@@ -214,7 +214,7 @@ TEST(Definition, ReplaceShedsWhatNamesOldColumnsButKeepsOursAndTheNameMapping) {
 
 TEST(Definition, BadPropertiesAreRefusedByName) {
   const std::vector<std::tuple<std::string, std::string, ErrorCode>> cases = {
-      {"format-version", "3", ErrorCode::kUnsupported},
+      {"format-version", "4", ErrorCode::kUnsupported},
       {"format-version", "1", ErrorCode::kUnsupported},
       {"write.merge.mode", "merge-on-write", ErrorCode::kInvalid},
       {"write.format.default", "orc", ErrorCode::kUnsupported},

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "codec/position_set.h"
 #include "formats/iceberg/avro_fields.h"
 #include "formats/iceberg/schema_json.h"
 #include "iceberg/expect_error.h"
@@ -39,7 +40,9 @@ class Manifest : public TableFixture {
         "f", {is_v1 ? FieldJson(105, "block_size_in_bytes", "long") : FieldJson(134, "content", "int"),
               FieldJson(100, "file_path", "string"), FieldJson(101, "file_format", "string"),
               FieldJson(102, "partition", partition), FieldJson(103, "record_count", "long"),
-              FieldJson(104, "file_size_in_bytes", "long"), FieldJson(9000, "novel", "string")});
+              FieldJson(104, "file_size_in_bytes", "long"),
+              FieldJson(135, "equality_ids", R"({"type":"array","items":"int"})"),
+              FieldJson(9000, "novel", "string")});
     avro::Encoder records;
     for (const ForeignEntry& entry : entries) {
       records.Long(1);
@@ -49,6 +52,7 @@ class Manifest : public TableFixture {
       records.OptionalBytes(entry.region);
       records.Long(1);
       records.Long(100);
+      for (const int item : {1, static_cast<int>(kId), 0}) records.Long(item);  // A list of one id.
       records.Bytes("novel of " + entry.path);
     }
     const std::string schema =
@@ -61,6 +65,16 @@ class Manifest : public TableFixture {
             .min_sequence_number = sequence_number,
             .added_snapshot_id = 77,
             .added = {std::ssize(entries), std::ssize(entries)}};
+  }
+
+  // Each data file's name, then those of its delete files: "1:d 2".
+  std::string Tasks(const Predicate& filter = {}) {
+    std::string text;
+    table_->Latest()->Scan({.filter = filter}, [&](const ScanTask& task) {
+      text.append(text.empty() ? "" : " ").append(FileName(task.file.location));
+      for (const auto& deletes : task.deletes) text.append(":").append(FileName(deletes->file.location));
+    });
+    return text;
   }
 
   void CommitForeignSnapshot(const std::vector<ManifestFile>& manifests) {
@@ -196,31 +210,71 @@ TEST_F(Manifest, ManyFilesAreSplitAndScannedInOrder) {
       std::ranges::equal(Files(*table_->Latest()), files, {}, &DataFile::location, &DataFile::location));
 }
 
-TEST_F(Manifest, DeleteFilesAreRefusedWhereTheyApply) {
+TEST_F(Manifest, DeletesApplyByPartitionAndAge) {
   Create();
   const ManifestFile data = WriteForeignManifest({{"/t/data/1", "a"}, {"/t/data/2", "b"}}, 5);
-  const auto add_deletes = [&](Content content, std::int64_t sequence_number) {
-    CommitForeignSnapshot({data, WriteForeignManifest({{"/t/data/deletes", "a", content}}, sequence_number)});
-    return table_->Latest();
+  const auto with_deletes = [&](Content content, std::int64_t sequence_number) {
+    CommitForeignSnapshot({data, WriteForeignManifest({{"/t/data/d", "a", content}}, sequence_number)});
+    return Tasks();
   };
-  EXPECT_EQ(Names(*add_deletes(Content::kEqualityDeletes, 5)), "1 2");
-  EXPECT_EQ(Names(*add_deletes(Content::kPositionDeletes, 4)), "1 2");
-  ExpectError(ErrorCode::kUnsupported, "equality delete",
-              [&] { Names(*add_deletes(Content::kEqualityDeletes, 6)); });
-  ExpectError(ErrorCode::kUnsupported, "position delete",
-              [&] { Names(*add_deletes(Content::kPositionDeletes, 5)); });
-  EXPECT_EQ(Names(*table_->Latest(), Is(kRegion, "b"s)), "2");
-  ExpectError(ErrorCode::kUnsupported, "delete files", [&] { Append({File(3, "c")}); });
+  EXPECT_EQ(with_deletes(Content::kEqualityDeletes, 5), "1 2");
+  EXPECT_EQ(with_deletes(Content::kPositionDeletes, 4), "1 2");
+  EXPECT_EQ(with_deletes(Content::kEqualityDeletes, 6), "1:d 2");
+  EXPECT_EQ(with_deletes(Content::kPositionDeletes, 5), "1:d 2");
+  Append({File(3, "a")});
+  EXPECT_EQ(Tasks(), "1:d 2 3");
+}
+
+TEST_F(Manifest, MergingKeepsSequenceNumbers) {
+  Create({{"commit.manifest.min-count-to-merge", "2"}});
+  CommitForeignSnapshot({WriteForeignManifest({{"/t/data/1", "a"}}, 1),
+                         WriteForeignManifest({{"/t/data/d", "a", Content::kEqualityDeletes}}, 2),
+                         WriteForeignManifest({{"/t/data/2", "a"}}, 3)});
+  for (const int id : {3, 4, 5}) Append({File(id, "a")});
+  EXPECT_EQ(Manifests().size(), 4);  // The other writer's, its deletes, our older ones, and the newest.
+  EXPECT_EQ(Tasks(), "1:d 2 3 4 5");
+}
+
+TEST_F(Manifest, DeletesGoWithTheLastFileThatTheyCouldApplyTo) {
+  Create();
+  CommitForeignSnapshot({WriteForeignManifest({{"/t/data/1", "a"}, {"/t/data/2", "a"}}, 1),
+                         WriteForeignManifest({{"/t/data/d", "a", Content::kEqualityDeletes}}, 2)});
+  Append({File(3, "a")});
+  const auto remove_oldest = [&] {
+    Land({.operation = Operation::kDelete, .removed = {Files(*table_->Latest()).front()}});
+    return table_->History().back().summary.at("total-delete-files");
+  };
+  EXPECT_EQ(remove_oldest(), "1");
+  EXPECT_EQ(Tasks(), "2:d 3");
+  EXPECT_EQ(remove_oldest(), "0");
+}
+
+TEST_F(Manifest, ADeleteConflictsWithOneInTheSameFileOnly) {
+  Create({{"format-version", "3"}});
+  Append({File(1, "a"), File(2, "a")});
+  const std::shared_ptr<const Snapshot> base = table_->Latest();
+  const auto positions = std::make_shared<PositionSet>();
+  positions->Add(0);
+  const auto commit = [&](Change change) {
+    change.operation = Operation::kDelete;
+    change.commit_id = ids_.NewUuid();
+    Commit(*table_, base, change, services_, Cancellation());
+  };
+  commit({.deleted = {{Files(*base)[0], positions}}});
+  ExpectError(ErrorCode::kConflict, "changed a file",
+              [&] { commit({.deleted = {{Files(*base)[0], positions}}}); });
+  ExpectError(ErrorCode::kConflict, "changed a file", [&] { commit({.removed = {Files(*base)[0]}}); });
+  commit({.deleted = {{Files(*base)[1], positions}}});
+  EXPECT_EQ(table_->History().back().summary.at("total-position-deletes"), "2");
 }
 
 TEST_F(Manifest, UnpartitionedEqualityDeletesApplyEverywhere) {
   Create();
   CommitForeign({AddSpec{MakeSpec(1, {{kRegion, {TransformKind::kVoid}, "none"}}, {1000})}});
-  ManifestFile deletes = WriteForeignManifest({{"/t/data/deletes", "", Content::kEqualityDeletes}}, 2);
+  ManifestFile deletes = WriteForeignManifest({{"/t/data/d", "", Content::kEqualityDeletes}}, 2);
   deletes.spec_id = 1;
   CommitForeignSnapshot({WriteForeignManifest({{"/t/data/1", "a"}}, 1), deletes});
-  ExpectError(ErrorCode::kUnsupported, "equality delete",
-              [&] { Names(*table_->Latest(), Is(kRegion, "a"s)); });
+  EXPECT_EQ(Tasks(Is(kRegion, "a"s)), "1:d");
 }
 
 TEST_F(Manifest, AFileThatIsCutOrMissingIsNamed) {
