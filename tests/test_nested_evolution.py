@@ -90,7 +90,8 @@ class Model:
             added = self.node(self.random.choice(free), self.random.randrange(2))
             added.initial = None if added.children else self.random.choice([None, 1])
             parent.children.append(added)
-            return f"ADD COLUMN {'.'.join((*path[:-1], added.name))} {added.type_sql()} DEFAULT {json.dumps(added.initial)}"
+            name = ".".join((*path[:-1], added.name))
+            return f"ADD COLUMN {name} {added.type_sql()} DEFAULT {json.dumps(added.initial)}"
         if action == "drop" and len(parent.children) > 1:
             parent.children.remove(node)
             return f"DROP COLUMN {dotted}"

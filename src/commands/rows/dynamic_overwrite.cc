@@ -96,6 +96,7 @@ void ClearWrittenPartitions(Context& context, const sql::Name& table, TableWrite
       replaced.push_back(std::move(task.file));
   });
   if (has_other_specs) return DeleteRowByRow(context, table, write, partitions);
+  write.Note(kReplacesPartitionsKey, "true");
   write.RemoveFiles(std::move(replaced), filter);
 }
 

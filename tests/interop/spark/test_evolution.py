@@ -3,9 +3,12 @@
 import json
 from decimal import Decimal
 
+import pytest
+
 TABLE = 'Table t = catalog.loadTable(TableIdentifier.of("default", "{}"));'
 COLUMNS = """id INT NOT NULL, price DECIMAL(6,2), f FLOAT, note STRING, ts TIMESTAMP_NTZ,
-             s STRUCT<a: INT, b: STRING COMMENT 'inner'>, l ARRAY<STRUCT<a: INT, b: INT>>, m MAP<STRING, STRUCT<a: INT>>"""
+             s STRUCT<a: INT, b: STRING COMMENT 'inner'>, l ARRAY<STRUCT<a: INT, b: INT>>,
+             m MAP<STRING, STRUCT<a: INT>>"""
 ROW = """(1, 1.5, 0.5, 'old', CAST('2026-03-26 10:00:00' AS TIMESTAMP_NTZ), named_struct('a', 1, 'b', 'x'),
           array(named_struct('a', 2, 'b', 3)), map('k', named_struct('a', 4)))"""
 ALTERATIONS = [
@@ -81,6 +84,22 @@ def test_defaults(lake, spark):
     assert one[3:] == [2, Decimal("1.5"), "1969-12-31", "2026-01-01T00:00:00.500000Z", "é", "00ff", Decimal("0.25")]
 
 
+@pytest.mark.parametrize("file_format", ["orc", "avro"])
+def test_other_file_formats_follow_their_columns(lake, spark, file_format):
+    spark.sql(
+        "CREATE TABLE t (id INT, s STRUCT<a: INT>, l ARRAY<STRUCT<a: INT>>) USING ICEBERG "
+        f"TBLPROPERTIES ('write.format.default' = '{file_format}')",
+        "INSERT INTO t VALUES (1, named_struct('a', 1), array(named_struct('a', 2), NULL)), (2, NULL, NULL)",
+    )
+    lake.sql("""ALTER TABLE t ADD COLUMNS (c INT DEFAULT 7, s.b INT DEFAULT 8); ALTER TABLE t DROP COLUMN s.a;
+                ALTER TABLE t RENAME COLUMN l.a TO z; ALTER TABLE t ALTER COLUMN id TYPE BIGINT""")
+    assert lake.sql("SELECT * FROM t WHERE c = 7 ORDER BY id") == [
+        [1, {"b": 8}, [{"z": 2}, None], 7],
+        [2, None, None, 7],
+    ]
+    assert lake.sql("SELECT id FROM t WHERE s.b IS NULL") == [[2]]
+
+
 def test_overwrites_and_a_dropped_partition_column(lake, spark):
     spark.sql(
         "CREATE TABLE t (a INT, b STRING, n INT) USING ICEBERG PARTITIONED BY (a)",
@@ -97,7 +116,8 @@ def test_overwrites_and_a_dropped_partition_column(lake, spark):
 
 def test_void_fields_of_a_table_that_began_in_version_1(lake, spark):
     spark.sql(
-        "CREATE TABLE t (a INT, b INT, n INT) USING ICEBERG PARTITIONED BY (a, b) TBLPROPERTIES ('format-version' = '1')",
+        "CREATE TABLE t (a INT, b INT, n INT) USING ICEBERG PARTITIONED BY (a, b) "
+        "TBLPROPERTIES ('format-version' = '1')",
         "INSERT INTO t VALUES (1, 1, 1)",
         "ALTER TABLE t DROP PARTITION FIELD a",
         "ALTER TABLE t DROP PARTITION FIELD b",
