@@ -90,6 +90,19 @@ ScalarFunction OpaqueCast(bool tries) {
   return cast;
 }
 
+// DuckDB's cast to JSON would spell out the bytes behind an alias.
+void MakeJsonPortable(duckdb::ClientContext& context, duckdb::unique_ptr<Expression>& expression) {
+  auto& cast = expression->Cast<duckdb::BoundCastExpression>();
+  const LogicalType source = cast.source_type();
+  if (!cast.return_type.IsJSONType() || source == VariantType() || Portable(source) == source) return;
+  Arguments value;
+  value.push_back(std::move(cast.child));
+  duckdb::ErrorData error;
+  expression =
+      duckdb::FunctionBinder(context).BindScalarFunction(DEFAULT_SCHEMA, "to_json", std::move(value), error);
+  if (!expression) error.Throw();
+}
+
 void HideCast(duckdb::ClientContext& context, duckdb::unique_ptr<Expression>& expression) {
   auto& cast = expression->Cast<duckdb::BoundCastExpression>();
   if (cast.IsFoldable() || (!OwnType(cast.return_type) && !OwnType(cast.source_type()))) return;
@@ -156,6 +169,7 @@ void RefuseVariantKeys(const duckdb::LogicalOperator& op) {
 
 void Guard(duckdb::ClientContext& context, duckdb::unique_ptr<Expression>& expression) {
   RefuseComparedVariants(*expression);
+  if (expression->GetExpressionClass() == ExpressionClass::BOUND_CAST) MakeJsonPortable(context, expression);
   duckdb::ExpressionIterator::EnumerateChildren(
       *expression, [&](duckdb::unique_ptr<Expression>& child) { Guard(context, child); });
   if (expression->GetExpressionClass() == ExpressionClass::BOUND_CAST) HideCast(context, expression);

@@ -174,6 +174,8 @@ void RegisterVariantFunctions(duckdb::ExtensionLoader& loader) {
   }
   // Or the stand-in for every struct would forbid it.
   RegisterCast<FromVariant>(loader, any_value, any_value, 0);
+  // Dearer than the cast to a struct, or (NULL).field could mean either.
+  RegisterCast<ToVariant>(loader, LogicalType::SQLNULL, any_value, 1000);
   // Files that are read by path yield DuckDB's own.
   RegisterCast<ToVariant>(loader, LogicalType::VARIANT(), any_value, 1);
 
