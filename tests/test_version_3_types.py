@@ -4,6 +4,7 @@ import json
 import math
 import random
 import struct
+from decimal import Decimal
 
 import duckdb
 import pyarrow as pa
@@ -107,6 +108,31 @@ def test_variants_and_shapes_of_plain_parquet_files_load(lake):
         assert lake.sql(f"SELECT v, g, variant_get(v, '$.a[1]', 'int'), ST_X(g) FROM {source}") == [
             [{"a": [1, 2]}, "POINT (1 2)", 2, 1]
         ]
+
+
+def test_loads_fill_these_types(lake):
+    document = '{"a": [1, 0.12345678901234567890123], "b": null}'
+    instant = "2026-01-01T00:00:00.000000001Z"
+    (lake.folder / "in.jsonl").write_text(
+        f'{{"v": {document}, "l": [{document}, "1"], "g": "POINT (1 2)", "t": "{instant}"}}\n{{"v": "1"}}\n{{"v": null}}\n'
+    )
+    (lake.folder / "in.csv").write_text(f'v,g,t\n"{{""a"": 1}}",POINT (3 4),{instant}\nwords,,\n')
+    lake.sql("""CREATE TABLE t (v VARIANT, l ARRAY<VARIANT>, g GEOMETRY, t TIMESTAMPTZ_NS);
+        CREATE TABLE u AS SELECT v, g, t FROM t; COPY INTO t FROM 'in.jsonl'; COPY INTO u FROM 'in.csv'""")
+    exact = json.loads(document, parse_float=Decimal)
+    assert lake.sql("FROM t") == [[exact, [exact, "1"], "POINT (1 2)", instant], ["1", None, None, None], [None] * 4]
+    assert lake.sql("FROM u") == [[{"a": 1}, "POINT (3 4)", instant], ["words", None, None]]
+
+
+def test_nanoseconds_of_a_parquet_file_load_only_into_a_column_for_them(lake):
+    for name, nanos in [("whole", 1000), ("fine", 1001)]:
+        pq.write_table(pa.table({"t": pa.array([nanos], pa.timestamp("ns"))}), lake.folder / f"{name}.parquet")
+    assert lake.value("COPY INTO a FROM 'whole.parquet'; SELECT type FROM (DESCRIBE a)") == "TIMESTAMP_NTZ"
+    assert "does not fit" in lake.fails("COPY INTO a FROM 'fine.parquet'")
+    assert (
+        lake.value("CREATE TABLE b (t TIMESTAMP_NS); COPY INTO b FROM 'fine.parquet'; SELECT epoch_ns(t) FROM b")
+        == 1001
+    )
 
 
 def test_printing_and_export(lake):

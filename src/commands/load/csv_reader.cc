@@ -80,6 +80,7 @@ std::string ExactnessTest(const Type& type, const std::string& text, const std::
 
 std::string Cast(const std::string& text, const Type& type) {
   std::string cast = fmt::format("{}::{}", text, engine::EngineTypeName(type));
+  if (type.kind == TypeKind::kVariant) return fmt::format("coalesce(try_parse_json({}), {})", text, cast);
   if (type.kind != TypeKind::kDecimal || type.precision <= 18 || type.scale >= 18) return cast;
   // The engine is a hundred times slower to read a wide decimal than to widen a narrow one.
   return fmt::format("CASE WHEN strlen({0}) <= {1} THEN {0}::DECIMAL(18, {2})::{3} ELSE {4} END", text,
@@ -386,9 +387,10 @@ class CsvReader final : public Reader {
     std::vector<std::string> values;
     for (const Field& column : destination.columns) {
       const std::string text = fmt::format("c{}", values.size());
-      values.push_back(column.type.kind == TypeKind::kDecimal ? Cast(text, column.type)
-                       : column.type.IsNested()               ? CheckedNested(text, column)
-                                                              : text);
+      const TypeKind kind = column.type.kind;
+      values.push_back(kind == TypeKind::kDecimal || kind == TypeKind::kVariant ? Cast(text, column.type)
+                       : column.type.IsNested()                                 ? CheckedNested(text, column)
+                                                                                : text);
       rows.columns.push_back(column.name);
     }
     rows.query = fmt::format(

@@ -147,6 +147,7 @@ bool AreTidy(const Shape& shape, const std::vector<Field>& fields) {
 
 // Whether the engine's reader gets all of `shape` into `type` unchanged.
 bool IsTidy(const Shape& shape, const Type& type) {
+  if (type.kind == TypeKind::kVariant) return false;
   const bool scalars = shape.strings || shape.literals;
   if (type.kind == TypeKind::kStruct) return !scalars && !shape.arrays && AreTidy(shape, type.children);
   if (shape.objects > 0) return false;
@@ -283,6 +284,10 @@ class Rewriter {
   // Returns whether it is other than NULL.
   bool Write(json::value value, const Type& type, const Shape& shape, const std::string& column) {
     const std::string_view token = rows_.Reach(value);
+    if (type.kind == TypeKind::kVariant && token != "null") {
+      AppendJsonString(value.raw_json().value(), line_);
+      return true;
+    }
     const bool quoted = token.starts_with('"');
     const std::string_view text = quoted ? value.get_string().value() : token;
     if (token == "null" || (type.kind != TypeKind::kString && Trim(text).empty())) {
@@ -328,6 +333,22 @@ class Rewriter {
   std::string line_;
 };
 
+// A variant is rewritten as a string that holds its JSON, which keeps its numbers exact.
+Type AsRead(Type type) {
+  if (type.kind == TypeKind::kVariant || type.IsSpatial() || type.HasNanoseconds())
+    return {TypeKind::kString};
+  for (Field& child : type.children) child.type = AsRead(std::move(child.type));
+  return type;
+}
+
+// Marks such strings as JSON, so that storing them parses them.
+std::string ValueOf(const Field& column) {
+  std::string name = sql::QuoteName(column.name);
+  if (AsRead(column.type) == column.type) return name;
+  return fmt::format("cast_to_type({0}, lochan_portable(NULL::{1})) AS {0}", name,
+                     engine::EngineTypeName(column.type));
+}
+
 class JsonReader final : public Reader {
  public:
   JsonReader(Context& context, std::vector<SourceFile> files, const Options& options)
@@ -348,12 +369,14 @@ class JsonReader final : public Reader {
   std::vector<Rows> Read(Care care, const Destination& destination) override {
     std::vector<std::string> columns;
     std::vector<std::string> types;
+    std::vector<std::string> values;
     for (const Field& column : destination.columns) {
       columns.push_back(column.name);
       types.push_back(sql::QuoteName(column.name) + ": " +
-                      sql::QuoteString(engine::EngineTypeName(column.type)));
+                      sql::QuoteString(engine::EngineTypeName(AsRead(column.type))));
+      values.push_back(ValueOf(column));
     }
-    const std::string select = "SELECT * FROM read_json(";
+    const std::string select = fmt::format("SELECT {} FROM read_json(", fmt::join(values, ", "));
     const std::string arguments =
         fmt::format(", records = true, hive_partitioning = false, columns = {{{}}}", fmt::join(types, ", "));
 
