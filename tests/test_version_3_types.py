@@ -114,7 +114,8 @@ def test_loads_fill_these_types(lake):
     document = '{"a": [1, 0.12345678901234567890123], "b": null}'
     instant = "2026-01-01T00:00:00.000000001Z"
     (lake.folder / "in.jsonl").write_text(
-        f'{{"v": {document}, "l": [{document}, "1"], "g": "POINT (1 2)", "t": "{instant}"}}\n{{"v": "1"}}\n{{"v": null}}\n'
+        f'{{"v": {document}, "l": [{document}, "1"], "g": "POINT (1 2)", "t": "{instant}"}}\n'
+        '{"v": "1"}\n{"v": null}\n'
     )
     (lake.folder / "in.csv").write_text(f'v,g,t\n"{{""a"": 1}}",POINT (3 4),{instant}\nwords,,\n')
     lake.sql("""CREATE TABLE t (v VARIANT, l ARRAY<VARIANT>, g GEOMETRY, t TIMESTAMPTZ_NS);
