@@ -6,6 +6,7 @@
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/expression/bound_cast_expression.hpp"
 #include "duckdb/planner/expression/bound_constant_expression.hpp"
+#include "duckdb/planner/expression/bound_operator_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/logical_comparison_join.hpp"
 #include "duckdb/planner/operator/logical_distinct.hpp"
@@ -92,6 +93,22 @@ void GuardPlans(duckdb::DBConfig& config) {
     KeepJoinFiltersAboveLimits(*plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(guards));
+}
+
+void ShieldNullSafeTests(duckdb::Expression& filter) {
+  using duckdb::ExpressionType;
+  if (filter.GetExpressionType() != ExpressionType::CONJUNCTION_OR) return;
+  duckdb::ExpressionIterator::EnumerateChildren(filter, [](duckdb::unique_ptr<duckdb::Expression>& test) {
+    const ExpressionType type = test->GetExpressionType();
+    if (type != ExpressionType::COMPARE_DISTINCT_FROM && type != ExpressionType::COMPARE_NOT_DISTINCT_FROM)
+      return;
+    auto shield = duckdb::make_uniq<duckdb::BoundOperatorExpression>(ExpressionType::OPERATOR_COALESCE,
+                                                                     LogicalTypeId::BOOLEAN);
+    shield->children.push_back(std::move(test));
+    shield->children.push_back(
+        duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BOOLEAN(false)));
+    test = std::move(shield);
+  });
 }
 
 void RefuseRoundedLiterals(duckdb::ClientContext& context, LogicalOperator& plan) {

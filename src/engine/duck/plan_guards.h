@@ -4,6 +4,7 @@
 namespace duckdb {
 class ClientContext;
 struct DBConfig;
+class Expression;
 class LogicalOperator;
 }  // namespace duckdb
 
@@ -15,5 +16,9 @@ void GuardPlans(duckdb::DBConfig& config);
 // A string literal, and so a parameter, takes the type of what it meets: `id = '1.6'` would find the id 2.
 // Throws for one that would be rounded. `plan` is not yet optimized.
 void RefuseRoundedLiterals(duckdb::ClientContext& context, duckdb::LogicalOperator& plan);
+
+// DuckDB skips row groups by an OR of comparisons, and takes IS [NOT] DISTINCT FROM among them for one that
+// no NULL passes. This hides those from it.
+void ShieldNullSafeTests(duckdb::Expression& filter);
 
 }  // namespace lochan::engine

@@ -20,6 +20,7 @@
 #include "engine/duck/file_errors.h"
 #include "engine/duck/filters.h"
 #include "engine/duck/hidden_columns.h"
+#include "engine/duck/plan_guards.h"
 #include "engine/duck/statement_scope.h"
 #include "engine/duck/task_reader.h"
 #include "engine/duck/types.h"
@@ -121,9 +122,10 @@ void PushDownFilters(ClientContext& context, duckdb::LogicalGet& get, FunctionDa
                      duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
   const TaskList& list = ListOf(*bind_data);
   ScanSource& source = list.Source();
-  if (!source.Prunes() || filters.empty()) return;
   const Predicate filter = Predicate::And(
       {source.Filter(list.FilterNumber()), ToPredicate(context, source.GetSchema(), get, filters)});
+  for (const auto& expression : filters) ShieldNullSafeTests(*expression);
+  if (!source.Prunes() || filters.empty()) return;
   auto pruned = duckdb::make_shared_ptr<TaskList>(list.Table(), source.NumberFilter(filter));
   // With no filter left, count(*) over whole partitions needs no data file.
   if (pruned->Plan().every_row_matches) filters.clear();
