@@ -42,7 +42,8 @@ BUCKET = BucketTransform(4).transform(LongType())
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_directions_nulls_and_transforms(lake, order, key):
-    lake.sql(f"""CREATE TABLE t (id BIGINT, s STRUCT<tens: INT>, text STRING, price DECIMAL(30,2), moment TIMESTAMP_LTZ);
+    lake.sql(f"""CREATE TABLE t (id BIGINT, s STRUCT<tens: INT>, text STRING, price DECIMAL(30,2),
+                   moment TIMESTAMP_LTZ);
                  ALTER TABLE t WRITE ORDERED BY {order}; SET TIME ZONE 'Asia/Tokyo';
                  INSERT INTO t SELECT i, CASE WHEN i % 10 > 0 THEN {{'tens': i % 10}} END,
                    CASE i % 3 WHEN 0 THEN 'z' WHEN 1 THEN 'é' ELSE '😀' END || md5(i::STRING), i,
@@ -113,3 +114,17 @@ def test_an_unordered_table_claims_no_order(lake):
                 INSERT INTO t VALUES (2), (1)""")
     [file] = files(lake)
     assert (stored(file, "id"), file.sort_order_id or 0) == ([2, 1], 0)
+
+
+@pytest.mark.parametrize("order", ["moment DESC", "hour(moment) DESC, id DESC"])
+def test_version_3_types_go_through_sorting_bloom_filters_and_analyze(lake, order):
+    columns = ["nothing", "body", "moment", "place", "id"]
+    blooms = ", ".join(f"'write.parquet.bloom-filter-enabled.column.{name}' = true" for name in columns)
+    lake.sql(f"""CREATE TABLE t (nothing VOID, body VARIANT, moment TIMESTAMPTZ_NS, place GEOMETRY, id INT)
+                 TBLPROPERTIES ({blooms}); ALTER TABLE t WRITE ORDERED BY {order};
+                 INSERT INTO t SELECT NULL, parse_json('[' || i || ']'), '2026-01-01 00:00:00.00000000' || i || 'Z',
+                   ST_Point(i, 0), i FROM {shuffled(10)};
+                 ANALYZE TABLE t""")
+    assert lake.sql("SELECT id, body[0]::INT, ST_X(place)::INT FROM t") == [[i, i, i] for i in range(9, -1, -1)]
+    assert lake.value("SELECT body[0]::INT FROM t WHERE id = 4") == 4
+    assert "moment: ~10" in lake.run("sql", stdin="EXPLAIN FROM t").stdout

@@ -102,6 +102,11 @@ class Reader {
     throw Damaged();
   }
 
+  void SkipFields(int depth) {
+    Struct::Id id = 0;
+    for (std::uint8_t type = NextField(id); type != kStop; type = NextField(id)) Value(type, depth);
+  }
+
   // Parquet has no maps.
   void SkipItem(std::uint8_t type, int depth) {
     if (depth > kMaxDepth) throw Damaged();
@@ -118,9 +123,7 @@ class Reader {
       case kSet:
         for (auto [count, item] = BeginList(); count > 0; --count) SkipItem(item, depth + 1);
         break;
-      case kStruct:
-        for (Struct::Id id = 0; const std::uint8_t field = NextField(id);) Value(field, depth + 1);
-        break;
+      case kStruct: SkipFields(depth + 1); break;
       default: throw Damaged();
     }
   }
@@ -133,7 +136,8 @@ class Reader {
 Struct Struct::Parse(std::string_view bytes) {
   Struct parsed;
   Reader reader(bytes);
-  for (Id id = 0; const std::uint8_t type = reader.NextField(id);)
+  Id id = 0;
+  for (std::uint8_t type = reader.NextField(id); type != kStop; type = reader.NextField(id))
     parsed.Set(id, {type, std::string(reader.Value(type))});
   return parsed;
 }

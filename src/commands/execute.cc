@@ -5,6 +5,7 @@
 #include "commands/history/merge_branch.h"
 #include "commands/history/restore.h"
 #include "commands/load/load.h"
+#include "commands/procedures/analyze.h"
 #include "commands/procedures/call.h"
 #include "commands/rows/rows.h"
 #include "commands/show/show.h"

@@ -23,6 +23,7 @@ constexpr auto kParsers = std::to_array<std::pair<std::string_view, Statement (*
     {"COPY", ParseCopy},
     {"RESTORE", ParseRestore},
     {"CALL", ParseCall},
+    {"ANALYZE", ParseAnalyze},
     {"SET", ParseSet},
     {"RESET", ParseReset},
     {"USE", ParseUse},

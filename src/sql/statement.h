@@ -384,6 +384,12 @@ struct Argument {
   std::size_t offset = 0;
 };
 
+struct Analyze {
+  Name table;
+  std::vector<Name> columns = {};  // Empty for all.
+  bool scans = true;
+};
+
 struct CallProcedure {
   Name procedure;
   std::vector<Argument> arguments;
@@ -392,6 +398,6 @@ struct CallProcedure {
 using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
                                CreateView, AlterView, Adopt, Drop, Truncate, Rename, AlterTable,
                                SetProperties, UnsetProperties, Insert, Update, Delete, Merge, CopyInto,
-                               Restore, PutRef, DropRef, MergeBranch, CallProcedure, TransactionControl>;
+                               Restore, PutRef, DropRef, MergeBranch, Analyze, CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

@@ -35,6 +35,9 @@ Statement ParseCopy(Cursor& cursor);
 Statement ParseRestore(Cursor& cursor);
 Statement ParseCall(Cursor& cursor);
 
+// Statistics.
+Statement ParseAnalyze(Cursor& cursor);
+
 // The session.
 Statement ParseSet(Cursor& cursor);
 Statement ParseReset(Cursor& cursor);

@@ -86,6 +86,21 @@ std::optional<std::string> Analyze(Context& context, const OpenTable& target,
 
 }  // namespace
 
+void Run(Context& context, const sql::Analyze& analyze) {
+  const OpenTable target = context.resolver.ResolveTable(analyze.table, Privilege::kModify);
+  if (!analyze.scans) {
+    context.sink.Outcome(fmt::format("the row counts and sizes of {} are up to date", target.label));
+    return;
+  }
+  std::vector<std::string> names;
+  names.reserve(analyze.columns.size());
+  for (const sql::Name& column : analyze.columns)
+    names.push_back(fmt::to_string(fmt::join(column.parts, ".")));
+  const bool has_version = Analyze(context, target, target.snapshot, names).has_value();
+  context.sink.Outcome(has_version ? fmt::format("analyzed {}", target.label)
+                                   : fmt::format("{} has no rows to analyze", target.label));
+}
+
 engine::ListedRelation ComputeTableStats(Context& context, const Arguments& arguments) {
   const OpenTable target = context.resolver.ResolveTable(arguments.TableName(), Privilege::kModify);
   const std::optional<std::int64_t> version = arguments.Long("snapshot_id");

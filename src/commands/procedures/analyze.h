@@ -6,6 +6,7 @@
 
 namespace lochan::commands {
 
+void Run(Context& context, const sql::Analyze& analyze);
 engine::ListedRelation ComputeTableStats(Context& context, const Arguments& arguments);
 
 }  // namespace lochan::commands

@@ -20,7 +20,7 @@ using Builders = std::map<FieldId, BloomBuilder>;
 template <typename Real>
 void AddEqualNumbers(std::string_view value, BloomBuilder& builder) {
   Real number = 0;
-  std::memcpy(&number, value.data(), sizeof number);
+  std::memcpy(&number, value.data(), std::min(value.size(), sizeof number));
   if (number != 0 && !std::isnan(number)) return;
   const Real equal = number == 0 ? -number : std::numeric_limits<Real>::quiet_NaN();
   builder.Add({reinterpret_cast<const char*>(&equal), sizeof equal});

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "base/parallel.h"
 #include "duckdb/common/sorting/sort.hpp"
@@ -68,9 +69,11 @@ std::unique_ptr<RowSorter> RowSorter::Make(duckdb::ClientContext& context, const
 }
 
 // Keys are columns of their own: DuckDB would rebuild a column from its key, which may have lost something.
-RowSorter::RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns,
-                     const SortOrder& order)
-    : context_(context), schema_{.columns = columns}, order_(order), keyed_types_(ToDuckTypes(columns)) {
+RowSorter::RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns, SortOrder order)
+    : context_(context),
+      schema_{.columns = columns},
+      order_(std::move(order)),
+      keyed_types_(ToDuckTypes(columns)) {
   duckdb::vector<duckdb::BoundOrderByNode> keys;
   for (const SortField& field : order_) {
     const LogicalType type = ToDuckType(KeyType(field, schema_.FindField(field.source)->type));

@@ -24,7 +24,7 @@ class RowSorter {
   static std::unique_ptr<RowSorter> Make(duckdb::ClientContext& context, const std::vector<Field>& columns,
                                          const SortOrder& order);
 
-  RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns, const SortOrder& order);
+  RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns, SortOrder order);
   ~RowSorter();
 
   // Hands over the rows in their order, on this thread.

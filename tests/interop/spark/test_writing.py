@@ -126,13 +126,14 @@ def planned(lake):
 
 def test_our_sketches_hold_the_same_hashes_as_sparks_and_each_plans_with_the_others(lake, spark):
     create(lake, {"comment": "analyzed"})
-    lake.sql(f"""{insert(range(30))}; ALTER TABLE t ADD COLUMNS (flag BOOLEAN, nothing INT, many BIGINT);
-                 INSERT INTO t (flag, many) SELECT i % 2 = 0, i FROM range(20000) r(i)""")
+    lake.sql(f"""{insert(range(30))}; ALTER TABLE t ADD COLUMNS (flag BOOLEAN, nothing INT, kind STRING, many BIGINT);
+                 INSERT INTO t (flag, kind, many) SELECT i % 2 = 0, 'k' || i % 1000, i FROM range(20000) r(i)""")
     lake.sql("CALL system.compute_table_stats('t')")
     ours = sketches(spark)
     assert planned(lake) == [estimate for estimate, _ in ours]
-    spark.sql("SET spark.sql.cbo.enabled = true", "CREATE TEMPORARY VIEW kinds AS SELECT DISTINCT whole FROM t")
-    assert re.search(r"Aggregate \[whole.*rowCount=30\b", spark.value("EXPLAIN COST SELECT * FROM kinds"))
+    # Of 20,000 rows, Spark expects one in 1,000 to have a given one of 1,000 values.
+    plan = spark.sql("SET spark.sql.cbo.enabled = true", "EXPLAIN COST SELECT kind FROM t WHERE kind = 'k1'")
+    assert re.search(r"Filter .*rowCount=2[01]\b", plan[0][0])
 
     spark.sql("CALL system.compute_table_stats('default.t')")
     theirs = sketches(spark)
