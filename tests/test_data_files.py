@@ -56,7 +56,9 @@ def test_added_files_follow_the_columns_as_they_change(lake, kind):
         [3, {"town": "Đà Nẵng", "zip": None}, None],
     ]
     assert lake.sql("SELECT id FROM t WHERE place.town > 'W' AND id < 5000000000") == [[3]]
-    assert "Place.zip stands for an earlier column" in lake.fails(add_files(kind, more="check_duplicate_files => false"))
+    assert "Place.zip stands for an earlier column" in lake.fails(
+        add_files(kind, more="check_duplicate_files => false")
+    )
 
 
 @each_format
@@ -120,10 +122,21 @@ def test_parquet_in_older_and_rarer_forms(lake):
     write(lake.folder / "in/b.parquet", columns, use_deprecated_int96_timestamps=True, use_compliant_nested_type=False)
     write(lake.folder / "in/c.parquet", pa.table(columns).slice(0, 0))
     write(lake.folder / "in/d.parquet", {"ts": pa.nulls(1), "u": [1]}, write_statistics=False)
-    lake.sql(f"CREATE TABLE t (ts TIMESTAMP, u BIGINT, l ARRAY<ARRAY<BIGINT>>, m MAP<STRING, INT>); {add_files('parquet')}")
+    lake.sql(
+        f"CREATE TABLE t (ts TIMESTAMP, u BIGINT, l ARRAY<ARRAY<BIGINT>>, m MAP<STRING, INT>); {add_files('parquet')}"
+    )
     row = [instant.isoformat(), 2**32 - 1, [[1], None]]
     assert lake.sql("FROM t") == [[*row, [["k", 1]]], [*row, None], [None, 1, None, None]]
     assert lake.value(f"SELECT count(*) FROM t WHERE ts = '{instant}' AND u > 5") == 2
+
+
+def test_text_that_parquet_holds_as_plain_bytes(lake):
+    write(lake.folder / "in/f.parquet", {"s": ["é\\".encode()], "r": [{"l": ["😀".encode()]}]})
+    lake.sql(f"CREATE TABLE t (s STRING, r STRUCT<l: ARRAY<STRING>>); {add_files('parquet')}")
+    assert lake.sql("FROM t WHERE s LIKE 'é_'") == [["é\\", {"l": ["😀"]}]]
+    assert lake.value("SELECT CAST(unhex('c3a9') AS STRING)") == "\\xC3\\xA9"
+    file = write(lake.folder / "bad/f.parquet", {"s": [b"\xff"]})
+    assert f"not UTF-8\n  at {file}" in lake.fails(add_files("parquet", "bad") + "FROM t")
 
 
 @pytest.mark.parametrize(
@@ -185,6 +198,16 @@ def test_old_dates_in_sparks_legacy_calendar_are_refused(lake, kind, mark):
         error = lake.fails(statement)
         assert "a date before 1582-10-15 in Spark's legacy Julian calendar" in error
         assert f"at {file}" in error
+
+
+def test_a_load_refuses_them_too(lake):
+    mark = {"org.apache.spark.legacyDateTime": ""}
+    write(lake.folder / "new.parquet", {"r": [{"days": [date(2026, 2, 1)]}]}, mark)
+    write(lake.folder / "old.parquet", {"r": [{"days": [None, date(1001, 1, 7)]}]}, mark)
+    lake.sql("COPY INTO t FROM 'new.parquet' FILEFORMAT = PARQUET")
+    assert "legacy Julian calendar\n  at old.parquet" in lake.fails(
+        "COPY INTO t FROM 'old.parquet' FILEFORMAT = PARQUET"
+    )
 
 
 def test_old_dates_of_a_modern_spark_are_read(lake):

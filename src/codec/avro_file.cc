@@ -11,6 +11,7 @@ namespace lochan::avro {
 namespace {
 
 constexpr std::string_view kMagic = "Obj\x01";
+constexpr std::string_view kOurMarker = "Lchn\xC5";
 constexpr std::array<std::string_view, 4> kCodecNames = {"null", "deflate", "snappy", "zstandard"};
 
 Error TooLarge() {
@@ -46,6 +47,12 @@ std::string WriteBlock(const std::string& records, Codec codec) {
   const std::uint32_t checksum = Crc32(records);
   for (const int shift : {24, 16, 8, 0}) block += static_cast<char>(checksum >> shift);
   return block;
+}
+
+// Deflate has no checksum, and the schema has none with any codec. A writer may choose any marker, so ours
+// end with one. A program that rewrites the file chooses a new marker, and so leaves no stale checksum.
+std::string ChecksumText(std::string_view schema_json, std::string_view records) {
+  return fmt::format("{:08x}", Crc32(schema_json) ^ Crc32(records));
 }
 
 }  // namespace
@@ -86,6 +93,8 @@ File ReadFile(std::string_view bytes) {
     file.records += block.records;
     if (file.records.size() > kMaxRecordBytes) throw TooLarge();
   }
+  if (file.sync.starts_with(kOurMarker) && !file.sync.ends_with(ChecksumText(file.schema_json, file.records)))
+    throw Damaged("its checksum is wrong");
   return file;
 }
 
@@ -100,7 +109,8 @@ std::string WriteFile(std::string_view schema_json, const Metadata& metadata, st
     pairs.Bytes(key);
     pairs.Bytes(value);
   }
-  const std::string sync = fmt::format("{:016x}", ids.Next());
+  const std::string sync =
+      fmt::format("{}{:03x}{}", kOurMarker, ids.Next() % 0x1000, ChecksumText(schema_json, records.Output()));
 
   Encoder file;
   file.Raw(kMagic);

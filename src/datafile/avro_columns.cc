@@ -14,13 +14,14 @@ constexpr int kMaxDecimalDigits = 38;
 constexpr std::size_t kUuidBytes = 16;
 
 Error Unsupported(const std::string& name, std::string_view type) {
-  return {ErrorCode::kUnsupported,
-          {.what = fmt::format("{} is {} in an Avro file, which no table can hold", DisplayName(name), type)}};
+  return {
+      ErrorCode::kUnsupported,
+      {.what = fmt::format("{} is {} in an Avro file, which no table can hold", DisplayName(name), type)}};
 }
 
 // The type of the values that are not null.
-const avro::Type& Required(const avro::Type& type, const std::string& name) {
-  if (type.kind != Kind::kUnion) return type;
+const avro::Type* Required(const avro::Type& type, const std::string& name) {
+  if (type.kind != Kind::kUnion) return &type;
   if (type.children.empty()) throw Unsupported(name, "an empty union");
   const avro::Type* found = type.children.front().get();
   for (const auto& branch : type.children) {
@@ -29,7 +30,7 @@ const avro::Type& Required(const avro::Type& type, const std::string& name) {
       throw Unsupported(name, "a union of several types");
     found = branch.get();
   }
-  return *found;
+  return found;
 }
 
 TypeKind IntegerKind(const avro::Type& type) {
@@ -46,7 +47,8 @@ TypeKind IntegerKind(const avro::Type& type) {
 
 Type BytesType(const avro::Type& type, const std::string& name) {
   if (type.logical == Logical::kDecimal) {
-    if (type.precision < 1 || type.precision > kMaxDecimalDigits || type.scale < 0 || type.scale > type.precision)
+    if (type.precision < 1 || type.precision > kMaxDecimalDigits || type.scale < 0 ||
+        type.scale > type.precision)
       throw Unsupported(name, fmt::format("DECIMAL({},{})", type.precision, type.scale));
     return {.kind = TypeKind::kDecimal, .precision = type.precision, .scale = type.scale};
   }
@@ -61,7 +63,7 @@ bool IsArrayOfEntries(const avro::Type& array) {
 }
 
 FileColumn Describe(const std::string& name, const avro::Type& declared) {
-  const avro::Type& type = Required(declared, name);
+  const avro::Type& type = *Required(declared, name);
   const auto of = [&](TypeKind kind, std::vector<FileColumn> children = {}) {
     return FileColumn{.name = name, .type = {kind}, .children = std::move(children)};
   };
@@ -81,8 +83,7 @@ FileColumn Describe(const std::string& name, const avro::Type& declared) {
     case Kind::kArray:
       if (IsArrayOfEntries(type)) return of(TypeKind::kMap, AvroColumns(*type.children.front()));
       return of(TypeKind::kList, {Describe("element", *type.children.front())});
-    case Kind::kMap:
-      return of(TypeKind::kMap, {{.name = "key"}, Describe("value", *type.children.front())});
+    case Kind::kMap: return of(TypeKind::kMap, {{.name = "key"}, Describe("value", *type.children.front())});
     default: return of(TypeKind::kUnknown);
   }
 }

@@ -97,7 +97,8 @@ void ParquetLeaf::Add(const Struct& chunk) {
   const std::optional<Value> upper = Bound(statistics, kStatisticsMax, kStatisticsOldMax);
   has_bounds_ = has_bounds_ && lower && upper && !IsNan(*upper) && Compare(*lower, *upper) <= 0;
   if (!has_bounds_) {
-    stats_.lower = stats_.upper = std::nullopt;
+    stats_.lower.reset();
+    stats_.upper.reset();
     return;
   }
   if (!stats_.lower || Compare(*lower, *stats_.lower) < 0) stats_.lower = lower;
@@ -134,7 +135,8 @@ Type ParquetLeaf::IntegerType(const Struct& element) {
   if (logical.Has(kLogicalTime)) return TimeType(logical.Child(kLogicalTime), TypeKind::kTime);
   if (logical.Has(kLogicalTimestamp)) {
     const Struct timestamp = logical.Child(kLogicalTimestamp);
-    return TimeType(timestamp, timestamp.Bool(kTimeIsUtc) == true ? TypeKind::kTimestampTz : TypeKind::kTimestamp);
+    return TimeType(timestamp,
+                    timestamp.Bool(kTimeIsUtc) == true ? TypeKind::kTimestampTz : TypeKind::kTimestamp);
   }
   switch (ConvertedType(element)) {
     case Converted::kDate: return {TypeKind::kDate};
@@ -156,7 +158,8 @@ Type ParquetLeaf::TimeType(const Struct& time, TypeKind kind) {
   return {kind == TypeKind::kTime ? TypeKind::kLong : TypeKind::kTimestampNs};
 }
 
-std::optional<Value> ParquetLeaf::Bound(const Struct& statistics, Struct::Id field, Struct::Id old_field) const {
+std::optional<Value> ParquetLeaf::Bound(const Struct& statistics, Struct::Id field,
+                                        Struct::Id old_field) const {
   std::optional<std::string> bytes = statistics.String(field);
   // The old fields compare bytes as if they were signed.
   if (!bytes && physical_ < Physical::kBytes) bytes = statistics.String(old_field);
@@ -174,8 +177,9 @@ std::optional<Value> ParquetLeaf::Decode(const std::string& bytes) const {
     case Physical::kInt96: return std::nullopt;
     default: break;
   }
-  std::optional<std::int64_t> number = physical_ == Physical::kInt32 ? Plain<std::int32_t, std::int64_t>(bytes)
-                                                                     : Plain<std::int64_t, std::int64_t>(bytes);
+  std::optional<std::int64_t> number = physical_ == Physical::kInt32
+                                           ? Plain<std::int32_t, std::int64_t>(bytes)
+                                           : Plain<std::int64_t, std::int64_t>(bytes);
   if (!number || __builtin_mul_overflow(*number, factor_, &*number)) return std::nullopt;
   return is_decimal ? Value(Int128{*number}) : Value(*number);
 }

@@ -142,6 +142,16 @@ class SchemaReader {
   std::size_t next_leaf_ = 0;
 };
 
+std::int64_t CountRows(const std::vector<Struct>& row_groups) {
+  std::int64_t total = 0;
+  for (const Struct& row_group : row_groups) {
+    const std::int64_t rows = row_group.Integer(kRowGroupRows).value_or(-1);
+    if (rows < 0 || __builtin_add_overflow(total, rows, &total))
+      throw Malformed("a row group has no count of rows");
+  }
+  return total;
+}
+
 std::int64_t StartOf(const Struct& row_group) {
   const Struct first = row_group.Children(kRowGroupChunks).at(0).Child(kChunkMetadata);
   const std::int64_t dictionary = first.Integer(kColumnDictionaryOffset).value_or(0);
@@ -154,18 +164,17 @@ FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
   const Struct footer = ReadFooter(input, size_bytes);
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
   FileSummary summary{.columns = SchemaReader(footer.Children(kFileSchema), row_groups).Columns(),
+                      .row_count = CountRows(row_groups),
                       .calendar = CalendarIn(footer)};
   for (const Struct& row_group : row_groups) {
-    const std::int64_t rows = row_group.Integer(kRowGroupRows).value_or(-1);
-    if (rows < 0 || __builtin_add_overflow(summary.row_count, rows, &summary.row_count))
-      throw Malformed("a row group has no count of rows");
-    if (rows > 0) summary.split_offsets.push_back(StartOf(row_group));
+    if (row_group.Integer(kRowGroupRows) > 0) summary.split_offsets.push_back(StartOf(row_group));
   }
   return summary;
 }
 
-LegacyCalendar ParquetCalendar(ObjectReader& input, std::int64_t size_bytes) {
-  return CalendarIn(ReadFooter(input, size_bytes));
+ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes) {
+  const Struct footer = ReadFooter(input, size_bytes);
+  return {.row_count = CountRows(footer.Children(kFileRowGroups)), .calendar = CalendarIn(footer)};
 }
 
 }  // namespace lochan::datafile

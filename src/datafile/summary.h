@@ -10,8 +10,14 @@ namespace lochan::datafile {
 // Reads the footer, or all of an Avro file, which has none. Errors name the file.
 FileSummary Summarize(ObjectStore& store, const DataFile& file);
 
+// What DuckDB's reader does not tell.
+struct ParquetFacts {
+  std::int64_t row_count = 0;
+  LegacyCalendar calendar = {};
+};
+
 // A damaged file may throw any std::exception.
 FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes);
-LegacyCalendar ParquetCalendar(ObjectReader& input, std::int64_t size_bytes);
+ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes);
 
 }  // namespace lochan::datafile

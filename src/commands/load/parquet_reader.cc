@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "commands/load/byte_input.h"
+#include "commands/load/legacy_dates.h"
 #include "commands/load/reader.h"
 #include "engine/row_writer.h"
 
@@ -92,6 +93,7 @@ class ParquetReader final : public Reader {
       Expand(file.source, context.cancellation);
       try {
         file.columns = engine_.DescribeAsFields("FROM " + Scan(file.source));
+        RefuseLegacyDates(context, file.source.path, Scan(file.source), file.columns);
       } catch (const Error& error) {
         throw error.At(file.source.name);
       }

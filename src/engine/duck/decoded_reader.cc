@@ -1,14 +1,11 @@
 #include "engine/duck/decoded_reader.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <numeric>
 #include <set>
-#include <stdexcept>
 #include <utility>
 
 #include "duckdb/execution/expression_executor.hpp"
@@ -61,7 +58,7 @@ class DecodedReader final : public duckdb::BaseFileReader {
     std::unique_ptr<datafile::FilePart> part;
     ReadingFile(data_, [&] {
       part = decoder_->NextPart(*wanted_);
-      if (!part) CheckCount(rows_given_, data_.record_count.value_or(rows_given_));
+      if (!part) CheckRowCount(rows_given_, data_.record_count.value_or(rows_given_));
     });
     if (!part) return false;
     const std::int64_t first_row = std::exchange(rows_given_, rows_given_ + part->RowCount());
@@ -101,15 +98,12 @@ class DecodedReader final : public duckdb::BaseFileReader {
   }
 
   double GetProgressInFile(ClientContext& /*context*/) override {
-    return data_.record_count > 0 ? 100 * static_cast<double>(rows_read_) / static_cast<double>(*data_.record_count) : 0;
+    return data_.record_count > 0
+               ? 100 * static_cast<double>(rows_read_) / static_cast<double>(*data_.record_count)
+               : 0;
   }
 
  private:
-  static void CheckCount(std::int64_t found, std::int64_t recorded) {
-    if (found != recorded)
-      throw std::length_error(fmt::format("it has {} rows where {} were recorded", found, recorded));
-  }
-
   idx_t ColumnAt(idx_t place) { return column_ids[duckdb::MultiFileLocalIndex(place)]; }
 
   std::vector<std::size_t> WantedColumns() {
@@ -132,7 +126,7 @@ class DecodedReader final : public duckdb::BaseFileReader {
       datafile::Reset(cursor.values[i], decoder_->Columns()[(*wanted_)[i]]);
     ReadingFile(data_, [&] {
       rows = cursor.part->Read(STANDARD_VECTOR_SIZE, cursor.values);
-      if (rows == 0) CheckCount(cursor.row, cursor.end_row);
+      if (rows == 0) CheckRowCount(cursor.row, cursor.end_row);
     });
     return rows;
   }
@@ -140,7 +134,8 @@ class DecodedReader final : public duckdb::BaseFileReader {
   void FillColumn(ClientContext& context, Cursor& cursor, idx_t place, DataChunk& chunk) {
     const idx_t column = ColumnAt(place);
     const auto conversion = cursor.conversions.find(place);
-    if (conversion == cursor.conversions.end()) return FillStored(cursor, column, chunk.size(), chunk.data[place]);
+    if (conversion == cursor.conversions.end())
+      return FillStored(cursor, column, chunk.size(), chunk.data[place]);
     DataChunk stored;
     stored.Initialize(context, {columns[column].type});
     stored.SetCardinality(chunk);
@@ -167,8 +162,8 @@ class DecodedReader final : public duckdb::BaseFileReader {
       if (count == 0) break;
       duckdb::UnifiedVectorFormat values;
       chunk.data[place].ToUnifiedFormat(chunk.size(), values);
-      duckdb::ColumnSegment::FilterSelection(kept, chunk.data[place], values, *filters->filters.at(place), *state,
-                                             chunk.size(), count);
+      duckdb::ColumnSegment::FilterSelection(kept, chunk.data[place], values, *filters->filters.at(place),
+                                             *state, chunk.size(), count);
     }
     if (count != chunk.size()) chunk.Slice(kept, count);
   }

@@ -19,6 +19,7 @@
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
+#include "engine/duck/text_columns.h"
 #include "engine/duck/transform_function.h"
 
 namespace lochan::engine {
@@ -62,6 +63,7 @@ struct Engine::State {
     RegisterSparkMeaning(instance);
     RegisterTransformFunction(instance);
     AttachLakeCatalog(utc);
+    ReadBytesAsText(*utc.context);
     parquet = MakeParquetIo(instance);
   }
 

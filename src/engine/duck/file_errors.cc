@@ -1,12 +1,16 @@
 #include "engine/duck/file_errors.h"
 
-#include <algorithm>
-#include <atomic>
+#include <fmt/format.h>
 
-#include "datafile/decoder.h"
+#include <atomic>
+#include <stdexcept>
+
+#include "datafile/summary.h"
 #include "duckdb/common/error_data.hpp"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
+#include "engine/duck/legacy_dates.h"
+#include "engine/duck/opened_file.h"
 #include "engine/duck/store_file_system.h"
 
 namespace lochan::engine {
@@ -21,8 +25,8 @@ std::atomic<duckdb::table_function_t>& ParquetScan() {
 // The reader also runs parts of the query's WHERE clause, which may fail on a sound file.
 bool MayBeTheQuerysFault(const duckdb::ErrorData& error, const duckdb::BaseFileReader& reader) {
   using enum duckdb::ExceptionType;
-  return reader.filters && (error.Type() == CONVERSION || error.Type() == OUT_OF_RANGE ||
-                            error.Type() == INVALID_INPUT);
+  return reader.filters &&
+         (error.Type() == CONVERSION || error.Type() == OUT_OF_RANGE || error.Type() == INVALID_INPUT);
 }
 
 void Scan(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
@@ -33,8 +37,9 @@ void Scan(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duc
     if (QueryOffset(error)) throw;
     const duckdb::BaseFileReader& reader = *input.local_state->Cast<duckdb::MultiFileLocalState>().reader;
     const std::string location = reader.file.path.substr(StorePath("").size());
-    ThrowThroughDuckDb(MayBeTheQuerysFault(error, reader) ? FromDuckDb(exception).At(location)
-                                                          : FileError(exception, FileFormat::kParquet, location));
+    ThrowThroughDuckDb(MayBeTheQuerysFault(error, reader)
+                           ? FromDuckDb(exception).At(location)
+                           : FileError(exception, FileFormat::kParquet, location));
   }
 }
 
@@ -46,7 +51,23 @@ Error FileError(const std::exception& exception, FileFormat format, const std::s
                        duckdb::ErrorData(exception).Type() == duckdb::ExceptionType::EXECUTOR;
   if (is_ours || error.Code() == ErrorCode::kLimit || error.Code() == ErrorCode::kCancelled)
     return error.At(location);
-  return datafile::Damaged(format, error.Text().what).At(location);
+  // What follows is DuckDB's advice on options that tables do not have.
+  const std::string& cause = error.Text().what;
+  return datafile::Damaged(format, cause.substr(0, cause.find("\n\n"))).At(location);
+}
+
+void CheckRowCount(std::int64_t found, std::int64_t recorded) {
+  if (found != recorded)
+    throw std::length_error(fmt::format("it has {} rows where {} were recorded", found, recorded));
+}
+
+void CheckParquetFile(duckdb::ClientContext& context, const DataFile& file, duckdb::BaseFileReader& reader) {
+  ReadingFile(file, [&] {
+    OpenedFile input(context, reader.file);
+    const datafile::ParquetFacts facts = datafile::ReadParquetFacts(input, file.size_bytes);
+    CheckRowCount(facts.row_count, file.record_count.value_or(facts.row_count));
+    GuardLegacyDates(reader, facts.calendar);
+  });
 }
 
 void NameFilesInErrors(duckdb::TableFunction& scan) {

@@ -1,4 +1,4 @@
-// Makes every failure to read a file name that file.
+// Notices damage to a data file, and makes every failure to read one name it.
 #pragma once
 
 #include <exception>
@@ -8,8 +8,10 @@
 #include "table/data_file.h"
 
 namespace duckdb {
+class BaseFileReader;
+class ClientContext;
 class TableFunction;
-}
+}  // namespace duckdb
 
 namespace lochan::engine {
 
@@ -26,7 +28,14 @@ decltype(auto) ReadingFile(const DataFile& file, const Step& step) {
   }
 }
 
-// Gives the errors of a copy of Parquet's scan that treatment, once a file is open.
+// Throws std::length_error if the two differ.
+void CheckRowCount(std::int64_t found, std::int64_t recorded);
+
+// Checks what DuckDB's reader of a Parquet file does not: its count of rows, and its calendar. Its columns
+// must be mapped already.
+void CheckParquetFile(duckdb::ClientContext& context, const DataFile& file, duckdb::BaseFileReader& reader);
+
+// Gives the errors of a copy of Parquet's scan the treatment of FileError, once a file is open.
 void NameFilesInErrors(duckdb::TableFunction& scan);
 
 }  // namespace lochan::engine

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "datafile/summary.h"
 #include "duckdb/common/type_visitor.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "engine/duck/errors.h"
-#include "engine/duck/opened_file.h"
 
 namespace lochan::engine {
 namespace {
@@ -28,7 +26,8 @@ Stored Least(duckdb::Vector& vector, idx_t rows) {
   Stored least = 0;
   for (idx_t row = 0; row < rows; ++row) {
     const idx_t i = values.sel->get_index(row);
-    if (values.validity.RowIsValid(i)) least = std::min(least, reinterpret_cast<const Stored*>(values.data)[i]);
+    if (values.validity.RowIsValid(i))
+      least = std::min(least, reinterpret_cast<const Stored*>(values.data)[i]);
   }
   return least;
 }
@@ -51,7 +50,8 @@ unique_ptr<Expression> Guarded(unique_ptr<Expression> column, LegacyCalendar cal
   duckdb::vector<unique_ptr<Expression>> arguments;
   arguments.push_back(std::move(column));
   return duckdb::make_uniq<duckdb::BoundFunctionExpression>(
-      type, duckdb::ScalarFunction("lochan_guard_dates", {type}, type, pass_on), std::move(arguments), nullptr);
+      type, duckdb::ScalarFunction("lochan_guard_dates", {type}, type, pass_on), std::move(arguments),
+      nullptr);
 }
 
 }  // namespace
@@ -60,34 +60,27 @@ void RefuseLegacyDates(duckdb::Vector& vector, idx_t rows, LegacyCalendar calend
   if (!IsLegacy(vector.GetType(), calendar)) return;
   switch (vector.GetType().InternalType()) {
     case duckdb::PhysicalType::STRUCT:
-      for (const auto& field : duckdb::StructVector::GetEntries(vector)) RefuseLegacyDates(*field, rows, calendar);
+      for (const auto& field : duckdb::StructVector::GetEntries(vector))
+        RefuseLegacyDates(*field, rows, calendar);
       return;
     case duckdb::PhysicalType::LIST:
       return RefuseLegacyDates(duckdb::ListVector::GetEntry(vector), duckdb::ListVector::GetListSize(vector),
                                calendar);
-    case duckdb::PhysicalType::INT32:
-      return calendar.CheckDate(Least<std::int32_t>(vector, rows));
-    default:
-      return calendar.CheckTimestamp(Least<std::int64_t>(vector, rows));
+    case duckdb::PhysicalType::INT32: return calendar.CheckDate(Least<std::int32_t>(vector, rows));
+    default: return calendar.CheckTimestamp(Least<std::int64_t>(vector, rows));
   }
 }
 
-void GuardLegacyDates(duckdb::ClientContext& context, duckdb::BaseFileReader& reader) {
-  std::optional<LegacyCalendar> calendar;
+void GuardLegacyDates(duckdb::BaseFileReader& reader, LegacyCalendar calendar) {
   for (const duckdb::ColumnIndex& index : reader.column_indexes) {
     const LogicalType& type = reader.columns[index.GetPrimaryIndex()].type;
-    if (!IsLegacy(type, {.dates = true, .timestamps = true})) continue;
-    if (!calendar) {
-      OpenedFile file(context, reader.file);
-      calendar = datafile::ParquetCalendar(file, file.SizeBytes());
-    }
-    if (!IsLegacy(type, *calendar)) continue;
+    if (!IsLegacy(type, calendar)) continue;
     // DuckDB skips no row group by the bounds of a column that has such an expression.
     unique_ptr<Expression>& conversion = reader.expression_map[index.GetPrimaryIndex()];
     if (!conversion) conversion = duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, 0);
     duckdb::ExpressionIterator::VisitExpressionClassMutable(
         conversion, duckdb::ExpressionClass::BOUND_REF,
-        [&](unique_ptr<Expression>& column) { column = Guarded(std::move(column), *calendar); });
+        [&](unique_ptr<Expression>& column) { column = Guarded(std::move(column), calendar); });
   }
 }
 

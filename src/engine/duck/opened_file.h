@@ -9,9 +9,9 @@ namespace lochan::engine {
 class OpenedFile final : public ObjectReader {
  public:
   OpenedFile(duckdb::ClientContext& context, const duckdb::OpenFileInfo& file)
-      : handle_(duckdb::FileSystem::GetFileSystem(context).OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ)) {}
+      : handle_(
+            duckdb::FileSystem::GetFileSystem(context).OpenFile(file, duckdb::FileFlags::FILE_FLAGS_READ)) {}
 
-  std::int64_t SizeBytes() const { return static_cast<std::int64_t>(handle_->GetFileSize()); }
   void ReadAt(std::int64_t offset, std::span<char> buffer) override {
     handle_->Read(buffer.data(), buffer.size(), offset);
   }

@@ -18,7 +18,6 @@
 #include "engine/duck/errors.h"
 #include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
-#include "engine/duck/legacy_dates.h"
 #include "engine/duck/own_types.h"
 #include "engine/duck/refit.h"
 #include "engine/duck/store_file_system.h"
@@ -151,11 +150,12 @@ class ColumnFit {
                                   : stored->type == column.type)
         continue;
       misfits_.emplace(i, column.type);
-      casts_instants_ |= stored != in_file.end() && (HasInstant(stored->type) || HasInstant(column.type));
+      needs_file_casts_ |=
+          stored != in_file.end() && (HasInstantOrBytes(stored->type) || HasInstantOrBytes(column.type));
     }
   }
 
-  bool CastsInstants() const { return casts_instants_; }
+  bool NeedsFileCasts() const { return needs_file_casts_; }
 
   // DuckDB would round a filter's constant to the file's type, as after FLOAT became DOUBLE, and fails to
   // test a field of a struct that the file lacks. A filter that is an expression it runs on the table's
@@ -175,14 +175,15 @@ class ColumnFit {
   }
 
  private:
-  static bool HasInstant(const duckdb::LogicalType& type) {
+  static bool HasInstantOrBytes(const duckdb::LogicalType& type) {
     return duckdb::TypeVisitor::Contains(type, [](const duckdb::LogicalType& part) {
-      return part.id() == duckdb::LogicalTypeId::TIMESTAMP_TZ || part == ZonedNanosType();
+      return part.id() == duckdb::LogicalTypeId::TIMESTAMP_TZ || part == duckdb::LogicalType::BLOB ||
+             part == ZonedNanosType();
     });
   }
 
   std::map<duckdb::idx_t, duckdb::LogicalType> misfits_;  // By place among the wanted columns.
-  bool casts_instants_ = false;
+  bool needs_file_casts_ = false;
 };
 
 class TaskReader final : public duckdb::MultiFileReader {
@@ -244,12 +245,11 @@ class TaskReader final : public duckdb::MultiFileReader {
     const Refits refits(scans_.utc, reader.columns, columns_, fields_, derived.ToRead());
     refits.Convert(fitted);
     const duckdb::ReaderInitializeType result =
-        CreateMapping(fit.CastsInstants() ? scans_.utc : context, data, refits.AskedFor(), derived.ToRead(),
+        CreateMapping(fit.NeedsFileCasts() ? scans_.utc : context, data, refits.AskedFor(), derived.ToRead(),
                       fitted, state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
-    if (task.file.format == FileFormat::kParquet)
-      ReadingFile(task.file, [&] { GuardLegacyDates(context, reader); });
+    if (task.file.format == FileFormat::kParquet) CheckParquetFile(context, task.file, reader);
     refits.Convert(data.expressions);
     derived.Derive(task.file, data.expressions);
     PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });

@@ -14,6 +14,10 @@ std::string TypeJson(std::string_view type) {
 }  // namespace
 
 void RequireFields(const avro::Type& type, std::initializer_list<std::int32_t> ids) {
+  for (const avro::Field& field : type.fields) {
+    if (field.id && std::ranges::count(type.fields, field.id, &avro::Field::id) > 1)
+      throw Damaged(fmt::format("the Avro schema has two fields with the id {}", *field.id));
+  }
   for (const std::int32_t id : ids) {
     if (std::ranges::find(type.fields, id, IdOf) == type.fields.end()) {
       throw Damaged(fmt::format("the Avro schema has no field with the id {}", id));

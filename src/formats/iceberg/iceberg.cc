@@ -72,7 +72,10 @@ std::shared_ptr<const TableMetadata> FindByPath(const TableFiles& files, const s
 // The folder that the table now lies in, if its metadata file shows that.
 std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
   const std::string_view folder = ParentFolder(metadata.file);
-  if (FileName(folder) != "metadata" || metadata.properties.contains(kMetadataPathKey)) return std::nullopt;
+  const std::string_view chosen = ValueOf(metadata.properties, kMetadataPathKey);
+  const bool lies_apart =
+      !chosen.empty() && JoinLocation(chosen, "") != JoinLocation(metadata.location, "metadata/");
+  if (FileName(folder) != "metadata" || lies_apart) return std::nullopt;
   return std::string(ParentFolder(folder));
 }
 

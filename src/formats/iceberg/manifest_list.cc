@@ -146,6 +146,9 @@ void WriteManifestFile(const ManifestFile& manifest, avro::Encoder& encoder) {
 
 std::vector<ManifestFile> ReadManifestList(const avro::File& file) {
   RequireFields(*file.schema, {kManifestPath, kManifestLength, kSpecId});
+  // Without these, deletes would apply to the wrong files.
+  if (std::ranges::count(file.schema->fields, kMinSequenceNumber, IdOf) > 0)
+    RequireFields(*file.schema, {kContent, kSequenceNumber});
   std::vector<ManifestFile> manifests;
   file.ForEachRecord(
       [&](avro::Decoder& decoder) { manifests.push_back(ReadManifestFile(decoder, *file.schema)); });

@@ -210,8 +210,6 @@ class EntryReader {
 
 void CheckSchema(const avro::Type& type) {
   RequireFields(type, {entry_field::kStatus, entry_field::kDataFile});
-  if (std::ranges::count(type.fields, entry_field::kDataFile, IdOf) > 1)
-    throw Damaged("an entry has two files");
   RequireFields(*std::ranges::find(type.fields, entry_field::kDataFile, IdOf)->type,
                 {file_field::kPath, file_field::kFormat, file_field::kPartition, file_field::kRecordCount,
                  file_field::kSize});
@@ -237,7 +235,18 @@ void ReadManifest(const avro::File& file, const ManifestFile& manifest, const Pa
   }
   CheckSchema(*file.schema);
   EntryReader reader(manifest, partitions, columns);
-  file.ForEachRecord([&](avro::Decoder& decoder) { visit(reader.Read(decoder, *file.schema)); });
+  std::int64_t deleted = 0;
+  file.ForEachRecord([&](avro::Decoder& decoder) {
+    ManifestEntry entry = reader.Read(decoder, *file.schema);
+    if (entry.status == EntryStatus::kDeleted) ++deleted;
+    visit(std::move(entry));
+  });
+  // Some writers' tallies are wrong, but then so is their sum.
+  if (manifest.has_tallies &&
+      std::cmp_equal(file.record_count, manifest.Live().files + manifest.deleted.files) &&
+      deleted != manifest.deleted.files) {
+    throw Damaged("a manifest and its manifest list disagree on which files are deleted");
+  }
 }
 
 }  // namespace lochan::iceberg

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <new>
 #include <orc/OrcFile.hh>
+#include <ostream>
 #include <stdexcept>
 #include <utility>
 
@@ -94,7 +95,7 @@ class OrcDecoder final : public FileDecoder {
  public:
   OrcDecoder(ObjectReader& input, std::int64_t size_bytes)
       : reader_(orc::createReader(std::make_unique<StoreStream>(input, size_bytes),
-                                  orc::ReaderOptions().setMemoryPool(pool_))),
+                                  orc::ReaderOptions().setMemoryPool(pool_).setErrorStream(silence_))),
         columns_(OrcColumns(reader_->getType())) {
     reader_->getType().getColumnId();  // Types are numbered on first use, which threads must not race to.
   }
@@ -131,6 +132,7 @@ class OrcDecoder final : public FileDecoder {
 
  private:
   CheckedPool pool_;
+  std::ostream silence_{nullptr};
   const std::unique_ptr<orc::Reader> reader_;
   const std::vector<FileColumn> columns_;
   std::uint64_t next_stripe_ = 0;

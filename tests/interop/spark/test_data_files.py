@@ -45,7 +45,7 @@ def test_every_type_and_codec_in_one_table(lake, spark):
         "ALTER TABLE t ALTER COLUMN id TYPE BIGINT",
         "ALTER TABLE t ALTER COLUMN d9 TYPE DECIMAL(20,2)",
         "ALTER TABLE t ALTER COLUMN place.spot.x TYPE DOUBLE",
-        "ALTER TABLE t RENAME COLUMN items.a TO z",
+        "ALTER TABLE t RENAME COLUMN items.element.a TO z",
         "ALTER TABLE t DROP COLUMN big",
         "ALTER TABLE t ADD COLUMNS (big BIGINT, by_number.value.y INT)",
     )
@@ -81,9 +81,11 @@ def test_types_that_spark_lacks_and_equality_deletes(lake, spark, kind):
             Types.NestedField.optional(5, "utc_ns", Types.TimestampNanoType.withZone()));
         Table t = catalog.createTable(
             TableIdentifier.of("default", "t"), schema, PartitionSpec.unpartitioned(), Map.of("format-version", "3"));
-        var writers = new GenericAppenderFactory(schema, t.spec(), new int[] {{1}}, schema.select("id"), null);
+        var writers = new GenericFileWriterFactory.Builder(t).dataFileFormat(FileFormat.{kind})
+            .deleteFileFormat(FileFormat.{kind}).equalityFieldIds(new int[] {{1}})
+            .equalityDeleteRowSchema(schema.select("id")).build();
         var files = OutputFileFactory.builderFor(t, 1, 1).format(FileFormat.{kind}).build();
-        var data = writers.newDataWriter(files.newOutputFile(), FileFormat.{kind}, null);
+        var data = writers.newDataWriter(files.newOutputFile(), t.spec(), null);
         var at = LocalDateTime.parse("2026-02-01T01:02:03.000000004");
         for (int i = 1; i <= 2; i++) {{
           data.write(GenericRecord.create(schema).copy(Map.of("id", new UUID(-1, i), "clock", LocalTime.of(23, 59, 0, 1000),
@@ -91,12 +93,26 @@ def test_types_that_spark_lacks_and_equality_deletes(lake, spark, kind):
         }}
         data.close();
         t.newAppend().appendFile(data.toDataFile()).commit();
-        var deletes = writers.newEqDeleteWriter(files.newOutputFile(), FileFormat.{kind}, null);
+        var deletes = writers.newEqualityDeleteWriter(files.newOutputFile(), t.spec(), null);
         deletes.write(GenericRecord.create(schema.select("id")).copy("id", new UUID(-1, 1)));
         deletes.close();
         t.newRowDelta().addDeletes(deletes.toDeleteFile()).commit();""")
     at = "2026-02-01T01:02:03.000000004"
     assert lake.sql("FROM t") == [["ffffffff-ffff-ffff-0000-000000000002", "23:59:00.000001", "00ff", at, at + "Z"]]
+
+
+def test_variants_and_row_lineage_in_avro(lake, spark):
+    spark.sql(
+        """CREATE TABLE t (id INT, v VARIANT) USING iceberg
+            TBLPROPERTIES ('format-version' = '3', 'write.format.default' = 'avro')""",
+        """INSERT INTO t VALUES (1, parse_json('{"a": [1, "é"]}')), (2, NULL), (3, parse_json('7'))""",
+        "UPDATE t SET id = 4 WHERE id = 3",
+    )
+    query = "SELECT id, v, _row_id, _last_updated_sequence_number FROM t ORDER BY id"
+    expected = [[1, {"a": [1, "é"]}, 0, 1], [2, None, 1, 1], [4, 7, 2, 2]]
+    assert spark.agrees(query) == expected
+    lake.sql("DELETE FROM t WHERE id = 2")
+    assert spark.agrees(query) == expected[::2]
 
 
 def write_folder(spark, folder, kind, query, clause=""):

@@ -21,7 +21,8 @@ Error Misfit(std::string what) {
 
 FieldNames* FindName(std::vector<FieldNames>& names, std::string_view wanted) {
   const auto found = std::ranges::find_if(names, [&](const FieldNames& entry) {
-    return std::ranges::any_of(entry.names, [&](const std::string& name) { return EqualsIgnoreCase(name, wanted); });
+    return std::ranges::any_of(entry.names,
+                               [&](const std::string& name) { return EqualsIgnoreCase(name, wanted); });
   });
   return found == names.end() ? nullptr : &*found;
 }
@@ -61,7 +62,10 @@ bool Holds(const Type& wanted, const Type& stored) {
   }
 }
 
-bool Fits(const FileColumn& column, const Type& wanted) {
+bool Fits(const FileColumn& column, const Type& wanted, FileFormat format) {
+  // Old writers do not mark text as such.
+  if (wanted.kind == TypeKind::kString && column.type.kind == TypeKind::kBinary)
+    return format == FileFormat::kParquet;
   if (wanted.kind != TypeKind::kVariant) return Holds(wanted, column.type);
   return column.type.kind == TypeKind::kStruct && column.children.front().name == "metadata";
 }
@@ -115,7 +119,8 @@ void FileFit::FitFields(const std::vector<FileColumn>& columns, const std::vecto
       throw Misfit(fmt::format("in added files, {} stands for an earlier column of that name", path));
     // Readers go by an id, where there is one.
     if (column.id && std::ranges::find(fields, *column.id, &Field::id) != field)
-      throw Misfit(fmt::format("{} has the field id {}, which is another table's", path, fmt::underlying(*column.id)));
+      throw Misfit(
+          fmt::format("{} has the field id {}, which is another table's", path, fmt::underlying(*column.id)));
     if (field == fields.end()) {
       ignored_.insert(path);
       continue;
@@ -134,8 +139,9 @@ void FileFit::FitFields(const std::vector<FileColumn>& columns, const std::vecto
   }
 }
 
-void FileFit::FitField(const FileColumn& column, const Field& field, FieldNames& names, const std::string& path) {
-  if (!Fits(column, field.type)) {
+void FileFit::FitField(const FileColumn& column, const Field& field, FieldNames& names,
+                       const std::string& path) {
+  if (!Fits(column, field.type, file_->format)) {
     throw Misfit(fmt::format("{} is {} in the table but {} in the file", path, TypeName(field.type),
                              TypeName(WholeType(column))));
   }
@@ -159,7 +165,8 @@ void FileFit::TakeStats(const FileColumn& column, const Field& field, const std:
                              stats.null_count ? "holds NULL in it" : "does not say that it holds no NULL"));
   }
   if (!HasSoundBounds(stats, field.type)) {
-    stats.lower = stats.upper = std::nullopt;
+    stats.lower.reset();
+    stats.upper.reset();
   } else if (field.type.IsFloatingPoint()) {
     if (std::get<double>(*stats.lower) == 0) stats.lower = -0.0;
     if (std::get<double>(*stats.upper) == 0) stats.upper = 0.0;
