@@ -1,6 +1,8 @@
 """Tables that come from elsewhere: registered ones, copies, and those of a lake that was copied or moved."""
 
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 from pyiceberg.table import StaticTable
@@ -77,7 +79,8 @@ def test_an_adopted_copy_keeps_its_history_and_leaves_the_original_alone(lake, v
     original = lake.folder / "theirs/default/t"
     lake.sql(
         f"""CREATE TABLE t PARTITIONED BY (bucket(2, id)) TBLPROPERTIES ('format-version' = '{version}',
-              'write.delete.mode' = 'merge-on-read', 'write.data.path' = '{original}/rows')
+              'write.delete.mode' = 'merge-on-read', 'write.data.path' = '{original}/rows',
+              'write.metadata.compression-codec' = '{"gzip" if version == 2 else "none"}')
             AS SELECT i AS id FROM range(8) r(i);
             DELETE FROM t WHERE id IN (0, 3); ALTER TABLE t CREATE TAG early; DELETE FROM t WHERE id IN (1, 6);
             ANALYZE TABLE t""",
@@ -112,6 +115,28 @@ def test_a_damaged_copy_is_not_adopted_and_gains_no_file(lake, original):
         assert contents(copy) == before
         file.write_bytes(good)
     assert "ADOPT" in lake.fails("DELETE FROM t")
+
+    Path(lake.value("SELECT manifest_list FROM t.snapshots WHERE parent_id IS NULL")).unlink()
+    assert "dropped from the history" in lake.run("sql", "-c", "ALTER TABLE t ADOPT").stderr
+    assert lake.sql(f"{IDS}; SELECT count(*) FROM t.snapshots") == [[[1, 2]], [1]]
+
+
+def test_a_copy_with_the_first_fields_of_version_1_is_adopted_and_upgraded(lake):
+    copy = lake.folder / "copy"
+    (copy / "metadata").mkdir(parents=True)
+    metadata = {
+        "format-version": 1,
+        "location": "s3://bucket/t",
+        "last-updated-ms": 1,
+        "last-column-id": 1,
+        "schema": {"type": "struct", "fields": [{"id": 1, "name": "id", "type": "int", "required": False}]},
+        "partition-spec": [{"name": "id", "transform": "identity", "source-id": 1}],
+    }
+    (copy / "metadata/v1.metadata.json").write_text(json.dumps(metadata))
+    lake.sql("CALL system.register_table('t', 'copy'); ALTER TABLE t ADOPT")
+    assert peer_catalog(lake).load_table("default.t").location() == str(copy)
+    lake.sql("ALTER TABLE t SET TBLPROPERTIES ('format-version' = '2'); INSERT INTO t VALUES (1)")
+    assert peer_catalog(lake).load_table("default.t").scan("id = 1").to_arrow().num_rows == 1
 
 
 def test_a_copied_lake_works_and_leaves_the_original_alone(lake, using):

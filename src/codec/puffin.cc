@@ -65,6 +65,7 @@ File Writer::Finish() && {
 
 std::string EditBlobProperty(std::string file, const std::string& key,
                              const std::function<std::string(const std::string&)>& edit) {
+  if (!file.starts_with(kMagic)) return file;
   if (file.size() < kTailBytes || !file.ends_with(kMagic)) throw DamagedFooter();
   const std::size_t end = file.size() - kTailBytes;
   const std::string_view tail = std::string_view(file).substr(end);

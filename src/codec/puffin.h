@@ -40,8 +40,9 @@ class Writer {
   std::vector<std::string> descriptions_;
 };
 
-// The file with `edit` applied to one property of each blob. Blobs stay where they are. Throws kCorrupt, or
-// kUnsupported for a compressed footer.
+// The file with `edit` applied to one property of each blob. Blobs stay where they are, and so does one that
+// some writer stored bare, with no Puffin file around it. Throws kCorrupt, or kUnsupported for a compressed
+// footer.
 std::string EditBlobProperty(std::string file, const std::string& key,
                              const std::function<std::string(const std::string&)>& edit);
 

@@ -127,7 +127,7 @@ std::string SparkCast(const std::string& value, Cursor type) {
   std::string cast;
   if (type.AcceptAny({"TINYINT", "SMALLINT", "INT", "INTEGER", "BIGINT", "LONG"})) {
     // This cast drops a fraction, as Spark's does.
-    cast = fmt::format("lochan_store({}, 'CAST', CAST(NULL AS {}))", from("idfwsb"), at.Peek().text);
+    cast = fmt::format("lochan_store({}, 'CAST', CAST(NULL AS {}))", from("idfwsB"), at.Peek().text);
   } else if (type.AcceptAny({"DECIMAL", "DEC", "NUMERIC"})) {
     Cursor digits = type.Peek().Is("(") ? type.TakeGroup() : type;
     const int precision = digits.AtEnd() ? 10 : digits.ExpectInteger("a precision");

@@ -59,8 +59,13 @@ Bound BindOperand(duckdb::ClientContext& context, duckdb::ScalarFunction& functi
     return duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[i]).ToString();
   };
   const LogicalType& type = arguments[0]->return_type;
-  Require(type, constant(1), constant(2));
+  const std::string kinds = constant(1);
   function.arguments[0] = KindOf(type) == 'w' ? LogicalType::DOUBLE : type;
+  if (KindOf(type) == 'b' && kinds.find('B') != std::string::npos) {
+    function.arguments[0] = LogicalType::INTEGER;
+  } else {
+    Require(type, kinds, constant(2));
+  }
   function.SetReturnType(function.arguments[0]);
   return nullptr;
 }

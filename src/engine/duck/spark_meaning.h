@@ -4,8 +4,8 @@
 //   spark_quotient(a, b)                        Fails for a zero, and for what Spark would divide as
 //   decimals. spark_mean(sum, count)                      Of decimals, exact to four more places.
 //
-// The kinds are i integer, d decimal, f double, w float (which becomes a double), s string, b boolean, D
-// date, t timestamp, I interval and x bytes.
+// The kinds are i integer, d decimal, f double, w float (which becomes a double), s string, b boolean, B
+// boolean (which becomes an integer), D date, t timestamp, I interval and x bytes.
 #pragma once
 
 namespace duckdb {

@@ -25,7 +25,11 @@ void ReadSchemasAndSpecs(const Json& json, TableMetadata& metadata) {
     for (const Json& spec : json.At("partition-specs").Items()) metadata.specs.push_back(ParseSpec(spec));
     metadata.default_spec_id = json.At("default-spec-id").Int();
   } else {
-    metadata.specs = {ParseSpecFields(json.At("partition-spec"))};
+    SpecInfo spec = ParseSpecFields(json.At("partition-spec"));
+    const std::string fields =
+        spec.unknown_transform ? json.At("partition-spec").Raw() : SpecFieldsJson(spec);
+    spec.json = JsonObject().Number("spec-id", spec.id).Raw("fields", fields).Finish();
+    metadata.specs = {std::move(spec)};
   }
   metadata.SchemaWithId(metadata.current_schema_id);
   metadata.SpecWithId(metadata.default_spec_id);

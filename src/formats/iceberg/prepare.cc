@@ -125,7 +125,10 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   void PlanDefinition(const IcebergSnapshot& base, const TableDefinition& definition, Operation operation) {
     const TableMetadata& metadata = *base.Metadata();
     if (operation == Operation::kCreate) {
-      commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, definition)};
+      // A transaction may have given the staged table a column that needs a later version.
+      TableDefinition first = definition;
+      first.properties[kFormatVersionKey] = std::to_string(VersionFor(metadata, definition));
+      commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, first)};
     } else {
       commit_ = {RequirementsOn(base), DefinitionUpdates(metadata, definition, operation)};
       if (const std::int32_t version = VersionFor(metadata, definition); version > metadata.format_version) {

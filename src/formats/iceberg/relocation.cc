@@ -1,14 +1,17 @@
 #include "formats/iceberg/relocation.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "codec/compression.h"
 #include "formats/iceberg/json_reader.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
-#include "formats/iceberg/schema_json.h"
+#include "formats/iceberg/updates.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
@@ -46,7 +49,8 @@ std::shared_ptr<const TableMetadata> Relocation::Write(std::shared_ptr<const Tab
   try {
     TableMetadata next = Move(*metadata, cancellation);
     next.file = NewMetadataLocation(next, metadata->file, services_.ids);
-    moved_.Store(next.file, MetadataJson(next));
+    const std::string json = MetadataJson(next);
+    moved_.Store(next.file, IsGzipped(next.file) ? Compress(json, Compression::kGzip) : json);
     moved_.Flush();
     return std::make_shared<const TableMetadata>(std::move(next));
   } catch (const Error&) {
@@ -57,6 +61,11 @@ std::shared_ptr<const TableMetadata> Relocation::Write(std::shared_ptr<const Tab
 
 std::vector<std::string> Relocation::AfterPublish(CatalogLink& link, const TableMetadata& metadata) const {
   std::vector<std::string> notices;
+  if (!lost_.empty()) {
+    notices.push_back(
+        fmt::format("these snapshots had no manifest list, and were dropped from the history: {}",
+                    fmt::join(lost_, ", ")));
+  }
   if (const auto& shared = moved_.FileOutside()) {
     notices.push_back(
         fmt::format("the table shares files outside its folder with its original, such as {}", *shared));
@@ -75,6 +84,7 @@ TableMetadata Relocation::Move(const TableMetadata& old, const Cancellation& can
   metadata.last_updated_ms = std::max(services_.clock.NowMs(), old.last_updated_ms + 1);
   if (metadata.uuid.empty()) metadata.uuid = services_.ids.NewUuid();
   MoveProperties(metadata.properties);
+  DropLostSnapshots(metadata);
   for (auto& snapshot : metadata.snapshots) {
     cancellation.ThrowIfRequested();
     snapshot = std::make_shared<const SnapshotInfo>(Move(*snapshot));
@@ -97,6 +107,21 @@ TableMetadata Relocation::Move(const TableMetadata& old, const Cancellation& can
     metadata.others.emplace_back("partition-spec", spec.Root().At("fields").Raw());
   }
   return metadata;
+}
+
+// They cannot be read as it is, and nothing could expire them before the table is adopted.
+void Relocation::DropLostSnapshots(TableMetadata& metadata) {
+  for (const auto& snapshot : metadata.snapshots) {
+    const auto is_its_ref = [&](const auto& named) { return named.second.snapshot_id == snapshot->id; };
+    if (snapshot->manifest_list && std::ranges::none_of(metadata.refs, is_its_ref) &&
+        !services_.store.Stat(files_.Locate(*snapshot->manifest_list)))
+      lost_.push_back(snapshot->id);
+  }
+  if (lost_.empty()) return;
+  // Only a version that we write takes updates.
+  const std::int32_t version = std::exchange(metadata.format_version, kLatestVersion);
+  metadata = ApplyCommit(&metadata, {.updates = {RemoveSnapshots{lost_}}}, 0).value();
+  metadata.format_version = version;
 }
 
 SnapshotInfo Relocation::Move(SnapshotInfo snapshot) {

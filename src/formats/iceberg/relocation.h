@@ -3,6 +3,7 @@
 // and none is read or written outside the copy. For one thread.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,6 +32,7 @@ class Relocation {
  private:
   TableMetadata Move(const TableMetadata& old, const Cancellation& cancellation);
   SnapshotInfo Move(SnapshotInfo snapshot);
+  void DropLostSnapshots(TableMetadata& metadata);
   void MoveProperties(Properties& properties) const;
 
   TableFiles files_;
@@ -38,6 +40,7 @@ class Relocation {
   Services services_;
   MovedFiles moved_;
   bool has_moved_ = false;
+  std::vector<std::int64_t> lost_;
 };
 
 }  // namespace lochan::iceberg

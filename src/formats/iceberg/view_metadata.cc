@@ -12,6 +12,7 @@
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
+#include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/schema_json.h"
@@ -204,8 +205,7 @@ ViewMetadata ReadView(ObjectStore& store, const std::string& file) {
   return InFile(file, [&] {
     std::optional<std::string> json = store.Get(file);
     if (!json) throw Error(ErrorCode::kCorrupt, {.what = "the view's metadata file is missing"});
-    if (file.ends_with(".gz.metadata.json") || file.ends_with(".gz"))
-      json = Decompress(*json, Compression::kGzip, kMaxMetadataBytes);
+    if (IsGzipped(file)) json = Decompress(*json, Compression::kGzip, kMaxMetadataBytes);
     ViewMetadata metadata = ParseView(*json);
     metadata.file = file;
     return metadata;

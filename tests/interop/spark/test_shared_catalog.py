@@ -15,7 +15,8 @@ KEPT = [
     r"""SELECT id, concat(s, "!", id) a, s || 'x\ty' b, s LIKE 'a\_b' c, CAST(d AS INT) e, CAST(x AS BIGINT) g,
                dayofweek(day) h, id / 2 i, id DIV 2 j, f = 0.1 k, day + INTERVAL 1 DAY l, log(id) > 1 m, trim(s) n,
                substr(s, 2, 2) o, CAST(x AS DECIMAL(20)) p, CASE WHEN id IN (1, 2) THEN -d * 2 ELSE round(d, 1) END q,
-               year(day) r, date_format(day, 'yyyy/MM') u, datediff(day, DATE '2026-01-01') w, tags
+               year(day) r, date_format(day, 'yyyy/MM') u, datediff(day, DATE '2026-01-01') w, tags,
+               CAST(id > 1 AS INT) y
         FROM t""",
     "SELECT id, row_number() OVER (ORDER BY s) a, lag(id, 1) OVER (ORDER BY x DESC) b FROM lochan.default.t",
     "SELECT * FROM t ORDER BY x LIMIT 2",
