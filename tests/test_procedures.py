@@ -138,6 +138,7 @@ def test_expiry_refuses_a_table_that_forbids_it_or_is_damaged(lake):
     lake.sql("CREATE TABLE t TBLPROPERTIES ('gc.enabled' = false) AS SELECT 1 AS id; UPDATE t SET id = 2")
     statement = f"CALL system.expire_snapshots('t', {LATER})"
     assert "gc.enabled" in lake.fails(statement)
+    assert "gc.enabled" in lake.fails("DROP TABLE t PURGE")
     lake.sql("ALTER TABLE t UNSET TBLPROPERTIES ('gc.enabled')")
     before = files(lake, "*")
     for file in files(lake, "*.avro"):
@@ -148,6 +149,15 @@ def test_expiry_refuses_a_table_that_forbids_it_or_is_damaged(lake):
             assert file.name in lake.fails(statement)
         file.write_bytes(whole)
     assert files(lake, "*") == before
+
+
+def test_a_registered_table_expires_only_once_it_is_adopted(lake):
+    lake.sql(f"""CREATE TABLE old AS SELECT 1 AS id; UPDATE old SET id = 2; DROP TABLE old;
+                 CALL system.register_table('t', '{lake.path}/default/old')""")
+    assert "ADOPT" in lake.fails(f"CALL system.expire_snapshots('t', {LATER})")
+    assert "ADOPT" in lake.fails("ALTER TABLE t CREATE TAG x")
+    lake.sql("ALTER TABLE t ADOPT")
+    assert expire(lake)[0] == 1
 
 
 def test_a_delta_table_is_refused_by_name(lake):

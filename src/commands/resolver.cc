@@ -89,7 +89,13 @@ std::optional<Resolved> Resolver::LookWithSelector(const sql::Name& name, Privil
   const std::optional<Resolved> owner = Look(split->table, privilege);
   const auto* whole = owner ? std::get_if<OpenTable>(&*owner) : nullptr;
   if (whole == nullptr && may_be_plain && split->table.parts.size() < name.parts.size()) return std::nullopt;
-  if (whole == nullptr) throw NotFound(split->table);
+  if (!owner) throw NotFound(split->table);
+  if (whole == nullptr) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} is a view, and has no branches, tags or versions",
+                                     DisplayName(split->table.parts.back())),
+                 .next = "name the table that it reads"});
+  }
   OpenTable selected = Selected(*whole, split->selector, privilege, audit_);
   if (auto known = FindPinned(selected.label)) {
     selected = *std::move(known);

@@ -43,7 +43,9 @@ class CanExpire {
  public:
   virtual ~CanExpire() = default;
 
-  // Throws kInvalid if the table forbids clean-up, or a ref needs one of `rules.versions`.
+  // Throws kInvalid if the table says that others may share its files.
+  virtual void CheckMayDeleteFiles(const Snapshot& state) const = 0;
+  // Throws as that does, and also if a ref needs one of `rules.versions`.
   virtual ExpiryPlan PlanExpiry(const Snapshot& state, const ExpiryRules& rules,
                                 std::int64_t now_ms) const = 0;
   virtual std::unique_ptr<FileGraph> FilesOf(const Snapshot& state,

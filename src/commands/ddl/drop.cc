@@ -6,6 +6,7 @@
 #include "commands/ddl/ddl.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
+#include "table/expiry.h"
 
 namespace lochan::commands {
 namespace {
@@ -26,6 +27,8 @@ void Purge(Context& context, const CatalogEntry& entry) {
   if (context.catalog.StandingOf(entry.name) == Standing::kBorrowed) throw NotAdopted(entry.name);
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
+  if (const auto* versions = dynamic_cast<const CanExpire*>(table.get()))
+    versions->CheckMayDeleteFiles(*table->Latest());
   const std::set<std::string> files = OwnFiles(*table, store);
   context.cancellation.ThrowIfRequested();
   // The name goes first, so that a crash leaves stray files and never a broken table.

@@ -177,8 +177,8 @@ class DuckConnection final : public Connection {
     } else {
       throw Error(ErrorCode::kUnsupported,
                   {.what = fmt::format("there is no setting {}", name),
-                   .next = fmt::format("the settings are pruning, {}, {}", fmt::join(kEngineSettings, ", "),
-                                       kOverwriteMode)});
+                   .next = fmt::format("the settings are pruning, {}, {}, spark.wap.branch, spark.wap.id",
+                                       fmt::join(kEngineSettings, ", "), kOverwriteMode)});
     }
   }
 

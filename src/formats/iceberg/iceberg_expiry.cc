@@ -26,10 +26,11 @@ constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
 
 void CheckCleanUpAllowed(const TableMetadata& metadata) {
   if (FlagOf(metadata.properties, kCleanUpEnabledKey, true)) return;
-  throw Error(ErrorCode::kInvalid,
-              {.what = fmt::format("snapshots cannot expire while '{}' is false", kCleanUpEnabledKey),
-               .where = metadata.location,
-               .next = "if no other table shares this one's files, set that property to true"});
+  throw Error(
+      ErrorCode::kInvalid,
+      {.what = fmt::format("the table's files may not be deleted while '{}' is false", kCleanUpEnabledKey),
+       .where = metadata.location,
+       .next = "if no other table shares this one's files, set that property to true"});
 }
 
 class Retention {
@@ -170,6 +171,10 @@ std::vector<Update> ExpiryUpdates(const TableFiles& files, const TableMetadata& 
 }
 
 }  // namespace
+
+void IcebergExpiry::CheckMayDeleteFiles(const Snapshot& state) const {
+  CheckCleanUpAllowed(*AsIceberg(state).Metadata());
+}
 
 ExpiryPlan IcebergExpiry::PlanExpiry(const Snapshot& state, const ExpiryRules& rules,
                                      std::int64_t now_ms) const {

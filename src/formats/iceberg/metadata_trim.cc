@@ -2,13 +2,15 @@
 
 #include <string>
 
+#include "formats/iceberg/iceberg_expiry.h"
 #include "formats/iceberg/property_values.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
 
 void TrimMetadataFiles(const TableFiles& files, const TableMetadata& previous, const TableMetadata& next) {
-  if (!FlagOf(next.properties, kDeleteOldMetadataKey, true) || !FlagOf(next.properties, "gc.enabled", true))
+  if (!FlagOf(next.properties, kDeleteOldMetadataKey, true) ||
+      !FlagOf(next.properties, kCleanUpEnabledKey, true))
     return;
   const std::string folder = files.Locate(MetadataFolder(next.properties, next.location));
   for (const MetadataLogEntry& entry : previous.metadata_log) {
