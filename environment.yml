@@ -21,7 +21,6 @@ dependencies:
   - zstd=1.5
   - zlib=1.3
   - snappy=1.2
-  - lz4-c=1.10
   - xxhash=0.8
   - orc=2.3
   - geos=3.14

@@ -96,12 +96,22 @@ def test_an_adopted_copy_keeps_its_history_and_leaves_the_original_alone(lake, v
     assert lake.sql(f"{IDS}; {IDS} VERSION AS OF 'early'") == [[[4, 5, 7, 9]], [[1, 2, 4, 5, 6, 7]]]
     assert lake.value(f"SELECT count(*) FROM iceberg.`{copy}`") == 4
     table = StaticTable.from_metadata(peer_catalog(lake).load_table("default.t").metadata_location)
-    assert str(original) not in table.metadata.model_dump_json()
+    assert str(original) not in repr(table.metadata)
     assert sorted(table.scan().to_arrow()["id"].to_pylist()) == [4, 5, 7, 9]
 
     hidden.rename(original)
     lake.sql("ALTER TABLE t DROP TAG early; CALL system.expire_snapshots('t', now()); DROP TABLE t PURGE")
     assert contents(original) == before
+
+
+def test_a_copy_whose_metadata_has_a_folder_of_its_own(lake):
+    original = lake.folder / "theirs/default/t"
+    lake.sql(f"CREATE TABLE t TBLPROPERTIES ('write.metadata.path' = '{original}/a/b') AS SELECT 1 AS id", *THEIRS)
+    [file] = shutil.copytree(original, lake.folder / "copy").glob("a/b/*.json")
+    shutil.rmtree(original)
+    script = f"CALL system.register_table('t', '{file}'); ALTER TABLE t ADOPT; INSERT INTO t VALUES (2)"
+    assert lake.value(f"{script}; {IDS}") == [1, 2]
+    assert not original.exists()
 
 
 def test_a_damaged_copy_is_not_adopted_and_gains_no_file(lake, original):

@@ -72,11 +72,15 @@ std::shared_ptr<const TableMetadata> FindByPath(const TableFiles& files, const s
 // The folder that the table now lies in, if its metadata file shows that.
 std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
   const std::string_view folder = ParentFolder(metadata.file);
-  const std::string_view chosen = ValueOf(metadata.properties, kMetadataPathKey);
-  const bool lies_apart =
-      !chosen.empty() && JoinLocation(chosen, "") != JoinLocation(metadata.location, "metadata/");
-  if (FileName(folder) != "metadata" || lies_apart) return std::nullopt;
-  return std::string(ParentFolder(folder));
+  std::string inside = "/metadata";
+  if (metadata.properties.contains(kMetadataPathKey)) {
+    const std::string location = JoinLocation(metadata.location, "");
+    const std::string path = JoinLocation(metadata.properties.at(kMetadataPathKey), "");
+    if (!path.starts_with(location)) return std::nullopt;
+    inside = path.substr(location.size() - 1, path.size() - location.size());
+  }
+  if (!folder.ends_with(inside)) return std::nullopt;
+  return std::string(folder.substr(0, folder.size() - inside.size()));
 }
 
 class PathTable final : public IcebergTable {
