@@ -6,6 +6,7 @@
 #   make interop [PYTEST='-k x'] the tests against Spark
 #   make lint [FILES='a b']      formatters, linters and the type checker
 #   make bench [BENCH='--help']  TPC-H, beside DuckDB
+#   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
 #   make clean                   remove build/
 
 # Tools and libraries are installed outside the checkout, in folders named after what they hold, so clones share them.
@@ -25,7 +26,7 @@ TARGET ?= lochan
 JOBS ?= $(shell nproc)
 BUILD := $(ENV)/bin/cmake --build build -j $(JOBS) --target
 
-.PHONY: build demo test interop lint bench clean tools
+.PHONY: build demo test interop lint bench bench-commits clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -51,6 +52,10 @@ lint: $(ENV)/.ready
 bench: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/tpch.py --cache $(CACHE) $(BENCH)
+
+bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/commits.py
 
 clean:
 	rm -rf build .mypy_cache .pytest_cache .ruff_cache
