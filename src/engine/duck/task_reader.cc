@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "codec/position_set.h"
+#include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/type_visitor.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"

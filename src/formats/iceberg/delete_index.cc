@@ -39,9 +39,10 @@ Predicate KeyRanges(const ManifestEntry& deletes, const Schema& schema) {
         schema.FindField(id)->type.IsFloatingPoint()) {
       continue;
     }
-    const Predicate within =
+    Predicate possible =
         Predicate::And({{Op::kGreaterOrEqual, id, {*stats->lower}}, {Op::kLessOrEqual, id, {*stats->upper}}});
-    tests.push_back(stats->null_count == 0 ? within : Predicate::Or({within, {Op::kIsNull, id}}));
+    if (stats->null_count != 0) possible = Predicate::Or({possible, {Op::kIsNull, id}});
+    tests.push_back(std::move(possible));
   }
   return Predicate::And(std::move(tests));
 }
