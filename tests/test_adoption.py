@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow
 import pytest
 from pyiceberg.table import StaticTable
 
@@ -168,6 +169,17 @@ def test_a_copied_lake_works_and_leaves_the_original_alone(lake, using):
     """
     assert lake.value(script, "--lake", copy) == [10, 20]
     assert not (copy / "default/u").exists()
+    assert contents(lake.path) == before
+
+
+def test_a_copied_lake_leaves_alone_the_tables_that_another_engine_made(lake):
+    lake.sql("CREATE SCHEMA s")
+    rows = pyarrow.table({"id": [1]})
+    peer_catalog(lake).create_table("s.t", rows.schema).append(rows)
+    copy = shutil.copytree(lake.path, lake.folder / "copy")
+    before = contents(lake.path)
+    script = "UPDATE s.t SET id = 2; CALL system.expire_snapshots('s.t', now() + INTERVAL 1 DAY); FROM s.t"
+    assert lake.value(script, "--lake", copy) == 2
     assert contents(lake.path) == before
 
 

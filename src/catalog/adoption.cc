@@ -122,7 +122,7 @@ void Adoption::Take(const StoredEntry& entry, const std::string& location) {
                 {.what = fmt::format("another writer changed {}", entry.name.ToString())});
   }
   catalog.DeleteLoan(entry);
-  places_.Repoint(catalog, entry, location);
+  catalog.SetLocation(entry, location);
   catalog.Commit();
 }
 

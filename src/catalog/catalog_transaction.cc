@@ -118,14 +118,9 @@ CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
       has_own_tables_(sql_.HasColumn("lochan_schema", "version")),
       has_iceberg_tables_(has_own_tables_ || (sql_.HasColumn("iceberg_tables", "table_name") &&
                                               sql_.HasColumn("iceberg_namespace_properties", "namespace"))) {
-  if (!has_own_tables_) {
-    if (access == Access::kWrite) Install();
-    return;
-  }
-  const std::string version = sql_.Query("SELECT max(version) FROM lochan_schema")[0][0];
-  if (version == kFirstSchemaVersion) {
-    if (access == Access::kWrite) Install();
-  } else if (version != kSchemaVersion) {
+  const std::string version =
+      has_own_tables_ ? sql_.Query("SELECT max(version) FROM lochan_schema")[0][0] : "";
+  if (has_own_tables_ && version != kFirstSchemaVersion && version != kSchemaVersion) {
     throw Error(
         ErrorCode::kUnsupported,
         {.what = fmt::format("the catalog has schema version '{}', and this Lochan knows only version {}",
@@ -133,6 +128,10 @@ CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
          .where = database.Path(),
          .next = "use a newer Lochan"});
   }
+  if (access == Access::kRead) return;
+  if (version != kSchemaVersion) Install();
+  // With every write, since it may be other engines that make all the tables.
+  sql_.Execute("INSERT INTO lochan_homes VALUES (?) ON CONFLICT DO NOTHING", {ParentFolder(database.Path())});
 }
 
 void CatalogTransaction::Install() {
@@ -334,6 +333,7 @@ bool CatalogTransaction::SwapMetadataLocation(const TableName& name, const std::
 }
 
 void CatalogTransaction::SetLocation(const StoredEntry& entry, const std::string& location) {
+  if (location == entry.location) return;
   if (entry.IsShared()) {
     SwapMetadataLocation(entry.name, entry.location, location);
     return;
@@ -378,10 +378,6 @@ std::vector<std::string> CatalogTransaction::Homes() {
   if (!has_own_tables_) return folders;
   for (const SqlRow& row : sql_.Query("SELECT folder FROM lochan_homes")) folders.push_back(row[0]);
   return folders;
-}
-
-void CatalogTransaction::InsertHome(const std::string& folder) {
-  sql_.Execute("INSERT INTO lochan_homes VALUES (?) ON CONFLICT DO NOTHING", {folder});
 }
 
 }  // namespace lochan

@@ -78,9 +78,8 @@ class CatalogTransaction {
   bool HasClaim(const std::string& location, const std::string& table_uuid);
   void DeleteClaims(const std::string& location);
 
-  // The folders that this catalog's file has lain in while it gained tables.
+  // The folders that this catalog's file has lain in when Lochan wrote to it.
   std::vector<std::string> Homes();
-  void InsertHome(const std::string& folder);
 
  private:
   void Install();

@@ -71,7 +71,7 @@ void StoredViews::Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
   if (view == metadata.current) return;
   // The file's own word for it is stale in a lake that was copied.
   metadata.location = NormalizeLocation(FolderOf(next));
-  places_.Repoint(catalog, entry, iceberg::WriteView(std::move(metadata), view, services_));
+  catalog.SetLocation(entry, iceberg::WriteView(std::move(metadata), view, services_));
   catalog.Commit();
 }
 

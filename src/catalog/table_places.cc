@@ -146,12 +146,6 @@ std::string TablePlaces::PresentLocation(CatalogTransaction& catalog, const Stor
 
 bool TablePlaces::IsInWarehouse(std::string_view location) const { return IsWithin(location, warehouse_); }
 
-void TablePlaces::Repoint(CatalogTransaction& catalog, const StoredEntry& entry,
-                          const std::string& location) const {
-  if (location != entry.location) catalog.SetLocation(entry, location);
-  catalog.InsertHome(home_);
-}
-
 // Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.
 void TablePlaces::Unmake(Table& table) const {
   std::vector<std::string> commits;
@@ -168,7 +162,6 @@ void TablePlaces::Settle(CatalogTransaction& catalog, const StoredEntry& table, 
   RequireUnshared(catalog, folder, if_shared);
   catalog.Insert(entry);
   catalog.DeleteClaims(folder);
-  catalog.InsertHome(home_);
 }
 
 }  // namespace lochan

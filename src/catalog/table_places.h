@@ -35,7 +35,6 @@ class TablePlaces {
   // else the one that is recorded.
   std::string PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const;
   bool IsInWarehouse(std::string_view location) const;
-  void Repoint(CatalogTransaction& catalog, const StoredEntry& entry, const std::string& location) const;
 
   // Takes back the first commit of a table that never got its name.
   void Unmake(Table& table) const;
