@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "table/pruning.h"
+#include "table/refs.h"
 
 namespace lochan {
 namespace {
@@ -159,6 +160,10 @@ void Redefine(const TableDefinition& base, Change& change, TableDefinition after
   change.definition = std::move(after);
 }
 
+bool ChangesRows(const Change& change) {
+  return !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
+}
+
 Operation Combined(Operation earlier, Operation later) {
   if (earlier == Operation::kCreate || later == Operation::kAlter || earlier == later) return earlier;
   if (earlier == Operation::kAlter || StartsAfresh(later)) return later;
@@ -191,16 +196,19 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
 
   Composed composed{.change = std::move(earlier)};
   Change& change = composed.change;
+  const bool are_both_of_rows = ChangesRows(change) && ChangesRows(later);
   composed.unused = Remove(change, std::move(later.removed));
   Delete(change, std::move(later.deleted));
   if (later.definition) Redefine(base.Definition(), change, *std::move(later.definition));
   std::ranges::move(later.added, std::back_inserter(change.added));
   if (later.progress) change.progress = std::move(later.progress);
   change.summary.merge(later.summary);
+  // Spark's cherry-pick of such a version takes only its data files, and would lose the other's deletes.
+  if (are_both_of_rows) change.summary.erase(kReplacesPartitionsKey);
 
   change.operation = Combined(change.operation, later.operation);
-  const bool has_rows = !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
-  if (!has_rows && !change.progress && !StartsAfresh(change.operation)) change.operation = Operation::kAlter;
+  if (!ChangesRows(change) && !change.progress && !StartsAfresh(change.operation))
+    change.operation = Operation::kAlter;
   return composed;
 }
 

@@ -130,8 +130,8 @@ bool HasLeftPartitionsAlone(const OpenTable& main, const VersionInfo& source) {
 // Spark's rule. Any other version was worked out from rows that the main branch may since have changed.
 void CheckPickable(const OpenTable& main, const VersionInfo& source) {
   const std::string refusal = fmt::format("cannot cherry-pick version {}: ", IdText(source.id));
-  if (source.operation == "append") return;
   if (NoteOf(source, kReplacesPartitionsKey) != "true") {
+    if (source.operation == "append") return;
     throw Refusal(refusal + "it is not an append, an overwrite of whole partitions or a fast-forward",
                   "run its statement again on main, or use ALTER TABLE ... MERGE BRANCH");
   }

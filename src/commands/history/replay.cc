@@ -21,18 +21,18 @@ class Replayer {
  public:
   Replayer(engine::Connection& engine, const Snapshot& base, const Difference& difference)
       : engine_(engine), base_(base) {
-    for (const ScanTask& task : difference.added) live_[task.file.location];
-    for (const ScanTask& task : difference.removed) live_[task.file.location];
-    for (const AlteredTask& task : difference.altered) live_[task.before.file.location];
+    for (const ScanTask& task : difference.added) live_[task.file.key];
+    for (const ScanTask& task : difference.removed) live_[task.file.key];
+    for (const AlteredTask& task : difference.altered) live_[task.before.file.key];
     base.Scan({}, [&](ScanTask task) {
-      if (const auto wanted = live_.find(task.file.location); wanted != live_.end())
+      if (const auto wanted = live_.find(task.file.key); wanted != live_.end())
         wanted->second = std::move(task);
     });
   }
 
   // Each of these returns false for a clash.
   bool Remove(const ScanTask& task) {
-    std::optional<ScanTask>& live = live_.at(task.file.location);
+    std::optional<ScanTask>& live = live_.at(task.file.key);
     if (!HasLost(live, Deleted(task))) return false;
     change_.removed.push_back(std::exchange(live, std::nullopt)->file);
     return true;
@@ -43,16 +43,17 @@ class Replayer {
     PositionSet after = Deleted(task.after);
     if (!Includes(after, before)) return false;
     if (after.Count() == before.Count()) return true;
-    const std::optional<ScanTask>& live = live_.at(task.before.file.location);
+    const std::optional<ScanTask>& live = live_.at(task.before.file.key);
     if (!HasLost(live, before)) return false;
     change_.deleted.push_back({live->file, std::make_shared<const PositionSet>(std::move(after))});
     return true;
   }
 
   bool Add(const ScanTask& task) {
-    if (live_.at(task.file.location)) return false;
+    if (live_.at(task.file.key)) return false;
     DataFile file = task.file;
-    file.key = file.location;
+    // Spark's expiry compares paths as text, and would delete a file that two versions spell differently.
+    file.location = file.key;
     file.first_row_id.reset();
     file.sequence_number.reset();
     if (PositionSet deleted = Deleted(task); deleted.Count() > 0)
@@ -75,7 +76,7 @@ class Replayer {
 
   engine::Connection& engine_;
   const Snapshot& base_;
-  std::map<std::string, std::optional<ScanTask>> live_;
+  std::map<std::string, std::optional<ScanTask>> live_;  // By key.
   Change change_;
 };
 

@@ -84,7 +84,6 @@ void ClearWrittenPartitions(Context& context, const sql::Name& table, TableWrite
   Partitions partitions;
   for (const DataFile& file : write.CloseFiles()) partitions.insert(file.partition);
   if (partitions.empty()) return;
-  write.Note(kReplacesPartitionsKey, "true");
 
   const Snapshot& snapshot = *write.Target().snapshot;
   std::vector<DataFile> replaced;

@@ -101,3 +101,24 @@ def test_expiry_leaves_spark_nothing_to_expire_and_no_orphans(lake, spark):
     lake.sql("ALTER TABLE t DROP TAG x; ALTER TABLE t DROP BRANCH b; INSERT INTO t VALUES (101)")
     spark.sql(f"CALL system.expire_snapshots('default.t', {LATER})")
     assert ids(spark) == [100, 101]
+
+
+def test_sparks_expiry_keeps_the_files_that_main_took_from_a_branch(lake, spark):
+    spark.sql(
+        f"CREATE TABLE t LOCATION 'file:{lake.folder}/t' TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') "
+        "AS SELECT 0 AS id",
+        "ALTER TABLE t CREATE BRANCH b",
+        "INSERT INTO default.t.branch_b SELECT /*+ COALESCE(1) */ id FROM range(1, 4)",
+        "DELETE FROM default.t.branch_b WHERE id = 2",
+    )
+    lake.sql("INSERT INTO t VALUES (4); ALTER TABLE t MERGE BRANCH b; ALTER TABLE t DROP BRANCH b")
+    spark.sql(f"CALL system.expire_snapshots('default.t', {LATER})")
+    assert ids(spark) == [0, 1, 3, 4]
+
+
+def test_an_overwrite_that_deletes_by_position_is_not_picked_without_its_deletes(lake, spark):
+    lake.sql("""
+        CREATE TABLE t TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS SELECT i AS id FROM range(2) r(i);
+        ALTER TABLE t ADD PARTITION FIELD id; ALTER TABLE t CREATE BRANCH b; INSERT INTO t VALUES (2);
+        SET spark.sql.sources.partitionOverwriteMode = dynamic; INSERT OVERWRITE default.t.branch_b VALUES (1)""")
+    assert "not append" in spark.fails(f"CALL system.cherrypick_snapshot('default.t', {lake.version('default.t')})")
