@@ -61,6 +61,18 @@ def test_a_rival_before_commit(lake, shell, rival, conflicts):
     assert (files(lake) == settled - pending) == conflicts
 
 
+def test_the_versions_that_a_transaction_began_with_may_expire(lake, shell):
+    def overtake(table):
+        lake.sql(f"UPDATE {table} SET n = n + 1; CALL system.expire_snapshots('{table}', now() + INTERVAL 1 DAY)")
+
+    shell.enter("INSERT INTO b VALUES (10);", OPEN)
+    overtake("a")
+    overtake("b")
+    assert "expired version" in shell.enter("FROM a;", OPEN)
+    assert "committed" in shell.enter("COMMIT;")
+    assert lake.value("SELECT sum(n) FROM b") == 11
+
+
 def test_a_failed_query_keeps_the_transaction_and_a_failed_write_ends_it(lake, shell):
     shell.enter("DELETE FROM a;", OPEN)
     assert "does not exist" in shell.enter("FROM absent;", OPEN)

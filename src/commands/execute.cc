@@ -15,11 +15,16 @@
 namespace lochan::commands {
 namespace {
 
+// Some of a query's rows may have been shown already.
+constexpr int kOnce = 1;
+
 class Dispatcher {
  public:
   explicit Dispatcher(Context& context) : context_(context) {}
 
-  void operator()(const sql::Query& query) const { context_.engine.Query(query.text, context_.sink); }
+  void operator()(const sql::Query& query) const {
+    RetryLostRaces(context_, [&] { context_.engine.Query(query.text, context_.sink); }, kOnce);
+  }
 
   void operator()(const sql::Set& set) const {
     if (!context_.resolver.SetAudit(set.name, set.value)) context_.engine.Set(set.name, set.value);

@@ -11,6 +11,7 @@
 #include "engine/relation.h"
 #include "sql/parser.h"
 #include "storage/location.h"
+#include "table/expiry.h"
 #include "table/transaction.h"
 
 namespace lochan::commands {
@@ -26,6 +27,17 @@ sql::Name Qualifier(const sql::Name& name) {
 
 bool IsOtherFormat(const std::string& word) {
   return std::ranges::find(kOtherFormats, ToLower(word)) != kOtherFormats.end();
+}
+
+void CheckKept(const std::string& label, Table& table, const Snapshot& snapshot) {
+  const std::optional<VersionId> version = snapshot.Version();
+  if (!version || dynamic_cast<const CanExpire*>(&table) == nullptr) return;
+  if (std::ranges::count(table.History(), *version, &VersionInfo::id) > 0) return;
+  throw Error(
+      ErrorCode::kConflict,
+      {.what = fmt::format("conflict: another writer expired version {} of {} while it was being read",
+                           fmt::underlying(*version), label),
+       .next = "run the statement, or its transaction, again"});
 }
 
 }  // namespace
@@ -228,6 +240,13 @@ void Resolver::EndStatement() {
   pinned_.clear();
   views_read_.clear();
   if (!transaction_) moment_.reset();
+}
+
+void Resolver::BlameExpiry(const Error& failure) const {
+  if (failure.Code() != ErrorCode::kCorrupt && failure.Code() != ErrorCode::kNotFound) return;
+  for (const auto& [label, open] : pinned_) CheckKept(label, *open.table, *open.snapshot);
+  if (!transaction_) return;
+  for (const auto& [label, member] : transaction_->Members()) CheckKept(label, *member.table, *member.base);
 }
 
 void Resolver::BeginTransaction(std::unique_ptr<Transaction> transaction) {

@@ -97,6 +97,9 @@ class Resolver {
   // Null outside a transaction.
   Transaction* GetTransaction() { return transaction_.get(); }
 
+  // Throws kConflict if `failure` may be due to the expiry of a version that this statement reads.
+  void BlameExpiry(const Error& failure) const;
+
   // The views that this statement has resolved for reading.
   const std::vector<TableName>& ViewsRead() const { return views_read_; }
 

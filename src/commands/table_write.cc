@@ -10,6 +10,8 @@
 #include "table/commit.h"
 #include "table/lineage.h"
 #include "table/pruning.h"
+#include "table/refs.h"
+#include "table/schema_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -28,6 +30,15 @@ bool MovesLineage(Operation operation, const Snapshot& base, const Schema& schem
                               [&](const Field& hidden) { return schema.FindColumn(hidden.name); });
 }
 
+void RunBlamingExpiry(Context& context, const std::function<void()>& statement) {
+  try {
+    statement();
+  } catch (const Error& error) {
+    context.resolver.BlameExpiry(error);
+    throw;
+  }
+}
+
 }  // namespace
 
 TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
@@ -38,7 +49,15 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
+  if (operation == Operation::kReplace) NotePrevious(GetSchema());
   OpenWriter();
+}
+
+// For a version whose parent is not the one that it follows. `columns` are those of its rows.
+void TableWrite::NotePrevious(const Schema& columns) {
+  const std::optional<VersionId> previous = target_.snapshot->Version();
+  if (previous && SharesColumns(columns, target_.snapshot->Definition().schema))
+    Note(kPreviousVersionKey, std::to_string(fmt::underlying(*previous)));
 }
 
 void TableWrite::OpenWriter() {
@@ -110,8 +129,9 @@ void TableWrite::RemoveAll() {
   DependOn({});
 }
 
-void TableWrite::RestoreTo(VersionId version) {
-  change_.restore_to = version;
+void TableWrite::RestoreTo(const Snapshot& version) {
+  change_.restore_to = version.Version().value();
+  NotePrevious(version.Definition().schema);
   DependOn({});
 }
 
@@ -166,8 +186,7 @@ Error NoSuchColumn(const OpenTable& table, const std::string& name) {
 void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs) {
   for (int run = 1;; ++run) {
     try {
-      statement();
-      return;
+      return RunBlamingExpiry(context, statement);
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kConflict || run == max_runs) throw;
       if (context.resolver.GetTransaction() != nullptr) throw;

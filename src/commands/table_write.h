@@ -42,7 +42,7 @@ class TableWrite {
   void RemoveFiles(std::vector<DataFile> files, Predicate read);
   // Closes the files that rows have been inserted into so far, and gives them.
   const std::vector<DataFile>& CloseFiles();
-  void RestoreTo(VersionId version);
+  void RestoreTo(const Snapshot& version);
   void Record(WriterProgress progress) { change_.progress = std::move(progress); }
   // An entry for the summary of the new version, which is then made even if no row changes.
   void Note(const std::string& key, std::string value) { change_.summary[key] = std::move(value); }
@@ -52,6 +52,7 @@ class TableWrite {
 
  private:
   const TableDefinition& Definition() const;
+  void NotePrevious(const Schema& columns);
   void OpenWriter();
   void FinishWriter();
   void KeepFiles();
@@ -70,7 +71,8 @@ class TableWrite {
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
 Error NoSuchColumn(const OpenTable& table, const std::string& name);
 
-// Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all.
+// Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all. The
+// expiry of a version that it reads counts as a conflict.
 void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs = 20);
 
 // "1 row", "3 rows".

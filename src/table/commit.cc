@@ -25,6 +25,10 @@ bool HasCode(const std::exception& failure, ErrorCode code) {
 
 bool Creates(const TableChange& part) { return part.change->operation == Operation::kCreate; }
 
+bool IsOvertaken(const TableChange& part) {
+  return !Creates(part) && LatestAfter(*part.table, *part.base)->Version() != part.base->Version();
+}
+
 using Prepared = std::vector<std::unique_ptr<PreparedCommit>>;
 
 class CommitLoop {
@@ -54,6 +58,7 @@ class CommitLoop {
     if (!doubt_) cancellation_.ThrowIfRequested();
     ++report_.attempts;
     const Prepared prepared = Prepare();
+    if (prepared.empty()) return false;
     if (Publish(prepared) == PublishResult::kConflict) {
       // With several tables it may have been over any of them.
       has_lost_ = has_lost_ || parts_.size() == 1;
@@ -64,6 +69,7 @@ class CommitLoop {
     return true;
   }
 
+  // Empty if the race is lost already.
   Prepared Prepare() {
     Prepared prepared;
     try {
@@ -73,6 +79,8 @@ class CommitLoop {
       Discard(prepared);
       // Doubt about a file that nothing points to yet is no doubt about the commit.
       if (error.Code() == ErrorCode::kCommitUnknown) throw Error(ErrorCode::kIo, error.Text());
+      // Once others have followed a base it can expire, and its files with it.
+      if (error.Code() == ErrorCode::kCorrupt && std::ranges::any_of(parts_, IsOvertaken)) return {};
       throw;
     }
   }

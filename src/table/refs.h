@@ -21,6 +21,8 @@ inline constexpr const char* kPublishedIdKey = "published-wap-id";
 inline constexpr const char* kSourceVersionKey = "source-snapshot-id";
 // "true" if the version replaced just the partitions that it wrote.
 inline constexpr const char* kReplacesPartitionsKey = "replace-partitions";
+// The version that a RESTORE or a REPLACE took the place of, if their rows have columns in common.
+inline constexpr const char* kPreviousVersionKey = "lochan.previous-snapshot-id";
 
 enum class RefKind : std::uint8_t { kBranch, kTag };
 

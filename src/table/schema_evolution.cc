@@ -131,6 +131,21 @@ class Reshaper {
   FieldId& last_id_;
 };
 
+bool TakeIds(const std::vector<Field>& old, std::vector<Field>& fields) {
+  if (old.size() != fields.size()) return false;
+  auto before = old.begin();
+  for (Field& field : fields) {
+    if (field.name != before->name || (field.required && !before->required)) return false;
+    if (field.type.IsNested() ? field.type.kind != before->type.kind : field.type != before->type)
+      return false;
+    if (!TakeIds(before->type.children, field.type.children)) return false;
+    field.id = before->id;
+    field.initial_default = before->initial_default;
+    ++before;
+  }
+  return true;
+}
+
 }  // namespace
 
 const Field* FindFieldAt(const Schema& schema, FieldPath path) { return FindBelow(schema.columns, path); }
@@ -218,6 +233,16 @@ void ReplaceColumns(TableDefinition& definition, const std::vector<Field>& colum
   const Reshaper reshaper(definition);
   definition.schema.columns = reshaper.Reshape(definition.schema.columns, columns);
   RefitDefaults(reshaper.Before(), definition.schema);
+}
+
+bool SharesColumns(const Schema& past, const Schema& present) {
+  return std::ranges::any_of(past.columns, [&](const Field& column) { return present.FindField(column.id); });
+}
+
+std::optional<Schema> WithIdsOf(const Schema& old, Schema replacement) {
+  if (!TakeIds(old.columns, replacement.columns)) return std::nullopt;
+  replacement.last_id = old.last_id;
+  return replacement;
 }
 
 }  // namespace lochan

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,5 +35,11 @@ void MoveField(Schema& schema, FieldId id, const std::string& after);
 void ChangeType(TableDefinition& definition, FieldId id, const Type& type);
 // The same for the columns.
 void ReplaceColumns(TableDefinition& definition, const std::vector<Field>& columns);
+
+// Whether rows that were written with `past` have any value to show under `present`.
+bool SharesColumns(const Schema& past, const Schema& present);
+
+// `replacement` with the ids of `old`, if it has just the same columns: the rows of each fit the other.
+std::optional<Schema> WithIdsOf(const Schema& old, Schema replacement);
 
 }  // namespace lochan

@@ -10,6 +10,7 @@
 #include "commands/rows/columns.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
+#include "table/schema_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -38,18 +39,19 @@ PartitionSpec Partitioning(Context& context, const sql::CreateTable& create, con
   return spec;
 }
 
-// New fields are numbered above `last_id`, so that a replaced table's old files can never be mistaken for
-// theirs.
+// Unless the columns are those that it replaces, they get new ids, so that old files can never be mistaken
+// for theirs.
 TableDefinition Define(Context& context, const sql::CreateTable& create, const Format& format,
-                       FieldId last_id = {}) {
+                       const Schema& replaced = {}) {
   std::vector<Field> columns = DeclaredColumns(context, create.columns, format);
   if (columns.empty() && create.query) columns = context.engine.DescribeAsFields(*create.query);
   if (columns.empty()) {
     throw Error(ErrorCode::kInvalid,
                 {.what = "the table has no columns", .next = "give a column list, or AS SELECT"});
   }
-  TableDefinition definition{.schema = {.last_id = last_id}, .comment = create.comment};
+  TableDefinition definition{.schema = {.last_id = replaced.last_id}, .comment = create.comment};
   for (Field& column : columns) AddStoredColumn(definition.schema, std::move(column), format);
+  definition.schema = WithIdsOf(replaced, definition.schema).value_or(definition.schema);
   definition.partitioning = Partitioning(context, create, definition.schema);
   definition.sort_order = DeclaredSortOrder(context, create.sort_order, definition.schema);
   definition.identifier_fields = DeclaredFields(context, create.identifier_fields, definition.schema);
@@ -83,7 +85,7 @@ void Replace(Context& context, const sql::CreateTable& create, const OpenTable& 
                  .next = "DROP it first"});
   }
   TableWrite write(context, target, Operation::kReplace,
-                   Define(context, create, format, target.snapshot->Definition().schema.last_id));
+                   Define(context, create, format, target.snapshot->Definition().schema));
   write.RemoveAll();
   FillAndCommit(context, create, write, "replaced");
 }

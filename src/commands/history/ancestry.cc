@@ -4,12 +4,18 @@
 
 #include <algorithm>
 
+#include "table/refs.h"
 #include "table/value.h"
 
 namespace lochan::commands {
 
-Ancestry::Ancestry(const OpenTable& table) : label_(table.label), versions_(table.table->History()) {
-  for (std::size_t i = 0; i < versions_.size(); ++i) places_.emplace(versions_[i].id, i);
+Ancestry::Ancestry(const OpenTable& table, Parents parents)
+    : label_(table.label), versions_(table.table->History()) {
+  for (VersionInfo& version : versions_) {
+    places_.emplace(version.id, &version - versions_.data());
+    const std::optional<VersionId> previous = ReadVersion(NoteOf(version, kPreviousVersionKey));
+    if (previous && parents == Parents::kSeen) version.parent = previous;
+  }
 }
 
 const VersionInfo* Ancestry::Find(std::optional<VersionId> version) const {

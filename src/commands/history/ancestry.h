@@ -1,6 +1,7 @@
 // How the kept versions of a table descend from each other. Immutable.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -12,7 +13,11 @@ namespace lochan::commands {
 
 class Ancestry {
  public:
-  explicit Ancestry(const OpenTable& table);
+  // What counts as the parent of a version that RESTORE or REPLACE made: the one that the format records, or
+  // the one that readers saw before it.
+  enum class Parents : std::uint8_t { kRecorded, kSeen };
+
+  explicit Ancestry(const OpenTable& table, Parents parents = Parents::kRecorded);
 
   // Oldest first.
   const std::vector<VersionInfo>& All() const { return versions_; }

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "commands/commit_edit.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
+#include "table/schema_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -102,12 +101,9 @@ void MoveBranch(Context& context, const OpenTable& table, const std::string& bra
 }
 
 void CheckSharesColumns(const OpenTable& table, VersionId version) {
-  const Schema& present = table.snapshot->Definition().schema;
-  const std::shared_ptr<const Snapshot> past = table.table->AtVersion(version);
-  if (std::ranges::any_of(past->Definition().schema.columns,
-                          [&](const Field& column) { return present.FindField(column.id) != nullptr; })) {
+  if (SharesColumns(table.table->AtVersion(version)->Definition().schema,
+                    table.snapshot->Definition().schema))
     return;
-  }
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("{} has been replaced, and has none of the columns of version {}",
                                    table.label, fmt::underlying(version)),

@@ -27,10 +27,11 @@ void Run(Context& context, const sql::Restore& restore) {
   OpenTable target = context.resolver.ResolveTable(restore.table, Privilege::kModify);
   // A branch can be restored to any version, but only main has a record of where it was at each time.
   if (restore.by == sql::Restore::By::kVersion) target.is_selected = false;
-  const std::optional<VersionId> version = SnapshotAsOf(target, Evaluate(context, restore))->Version();
+  const std::shared_ptr<const Snapshot> past = SnapshotAsOf(target, Evaluate(context, restore));
+  const std::optional<VersionId> version = past->Version();
   if (!version) throw Error(ErrorCode::kNotFound, {.what = "the main branch has no version to restore"});
   TableWrite write(context, target, Operation::kRestore);
-  write.RestoreTo(*version);
+  write.RestoreTo(*past);
   write.Commit();
   context.sink.Outcome(fmt::format("restored {} to version {}", target.label, fmt::underlying(*version)));
 }

@@ -10,17 +10,14 @@
 #include <map>
 #include <utility>
 
-#include "commands/history/ancestry.h"
-#include "commands/history/time_travel.h"
+#include "commands/history/ref_names.h"
+#include "commands/history/version_range.h"
 #include "engine/task_snapshot.h"
 #include "sql/parser.h"
 #include "table/changes.h"
-#include "table/pending.h"
 
 namespace lochan::commands {
 namespace {
-
-using Versions = std::vector<const VersionInfo*>;
 
 constexpr const char* kInsert = "insert";
 constexpr const char* kDelete = "delete";
@@ -30,42 +27,6 @@ std::vector<Field> ChangeColumns() {
   return {{.id = FieldId{2147483543}, .name = "_change_type", .type = {.kind = TypeKind::kString}},
           {.id = FieldId{2147483541}, .name = "_commit_version", .type = {.kind = TypeKind::kLong}},
           {.id = FieldId{2147483542}, .name = "_commit_timestamp", .type = {.kind = TypeKind::kTimestampTz}}};
-}
-
-// Newest first.
-Versions Range(const OpenTable& table, const Ancestry& ancestry, const engine::AsOf& first,
-               const engine::AsOf& last) {
-  const auto* end_time = std::get_if<engine::AsOfTime>(&last);
-  const auto* start_time = std::get_if<engine::AsOfTime>(&first);
-  if (start_time != nullptr && end_time != nullptr && start_time->time_ms > end_time->time_ms)
-    throw Error(ErrorCode::kInvalid, {.what = "the range of changes ends before it starts"});
-  Versions line =
-      ancestry.LineOf(SnapshotAsOf(table, end_time != nullptr ? engine::AsOf() : last)->Version());
-  if (end_time != nullptr)
-    std::erase_if(line,
-                  [&](const VersionInfo* version) { return version->committed_ms > end_time->time_ms; });
-
-  if (start_time != nullptr) {
-    const auto too_old = std::ranges::find_if(
-        line, [&](const VersionInfo* version) { return version->committed_ms < start_time->time_ms; });
-    if (too_old == line.end() && !line.empty() && line.back()->parent &&
-        line.back()->committed_ms > start_time->time_ms) {
-      throw Error(ErrorCode::kNotFound,
-                  {.what = fmt::format("versions of {} since that time may have expired", table.label),
-                   .next = fmt::format("the oldest that is kept is {}", fmt::underlying(line.back()->id))});
-    }
-    return {line.begin(), too_old};
-  }
-  const std::optional<VersionId> start = SnapshotAsOf(table, first)->Version();
-  if (!start) return line;
-  const auto oldest = std::ranges::find(line, *start, &VersionInfo::id);
-  if (oldest != line.end()) return {line.begin(), oldest + 1};
-  throw Error(
-      ErrorCode::kInvalid,
-      {.what = fmt::format("version {} of {} is not an ancestor of the end of the range",
-                           fmt::underlying(*start), table.label),
-       .next = "give the older end first; a version that was rolled back, replaced or made on another "
-               "branch is in no range that ends on this one"});
 }
 
 // The tasks of some versions.
@@ -141,7 +102,7 @@ std::string NetQuery(const Schema& schema, const std::string& changes) {
       "sum(CASE changes._change_type WHEN 'insert' THEN 1 ELSE -1 END)");
 }
 
-const HasChanges& RequireChanges(const OpenTable& table) {
+void CheckHasChanges(const OpenTable& table) {
   for (const Field& added : ChangeColumns()) {
     if (table.snapshot->Definition().schema.FindColumn(added.name) == nullptr) continue;
     throw Error(
@@ -149,28 +110,40 @@ const HasChanges& RequireChanges(const OpenTable& table) {
         {.what = fmt::format("{} has a column {}, which table_changes adds itself", table.label, added.name),
          .next = "rename the column"});
   }
-  if (const auto* changes = dynamic_cast<const HasChanges*>(table.table.get())) return *changes;
+  if (dynamic_cast<const HasChanges*>(table.table.get()) != nullptr) return;
   throw Error(ErrorCode::kUnsupported, {.what = fmt::format("table_changes is not supported on {} tables",
                                                             table.table->GetFormat().Name()),
                                         .next = "compare two versions with VERSION AS OF and EXCEPT ALL"});
+}
+
+// Nullopt if too much has expired to tell.
+std::optional<Difference> ChangesOf(const OpenTable& table, const Ancestry& ancestry,
+                                    const VersionInfo& version) {
+  const Snapshot& state = *table.snapshot;
+  if (NoteOf(version, kPreviousVersionKey).empty())
+    return dynamic_cast<const HasChanges&>(*table.table).ChangesOf(state, version.id);
+  if (ancestry.Find(version.parent) == nullptr) return std::nullopt;
+  const HasRefs& refs = RefsOf(table);
+  return table.table->Diff(*refs.RowsOf(state, version.parent), *refs.RowsOf(state, version.id));
 }
 
 }  // namespace
 
 engine::ViewRelation TableChanges(Context& context, const std::string& name, const engine::AsOf& first,
                                   const engine::AsOf& last) {
-  const OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kSelect);
-  const HasChanges& changes = RequireChanges(table);
-  const Ancestry ancestry(table);
-  Versions versions = Range(table, ancestry, first, last);
-  std::ranges::reverse(versions);
+  OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kSelect);
+  CheckHasChanges(table);
+  const Ancestry ancestry(table, Ancestry::Parents::kSeen);
+  const std::vector<const VersionInfo*> versions = VersionRange(table, ancestry, first, last);
+  // The range may end later than the snapshot that the statement, or its transaction, has of the table.
+  table.snapshot = table.table->Latest();
 
   ChangeTasks plain;
   ChangeTasks to_net;
   for (const VersionInfo* version : versions) {
     context.cancellation.ThrowIfRequested();
     if (version->operation == "replace") continue;  // A compaction.
-    std::optional<Difference> difference = changes.ChangesOf(CommittedPart(*table.snapshot), version->id);
+    std::optional<Difference> difference = ChangesOf(table, ancestry, *version);
     if (!difference) {
       throw Error(ErrorCode::kNotFound,
                   {.what = fmt::format(

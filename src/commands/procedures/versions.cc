@@ -24,7 +24,7 @@ engine::ListedRelation MakeCurrent(Context& context, const OpenTable& main, Vers
     MoveBranch(context, main, kMainRef, version);
   } else {
     TableWrite write(context, main, Operation::kRestore);
-    write.RestoreTo(main.table->AtVersion(version)->Version().value());
+    write.RestoreTo(*main.table->AtVersion(version));
     write.Commit();
     version = main.table->Latest()->Version().value();
   }
@@ -120,7 +120,8 @@ engine::ListedRelation PublishChanges(Context& context, const Arguments& argumen
       {.what = fmt::format("{} has {} staged with the id '{}'", main.label, Counted(count, "version"), id),
        .next = count == 0
                    ? "a write is staged while spark.wap.id is set, if the table's write.wap.enabled is true"
-                   : "publish each with cherrypick_snapshot"});
+                   : "an id is published once: choose one with cherrypick_snapshot, or stage them again in "
+                     "one transaction"});
 }
 
 engine::ListedRelation AncestorsOf(Context& context, const Arguments& arguments) {

@@ -8,6 +8,7 @@
 #include "formats/iceberg/edit.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/property_values.h"
+#include "table/schema_evolution.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -44,6 +45,20 @@ void CheckKept(const TableMetadata& metadata, VersionId version) {
     throw Overtaken(metadata, fmt::format("expired version {}", fmt::underlying(version)));
 }
 
+// Else every value would read as NULL.
+void CheckShowsValues(const IcebergSnapshot& head) {
+  const std::string& branch = head.GetDestination().branch;
+  if (branch == kMainBranch || !head.Metadata()->refs.contains(branch) || !head.Info()->schema_id) return;
+  const Schema past{.columns = head.Metadata()->SchemaWithId(*head.Info()->schema_id).columns};
+  if (SharesColumns(past, head.Definition().schema)) return;
+  throw Error(
+      ErrorCode::kInvalid,
+      {.what =
+           fmt::format("the table has been replaced, and has none of the columns of the branch '{}'", branch),
+       .next = fmt::format("read its rows with VERSION AS OF {}, or start it anew with REPLACE BRANCH",
+                           head.Info()->id)});
+}
+
 }  // namespace
 
 std::optional<Ref> IcebergRefs::FindRef(const Snapshot& state, const std::string& name) const {
@@ -60,7 +75,10 @@ std::shared_ptr<const Snapshot> IcebergRefs::OnBranch(const Snapshot& state, Des
                 {.what = fmt::format("'{}' is a tag, not a branch", destination.branch)});
   }
   const IcebergSnapshot& known = AsIceberg(state);
-  return std::make_shared<const IcebergSnapshot>(known.Files(), known.Metadata(), std::move(destination));
+  auto head =
+      std::make_shared<const IcebergSnapshot>(known.Files(), known.Metadata(), std::move(destination));
+  CheckShowsValues(*head);
+  return head;
 }
 
 // As the table would read if its main branch were there.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "codec/compression.h"
@@ -16,6 +15,7 @@
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/snapshot_writer.h"
 #include "formats/iceberg/updates.h"
+#include "table/schema_evolution.h"
 #include "table/upgrade.h"
 
 namespace lochan::iceberg {
@@ -70,10 +70,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
       parent = &restored.emplace(files_, base.Metadata(), change.restore_to.value());
       // As in Spark the columns stay, unless the table has been replaced since and they could show no old
       // value.
-      const auto is_still_there = [&](const Field& column) {
-        return definition.schema.FindField(column.id) != nullptr;
-      };
-      if (std::ranges::none_of(parent->Definition().schema.columns, is_still_there)) {
+      if (!SharesColumns(parent->Definition().schema, definition.schema)) {
         definition.schema = parent->Definition().schema;
         definition.partitioning = parent->Definition().partitioning;
       }

@@ -11,12 +11,12 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "commands/commit_edit.h"
 #include "commands/listing.h"
 #include "commands/procedures/add_files/file_fit.h"
 #include "commands/procedures/add_files/hive_folder.h"
 #include "datafile/summary.h"
 #include "storage/location.h"
-#include "table/commit.h"
 #include "table/name_mapper.h"
 
 namespace lochan::commands {
@@ -49,11 +49,12 @@ void RefuseDuplicates(const OpenTable& target, const std::vector<DataFile>& file
   for (const DataFile& file : files) locations.insert(file.location);
   target.snapshot->Scan({}, [&](const ScanTask& task) {
     if (!locations.contains(NormalizeLocation(task.file.location))) return;
-    throw Error(ErrorCode::kAlreadyExists,
-                {.what = fmt::format("{} has this file already", target.label),
-                 .where = task.file.location,
-                 .next = "choose new partitions with partition_filter, or pass check_duplicate_files => false "
-                         "to add its rows a second time"});
+    throw Error(
+        ErrorCode::kAlreadyExists,
+        {.what = fmt::format("{} has this file already", target.label),
+         .where = task.file.location,
+         .next = "choose new partitions with partition_filter, or pass check_duplicate_files => false "
+                 "to add its rows a second time"});
   });
 }
 
@@ -82,18 +83,18 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   const OpenTable target = context.resolver.ResolveTable(arguments.TableName(), Privilege::kModify);
   const auto* mapper = dynamic_cast<const NameMapper*>(&target.table->GetFormat());
   if (mapper == nullptr) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("add_files is not supported for {} tables", target.table->GetFormat().Name()),
-                 .next = "copy the rows with INSERT or COPY INTO"});
+    throw Error(ErrorCode::kUnsupported, {.what = fmt::format("add_files is not supported for {} tables",
+                                                              target.table->GetFormat().Name()),
+                                          .next = "copy the rows with INSERT or COPY INTO"});
   }
   const TableDefinition& definition = target.snapshot->Definition();
   target.table->BeginWrite(*target.snapshot, definition);
 
   const sql::Name source = arguments.TableName("source_table");
   const FileFormat format = FormatOf(source, context.resolver);
-  Change change{.commit_id = context.services.ids.NewUuid(),
-                .added = ListHiveFolder(context.services.store, NormalizeLocation(source.parts.back()), definition,
-                                        arguments.Map("partition_filter"))};
+  Change change{.commit_id = {},
+                .added = ListHiveFolder(context.services.store, NormalizeLocation(source.parts.back()),
+                                        definition, arguments.Map("partition_filter"))};
   for (DataFile& file : change.added) file.format = format;
   if (arguments.Boolean("check_duplicate_files").value_or(true)) {
     RefuseDuplicates(target, change.added);
@@ -105,17 +106,14 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   if (fit.Names() != target.snapshot->Mapping().names)
     mapper->SetNames(change.definition.emplace(definition), fit.Names());
 
-  if (!change.added.empty()) {
-    const CommitReport report =
-        Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
-    for (const std::string& warning : report.warnings) context.sink.Warning(warning);
-  }
+  if (!change.added.empty()) CommitChange(context, target, change);
   if (!fit.Ignored().empty()) {
-    context.sink.Warning(fmt::format("the files have columns that {} lacks, and does not show: {}", target.label,
-                                     fmt::join(fit.Ignored(), ", ")));
+    context.sink.Warning(fmt::format("the files have columns that {} lacks, and does not show: {}",
+                                     target.label, fmt::join(fit.Ignored(), ", ")));
   }
-  return Listing({Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},
-                 {{Cell{std::ssize(change.added)}, Cell{CountPartitions(change.added)}}});
+  return Listing(
+      {Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},
+      {{Cell{std::ssize(change.added)}, Cell{CountPartitions(change.added)}}});
 }
 
 }  // namespace lochan::commands
