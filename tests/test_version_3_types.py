@@ -34,6 +34,11 @@ def test_boxes_skip_files(lake):
     ]:
         assert skipped(lake, f"SELECT * FROM t WHERE {condition}") == [(files, 4)], condition
         assert len(lake.sql(f"SELECT * FROM t WHERE {condition}")) == rows, condition
+    lake.sql("CREATE VIEW v AS SELECT g AS shape FROM t")
+    through_view = f"SELECT count(*) FROM (FROM v) WHERE shape IS NOT NULL AND ST_Contains({area}, shape)"
+    assert (skipped(lake, through_view), lake.value(through_view)) == ([(1, 4)], 1)
+    outer = f"SELECT count(*) FROM range(2) r(i) LEFT JOIN v ON i = 0 WHERE ST_Intersects(shape, {area})"
+    assert lake.value(outer) == 2
     # A box that lies within the area proves nothing of the NULL beside it.
     lake.sql(f"DELETE FROM t WHERE ST_Contains({area}, g)")
     assert lake.value("SELECT count(*) FROM t") == 7
@@ -81,6 +86,10 @@ def test_nanoseconds_skip_files(lake):
         INSERT INTO t VALUES ('2026-01-01 00:00:00.000000002Z')""")
     assert skipped(lake, "SELECT * FROM t WHERE t > '2026-01-01 00:00:00.000000001Z'") == [(1, 2)]
     assert skipped(lake, "SELECT * FROM t WHERE t < TIMESTAMPTZ '2026-01-01 00:00:00Z'") == [(2, 2)]
+    lake.sql("CREATE TABLE plain AS SELECT t::TIMESTAMP_NS AS t FROM t")
+    for table, files in ("t", 2), ("plain", 1):
+        assert skipped(lake, f"SELECT * FROM {table} WHERE t::DATE = '2026-02-01'") == [(files, files)]
+        assert lake.value(f"SELECT count(*) FROM {table} WHERE t::DATE = '2026-01-01'") == 2
 
 
 def test_files_have_the_logical_types_of_the_spec(lake):

@@ -1,8 +1,11 @@
 #include "engine/spark_functions.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"
+#include "table/partitioning.h"
 
 namespace lochan::engine {
 namespace {
@@ -42,8 +45,23 @@ std::vector<MacroDefinition> RespelledFunctions() {
         "ELSE s END, pattern)"}},
       {"spark_try_to_timestamp", {"(x, pattern) AS TRY(spark_to_timestamp(x, pattern))"}},
       {"spark_unix_timestamp", {"(x, pattern) AS unix_seconds(spark_to_timestamp(x, pattern))"}},
+      {"spark_remove", {"(s, part) AS replace(s, part, '')"}},
       {"spark_without_nulls", {"(items) AS coalesce(array_compact(items), [])"}},
   };
+}
+
+// The respeller's names for system.bucket and its kin.
+std::vector<MacroDefinition> TransformFunctions() {
+  using enum TransformKind;
+  const auto counted = [](TransformKind kind) {
+    return fmt::format("(n, x) AS lochan_transform(x, {}, n)", fmt::underlying(kind));
+  };
+  const auto plain = [](TransformKind kind) {
+    return fmt::format("(x) AS lochan_transform(x, {}, 0)", fmt::underlying(kind));
+  };
+  return {{"iceberg_bucket", {counted(kBucket)}}, {"iceberg_truncate", {counted(kTruncate)}},
+          {"iceberg_years", {plain(kYear)}},      {"iceberg_months", {plain(kMonth)}},
+          {"iceberg_days", {plain(kDay)}},        {"iceberg_hours", {plain(kHour)}}};
 }
 
 std::vector<MacroDefinition> DateFunctions() {
@@ -53,6 +71,8 @@ std::vector<MacroDefinition> DateFunctions() {
       {"current_timestamp", {"() AS now()"}},
       {"current_timezone", {"() AS current_setting('TimeZone')"}},
       {"date_from_unix_date", {"(days) AS DATE '1970-01-01' + CAST(days AS INTEGER)"}},
+      {"from_iso8601_date", {"(s) AS CAST(s AS DATE)"}},
+      {"from_iso8601_timestamp", {"(s) AS CAST(s AS TIMESTAMPTZ)"}},
       {"from_unixtime", {"(seconds) AS spark_from_unixtime(seconds, '%Y-%m-%d %H:%M:%S')"}},
       {"from_utc_timestamp", {"(t, place) AS timezone(place, timezone('UTC', CAST(t AS TIMESTAMP)))"}},
       {"to_utc_timestamp", {"(t, place) AS timezone('UTC', timezone(place, CAST(t AS TIMESTAMP)))"}},
@@ -70,6 +90,7 @@ std::vector<MacroDefinition> DateFunctions() {
       {"timestamp_seconds", {"(n) AS to_timestamp(n)"}},
       {"to_date", {"(x) AS CAST(x AS DATE)"}},
       {"to_unix_timestamp", {"(t) AS unix_seconds(t)"}},
+      {"to_unixtime", {"(t) AS epoch(CAST(t AS TIMESTAMPTZ))"}},
       {"try_to_timestamp", {"(x) AS TRY(spark_to_timestamp(x))"}},
       {"unix_date", {"(d) AS spark_datediff(d, DATE '1970-01-01')"}},
       {"unix_micros", {"(t) AS epoch_us(CAST(t AS TIMESTAMPTZ))"}},
@@ -151,6 +172,7 @@ std::vector<MacroDefinition> OtherFunctions() {
       {"pmod", {"(a, b) AS CASE WHEN a % b < 0 THEN (a % b + b) % b ELSE a % b END"}},
       {"raise_error", {"(message) AS error(message)"}},
       {"rand", {"() AS random()"}},
+      {"st_geometryfromtext", {"(wkt) AS st_geomfromtext(wkt)", "(wkt, crs) AS st_geomfromtext(wkt, crs)"}},
       {"to_variant_object", {"(x) AS CAST(x AS VARIANT)"}},
       {"try_divide", {"(a, b) AS a / nullif(b, 0)"}},
   };
@@ -158,8 +180,8 @@ std::vector<MacroDefinition> OtherFunctions() {
 
 std::vector<MacroDefinition> AllFunctions() {
   std::vector<MacroDefinition> all;
-  for (const auto& group :
-       {RespelledFunctions(), DateFunctions(), TextFunctions(), ArrayFunctions(), OtherFunctions()}) {
+  for (const auto& group : {RespelledFunctions(), TransformFunctions(), DateFunctions(), TextFunctions(),
+                            ArrayFunctions(), OtherFunctions()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

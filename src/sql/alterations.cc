@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/text.h"
 #include "sql/columns.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
@@ -182,10 +183,10 @@ class AlterationParser {
         found_.emplace_back(SetPartitioning{ParseQuotedPartitioning(item)});
       } else if (item.Accept("sorted_by =")) {
         found_.emplace_back(SetSortOrder{.terms = ParseQuotedSortOrder(item)});
-      } else if (item.Accept("format_version =")) {
-        properties["format-version"] = ParsePropertyValue(item);
+      } else if (item.Accept("format =")) {
+        properties["write.format.default"] = ToLower(ParsePropertyValue(item));
       } else {
-        ParseProperty(item, properties);
+        ParseTableProperty(item, properties);
       }
     };
     if (cursor_.Peek().Is("(")) {

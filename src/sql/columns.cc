@@ -66,7 +66,7 @@ Name& NameIn(SortTerm& sort) { return sort.term.column; }
 template <typename Item>
 void ReadQuoted(Cursor& cursor, Item (*parse)(Cursor&), std::vector<Item>& items) {
   const Cursor start = cursor;
-  const std::string text = cursor.ExpectString("columns or transforms, in quotes");
+  const std::string text = cursor.ExpectString("columns or transforms");
   try {
     Lexer lexer(text);
     const std::vector<Token> tokens = Tokenize(lexer, {});

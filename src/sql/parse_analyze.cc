@@ -1,4 +1,5 @@
 // ANALYZE.
+#include "sql/columns.h"
 #include "sql/statements.h"
 
 namespace lochan::sql {
@@ -9,10 +10,16 @@ Statement ParseAnalyze(Cursor& cursor) {
   Analyze analyze{.table = cursor.ExpectName("a table's name")};
   if (cursor.LooksAt("PARTITION")) cursor.Refuse("ANALYZE of one partition", "analyze the whole table");
   if (cursor.AtEnd()) return analyze;
+  if (cursor.Accept("WITH")) {  // As in Trino.
+    Cursor option = cursor.ExpectGroup();
+    option.Expect("columns =");
+    analyze.columns = ParseQuotedNames(option);
+    option.ExpectEnd();
+    return analyze;
+  }
   cursor.Expect("COMPUTE STATISTICS");
   if (cursor.Accept("FOR COLUMNS")) {
-    analyze.columns.push_back(cursor.ExpectName("a column's name"));
-    while (cursor.Accept(",")) analyze.columns.push_back(cursor.ExpectName("a column's name"));
+    analyze.columns = ParseNames(cursor);
   } else if (!cursor.Accept("FOR ALL COLUMNS")) {
     analyze.scans = !cursor.Accept("NOSCAN");
   }

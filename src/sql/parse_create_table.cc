@@ -64,6 +64,8 @@ class CreateTableParser {
     } else if (cursor_.AcceptAny({"PARTITIONED BY", "PARTITION BY"})) {
       Once(start, "PARTITIONED BY");
       cursor_.ExpectEach([this](Cursor& item) { ParsePartition(item); });
+    } else if (cursor_.Accept("CLUSTERED BY")) {
+      ParseBuckets(start);
     } else if (cursor_.LooksAt("WITH (") || cursor_.Peek().IsAny({"tblproperties", "options"})) {
       cursor_.Take();
       if (!cursor_.Accept("( )")) cursor_.ExpectEach([this](Cursor& item) { ParseOption(item); });
@@ -81,7 +83,6 @@ class CreateTableParser {
                {"CLONE", kCopy},
                {"LIKE", "use CREATE TABLE ... AS SELECT * FROM other LIMIT 0"},
                {"CLUSTER BY", "use PARTITIONED BY, or ORDER BY in the query that loads the table"},
-               {"CLUSTERED BY", "in Iceberg, use PARTITIONED BY (bucket(16, column))"},
                {"ROW FORMAT", "load text files with COPY INTO"},
                {"WITH ROW FILTER"}});
   }
@@ -95,6 +96,17 @@ class CreateTableParser {
     table_.partitioning.push_back({.column = table_.columns.back().name, .transform = "identity"});
   }
 
+  // Hive's CLUSTERED BY (id) INTO 4 BUCKETS, which Spark takes for bucket(4, id).
+  void ParseBuckets(const Cursor& start) {
+    const std::vector<Name> columns = ParseNames(cursor_);
+    if (columns.size() > 1 || cursor_.LooksAt("SORTED BY"))
+      start.Refuse("CLUSTERED BY with several columns or SORTED BY",
+                   "use PARTITIONED BY (bucket(16, column))");
+    cursor_.Expect("INTO");
+    table_.partitioning.push_back({columns.front(), "bucket", cursor_.ExpectInteger("a number of buckets")});
+    cursor_.Expect("BUCKETS");
+  }
+
   // Athena and Trino say with properties what Spark says with clauses.
   void ParseOption(Cursor& cursor) {
     const Cursor start = cursor;
@@ -102,14 +114,13 @@ class CreateTableParser {
     cursor.AcceptAny({"=", "=>"});
     if (key == "partitioning" || key == "partitioned_by") {
       Once(start, "PARTITIONED BY");
-      table_.partitioning = ParseQuotedPartitioning(cursor);
+      for (PartitionTerm& term : ParseQuotedPartitioning(cursor))
+        table_.partitioning.push_back(std::move(term));
     } else if (key == "sorted_by" || key == kSortOrderProperty) {
       Once(start, "the sort order");
       table_.sort_order = ParseQuotedSortOrder(cursor);
     } else if (key == kIdentifiersProperty) {
       table_.identifier_fields = ParseQuotedNames(cursor);
-    } else if (cursor.LooksAt("ARRAY [")) {
-      start.Refuse(fmt::format("the property {}", key));
     } else if (key == "table_type") {
       SetFormat(start, ParsePropertyValue(cursor));
     } else if (key == "location" || key == "external_location" || key == "path") {
@@ -121,15 +132,11 @@ class CreateTableParser {
     } else if (key == "format") {
       const std::string format = ToLower(ParsePropertyValue(cursor));
       if (format != "parquet" && format != "iceberg/parquet") RefuseFileFormat(start, format);
-    } else if (key == "format_version") {
-      table_.properties["format-version"] = ParsePropertyValue(cursor);
-    } else if (key == "write_compression") {
-      table_.properties["write.parquet.compression-codec"] = ToLower(ParsePropertyValue(cursor));
     } else if (key == "is_external") {  // Athena demands it, and it changes nothing here.
       ParsePropertyValue(cursor);
     } else {
       cursor = start;
-      ParseProperty(cursor, table_.properties);
+      ParseTableProperty(cursor, table_.properties);
     }
   }
 

@@ -25,6 +25,7 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
              {"OR REFRESH", kUseTable},
              {"INDEX", kNoIndexes},
              {"UNIQUE INDEX", kNoIndexes},
+             {"BRANCH", "use ALTER TABLE ... CREATE BRANCH, MERGE BRANCH or DROP BRANCH"},
              {"FUNCTION"},
              {"MACRO"},
              {"SEQUENCE"},
@@ -66,11 +67,12 @@ CreateSchema ParseCreateSchema(Cursor& cursor) {
 SetProperties ParseSetProperties(Cursor& cursor, Name table) {
   const Cursor start = cursor;
   SetProperties set{.table = std::move(table)};
-  if (cursor.Peek().Is("(")) {
-    ParseProperties(cursor, set.properties);
-  } else {
-    ParseProperty(cursor, set.properties);
-    while (cursor.Accept(",")) ParseProperty(cursor, set.properties);
+  const auto read = [&set](Cursor& item) { ParseTableProperty(item, set.properties); };
+  if (!cursor.Peek().Is("(")) {
+    read(cursor);
+    while (cursor.Accept(",")) read(cursor);
+  } else if (!cursor.Accept("( )")) {
+    cursor.ExpectEach(read);
   }
   if (set.properties.contains(kSortOrderProperty) || set.properties.contains(kIdentifiersProperty)) {
     start.Fail(ErrorCode::kInvalid, "the sort order and the identifier fields are not set as properties",
@@ -82,7 +84,7 @@ SetProperties ParseSetProperties(Cursor& cursor, Name table) {
 UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
   UnsetProperties unset{.table = std::move(table)};
   unset.if_exists = cursor.Accept("IF EXISTS");
-  cursor.ExpectEach([&unset](Cursor& item) { unset.keys.push_back(ParsePropertyKey(item)); });
+  cursor.ExpectEach([&unset](Cursor& item) { unset.keys.push_back(StandardKey(ParsePropertyKey(item))); });
   return unset;
 }
 
@@ -101,7 +103,6 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"SET ROW FILTER"},
              {"DROP ROW FILTER"},
              {"SET CONTRACT"},
-             {"EXECUTE"},
              {"RECOVER PARTITIONS"}});
 }
 
@@ -110,13 +111,14 @@ Statement ParseAlterTable(Cursor& cursor) {
   Name table = cursor.ExpectName("a table's name");
   if (if_exists)
     RefuseAny(cursor, "ALTER TABLE IF EXISTS ... ",
-              {{"RENAME TO"}, {"ADOPT"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
+              {{"RENAME TO"}, {"ADOPT"}, {"EXECUTE"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
   if (cursor.Accept("RENAME TO"))
     return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
   if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
+  if (cursor.Accept("EXECUTE")) return ParseExecute(cursor, table);
   RefuseOtherAlterations(cursor);
   std::vector<Alteration> alterations = AcceptAlterations(cursor);
   if (alterations.empty())

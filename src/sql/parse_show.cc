@@ -39,7 +39,10 @@ Show ParseShowProperties(Cursor& cursor) {
   return show;
 }
 
-Show ParseAfterShow(Cursor& cursor) {
+Statement ParseAfterShow(Cursor& cursor) {
+  if (cursor.Accept("CATALOGS")) return Query{"SELECT current_catalog() AS name"};
+  if (cursor.AcceptAny({"CURRENT NAMESPACE", "CURRENT SCHEMA", "CURRENT DATABASE"}))
+    return Query{"SELECT current_catalog() AS catalog, list_last(current_schemas(false)) AS name"};
   if (cursor.AcceptAny({"SCHEMAS", "DATABASES", "NAMESPACES"}))
     return ParseListing(cursor, Show::Kind::kSchemas);
   if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
@@ -58,8 +61,7 @@ Show ParseAfterShow(Cursor& cursor) {
              {"TABLE EXTENDED", "use DESCRIBE EXTENDED"},
              {"FUNCTIONS", "use SELECT * FROM duckdb_functions()"},
              {"STATS", "use SUMMARIZE"},
-             {"CATALOGS"},
-             {"CURRENT"},
+             {"BRANCHES", "use SELECT * FROM t.refs"},
              {"GRANTS"},
              {"LINEAGE"},
              {"USERS"},

@@ -28,7 +28,9 @@ CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
   }
   while (!cursor.Accept("AS")) {
     RefuseAny(cursor, "CREATE VIEW ... ",
-              {{"USING", "use CREATE VIEW ... AS SELECT * FROM 'file'"}, {"WITH SCHEMA", "leave it out"}});
+              {{"USING", "use CREATE VIEW ... AS SELECT * FROM 'file'"},
+               {"WITH SCHEMA", "leave it out"},
+               {"SECURITY", "leave it out"}});
     if (cursor.Accept("COMMENT")) {
       view.properties["comment"] = cursor.ExpectString("a comment");
     } else if (cursor.Accept("TBLPROPERTIES")) {

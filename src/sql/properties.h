@@ -17,4 +17,10 @@ void ParseProperty(Cursor& cursor, Properties& properties);
 // A list of them in brackets, which may be empty.
 void ParseProperties(Cursor& cursor, Properties& properties);
 
+// Iceberg's name for a table property to which Athena or Trino give another. Any other key is returned as it
+// is.
+std::string StandardKey(const std::string& key);
+// As ParseProperty, but stores what Athena and Trino spell their own way as Iceberg does.
+void ParseTableProperty(Cursor& cursor, Properties& properties);
+
 }  // namespace lochan::sql

@@ -42,6 +42,11 @@ bool IsLoneNumber(Cursor argument) {
   return argument.Size() == 1 && argument.Peek().kind == TokenKind::kNumber;
 }
 
+bool HasAlias(Cursor arguments) {
+  arguments.TakeUntil({"as"});
+  return !arguments.AtEnd();
+}
+
 // A name and a bracket may also be an alias with its columns, a common table, or the type of a literal.
 bool LooksAtCall(Cursor cursor) {
   const Token& name = cursor.Take();
@@ -65,7 +70,8 @@ class Call {
 
   bool Respell() {
     return RespellKeywordSyntax() || RespellConversion() || RespellConstructor() || RespellAggregate() ||
-           RespellPattern() || RespellDatePart() || RespellDateTrunc() || RespellDateArithmetic();
+           RespellText() || RespellPattern() || RespellDatePart() || RespellDateTrunc() ||
+           RespellDateArithmetic();
   }
 
  private:
@@ -185,6 +191,7 @@ class Call {
   }
 
   bool RespellAggregate() {
+    if (name_.Is("approx_distinct")) return Rename("approx_count_distinct");
     if (name_.Is("every")) return Rename("bool_and");
     if (name_.IsAny({"any", "some"})) return !FollowsComparison() && Rename("bool_or");
     if (!name_.IsAny({"collect_list", "collect_set"})) return false;
@@ -198,6 +205,12 @@ class Call {
     respeller_.Respell(rest_.Since(start));
     out_.Write(")");
     return true;
+  }
+
+  bool RespellText() {
+    if (name_.Is("format_string")) return Rename("printf");
+    // DuckDB's `* REPLACE (x AS a, y AS b)` is no call.
+    return name_.Is("replace") && Arguments().size() == 2 && !HasAlias(inside_) && Rename("spark_remove");
   }
 
   bool FollowsComparison() const {
@@ -307,9 +320,25 @@ class Call {
   Writer& out_;
 };
 
+// Iceberg's system.bucket(16, id) and its kin, in any catalog.
+bool RespellTransform(Cursor& cursor, Respeller& respeller) {
+  if (!cursor.Peek().dotted || cursor.Peek().Previous().Is(".")) return false;
+  const std::size_t space = cursor.Peek(3).Is(".") ? 2 : 0;
+  const std::string function = ToLower(cursor.Peek(space + 2).text);
+  const Words transforms = {"bucket", "truncate", "years", "months", "days", "hours"};
+  if (!cursor.Peek(1).Is(".") || !EqualsIgnoreCase(cursor.Peek(space).text, "system") ||
+      !cursor.Peek(space + 3).Is("(") || std::ranges::count(transforms, function) == 0) {
+    return false;
+  }
+  respeller.Out().Replace(cursor.Peek(), "iceberg_" + function);
+  cursor.ExpectName("a function");
+  return true;
+}
+
 }  // namespace
 
 bool RespellCall(Cursor& cursor, Respeller& respeller) {
+  if (RespellTransform(cursor, respeller)) return true;
   if (!LooksAtCall(cursor)) return false;
   Cursor rest = cursor;
   if (!Call(rest, respeller).Respell()) return false;

@@ -330,8 +330,14 @@ bool Respeller::RespellWordOperator(Cursor& cursor) {
     out_.Replace(cursor.Take(), "SIMILAR TO ('(?s:.*)(?:' || (");
     Respell(TakeArithmetic(cursor));
     out_.Write(") || ')(?s:.*)')");
-  } else if (infix && token.Is("div") && !cursor.Peek(1).Is("(") && !before.Is("not")) {
-    cursor.Refuse("DIV", "write a // b for integers, else trunc(a / b)");
+  } else if (infix && token.Is("div") && !before.Is("not") &&
+             (cursor.Peek(1).spaced || !cursor.Peek(1).Is("("))) {
+    // DuckDB's // binds as tightly, but keeps the fraction of a decimal. A struct chooses our own.
+    out_.Replace(cursor.Take(), "// {divisor: ");
+    const Cursor start = cursor;
+    SkipOperand(cursor);
+    Respell(cursor.Since(start));
+    out_.Write("}");
   } else if (cursor.LooksAt("MINUS SELECT") && before.EndsOperand()) {
     out_.Replace(cursor.Take(), "EXCEPT");
   } else if (before.Is("*") && cursor.LooksAt("EXCEPT (") && cursor.Peek(2).IsName() &&

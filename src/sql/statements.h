@@ -33,7 +33,11 @@ Statement ParseCopy(Cursor& cursor);
 
 // History.
 Statement ParseRestore(Cursor& cursor);
+
+// Procedures.
 Statement ParseCall(Cursor& cursor);
+// Trino's ALTER TABLE ... EXECUTE, from after that word.
+CallProcedure ParseExecute(Cursor& cursor, const Name& table);
 
 // Statistics.
 Statement ParseAnalyze(Cursor& cursor);

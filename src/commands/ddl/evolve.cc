@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -166,46 +167,71 @@ class Evolver {
   Schema& schema_;
 };
 
-// Whether `value`, of the type of `path`'s first field, has a NULL where the last one is. A field of a struct
-// that is NULL does not count.
-sql::SqlText HasNull(const sql::SqlText& value, std::span<const Field* const> path) {
-  if (path.size() == 1) return value + " IS NULL";
+// Whether `value`, of the type of `path`'s first field, has a value that passes `test` where the last one is.
+// A field of a struct that is NULL does not count.
+sql::SqlText Holds(const sql::SqlText& value, std::span<const Field* const> path, const char* test) {
+  if (path.size() == 1) return value + test;
   const TypeKind kind = path[0]->type.kind;
   if (kind == TypeKind::kStruct)
     return value + " IS NOT NULL AND " +
-           HasNull("(" + value + ")." + sql::QuoteName(path[1]->name), path.subspan(1));
+           Holds("(" + value + ")." + sql::QuoteName(path[1]->name), path.subspan(1), test);
   const std::string item = fmt::format("item{}", path.size());
   return "len(list_filter(" + (kind == TypeKind::kMap ? "map_values(" + value + ")" : value) + ", lambda " +
-         item + ": " + HasNull(item, path.subspan(1)) + ")) > 0";
+         item + ": " + Holds(item, path.subspan(1), test) + ")) > 0";
 }
 
-// The commit depends on what this reads, so a NULL that is added meanwhile is found too.
-void CheckNewlyRequired(Context& context, const sql::Name& table, const Schema& before,
-                        const std::vector<Field>& fields) {
+// Refuses a change that the stored values of `fields` do not allow. The commit depends on what this reads, so
+// a value that is added meanwhile is found too.
+void CheckStoredValues(Context& context, const sql::Name& table, const Schema& before,
+                       const std::vector<Field>& fields) {
+  std::vector<sql::SqlText> parts;
+  for (const std::string& part : table.parts) parts.emplace_back(sql::QuoteName(part));
   for (const Field& field : fields) {
-    CheckNewlyRequired(context, table, before, field.type.children);
+    CheckStoredValues(context, table, before, field.type.children);
     const std::vector<const Field*> path = before.PathTo(field.id);
-    if (!field.required || path.empty() || path.back()->required) continue;
-    std::vector<sql::SqlText> parts;
-    for (const std::string& part : table.parts) parts.emplace_back(sql::QuoteName(part));
-    const sql::SqlText query = "SELECT 1 FROM " + Join(parts, ".") + " AS stored WHERE " +
-                               HasNull("stored." + sql::QuoteName(path[0]->name), path) + " LIMIT 1";
-    if (context.engine.Fetch(query).empty()) continue;
-    throw Error(ErrorCode::kBadValue, {.what = fmt::format("column {} cannot be NOT NULL: it holds a NULL",
-                                                           before.DottedName(field.id)),
-                                       .next = "UPDATE or DELETE those rows first"});
+    if (path.empty()) continue;
+    const auto refuse_any = [&](const char* test, std::string_view problem) {
+      const sql::SqlText query = "SELECT 1 FROM " + Join(parts, ".") + " AS stored WHERE " +
+                                 Holds("stored." + sql::QuoteName(path[0]->name), path, test) + " LIMIT 1";
+      if (context.engine.Fetch(query).empty()) return;
+      throw Error(ErrorCode::kBadValue,
+                  {.what = fmt::format("column {} cannot be {}", before.DottedName(field.id), problem),
+                   .next = "UPDATE or DELETE those rows first"});
+    };
+    if (field.required && !path.back()->required) refuse_any(" IS NULL", "NOT NULL: it holds a NULL");
+    if (field.type.kind == TypeKind::kTimestampNs && path.back()->type.kind == TypeKind::kDate) {
+      refuse_any(" NOT BETWEEN DATE '1677-09-22' AND DATE '2262-04-11'",
+                 "TIMESTAMP_NS, which reaches from 1677 to 2262: it holds a date beyond that");
+    }
   }
+}
+
+// The spec allows it, but Spark then fails on the old files, or skips them by their bounds.
+bool TurnsDateIntoTimestamp(const Schema& before, const std::vector<Field>& fields) {
+  return std::ranges::any_of(fields, [&](const Field& field) {
+    const Field* old = before.FindField(field.id);
+    return (old != nullptr && old->type.kind == TypeKind::kDate && field.type.kind == TypeKind::kTimestamp) ||
+           TurnsDateIntoTimestamp(before, field.type.children);
+  });
 }
 
 }  // namespace
 
 void Run(Context& context, const sql::AlterTable& alter) {
   if (alter.if_exists && !context.resolver.Find(alter.table, Privilege::kModify)) return;
+  std::optional<std::string> to_rewrite;
   Alter(context, alter.table, [&](TableDefinition& definition, const OpenTable& target) {
     const Evolver evolver(context, target.table->GetFormat(), definition);
     for (const sql::Alteration& alteration : alter.alterations) std::visit(evolver, alteration);
-    CheckNewlyRequired(context, alter.table, target.snapshot->Definition().schema, definition.schema.columns);
+    const Schema& before = target.snapshot->Definition().schema;
+    CheckStoredValues(context, alter.table, before, definition.schema.columns);
+    if (TurnsDateIntoTimestamp(before, definition.schema.columns)) to_rewrite = target.label;
   });
+  if (!to_rewrite) return;
+  context.sink.Warning(
+      fmt::format("Spark misreads files that hold a DATE where the table has a timestamp; "
+                  "INSERT OVERWRITE {0} SELECT * FROM {0} rewrites them",
+                  *to_rewrite));
 }
 
 }  // namespace lochan::commands

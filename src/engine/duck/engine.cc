@@ -16,6 +16,7 @@
 #include "engine/duck/parquet_io.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/spark_meaning.h"
+#include "engine/duck/spark_operators.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
@@ -61,6 +62,7 @@ struct Engine::State {
     RegisterStoreFunction(instance);
     RegisterOwnTypes(instance);
     RegisterSparkMeaning(instance);
+    RegisterSparkOperators(instance);
     RegisterTransformFunction(instance);
     AttachLakeCatalog(utc);
     ReadBytesAsText(*utc.context);

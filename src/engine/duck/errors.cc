@@ -63,6 +63,12 @@ Error FromDuckDb(const duckdb::ErrorData& error) {
             {.what = std::move(message), .where = facts.at(kWhereKey), .next = facts.at(kNextKey)}};
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT) return Cancellation::AsError();
+  if (message.starts_with("Catalog \"") && message.ends_with("does not exist!")) {
+    return {
+        ErrorCode::kNotFound,
+        {.what = std::move(message),
+         .next = "the only catalog is lochan: write schema.table, or schema.table.snapshots for metadata"}};
+  }
   return {CodeOf(error.Type()), {.what = std::move(message)}};
 }
 

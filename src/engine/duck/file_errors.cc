@@ -36,7 +36,7 @@ void Scan(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duc
     const duckdb::ErrorData error(exception);
     if (QueryOffset(error)) throw;
     const duckdb::BaseFileReader& reader = *input.local_state->Cast<duckdb::MultiFileLocalState>().reader;
-    const std::string location = reader.file.path.substr(StorePath("").size());
+    const std::string location = LocationOf(reader.file.path);
     ThrowThroughDuckDb(MayBeTheQuerysFault(error, reader)
                            ? FromDuckDb(exception).At(location)
                            : FileError(exception, FileFormat::kParquet, location));

@@ -4,6 +4,7 @@
 #include "duckdb/function/scalar/struct_utils.hpp"
 #include "duckdb/planner/expression/list.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/box_tests.h"
 #include "engine/duck/types.h"
 #include "engine/spatial/extent.h"
 #include "table/calendar.h"
@@ -54,11 +55,27 @@ std::optional<Op> ComparisonOp(ExpressionType comparison) {
   }
 }
 
+// Zero for a type that is no date or timestamp.
+std::int64_t UnitsPerDay(const duckdb::LogicalType& type) {
+  if (type.id() == LogicalTypeId::DATE) return 1;
+  if (type.id() == LogicalTypeId::TIMESTAMP_NS) return kMicrosPerDay * kNanosPerMicro;
+  return IsMoment(type) ? kMicrosPerDay : 0;
+}
+
 bool IsInfinite(const duckdb::Value& value) {
-  if (!IsMoment(value.type())) return false;
+  if (UnitsPerDay(value.type()) == 0) return false;
   if (value.type().id() == LogicalTypeId::DATE)
     return !duckdb::Value::IsFinite(value.GetValueUnsafe<duckdb::date_t>());
   return !duckdb::Value::IsFinite(value.GetValueUnsafe<duckdb::timestamp_t>());
+}
+
+// Null if the expression is no cast.
+const Expression* OperandOfCast(const Expression& expression) {
+  if (expression.GetExpressionClass() == ExpressionClass::BOUND_CAST)
+    return expression.Cast<duckdb::BoundCastExpression>().child.get();
+  if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  return call.function.name == "lochan_cast" ? call.children[0].get() : nullptr;
 }
 
 class Translator {
@@ -83,7 +100,7 @@ class Translator {
         return Operator(term.Cast<duckdb::BoundOperatorExpression>(), sense);
       case ExpressionClass::BOUND_FUNCTION: {
         const auto& call = term.Cast<duckdb::BoundFunctionExpression>();
-        return call.function.name.starts_with("st_") ? MeetsBox(call, sense) : Prefix(call, sense);
+        return IsBoxTest(call) ? MeetsBox(call, sense) : Prefix(call, sense);
       }
       case ExpressionClass::BOUND_COMPARISON: {
         const auto& comparison = term.Cast<duckdb::BoundComparisonExpression>();
@@ -189,9 +206,7 @@ class Translator {
     if (!constant || !plain_op) return Unknown();
     if (constant->IsNull()) return Constant(false);
     const Op op = sense == Sense::kPlain ? *plain_op : Negate(*plain_op);
-    if (left.GetExpressionClass() == ExpressionClass::BOUND_CAST) {
-      return CastMoment(*left.Cast<duckdb::BoundCastExpression>().child, op, *constant);
-    }
+    if (const Expression* operand = OperandOfCast(left)) return CastMoment(*operand, op, *constant);
     const Field* field = LeafOf(left);
     if (field == nullptr || !Fits(*constant, *field)) return Unknown();
     return {.op = op, .field = field->id, .values = {FromDuckValue(*constant)}};
@@ -200,19 +215,16 @@ class Translator {
   // `sold_on > now() - INTERVAL 7 DAY` casts the column. That still bounds it, give or take some slack.
   Predicate CastMoment(const Expression& operand, Op op, const duckdb::Value& constant) const {
     const Field* field = LeafOf(operand);
-    if (field == nullptr || !IsMoment(operand.return_type) || !IsMoment(constant.type()) ||
+    if (field == nullptr || UnitsPerDay(operand.return_type) == 0 || UnitsPerDay(constant.type()) == 0 ||
         IsInfinite(constant)) {
       return Unknown();
     }
-    const auto units_per_day = [](const duckdb::LogicalType& type) {
-      return type.id() == LogicalTypeId::DATE ? 1 : kMicrosPerDay;
-    };
     const std::int64_t day =
-        FloorDiv(std::get<std::int64_t>(FromDuckValue(constant)), units_per_day(constant.type()));
+        FloorDiv(std::get<std::int64_t>(FromDuckValue(constant)), UnitsPerDay(constant.type()));
     std::vector<Predicate> terms = {Unknown()};
     const auto bound = [&](Op bound_op, std::int64_t bound_day) {
       std::int64_t value = 0;
-      if (__builtin_mul_overflow(bound_day, units_per_day(operand.return_type), &value)) return;
+      if (__builtin_mul_overflow(bound_day, UnitsPerDay(operand.return_type), &value)) return;
       terms.push_back({.op = bound_op, .field = field->id, .values = {value}});
     };
     if (op == Op::kIn || op == Op::kGreater || op == Op::kGreaterOrEqual)
@@ -241,9 +253,7 @@ class Translator {
 
   // Shapes that intersect, or lie one within the other, have boxes that meet.
   Predicate MeetsBox(const duckdb::BoundFunctionExpression& call, Sense sense) const {
-    const std::string& name = call.function.name;
-    if (sense == Sense::kNegated || (name != "st_intersects" && name != "st_contains" && name != "st_within"))
-      return Unknown();
+    if (sense == Sense::kNegated) return Unknown();
     const bool is_first = call.children[1]->IsFoldable();
     const Field* field = LeafOf(*call.children[is_first ? 0 : 1]);
     const auto constant = Fold(*call.children[is_first ? 1 : 0]);

@@ -27,6 +27,7 @@ constexpr duckdb::column_t kPartitionId = kFileColumnId + 3;
 constexpr duckdb::column_t kPosId = kFileColumnId + 4;
 constexpr duckdb::column_t kRowId = kFileColumnId + 5;
 constexpr duckdb::column_t kLastUpdatedId = kFileColumnId + 6;
+constexpr duckdb::column_t kTrinoPathId = kFileColumnId + 7;
 
 Expression Constant(std::int64_t value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(value));
@@ -75,6 +76,7 @@ duckdb::virtual_column_map_t HiddenColumns(const Snapshot& snapshot) {
     if (snapshot.Definition().schema.FindColumn(name) == nullptr) columns.insert({id, {name, type}});
   };
   offer(kPathId, "_file", LogicalType::VARCHAR);
+  offer(kTrinoPathId, "$path", LogicalType::VARCHAR);
   offer(kSpecId, "_spec_id", LogicalType::INTEGER);
   offer(kPartitionId, "_partition", PartitionStruct(snapshot.Definition(), nullptr).type());
   offer(kPosId, "_pos", LogicalType::BIGINT);
@@ -110,6 +112,7 @@ std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const Snaps
                                             const DataFile& file, std::int64_t file_number) {
   switch (column) {
     case kFileColumnId: return duckdb::Value::BIGINT(file_number);
+    case kTrinoPathId:
     case kPathId: return duckdb::Value(ShownPath(file.key, file.location));
     case kPartitionId: return PartitionStruct(snapshot.Definition(), &file);
     case kSpecId: return duckdb::Value::INTEGER(file.spec_id);

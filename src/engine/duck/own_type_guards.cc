@@ -167,8 +167,20 @@ void RefuseVariantKeys(const duckdb::LogicalOperator& op) {
   }
 }
 
+// That is how unnest would give the bytes of a variant, which is a struct to DuckDB.
+void RefuseUnpackedVariant(const Expression& expression) {
+  if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return;
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  if (!call.function.name.starts_with("struct_extract") || call.children[0]->return_type != VariantType())
+    return;
+  ThrowThroughDuckDb({ErrorCode::kInvalid,
+                      {.what = "a VARIANT cannot be exploded or unnested as it is",
+                       .next = "cast it first, to ARRAY<VARIANT> or MAP<STRING, VARIANT>"}});
+}
+
 void Guard(duckdb::ClientContext& context, duckdb::unique_ptr<Expression>& expression) {
   RefuseComparedVariants(*expression);
+  RefuseUnpackedVariant(*expression);
   if (expression->GetExpressionClass() == ExpressionClass::BOUND_CAST) MakeJsonPortable(context, expression);
   duckdb::ExpressionIterator::EnumerateChildren(
       *expression, [&](duckdb::unique_ptr<Expression>& child) { Guard(context, child); });

@@ -13,6 +13,7 @@
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/main/config.hpp"
 #include "duckdb/planner/extension_callback.hpp"
+#include "engine/duck/box_tests.h"
 #include "engine/duck/own_type_functions.h"
 
 namespace lochan::engine {
@@ -130,6 +131,7 @@ void RegisterOwnTypes(duckdb::DatabaseInstance& database) {
   RegisterZonedNanosCasts(loader);
   RegisterVariantFunctions(loader);
   RegisterSpatialFunctions(loader);
+  RegisterBoxTest(loader);
   RegisterOwnTypeGuards(loader);
 }
 

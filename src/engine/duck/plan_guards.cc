@@ -11,6 +11,7 @@
 #include "duckdb/planner/operator/logical_comparison_join.hpp"
 #include "duckdb/planner/operator/logical_distinct.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/box_tests.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/own_type_guards.h"
 
@@ -87,6 +88,7 @@ void GuardPlans(duckdb::DBConfig& config) {
                                     duckdb::unique_ptr<LogicalOperator>& plan) {
     RefuseRoundedLiterals(input.context, *plan);
     GuardOwnTypes(input.context, *plan);
+    AddBoxTests(input.context, *plan);
   };
   guards.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
                                 duckdb::unique_ptr<LogicalOperator>& plan) {

@@ -54,6 +54,11 @@ duckdb::unique_ptr<Info> ParseCreate(const std::string& text) {
 std::int64_t InstantMs(duckdb::ClientContext& context, const duckdb::Value& value) {
   duckdb::Value instant;
   std::string reason;
+  // As in Spark, a whole number is seconds since 1970.
+  if (!value.IsNull() && value.type().IsIntegral() &&
+      value.DefaultTryCastAs(duckdb::LogicalType::UINTEGER, instant, &reason) && reason.empty()) {
+    return instant.GetValue<std::int64_t>() * duckdb::Interval::MSECS_PER_SEC;
+  }
   if (value.IsNull() || !value.TryCastAs(context, duckdb::LogicalType::TIMESTAMP_TZ, instant, &reason) ||
       !reason.empty()) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is not a timestamp", value.ToSQLString()),

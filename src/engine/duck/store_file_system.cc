@@ -27,10 +27,6 @@ constexpr const char* kSizeKey = "file_size";
 
 bool HasPlainTypes(const std::string& path) { return path.starts_with(PlainTypesPath("")); }
 
-std::string LocationOf(const std::string& path) {
-  return path.substr((HasPlainTypes(path) ? PlainTypesPath("") : StorePath("")).size());
-}
-
 // The writers that a connection is about to open, by location.
 class Interceptions final : public duckdb::ClientContextState {
  public:
@@ -157,6 +153,10 @@ class StoreFileSystem final : public duckdb::FileSystem {
 };
 
 }  // namespace
+
+std::string LocationOf(const std::string& path) {
+  return path.substr((HasPlainTypes(path) ? PlainTypesPath("") : StorePath("")).size());
+}
 
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store) {
   database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(store));

@@ -28,6 +28,9 @@ inline std::string PlainTypesPath(const std::string& location) {
   return StorePath("plain-types:" + location);
 }
 
+// The location that either kind of path stands for.
+std::string LocationOf(const std::string& path);
+
 using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_ptr<ObjectWriter>)>;
 
 // When `context` next opens `location` for writing, its bytes go to the writer that `wrap` makes of the

@@ -47,13 +47,19 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(
     duckdb::ClientContext& context, duckdb::ScalarFunction& function,
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
   const auto number = [&](std::size_t i) {
-    if (!arguments[i]->IsFoldable()) throw duckdb::BinderException("a transform must be a constant");
-    return duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[i]).GetValue<std::int32_t>();
+    const duckdb::Value given = arguments[i]->IsFoldable()
+                                    ? duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[i])
+                                    : duckdb::Value();
+    if (given.IsNull()) throw duckdb::BinderException("a transform's number must be a constant");
+    return given.GetValue<std::int32_t>();
   };
   const Transform transform{static_cast<TransformKind>(number(1)), number(2)};
   Type source;
   CalledByDuckDb([&] { source = ToField("the value", arguments[0]->return_type).type; });
-  if (!transform.Accepts(source)) throw duckdb::BinderException("the transform does not take this type");
+  if (!transform.Accepts(source)) {
+    throw duckdb::BinderException("the transform does not take %s, or its number is not positive",
+                                  TypeName(source));
+  }
   function.arguments[0] = ToDuckType(source);
   function.SetReturnType(ToDuckType(transform.ResultType(source)));
   return duckdb::make_uniq<BoundTransform>(transform, std::move(source));

@@ -128,3 +128,11 @@ def test_void_fields_of_a_table_that_began_in_version_1(lake, spark):
     assert spark.agrees("SELECT n FROM t WHERE a IN (1, 2, 3, 4) AND b > 0 ORDER BY n") == [[1], [2], [3], [4]]
     lake.sql("ALTER TABLE t DROP COLUMN b; INSERT INTO t VALUES (5, 5)")
     assert spark.agrees("SELECT n FROM t WHERE a >= 4 ORDER BY n") == [[4], [5]]
+
+
+def test_spark_reads_a_promoted_date_after_the_rewrite_that_the_warning_names(lake, spark):
+    lake.sql("CREATE TABLE t (d DATE) TBLPROPERTIES ('format-version' = '3'); INSERT INTO t VALUES ('2026-02-01')")
+    rewrite = "INSERT OVERWRITE default.t SELECT * FROM default.t"
+    assert rewrite in lake.run("sql", "-c", "ALTER TABLE t ALTER COLUMN d TYPE TIMESTAMP_NTZ").stderr
+    lake.sql(rewrite)
+    assert spark.agrees("SELECT d FROM t WHERE d > '2026-01-01'") == [["2026-02-01T00:00:00"]]
