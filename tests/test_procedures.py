@@ -162,3 +162,11 @@ def test_a_registered_table_expires_only_once_it_is_adopted(lake):
 
 def test_a_delta_table_is_refused_by_name(lake):
     assert "delta table" in lake.fails("CREATE TABLE t (id INT) USING DELTA; CALL system.expire_snapshots('t')")
+
+
+def test_writers_outlive_the_expiry_of_what_they_read(lake):
+    lake.sql("CREATE TABLE t AS SELECT 0 AS id, 0 AS n")
+    statements = ["UPDATE t SET n = n + 1 WHERE id = 0;", "INSERT INTO t VALUES (1, 1);"] * 2
+    expiry = f"CALL system.expire_snapshots('t', {LATER});"
+    assert_all_succeed(race(lake, [expiry * 60, *(statement * 20 for statement in statements)]))
+    assert lake.value("SELECT sum(n) FROM t") == 80

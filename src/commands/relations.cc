@@ -55,7 +55,7 @@ engine::ViewRelation ForeignRelation(const OpenView& view) {
   }
 }
 
-engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of) {
+engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const engine::AsOf& as_of) {
   if (const auto* table = std::get_if<OpenTable>(&resolved)) {
     return engine::StoredRelation{table->label, SnapshotAsOf(*table, as_of)};
   }
@@ -65,7 +65,14 @@ engine::Relation ToRelation(const Resolved& resolved, const engine::AsOf& as_of)
                 {.what = fmt::format("{} is a view, and has no versions", DisplayName(view.name.name)),
                  .next = "use AS OF on the tables that it reads"});
   }
-  return RelationOf(view);
+  return RelationOf(resolver, view);
+}
+
+// As t does, and t.files unless that is a table of the schema t.
+bool LacksNamespace(Resolver& resolver, const sql::Name& name) {
+  if (name.parts.size() != 2) return name.parts.size() == 1;
+  return resolver.PathFormat(name) == nullptr && !resolver.FindEntry(name, Privilege::kSelect) &&
+         (sql::IsMetadataTable(name.parts[1]) || sql::ReadSelector(name.parts[1]));
 }
 
 // VERSION AS OF a branch shows the transaction's writes to it, as t.branch_NAME does.
@@ -103,7 +110,7 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
                                  const engine::AsOf& as_of) {
   if (space.starts_with(engine::kSessionNamespace)) {
     if (resolver.TemporaryViews().contains(ToLower(name)))
-      return ToRelation(resolver.Resolve({{name}}, Privilege::kSelect), as_of);
+      return ToRelation(resolver, resolver.Resolve({{name}}, Privilege::kSelect), as_of);
     if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
     return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);
   }
@@ -113,23 +120,30 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
   }
   const sql::Name qualified{{space, name}};
   if (const auto found = resolver.Find(qualified, Privilege::kSelect)) {
-    if (const auto branch = FindBranchInTransaction(resolver, *found, as_of)) return ToRelation(*branch, {});
-    return ToRelation(*found, as_of);
+    if (const auto branch = FindBranchInTransaction(resolver, *found, as_of))
+      return ToRelation(resolver, *branch, {});
+    return ToRelation(resolver, *found, as_of);
   }
   if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
   throw resolver.NotFound(qualified);
 }
 
-engine::ViewRelation RelationOf(const OpenView& view) {
+engine::ViewRelation RelationOf(Resolver& resolver, const OpenView& view) {
   const ViewDefinition& definition = view.definition;
   if (definition.dialect != kOwnDialect) return ForeignRelation(view);
+  const auto qualify = [&](sql::Name name) {
+    if (LacksNamespace(resolver, name)) name.parts.insert(name.parts.begin(), definition.default_namespace);
+    return name;
+  };
   // Offsets in the view's text mean nothing in the running script.
-  sql::SqlText query = sql::ParseQuery(definition.sql).Text();
+  sql::SqlText query = sql::ParseQuery(definition.sql, qualify).Text();
+  // The engine shows this name if the query has lost a column.
+  const std::string alias = sql::QuoteName("the query of the view " + view.name.name);
   std::vector<sql::SqlText> columns;
   columns.reserve(definition.query_columns.size());
   for (const std::string& name : definition.query_columns)
-    columns.emplace_back("query." + sql::QuoteName(name));
-  if (!columns.empty()) query = "SELECT " + Join(columns, ", ") + " FROM (" + query + ") AS query";
+    columns.emplace_back(alias + "." + sql::QuoteName(name));
+  if (!columns.empty()) query = "SELECT " + Join(columns, ", ") + " FROM (" + query + ") AS " + alias;
   const bool is_temporary = view.name.space == engine::kSessionNamespace;
   return {.query = std::move(query),
           .default_namespace =

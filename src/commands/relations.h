@@ -12,6 +12,6 @@ namespace lochan::commands {
 engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
                                  const engine::AsOf& as_of);
 
-engine::ViewRelation RelationOf(const OpenView& view);
+engine::ViewRelation RelationOf(Resolver& resolver, const OpenView& view);
 
 }  // namespace lochan::commands

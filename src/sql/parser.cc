@@ -96,9 +96,9 @@ std::optional<Statement> ScriptParser::Next() {
 
 std::size_t ScriptParser::StatementOffset() const { return state_->statement_offset; }
 
-SqlText ParseQuery(std::string_view text) {
+SqlText ParseQuery(std::string_view text, const Qualifier& qualify) {
   const std::vector<Token> tokens = TokenizeAlone(text);
-  return RespellQuery(Cursor(text, tokens));
+  return RespellQuery(Cursor(text, tokens), qualify);
 }
 
 Name ParseName(std::string_view text) {

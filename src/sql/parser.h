@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -36,8 +37,12 @@ class ScriptParser {
   std::unique_ptr<State> state_;
 };
 
-// A lone query, such as a view's.
-SqlText ParseQuery(std::string_view text);
+// Gives a name its schema, if it has none.
+using Qualifier = std::function<Name(Name)>;
+
+// A lone query, such as a view's. The engine looks for tables in the view's own schema, except those that
+// may be named as in t.files, t.branch_x and table_changes('t'): these names go through `qualify`.
+SqlText ParseQuery(std::string_view text, const Qualifier& qualify = {});
 // A lone dotted name, such as a command-line argument.
 Name ParseName(std::string_view text);
 

@@ -8,8 +8,8 @@
 namespace lochan::sql {
 namespace {
 
-SqlText RespellAll(const Cursor& cursor, Context context) {
-  Respeller respeller;
+SqlText RespellAll(const Cursor& cursor, Context context, const Qualifier& qualify = {}) {
+  Respeller respeller(qualify);
   respeller.Respell(cursor, context);
   return std::move(respeller).Finish();
 }
@@ -44,12 +44,12 @@ SqlText RespellTables(const Cursor& tables) {
   return RespellAll(tables, Context::kTables);
 }
 
-SqlText RespellQuery(const Cursor& query) {
+SqlText RespellQuery(const Cursor& query, const Qualifier& qualify) {
   if (LooksAtShow(query)) return RespellShow(query);
   Cursor body = query;
   AcceptCommonTables(body);
   if (!body.Peek().IsAny({"(", "select", "values"}) && !body.LooksAtQuery()) body.FailExpecting("a query");
-  return RespellAll(query, Context::kAny);
+  return RespellAll(query, Context::kAny, qualify);
 }
 
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor) {

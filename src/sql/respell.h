@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sql/cursor.h"
+#include "sql/parser.h"
 #include "sql/sql_text.h"
 
 namespace lochan::sql {
@@ -15,7 +16,7 @@ SqlText RespellExpression(const Cursor& expression);
 // What can follow FROM.
 SqlText RespellTables(const Cursor& tables);
 // Throws unless the tokens are one query, which changes nothing.
-SqlText RespellQuery(const Cursor& query);
+SqlText RespellQuery(const Cursor& query, const Qualifier& qualify = {});
 
 // The same as RespellExpression for a place where no column can stand, so that double quotes hold a string.
 SqlText RespellConstant(const Cursor& constant);

@@ -20,12 +20,13 @@ bool IsOneOf(std::string_view name, Words names) {
   return std::ranges::any_of(names, [name](std::string_view other) { return EqualsIgnoreCase(name, other); });
 }
 
+bool IsPartOfTable(const std::string& word) { return IsMetadataTable(word) || ReadSelector(word); }
+
 // As s.t.files and s.t.branch_x do.
 bool NamesPartOfTable(const Name& name) {
   const std::size_t least_parts =
       !name.parts.empty() && EqualsIgnoreCase(name.parts[0], kCatalogName) ? 4 : 3;
-  return name.parts.size() >= least_parts &&
-         (IsMetadataTable(name.parts.back()) || ReadSelector(name.parts.back()));
+  return name.parts.size() >= least_parts && IsPartOfTable(name.parts.back());
 }
 
 // What may follow a table, in either order.
@@ -93,10 +94,24 @@ void WriteAlias(Cursor alias, Writer& out) {
   }
 }
 
+bool QualifyTableChanges(Cursor& cursor, Respeller& respeller) {
+  const Token& function = cursor.Peek();
+  if (!function.Is("table_changes") || !cursor.Peek(3).Is(",")) return false;
+  cursor.Take();
+  Cursor arguments = cursor.TakeGroup();
+  const Name table = respeller.GetQualifier()(ParseName(arguments.Take().Value()));
+  respeller.Out().Replace(function, "table_changes(" + QuoteString(TableReference(table).Text()));
+  respeller.Respell(arguments);
+  respeller.Out().Write(")");
+  return true;
+}
+
 bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   Cursor rest = cursor;
-  const Name name = rest.ExpectName("a table");
-  if (rest.Peek().Is("(")) return false;  // A table function.
+  Name name = rest.ExpectName("a table");
+  const Qualifier& qualify = respeller.GetQualifier();
+  if (rest.Peek().Is("(")) return qualify && QualifyTableChanges(cursor, respeller);  // A table function.
+  if (qualify && name.parts.size() > 1 && IsPartOfTable(name.parts.back())) name = qualify(name);
   Writer& out = respeller.Out();
   out.Replace(cursor.Peek(), TableReference(name).Text());
   cursor = rest;

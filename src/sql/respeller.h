@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/cursor.h"
+#include "sql/parser.h"
 #include "sql/writer.h"
 
 namespace lochan::sql {
@@ -20,10 +21,13 @@ enum class Context : std::uint8_t {
 
 class Respeller {
  public:
+  explicit Respeller(Qualifier qualify = {}) : qualify_(std::move(qualify)) {}
+
   void Respell(Cursor cursor, Context context = Context::kAny);
   // Respells the bracket that comes next, with what is inside it.
   void RespellGroup(Cursor& cursor, Context context = Context::kAny);
 
+  const Qualifier& GetQualifier() const { return qualify_; }
   Writer& Out() { return out_; }
   SqlText Finish() && { return std::move(out_).Finish(); }
 
@@ -38,6 +42,7 @@ class Respeller {
   bool RespellDistribution(Cursor& cursor);
   bool RespellInterval(Cursor& cursor);
 
+  Qualifier qualify_;
   Writer out_;
 };
 

@@ -21,8 +21,8 @@ using Facts = std::vector<std::pair<std::string, std::string>>;
 std::vector<Field> ColumnsOf(Context& context, const OpenView& view) {
   const Schema recorded{.columns = view.definition.columns};
   if (view.definition.dialect != kOwnDialect) return recorded.columns;
-  std::vector<Field> columns =
-      context.engine.DescribeAsFields("SELECT * FROM " + context.engine.Lend(RelationOf(view)));
+  std::vector<Field> columns = context.engine.DescribeAsFields(
+      "SELECT * FROM " + context.engine.Lend(RelationOf(context.resolver, view)));
   for (Field& column : columns) {
     if (const Field* known = recorded.FindColumn(column.name)) column.comment = known->comment;
   }

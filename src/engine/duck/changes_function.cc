@@ -1,5 +1,7 @@
 #include "engine/duck/changes_function.h"
 
+#include <algorithm>
+
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/tableref/basetableref.hpp"
 #include "engine/duck/errors.h"
@@ -10,15 +12,20 @@ namespace {
 
 using duckdb::LogicalType;
 
-// Text is a time if it starts like a date. Else it is a version, a branch or a tag.
+// As 2026-02-01 does, and the name 2026-q1 does not.
+bool StartsLikeDate(const std::string& text) {
+  return text.find_first_not_of("0123456789") == 4 &&
+         std::ranges::count(text.substr(0, text.find_first_not_of("0123456789-")), '-') == 2;
+}
+
+// A time, or else a version, a branch or a tag.
 AsOf ReadEnd(duckdb::ClientContext& context, const duckdb::Value& end) {
   if (end.IsNull()) {
     throw Error(ErrorCode::kInvalid,
                 {.what = "an end of the range of changes is NULL", .next = "give a version or a timestamp"});
   }
   const std::string text = end.ToString();
-  const std::size_t digits = text.find_first_not_of("0123456789");
-  if (end.type().IsNumeric() || digits != 4 || text[digits] != '-') return AsOfVersion{text};
+  if (!StartsLikeDate(text)) return AsOfVersion{text};
   return AsOfTime{InstantMs(context, end)};
 }
 
