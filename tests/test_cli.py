@@ -143,6 +143,11 @@ def test_programs_get_only_rows_on_standard_output(lake, output_format, rows):
     assert "1 row" in done.stderr
 
 
+@pytest.mark.parametrize("output_format", ["table", "csv", "jsonl"])
+def test_queries_leave_standard_error_empty(lake, output_format):
+    assert lake.run("sql", "--format", output_format, "-c", "SELECT 1; SELECT 1 LIMIT 0; SHOW TABLES").stderr == ""
+
+
 def test_plan_is_rows_to_programs(lake):
     lines = [record["plan"] for record in lake.records("EXPLAIN SELECT 1")]
     assert len(lines) > 1

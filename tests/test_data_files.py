@@ -98,7 +98,8 @@ def test_footers_give_the_statistics(lake, kind):
             "r": [{"a": n}, None],
         }
         write(lake.folder / f"in/{n}.{kind}", columns)
-    lake.sql(f"""CREATE TABLE t (i INT, x DOUBLE, m DECIMAL(22,2), s STRING, d DATE, ts TIMESTAMPTZ, r STRUCT<a: BIGINT>);
+    lake.sql(f"""CREATE TABLE t (i INT, x DOUBLE, m DECIMAL(22,2), s STRING, d DATE, ts TIMESTAMPTZ,
+                                 r STRUCT<a: BIGINT>);
                  {add_files(kind)}""")
     for condition in [
         "i = -2",

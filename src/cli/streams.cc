@@ -69,6 +69,7 @@ void Output::Write(std::string_view text) {
 }
 
 void Output::Flush() {
+  if (buffer_.empty()) return;
   const std::string text = std::exchange(buffer_, {});
   if (stream_ == Stream::kError) return WriteToStderr(HarmlessLines(text));
   for (std::string_view rest = text; !rest.empty();) {

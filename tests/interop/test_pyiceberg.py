@@ -311,7 +311,7 @@ def test_a_partition_field_whose_column_was_dropped(lake, catalog):
     with table.update_schema() as schema:
         schema.delete_column("sold")
         schema.delete_column("shop")
-    assert lake.value("SELECT count(*) FROM shop.t.partitions") == 2
+    assert lake.sql("SELECT file_count, record_count FROM shop.t.partitions") == [[2, 3]]
     assert lake.sql("DELETE FROM shop.t WHERE id = 2; SELECT * FROM shop.t ORDER BY id") == [[1], [3]]
 
 
@@ -382,11 +382,11 @@ def test_version_1_is_read_and_written_once_upgraded(lake, catalog):
     assert_both_read(lake, table, [[2], [3]])
 
 
-def test_a_default_value_is_refused_by_name(lake, catalog):
+def test_a_default_value_fills_old_rows(lake, catalog):
     lake.sql("CREATE TABLE shop.t AS SELECT 1 AS id")
     with catalog.load_table("shop.t").update_schema() as schema:
         schema.add_column("note", StringType(), default_value="none")
-    assert "default values, which the column 'note' has" in lake.fails("SELECT * FROM shop.t")
+    assert_both_read(lake, catalog.load_table("shop.t"), [[1, "none"]])
 
 
 def test_a_folder_opens_by_path_whoever_wrote_last(lake, catalog):

@@ -88,8 +88,9 @@ def test_types_that_spark_lacks_and_equality_deletes(lake, spark, kind):
         var data = writers.newDataWriter(files.newOutputFile(), t.spec(), null);
         var at = LocalDateTime.parse("2026-02-01T01:02:03.000000004");
         for (int i = 1; i <= 2; i++) {{
-          data.write(GenericRecord.create(schema).copy(Map.of("id", new UUID(-1, i), "clock", LocalTime.of(23, 59, 0, 1000),
-              "code", new byte[] {{0, -1}}, "local_ns", at, "utc_ns", at.atOffset(ZoneOffset.UTC))));
+          data.write(GenericRecord.create(schema).copy(Map.of("id", new UUID(-1, i),
+              "clock", LocalTime.of(23, 59, 0, 1000), "code", new byte[] {{0, -1}},
+              "local_ns", at, "utc_ns", at.atOffset(ZoneOffset.UTC))));
         }}
         data.close();
         t.newAppend().appendFile(data.toDataFile()).commit();
@@ -124,7 +125,8 @@ def write_folder(spark, folder, kind, query, clause=""):
 def test_both_add_the_files_that_spark_left_in_a_folder(lake, spark, kind):
     folder = lake.folder / "plain"
     query = """SELECT id AS Id, named_struct('m', CAST(id / 4 AS DECIMAL(20,2)), 'l', array(id, NULL)) AS r,
-                      date_add(DATE '1969-12-30', CAST(id AS INT)) AS d, array('a b/c', NULL, 'é')[id % 3] AS p FROM range(6)"""
+                      date_add(DATE '1969-12-30', CAST(id AS INT)) AS d,
+                      array('a b/c', NULL, 'é')[id % 3] AS p FROM range(6)"""
     write_folder(spark, folder, kind, query, "PARTITIONED BY (p)")
     columns = "r STRUCT<m: DECIMAL(20,2), l: ARRAY<BIGINT>>, d DATE, p STRING"
     spark.sql(
