@@ -116,7 +116,8 @@ class AvroDecoder final : public FileDecoder {
     Buffer(kPartBytes + kMaxBlockPrefixBytes);
     if (buffer_.empty()) return nullptr;
     std::size_t end = 0;
-    while (end < std::min(buffer_.size(), kPartBytes)) end += BlockSize(std::string_view(buffer_).substr(end));
+    while (end < std::min(buffer_.size(), kPartBytes))
+      end += BlockSize(std::string_view(buffer_).substr(end));
     if (end - std::min(end, buffer_.size()) > size_ - offset_) throw avro::Damaged("it ends too soon");
     Buffer(end);
     std::string blocks = std::exchange(buffer_, buffer_.substr(end));

@@ -1,5 +1,5 @@
-// Decodes the data files that DuckDB has no reader for, ORC and Avro, into plain columns. A file is handed out
-// in parts, which different threads may decode at once. Each object belongs to one thread at a time.
+// Decodes the data files that DuckDB has no reader for, ORC and Avro, into plain columns. A file is handed
+// out in parts, which different threads may decode at once. Each object belongs to one thread at a time.
 #pragma once
 
 #include <cstddef>

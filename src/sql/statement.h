@@ -395,9 +395,10 @@ struct CallProcedure {
   std::vector<Argument> arguments;
 };
 
-using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
-                               CreateView, AlterView, Adopt, Drop, Truncate, Rename, AlterTable,
-                               SetProperties, UnsetProperties, Insert, Update, Delete, Merge, CopyInto,
-                               Restore, PutRef, DropRef, MergeBranch, Analyze, CallProcedure, TransactionControl>;
+using Statement =
+    std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
+                 AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
+                 Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
+                 CallProcedure, TransactionControl>;
 
 }  // namespace lochan::sql

@@ -104,7 +104,8 @@ void FillUuids(const FileColumn& column, const ColumnValues& values, Vector& vec
 
 void FillFields(const FileColumn& column, const ColumnValues& values, Vector& vector) {
   const auto& fields = duckdb::StructVector::GetEntries(vector);
-  for (std::size_t i = 0; i < fields.size(); ++i) FillVector(column.children[i], values.children[i], *fields[i]);
+  for (std::size_t i = 0; i < fields.size(); ++i)
+    FillVector(column.children[i], values.children[i], *fields[i]);
 }
 
 void FillLists(const FileColumn& column, const ColumnValues& values, Vector& vector) {
@@ -165,7 +166,9 @@ void FillVector(const FileColumn& column, const ColumnValues& values, Vector& ve
     case TypeKind::kStruct: return FillFields(column, values, vector);
     case TypeKind::kList:
     case TypeKind::kMap: return FillLists(column, values, vector);
-    case TypeKind::kTime: CheckRange<std::int64_t>(column, values.integers, 0, kMicrosPerDay); [[fallthrough]];
+    case TypeKind::kTime:
+      CheckRange<std::int64_t>(column, values.integers, 0, kMicrosPerDay);
+      [[fallthrough]];
     default: return SpreadIntegers(column, values, values.integers, vector);
   }
 }

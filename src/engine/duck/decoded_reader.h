@@ -8,7 +8,8 @@
 namespace lochan::engine {
 
 // Borrows `file`, which `info` stands for.
-duckdb::shared_ptr<duckdb::BaseFileReader> MakeDecodedReader(duckdb::ClientContext& context, const DataFile& file,
+duckdb::shared_ptr<duckdb::BaseFileReader> MakeDecodedReader(duckdb::ClientContext& context,
+                                                             const DataFile& file,
                                                              const duckdb::OpenFileInfo& info);
 
 }  // namespace lochan::engine

@@ -21,13 +21,15 @@ std::optional<int> NumberAttribute(const orc::Type& type, const std::string& key
   const std::string text = type.getAttributeValue(key);
   int number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) throw std::runtime_error(key + " is no number");
+  if (error != std::errc() || end != text.data() + text.size())
+    throw std::runtime_error(key + " is no number");
   return number;
 }
 
 std::optional<Type> DecimalType(const orc::Type& type) {
   // Hive 0.11 wrote no precision.
-  if (type.getPrecision() == 0 || type.getPrecision() > kMaxDecimalDigits || type.getScale() > type.getPrecision())
+  if (type.getPrecision() == 0 || type.getPrecision() > kMaxDecimalDigits ||
+      type.getScale() > type.getPrecision())
     return std::nullopt;
   return Type{TypeKind::kDecimal, static_cast<int>(type.getPrecision()), static_cast<int>(type.getScale())};
 }
@@ -101,8 +103,8 @@ void ForEachValue(const orc::ColumnVectorBatch& batch, const ColumnValues& value
 
 void CopyTimestamps(const orc::ColumnVectorBatch& batch, std::int64_t nanos_per_unit, ColumnValues& values) {
   ForEachValue<orc::TimestampVectorBatch>(batch, values, [&](const auto& times, std::size_t row) {
-    const Int128 units =
-        (Int128{times.data[row]} * (kNanosPerSecond / nanos_per_unit)) + (times.nanoseconds[row] / nanos_per_unit);
+    const Int128 units = (Int128{times.data[row]} * (kNanosPerSecond / nanos_per_unit)) +
+                         (times.nanoseconds[row] / nanos_per_unit);
     if (units != static_cast<std::int64_t>(units)) throw std::runtime_error("a timestamp is out of range");
     values.integers.push_back(static_cast<std::int64_t>(units));
   });
@@ -110,8 +112,9 @@ void CopyTimestamps(const orc::ColumnVectorBatch& batch, std::int64_t nanos_per_
 
 void CopyDecimals(const orc::ColumnVectorBatch& batch, ColumnValues& values) {
   if (dynamic_cast<const orc::Decimal64VectorBatch*>(&batch) != nullptr) {
-    return ForEachValue<orc::Decimal64VectorBatch>(
-        batch, values, [&](const auto& narrow, std::size_t row) { values.decimals.push_back(narrow.values[row]); });
+    return ForEachValue<orc::Decimal64VectorBatch>(batch, values, [&](const auto& narrow, std::size_t row) {
+      values.decimals.push_back(narrow.values[row]);
+    });
   }
   ForEachValue<orc::Decimal128VectorBatch>(batch, values, [&](const auto& wide, std::size_t row) {
     values.decimals.push_back(ToInt128(wide.values[row]));
@@ -168,8 +171,9 @@ void CopyOrc(const orc::ColumnVectorBatch& batch, std::size_t rows, const FileCo
   switch (column.type.kind) {
     case kFloat:
     case kDouble:
-      return ForEachValue<orc::DoubleVectorBatch>(
-          batch, values, [&](const auto& reals, std::size_t row) { values.reals.push_back(reals.data[row]); });
+      return ForEachValue<orc::DoubleVectorBatch>(batch, values, [&](const auto& reals, std::size_t row) {
+        values.reals.push_back(reals.data[row]);
+      });
     case kDecimal: return CopyDecimals(batch, values);
     case kTimestamp:
     case kTimestampTz: return CopyTimestamps(batch, 1000, values);
@@ -183,8 +187,9 @@ void CopyOrc(const orc::ColumnVectorBatch& batch, std::size_t rows, const FileCo
         values.ends.push_back(values.bytes.size());
       });
     default:
-      return ForEachValue<orc::LongVectorBatch>(
-          batch, values, [&](const auto& longs, std::size_t row) { values.integers.push_back(longs.data[row]); });
+      return ForEachValue<orc::LongVectorBatch>(batch, values, [&](const auto& longs, std::size_t row) {
+        values.integers.push_back(longs.data[row]);
+      });
   }
 }
 

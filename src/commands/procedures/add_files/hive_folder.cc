@@ -63,7 +63,8 @@ class PartitionReader {
     std::map<std::size_t, Value> values;
     for (const std::string_view folder : folders) {
       const std::size_t equals = folder.find('=');
-      if (equals == std::string_view::npos) throw Misfit(fmt::format("the folder '{}' names no partition", folder));
+      if (equals == std::string_view::npos)
+        throw Misfit(fmt::format("the folder '{}' names no partition", folder));
       Add(PercentDecode(folder.substr(0, equals)), PercentDecode(folder.substr(equals + 1)), values);
     }
     PartitionValues partition;
@@ -78,7 +79,8 @@ class PartitionReader {
  private:
   Error Misfit(std::string what) const {
     return {ErrorCode::kInvalid,
-            {.what = std::move(what), .next = fmt::format("this table takes files that lie at SOURCE/{}FILE", layout_)}};
+            {.what = std::move(what),
+             .next = fmt::format("this table takes files that lie at SOURCE/{}FILE", layout_)}};
   }
 
   Value Parse(const std::string& text, FieldId source) const {
@@ -103,8 +105,8 @@ class PartitionReader {
 
 }  // namespace
 
-std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& source, const TableDefinition& table,
-                                     const Properties& filter) {
+std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& source,
+                                     const TableDefinition& table, const Properties& filter) {
   const PartitionReader partitions(table);
   std::map<std::size_t, Value> wanted;
   for (const auto& [name, text] : filter) partitions.Add(name, text, wanted);
@@ -118,7 +120,8 @@ std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& sour
     } catch (const Error& error) {
       throw error.At(object.location);
     }
-    if (std::ranges::all_of(wanted, [&](const auto& test) { return file.partition[test.first] == test.second; }))
+    if (std::ranges::all_of(wanted,
+                            [&](const auto& test) { return file.partition[test.first] == test.second; }))
       files.push_back(std::move(file));
   };
 
@@ -130,8 +133,10 @@ std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& sour
     const std::size_t prefix = JoinLocation(source, "").size();
     store.List(source, ListDepth::kDescendants, [&](const ObjectInfo& object) {
       exists = true;
-      const std::vector<std::string_view> segments = Segments(std::string_view(object.location).substr(prefix));
-      if (std::ranges::none_of(segments, IsHidden)) take(object, std::span(segments).first(segments.size() - 1));
+      const std::vector<std::string_view> segments =
+          Segments(std::string_view(object.location).substr(prefix));
+      if (std::ranges::none_of(segments, IsHidden))
+        take(object, std::span(segments).first(segments.size() - 1));
     });
   }
   if (!exists) throw Error(ErrorCode::kNotFound, {.what = "there are no files to add", .where = source});

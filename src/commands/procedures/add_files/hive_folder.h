@@ -9,9 +9,9 @@
 
 namespace lochan::commands {
 
-// The files at or below `source` whose partition has the values of `filter`, in order of location. Each has its
-// location, size, spec and partition. Throws unless the folders name the partition columns of `table`.
-std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& source, const TableDefinition& table,
-                                     const Properties& filter);
+// The files at or below `source` whose partition has the values of `filter`, in order of location. Each has
+// its location, size, spec and partition. Throws unless the folders name the partition columns of `table`.
+std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& source,
+                                     const TableDefinition& table, const Properties& filter);
 
 }  // namespace lochan::commands
