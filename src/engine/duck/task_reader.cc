@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <optional>
 
 #include "base/text.h"
 #include "codec/position_set.h"
@@ -12,6 +14,8 @@
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
 #include "duckdb/planner/expression/bound_reference_expression.hpp"
+#include "duckdb/planner/filter/conjunction_filter.hpp"
+#include "duckdb/planner/filter/constant_filter.hpp"
 #include "duckdb/planner/filter/expression_filter.hpp"
 #include "engine/duck/decoded_reader.h"
 #include "engine/duck/defaults.h"
@@ -138,6 +142,24 @@ class PositionFilter final : public duckdb::DeleteFilter {
   PositionSet deleted_;
 };
 
+// The column's type, if DuckDB would look in a file's Bloom filter for bytes that an equal value need not
+// have. It hashes binary as escaped text, and knows of only one zero and one NaN.
+std::optional<duckdb::LogicalType> MisleadsBloomFilter(const duckdb::TableFilter& filter) {
+  using enum duckdb::TableFilterType;
+  if (filter.filter_type == CONJUNCTION_AND || filter.filter_type == CONJUNCTION_OR) {
+    for (const auto& part : dynamic_cast<const duckdb::ConjunctionFilter&>(filter).child_filters) {
+      if (auto type = MisleadsBloomFilter(*part)) return type;
+    }
+  }
+  if (filter.filter_type != CONSTANT_COMPARISON) return std::nullopt;
+  const auto& test = filter.Cast<duckdb::ConstantFilter>();
+  if (test.comparison_type != duckdb::ExpressionType::COMPARE_EQUAL) return std::nullopt;
+  const duckdb::LogicalType& type = test.constant.type();
+  const bool misleads = type.IsFloating() ? !(std::abs(test.constant.GetValue<double>()) > 0)
+                                          : type.id() == duckdb::LogicalTypeId::BLOB;
+  return misleads ? std::optional(type) : std::nullopt;
+}
+
 // How the wanted columns of one file differ from the table's.
 class ColumnFit {
  public:
@@ -167,10 +189,11 @@ class ColumnFit {
       if (IsDerived(wanted[index].GetPrimaryIndex()))
         continue;  // Only a join's, which is optional, gets here.
       const auto misfit = misfits_.find(index);
-      fitted.filters[index] = misfit == misfits_.end()
-                                  ? filter->Copy()
-                                  : duckdb::make_uniq<duckdb::ExpressionFilter>(filter->ToExpression(
-                                        duckdb::BoundReferenceExpression(misfit->second, 0)));
+      const std::optional<duckdb::LogicalType> type =
+          misfit == misfits_.end() ? MisleadsBloomFilter(*filter) : misfit->second;
+      fitted.filters[index] = type ? duckdb::make_uniq<duckdb::ExpressionFilter>(
+                                         filter->ToExpression(duckdb::BoundReferenceExpression(*type, 0)))
+                                   : filter->Copy();
     }
     return fitted;
   }
