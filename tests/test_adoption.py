@@ -183,6 +183,12 @@ def test_a_copied_lake_leaves_alone_the_tables_that_another_engine_made(lake):
     assert contents(lake.path) == before
 
 
+def test_the_first_write_to_a_copied_lake_warns_of_files_that_it_shares(lake):
+    lake.sql(f"CREATE TABLE t TBLPROPERTIES ('write.data.path' = '{lake.folder}/data') AS SELECT 1 AS id")
+    copy = shutil.copytree(lake.path, lake.folder / "copy")
+    assert "warning" in lake.run("sql", "--lake", copy, "-c", "INSERT INTO t VALUES (2)").stderr
+
+
 def test_a_lake_may_move_again_and_again(lake, using):
     lake.sql(
         f"CREATE TABLE t {using} AS SELECT 0 AS id; CREATE TABLE idle {using} AS FROM t; CREATE VIEW v AS FROM idle"

@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from test_durability import assert_all_succeed, race
+
 LATER = "older_than => now() + INTERVAL 1 DAY"
 
 
@@ -50,7 +52,7 @@ def test_results_are_sparks(lake):
     [
         ("rollback_to_snapshot('t')", "snapshot_id is missing"),
         ("rollback_to_snapshot('t', NULL)", "may not be NULL"),
-        ("rollback_to_snapshot('t', 1, 2)", "not expected"),
+        ("cherrypick_snapshot('t', 1, 2)", "not expected"),
         ("rollback_to_snapshot('t', 1.5)", "a whole number"),
         ("rollback_to_snapshot('t', table => 't')", "given twice"),
         ("rollback_to_snapshot('t; DROP TABLE t', 1)", "a table's name"),
@@ -149,6 +151,14 @@ def test_expiry_refuses_a_table_that_forbids_it_or_is_damaged(lake):
             assert file.name in lake.fails(statement)
         file.write_bytes(whole)
     assert files(lake, "*") == before
+
+
+def test_a_replaced_table_keeps_the_properties_that_guard_its_files(lake):
+    lake.sql("""CREATE TABLE t COMMENT 'shared' TBLPROPERTIES ('gc.enabled' = false, a = 1) AS SELECT 1 AS id;
+                CREATE OR REPLACE TABLE t TBLPROPERTIES (a = 2) AS SELECT 'one' AS word""")
+    assert "gc.enabled" in lake.fails(f"CALL system.expire_snapshots('t', {LATER})")
+    assert dict(lake.sql("SHOW TBLPROPERTIES t"))["a"] == "2"
+    assert lake.value("SELECT description FROM (DESCRIBE DETAIL t)") == "shared"
 
 
 def test_a_registered_table_expires_only_once_it_is_adopted(lake):

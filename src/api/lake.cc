@@ -69,8 +69,10 @@ Lake::~Lake() = default;
 struct Session::State final : engine::Host {
   explicit State(Lake::State& shared)
       : lake(shared),
-        resolver(*lake.catalog, lake.formats, lake.principal, cancellation,
-                 [this](std::size_t offset) { return Locate(offset); }),
+        resolver(
+            *lake.catalog, lake.formats, lake.principal, cancellation,
+            [this](std::size_t offset) { return Locate(offset); },
+            [this](const std::string& text) { sink->Warning(text); }),
         connection(lake.engine.Connect(*this)) {}
 
   engine::Relation Resolve(const std::string& space, const std::string& name,

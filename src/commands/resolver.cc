@@ -54,12 +54,14 @@ Error NotAdopted(const TableName& name) {
 }
 
 Resolver::Resolver(Catalog& catalog, const Formats& formats, Principal principal,
-                   const Cancellation& cancellation, std::function<std::string(std::size_t)> locate)
+                   const Cancellation& cancellation, std::function<std::string(std::size_t)> locate,
+                   std::function<void(const std::string&)> warn)
     : catalog_(catalog),
       formats_(formats),
       principal_(principal),
       cancellation_(cancellation),
-      locate_(std::move(locate)) {}
+      locate_(std::move(locate)),
+      warn_(std::move(warn)) {}
 
 Resolver::~Resolver() = default;
 
@@ -274,7 +276,7 @@ void Resolver::MakeWritable(const TableName& name) {
                                      name.ToString()),
                  .next = fmt::format("run ALTER TABLE {} ADOPT first", name.ToString())});
   }
-  catalog_.Adopt(name, cancellation_);
+  std::ranges::for_each(catalog_.Adopt(name, cancellation_), warn_);
 }
 
 OpenTable Resolver::Open(const CatalogEntry& entry) {

@@ -56,9 +56,9 @@ Error NotAdopted(const TableName& name);
 
 class Resolver {
  public:
-  // `locate` puts an offset in the running script into words.
+  // `locate` puts an offset in the running script into words. `warn` tells the user something.
   Resolver(Catalog& catalog, const Formats& formats, Principal principal, const Cancellation& cancellation,
-           std::function<std::string(std::size_t)> locate);
+           std::function<std::string(std::size_t)> locate, std::function<void(const std::string&)> warn);
   ~Resolver();
 
   // Throws kReadOnly if the session may not do this at all.
@@ -128,6 +128,7 @@ class Resolver {
   const Cancellation& cancellation_;
   Audit audit_;
   std::function<std::string(std::size_t)> locate_;
+  std::function<void(const std::string&)> warn_;
   std::string current_namespace_{kDefaultNamespace};
   std::map<std::string, OpenView> temporary_views_;
   std::map<std::string, OpenTable> pinned_;

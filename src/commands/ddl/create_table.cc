@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
+#include "commands/history/ref_names.h"
 #include "commands/new_table.h"
 #include "commands/rows/columns.h"
 #include "commands/table_write.h"
@@ -84,8 +85,14 @@ void Replace(Context& context, const sql::CreateTable& create, const OpenTable& 
                                      target.label, format.Name(), target.table->Location()),
                  .next = "DROP it first"});
   }
-  TableWrite write(context, target, Operation::kReplace,
-                   Define(context, create, format, target.snapshot->Definition().schema));
+  TableDefinition old = target.snapshot->Definition();
+  TableDefinition definition = Define(context, create, format, old.schema);
+  // Branches outlive this, and as in Spark so do the properties that govern them and their files.
+  if (HasBranches(target)) {
+    definition.properties.merge(old.properties);
+    if (definition.comment.empty()) definition.comment = old.comment;
+  }
+  TableWrite write(context, target, Operation::kReplace, std::move(definition));
   write.RemoveAll();
   FillAndCommit(context, create, write, "replaced");
 }

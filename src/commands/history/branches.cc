@@ -14,6 +14,10 @@ RefKind KindOf(bool is_tag) { return is_tag ? RefKind::kTag : RefKind::kBranch; 
 
 void SetRef(Context& context, const OpenTable& table, const std::string& name,
             const std::optional<Ref>& ref) {
+  if (ref && name == kMainRef && ref->version != table.snapshot->Version()) {
+    CheckSharesColumns(table, ref->version);
+    CheckNotNull(context, table, RefsOf(table).RowsOf(*table.snapshot, ref->version));
+  }
   CommitEdit(context, table, RefsOf(table).SetRef(*table.snapshot, name, ref));
 }
 
@@ -42,7 +46,6 @@ void Put(Context& context, const OpenTable& table, const sql::PutRef& put) {
   const std::optional<VersionId> version =
       (put.version ? SnapshotAsOf(table, engine::AsOfVersion{*put.version}) : table.snapshot)->Version();
   if (version) {
-    if (put.name == kMainRef) CheckSharesColumns(table, *version);
     Ref ref = WithLimits(before.value_or(Ref{kind}), put);
     ref.version = *version;
     SetRef(context, table, put.name, ref);
@@ -108,6 +111,22 @@ void CheckSharesColumns(const OpenTable& table, VersionId version) {
               {.what = fmt::format("{} has been replaced, and has none of the columns of version {}",
                                    table.label, fmt::underlying(version)),
                .next = "RESTORE brings back a version together with its columns"});
+}
+
+// Statistics mostly answer this, so that no data file is read.
+void CheckNotNull(Context& context, const OpenTable& table, const std::shared_ptr<const Snapshot>& rows) {
+  for (const Field& column : rows->Definition().schema.columns) {
+    if (!column.required) continue;
+    const sql::SqlText query = "SELECT 1 FROM " +
+                               context.engine.Lend(engine::StoredRelation{table.label, rows}) +
+                               fmt::format(" WHERE {} IS NULL LIMIT 1", sql::QuoteName(column.name));
+    if (context.engine.Fetch(query).empty()) continue;
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("column {} of {} is NOT NULL, and this would bring in rows where it is NULL",
+                             DisplayName(column.name), table.label),
+         .next = "change those rows on their branch, or first ALTER COLUMN ... DROP NOT NULL"});
+  }
 }
 
 }  // namespace lochan::commands

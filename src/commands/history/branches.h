@@ -1,6 +1,7 @@
 // Statements that make, move and drop branches and tags.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "commands/context.h"
@@ -19,5 +20,9 @@ void MoveBranch(Context& context, const OpenTable& table, const std::string& bra
 
 // Throws kInvalid if the table has been replaced since `version`, so that no column could show its values.
 void CheckSharesColumns(const OpenTable& table, VersionId version);
+
+// Throws kInvalid if `rows`, which are to become the table's, break a NOT NULL that was set after they were
+// written.
+void CheckNotNull(Context& context, const OpenTable& table, const std::shared_ptr<const Snapshot>& rows);
 
 }  // namespace lochan::commands

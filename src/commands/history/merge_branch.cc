@@ -78,6 +78,7 @@ bool Replay(Context& context, const OpenTable& main, const std::vector<Stretch>&
     if (!step) return false;
     change = Compose(*main.snapshot, std::move(change), *std::move(step)).change;
   }
+  CheckNotNull(context, main, WithChange(main.snapshot, std::make_shared<const Change>(change)));
   change.operation =
       change.removed.empty() && change.deleted.empty() ? Operation::kAppend : Operation::kOverwrite;
   change.edit = RefsOf(main).RequireVersion(newest);

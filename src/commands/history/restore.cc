@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "commands/history/branches.h"
+#include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
 #include "commands/table_write.h"
+#include "table/schema_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -30,6 +33,8 @@ void Run(Context& context, const sql::Restore& restore) {
   const std::shared_ptr<const Snapshot> past = SnapshotAsOf(target, Evaluate(context, restore));
   const std::optional<VersionId> version = past->Version();
   if (!version) throw Error(ErrorCode::kNotFound, {.what = "the main branch has no version to restore"});
+  if (HasBranches(target) && SharesColumns(past->Definition().schema, target.snapshot->Definition().schema))
+    CheckNotNull(context, target, RefsOf(target).RowsOf(*target.snapshot, version));
   TableWrite write(context, target, Operation::kRestore);
   write.RestoreTo(*past);
   write.Commit();

@@ -20,7 +20,6 @@ Field IdColumn(std::string name) { return Column(std::move(name), TypeKind::kLon
 // A table with no branch to move is restored.
 engine::ListedRelation MakeCurrent(Context& context, const OpenTable& main, VersionId version) {
   if (HasBranches(main)) {
-    CheckSharesColumns(main, version);
     MoveBranch(context, main, kMainRef, version);
   } else {
     TableWrite write(context, main, Operation::kRestore);

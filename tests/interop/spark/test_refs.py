@@ -105,8 +105,9 @@ def test_expiry_leaves_spark_nothing_to_expire_and_no_orphans(lake, spark):
 
 def test_sparks_expiry_keeps_the_files_that_main_took_from_a_branch(lake, spark):
     spark.sql(
-        f"CREATE TABLE t LOCATION 'file:{lake.folder}/t' TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') "
-        "AS SELECT 0 AS id",
+        f"""CREATE TABLE t (id INT NOT NULL) LOCATION 'file:{lake.folder}/t'
+            TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'write.metadata.metrics.default' = 'none')""",
+        "INSERT INTO t VALUES (0)",
         "ALTER TABLE t CREATE BRANCH b",
         "INSERT INTO default.t.branch_b SELECT /*+ COALESCE(1) */ id FROM range(1, 4)",
         "DELETE FROM default.t.branch_b WHERE id = 2",
