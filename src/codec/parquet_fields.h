@@ -11,6 +11,7 @@ inline constexpr thrift::Struct::Id kFileSchema = 2;
 inline constexpr thrift::Struct::Id kFileRowGroups = 4;
 
 inline constexpr thrift::Struct::Id kElementType = 1;
+inline constexpr thrift::Struct::Id kElementLength = 2;
 inline constexpr thrift::Struct::Id kElementRepetition = 3;
 inline constexpr thrift::Struct::Id kElementName = 4;
 inline constexpr thrift::Struct::Id kElementChildCount = 5;
@@ -33,9 +34,14 @@ inline constexpr thrift::Struct::Id kShapeCrs = 1;
 inline constexpr thrift::Struct::Id kShapeEdges = 2;
 
 inline constexpr thrift::Struct::Id kRowGroupChunks = 1;
+inline constexpr thrift::Struct::Id kRowGroupOffset = 5;
+inline constexpr thrift::Struct::Id kRowGroupStoredBytes = 6;
 inline constexpr thrift::Struct::Id kChunkMetadata = 3;
 
+inline constexpr thrift::Struct::Id kColumnType = 1;
 inline constexpr thrift::Struct::Id kColumnPath = 3;
+inline constexpr thrift::Struct::Id kColumnCodec = 4;
+inline constexpr thrift::Struct::Id kColumnUncompressedBytes = 6;
 inline constexpr thrift::Struct::Id kColumnStoredBytes = 7;
 inline constexpr thrift::Struct::Id kColumnDataOffset = 9;
 inline constexpr thrift::Struct::Id kColumnDictionaryOffset = 11;
@@ -45,9 +51,33 @@ inline constexpr thrift::Struct::Id kColumnBloomLength = 15;
 inline constexpr thrift::Struct::Id kColumnShapeStatistics = 17;
 
 inline constexpr thrift::Struct::Id kStatisticsNullCount = 3;
+inline constexpr thrift::Struct::Id kStatisticsMax = 5;
+inline constexpr thrift::Struct::Id kStatisticsMin = 6;
 
+inline constexpr thrift::Struct::Id kPageUncompressedBytes = 2;
+inline constexpr thrift::Struct::Id kPageStoredBytes = 3;
+inline constexpr thrift::Struct::Id kPageChecksum = 4;
+inline constexpr thrift::Struct::Id kPageOfData = 5;
+inline constexpr thrift::Struct::Id kPageOfData2 = 8;
+
+inline constexpr thrift::Struct::Id kDataEncoding = 2;
+inline constexpr thrift::Struct::Id kData2DefinitionBytes = 5;
+inline constexpr thrift::Struct::Id kData2RepetitionBytes = 6;
+inline constexpr thrift::Struct::Id kData2IsCompressed = 7;
+
+inline constexpr std::int32_t kEncodingPlain = 0;
+inline constexpr std::int32_t kCodecFramedLz4 = 5;
+inline constexpr std::int32_t kCodecRawLz4 = 7;
 inline constexpr std::int32_t kTypeByteArray = 6;
+inline constexpr std::int32_t kTypeFixed = 7;
 inline constexpr std::int32_t kRepetitionRequired = 0;
+inline constexpr std::int32_t kRepetitionRepeated = 2;
 inline constexpr std::int32_t kConvertedUnsignedLong = 14;
+
+// Takes a ColumnMetaData. Some writers put a missing dictionary at 0.
+inline std::int64_t StartOfChunk(const thrift::Struct& metadata) {
+  const std::int64_t dictionary = metadata.Integer(kColumnDictionaryOffset).value_or(0);
+  return dictionary > 0 ? dictionary : metadata.Integer(kColumnDataOffset).value_or(0);
+}
 
 }  // namespace lochan::parquet

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "codec/parquet_fields.h"
+#include "codec/parquet_pages.h"
+#include "codec/uuid_order.h"
 
 namespace lochan::parquet {
 namespace {
@@ -44,6 +47,14 @@ void MoveBelow(std::vector<std::string> path, std::string_view name, Struct& chu
   chunk.SetChild(kChunkMetadata, metadata);
 }
 
+// Appends a chunk's pages to `body`, and has its metadata say so.
+void Place(std::string_view pages, std::int64_t dictionary_bytes, Struct& metadata, std::string& body) {
+  if (metadata.Has(kColumnDictionaryOffset)) metadata.SetI64(kColumnDictionaryOffset, std::ssize(body));
+  metadata.SetI64(kColumnDataOffset, std::ssize(body) + dictionary_bytes)
+      .SetI64(kColumnStoredBytes, std::ssize(pages));
+  body += pages;
+}
+
 Struct RequiredBinary(std::string_view name) {
   return Struct()
       .SetI32(kElementType, kTypeByteArray)
@@ -70,7 +81,7 @@ Footer::Footer(std::string_view bytes)
       schema_(file_.Children(kFileSchema)),
       row_groups_(file_.Children(kFileRowGroups)) {
   file_.Erase(kFileSchema).Erase(kFileRowGroups);
-  FindLeaves(0, std::nullopt);
+  FindLeaves({});
 }
 
 std::string Footer::Encode() const {
@@ -84,9 +95,7 @@ std::string Footer::Encode() const {
 std::vector<std::int64_t> Footer::SplitOffsets() const {
   std::vector<std::int64_t> offsets;
   for (const Struct& row_group : row_groups_) {
-    const Struct first = ChunksOf(row_group, leaves_.size()).front().Child(kChunkMetadata);
-    offsets.push_back(
-        first.Integer(kColumnDictionaryOffset).value_or(first.Integer(kColumnDataOffset).value_or(0)));
+    offsets.push_back(StartOfChunk(ChunksOf(row_group, leaves_.size()).front().Child(kChunkMetadata)));
   }
   return offsets;
 }
@@ -152,7 +161,45 @@ void Footer::JoinVariant(std::int32_t column) {
   group->Erase(kElementType).SetI32(kElementChildCount, 2);
   schema_.insert(group + 1, {RequiredBinary("metadata"), RequiredBinary("value")});
   leaves_.clear();
-  FindLeaves(0, std::nullopt);
+  FindLeaves({});
+}
+
+void Footer::DropMisleadingBounds(std::int32_t column) {
+  for (Struct& row_group : row_groups_) {
+    EditChunk(row_group, column, [](Struct& metadata) {
+      const std::optional<std::string> lower = metadata.Child(kColumnStatistics).String(kStatisticsMin);
+      const std::optional<std::string> upper = metadata.Child(kColumnStatistics).String(kStatisticsMax);
+      if (lower && upper && MisleadJava(*lower, *upper)) KeepOnlyNullCount(metadata);
+    });
+  }
+}
+
+void Footer::FixLength(std::int32_t column, std::int32_t length, std::string& body) {
+  const std::size_t leaf = LeafOf(column);
+  schema_[leaves_[leaf].element].SetI32(kElementType, kTypeFixed).SetI32(kElementLength, length);
+  const std::string old_body = std::exchange(body, std::string(kMagic));
+  for (Struct& row_group : row_groups_) {
+    const std::int64_t start = std::ssize(body);
+    std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
+    for (std::size_t i = 0; i < chunks.size(); ++i) {
+      Struct metadata = chunks[i].Child(kChunkMetadata);
+      const std::string_view pages = std::string_view(old_body).substr(
+          StartOfChunk(metadata), metadata.Integer(kColumnStoredBytes).value());
+      if (i == leaf) {
+        const Pages fixed =
+            WithoutLengths(pages, metadata.Integer(kColumnCodec).value(), leaves_[i].is_repeated);
+        Place(fixed.bytes, fixed.dictionary_bytes, metadata, body);
+        metadata.SetI32(kColumnType, kTypeFixed).SetI64(kColumnUncompressedBytes, fixed.uncompressed_bytes);
+        KeepOnlyNullCount(metadata);  // A bound that was cut short has the wrong length.
+      } else {
+        Place(pages, metadata.Integer(kColumnDataOffset).value() - StartOfChunk(metadata), metadata, body);
+      }
+      chunks[i].SetChild(kChunkMetadata, metadata);
+    }
+    row_group.SetChildren(kRowGroupChunks, chunks)
+        .SetI64(kRowGroupOffset, start)
+        .SetI64(kRowGroupStoredBytes, std::ssize(body) - start);
+  }
 }
 
 void Footer::SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset,
@@ -163,14 +210,16 @@ void Footer::SetBloomFilter(std::size_t row_group, std::int32_t column, std::int
 }
 
 // The schema lists a tree, parents first. Returns the element after those of this subtree.
-std::size_t Footer::FindLeaves(std::size_t element, std::optional<std::int32_t> column) {
-  if (element >= schema_.size()) throw Damaged("its schema is cut short");
-  if (const auto id = schema_[element].Integer(kElementFieldId)) column = static_cast<std::int32_t>(*id);
-  const std::int64_t children = schema_[element].Integer(kElementChildCount).value_or(0);
-  if (children <= 0) leaves_.push_back({element, column});
-  std::size_t next = element + 1;
-  for (std::int64_t i = 0; i < children; ++i) next = FindLeaves(next, column);
-  return next;
+std::size_t Footer::FindLeaves(Leaf place) {
+  if (place.element >= schema_.size()) throw Damaged("its schema is cut short");
+  const Struct& element = schema_[place.element];
+  if (const auto id = element.Integer(kElementFieldId)) place.column = static_cast<std::int32_t>(*id);
+  place.is_repeated |= element.Integer(kElementRepetition) == kRepetitionRepeated;
+  const std::int64_t children = element.Integer(kElementChildCount).value_or(0);
+  if (children <= 0) leaves_.push_back(place);
+  ++place.element;
+  for (std::int64_t i = 0; i < children; ++i) place.element = FindLeaves(place);
+  return place.element;
 }
 
 std::size_t Footer::LeafOf(std::int32_t column) const {

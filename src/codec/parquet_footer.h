@@ -36,17 +36,23 @@ class Footer {
   // Turns a binary column into a variant: it gives the `metadata`, and the last column, which goes, the
   // `value`. The two must have the same levels.
   void JoinVariant(std::int32_t column);
+  // Leaves out those bounds of a column of UUIDs by which Spark would skip rows that match.
+  void DropMisleadingBounds(std::int32_t column);
+  // Makes a binary column one of this fixed length. `body`, which is all before the footer, changes with it.
+  void FixLength(std::int32_t column, std::int32_t length, std::string& body);
+
   void SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset, std::int32_t length);
 
  private:
   struct Leaf {
     std::size_t element = 0;  // In the schema.
     std::optional<std::int32_t> column;
+    bool is_repeated = false;
   };
 
   explicit Footer(std::string_view bytes);
 
-  std::size_t FindLeaves(std::size_t element, std::optional<std::int32_t> column);
+  std::size_t FindLeaves(Leaf place);
   std::size_t LeafOf(std::int32_t column) const;
   void SetLogicalType(std::int32_t column, thrift::Struct::Id kind, const thrift::Struct& parameters);
   void EditChunk(thrift::Struct& row_group, std::int32_t column,

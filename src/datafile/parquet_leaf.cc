@@ -2,41 +2,30 @@
 
 #include <cstring>
 
+#include "codec/parquet_fields.h"
 #include "datafile/decoder.h"
 
 namespace lochan::datafile {
 namespace {
 
+using namespace parquet;  // NOLINT(google-build-using-namespace)
 using thrift::Struct;
 
-// The numbers of the fields in parquet.thrift, struct by struct.
-constexpr Struct::Id kElementType = 1;
-constexpr Struct::Id kElementLength = 2;
-constexpr Struct::Id kElementConvertedType = 6;
+// Further fields of parquet.thrift, struct by struct.
 constexpr Struct::Id kElementScale = 7;
 constexpr Struct::Id kElementPrecision = 8;
-constexpr Struct::Id kElementLogicalType = 10;
 
 constexpr Struct::Id kLogicalString = 1;
 constexpr Struct::Id kLogicalTime = 7;
-constexpr Struct::Id kLogicalTimestamp = 8;
 constexpr Struct::Id kLogicalNull = 11;
 constexpr Struct::Id kLogicalUuid = 14;
 
-constexpr Struct::Id kTimeIsUtc = 1;
-constexpr Struct::Id kTimeUnit = 2;
 constexpr Struct::Id kUnitMillis = 1;
-constexpr Struct::Id kUnitNanos = 3;
 
-constexpr Struct::Id kChunkValueCount = 5;
-constexpr Struct::Id kChunkStoredBytes = 7;
-constexpr Struct::Id kChunkStatistics = 12;
+constexpr Struct::Id kColumnValueCount = 5;
 
 constexpr Struct::Id kStatisticsOldMax = 1;
 constexpr Struct::Id kStatisticsOldMin = 2;
-constexpr Struct::Id kStatisticsNullCount = 3;
-constexpr Struct::Id kStatisticsMax = 5;
-constexpr Struct::Id kStatisticsMin = 6;
 
 // Writers must give one of these beside each logical type that has one.
 enum class Converted : std::int8_t {
@@ -84,11 +73,11 @@ ParquetLeaf::ParquetLeaf(const Struct& element)
     : physical_(static_cast<Physical>(Parameter(element, kElementType))), type_(TypeOf(element)) {}
 
 void ParquetLeaf::Add(const Struct& chunk) {
-  const Struct statistics = chunk.Child(kChunkStatistics);
+  const Struct statistics = chunk.Child(kColumnStatistics);
   const std::optional<std::int64_t> nulls = statistics.Integer(kStatisticsNullCount);
-  const std::int64_t values = chunk.Integer(kChunkValueCount).value_or(-1);
+  const std::int64_t values = chunk.Integer(kColumnValueCount).value_or(-1);
   AddCount(stats_.value_count, values);
-  AddCount(stats_.size_bytes, chunk.Integer(kChunkStoredBytes));
+  AddCount(stats_.size_bytes, chunk.Integer(kColumnStoredBytes));
   if (values == 0) return;
   AddCount(stats_.null_count, nulls);
   if (nulls == values) return;
@@ -136,7 +125,7 @@ Type ParquetLeaf::IntegerType(const Struct& element) {
   if (logical.Has(kLogicalTimestamp)) {
     const Struct timestamp = logical.Child(kLogicalTimestamp);
     return TimeType(timestamp,
-                    timestamp.Bool(kTimeIsUtc) == true ? TypeKind::kTimestampTz : TypeKind::kTimestamp);
+                    timestamp.Bool(kTimestampIsUtc) == true ? TypeKind::kTimestampTz : TypeKind::kTimestamp);
   }
   switch (ConvertedType(element)) {
     case Converted::kDate: return {TypeKind::kDate};
@@ -151,9 +140,9 @@ Type ParquetLeaf::IntegerType(const Struct& element) {
 }
 
 Type ParquetLeaf::TimeType(const Struct& time, TypeKind kind) {
-  const Struct unit = time.Child(kTimeUnit);
+  const Struct unit = time.Child(kTimestampUnit);
   if (unit.Has(kUnitMillis)) factor_ = 1000;
-  if (!unit.Has(kUnitNanos)) return {kind};
+  if (!unit.Has(kUnitNanoseconds)) return {kind};
   // No table has a time of day in nanoseconds.
   return {kind == TypeKind::kTime ? TypeKind::kLong : TypeKind::kTimestampNs};
 }

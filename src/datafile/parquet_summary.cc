@@ -4,37 +4,25 @@
 #include <cstring>
 #include <utility>
 
-#include "codec/thrift.h"
+#include "codec/parquet_fields.h"
+#include "codec/parquet_lz4.h"
 #include "datafile/parquet_leaf.h"
 #include "datafile/summary.h"
 
 namespace lochan::datafile {
 namespace {
 
+using namespace parquet;  // NOLINT(google-build-using-namespace)
 using thrift::Struct;
 
-// The numbers of the fields in parquet.thrift, struct by struct.
-constexpr Struct::Id kFileSchema = 2;
-constexpr Struct::Id kFileRowGroups = 4;
+// Further fields of parquet.thrift, struct by struct.
 constexpr Struct::Id kFileMetadata = 5;
 
 constexpr Struct::Id kEntryKey = 1;
 constexpr Struct::Id kEntryValue = 2;
 
-constexpr Struct::Id kElementRepetition = 3;
-constexpr Struct::Id kElementName = 4;
-constexpr Struct::Id kElementChildCount = 5;
-constexpr Struct::Id kElementConvertedType = 6;
-constexpr Struct::Id kElementFieldId = 9;
-
-constexpr Struct::Id kRowGroupChunks = 1;
 constexpr Struct::Id kRowGroupRows = 3;
-constexpr Struct::Id kChunkMetadata = 3;
-constexpr Struct::Id kColumnDataOffset = 9;
-constexpr Struct::Id kColumnDictionaryOffset = 11;
 
-constexpr std::int64_t kRequired = 0;
-constexpr std::int64_t kRepeated = 2;
 constexpr std::int64_t kConvertedMap = 1;
 constexpr std::int64_t kConvertedMapEntry = 2;
 constexpr std::int64_t kConvertedList = 3;
@@ -105,8 +93,8 @@ class SchemaReader {
     } else if (column.children.size() == 1 && column.children.front().type.kind == TypeKind::kList) {
       Unwrap(element.Integer(kElementConvertedType).value_or(-1), column);
     }
-    if (depth == 1 && element.Integer(kElementRepetition) == kRequired) column.stats.null_count = 0;
-    if (element.Integer(kElementRepetition) != kRepeated) return column;
+    if (depth == 1 && element.Integer(kElementRepetition) == kRepetitionRequired) column.stats.null_count = 0;
+    if (element.Integer(kElementRepetition) != kRepetitionRepeated) return column;
     return {.name = column.name, .id = column.id, .type = {TypeKind::kList}, .children = {column}};
   }
 
@@ -152,12 +140,6 @@ std::int64_t CountRows(const std::vector<Struct>& row_groups) {
   return total;
 }
 
-std::int64_t StartOf(const Struct& row_group) {
-  const Struct first = row_group.Children(kRowGroupChunks).at(0).Child(kChunkMetadata);
-  const std::int64_t dictionary = first.Integer(kColumnDictionaryOffset).value_or(0);
-  return dictionary > 0 ? dictionary : first.Integer(kColumnDataOffset).value_or(0);
-}
-
 }  // namespace
 
 FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
@@ -167,14 +149,19 @@ FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
                       .row_count = CountRows(row_groups),
                       .calendar = CalendarIn(footer)};
   for (const Struct& row_group : row_groups) {
-    if (row_group.Integer(kRowGroupRows) > 0) summary.split_offsets.push_back(StartOf(row_group));
+    if (row_group.Integer(kRowGroupRows) > 0)
+      summary.split_offsets.push_back(
+          StartOfChunk(row_group.Children(kRowGroupChunks).at(0).Child(kChunkMetadata)));
   }
   return summary;
 }
 
 ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes) {
   const Struct footer = ReadFooter(input, size_bytes);
-  return {.row_count = CountRows(footer.Children(kFileRowGroups)), .calendar = CalendarIn(footer)};
+  const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
+  return {.row_count = CountRows(row_groups),
+          .calendar = CalendarIn(footer),
+          .has_framed_lz4 = IsFramed(row_groups)};
 }
 
 }  // namespace lochan::datafile

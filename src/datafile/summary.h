@@ -14,6 +14,7 @@ FileSummary Summarize(ObjectStore& store, const DataFile& file);
 struct ParquetFacts {
   std::int64_t row_count = 0;
   LegacyCalendar calendar = {};
+  bool has_framed_lz4 = false;  // See codec/parquet_lz4.h.
 };
 
 // A damaged file may throw any std::exception.

@@ -1,4 +1,5 @@
-// Reads a Parquet file as if its footer had been through parquet::HideLogicalTypes. Thread-safe.
+// Reads a Parquet file as if its footer had been through parquet::HideLogicalTypes, and any pages in the
+// deprecated LZ4 through parquet::Unframe. Thread-safe.
 #pragma once
 
 #include <cstdint>

@@ -402,3 +402,17 @@ def test_a_folder_opens_by_path_whoever_wrote_last(lake, catalog):
     current.unlink()
     shutil.move(folder, lake.folder / "moved")
     assert lake.sql("SELECT id FROM iceberg.`moved` ORDER BY id") == [[1], [2]]
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "gzip", "lz4", "uncompressed"])
+def test_fixed_columns_at_any_depth(lake, catalog, codec):
+    code = pa.binary(4)
+    schema = pa.schema({"id": pa.int64(), "code": code, "codes": pa.list_(code), "by": pa.map_(code, code)})
+    properties = {"write.parquet.compression-codec": codec, "write.parquet.row-group-size-bytes": "100000"}
+    table = catalog.create_table("shop.t", schema, properties=properties)
+    # `code` repeats, so it gets a dictionary. The others do not.
+    lake.sql("""INSERT INTO shop.t SELECT i, CASE WHEN i % 3 = 0 THEN 'same'::BINARY END, [own, NULL], map([own], [own])
+                FROM (SELECT i, printf('%04d', i)::BINARY AS own FROM range(6000) r(i))""")
+    owns = [b"%04d" % i for i in range(6000)]
+    assert rows(table) == [[i, None if i % 3 else b"same", [own, None], [(own, own)]] for i, own in enumerate(owns)]
+    assert lake.value("SELECT id FROM shop.t WHERE code = 'same' AND codes[1] = '5997'") == 5997

@@ -22,7 +22,7 @@ FileEnding::FileEnding(const StoredForm& form, std::unique_ptr<ObjectWriter> out
     : form_(form), output_(std::move(output)) {}
 
 void FileEnding::Append(std::string_view bytes) {
-  if (file_ == nullptr) {
+  if (file_ == nullptr && form_.FixedFields().empty()) {
     Store(bytes);
   } else {
     tail_ += bytes;
@@ -31,6 +31,8 @@ void FileEnding::Append(std::string_view bytes) {
 
 PutResult FileEnding::Finish() {
   parquet::Footer footer = parquet::Footer::CutFrom(tail_);
+  for (const Field* field : form_.FixedFields())
+    footer.FixLength(static_cast<std::int32_t>(field->id), field->type.length, tail_);
   Store(tail_);
   for (std::size_t group = 0; group < filters_.size(); ++group) {
     for (PendingFilter& filter : filters_[group]) {

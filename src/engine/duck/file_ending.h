@@ -37,7 +37,7 @@ class FileEnding final : public ObjectWriter {
   std::vector<std::vector<PendingFilter>> filters_;
   std::int64_t stored_bytes_ = 0;
   DataFile* file_ = nullptr;
-  std::string tail_;
+  std::string tail_;  // All of the file, if it has a FIXED field.
 };
 
 }  // namespace lochan::engine

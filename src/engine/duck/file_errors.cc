@@ -5,11 +5,9 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "datafile/summary.h"
 #include "duckdb/common/error_data.hpp"
 #include "duckdb/common/multi_file/multi_file_reader.hpp"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
-#include "engine/duck/legacy_dates.h"
 #include "engine/duck/opened_file.h"
 #include "engine/duck/store_file_system.h"
 
@@ -61,13 +59,11 @@ void CheckRowCount(std::int64_t found, std::int64_t recorded) {
     throw std::length_error(fmt::format("it has {} rows where {} were recorded", found, recorded));
 }
 
-void CheckParquetFile(duckdb::ClientContext& context, const DataFile& file, duckdb::BaseFileReader& reader) {
-  ReadingFile(file, [&] {
-    OpenedFile input(context, reader.file);
-    const datafile::ParquetFacts facts = datafile::ReadParquetFacts(input, file.size_bytes);
-    CheckRowCount(facts.row_count, file.record_count.value_or(facts.row_count));
-    GuardLegacyDates(reader, facts.calendar);
-  });
+datafile::ParquetFacts InspectParquetFile(duckdb::ClientContext& context, const DataFile& file) {
+  OpenedFile input(context, ImmutableFile(file.location, file.size_bytes));
+  const datafile::ParquetFacts facts = datafile::ReadParquetFacts(input, file.size_bytes);
+  CheckRowCount(facts.row_count, file.record_count.value_or(facts.row_count));
+  return facts;
 }
 
 void NameFilesInErrors(duckdb::TableFunction& scan) {

@@ -4,11 +4,11 @@
 #include <exception>
 #include <string>
 
+#include "datafile/summary.h"
 #include "engine/duck/errors.h"
 #include "table/data_file.h"
 
 namespace duckdb {
-class BaseFileReader;
 class ClientContext;
 class TableFunction;
 }  // namespace duckdb
@@ -31,9 +31,8 @@ decltype(auto) ReadingFile(const DataFile& file, const Step& step) {
 // Throws std::length_error if the two differ.
 void CheckRowCount(std::int64_t found, std::int64_t recorded);
 
-// Checks what DuckDB's reader of a Parquet file does not: its count of rows, and its calendar. Its columns
-// must be mapped already.
-void CheckParquetFile(duckdb::ClientContext& context, const DataFile& file, duckdb::BaseFileReader& reader);
+// Also checks the file's count of rows, which DuckDB's reader does not.
+datafile::ParquetFacts InspectParquetFile(duckdb::ClientContext& context, const DataFile& file);
 
 // Gives the errors of a copy of Parquet's scan the treatment of FileError, once a file is open.
 void NameFilesInErrors(duckdb::TableFunction& scan);

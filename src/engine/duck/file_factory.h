@@ -64,7 +64,7 @@ class FileFactory {
  private:
   duckdb::ClientContext& context_;
   const std::shared_ptr<const PartitionSpec> spec_;
-  const WriteLayout layout_;
+  WriteLayout layout_;
   const StoredForm form_;
   const std::int64_t row_group_bytes_;
   const duckdb::CopyFunction parquet_;

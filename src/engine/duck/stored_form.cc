@@ -99,7 +99,15 @@ void MarkTypes(const std::vector<Field>& fields, parquet::Footer& footer) {
     if (type.kind == TypeKind::kTimestampTzNs) footer.MarkAsZonedNanoseconds(column);
     if (type.kind == TypeKind::kGeometry) footer.MarkAsGeometry(column, type.crs);
     if (type.kind == TypeKind::kGeography) footer.MarkAsGeography(column, type.crs, type.edges);
+    if (type.kind == TypeKind::kUuid) footer.DropMisleadingBounds(column);
     MarkTypes(type.children, footer);
+  }
+}
+
+void FindFixed(const std::vector<Field>& fields, std::vector<const Field*>& fixed) {
+  for (const Field& field : fields) {
+    if (field.type.kind == TypeKind::kFixed) fixed.push_back(&field);
+    FindFixed(field.type.children, fixed);
   }
 }
 
@@ -107,6 +115,7 @@ void MarkTypes(const std::vector<Field>& fields, parquet::Footer& footer) {
 
 StoredForm::StoredForm(const std::vector<Field>& columns) : columns_(columns) {
   stored_ = WithMetadata(columns, variants_);
+  FindFixed(columns, fixed_);
   if (stored_.empty()) {
     throw Error(ErrorCode::kUnsupported, {.what = "a table whose columns are all VOID cannot hold rows",
                                           .next = "add a column of another type"});

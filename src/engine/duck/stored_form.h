@@ -3,6 +3,7 @@
 // VOID is left out. A VARIANT is an optional group of two required fields, which that writer cannot make. But
 // each of the two has the levels that an optional field would have in the group's place. So `metadata` takes
 // that place, `value` takes it in a further column at the end, and the footer is then edited to join them.
+// FIXED is written as binary, and its pages are then rewritten.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +27,8 @@ class StoredForm {
   // Those of them that keep their field ids.
   std::vector<Field> IdentifiedColumns() const;
   Rows Convert(duckdb::ClientContext& context, Rows rows) const;
+  // The FIXED fields, at any depth.
+  const std::vector<const Field*>& FixedFields() const { return fixed_; }
   // Gives a written file the table's own shape and types.
   void Restore(parquet::Footer& footer) const;
 
@@ -33,6 +36,7 @@ class StoredForm {
   const std::vector<Field>& columns_;
   std::vector<Field> stored_;
   std::vector<FieldId> variants_;  // One for each of the last columns.
+  std::vector<const Field*> fixed_;
 };
 
 }  // namespace lochan::engine

@@ -235,7 +235,15 @@ unique_ptr<FunctionData> RefuseCall(ClientContext& /*context*/, duckdb::TableFun
 unique_ptr<duckdb::CreateTableInfo> TableInfo(duckdb::SchemaCatalogEntry& space, const std::string& name,
                                               const std::vector<Field>& fields) {
   auto info = duckdb::make_uniq<duckdb::CreateTableInfo>(space, name);
-  for (const Field& field : fields) info->columns.AddColumn({field.name, ToDuckType(field.type)});
+  for (const Field& field : fields) {
+    if (info->columns.ColumnExists(field.name)) {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("the names of the columns {} and {} differ only in letter case",
+                                       info->columns.GetColumn(field.name).Name(), field.name),
+                   .next = "rename one with ALTER TABLE ... RENAME COLUMN, by its exact spelling"});
+    }
+    info->columns.AddColumn({field.name, ToDuckType(field.type)});
+  }
   return info;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "base/text.h"
@@ -23,6 +24,7 @@
 #include "engine/duck/errors.h"
 #include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
+#include "engine/duck/legacy_dates.h"
 #include "engine/duck/own_types.h"
 #include "engine/duck/refit.h"
 #include "engine/duck/store_file_system.h"
@@ -244,9 +246,15 @@ class TaskReader final : public duckdb::MultiFileReader {
       const duckdb::MultiFileBindData& bind_data) override {
     const DataFile& file = source_.Task(NumberOf(info)).file;
     return ReadingFile(file, [&] {
-      return file.format == FileFormat::kParquet
-                 ? MultiFileReader::CreateReader(context, state, info, index, bind_data)
-                 : MakeDecodedReader(context, file, info);
+      if (file.format != FileFormat::kParquet) return MakeDecodedReader(context, file, info);
+      const datafile::ParquetFacts facts = InspectParquetFile(context, file);
+      duckdb::OpenFileInfo shown = info;
+      if (facts.has_framed_lz4 || HasOwnTypes(fields_)) shown.path = PlainTypesPath(file.location);
+      {
+        const std::scoped_lock lock(mutex_);
+        calendars_[NumberOf(info)] = facts.calendar;
+      }
+      return MultiFileReader::CreateReader(context, state, shown, index, bind_data);
     });
   }
   using MultiFileReader::CreateReader;
@@ -273,7 +281,10 @@ class TaskReader final : public duckdb::MultiFileReader {
                       fitted, state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
-    if (task.file.format == FileFormat::kParquet) CheckParquetFile(context, task.file, reader);
+    if (task.file.format == FileFormat::kParquet) {
+      const std::scoped_lock lock(mutex_);
+      GuardLegacyDates(reader, calendars_.at(number));
+    }
     refits.Convert(data.expressions);
     derived.Derive(task.file, data.expressions);
     PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
@@ -306,6 +317,8 @@ class TaskReader final : public duckdb::MultiFileReader {
   // The table's, then those of lineage.
   std::vector<Field> fields_;
   Columns columns_;
+  std::mutex mutex_;
+  std::map<std::int64_t, datafile::LegacyCalendar> calendars_;  // Of the Parquet files that were opened.
 };
 
 struct ReaderHandover final : duckdb::TableFunctionInfo {
@@ -321,8 +334,6 @@ duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, cons
 duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
   const DataFile& data = source.Task(file).file;
   duckdb::OpenFileInfo info = ImmutableFile(data.location, data.size_bytes);
-  if (data.format == FileFormat::kParquet && HasOwnTypes(source.GetSchema().columns))
-    info.path = PlainTypesPath(data.location);
   info.extended_info->options[kFileNumberKey] = duckdb::Value::BIGINT(file);
   return info;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "codec/uuid_order.h"
 #include "table/box.h"
 #include "table/calendar.h"
 
@@ -154,6 +155,11 @@ std::optional<Value> DecodeBound(std::string_view bytes, const Type& type) {
     case TypeKind::kBinary: return std::string(bytes);
     default: return std::nullopt;
   }
+}
+
+bool AreSafeBounds(const std::optional<Value>& lower, const std::optional<Value>& upper, const Type& type) {
+  return type.kind != TypeKind::kUuid ||
+         (lower && upper && !MisleadJava(std::get<std::string>(*lower), std::get<std::string>(*upper)));
 }
 
 std::string EncodeLowerBound(const Value& value, const Type& type, std::size_t length) {

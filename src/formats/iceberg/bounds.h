@@ -17,6 +17,9 @@ std::string EncodeBound(const Value& value, const Type& type);
 // cannot be of the type.
 std::optional<Value> DecodeBound(std::string_view bytes, const Type& type);
 
+// False if another engine would skip rows that lie between them, so that it is better to write none.
+bool AreSafeBounds(const std::optional<Value>& lower, const std::optional<Value>& upper, const Type& type);
+
 // These cut a string to `length` code points, and binary to `length` bytes. A cut upper bound is rounded up;
 // nullopt if nothing that short is greater.
 std::string EncodeLowerBound(const Value& value, const Type& type, std::size_t length);

@@ -102,6 +102,18 @@ def test_types_that_spark_lacks_and_equality_deletes(lake, spark, kind):
     assert lake.sql("FROM t") == [["ffffffff-ffff-ffff-0000-000000000002", "23:59:00.000001", "00ff", at, at + "Z"]]
 
 
+@pytest.mark.parametrize(("codec", "pages"), [("lz4", "v1"), ("lz4", "v2"), ("lz4_raw", "v1")])
+def test_parquet_in_both_kinds_of_lz4(lake, spark, codec, pages):
+    # A page of `noise` is more than one of Hadoop's blocks holds.
+    spark.sql(f"""CREATE TABLE t TBLPROPERTIES ('write.parquet.compression-codec' = '{codec}',
+                    'write.parquet.page-version' = '{pages}', 'write.parquet.row-group-size-bytes' = '1000000')
+                  AS SELECT id, sha2(string(id), 512) AS noise, array(id % 3, NULL) AS few, string(NULL) AS none
+                  FROM range(20000)""")
+    query = "SELECT count(*), sum(id), sum(ascii(md5(noise))), min(few), count(none) FROM t WHERE id <> 7"
+    [[count, *_]] = spark.agrees(query)
+    assert count == 19_999
+
+
 def test_variants_and_row_lineage_in_avro(lake, spark):
     spark.sql(
         """CREATE TABLE t (id INT, v VARIANT) USING iceberg

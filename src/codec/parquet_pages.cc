@@ -1,0 +1,68 @@
+#include "codec/parquet_pages.h"
+
+#include <map>
+#include <optional>
+
+#include "codec/compression.h"
+#include "codec/parquet_fields.h"
+
+namespace lochan::parquet {
+namespace {
+
+using thrift::Struct;
+
+std::optional<Compression> CompressionOf(std::int64_t codec) {
+  static const std::map<std::int64_t, std::optional<Compression>> kCodecs = {
+      {0, std::nullopt}, {1, Compression::kSnappy}, {2, Compression::kGzip}, {6, Compression::kZstd}};
+  return kCodecs.at(codec);
+}
+
+constexpr std::size_t kLengthBytes = 4;
+
+// Takes a length and that many bytes off the front, and returns both.
+std::string_view TakeCounted(std::string_view& bytes) {
+  std::uint32_t length = 0;
+  bytes.copy(reinterpret_cast<char*>(&length), kLengthBytes);
+  const std::string_view counted = bytes.substr(0, kLengthBytes + length);
+  bytes.remove_prefix(counted.size());
+  return counted;
+}
+
+std::string JoinValues(std::string_view page, int runs_of_levels) {
+  std::string joined;
+  for (int i = 0; i < runs_of_levels; ++i) joined += TakeCounted(page);
+  while (!page.empty()) joined += TakeCounted(page).substr(kLengthBytes);
+  return joined;
+}
+
+}  // namespace
+
+Pages WithoutLengths(std::string_view pages, std::int64_t codec, bool is_repeated) {
+  const std::optional<Compression> compression = CompressionOf(codec);
+  Pages result;
+  while (!pages.empty()) {
+    Struct header = Struct::Parse(pages);
+    pages.remove_prefix(header.Encode().size());
+    std::string page(pages.substr(0, header.Integer(kPageStoredBytes).value()));
+    pages.remove_prefix(page.size());
+    std::int64_t size = header.Integer(kPageUncompressedBytes).value();
+
+    const bool is_dictionary = !header.Has(kPageOfData);
+    if (is_dictionary || header.Child(kPageOfData).Integer(kDataEncoding) == kEncodingPlain) {
+      const int runs_of_levels = is_repeated ? 2 : 1;
+      page = JoinValues(compression ? Decompress(page, *compression, size) : page,
+                        is_dictionary ? 0 : runs_of_levels);
+      size = std::ssize(page);
+      if (compression) page = Compress(page, *compression);
+    }
+    const std::string start = header.SetI32(kPageUncompressedBytes, static_cast<std::int32_t>(size))
+                                  .SetI32(kPageStoredBytes, static_cast<std::int32_t>(page.size()))
+                                  .Encode();
+    result.bytes.append(start).append(page);
+    result.uncompressed_bytes += std::ssize(start) + size;
+    if (is_dictionary) result.dictionary_bytes = std::ssize(result.bytes);
+  }
+  return result;
+}
+
+}  // namespace lochan::parquet
