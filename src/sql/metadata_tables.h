@@ -13,7 +13,8 @@ inline constexpr std::array kMetadataTables = {
     "snapshots",      "history",          "metadata_log_entries", "refs",
     "files",          "data_files",       "delete_files",         "entries",
     "partitions",     "manifests",        "position_deletes",     "all_files",
-    "all_data_files", "all_delete_files", "all_entries",          "all_manifests"};
+    "all_data_files", "all_delete_files", "all_entries",          "all_manifests",
+    "properties"};
 
 inline bool IsMetadataTable(std::string_view word) {
   return std::ranges::any_of(kMetadataTables,

@@ -36,6 +36,12 @@ ListedRelation Snapshots(Table& table) {
                  std::move(rows));
 }
 
+ListedRelation PropertiesOf(const Snapshot& snapshot) {
+  std::vector<Row> rows;
+  for (const auto& [key, value] : snapshot.Definition().properties) rows.push_back({{key}, {value}});
+  return Listing({Column("key", kString), Column("value", kString)}, std::move(rows));
+}
+
 // A map from field id to what `read` finds in that field's statistics.
 template <typename Read>
 Cell ByField(const DataFile& file, Read read) {
@@ -121,6 +127,7 @@ engine::Relation MetadataTable(const OpenTable& table, const std::string& kind, 
       return *std::move(listing);
   }
   if (kind == "snapshots") return Snapshots(*table.table);
+  if (kind == "properties") return PropertiesOf(*snapshot);
   if (kind == "files" || kind == "data_files") return FilesTable(LiveFiles(snapshot));
   if (kind == "partitions") return PartitionsTable(LiveFiles(snapshot));
   throw Error(ErrorCode::kUnsupported,
