@@ -55,16 +55,21 @@ def avro_optional(value):
     return b"\0" if value is None else b"\2" + avro_value(value)
 
 
-def write_avro(table, path, codec="null", block_rows=1000):
-    header = {"avro.schema": json.dumps(avro_type(pa.struct(table.schema), "row")), "avro.codec": codec}
-    header |= table.schema.metadata or {}
+def write_avro_blocks(path, header, blocks):
     pairs = b"".join(avro_value(key) + avro_value(value) for key, value in header.items())
     parts = [b"Obj\1", avro_long(len(header)), pairs, b"\0", SYNC]
-    for batch in table.to_batches(block_rows):
-        block = b"".join(map(avro_value, batch.to_pylist()))
-        parts += [avro_long(len(batch)), avro_value(zlib.compress(block, wbits=-15) if codec == "deflate" else block)]
-        parts.append(SYNC)
+    for records in blocks:
+        block = b"".join(map(avro_value, records))
+        if header.get("avro.codec") == "deflate":
+            block = zlib.compress(block, wbits=-15)
+        parts += [avro_long(len(records)), avro_value(block), SYNC]
     path.write_bytes(b"".join(parts))
+
+
+def write_avro(table, path, codec="null", block_rows=1000):
+    header = {"avro.schema": json.dumps(avro_type(pa.struct(table.schema), "row")), "avro.codec": codec}
+    blocks = [batch.to_pylist() for batch in table.to_batches(block_rows)]
+    write_avro_blocks(path, header | (table.schema.metadata or {}), blocks)
 
 
 WRITERS = {"parquet": pq.write_table, "orc": orc.write_table, "avro": write_avro}

@@ -155,6 +155,14 @@ def test_files_with_no_field_ids_are_matched_by_name(lake):
     assert lake.records("SELECT * FROM delta.`d` WHERE place.zip = 8500") == first.to_pylist()
 
 
+def test_text_is_skipped_by_its_unsigned_bytes(lake, using):
+    words = ["z", "é", "\ufffd", "😀"]
+    lake.sql(f"CREATE TABLE t (s STRING) {using}; INSERT INTO t VALUES " + ", ".join(f"('{word}')" for word in words))
+    lake.sql("".join(f"INSERT INTO t VALUES ('{word}');" for word in words))
+    counts = lake.sql("".join(f"SELECT count(*) FROM t WHERE s {op} '{word}';" for op in "<>" for word in words))
+    assert counts == [[0], [2], [4], [6], [6], [4], [2], [0]]
+
+
 def test_nan_is_found_though_parquet_bounds_leave_it_out(lake):
     deltalake.write_deltalake(lake.folder / "d", pa.table({"x": [1.0, float("nan")]}))
     assert lake.sql("SELECT x FROM delta.`d` WHERE x > 5") == [["NaN"]]

@@ -21,7 +21,7 @@ Metadata MetadataOf(Table& table) { return iceberg::AsIceberg(*table.Latest()).M
 
 // The same file under the folder that the table itself names, if a link leads to that.
 std::string Unlinked(Table& table, const iceberg::TableMetadata& metadata) {
-  if (!metadata.location.starts_with('/') && !metadata.location.starts_with("file:")) return metadata.file;
+  if (!iceberg::IsLocal(metadata.location)) return metadata.file;
   const std::string recorded = NormalizeLocation(metadata.location);
   std::error_code absent;
   if (!IsWithin(metadata.file, table.Location()) ||

@@ -132,7 +132,8 @@ class SchemaParser {
                  Finish({.kind = Kind::kEnum, .symbols = json.value("symbols", std::vector<std::string>())});
     }
     if (kind == "fixed") {
-      return named_[name] = Annotate(Finish({.kind = Kind::kFixed, .width = json.at("size").get<std::size_t>()}), json);
+      return named_[name] =
+                 Annotate(Finish({.kind = Kind::kFixed, .width = json.at("size").get<std::size_t>()}), json);
     }
     named_[name] = nullptr;
     const std::size_t dot = name.rfind('.');
@@ -170,9 +171,10 @@ std::shared_ptr<const Type> ParseSchema(std::string_view json) {
 
 std::vector<std::string> NestedFieldDeclarations(std::string_view json, std::size_t index) {
   try {
-    const Json record = ParseJson(json);
+    Json type = ParseJson(json).at("fields").at(index).at("type");
+    if (type.is_array()) type = Json(type.at(type.at(0).contains("fields") ? 0 : 1));
     std::vector<std::string> declarations;
-    for (const Json& field : record.at("fields").at(index).at("type").at("fields")) {
+    for (const Json& field : type.at("fields")) {
       declarations.push_back(field.dump());
     }
     return declarations;

@@ -71,8 +71,7 @@ std::string EditBlobProperty(std::string file, const std::string& key,
   const std::string_view tail = std::string_view(file).substr(end);
   const std::size_t size = ReadLittleEndian(tail);
   if (size + (2 * kMagic.size()) > end) throw DamagedFooter();
-  if (ReadLittleEndian(tail.substr(4)) != 0)
-    throw Error(ErrorCode::kUnsupported, {.what = "a Puffin file with a compressed footer is not supported"});
+  if (ReadLittleEndian(tail.substr(4)) != 0) return file;
   const auto limit_depth = [](int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
     if (depth > kMaxFooterDepth) throw DamagedFooter();
     return true;

@@ -40,9 +40,9 @@ class Writer {
   std::vector<std::string> descriptions_;
 };
 
-// The file with `edit` applied to one property of each blob. Blobs stay where they are, and so does one that
-// some writer stored bare, with no Puffin file around it. Throws kCorrupt, or kUnsupported for a compressed
-// footer.
+// The file with `edit` applied to one property of each blob. Blobs stay where they are. A file whose footer
+// is compressed comes back as it is, and so does a blob that was stored with no file around it. Throws
+// kCorrupt.
 std::string EditBlobProperty(std::string file, const std::string& key,
                              const std::function<std::string(const std::string&)>& edit);
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/utf8.h"
-#include "storage/location.h"
 #include "table/listing_parts.h"
 
 namespace lochan {
@@ -250,7 +249,7 @@ Cell PartitionCell(const std::vector<std::optional<Value>>& partition) {
 }
 
 std::string ShownPath(const std::string& stored, const std::string& location) {
-  return stored.starts_with("file:") && NormalizeLocation(stored) == location ? stored : location;
+  return stored == "file:" + location || stored == "file://" + location ? stored : location;
 }
 
 }  // namespace lochan

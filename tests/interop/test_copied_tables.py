@@ -25,7 +25,7 @@ class CopyingIO(PyArrowFileIO):
         return file
 
 
-@pytest.mark.parametrize("origin", ["store://bucket/a b", "file:/gone"])
+@pytest.mark.parametrize("origin", ["store://bucket/a b", "file:/gone", "file://relative"])
 @pytest.mark.parametrize("own_paths", [False, True])
 def test_a_copy_opens_by_path(lake, origin, own_paths):
     options = {"py-io-impl": f"{__name__}.CopyingIO", "origin": origin, "copy": f"{lake.folder}/copy"}
@@ -40,3 +40,5 @@ def test_a_copy_opens_by_path(lake, origin, own_paths):
     assert lake.value("SELECT sum(id) FROM iceberg.`copy/t`") == 6
     assert lake.value(f"SELECT sum(id) FROM iceberg.`copy/t` VERSION AS OF {first}") == 3
     assert lake.value("CALL system.register_table('t', 'copy/t'); SELECT sum(id) FROM t") == 6
+    assert lake.value("SELECT count(*) FROM t JOIN t.files ON _file = file_path") == 4
+    assert lake.value("ALTER TABLE t ADOPT; DELETE FROM t WHERE id = 1; SELECT sum(id) FROM t") == 4

@@ -1,9 +1,12 @@
 #include "formats/iceberg/definition.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "formats/iceberg/column_properties.h"
+#include "formats/iceberg/errors.h"
 #include "formats/iceberg/evolution.h"
 #include "formats/iceberg/format_version.h"
 #include "formats/iceberg/name_mapping.h"
@@ -12,6 +15,8 @@
 
 namespace lochan::iceberg {
 namespace {
+
+constexpr const char* kEncryptionKey = "encryption.key-id";
 
 template <typename Info>
 std::int32_t NextId(const std::vector<Info>& infos) {
@@ -40,6 +45,9 @@ class UpdatePlanner {
   void PlanVersion() {
     const std::int32_t version = VersionFor(base_, definition_);
     if (version < kUsualVersion) base_.CheckWritable();
+    // What we added would lie there in the clear.
+    if (base_.properties.contains(kEncryptionKey) || definition_.properties.contains(kEncryptionKey))
+      throw Unsupported(fmt::format("encrypted Iceberg tables ('{}')", kEncryptionKey));
     CheckEvolution(base_, definition_, version);
     if (version > base_.format_version) updates_.emplace_back(UpgradeFormatVersion{version});
   }

@@ -158,7 +158,7 @@ void FileEncoder::WriteMetrics(const std::vector<ColumnStats>& all_stats, avro::
     values.Add(stats.field, stats.value_count);
     nulls.Add(stats.field, stats.null_count);
     if (type.IsFloatingPoint()) nans.Add(stats.field, stats.nan_count);
-    if (mode.bound_length == 0) continue;
+    if (mode.bound_length == 0 || !AreSafeBounds(stats.lower, stats.upper, type)) continue;
     if (stats.lower) lowers.Add(stats.field, EncodeLowerBound(*stats.lower, type, mode.bound_length));
     if (stats.upper) uppers.Add(stats.field, EncodeUpperBound(*stats.upper, type, mode.bound_length));
   }
@@ -169,7 +169,7 @@ FileCopier::FileCopier(const avro::File& source, const TableMetadata& metadata)
     : has_lineage_(metadata.HasLineage()) {
   const std::vector<avro::Field>& entry_fields = source.schema->fields;
   const auto data_file = std::ranges::find(entry_fields, entry_field::kDataFile, IdOf);
-  type_ = data_file->type.get();
+  type_ = &DataFileType(*source.schema);
   lacks_content_ = std::ranges::count(type_->fields, file_field::kContent, IdOf) == 0;
   if (lacks_content_) fields_.push_back(ContentFieldJson());
   const std::vector<std::string> declarations = avro::NestedFieldDeclarations(

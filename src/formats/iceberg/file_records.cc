@@ -62,7 +62,8 @@ Cell ReadList(avro::Decoder& decoder, const avro::Type& type) {
 }
 
 template <ReadCell kReadValue>
-Cell ReadMapEntry(avro::Decoder& decoder, const avro::Type& pair) {
+Cell ReadMapEntry(avro::Decoder& decoder, const avro::Type& item) {
+  const avro::Type& pair = decoder.Branch(item);
   if (pair.fields.size() != 2) throw Damaged("a column's statistic is not a key and a value");
   const std::int64_t id = ReadLong(decoder, pair.fields.front());
   return MapEntry(id, kReadValue(decoder, *pair.fields.back().type).value);
@@ -159,8 +160,7 @@ class RecordReader {
       ReadManifest(*file, manifest, partitions, {}, [&](const ManifestEntry& entry) {
         if (entry.status == EntryStatus::kDeleted && !choice_.removed) return;
         FileRecord record = RecordOf(entry);
-        const auto data_file = std::ranges::find(file->schema->fields, entry_field::kDataFile, IdOf);
-        ReadStoredFields(entry.encoded_file, *data_file->type, metrics, record);
+        ReadStoredFields(entry.encoded_file, DataFileType(*file->schema), metrics, record);
         Tidy(record);
         visit(std::move(record));
       });

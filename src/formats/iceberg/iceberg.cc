@@ -10,7 +10,6 @@
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/prepare.h"
-#include "formats/iceberg/properties.h"
 #include "formats/iceberg/write_layout.h"
 #include "storage/location.h"
 
@@ -69,26 +68,10 @@ std::shared_ptr<const TableMetadata> FindByPath(const TableFiles& files, const s
   return IsMetadataFile(path) ? files.FindMetadata(path) : FindCurrentMetadata(files, path);
 }
 
-// The folder that the table now lies in, if its metadata file shows that.
-std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
-  const std::string_view folder = ParentFolder(metadata.file);
-  std::string inside = "/metadata";
-  if (metadata.properties.contains(kMetadataPathKey)) {
-    const std::string location = JoinLocation(metadata.location, "");
-    const std::string path = JoinLocation(metadata.properties.at(kMetadataPathKey), "");
-    if (!path.starts_with(location)) return std::nullopt;
-    inside = path.substr(location.size() - 1, path.size() - location.size());
-  }
-  if (!folder.ends_with(inside)) return std::nullopt;
-  return std::string(folder.substr(0, folder.size() - inside.size()));
-}
-
 class PathTable final : public IcebergTable {
  public:
-  PathTable(const Format& format, const TableFiles& files, std::string path, const TableMetadata& metadata,
-            const std::string& folder)
-      : IcebergTable(format, files.Moved(metadata.location, folder), metadata, folder),
-        path_(std::move(path)) {}
+  PathTable(const Format& format, const TableFiles& files, std::string path, const TableMetadata& metadata)
+      : IcebergTable(format, files, metadata, files.Folder()), path_(std::move(path)) {}
 
   WriteLayout BeginWrite(const Snapshot& /*base*/, const TableDefinition& /*definition*/) override {
     throw ReadOnly();
@@ -126,9 +109,7 @@ std::shared_ptr<Table> IcebergFormat::OpenByPath(const std::string& location) co
   const std::string path = NormalizeLocation(location);
   const std::shared_ptr<const TableMetadata> metadata = FindByPath(files, path);
   if (!metadata) return nullptr;
-  const std::optional<std::string> folder = PresentFolder(*metadata);
-  return std::make_shared<PathTable>(*this, files, path, *metadata,
-                                     folder ? *folder : NormalizeLocation(metadata->location));
+  return std::make_shared<PathTable>(*this, files.Following(*metadata), path, *metadata);
 }
 
 std::shared_ptr<Table> IcebergFormat::Open(std::shared_ptr<CatalogLink> link) const {

@@ -30,7 +30,7 @@ Error NoVersionAt(std::int64_t time_ms, const TableMetadata& metadata) {
           {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
            .where = metadata.location,
            .next = oldest == metadata.snapshot_log.end()
-                       ? "it has no snapshots yet"
+                       ? "its snapshot log is empty; VERSION AS OF reads any snapshot that it has"
                        : fmt::format("its oldest is of {}", InstantText(oldest->timestamp_ms))}};
 }
 

@@ -27,8 +27,7 @@ class Merger {
 
   // Any two of these fit in one.
   bool IsSmall(const ManifestFile& manifest) const {
-    return manifest.Live().files <= kMaxFiles / 2 && manifest.length <= target_bytes_ / 2 &&
-           !metadata_.SpecWithId(manifest.spec_id).unknown_transform;
+    return manifest.Live().files <= kMaxFiles / 2 && manifest.length <= target_bytes_ / 2;
   }
 
   // Neighbours stay together, so that a scan still meets files in the order of their age.

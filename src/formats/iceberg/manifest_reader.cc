@@ -64,7 +64,7 @@ class EntryReader {
         case entry_field::kFileSequenceNumber:
           entry.file_sequence_number = decoder.OptionalLong(*field.type);
           break;
-        case entry_field::kDataFile: ReadFile(decoder, *field.type, entry); break;
+        case entry_field::kDataFile: ReadFile(decoder, decoder.Branch(*field.type), entry); break;
         default: decoder.Skip(*field.type);
       }
     }
@@ -90,6 +90,7 @@ class EntryReader {
   }
 
   void ReadFile(avro::Decoder& decoder, const avro::Type& type, ManifestEntry& entry) const {
+    if (type.kind != avro::Kind::kRecord) throw Damaged("an entry has no file");
     const std::string_view start = decoder.Rest();
     DataFile& file = entry.file;
     bool is_vector = false;
@@ -173,7 +174,8 @@ class EntryReader {
       decoder.Skip(*field.type);
       return;
     }
-    decoder.OptionalArray(*field.type, [&](const avro::Type& pair) {
+    decoder.OptionalArray(*field.type, [&](const avro::Type& item) {
+      const avro::Type& pair = decoder.Branch(item);
       if (pair.fields.size() != 2) throw Damaged(fmt::format("'{}' is not a map", field.name));
       const auto id = static_cast<FieldId>(ReadLong(decoder, pair.fields.front()));
       const auto column = std::ranges::lower_bound(columns_, id, {}, &Field::id);
@@ -210,12 +212,19 @@ class EntryReader {
 
 void CheckSchema(const avro::Type& type) {
   RequireFields(type, {entry_field::kStatus, entry_field::kDataFile});
-  RequireFields(*std::ranges::find(type.fields, entry_field::kDataFile, IdOf)->type,
-                {file_field::kPath, file_field::kFormat, file_field::kPartition, file_field::kRecordCount,
-                 file_field::kSize});
+  RequireFields(DataFileType(type), {file_field::kPath, file_field::kFormat, file_field::kPartition,
+                                     file_field::kRecordCount, file_field::kSize});
 }
 
 }  // namespace
+
+const avro::Type& DataFileType(const avro::Type& entry) {
+  const avro::Type& type = *std::ranges::find(entry.fields, entry_field::kDataFile, IdOf)->type;
+  // BigQuery makes every value optional.
+  const auto is_record = [](const auto& branch) { return branch->kind == avro::Kind::kRecord; };
+  if (type.kind != avro::Kind::kUnion || std::ranges::count_if(type.children, is_record) != 1) return type;
+  return **std::ranges::find_if(type.children, is_record);
+}
 
 StatsColumns AllLeaves(const Schema& schema) {
   StatsColumns columns;

@@ -42,6 +42,9 @@ struct ManifestEntry {
 using StatsColumns = std::vector<const Field*>;
 StatsColumns AllLeaves(const Schema& schema);
 
+// The record `data_file`, from the schema of a manifest that ReadManifest accepts.
+const avro::Type& DataFileType(const avro::Type& entry);
+
 // Visits every entry, the deleted ones too. Throws kCorrupt.
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
                   const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit);

@@ -93,13 +93,13 @@ const SchemaInfo& HeaderSchema(const SpecInfo& spec, const TableMetadata& metada
 
 NewManifest ManifestWriter::Add(std::span<const ManifestEntry> entries) const {
   const SpecInfo& spec = metadata_.SpecWithId(entries.front().file.spec_id);
-  if (spec.unknown_transform) {
-    throw Unsupported(
-        fmt::format("adding files to partitions by the transform '{}'", *spec.unknown_transform),
-        "use copy-on-write for this table");
-  }
   const Schema current{.columns = metadata_.SchemaWithId(metadata_.current_schema_id).columns};
   const PartitionCodec partitions(spec, SourcesOf(spec, current, metadata_));
+  if (const PartitionField* field = partitions.UntypedField()) {
+    throw Unsupported(
+        fmt::format("adding files to partitions by '{}', whose transform or column is unknown", field->name),
+        "use copy-on-write for this table");
+  }
   const FileEncoder encoder(metadata_, partitions);
   ManifestBuilder builder(metadata_, snapshot_, spec.id, entries.front().content != Content::kData);
   std::vector<DataFile> tuples;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/schema_json.h"
@@ -54,7 +55,7 @@ SnapshotInfo ParseSnapshot(const Json& json) {
 
 SnapshotRef ParseRef(const Json& json) {
   return {.snapshot_id = json.At("snapshot-id").Long(),
-          .type = json.At("type").Text(),
+          .type = ToLower(json.At("type").Text()),
           .max_ref_age_ms = json.FindLong("max-ref-age-ms"),
           .max_snapshot_age_ms = json.FindLong("max-snapshot-age-ms"),
           .min_snapshots_to_keep = json.FindInt("min-snapshots-to-keep"),
@@ -92,6 +93,30 @@ void ReadHistory(const Json& json, TableMetadata& metadata) {
     metadata.statistics.push_back(ParseStatisticsFile(file));
   for (const Json& file : json.ItemsOf("partition-statistics"))
     metadata.partition_statistics.push_back(ParseStatisticsFile(file));
+}
+
+void RaiseToHighestId(const std::vector<Field>& fields, std::int32_t& last_id) {
+  for (const Field& field : fields) {
+    last_id = std::max(last_id, fmt::underlying(field.id));
+    RaiseToHighestId(field.type.children, last_id);
+  }
+}
+
+// A counter that its writer left too low would have us give a number out twice: a new column would show an
+// old one's values, and old deletes would apply to new rows.
+void RaiseCounters(TableMetadata& metadata) {
+  for (const SchemaInfo& schema : metadata.schemas) RaiseToHighestId(schema.columns, metadata.last_column_id);
+  for (const SpecInfo& spec : metadata.specs) {
+    for (const std::int32_t id : spec.field_ids)
+      metadata.last_partition_id = std::max(metadata.last_partition_id, id);
+  }
+  for (const auto& snapshot : metadata.snapshots) {
+    metadata.last_sequence_number = std::max(metadata.last_sequence_number, snapshot->sequence_number);
+    std::int64_t end = 0;
+    if (__builtin_add_overflow(snapshot->first_row_id.value_or(0), snapshot->added_rows, &end))
+      throw Damaged("row ids pass the range of 64 bits");
+    metadata.next_row_id = std::max(metadata.next_row_id, end);
+  }
 }
 
 std::string TextMapJson(const std::map<std::string, std::string>& map) {
@@ -163,19 +188,17 @@ TableMetadata ParseMetadata(std::string_view text) {
   metadata.location = json.At("location").Text();
   metadata.uuid = json.TextOf("table-uuid");
   if (metadata.format_version > 1) metadata.last_sequence_number = json.At("last-sequence-number").Long();
-  if (metadata.HasLineage()) metadata.next_row_id = json.At("next-row-id").Long();
+  // The first releases that wrote version 3 kept no lineage.
+  if (metadata.HasLineage()) metadata.next_row_id = json.FindLong("next-row-id").value_or(0);
   metadata.last_updated_ms = json.At("last-updated-ms").Long();
   metadata.last_column_id = json.At("last-column-id").Int();
   metadata.last_partition_id = json.FindInt("last-partition-id").value_or(metadata.last_partition_id);
   ReadSchemasAndSpecs(json, metadata);
-  for (const SpecInfo& spec : metadata.specs) {
-    for (const std::int32_t id : spec.field_ids)
-      metadata.last_partition_id = std::max(metadata.last_partition_id, id);
-  }
   for (const Json& order : json.ItemsOf("sort-orders")) metadata.sort_orders.push_back(ParseSortOrder(order));
   metadata.default_sort_order_id = json.FindInt("default-sort-order-id").value_or(kUnsortedOrderId);
   metadata.properties = json.TextMapOf("properties");
   ReadHistory(json, metadata);
+  RaiseCounters(metadata);
   metadata.others = json.MembersOtherThan(
       {"format-version",  "table-uuid",          "location",       "last-sequence-number",
        "next-row-id",     "last-updated-ms",     "last-column-id", "schema",

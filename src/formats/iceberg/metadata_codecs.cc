@@ -2,7 +2,10 @@
 
 #include <string>
 
+#include <utility>
+
 #include "base/text.h"
+#include "codec/compression.h"
 #include "formats/iceberg/property_values.h"
 
 namespace lochan::iceberg {
@@ -39,8 +42,13 @@ bool GzipsMetadata(const Properties& properties) {
   return PropertyAs(ParseIsGzip, properties, kMetadataCodecKey).value_or(false);
 }
 
-bool IsGzipped(std::string_view location) {
-  return location.ends_with(".gz.metadata.json") || location.ends_with(".gz");
+std::string PackMetadata(std::string json, const Properties& properties) {
+  return GzipsMetadata(properties) ? Compress(json, Compression::kGzip) : std::move(json);
+}
+
+std::string UnpackMetadata(std::string bytes) {
+  constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
+  return bytes.starts_with("\x1f\x8b") ? Decompress(bytes, Compression::kGzip, kMaxBytes) : std::move(bytes);
 }
 
 void CheckCodecProperty(std::string_view key, std::string_view value) {

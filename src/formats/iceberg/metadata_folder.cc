@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 #include <vector>
@@ -29,11 +30,17 @@ constexpr std::string_view kOurDigits = "10c4a000";
 // overtaken every time has successors enough to put the hint right.
 constexpr int kMaxHintWrites = 3;
 
-// The 3 of v3.metadata.json and of 00003-UUID.metadata.json; -1 if there is no such number.
+// The 3 of v3.metadata.json and of 00003-UUID.metadata.json; -1 if there is no such number. Snowflake's
+// numbers are times in nanoseconds.
 std::int64_t VersionOf(std::string_view location) {
+  constexpr std::size_t kUuidLength = 36;
+  constexpr std::int64_t kHighest = std::numeric_limits<std::int64_t>::max() - 1;
   std::string_view name = FileName(location);
+  name = name.substr(0, name.find('.'));
+  // A UUID alone may well start with digits.
+  if (name.size() == kUuidLength && std::ranges::count(name, '-') == 4) return -1;
   if (name.starts_with('v')) name.remove_prefix(1);
-  return NumberBetween("", name.substr(0, name.find_first_of("-.")), "").value_or(-1);
+  return std::min(ParseCount(name.substr(0, name.find('-'))).value_or(-1), kHighest);
 }
 
 bool HasOurDigits(std::string_view location) {
@@ -89,8 +96,9 @@ class FolderSearch {
       hinted_ = files_.ReadMetadata(Location(*name));
       return;
     }
-    // A stale hint may name a file that has since been cleaned away.
-    if (!names_.empty() && VersionOf(hint) >= 0 && VersionOf(names_.front()) > VersionOf(hint)) return;
+    // A stale hint may name a file that has since been cleaned away, and a number may stand for 00003-UUID.
+    const std::int64_t newest = names_.empty() ? -1 : VersionOf(names_.front());
+    if (VersionOf(hint) >= 0 && (newest > VersionOf(hint) || newest == ParseCount(hint))) return;
     throw Error(ErrorCode::kCorrupt,
                 {.what = fmt::format("the metadata file that the version hint names, {:?}, is missing",
                                      hint.substr(0, 200)),
@@ -102,7 +110,12 @@ class FolderSearch {
     MarkExplained(*anchor_);
     for (auto name = names_.rbegin();
          name != names_.rend() && VersionOf(*name) <= VersionOf(names_.back()) + 1; ++name) {
-      if (!explained_.contains(*name)) ReadIfSameTable(*name);
+      try {
+        if (!explained_.contains(*name)) ReadIfSameTable(*name);
+      } catch (const Error& error) {
+        // Only the current file need be sound. BigQuery's first is a stub.
+        if (error.Code() != ErrorCode::kCorrupt) throw;
+      }
     }
   }
 
@@ -113,8 +126,11 @@ class FolderSearch {
       if (hinted_ && VersionOf(name) <= VersionOf(hinted_->file)) break;
       if (!newest.empty() && VersionOf(name) < VersionOf(newest.front()->file)) break;
       if (explained_.contains(name)) continue;
-      if (auto metadata = ReadIfSameTable(name)) newest.push_back(std::move(metadata));
+      if (auto metadata = ReadIfSameTable(name)) MarkExplained(*newest.emplace_back(std::move(metadata)));
     }
+    // Where names do not count up, the logs still tell which file replaced which.
+    std::erase_if(newest,
+                  [&](const auto& file) { return explained_.contains(std::string(FileName(file->file))); });
     return newest;
   }
 

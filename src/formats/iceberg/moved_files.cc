@@ -254,7 +254,7 @@ MovedFiles::File MovedFiles::PositionDeletes(const std::string& location) {
   return {copy, services_.store.Stat(copy).value().size_bytes};
 }
 
-// Manifests say which data file a vector is for, but PyIceberg goes by the footer.
+// Manifests say which data file a vector is for, but PyIceberg goes by the footer, if it is plain.
 MovedFiles::File MovedFiles::DeletionVectors(const std::string& location) {
   std::string bytes =
       puffin::EditBlobProperty(services_.store.Get(location).value_or(""), "referenced-data-file",

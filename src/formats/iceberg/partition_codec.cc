@@ -126,7 +126,8 @@ std::optional<PartitionRange> RangeOf(const FieldSummary& summary, const Type& t
 // Iceberg puts -0.0 before 0.0, where Compare has them equal.
 Value WithZeroAs(double zero, const Value& bound) { return bound == Value(0.0) ? Value(zero) : bound; }
 
-FieldSummary SummarizeField(std::span<const DataFile> files, std::size_t index, const Type& type) {
+std::optional<FieldSummary> SummarizeField(std::span<const DataFile> files, std::size_t index,
+                                           const Type& type) {
   FieldSummary summary{.contains_nan = false};
   const Value* lower = nullptr;
   const Value* upper = nullptr;
@@ -142,6 +143,7 @@ FieldSummary SummarizeField(std::span<const DataFile> files, std::size_t index, 
     }
   }
   if (lower != nullptr) {
+    if (!AreSafeBounds(*lower, *upper, type)) return std::nullopt;
     summary.lower_bound = EncodeBound(WithZeroAs(-0.0, *lower), type);
     summary.upper_bound = EncodeBound(WithZeroAs(0.0, *upper), type);
   }
@@ -154,8 +156,12 @@ PartitionCodec::PartitionCodec(const SpecInfo& spec, const Schema& schema)
     : spec_(std::make_shared<const PartitionSpec>(spec.fields)), field_ids_(spec.field_ids) {
   for (const PartitionField& field : spec.fields) {
     const Field* source = schema.FindField(field.source);
-    const bool is_known = source != nullptr && field.transform.Accepts(source->type);
-    types_.push_back(is_known ? std::optional(field.transform.ResultType(source->type)) : std::nullopt);
+    std::optional<Type>& type = types_.emplace_back();
+    if (source != nullptr && field.transform.Accepts(source->type)) {
+      type = field.transform.ResultType(source->type);
+    } else if (field.transform.kind == TransformKind::kVoid) {
+      type = Type{TypeKind::kInt};  // The spec allows it in place of the source's.
+    }
   }
 }
 
@@ -164,12 +170,13 @@ PartitionValues PartitionCodec::Read(avro::Decoder& decoder, const avro::Type& r
     throw Damaged("a partition tuple does not match its spec");
   }
   PartitionValues values(types_.size());
+  // In version 1 a manifest's ids need not be those of the spec, but the order is.
+  const bool by_id = std::ranges::is_permutation(record.fields, field_ids_, {}, IdOf);
   for (std::size_t position = 0; position < values.size(); ++position) {
     const avro::Field& field = record.fields[position];
-    // In version 1 a manifest's ids need not be those of the spec, but the order is.
-    const auto by_id =
-        static_cast<std::size_t>(std::ranges::find(field_ids_, IdOf(field)) - field_ids_.begin());
-    const std::size_t index = by_id < values.size() ? by_id : position;
+    const std::size_t index =
+        by_id ? static_cast<std::size_t>(std::ranges::find(field_ids_, IdOf(field)) - field_ids_.begin())
+              : position;
     values[index] = ReadValue(decoder, field, types_[index]);
   }
   return values;
@@ -187,6 +194,11 @@ std::optional<std::vector<PartitionRange>> PartitionCodec::Ranges(const Manifest
   return ranges;
 }
 
+const PartitionField* PartitionCodec::UntypedField() const {
+  const auto type = std::ranges::find_if(types_, std::logical_not());
+  return type == types_.end() ? nullptr : &(*spec_)[type - types_.begin()];
+}
+
 std::string PartitionCodec::AvroTypeJson() const {
   std::vector<std::string> fields;
   std::set<std::string> names;
@@ -202,11 +214,14 @@ void PartitionCodec::Write(const PartitionValues& values, avro::Encoder& encoder
   for (std::size_t i = 0; i < types_.size(); ++i) WriteValue(values.at(i), types_[i].value(), encoder);
 }
 
-std::vector<FieldSummary> PartitionCodec::Summarize(std::span<const DataFile> files) const {
+std::optional<std::vector<FieldSummary>> PartitionCodec::Summarize(std::span<const DataFile> files) const {
   std::vector<FieldSummary> summaries;
   summaries.reserve(types_.size());
-  for (std::size_t i = 0; i < types_.size(); ++i)
-    summaries.push_back(SummarizeField(files, i, types_[i].value()));
+  for (std::size_t i = 0; i < types_.size(); ++i) {
+    std::optional<FieldSummary> summary = types_[i] ? SummarizeField(files, i, *types_[i]) : std::nullopt;
+    if (!summary) return std::nullopt;
+    summaries.push_back(*std::move(summary));
+  }
   return summaries;
 }
 

@@ -27,9 +27,12 @@ class PartitionCodec {
   // Nullopt if the manifest's summaries are absent or make no sense.
   std::optional<std::vector<PartitionRange>> Ranges(const ManifestFile& manifest) const;
 
+  // One that cannot be written, or null.
+  const PartitionField* UntypedField() const;
   std::string AvroTypeJson() const;
   void Write(const PartitionValues& values, avro::Encoder& encoder) const;
-  std::vector<FieldSummary> Summarize(std::span<const DataFile> files) const;
+  // Nullopt if a field can have no bounds, since a summary with none says that it has no values.
+  std::optional<std::vector<FieldSummary>> Summarize(std::span<const DataFile> files) const;
 
  private:
   std::shared_ptr<const PartitionSpec> spec_;

@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "codec/compression.h"
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/definition.h"
 #include "formats/iceberg/edit.h"
@@ -102,7 +101,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     std::string json = MetadataJson(*next);
     next_bytes_ = json.size();
     previous_ = base;
-    attempt_.Add(next->file, IsGzipped(next->file) ? Compress(json, Compression::kGzip) : std::move(json));
+    attempt_.Add(next->file, PackMetadata(std::move(json), next->properties));
     attempt_.Flush();
     next_ = std::make_shared<const TableMetadata>(*std::move(next));
     return next_->file;

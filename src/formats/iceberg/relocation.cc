@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "codec/compression.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"
@@ -22,8 +21,6 @@ std::string With(const std::string& object, std::string_view key, const std::str
   const JsonDocument document(object, "metadata");
   return JsonObject().Members(document.Root().MembersOtherThan({key})).Raw(key, json).Finish();
 }
-
-bool IsLocal(std::string_view location) { return location.starts_with('/') || location.starts_with("file:"); }
 
 // With its file anywhere else, the table may be a copy in a layout that we could not follow.
 void RequireMetadataInPlace(const TableMetadata& metadata) {
@@ -41,16 +38,14 @@ void RequireMetadataInPlace(const TableMetadata& metadata) {
 
 std::shared_ptr<const TableMetadata> Relocation::Write(std::shared_ptr<const TableMetadata> metadata,
                                                        const Cancellation& cancellation) {
-  has_moved_ = !IsLocal(metadata->location) || NormalizeLocation(metadata->location) != folder_;
-  if (!has_moved_) {
+  if (!files_.HasMoved()) {
     RequireMetadataInPlace(*metadata);
     return metadata;
   }
   try {
     TableMetadata next = Move(*metadata, cancellation);
     next.file = NewMetadataLocation(next, metadata->file, services_.ids);
-    const std::string json = MetadataJson(next);
-    moved_.Store(next.file, IsGzipped(next.file) ? Compress(json, Compression::kGzip) : json);
+    moved_.Store(next.file, PackMetadata(MetadataJson(next), next.properties));
     moved_.Flush();
     return std::make_shared<const TableMetadata>(std::move(next));
   } catch (const Error&) {
@@ -71,7 +66,7 @@ std::vector<std::string> Relocation::AfterPublish(CatalogLink& link, const Table
         fmt::format("the table shares files outside its folder with its original, such as {}", *shared));
   }
   try {
-    if (has_moved_) UpdateVersionHint(files_, link, metadata);
+    if (files_.HasMoved()) UpdateVersionHint(files_, link, metadata);
   } catch (const Error& error) {
     notices.push_back(fmt::format("the table was adopted, but upkeep after that failed: {}", error.what()));
   }

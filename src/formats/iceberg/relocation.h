@@ -39,7 +39,6 @@ class Relocation {
   std::string folder_;
   Services services_;
   MovedFiles moved_;
-  bool has_moved_ = false;
   std::vector<std::int64_t> lost_;
 };
 

@@ -141,7 +141,7 @@ SortField ParseRule(const Json& field) {
   const std::vector<Json> sources = field.ItemsOf("source-ids");
   return {.source = FieldId{sources.empty() ? field.At("source-id").Int() : sources.front().Int()},
           .transform = sources.size() > 1 ? Transform{.kind = TransformKind::kUnknown}
-                                          : ParseTransform(field.At("transform").Text())};
+                                          : ParseTransform(ToLower(field.At("transform").Text()))};
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 #include "formats/iceberg/table_files.h"
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
+#include <set>
 #include <utility>
 
-#include "codec/compression.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/metadata_codecs.h"
+#include "formats/iceberg/properties.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
@@ -23,6 +26,27 @@ std::string_view WithoutScheme(std::string_view path) {
   return path;
 }
 
+// What follows `folder` in `path`, from its slash on. Nullopt if it lies elsewhere.
+std::optional<std::string_view> Below(std::string_view path, std::string_view folder) {
+  path = WithoutScheme(path);
+  folder = WithoutScheme(folder);
+  while (folder.ends_with('/')) folder.remove_suffix(1);
+  if (!path.starts_with(folder)) return std::nullopt;
+  path.remove_prefix(folder.size());
+  return path.empty() || path.starts_with('/') ? std::optional(path) : std::nullopt;
+}
+
+// The folder that the table now lies in, if its metadata file shows that.
+std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
+  const std::string_view own_path = ValueOf(metadata.properties, kMetadataPathKey);
+  std::optional<std::string_view> inside =
+      own_path.empty() ? "/metadata" : Below(own_path, metadata.location);
+  while (inside && inside->ends_with('/')) inside->remove_suffix(1);
+  const std::string_view folder = ParentFolder(metadata.file);
+  if (!inside || !folder.ends_with(*inside)) return std::nullopt;
+  return std::string(folder.substr(0, folder.size() - inside->size()));
+}
+
 Error Missing(const std::string& location) {
   return {ErrorCode::kCorrupt,
           {.what = "a file of the table's Iceberg metadata is missing", .where = location}};
@@ -30,18 +54,41 @@ Error Missing(const std::string& location) {
 
 }  // namespace
 
-TableFiles TableFiles::Moved(std::string_view old_location, std::string folder) const {
-  TableFiles moved = *this;
-  moved.move_ = {.old_prefix = JoinLocation(WithoutScheme(old_location), ""), .folder = std::move(folder)};
-  return moved;
+bool IsLocal(std::string_view path) {
+  if (path.starts_with("file://")) return path.starts_with("file:///");
+  return path.starts_with('/') || path.starts_with("file:/");
+}
+
+TableFiles TableFiles::Following(const TableMetadata& metadata) const {
+  TableFiles files(*store_, caches_);
+  const std::optional<std::string> present = PresentFolder(metadata);
+  files.folder_ = present ? *present : NormalizeLocation(metadata.location);
+  files.recorded_folders_ = {metadata.location};
+  // A table whose location was changed names its older files under an earlier one. They may have stayed there
+  // or come along, which the newest manifest list of each place tells.
+  std::set<std::string_view> seen = {metadata.location};
+  for (const auto& snapshot : std::views::reverse(metadata.snapshots)) {
+    if (!snapshot->manifest_list) continue;
+    const std::string_view list = *snapshot->manifest_list;
+    const std::string_view root = ParentFolder(ParentFolder(list));
+    if (!root.empty() && seen.insert(root).second && !Below(root, metadata.location) &&
+        store_->Stat(JoinLocation(files.folder_, list.substr(root.size()))))
+      files.recorded_folders_.emplace_back(root);
+  }
+  std::ranges::sort(files.recorded_folders_, std::greater(),
+                    [](const std::string& folder) { return WithoutScheme(folder).size(); });
+  return files;
+}
+
+bool TableFiles::HasMoved() const {
+  return std::ranges::any_of(recorded_folders_, [&](const std::string& recorded) {
+    return !IsLocal(recorded) || NormalizeLocation(recorded) != folder_;
+  });
 }
 
 std::string TableFiles::Locate(std::string_view path) const {
-  if (move_) {
-    const std::string_view bare = WithoutScheme(path);
-    if (bare.starts_with(move_->old_prefix)) {
-      return JoinLocation(move_->folder, bare.substr(move_->old_prefix.size()));
-    }
+  for (const std::string& recorded : recorded_folders_) {
+    if (const auto inside = Below(path, recorded)) return JoinLocation(folder_, *inside);
   }
   return path.starts_with('/') ? std::string(path) : NormalizeLocation(path);
 }
@@ -51,9 +98,7 @@ std::shared_ptr<const TableMetadata> TableFiles::FindMetadata(const std::string&
   std::optional<std::string> json = store_->Get(location);
   if (!json) return nullptr;
   return InFile(location, [&] {
-    if (IsGzipped(location)) {
-      json = Decompress(*json, Compression::kGzip, kMaxMetadataBytes);
-    }
+    json = UnpackMetadata(*std::move(json));
     auto metadata = std::make_shared<TableMetadata>(ParseMetadata(*json));
     metadata->file = location;
     Remember(metadata, json->size());
@@ -75,6 +120,7 @@ std::shared_ptr<const avro::File> TableFiles::ReadAvro(const std::string& locati
   if (auto cached = caches_->avro.Find(location)) return cached;
   const std::optional<std::string> bytes = store_->Get(location);
   if (!bytes) throw Missing(location);
+  if (bytes->starts_with("AGS1")) throw Unsupported("encrypted Iceberg tables").At(location);
   auto file = InFile(location, [&] { return std::make_shared<const avro::File>(avro::ReadFile(*bytes)); });
   if (HasUuidInName(location)) {
     caches_->avro.Insert(location, file, kAvroSchemaBytes + file->stored_bytes + file->records.capacity());

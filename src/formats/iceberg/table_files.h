@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "codec/avro_file.h"
 #include "formats/iceberg/lru_cache.h"
@@ -14,9 +14,6 @@
 
 namespace lochan::iceberg {
 
-// The most JSON that a gzipped metadata file may hold.
-inline constexpr std::size_t kMaxMetadataBytes = std::size_t{1} << 30;
-
 // Holds only files with a UUID in their name. Any other name may come back, with new contents, when a table
 // is dropped and made again.
 struct Caches {
@@ -24,14 +21,20 @@ struct Caches {
   LruCache<avro::File> avro{std::size_t{64} << 20};
 };
 
+// Whether it is an absolute path on this machine. PyIceberg spells a relative one as file://a/b.
+bool IsLocal(std::string_view path);
+
 // Errors name the file.
 class TableFiles {
  public:
   TableFiles(ObjectStore& store, std::shared_ptr<Caches> caches)
       : store_(&store), caches_(std::move(caches)) {}
 
-  // For a table that was written at `old_location` and now lies in `folder`.
-  TableFiles Moved(std::string_view old_location, std::string folder) const;
+  // For a table that may have been copied or moved to where its metadata file now lies.
+  TableFiles Following(const TableMetadata& metadata) const;
+  // After Following: the table's folder, and whether its metadata knows that by another name.
+  const std::string& Folder() const { return folder_; }
+  bool HasMoved() const;
 
   ObjectStore& Store() const { return *store_; }
   // Where the store finds what the metadata calls `path`.
@@ -47,14 +50,10 @@ class TableFiles {
   std::shared_ptr<const avro::File> ReadAvro(const std::string& location) const;
 
  private:
-  struct Move {
-    std::string old_prefix;
-    std::string folder;
-  };
-
   ObjectStore* store_;
   std::shared_ptr<Caches> caches_;
-  std::optional<Move> move_;
+  std::string folder_;
+  std::vector<std::string> recorded_folders_;  // Each stands for `folder_`. The longest comes first.
 };
 
 }  // namespace lochan::iceberg

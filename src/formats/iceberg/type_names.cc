@@ -57,7 +57,7 @@ std::string_view WithoutSpaces(std::string_view text) {
 std::optional<Type> ParseSpatial(std::string_view text) {
   const std::size_t open = text.find('(');
   if (open == std::string_view::npos || !text.ends_with(')')) return std::nullopt;
-  const std::string_view name = WithoutSpaces(text.substr(0, open));
+  const std::string name = ToLower(WithoutSpaces(text.substr(0, open)));
   if (name != "geometry" && name != "geography") return std::nullopt;
   const auto parameter = [](std::string_view written, std::string_view usual) {
     written = WithoutSpaces(written);
@@ -77,12 +77,13 @@ std::optional<Type> ParseSpatial(std::string_view text) {
 }  // namespace
 
 Type ParsePrimitive(std::string_view text) {
+  const std::string lower = ToLower(text);
   for (const auto& [name, kind] : kPlainTypes) {
-    if (name == text) return {.kind = kind};
+    if (name == lower) return {.kind = kind};
   }
-  if (const auto length = NumberBetween("fixed[", text, "]"))
+  if (const auto length = NumberBetween("fixed[", lower, "]"))
     return {.kind = TypeKind::kFixed, .length = *length};
-  if (const std::optional<Type> decimal = ParseDecimal(text)) return *decimal;
+  if (const std::optional<Type> decimal = ParseDecimal(lower)) return *decimal;
   if (const std::optional<Type> spatial = ParseSpatial(text)) return *spatial;
   throw Unsupported(fmt::format("the Iceberg type '{}'", text));
 }

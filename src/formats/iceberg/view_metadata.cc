@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "codec/compression.h"
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
@@ -205,8 +204,7 @@ ViewMetadata ReadView(ObjectStore& store, const std::string& file) {
   return InFile(file, [&] {
     std::optional<std::string> json = store.Get(file);
     if (!json) throw Error(ErrorCode::kCorrupt, {.what = "the view's metadata file is missing"});
-    if (IsGzipped(file)) json = Decompress(*json, Compression::kGzip, kMaxMetadataBytes);
-    ViewMetadata metadata = ParseView(*json);
+    ViewMetadata metadata = ParseView(UnpackMetadata(*std::move(json)));
     metadata.file = file;
     return metadata;
   });

@@ -100,3 +100,19 @@ def test_iceberg_java_reads_the_types_that_spark_lacks(lake, spark):
     read = """Table table = catalog.loadTable(TableIdentifier.of("default", "t"));
               return IcebergGenerics.read(table).build().iterator().next();"""
     assert spark.java(read) == "Record(23:59:59.000001, 0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a)"
+
+
+@pytest.mark.parametrize("clause", ["", "PARTITIONED BY (tag)"])
+def test_spark_finds_uuids_on_both_sides_of_the_sign_bit(lake, spark, clause):
+    low, high = (f"{digit}0000000-0000-4000-8000-000000000000" for digit in "1f")
+    lake.sql(f"CREATE TABLE t (id INT, tag UUID) {clause}; INSERT INTO t VALUES (1, '{low}'), (2, '{high}')")
+    assert spark.agrees(f"SELECT id FROM t WHERE tag = '{low}'") == [[1]]
+    assert spark.agrees(f"SELECT id FROM t WHERE tag = '{high}'") == [[2]]
+
+
+def test_spark_reads_our_fixed_columns(lake, spark):
+    spark.java("""catalog.createTable(TableIdentifier.of("default", "t"),
+                      new Schema(Types.NestedField.optional(1, "code", Types.FixedType.ofLength(2))));""")
+    lake.sql("""INSERT INTO t SELECT 'ab' FROM range(100);
+                INSERT INTO t SELECT CASE WHEN i > 10 THEN i::STRING::BINARY END FROM range(100) r(i)""")
+    assert len(spark.agrees("SELECT code FROM t ORDER BY code NULLS FIRST")) == 200

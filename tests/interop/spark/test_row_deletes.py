@@ -143,6 +143,21 @@ def test_equality_deletes(lake, spark, version, mode):
     assert lake.sql(ROWS) == rows
 
 
+def test_many_equality_deletes_apply_whatever_a_query_names(lake, spark):
+    lake.sql("CREATE TABLE t AS SELECT i::INT AS id, i % 4 = 0 AS flag FROM range(40000) r(i)")
+    # The deleted rows' other values are stored too, and their statistics say nothing of the rows that go.
+    spark.java("""
+        Table t = catalog.loadTable(TableIdentifier.of("default", "t"));
+        var deletes = new GenericFileWriterFactory.Builder(t).equalityDeleteRowSchema(t.schema())
+            .equalityFieldIds(new int[] {1}).build()
+            .newEqualityDeleteWriter(OutputFileFactory.builderFor(t, 0, 0).build().newOutputFile(), t.spec(), null);
+        for (int id = 1; id < 40000; id += 2)
+          deletes.write(GenericRecord.create(t.schema()).copy("id", id, "flag", true));
+        deletes.close();
+        t.newRowDelta().addDeletes(deletes.toDeleteFile()).commit();""")
+    assert lake.value("SELECT count(*) FROM t WHERE NOT flag") == 10_000
+
+
 def test_upgrades_keep_old_files_and_deletes(lake, spark, turns):
     first, second = turns
     create(spark, "'format-version' = '1'")

@@ -268,6 +268,30 @@ TEST_F(Manifest, ADeleteConflictsWithOneInTheSameFileOnly) {
   EXPECT_EQ(table_->History().back().summary.at("total-position-deletes"), "2");
 }
 
+TEST_F(Manifest, ARewriteConflictsWithAnEqualityDeleteThatOvertookIt) {
+  Create();
+  Append({File(1, "a")});
+  const std::shared_ptr<const Snapshot> base = table_->Latest();
+  const std::int64_t later = Metadata().last_sequence_number + 1;
+  CommitForeignSnapshot(
+      {Manifests()[0], WriteForeignManifest({{"/t/data/d", "a", Content::kEqualityDeletes}}, later)});
+  const Change rewrite{.operation = Operation::kUpdate, .added = {File(2, "a")}, .removed = Files(*base)};
+  ExpectError(ErrorCode::kConflict, "changed a file",
+              [&] { Commit(*table_, base, rewrite, services_, Cancellation()); });
+}
+
+TEST(PartitionTuple, GoesByOrderUnlessItHasTheIdsOfItsSpec) {
+  const SpecInfo spec = MakeSpec(0, {{kId, {}, "a"}, {kRegion, {}, "b"}}, {1001, 1002});
+  const auto read = [&](std::int32_t first_id, std::int32_t second_id) {
+    avro::Decoder one_and_two("\x02\x04");
+    const std::string type =
+        RecordJson("p", {FieldJson(first_id, "x", "int"), FieldJson(second_id, "y", "int")});
+    return PartitionCodec(spec, {}).Read(one_and_two, *avro::ParseSchema(type));
+  };
+  EXPECT_EQ(read(1000, 1001), (PartitionValues{std::int64_t{1}, std::int64_t{2}}));
+  EXPECT_EQ(read(1002, 1001), (PartitionValues{std::int64_t{2}, std::int64_t{1}}));
+}
+
 TEST_F(Manifest, UnpartitionedEqualityDeletesApplyEverywhere) {
   Create();
   CommitForeign({AddSpec{MakeSpec(1, {{kRegion, {TransformKind::kVoid}, "none"}}, {1000})}});
