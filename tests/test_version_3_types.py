@@ -29,6 +29,10 @@ def test_boxes_skip_files(lake):
         (f"ST_Intersects(g, {area})", 1, 2),
         (f"ST_Contains({area}, g)", 1, 1),
         ("ST_Within(ST_Point(15, 20), g)", 2, 1),
+        ("ST_Distance(g, ST_Point(1, -1)) <= 3", 2, 1),
+        ("5 > ST_Distance(ST_Point(1, -1), g)", 2, 1),
+        ("ST_Distance(g, ST_Point(1, -1)) > 3", 0, 2),
+        ("ST_Distance(g, ST_Point(1, -1)) < 'NaN'", 0, 3),
         (f"NOT ST_Intersects(g, {area})", 0, 2),
         ("ST_Intersects(g, ST_Point(1, 2)) OR ST_Intersects(g, ST_Point(-5, -5))", 1, 2),
     ]:
@@ -59,6 +63,8 @@ def test_boxes_of_geographies_wrap_and_bulge(lake):
     ]:
         query = f"SELECT id FROM t WHERE ST_Intersects(g, ST_GeogFromText('{wkt}'))"
         assert (skipped(lake, query), lake.sql(query)) == ([(files, 3)], ids), wkt
+    near = "SELECT id FROM t WHERE ST_Distance(g, 'POINT (-170 3)') < 112000"
+    assert (skipped(lake, near), lake.sql(near)) == ([(2, 3)], [[3]])
 
 
 def test_skipping_never_changes_an_answer_on_the_sphere(lake):

@@ -69,13 +69,18 @@ bool IsInfinite(const duckdb::Value& value) {
   return !duckdb::Value::IsFinite(value.GetValueUnsafe<duckdb::timestamp_t>());
 }
 
+const duckdb::BoundFunctionExpression* CallOf(const Expression& expression, std::string_view function) {
+  if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  return call.function.name == function ? &call : nullptr;
+}
+
 // Null if the expression is no cast.
 const Expression* OperandOfCast(const Expression& expression) {
   if (expression.GetExpressionClass() == ExpressionClass::BOUND_CAST)
     return expression.Cast<duckdb::BoundCastExpression>().child.get();
-  if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
-  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
-  return call.function.name == "lochan_cast" ? call.children[0].get() : nullptr;
+  const auto* call = CallOf(expression, "lochan_cast");
+  return call != nullptr ? call->children[0].get() : nullptr;
 }
 
 class Translator {
@@ -100,7 +105,7 @@ class Translator {
         return Operator(term.Cast<duckdb::BoundOperatorExpression>(), sense);
       case ExpressionClass::BOUND_FUNCTION: {
         const auto& call = term.Cast<duckdb::BoundFunctionExpression>();
-        return IsBoxTest(call) ? MeetsBox(call, sense) : Prefix(call, sense);
+        return IsBoxTest(call) && sense == Sense::kPlain ? MeetsBox(call, 0) : Prefix(call, sense);
       }
       case ExpressionClass::BOUND_COMPARISON: {
         const auto& comparison = term.Cast<duckdb::BoundComparisonExpression>();
@@ -206,6 +211,9 @@ class Translator {
     if (!constant || !plain_op) return Unknown();
     if (constant->IsNull()) return Constant(false);
     const Op op = sense == Sense::kPlain ? *plain_op : Negate(*plain_op);
+    if (const auto* call = CallOf(left, "st_distance");
+        call != nullptr && (op == Op::kLess || op == Op::kLessOrEqual))
+      return MeetsBox(*call, constant->GetValue<double>());
     if (const Expression* operand = OperandOfCast(left)) return CastMoment(*operand, op, *constant);
     const Field* field = LeafOf(left);
     if (field == nullptr || !Fits(*constant, *field)) return Unknown();
@@ -251,16 +259,15 @@ class Translator {
     return AllOf({test(Op::kGreaterOrEqual, prefix), test(Op::kLess, next)}, sense);
   }
 
-  // Shapes that intersect, or lie one within the other, have boxes that meet.
-  Predicate MeetsBox(const duckdb::BoundFunctionExpression& call, Sense sense) const {
-    if (sense == Sense::kNegated) return Unknown();
+  // The call's two shapes are at most `distance` apart, and so are their boxes.
+  Predicate MeetsBox(const duckdb::BoundFunctionExpression& call, double distance) const {
     const bool is_first = call.children[1]->IsFoldable();
     const Field* field = LeafOf(*call.children[is_first ? 0 : 1]);
     const auto constant = Fold(*call.children[is_first ? 1 : 0]);
     if (field == nullptr || !field->type.IsSpatial() || !constant || constant->IsNull()) return Unknown();
     spatial::Extent extent(field->type);
     extent.Add(duckdb::StringValue::Get(*constant));
-    const std::optional<Box> box = extent.ToSearchBox();
+    const std::optional<Box> box = extent.ToSearchBox(distance);
     if (!box) return Unknown();
     return Predicate::And(
         {Unknown(),

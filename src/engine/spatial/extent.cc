@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "engine/spatial/sphere.h"
 
@@ -11,6 +12,14 @@ namespace {
 constexpr double kPole = 90;
 constexpr double kHalfTurn = 180;
 constexpr double kSlackDegrees = 1e-9;  // More than rounding can move a latitude that was computed.
+
+// By a little more than `distance`, for rounding.
+Box Widened(const Box& box, double distance) {
+  const double size =
+      std::max({distance, std::abs(box.xmin), std::abs(box.xmax), std::abs(box.ymin), std::abs(box.ymax)});
+  const double margin = distance + (size * 1e-9);
+  return {box.xmin - margin, box.ymin - margin, box.xmax + margin, box.ymax + margin};
+}
 
 }  // namespace
 
@@ -100,10 +109,17 @@ std::optional<Box> Extent::ToBox() const {
              .ymax = y_.high};
 }
 
-std::optional<Box> Extent::ToSearchBox() const {
+std::optional<Box> Extent::ToSearchBox(double distance) const {
   const std::optional<Box> box = ToBox();
-  if (!box || !is_on_earth_) return box;
+  if (!box || !std::isfinite(distance)) return std::nullopt;
+  if (!is_on_earth_) return distance > 0 ? Widened(*box, distance) : box;
   constexpr double kMarginDegrees = 1e-5;
+  if (distance > 0) {
+    // Only the latitudes count, since meridians draw together.
+    const double degrees = (distance / kEarthRadiusMetres * kHalfTurn / std::numbers::pi) + kMarginDegrees;
+    return Box{-kHalfTurn, std::max(box->ymin - degrees, -kPole), kHalfTurn,
+               std::min(box->ymax + degrees, kPole)};
+  }
   Box wider{.xmin = std::max(box->xmin - kMarginDegrees, -kHalfTurn),
             .ymin = std::max(box->ymin - kMarginDegrees, -kPole),
             .xmax = std::min(box->xmax + kMarginDegrees, kHalfTurn),

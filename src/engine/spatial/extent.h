@@ -20,8 +20,8 @@ class Extent {
 
   // Nullopt if there was no point, or a shape whose reach is not known.
   std::optional<Box> ToBox() const;
-  // The same, and whatever is near enough to count as touching.
-  std::optional<Box> ToSearchBox() const;
+  // The same, and whatever is within `distance` of it, or near enough to count as touching.
+  std::optional<Box> ToSearchBox(double distance) const;
 
  private:
   struct Range {

@@ -8,6 +8,7 @@
 
 namespace lochan::engine::spatial {
 
+inline constexpr double kEarthRadiusMetres = 6'371'008.8;
 // Things this near to each other touch. On the Earth it is 6 micrometres.
 inline constexpr double kTolerance = 1e-12;
 

@@ -12,8 +12,6 @@
 namespace lochan::engine::spatial {
 namespace {
 
-constexpr double kEarthRadiusMetres = 6'371'008.8;
-
 Error Refusal(const std::string& what, const std::string& next) {
   return {ErrorCode::kUnsupported, {.what = "Lochan cannot " + what, .next = next}};
 }
