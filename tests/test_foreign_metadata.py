@@ -211,7 +211,7 @@ def test_a_manifest_in_which_every_value_is_optional(lake):
         optional("upper_bounds", {"type": "array", "items": ["null", pair]}, 128),
     ]
     entry = [optional("status", "int", 0), optional("data_file", {"type": "record", "name": "f", "fields": file}, 2)]
-    values = [data, "PARQUET", {}, 1, Path(data).stat().st_size, [{"key": 1, "value": struct.pack("<i", 1)}]]
+    values = [data, "PARQUET", None, 1, Path(data).stat().st_size, [{"key": 1, "value": struct.pack("<i", 1)}]]
     header = {"avro.schema": json.dumps({"type": "record", "name": "entry", "fields": entry})}
     [manifest] = folder.glob("*-m0.avro")
     write_avro_blocks(manifest, header, [[{"status": 1, "data_file": dict(enumerate(values))}]])

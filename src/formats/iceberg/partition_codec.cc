@@ -166,9 +166,10 @@ PartitionCodec::PartitionCodec(const SpecInfo& spec, const Schema& schema)
 }
 
 PartitionValues PartitionCodec::Read(avro::Decoder& decoder, const avro::Type& record) const {
-  if (record.kind != avro::Kind::kRecord || record.fields.size() != types_.size()) {
+  // BigQuery's tuple of no fields is null.
+  const bool is_tuple = record.kind == avro::Kind::kRecord || record.kind == avro::Kind::kNull;
+  if (!is_tuple || record.fields.size() != types_.size())
     throw Damaged("a partition tuple does not match its spec");
-  }
   PartitionValues values(types_.size());
   // In version 1 a manifest's ids need not be those of the spec, but the order is.
   const bool by_id = std::ranges::is_permutation(record.fields, field_ids_, {}, IdOf);
