@@ -179,6 +179,7 @@ std::shared_ptr<const Snapshot> WithChange(std::shared_ptr<const Snapshot> base,
 
 const Snapshot& CommittedPart(const Snapshot& snapshot) {
   const auto* pending = dynamic_cast<const PendingSnapshot*>(&snapshot);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the caller holds the snapshot either way.
   return pending == nullptr ? snapshot : pending->Base();
 }
 

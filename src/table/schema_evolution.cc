@@ -93,6 +93,7 @@ class Reshaper {
     if (!type.IsNested()) return type;
     if (type.kind != old.type.kind) {
       std::vector<Field> parts;
+      parts.reserve(type.children.size());
       for (Field& part : type.children) parts.push_back(Numbered(std::move(part), parts, last_id_));
       type.children = std::move(parts);
       return type;

@@ -67,6 +67,7 @@ class Evolver {
 
   void operator()(const sql::ReplaceColumns& replace) const {
     std::vector<Field> columns;
+    columns.reserve(replace.columns.size());
     for (const sql::ColumnDefinition& column : replace.columns) columns.push_back(Declared(column));
     ReplaceColumns(definition_, columns);
   }
@@ -185,6 +186,7 @@ sql::SqlText Holds(const sql::SqlText& value, std::span<const Field* const> path
 void CheckStoredValues(Context& context, const sql::Name& table, const Schema& before,
                        const std::vector<Field>& fields) {
   std::vector<sql::SqlText> parts;
+  parts.reserve(table.parts.size());
   for (const std::string& part : table.parts) parts.emplace_back(sql::QuoteName(part));
   for (const Field& field : fields) {
     CheckStoredValues(context, table, before, field.type.children);

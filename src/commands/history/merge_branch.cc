@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -193,10 +194,10 @@ VersionId CherryPick(Context& context, const OpenTable& main, const Ancestry& an
   }
   // Another commit may have followed already.
   const std::vector<VersionInfo> history = main.table->History();
-  const auto copy = std::find_if(history.rbegin(), history.rend(), [&](const VersionInfo& version) {
-    return NoteOf(version, kSourceVersionKey) == IdText(source.id);
-  });
-  return copy != history.rend() ? copy->id : main.table->Latest()->Version().value();
+  for (const VersionInfo& version : std::views::reverse(history)) {
+    if (NoteOf(version, kSourceVersionKey) == IdText(source.id)) return version.id;
+  }
+  return main.table->Latest()->Version().value();
 }
 
 }  // namespace lochan::commands

@@ -190,8 +190,10 @@ class CsvReader final : public Reader {
     }
     std::vector<Rows> rows = tidy.Finish();
     for (const auto& [defaulted, files] : untidy) {
-      std::vector<Field> columns = destination.columns;
-      std::erase_if(columns, [&](const Field& column) { return defaulted.contains(column.id); });
+      std::vector<Field> columns;
+      for (const Field& column : destination.columns) {
+        if (!defaulted.contains(column.id)) columns.push_back(column);
+      }
       rows.push_back(Rewrite(files, {columns, destination.origins}));
     }
     return rows;

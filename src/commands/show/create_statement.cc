@@ -52,6 +52,7 @@ Properties ShownProperties(const TableDefinition& definition) {
   if (!definition.sort_order.empty())
     properties[sql::kSortOrderProperty] = SortOrderSql(definition.sort_order, definition.schema);
   std::vector<std::string> names;
+  names.reserve(definition.identifier_fields.size());
   for (const FieldId id : definition.identifier_fields)
     names.push_back(PartitionFieldSql({.source = id}, definition.schema));
   if (!names.empty()) properties[sql::kIdentifiersProperty] = fmt::format("[{}]", fmt::join(names, ","));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <map>
 
@@ -20,7 +19,7 @@ using Builders = std::map<FieldId, BloomBuilder>;
 template <typename Real>
 void AddEqualNumbers(std::string_view value, BloomBuilder& builder) {
   Real number = 0;
-  std::memcpy(&number, value.data(), std::min(value.size(), sizeof number));
+  value.copy(reinterpret_cast<char*>(&number), sizeof number);
   if (number != 0 && !std::isnan(number)) return;
   const Real equal = number == 0 ? -number : std::numeric_limits<Real>::quiet_NaN();
   builder.Add({reinterpret_cast<const char*>(&equal), sizeof equal});

@@ -98,7 +98,7 @@ void FillUuids(const FileColumn& column, const ColumnValues& values, Vector& vec
   Spread<duckdb::hugeint_t>(values, vector, [&](std::size_t i) {
     const std::string_view bytes = BytesAt(values, i);
     if (bytes.size() != kUuidBytes) RefuseValue(column);
-    return duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(bytes.data()));
+    return duckdb::BaseUUID::FromBlob(duckdb::const_data_ptr_cast(&bytes.front()));
   });
 }
 

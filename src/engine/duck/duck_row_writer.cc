@@ -197,6 +197,7 @@ class DuckRowWriter final : public RowWriter {
   // The tasks that lost rows, each with all that it has lost by position for its pending deletes.
   std::vector<ScanTask> ChangedTasks() {
     std::vector<ScanTask> tasks;
+    tasks.reserve(ledger_.gone_by_file.size());
     for (const auto& [file, gone] : ledger_.gone_by_file) tasks.push_back(target_->Task(file));
     const std::vector<std::pair<std::int64_t, std::shared_ptr<PositionSet>>> gone(
         ledger_.gone_by_file.begin(), ledger_.gone_by_file.end());

@@ -24,8 +24,8 @@ Box Widened(const Box& box, double distance) {
 }  // namespace
 
 void Extent::Range::Add(double value) {
-  if (value < low) low = value;
-  if (value > high) high = value;
+  low = std::min(low, value);  // In this order, NaN changes nothing.
+  high = std::max(high, value);
 }
 
 void Extent::Range::Add(const Range& other) {

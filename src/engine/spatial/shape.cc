@@ -35,7 +35,7 @@ class WkbReader {
   Number Read() {
     Number number{};
     if (rest_.size() < sizeof number) throw NotWkb("it ends early");
-    std::memcpy(&number, rest_.data(), sizeof number);
+    rest_.copy(reinterpret_cast<char*>(&number), sizeof number);
     rest_.remove_prefix(sizeof number);
     return number;
   }

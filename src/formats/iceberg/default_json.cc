@@ -29,6 +29,7 @@ class DefaultReader {
  private:
   std::vector<Cell> ReadFields(const Json& json, const Type& type) const {
     std::vector<Cell> items;
+    items.reserve(type.children.size());
     for (const Field& field : type.children) items.push_back(DefaultOf(field, kind_));
     for (const Json& member : json.Members()) {
       for (std::size_t i = 0; i < items.size(); ++i) {

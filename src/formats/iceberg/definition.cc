@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "formats/iceberg/column_properties.h"
@@ -70,7 +71,7 @@ class UpdatePlanner {
     if (current != nullptr && is_same(*current)) return;
     if (current != nullptr) old_columns_ = &current->columns;
     // Of several earlier schemas that fit, the last says most about the columns.
-    const auto known = std::find_if(base_.schemas.rbegin(), base_.schemas.rend(), is_same);
+    const auto known = std::ranges::find_if(std::views::reverse(base_.schemas), is_same);
     const std::int32_t id = known != base_.schemas.rend() ? known->id : schema.id;
     if (known == base_.schemas.rend()) {
       updates_.emplace_back(

@@ -20,6 +20,7 @@ using FileVisitor = std::function<void(FileRecord)>;
 // The fields of all specs, by id, each under its latest name. Without those whose column was dropped.
 std::map<std::int32_t, Field> PartitionFields(const TableMetadata& metadata, const Schema& schema) {
   std::vector<const SpecInfo*> specs;
+  specs.reserve(metadata.specs.size());
   for (const SpecInfo& spec : metadata.specs) specs.push_back(&spec);
   std::ranges::sort(specs, {}, &SpecInfo::id);
   std::map<std::int32_t, Field> fields;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -123,8 +124,8 @@ void KeepEveryColumn(const TableMetadata& metadata, std::set<std::int32_t>& sche
   for (const SchemaInfo& schema : metadata.schemas) {
     if (schemas.contains(schema.id)) learn(schema);
   }
-  for (auto schema = metadata.schemas.rbegin(); schema != metadata.schemas.rend(); ++schema) {
-    if (learn(*schema)) schemas.insert(schema->id);
+  for (const SchemaInfo& schema : std::views::reverse(metadata.schemas)) {
+    if (learn(schema)) schemas.insert(schema.id);
   }
 }
 

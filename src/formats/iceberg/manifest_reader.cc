@@ -47,8 +47,11 @@ bool SaysNothing(const ColumnStats& stats) {
 
 class EntryReader {
  public:
-  EntryReader(const ManifestFile& manifest, const PartitionCodec& partitions, const StatsColumns& columns)
-      : manifest_(manifest), partitions_(partitions), columns_(columns), next_row_id_(manifest.first_row_id) {
+  EntryReader(const ManifestFile& manifest, const PartitionCodec& partitions, StatsColumns columns)
+      : manifest_(manifest),
+        partitions_(partitions),
+        columns_(std::move(columns)),
+        next_row_id_(manifest.first_row_id) {
     if (manifest.holds_deletes) columns_.push_back(&path_column_);
   }
 

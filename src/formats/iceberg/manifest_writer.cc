@@ -1,6 +1,7 @@
 #include "formats/iceberg/manifest_writer.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "formats/iceberg/avro_fields.h"
@@ -85,7 +86,7 @@ const SchemaInfo& HeaderSchema(const SpecInfo& spec, const TableMetadata& metada
   };
   const SchemaInfo& current = metadata.SchemaWithId(metadata.current_schema_id);
   if (has_sources(current)) return current;
-  const auto older = std::find_if(metadata.schemas.rbegin(), metadata.schemas.rend(), has_sources);
+  const auto older = std::ranges::find_if(std::views::reverse(metadata.schemas), has_sources);
   return older == metadata.schemas.rend() ? current : *older;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -123,7 +124,7 @@ class Updater {
     std::erase_if(next_.partition_statistics, is_of_one);
     // With a gap in the log, a time in that gap would find the wrong snapshot.
     std::vector<SnapshotLogEntry>& log = next_.snapshot_log;
-    log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_of_one).base());
+    log.erase(log.begin(), std::ranges::find_if(std::views::reverse(log), is_of_one).base());
   }
 
   void operator()(const SetStatistics& update) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -166,7 +167,7 @@ void ForgetOldVersions(ViewMetadata& metadata, std::int64_t kept) {
     return std::ranges::count(metadata.versions, schema.id, &Part::schema_id) == 0;
   });
   // A log with a gap would give the wrong version for a time in the gap.
-  const auto gap = std::find_if(metadata.log.rbegin(), metadata.log.rend(), [&](const auto& entry) {
+  const auto gap = std::ranges::find_if(std::views::reverse(metadata.log), [&](const auto& entry) {
     return FindById(metadata.versions, entry.version_id) == nullptr;
   });
   metadata.log.erase(metadata.log.begin(), gap.base());

@@ -53,7 +53,7 @@ class PlanarFigure final : public Figure {
   }
 
   Owned<GEOSGeometry> Read(std::string_view wkb) const {
-    const auto* bytes = static_cast<const unsigned char*>(static_cast<const void*>(wkb.data()));
+    const auto* bytes = reinterpret_cast<const unsigned char*>(wkb.data());
     return Own(GEOSGeomFromWKB_buf_r(context_.get(), bytes, wkb.size()), GEOSGeom_destroy_r);
   }
 

@@ -44,7 +44,7 @@ class Versions : public TableFixture {
 
   bool IsStored(std::int64_t id) { return memory_.Stat(File(id, "north").location).has_value(); }
 
-  ExpiryReport ExpireAll(std::shared_ptr<const Snapshot> base = {}) {
+  ExpiryReport ExpireAll(const std::shared_ptr<const Snapshot>& base = {}) {
     return Expire(*table_, base ? base : table_->Latest(),
                   {.older_than_ms = std::numeric_limits<std::int64_t>::max()}, services_, Cancellation());
   }
