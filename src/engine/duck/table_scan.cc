@@ -142,7 +142,14 @@ bool HasUsableBounds(const ColumnFacts& facts, const Type& type) {
   return std::holds_alternative<std::int64_t>(*facts.lower);
 }
 
-unique_ptr<duckdb::BaseStatistics> ColumnStatistics(ClientContext& /*context*/, const FunctionData* bind_data,
+// DuckDB carries bounds through the cast of a date to an instant as if the session's zone were UTC.
+bool WouldShiftBounds(ClientContext& context, const Type& type) {
+  duckdb::Value zone;
+  return (IsMoment(ToDuckType(type)) || type.HasNanoseconds()) &&
+         context.TryGetCurrentSetting("TimeZone", zone) && zone.ToString() != "UTC";
+}
+
+unique_ptr<duckdb::BaseStatistics> ColumnStatistics(ClientContext& context, const FunctionData* bind_data,
                                                     duckdb::column_t column) {
   const TaskList& list = ListOf(*bind_data);
   const std::vector<Field>& columns = list.Source().GetSchema().columns;
@@ -151,7 +158,7 @@ unique_ptr<duckdb::BaseStatistics> ColumnStatistics(ClientContext& /*context*/, 
   const ColumnFacts& facts = list.Plan().columns[column];
   auto statistics = duckdb::BaseStatistics::CreateUnknown(ToDuckType(type));
   if (!facts.may_have_null) statistics.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
-  if (HasUsableBounds(facts, type)) {
+  if (HasUsableBounds(facts, type) && !WouldShiftBounds(context, type)) {
     duckdb::NumericStats::SetMin(statistics, ToDuckValue(*facts.lower, type));
     duckdb::NumericStats::SetMax(statistics, ToDuckValue(*facts.upper, type));
   }
