@@ -128,7 +128,7 @@ class DuckConnection final : public Connection {
   Predicate FilterOf(const sql::SqlText& query) override {
     Predicate predicate{.op = Predicate::Op::kUnknown};
     runner_.Inspect(query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
-      RefuseRoundedLiterals(runner_.Context(), plan);
+      GuardLiterals(runner_.Context(), plan);
       // A subquery or a WITH clause gives the plan another shape.
       if (plan.type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return;
       const duckdb::LogicalOperator& filter = *plan.children[0];

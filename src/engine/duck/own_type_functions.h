@@ -10,7 +10,6 @@
 
 namespace lochan::engine {
 
-void RegisterZonedNanosCasts(duckdb::ExtensionLoader& loader);
 void RegisterVariantFunctions(duckdb::ExtensionLoader& loader);
 void RegisterSpatialFunctions(duckdb::ExtensionLoader& loader);
 void RegisterOwnTypeGuards(duckdb::ExtensionLoader& loader);

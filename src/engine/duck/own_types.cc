@@ -15,6 +15,7 @@
 #include "duckdb/planner/extension_callback.hpp"
 #include "engine/duck/box_tests.h"
 #include "engine/duck/own_type_functions.h"
+#include "engine/duck/zoned_nanos_casts.h"
 
 namespace lochan::engine {
 namespace {

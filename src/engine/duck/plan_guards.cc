@@ -14,6 +14,7 @@
 #include "engine/duck/box_tests.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/own_type_guards.h"
+#include "engine/duck/zoned_nanos_casts.h"
 
 namespace lochan::engine {
 namespace {
@@ -44,12 +45,16 @@ void RefuseIfRounded(duckdb::ClientContext& context, const duckdb::BoundCastExpr
                      position.GetIndex());
 }
 
-void CheckCasts(duckdb::ClientContext& context, const duckdb::Expression& expression) {
-  if (expression.GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) {
-    RefuseIfRounded(context, expression.Cast<duckdb::BoundCastExpression>());
+void GuardCasts(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression>& expression) {
+  if (expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_CAST) {
+    auto& cast = expression->Cast<duckdb::BoundCastExpression>();
+    RefuseIfRounded(context, cast);
+    if (cast.return_type.id() == LogicalTypeId::TIMESTAMP_NS && KeepLiteralsNanoseconds(context, cast.child))
+      expression =
+          duckdb::BoundCastExpression::AddCastToType(context, std::move(cast.child), cast.return_type);
   }
   duckdb::ExpressionIterator::EnumerateChildren(
-      expression, [&](const duckdb::Expression& child) { CheckCasts(context, child); });
+      *expression, [&](duckdb::unique_ptr<duckdb::Expression>& child) { GuardCasts(context, child); });
 }
 
 // Whether the rows that it keeps depend on which others it was given.
@@ -86,7 +91,7 @@ void GuardPlans(duckdb::DBConfig& config) {
   duckdb::OptimizerExtension guards;
   guards.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input,
                                     duckdb::unique_ptr<LogicalOperator>& plan) {
-    RefuseRoundedLiterals(input.context, *plan);
+    GuardLiterals(input.context, *plan);
     GuardOwnTypes(input.context, *plan);
     AddBoxTests(input.context, *plan);
   };
@@ -113,11 +118,10 @@ void ShieldNullSafeTests(duckdb::Expression& filter) {
   });
 }
 
-void RefuseRoundedLiterals(duckdb::ClientContext& context, LogicalOperator& plan) {
+void GuardLiterals(duckdb::ClientContext& context, LogicalOperator& plan) {
   duckdb::LogicalOperatorVisitor::EnumerateExpressions(
-      plan,
-      [&](const duckdb::unique_ptr<duckdb::Expression>* expression) { CheckCasts(context, **expression); });
-  for (const auto& child : plan.children) RefuseRoundedLiterals(context, *child);
+      plan, [&](duckdb::unique_ptr<duckdb::Expression>* expression) { GuardCasts(context, *expression); });
+  for (const auto& child : plan.children) GuardLiterals(context, *child);
 }
 
 }  // namespace lochan::engine

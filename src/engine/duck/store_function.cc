@@ -14,6 +14,7 @@
 #include "engine/duck/errors.h"
 #include "engine/duck/own_types.h"
 #include "engine/duck/types.h"
+#include "engine/duck/zoned_nanos_casts.h"
 
 namespace lochan::engine {
 namespace {
@@ -208,6 +209,8 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
   if (!arguments[1]->IsFoldable()) throw duckdb::BinderException("the column's name must be a constant");
   function.SetReturnType(arguments[2]->return_type);
+  if (arguments[2]->return_type.id() == LogicalTypeId::TIMESTAMP_NS)
+    KeepLiteralsNanoseconds(context, arguments[0]);
   // As in Spark, an integer column takes the whole part of a number. DuckDB's casts round, and not all the
   // same way.
   if (const LogicalType& from = arguments[0]->return_type;

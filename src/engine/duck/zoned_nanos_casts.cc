@@ -1,12 +1,17 @@
 // Casts TIMESTAMPTZ_NS by way of TIMESTAMPTZ, which knows the session's zone, and carries the nanoseconds
 // past.
+#include "engine/duck/zoned_nanos_casts.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "duckdb/planner/expression/bound_cast_expression.hpp"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "engine/duck/own_type_functions.h"
 #include "engine/duck/own_types.h"
 #include "table/calendar.h"
@@ -71,7 +76,8 @@ std::int64_t NanosOfText(std::string_view text) {
 }
 
 void FromOther(Casting& casting) {
-  duckdb::Vector micros(LogicalType::TIMESTAMP_TZ, casting.count);
+  const bool is_zoned = casting.result.GetType() == ZonedNanosType();
+  duckdb::Vector micros(is_zoned ? LogicalTypeId::TIMESTAMP_TZ : LogicalTypeId::TIMESTAMP, casting.count);
   casting.Step(casting.source, micros);
   std::vector<std::int64_t> rests(casting.count);
   const bool is_text = casting.source.GetType().id() == LogicalTypeId::VARCHAR;
@@ -111,6 +117,24 @@ void ToWords(Casting& casting) {
 
 }  // namespace
 
+bool KeepLiteralsNanoseconds(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::Expression>& value) {
+  const bool is_zoned = value->return_type == LogicalType::TIMESTAMP_TZ;
+  if (value->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CAST ||
+      (!is_zoned && value->return_type != LogicalType::TIMESTAMP)) {
+    return false;
+  }
+  auto& text = value->Cast<duckdb::BoundCastExpression>().child;
+  if (value->Cast<duckdb::BoundCastExpression>().try_cast ||
+      text->GetExpressionClass() != duckdb::ExpressionClass::BOUND_CONSTANT ||
+      text->return_type != LogicalType::VARCHAR ||
+      NanosOfText(text->Cast<duckdb::BoundConstantExpression>().value.ToString()) == 0) {
+    return false;
+  }
+  value = duckdb::BoundCastExpression::AddCastToType(
+      context, std::move(text), is_zoned ? ZonedNanosType() : LogicalType(LogicalType::TIMESTAMP_NS));
+  return true;
+}
+
 void RegisterZonedNanosCasts(duckdb::ExtensionLoader& loader) {
   using enum LogicalTypeId;
   const LogicalType& zoned = ZonedNanosType();
@@ -120,6 +144,7 @@ void RegisterZonedNanosCasts(duckdb::ExtensionLoader& loader) {
     RegisterCast<ToCoarser>(loader, zoned, other, other == TIMESTAMP_TZ ? 1 : -1);
   }
   RegisterCast<ToCoarser>(loader, zoned, TIME);
+  RegisterCast<FromOther>(loader, TIMESTAMP_TZ, TIMESTAMP_NS);
   RegisterCast<FromOther>(loader, VARCHAR, zoned);
   RegisterCast<ToWords>(loader, zoned, VARCHAR);
   RegisterCast<ChangeZone<TIMESTAMP, TIMESTAMP_TZ>>(loader, TIMESTAMP_NS, zoned);
