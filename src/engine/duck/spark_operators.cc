@@ -76,8 +76,8 @@ void RegisterSparkOperators(duckdb::DatabaseInstance& database) {
 
   duckdb::ScalarFunction length = loader.GetFunction("octet_length").functions.GetFunctionByOffset(0);
   length.name = "length";
-  // A parameter of type BLOB would make length(NULL) ambiguous.
-  length.arguments = {LogicalType::ANY};
+  // A parameter of type BLOB would make length(NULL) ambiguous. This one costs more than any other.
+  length.arguments = {LogicalType::ANY_PARAMS(LogicalType::BLOB, 1000)};
   length.SetBindCallback(BindLength);
   loader.AddFunctionOverload(length);
 }
