@@ -12,5 +12,6 @@ bool EqualsIgnoreCase(std::string_view a, std::string_view b);
 
 // Two lower-case digits a byte.
 std::string ToHex(std::string_view bytes);
+std::string ToBase64(std::string_view bytes);
 
 }  // namespace lochan

@@ -33,7 +33,9 @@ Argument* Find(CallProcedure& call, std::string_view name) {
 
 // An expression for the name whose parts two expressions give.
 SqlText Qualified(const SqlText& qualifier, const SqlText& name) {
-  const auto quoted = [](const SqlText& part) { return "'`' || replace(" + part + ", '`', '``') || '`'"; };
+  const auto quoted = [](const SqlText& part) {
+    return "'`' || replace(concat(" + part + "), '`', '``') || '`'";
+  };
   return quoted(qualifier) + " || '.' || " + quoted(name);
 }
 

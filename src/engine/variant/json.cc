@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/text.h"
 #include "engine/result.h"
 
 namespace lochan::engine::variant {
@@ -77,23 +78,9 @@ Error NotJson(std::string_view text) {
            .next = "correct it, or use try_parse_json to get NULL"}};
 }
 
-std::string Base64(std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t start = 0; start < bytes.size(); start += 3) {
-    const std::string_view group = bytes.substr(start, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i)
-      bits = bits << 8U | (i < group.size() ? static_cast<std::uint8_t>(group[i]) : 0U);
-    for (std::size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kDigits[(bits >> (18 - (6 * i))) & 63U] : '=';
-  }
-  return text;
-}
-
 void AppendScalar(const Scalar& scalar, std::string& out) {
   if (scalar.type.kind == TypeKind::kBinary) {
-    AppendJsonString(Base64(std::get<std::string>(scalar.value)), out);
+    AppendJsonString(ToBase64(std::get<std::string>(scalar.value)), out);
     return;
   }
   std::string text = ToText(scalar.value, scalar.type);

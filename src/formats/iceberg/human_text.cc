@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace lochan::iceberg {
 namespace {
 
@@ -32,20 +34,6 @@ std::string TimestampText(std::string text) {
   return is_instant ? text + "+00:00" : text;
 }
 
-std::string Base64(std::string_view bytes) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (std::size_t start = 0; start < bytes.size(); start += 3) {
-    const std::string_view group = bytes.substr(start, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < group.size(); ++i)
-      bits |= std::uint32_t{static_cast<std::uint8_t>(group[i])} << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kDigits[(bits >> (18 - 6 * i)) % 64] : '=';
-  }
-  return text;
-}
-
 }  // namespace
 
 std::string HumanText(const Value& value, const PartitionField& field, const Schema& schema) {
@@ -60,7 +48,7 @@ std::string HumanText(const Value& value, const PartitionField& field, const Sch
     case TypeKind::kTimestampNs:
     case TypeKind::kTimestampTzNs: return TimestampText(text);
     case TypeKind::kFixed:
-    case TypeKind::kBinary: return Base64(std::get<std::string>(value));
+    case TypeKind::kBinary: return ToBase64(std::get<std::string>(value));
     default: return text;
   }
 }
