@@ -1,8 +1,8 @@
 """What one small commit to an Iceberg table costs, early and late in the table's life, beside PyIceberg.
 
-The table gets one-row INSERTs. After each hundred, all but the last hundred snapshots expire, which is not timed.
-A figure is the mean of the hundred commits around its number, so it includes one merge of manifests. PyIceberg then
-appends to the same table, with its default settings, and its figure is the median of its commits.
+A table gets one-row INSERTs. After each hundred, all but the last hundred snapshots expire, which is not timed.
+A round times a hundred commits, and so one merge of manifests, on a new table and then on the old one. PyIceberg then
+appends to those same tables, with its default settings.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from engines import lochan
 
 WINDOW = 100
 PEER_COMMITS = 11
+CREATE = "CREATE TABLE t (id BIGINT, note STRING)"
 EXPIRE = f"CALL system.expire_snapshots('t', now(), {WINDOW})"
 
 
@@ -47,19 +48,26 @@ def peer_commit_s(lake: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commits", type=int, default=10_000, help="the number of the late commit")
-    late = parser.parse_args().commits
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        lake = Path(folder)
-        lochan(lake).run(["CREATE TABLE t (id BIGINT, note STRING)"])
-        done = 0
-        means = []
-        for number in (WINDOW, late):
-            last = number + WINDOW // 2
-            means.append(statistics.mean(commit(lake, done + 1, last)[-WINDOW:]))
-            done = last
-            print(f"commit {number}: Lochan {means[-1] * 1e3:.1f} ms, PyIceberg {peer_commit_s(lake) * 1e3:.1f} ms")
-        print(f"late to early: {means[1] / means[0]:.2f}")
-        if lochan(lake).run(["SELECT count(*) FROM t"]).answers != [[[done + 2 * PEER_COMMITS]]]:
+        old = Path(folder, "old")
+        lochan(old).run([CREATE])
+        done = options.commits - WINDOW // 2
+        commit(old, 1, done)
+        early, late = [], []
+        for number in range(options.rounds):
+            new = Path(folder, f"new{number}")
+            lochan(new).run([CREATE])
+            commit(new, 1, WINDOW // 2)
+            early.append(statistics.mean(commit(new, WINDOW // 2 + 1, WINDOW // 2 + WINDOW)))
+            late.append(statistics.mean(commit(old, done + 1, done + WINDOW)))
+            done += WINDOW
+        for number, lake, means in ((WINDOW, new, early), (options.commits, old, late)):
+            ours = f"{statistics.median(means) * 1e3:.1f} ms ({min(means) * 1e3:.1f} to {max(means) * 1e3:.1f})"
+            print(f"commit {number}: Lochan {ours}, PyIceberg {peer_commit_s(lake) * 1e3:.1f} ms")
+        print(f"late to early: {statistics.median(late) / statistics.median(early):.2f}")
+        if lochan(old).run(["SELECT count(*) FROM t"]).answers != [[[done + PEER_COMMITS]]]:
             sys.exit("the table does not have one row for each commit")
 
 

@@ -14,7 +14,7 @@ def test_tpch_answers_equal_duckdbs(tmp_path, table_format):
 
 
 def test_commits_are_all_there():
-    command = [sys.executable, ROOT / "bench/commits.py", "--commits", "200"]
+    command = [sys.executable, ROOT / "bench/commits.py", "--commits", "200", "--rounds", "1"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "commit 200" in done.stdout
