@@ -53,7 +53,7 @@ def test_results_are_sparks(lake):
         ("rollback_to_snapshot('t')", "snapshot_id is missing"),
         ("rollback_to_snapshot('t', NULL)", "may not be NULL"),
         ("cherrypick_snapshot('t', 1, 2)", "not expected"),
-        ("rollback_to_snapshot('t', 1, 2)", "t.\"1\""),
+        ("rollback_to_snapshot('t', 1, 2)", "t.`1` does not exist"),
         ("rollback_to_snapshot('t', 1.5)", "a whole number"),
         ("rollback_to_snapshot('t', table => 't')", "given twice"),
         ("rollback_to_snapshot('t; DROP TABLE t', 1)", "a table's name"),
