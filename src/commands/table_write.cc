@@ -49,6 +49,10 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
+  if (change_.definition) {
+    const TableDefinition* before = operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
+    target_.table->GetFormat().Complete(before, *change_.definition);
+  }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
   OpenWriter();
 }
@@ -62,7 +66,8 @@ void TableWrite::NotePrevious(const Schema& columns) {
 
 void TableWrite::OpenWriter() {
   WriteLayout layout = target_.table->BeginWrite(*target_.snapshot, Definition());
-  keeps_lineage_ = layout.keeps_lineage &= MovesLineage(change_.operation, *target_.snapshot, GetSchema());
+  if (!MovesLineage(change_.operation, *target_.snapshot, GetSchema())) layout.lineage.clear();
+  keeps_lineage_ = !layout.lineage.empty();
   if (layout.merge_on_read.contains(change_.operation)) survivors_ = engine::Survivors::kStay;
   writer_ = context_.engine.NewWriter(Definition(), std::move(layout));
 }

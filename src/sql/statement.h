@@ -395,6 +395,14 @@ struct CallProcedure {
   std::vector<Argument> arguments;
 };
 
+// CONVERT TO DELTA or ICEBERG.
+struct ConvertTable {
+  Name source;
+  std::string format;                                // In lower case.
+  std::vector<ColumnDefinition> partitioning = {};  // Empty if the folders are to tell.
+  bool takes_statistics = true;
+};
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,

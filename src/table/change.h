@@ -41,6 +41,14 @@ struct DeletedRows {
   std::shared_ptr<const PositionSet> positions;
 };
 
+// What a change did to rows, for the table's history.
+struct RowTally {
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+  std::int64_t copied = 0;  // Moved to a new file as they were.
+};
+
 // A change to what only one format has, such as its branches. Only the table that made it can read it.
 class MetadataEdit {
  public:
@@ -58,14 +66,23 @@ struct Change {
   std::vector<DataFile> removed = {};
   // At most one for each file. The file is one of the base, or of `added` with its location for a key.
   std::vector<DeletedRows> deleted = {};
+  // The rows that changed, as the table's change feed keeps them: see WriteLayout::new_feed_location.
+  std::vector<DataFile> feed = {};
   std::shared_ptr<const MetadataEdit> edit = {};
   // With kRestore: the version whose rows come back.
   std::optional<VersionId> restore_to = {};
+  // With kCreate or kReplace: a version of another table of this format, whose files this one takes as its own.
+  std::shared_ptr<const Snapshot> clone_of = {};
   // The rows of this table that the change depends on. Nullopt for a blind append or a change of definition.
   std::optional<Predicate> read = {};
   std::optional<WriterProgress> progress = {};
   // Further entries for the summary of its version.
   Properties summary = {};
+  // For formats whose history tells what each statement was: its counts, its name if `operation` does not say
+  // enough (CONVERT), and its parameters, such as a predicate.
+  RowTally rows = {};
+  std::string statement = {};
+  Properties parameters = {};
 };
 
 }  // namespace lochan

@@ -66,6 +66,8 @@ struct DeleteFile {
   // Of kVector: where it lies in the file.
   std::int64_t offset = 0;
   std::int64_t length = 0;
+  // Of a kVector that the metadata itself holds, and no file: its bytes, as a file would have them.
+  std::string held_bytes = {};
   // Whether all of its records are for one data file.
   bool is_for_one_file = false;
   // Of kEquality: the columns that are compared, dropped ones too. A struct has only its compared fields.

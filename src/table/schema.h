@@ -72,6 +72,26 @@ struct Type {
   bool operator==(const Type&) const;
 };
 
+// A counter that numbers new rows.
+struct Identity {
+  std::int64_t start = 1;
+  std::int64_t step = 1;
+  std::optional<std::int64_t> last = {};  // The furthest value that it has given out.
+  bool takes_given_values = false;
+
+  bool operator==(const Identity&) const = default;
+};
+
+// What a write must do about a field. Expressions are in Spark's SQL, as tables store them; empty for none.
+struct FieldRules {
+  std::string default_sql = {};  // Evaluated by each write, unlike Field::write_default.
+  std::string generated_sql = {};
+  std::string invariant_sql = {};
+  std::optional<Identity> identity = {};
+
+  bool operator==(const FieldRules&) const = default;
+};
+
 struct Field {
   FieldId id{};
   std::string name;
@@ -81,7 +101,11 @@ struct Field {
   // What rows hold that were written before the field was added, and what a write gives it by default.
   std::optional<Cell> initial_default = {};
   std::optional<Cell> write_default = {};
+  FieldRules rules = {};
+  // Its name in data files, in a format that keeps one through renames. Empty if that is `name`.
+  std::string stored_name = {};
 
+  const std::string& StoredName() const { return stored_name.empty() ? name : stored_name; }
   bool operator==(const Field&) const = default;
 };
 

@@ -29,6 +29,10 @@ struct TableDefinition {
   SortOrder sort_order = {};
   // The fields that together identify a row, for engines that upsert. Nothing enforces it.
   std::vector<FieldId> identifier_fields = {};
+  // By name: conditions that every row meets, in Spark's SQL.
+  std::map<std::string, std::string> checks = {};
+  // The fields by which upkeep gathers like rows.
+  std::vector<FieldId> clustering = {};
 
   bool operator==(const TableDefinition&) const = default;
 };

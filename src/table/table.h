@@ -61,8 +61,10 @@ struct WriteLayout {
   std::vector<BloomFilter> bloom_filters = {};
   // The operations that record the rows that they remove, in place of rewriting their files.
   std::set<Operation> merge_on_read = {};
-  // Whether a row that moves to another file takes its lineage along.
-  bool keeps_lineage = false;
+  // The columns in which a row that moves to another file takes its lineage along. Empty if it has none.
+  std::vector<Field> lineage = {};
+  // Like `new_location`, for the files of a change feed. Null if the table keeps none.
+  std::function<std::string(const PartitionValues&)> new_feed_location = {};
 };
 
 // Snapshots that are handed to a table must have come from it.

@@ -27,12 +27,6 @@ constexpr idx_t kAddressFileColumn = 1;
 constexpr idx_t kAddressPositionColumn = 2;
 constexpr idx_t kFirstValueColumn = 3;
 
-// The sink treats lineage as two more columns of the table.
-std::vector<Field> WithLineage(std::vector<Field> columns) {
-  std::ranges::move(LineageColumns(), std::back_inserter(columns));
-  return columns;
-}
-
 // Checks new rows, counts them and passes them on. The lineage that they lack is NULL.
 class InsertConsumer final : public ChunkConsumer {
  public:
@@ -215,7 +209,7 @@ class DuckRowWriter final : public RowWriter {
     const StoredRelation& target = target_->Relation();
     TableDefinition table = definition_;
     std::string columns = "*";
-    if (files_.Layout().keeps_lineage) {
+    if (!files_.Layout().lineage.empty()) {
       table.schema.columns.resize(table.schema.columns.size() - LineageColumns().size());
       columns += fmt::format(", {}, {}", kRowIdColumn, kLastUpdatedColumn);
     }
@@ -240,10 +234,9 @@ class DuckRowWriter final : public RowWriter {
 std::unique_ptr<RowWriter> MakeRowWriter(QueryRunner& runner, ObjectStore& store,
                                          const TableDefinition& definition, WriteLayout layout) {
   TableDefinition written = definition;
-  if (layout.keeps_lineage) {
-    written.schema.columns = WithLineage(definition.schema.columns);
-    layout.columns = WithLineage(std::move(layout.columns));
-  }
+  // The sink treats lineage as two more columns of the table.
+  std::ranges::copy(layout.lineage, std::back_inserter(written.schema.columns));
+  std::ranges::copy(layout.lineage, std::back_inserter(layout.columns));
   std::unique_ptr<RowWriter> writer;
   runner.Call([&] {
     writer = std::make_unique<DuckRowWriter>(runner, store, std::move(written), std::move(layout));

@@ -139,7 +139,7 @@ WriteLayout MakeWriteLayout(const TableMetadata& base, const TableDefinition& de
           .row_group_bytes = PropertyAs(ParseSize, properties, kRowGroupSizeKey),
           .bloom_filters = BloomFiltersOf(properties, definition.schema),
           .merge_on_read = MergeOnReadOperations(properties),
-          .keeps_lineage = VersionFor(base, definition) >= 3};
+          .lineage = VersionFor(base, definition) >= 3 ? LineageColumns() : std::vector<Field>()};
 }
 
 std::string DataFolder(const Properties& properties, const std::string& table_location) {
