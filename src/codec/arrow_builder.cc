@@ -13,7 +13,7 @@ namespace lochan {
 namespace {
 
 // In the order of ArrowBuilder::Kind.
-constexpr std::array kFormats = {"b", "i", "l", "u", "+s", "+l", "+m"};
+constexpr std::array kFormats = {"b", "i", "l", "u", "z", "", "+s", "+l", "+m"};
 
 // The interface takes a struct with no release function for a released one.
 template <typename T>
@@ -30,7 +30,9 @@ struct ArrowBuilder::Export {
       case Kind::kBoolean: buffers.push_back(column.flags_.data()); break;
       case Kind::kInt: buffers.push_back(column.ints_.data()); break;
       case Kind::kLong: buffers.push_back(column.longs_.data()); break;
-      case Kind::kString: buffers.insert(buffers.end(), {column.offsets_.data(), column.text_.data()}); break;
+      case Kind::kString:
+      case Kind::kBinary: buffers.insert(buffers.end(), {column.offsets_.data(), column.text_.data()}); break;
+      case Kind::kFixed: buffers.push_back(column.fixed_.data()); break;
       case Kind::kList:
       case Kind::kMap: buffers.push_back(column.offsets_.data()); break;
       case Kind::kStruct: break;
@@ -40,7 +42,7 @@ struct ArrowBuilder::Export {
       child_schemas.push_back(&exported.schema);
       child_arrays.push_back(&exported.array);
     }
-    schema = {.format = kFormats.at(static_cast<std::size_t>(column.kind_)),
+    schema = {.format = column.format_.c_str(),
               .name = column.name_.c_str(),
               .flags = column.nullable_ ? ARROW_FLAG_NULLABLE : 0,
               .n_children = std::ssize(children),
@@ -64,9 +66,19 @@ struct ArrowBuilder::Export {
 };
 
 ArrowBuilder::ArrowBuilder(std::string name, Kind kind, std::vector<ArrowBuilder> children)
-    : name_(std::move(name)), kind_(kind), children_(std::move(children)) {}
+    : name_(std::move(name)),
+      kind_(kind),
+      format_(kFormats.at(static_cast<std::size_t>(kind))),
+      children_(std::move(children)) {}
 
 ArrowBuilder ArrowBuilder::Primitive(std::string name, Kind kind) { return {std::move(name), kind, {}}; }
+
+ArrowBuilder ArrowBuilder::Fixed(std::string name, std::string format, std::size_t width_bytes) {
+  ArrowBuilder column = Primitive(std::move(name), Kind::kFixed);
+  column.format_ = std::move(format);
+  column.width_bytes_ = width_bytes;
+  return column;
+}
 
 ArrowBuilder ArrowBuilder::Struct(std::string name, std::vector<ArrowBuilder> fields) {
   return {std::move(name), Kind::kStruct, std::move(fields)};
@@ -95,6 +107,7 @@ void ArrowBuilder::AppendNull() {
   if (kind_ == Kind::kBoolean) AppendBit(flags_, false);
   if (kind_ == Kind::kInt) ints_.push_back(0);
   if (kind_ == Kind::kLong) longs_.push_back(0);
+  if (kind_ == Kind::kFixed) fixed_.resize(fixed_.size() + width_bytes_);
   EndValue(false);
 }
 
@@ -109,6 +122,12 @@ void ArrowBuilder::AppendInteger(std::int64_t value) {
   } else {
     longs_.push_back(value);
   }
+  EndValue(true);
+}
+
+void ArrowBuilder::AppendFixed(const void* value) {
+  const auto* bytes = static_cast<const char*>(value);
+  fixed_.insert(fixed_.end(), bytes, bytes + width_bytes_);
   EndValue(true);
 }
 
@@ -137,7 +156,7 @@ void ArrowBuilder::EndValue(bool valid) {
   AppendBit(validity_, valid);
   ++length_;
   if (!valid) ++null_count_;
-  if (kind_ == Kind::kString) {
+  if (kind_ == Kind::kString || kind_ == Kind::kBinary) {
     offsets_.push_back(static_cast<std::int32_t>(text_.size()));
   } else if (kind_ == Kind::kList || kind_ == Kind::kMap) {
     offsets_.push_back(static_cast<std::int32_t>(children_.front().length_));
@@ -155,6 +174,7 @@ void ArrowBuilder::Clear() {
   flags_.clear();
   ints_.clear();
   longs_.clear();
+  fixed_.clear();
   offsets_.resize(1);
   text_.clear();
   for (ArrowBuilder& child : children_) child.Clear();

@@ -16,9 +16,11 @@ namespace lochan {
 // Close.
 class ArrowBuilder {
  public:
-  enum class Kind : std::uint8_t { kBoolean, kInt, kLong, kString, kStruct, kList, kMap };
+  enum class Kind : std::uint8_t { kBoolean, kInt, kLong, kString, kBinary, kFixed, kStruct, kList, kMap };
 
   static ArrowBuilder Primitive(std::string name, Kind kind);
+  // Of any type whose values have one width. `format` is that type as the interface spells it.
+  static ArrowBuilder Fixed(std::string name, std::string format, std::size_t width_bytes);
   static ArrowBuilder Struct(std::string name, std::vector<ArrowBuilder> fields);
   // Its child is "element".
   static ArrowBuilder TextList(std::string name);
@@ -27,10 +29,13 @@ class ArrowBuilder {
 
   std::int64_t Length() const { return length_; }
   ArrowBuilder& Child(std::string_view name);
+  ArrowBuilder& ChildAt(std::size_t position) { return children_.at(position); }
 
   void AppendNull();
   void AppendFlag(bool value);
   void AppendInteger(std::int64_t value);
+  // Takes as many bytes as the column is wide.
+  void AppendFixed(const void* value);
   // Throws kLimit when the column would pass 2 GiB.
   void AppendText(std::string_view value);
   // Ends a struct, whose fields that got no value become null, or a list or map.
@@ -50,6 +55,8 @@ class ArrowBuilder {
 
   std::string name_;
   Kind kind_;
+  std::string format_;
+  std::size_t width_bytes_ = 0;
   bool nullable_ = true;
   std::vector<ArrowBuilder> children_;
   std::int64_t length_ = 0;
@@ -58,6 +65,7 @@ class ArrowBuilder {
   std::vector<std::uint8_t> flags_;
   std::vector<std::int32_t> ints_;
   std::vector<std::int64_t> longs_;
+  std::vector<char> fixed_;
   std::vector<std::int32_t> offsets_ = {0};
   std::string text_;
 };

@@ -47,6 +47,15 @@ ArrowValue ArrowValue::Field(std::string_view name) const {
   return ArrowValue(name);
 }
 
+std::vector<std::pair<std::string_view, ArrowValue>> ArrowValue::Fields() const {
+  Expect(Is("+s"), "a struct");
+  std::vector<std::pair<std::string_view, ArrowValue>> fields;
+  fields.reserve(static_cast<std::size_t>(schema_->n_children));
+  for (std::int64_t i = 0; i < schema_->n_children; ++i)
+    fields.emplace_back(schema_->children[i]->name, Child(i, slot_));
+  return fields;
+}
+
 std::vector<ArrowValue> ArrowValue::Items() const {
   Expect(Is("+l"), "a list");
   return Range();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -17,12 +18,23 @@ class ArrowValue {
   ArrowValue(const ArrowSchema& schema, const ArrowArray& array, std::int64_t row)
       : schema_(&schema), array_(&array), slot_(array.offset + row) {}
 
+  // Its type, as the interface spells it. Empty for a field that its struct lacks.
+  std::string_view Format() const { return schema_ == nullptr ? "" : schema_->format; }
+  // The value of any type that is as wide as T. The caller checks Format and IsNull.
+  template <typename T>
+  T Fixed() const {
+    T value{};
+    std::memcpy(&value, static_cast<const char*>(array_->buffers[1]) + (slot_ * sizeof(T)), sizeof(T));
+    return value;
+  }
+
   bool IsNull() const;
   bool Flag() const;
   std::int64_t Integer() const;
   std::string_view Text() const;
   // Null if this struct lacks the field.
   ArrowValue Field(std::string_view name) const;
+  std::vector<std::pair<std::string_view, ArrowValue>> Fields() const;
   std::vector<ArrowValue> Items() const;
   std::vector<std::pair<std::string_view, ArrowValue>> Entries() const;
 

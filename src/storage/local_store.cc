@@ -305,6 +305,14 @@ class LocalStore final : public ObjectStore {
     });
   }
 
+  void ListFrom(const std::string& folder, std::string_view first_name,
+                const std::function<void(const ObjectInfo&)>& visit) override {
+    ForEachEntry(ToPath(folder), [&](std::string_view name, bool is_folder) {
+      if (is_folder || name < first_name || name.starts_with(kTemporaryPrefix)) return;
+      if (const auto info = Stat(JoinLocation(folder, name))) visit(*info);
+    });
+  }
+
   void Delete(const std::string& location) override {
     const std::string path = ToPath(location);
     if (unlink(path.c_str()) != 0 && !ErrnoMeansAbsent()) Fail("delete the file", path);

@@ -3,8 +3,16 @@
 #include <utility>
 
 #include "base/error.h"
+#include "storage/location.h"
 
 namespace lochan {
+
+void ObjectStore::ListFrom(const std::string& folder, std::string_view first_name,
+                           const std::function<void(const ObjectInfo&)>& visit) {
+  List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) {
+    if (FileName(object.location) >= first_name) visit(object);
+  });
+}
 
 std::string ObjectStore::Read(const std::string& location) {
   std::optional<std::string> bytes = Get(location);

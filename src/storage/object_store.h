@@ -56,6 +56,9 @@ class ObjectStore {
   // Visits the objects in `folder`, in no order, each spelled `folder`/rest. An absent folder is empty.
   virtual void List(const std::string& folder, ListDepth depth,
                     const std::function<void(const ObjectInfo&)>& visit) = 0;
+  // Visits those of the children of `folder` whose names do not sort before `first_name`.
+  virtual void ListFrom(const std::string& folder, std::string_view first_name,
+                        const std::function<void(const ObjectInfo&)>& visit);
   // Deleting what is absent is no error.
   virtual void Delete(const std::string& location) = 0;
   // Removes `folder` and the folders below it, as far as they hold no objects.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
@@ -34,10 +35,17 @@ duckdb::vector<ColumnIndex> WantedFields(const std::string& column, const Logica
                                          const std::vector<std::string>& wanted) {
   duckdb::vector<ColumnIndex> fields;
   if (type.id() != duckdb::LogicalTypeId::STRUCT) return fields;
-  for (idx_t i = 0; i < duckdb::StructType::GetChildCount(type); ++i) {
-    const std::string name = column + "." + duckdb::StructType::GetChildName(type, i);
-    if (std::ranges::find(wanted, name) != wanted.end()) fields.emplace_back(i);
+  std::vector<std::string> names;
+  for (const auto& child : duckdb::StructType::GetChildTypes(type)) names.push_back(column + "." + child.first);
+  std::set<idx_t> positions;
+  for (const std::string_view choices : wanted) {
+    const std::size_t bar = choices.find('|');
+    auto found = std::ranges::find(names, choices.substr(0, bar));
+    if (found == names.end() && bar != std::string_view::npos)
+      found = std::ranges::find(names, choices.substr(bar + 1));
+    if (found != names.end()) positions.insert(static_cast<idx_t>(found - names.begin()));
   }
+  for (const idx_t position : positions) fields.emplace_back(position);
   return fields;
 }
 

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include "base/error.h"
 #include "codec/arrow_reader.h"
+#include "formats/delta/struct_stats.h"
 
 namespace lochan::delta {
 namespace {
@@ -24,9 +24,16 @@ class JsonValue {
   std::int64_t Integer() const { return As<std::int64_t>("an integer"); }
   std::string_view Text() const { return As<std::string_view>("a string"); }
 
-  // A string's content, or any other value as JSON.
-  std::string Display() const {
-    if (!element_ || element_->is_null()) return "";
+  // Nullopt if it is anything else.
+  template <typename T>
+  std::optional<T> If() const {
+    T value{};
+    return element_ && element_->get(value) == simdjson::SUCCESS ? std::optional(value) : std::nullopt;
+  }
+
+  // A string's content, or any other value but null as JSON.
+  std::optional<std::string> Display() const {
+    if (IsNull()) return std::nullopt;
     return element_->is_string() ? std::string(Text()) : simdjson::minify(*element_);
   }
 
@@ -54,8 +61,7 @@ class JsonValue {
  private:
   template <typename T>
   T As(std::string_view type) const {
-    T value{};
-    if (element_ && element_->get(value) == simdjson::SUCCESS) return value;
+    if (const std::optional<T> value = If<T>()) return *value;
     throw Error(ErrorCode::kCorrupt, {.what = fmt::format("field {} should be {}", name_, type)});
   }
 
@@ -148,7 +154,16 @@ RemoveFile ReadRemove(const Node& node) {
   return {.file = ReadLogicalFile(node),
           .deletion_time_ms = OptionalInteger(node.Field("deletionTimestamp")),
           .partition_values = OptionalMap(node.Field("partitionValues")),
-          .size_bytes = OptionalInteger(node.Field("size"))};
+          .size_bytes = OptionalInteger(node.Field("size")),
+          .stats = OptionalText(node.Field("stats")),
+          .tags = OptionalMap(node.Field("tags"))};
+}
+
+template <typename Node>
+ChangeDataFile ReadChangeData(const Node& node) {
+  return {.path = std::string(node.Field("path").Text()),
+          .partition_values = OptionalMap(node.Field("partitionValues")).value_or(TextMap{}),
+          .size_bytes = node.Field("size").Integer()};
 }
 
 template <typename Node>
@@ -180,29 +195,55 @@ void ReadAction(const Node& row, Actions& actions) {
   } else if (const Node domain = row.Field("domainMetadata"); !domain.IsNull()) {
     actions.domains.push_back(ReadDomain(domain));
   } else if (const Node change_data = row.Field("cdc"); !change_data.IsNull()) {
-    actions.change_data_paths.emplace_back(change_data.Field("path").Text());
-  } else if (!row.Field("sidecar").IsNull()) {
-    actions.has_sidecars = true;
+    actions.change_data.push_back(ReadChangeData(change_data));
+  } else if (const Node sidecar = row.Field("sidecar"); !sidecar.IsNull()) {
+    actions.sidecar_paths.emplace_back(sidecar.Field("path").Text());
+  } else if (const Node checkpoint = row.Field("checkpointMetadata"); !checkpoint.IsNull()) {
+    actions.checkpoint_version = checkpoint.Field("version").Integer();
   }
 }
 
-// Any JSON is allowed here, so no type is insisted on but that of our own field.
+TextMap DisplayMap(const JsonValue& node) {
+  TextMap map;
+  if (!node.IsObject()) return map;
+  for (const auto& [name, value] : node.Entries()) map.emplace(name, value.Display());
+  return map;
+}
+
+// Any JSON is allowed here, so no type is insisted on.
 CommitInfo ReadCommitInfo(const JsonValue& node) {
-  CommitInfo info{.operation = node.Field("operation").Display(), .txn_id = node.Field("txnId").Display()};
-  if (const JsonValue metrics = node.Field("operationMetrics"); metrics.IsObject()) {
-    for (const auto& [name, value] : metrics.Entries()) info.metrics.emplace(name, value.Display());
+  return {.timestamp_ms = node.Field("timestamp").If<std::int64_t>().value_or(0),
+          .operation = node.Field("operation").Display().value_or(""),
+          .parameters = DisplayMap(node.Field("operationParameters")),
+          .metrics = DisplayMap(node.Field("operationMetrics")),
+          .read_version = node.Field("readVersion").If<std::int64_t>(),
+          .is_blind_append = node.Field("isBlindAppend").If<bool>(),
+          .txn_id = node.Field("txnId").Display().value_or(""),
+          .action_count = node.Field("lochanActionCount").If<std::int64_t>().value_or(0),
+          .in_commit_timestamp_ms = node.Field("inCommitTimestamp").If<std::int64_t>(),
+          .user_metadata = node.Field("userMetadata").Display(),
+          .tags = DisplayMap(node.Field("tags")),
+          .user_id = node.Field("userId").Display(),
+          .user_name = node.Field("userName").Display(),
+          .cluster_id = node.Field("clusterId").Display(),
+          .isolation_level = node.Field("isolationLevel").Display(),
+          .engine_info = node.Field("engineInfo").Display(),
+          .job = DisplayMap(node.Field("job")),
+          .notebook = DisplayMap(node.Field("notebook"))};
+}
+
+// The value lasts until this thread's next call.
+JsonValue ParseObject(std::string_view text) {
+  thread_local simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  if (parser.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS || !root.is_object()) {
+    throw Error(ErrorCode::kCorrupt, {.what = "the line is cut short or is not a JSON object"});
   }
-  info.action_count = OptionalInteger(node.Field("lochanActionCount")).value_or(0);
-  return info;
+  return {"action", root};
 }
 
 void ReadLine(std::string_view line, Actions& actions) {
-  thread_local simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  if (parser.parse(line.data(), line.size()).get(root) != simdjson::SUCCESS || !root.is_object()) {
-    throw Error(ErrorCode::kCorrupt, {.what = "the line is cut short or is not a JSON object"});
-  }
-  const JsonValue row("action", root);
+  const JsonValue row = ParseObject(line);
   if (const JsonValue info = row.Field("commitInfo"); info.IsObject()) {
     actions.info = ReadCommitInfo(info);
   } else {
@@ -212,17 +253,17 @@ void ReadLine(std::string_view line, Actions& actions) {
 
 bool IsBlank(std::string_view text) { return text.find_first_not_of(" \t\r\n") == std::string_view::npos; }
 
-Error Damaged(std::string_view what, std::string where) {
+}  // namespace
+
+Error DamagedLog(std::string_view what, std::string where, std::string next) {
   return {ErrorCode::kCorrupt,
           {.what = fmt::format("the Delta log is damaged: {}", what),
            .where = std::move(where),
-           .next = "restore this file from a backup"}};
+           .next = std::move(next)}};
 }
 
-}  // namespace
-
 Actions ParseCommit(std::string_view text, const std::string& location) {
-  if (IsBlank(text)) throw Damaged("a commit file is empty", location);
+  if (IsBlank(text)) throw DamagedLog("a commit file is empty", location);
   Actions actions;
   for (std::int64_t line_number = 1; !text.empty(); ++line_number) {
     const std::string_view line = text.substr(0, text.find('\n'));
@@ -230,24 +271,57 @@ Actions ParseCommit(std::string_view text, const std::string& location) {
     try {
       if (!IsBlank(line)) ReadLine(line, actions);
     } catch (const Error& error) {
-      throw Damaged(error.Text().what, fmt::format("{}, line {}", location, line_number));
+      throw DamagedLog(error.Text().what, fmt::format("{}, line {}", location, line_number));
     }
   }
   if (actions.info && actions.Count() < actions.info->action_count) {
-    throw Damaged("a commit file has lost some of its lines", location);
+    throw DamagedLog("a commit file has lost some of its lines", location);
   }
   return actions;
 }
 
-Actions ParseCheckpointBatch(const ArrowSchema& schema, const ArrowArray& batch,
-                             const std::string& location) {
+Actions ParseCheckpointBatch(const ArrowSchema& schema, const ArrowArray& batch, const std::string& location,
+                             const Metadata& metadata) {
   Actions actions;
+  std::optional<StructStatsReader> struct_stats;
   try {
-    for (std::int64_t row = 0; row < batch.length; ++row) ReadAction(ArrowValue(schema, batch, row), actions);
+    for (std::int64_t position = 0; position < batch.length; ++position) {
+      const ArrowValue row(schema, batch, position);
+      const std::size_t adds_before = actions.adds.size();
+      ReadAction(row, actions);
+      if (actions.adds.size() == adds_before || actions.adds.back().stats) continue;
+      const ArrowValue stats = row.Field("add").Field("stats_parsed");
+      if (stats.IsNull()) continue;
+      if (!struct_stats) struct_stats.emplace(metadata);
+      actions.adds.back().stats = struct_stats->Json(stats);
+    }
   } catch (const Error& error) {
-    throw Damaged(error.Text().what, location);
+    throw DamagedLog(error.Text().what, location);
   }
   return actions;
+}
+
+std::optional<Checksum> ParseChecksum(std::string_view text) {
+  try {
+    const JsonValue root = ParseObject(text);
+    Checksum checksum{.files = root.Field("numFiles").Integer(),
+                      .size_bytes = root.Field("tableSizeBytes").Integer(),
+                      .in_commit_timestamp_ms = OptionalInteger(root.Field("inCommitTimestampOpt"))};
+    if (const JsonValue node = root.Field("protocol"); !node.IsNull()) checksum.protocol = ReadProtocol(node);
+    if (const JsonValue node = root.Field("metadata"); !node.IsNull()) checksum.metadata = ReadMetadata(node);
+    return checksum;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::int64_t> ParseLastCheckpoint(std::string_view text) {
+  try {
+    const std::int64_t version = ParseObject(text).Field("version").Integer();
+    return version < 0 ? std::nullopt : std::optional(version);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace lochan::delta

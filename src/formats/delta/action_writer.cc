@@ -24,16 +24,28 @@ void WriteFileFields(const LogicalFile& file, RecordWriter& out) {
 
 void WriteAction(const CommitInfo& info, RecordWriter& out) {
   out.Begin("commitInfo");
+  if (info.in_commit_timestamp_ms) out.Integer("inCommitTimestamp", *info.in_commit_timestamp_ms);
   out.Integer("timestamp", info.timestamp_ms);
   out.Text("operation", info.operation);
   out.Map("operationParameters", info.parameters);
   if (info.read_version) out.Integer("readVersion", *info.read_version);
   out.Text("isolationLevel", "Serializable");
-  out.Flag("isBlindAppend", info.is_blind_append);
+  if (info.is_blind_append) out.Flag("isBlindAppend", *info.is_blind_append);
   out.Map("operationMetrics", info.metrics);
+  if (info.user_metadata) out.Text("userMetadata", *info.user_metadata);
+  if (!info.tags.empty()) out.Map("tags", info.tags);
   out.Text("engineInfo", "Lochan");
   out.Text("txnId", info.txn_id);
   out.Integer("lochanActionCount", info.action_count);
+  out.End();
+}
+
+void WriteAction(const ChangeDataFile& file, RecordWriter& out) {
+  out.Begin("cdc");
+  out.Text("path", file.path);
+  out.Map("partitionValues", file.partition_values);
+  out.Integer("size", file.size_bytes);
+  out.Flag("dataChange", false);
   out.End();
 }
 
@@ -50,6 +62,11 @@ void WriteAction(const Protocol& protocol, RecordWriter& out) {
 
 void WriteAction(const Metadata& metadata, RecordWriter& out) {
   out.Begin("metaData");
+  WriteFields(metadata, out);
+  out.End();
+}
+
+void WriteFields(const Metadata& metadata, RecordWriter& out) {
   out.Text("id", metadata.id);
   if (metadata.name) out.Text("name", *metadata.name);
   if (metadata.description) out.Text("description", *metadata.description);
@@ -61,7 +78,6 @@ void WriteAction(const Metadata& metadata, RecordWriter& out) {
   out.List("partitionColumns", metadata.partition_columns);
   if (metadata.created_time_ms) out.Integer("createdTime", *metadata.created_time_ms);
   out.Map("configuration", metadata.configuration);
-  out.End();
 }
 
 void WriteAction(const Transaction& transaction, RecordWriter& out) {
@@ -82,6 +98,11 @@ void WriteAction(const DomainMetadata& domain, RecordWriter& out) {
 
 void WriteAction(const AddFile& add, RecordWriter& out) {
   out.Begin("add");
+  WriteFields(add, out);
+  out.End();
+}
+
+void WriteFields(const AddFile& add, RecordWriter& out) {
   WriteFileFields(add.file, out);
   out.Map("partitionValues", add.partition_values);
   out.Integer("size", add.size_bytes);
@@ -89,7 +110,6 @@ void WriteAction(const AddFile& add, RecordWriter& out) {
   if (add.stats) out.Text("stats", *add.stats);
   if (add.tags) out.Map("tags", *add.tags);
   if (add.clustering_provider) out.Text("clusteringProvider", *add.clustering_provider);
-  out.End();
 }
 
 void WriteAction(const RemoveFile& remove, RecordWriter& out) {
@@ -99,6 +119,8 @@ void WriteAction(const RemoveFile& remove, RecordWriter& out) {
   out.Flag("extendedFileMetadata", remove.partition_values && remove.size_bytes);
   if (remove.partition_values) out.Map("partitionValues", *remove.partition_values);
   if (remove.size_bytes) out.Integer("size", *remove.size_bytes);
+  if (remove.stats) out.Text("stats", *remove.stats);
+  if (remove.tags) out.Map("tags", *remove.tags);
   out.End();
 }
 
@@ -117,6 +139,7 @@ std::string CommitText(const Actions& actions) {
   for (const DomainMetadata& domain : actions.domains) write_line(domain);
   for (const RemoveFile& remove : actions.removes) write_line(remove);
   for (const AddFile& add : actions.adds) write_line(add);
+  for (const ChangeDataFile& file : actions.change_data) write_line(file);
   return text;
 }
 

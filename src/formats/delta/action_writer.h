@@ -32,6 +32,10 @@ void WriteAction(const DomainMetadata& domain, RecordWriter& out);
 void WriteAction(const AddFile& add, RecordWriter& out);
 void WriteAction(const RemoveFile& remove, RecordWriter& out);
 
+// The same without the enclosing field, for a caller that names it otherwise or adds to it.
+void WriteFields(const Metadata& metadata, RecordWriter& out);
+void WriteFields(const AddFile& add, RecordWriter& out);
+
 // The text of a commit file. Throws kBadValue for text that is not UTF-8.
 std::string CommitText(const Actions& actions);
 

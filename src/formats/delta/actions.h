@@ -1,10 +1,12 @@
 // The actions of a Delta log, as plain values. Names follow "Actions" in the protocol.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace lochan::delta {
@@ -18,6 +20,9 @@ struct Protocol {
   std::optional<std::vector<std::string>> reader_features = {};
   std::optional<std::vector<std::string>> writer_features = {};
 
+  bool ListsForWriters(std::string_view feature) const {
+    return writer_features && std::ranges::find(*writer_features, feature) != writer_features->end();
+  }
   bool operator==(const Protocol&) const = default;
 };
 
@@ -73,8 +78,18 @@ struct RemoveFile {
   std::optional<std::int64_t> deletion_time_ms = {};
   std::optional<TextMap> partition_values = {};
   std::optional<std::int64_t> size_bytes = {};
+  std::optional<std::string> stats = {};
+  std::optional<TextMap> tags = {};
 
   bool operator==(const RemoveFile&) const = default;
+};
+
+struct ChangeDataFile {
+  std::string path;
+  TextMap partition_values = {};
+  std::int64_t size_bytes = 0;
+
+  bool operator==(const ChangeDataFile&) const = default;
 };
 
 struct Transaction {
@@ -93,21 +108,41 @@ struct DomainMetadata {
   bool operator==(const DomainMetadata&) const = default;
 };
 
-// The protocol leaves this action's content open; these are Spark's fields. Only `operation`, `metrics`,
-// `txn_id` and `action_count` are read back.
+// The protocol leaves this action's content open; these are Spark's fields. Where text is expected, any other
+// JSON is read as its text.
 struct CommitInfo {
   std::int64_t timestamp_ms = 0;
   std::string operation = {};
   TextMap parameters = {};
   TextMap metrics = {};
   std::optional<std::int64_t> read_version = {};
-  bool is_blind_append = false;
+  std::optional<bool> is_blind_append = {};
   std::string txn_id = {};
   // Our own field: how many actions follow. It shows up a file that was cut between two lines.
   std::int64_t action_count = 0;
+  std::optional<std::int64_t> in_commit_timestamp_ms = {};
+  std::optional<std::string> user_metadata = {};
+  TextMap tags = {};
+  // Read, but not written from here.
+  std::optional<std::string> user_id = {};
+  std::optional<std::string> user_name = {};
+  std::optional<std::string> cluster_id = {};
+  std::optional<std::string> isolation_level = {};
+  std::optional<std::string> engine_info = {};
+  TextMap job = {};
+  TextMap notebook = {};
 };
 
-// The content of one commit, or of a stretch of a checkpoint. Order within it means nothing.
+// What a version's checksum file says of it. Early writers recorded only the totals.
+struct Checksum {
+  std::int64_t files = 0;
+  std::int64_t size_bytes = 0;
+  std::optional<Protocol> protocol = {};
+  std::optional<Metadata> metadata = {};
+  std::optional<std::int64_t> in_commit_timestamp_ms = {};
+};
+
+// The content of a commit, a compaction file, or a stretch of a checkpoint. Order within it means nothing.
 struct Actions {
   std::optional<CommitInfo> info = {};
   std::optional<Protocol> protocol = {};
@@ -116,13 +151,15 @@ struct Actions {
   std::vector<DomainMetadata> domains = {};
   std::vector<RemoveFile> removes = {};
   std::vector<AddFile> adds = {};
-  std::vector<std::string> change_data_paths = {};
-  bool has_sidecars = false;
+  std::vector<ChangeDataFile> change_data = {};
+  // Of a V2 checkpoint.
+  std::optional<std::int64_t> checkpoint_version = {};
+  std::vector<std::string> sidecar_paths = {};
 
   // Without `info`.
   std::int64_t Count() const {
     return (protocol ? 1 : 0) + (metadata ? 1 : 0) + std::ssize(transactions) + std::ssize(domains) +
-           std::ssize(removes) + std::ssize(adds) + std::ssize(change_data_paths);
+           std::ssize(removes) + std::ssize(adds) + std::ssize(change_data);
   }
 };
 

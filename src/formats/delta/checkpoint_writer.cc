@@ -1,66 +1,90 @@
 #include "formats/delta/checkpoint_writer.h"
 
+#include <optional>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "base/error.h"
 #include "codec/arrow_builder.h"
+#include "formats/delta/action_reader.h"
 #include "formats/delta/action_writer.h"
 #include "formats/delta/json_writer.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
+#include "formats/delta/struct_stats.h"
 #include "storage/location.h"
 
 namespace lochan::delta {
 namespace {
 
+using Columns = std::vector<ArrowBuilder>;
+
 constexpr std::int64_t kBatchRows = 2048;
 
-ArrowBuilder CheckpointColumns() {
-  using Kind = ArrowBuilder::Kind;
-  const auto flag = [](const char* name) { return ArrowBuilder::Primitive(name, Kind::kBoolean); };
-  const auto int32 = [](const char* name) { return ArrowBuilder::Primitive(name, Kind::kInt); };
-  const auto int64 = [](const char* name) { return ArrowBuilder::Primitive(name, Kind::kLong); };
-  const auto text = [](const char* name) { return ArrowBuilder::Primitive(name, Kind::kString); };
-  const auto record = ArrowBuilder::Struct;
-  const auto list = ArrowBuilder::TextList;
-  const auto map = ArrowBuilder::TextMap;
-  const ArrowBuilder vector =
-      record("deletionVector", {text("storageType"), text("pathOrInlineDv"), int32("offset"),
-                                int32("sizeInBytes"), int64("cardinality")});
-  return record(
-      "", {record("txn", {text("appId"), int64("version"), int64("lastUpdated")}),
-           record("add", {text("path"), map("partitionValues"), int64("size"), int64("modificationTime"),
-                          flag("dataChange"), text("stats"), map("tags"), vector, int64("baseRowId"),
-                          int64("defaultRowCommitVersion"), text("clusteringProvider")}),
-           record("remove", {text("path"), int64("deletionTimestamp"), flag("dataChange"),
-                             flag("extendedFileMetadata"), map("partitionValues"), int64("size"), vector,
-                             int64("baseRowId"), int64("defaultRowCommitVersion")}),
-           record("metaData", {text("id"), text("name"), text("description"),
-                               record("format", {text("provider"), map("options")}), text("schemaString"),
-                               list("partitionColumns"), int64("createdTime"), map("configuration")}),
-           record("protocol", {int32("minReaderVersion"), int32("minWriterVersion"), list("readerFeatures"),
-                               list("writerFeatures")}),
-           record("domainMetadata", {text("domain"), text("configuration"), flag("removed")})});
+ArrowBuilder Flag(const char* name) { return ArrowBuilder::Primitive(name, ArrowBuilder::Kind::kBoolean); }
+ArrowBuilder Int(const char* name) { return ArrowBuilder::Primitive(name, ArrowBuilder::Kind::kInt); }
+ArrowBuilder Long(const char* name) { return ArrowBuilder::Primitive(name, ArrowBuilder::Kind::kLong); }
+ArrowBuilder Text(const char* name) { return ArrowBuilder::Primitive(name, ArrowBuilder::Kind::kString); }
+ArrowBuilder List(const char* name) { return ArrowBuilder::TextList(name); }
+ArrowBuilder Map(const char* name) { return ArrowBuilder::TextMap(name); }
+ArrowBuilder Record(const char* name, Columns fields) { return ArrowBuilder::Struct(name, std::move(fields)); }
+
+Columns Join(Columns first, const Columns& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// `stats` are the fields of `add` that the table's properties choose.
+Columns FileColumns(const Columns& stats) {
+  const Columns shared = {
+      Text("path"),
+      Map("partitionValues"),
+      Long("size"),
+      Flag("dataChange"),
+      Record("deletionVector", {Text("storageType"), Text("pathOrInlineDv"), Int("offset"), Int("sizeInBytes"),
+                                Long("cardinality")}),
+      Long("baseRowId"),
+      Long("defaultRowCommitVersion")};
+  const Columns add = Join(shared, {Long("modificationTime"), Map("tags"), Text("clusteringProvider")});
+  return {Record("add", Join(add, stats)),
+          Record("remove", Join(shared, {Long("deletionTimestamp"), Flag("extendedFileMetadata")}))};
+}
+
+Columns HeaderColumns() {
+  return {Record("txn", {Text("appId"), Long("version"), Long("lastUpdated")}),
+          Record("metaData", {Text("id"), Text("name"), Text("description"),
+                              Record("format", {Text("provider"), Map("options")}), Text("schemaString"),
+                              List("partitionColumns"), Long("createdTime"), Map("configuration")}),
+          Record("protocol", {Int("minReaderVersion"), Int("minWriterVersion"), List("readerFeatures"),
+                              List("writerFeatures")}),
+          Record("domainMetadata", {Text("domain"), Text("configuration"), Flag("removed")})};
+}
+
+Columns V2Columns() {
+  return {Record("checkpointMetadata", {Long("version"), Map("tags")}),
+          Record("sidecar", {Text("path"), Long("sizeInBytes"), Long("modificationTime"), Map("tags")})};
 }
 
 // Makes a row of each action, and hands the rows on in batches.
 class RowWriter final : public RecordWriter {
  public:
-  explicit RowWriter(const BatchVisitor& write) : write_(write) {}
+  RowWriter(const Columns& columns, const BatchVisitor& write) : write_(write), rows_(Record("", columns)) {}
 
   template <typename Action>
   void Add(const Action& action) {
-    if (rows_.Length() == kBatchRows) rows_.Flush(write_);
     WriteAction(action, *this);
-    rows_.Close();
-    ++count_;
+    EndRow();
+  }
+
+  // For an action whose fields `fill` writes, here or straight to the action's column.
+  void Add(std::string_view name, const std::function<void(ArrowBuilder&)>& fill) {
+    Begin(name);
+    fill(*open_.back());
+    End();
+    EndRow();
   }
 
   // Returns the number of rows.
   std::int64_t Finish() {
-    rows_.Flush(write_);
+    if (rows_.Length() > 0 || count_ == 0) rows_.Flush(write_);
     return count_;
   }
 
@@ -95,52 +119,128 @@ class RowWriter final : public RecordWriter {
  private:
   ArrowBuilder& Column(std::string_view name) { return (open_.empty() ? rows_ : *open_.back()).Child(name); }
 
+  void EndRow() {
+    rows_.Close();
+    ++count_;
+    if (rows_.Length() == kBatchRows) rows_.Flush(write_);
+  }
+
   const BatchVisitor& write_;
-  ArrowBuilder rows_ = CheckpointColumns();
+  ArrowBuilder rows_;
   std::vector<ArrowBuilder*> open_;
   std::int64_t count_ = 0;
 };
 
-std::int64_t WriteRows(const LogState& state, std::int64_t expired_before_ms, const BatchVisitor& write) {
-  RowWriter rows(write);
-  const auto add_file_action = [&](auto action) {
-    action.file.data_change = false;
-    rows.Add(action);
-  };
-  rows.Add(state.GetProtocol());
-  rows.Add(state.GetMetadata());
-  for (const auto& [app_id, transaction] : state.Transactions()) rows.Add(transaction);
-  for (const auto& [name, domain] : state.Domains()) rows.Add(domain);
-  state.VisitLiveFiles(AddFields::kAll, add_file_action);
-  state.VisitTombstones([&](const RemoveFile& remove) {
-    if (remove.deletion_time_ms >= expired_before_ms) add_file_action(remove);
-  });
-  return rows.Finish();
-}
+class CheckpointWriter {
+ public:
+  CheckpointWriter(const LogState& state, const Services& services)
+      : state_(state),
+        services_(services),
+        settings_(ReadCheckpointSettings(state.GetMetadata().configuration)),
+        now_ms_(services.clock.NowMs()) {
+    Columns stats;
+    if (settings_.stats_as_json) stats.push_back(Text("stats"));
+    if (settings_.stats_as_struct) stats = Join(stats, struct_stats_.emplace(state.GetMetadata()).Columns());
+    file_columns_ = FileColumns(stats);
+  }
+
+  void Write() {
+    const std::string& table = state_.TableLocation();
+    const std::string location = CheckpointLocation(table, state_.Version());
+    const Columns columns = Join(HeaderColumns(), file_columns_);
+    if (settings_.is_v2 && state_.GetProtocol().ListsForWriters("v2Checkpoint")) {
+      const ObjectInfo sidecar =
+          WriteFile(JoinLocation(SidecarFolder(table), services_.ids.NewUuid() + ".parquet"), file_columns_,
+                    [&](RowWriter& rows) { AddFiles(rows); });
+      WriteFile(location, Join(columns, V2Columns()), [&](RowWriter& rows) {
+        AddV2Actions(sidecar, rows);
+        AddHeader(rows);
+      });
+    } else {
+      WriteFile(location, columns, [&](RowWriter& rows) {
+        AddHeader(rows);
+        AddFiles(rows);
+      });
+    }
+    JsonWriter pointer;
+    pointer.Integer("version", state_.Version());
+    pointer.Integer("size", actions_);
+    pointer.Integer("sizeInBytes", size_bytes_);
+    pointer.Integer("numOfAddFiles", adds_);
+    services_.store.Put(LastCheckpointLocation(table), pointer.Finish(), PutMode::kOverwrite);
+  }
+
+ private:
+  ObjectInfo WriteFile(const std::string& location, const Columns& columns,
+                       const std::function<void(RowWriter&)>& fill) {
+    services_.parquet.Write(location, {}, [&](const BatchVisitor& write) {
+      RowWriter rows(columns, write);
+      fill(rows);
+      actions_ += rows.Finish();
+    });
+    const std::optional<ObjectInfo> file = services_.store.Stat(location);
+    if (!file) throw DamagedLog("a checkpoint was deleted as it was written", location, "");
+    size_bytes_ += file->size_bytes;
+    return *file;
+  }
+
+  void AddV2Actions(const ObjectInfo& sidecar, RowWriter& rows) const {
+    rows.Add("checkpointMetadata", [&](ArrowBuilder&) { rows.Integer("version", state_.Version()); });
+    rows.Add("sidecar", [&](ArrowBuilder&) {
+      rows.Text("path", FileName(sidecar.location));
+      rows.Integer("sizeInBytes", sidecar.size_bytes);
+      rows.Integer("modificationTime", sidecar.modified_ms);
+    });
+  }
+
+  void AddHeader(RowWriter& rows) const {
+    rows.Add(state_.GetProtocol());
+    rows.Add(state_.GetMetadata());
+    const std::optional<std::int64_t>& retention_ms = settings_.transaction_retention_ms;
+    for (const auto& [app_id, transaction] : state_.Transactions()) {
+      // One of unknown age stays: forgetting it could let a batch in twice.
+      const std::optional<std::int64_t>& updated_ms = transaction.last_updated_ms;
+      if (!retention_ms || !updated_ms || *updated_ms > now_ms_ - *retention_ms) rows.Add(transaction);
+    }
+    for (const auto& [name, domain] : state_.Domains()) rows.Add(domain);
+  }
+
+  void AddFiles(RowWriter& rows) {
+    state_.VisitLiveFiles(AddFields::kAll, [&](AddFile add) {
+      ++adds_;
+      add.file.data_change = false;
+      rows.Add("add", [&](ArrowBuilder& column) {
+        if (struct_stats_) struct_stats_->Append(add, column);
+        if (!settings_.stats_as_json) add.stats.reset();
+        WriteFields(add, rows);
+      });
+    });
+    const std::int64_t expired_before_ms =
+        now_ms_ - ReadSettings(state_.GetMetadata().configuration).tombstone_retention_ms;
+    state_.VisitTombstones([&](RemoveFile remove) {
+      if (remove.deletion_time_ms < expired_before_ms) return;
+      remove.file.data_change = false;
+      remove.stats.reset();
+      remove.tags.reset();
+      rows.Add(remove);
+    });
+  }
+
+  const LogState& state_;
+  const Services& services_;
+  CheckpointSettings settings_;
+  std::int64_t now_ms_;
+  std::optional<StructStatsWriter> struct_stats_;
+  Columns file_columns_;
+  std::int64_t actions_ = 0;
+  std::int64_t adds_ = 0;
+  std::int64_t size_bytes_ = 0;
+};
 
 }  // namespace
 
 void WriteCheckpoint(const LogState& state, const Services& services) {
-  const std::string& table = state.TableLocation();
-  const TextMap& configuration = state.GetMetadata().configuration;
-  if (const auto property = StructStatsProperty(configuration)) {
-    throw Error(
-        ErrorCode::kUnsupported,
-        {.what = fmt::format("no checkpoint was written: Lochan does not support this table's {}", *property),
-         .where = table,
-         .next = "unset the property, or let another engine write the checkpoints"});
-  }
-  const std::int64_t expired_before_ms =
-      services.clock.NowMs() - ReadSettings(configuration).tombstone_retention_ms;
-  std::int64_t rows = 0;
-  services.parquet.Write(CheckpointLocation(table, state.Version()), {}, [&](const BatchVisitor& write) {
-    rows = WriteRows(state, expired_before_ms, write);
-  });
-  JsonWriter pointer;
-  pointer.Integer("version", state.Version());
-  pointer.Integer("size", rows);
-  services.store.Put(JoinLocation(LogFolder(table), "_last_checkpoint"), pointer.Finish(),
-                     PutMode::kOverwrite);
+  CheckpointWriter(state, services).Write();
 }
 
 }  // namespace lochan::delta

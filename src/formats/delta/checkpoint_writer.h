@@ -1,4 +1,4 @@
-// Writes a classic checkpoint of one part, by "Checkpoint Schema" in the protocol.
+// Writes a checkpoint, by "Checkpoints" and "Checkpoint Schema" in the protocol.
 #pragma once
 
 #include "formats/delta/log_state.h"
@@ -6,8 +6,8 @@
 
 namespace lochan::delta {
 
-// Streams all of `state` to its checkpoint, then points `_last_checkpoint` at that. Throws kUnsupported if
-// the table asks for a kind of checkpoint that we cannot write.
+// Streams all of `state` to its checkpoint, then points `_last_checkpoint` at that. A V2 checkpoint has one
+// sidecar, and the classic name, by which readers that lack the feature learn that they need it.
 void WriteCheckpoint(const LogState& state, const Services& services);
 
 }  // namespace lochan::delta

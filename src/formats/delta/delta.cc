@@ -24,10 +24,9 @@ Type DeltaFormat::StoredType(const Type& primitive) const {
 bool DeltaFormat::AllowsName(std::string_view name) const { return IsPlainName(name); }
 
 std::shared_ptr<Table> DeltaFormat::OpenByPath(const std::string& location) const {
-  const Log log(services_, NormalizeLocation(location));
-  const LogListing listing = log.List();
-  if (!listing.latest) return nullptr;
-  const auto latest = std::make_shared<DeltaSnapshot>(log.Load(listing, *listing.latest));
+  std::optional<LogPosition> position = Log(services_, NormalizeLocation(location)).LoadLatest();
+  if (!position) return nullptr;
+  const auto latest = std::make_shared<DeltaSnapshot>(*std::move(position));
   return std::make_shared<DeltaTable>(*this, services_, latest->State().GetMetadata().id, latest);
 }
 

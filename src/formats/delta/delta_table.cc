@@ -41,9 +41,7 @@ std::shared_ptr<const DeltaSnapshot> DeltaTable::Refresh() {
   const std::scoped_lock lock(mutex_);
   LogPosition position = latest_->Position();
   if (!log_.Advance(position)) {
-    const LogListing listing = log_.List();
-    position =
-        listing.latest ? log_.Load(listing, *listing.latest) : LogPosition{.state = LogState(Location())};
+    position = log_.LoadLatest().value_or(LogPosition{.state = LogState(Location())});
   } else if (position.state.Version() == latest_->State().Version()) {
     return latest_;
   }
@@ -60,21 +58,12 @@ std::shared_ptr<const DeltaSnapshot> DeltaTable::Refresh() {
 std::shared_ptr<const Snapshot> DeltaTable::AtVersion(VersionId version) {
   auto latest = Refresh();
   if (latest->Version() == version) return latest;
-  const KeptVersions versions(log_, latest->State().Version());
+  const KeptVersions versions(log_, latest->State());
   return std::make_shared<DeltaSnapshot>(versions.Load(static_cast<std::int64_t>(version)));
 }
 
 std::shared_ptr<const Snapshot> DeltaTable::AtTime(std::int64_t time_ms) {
-  const auto latest = Refresh();
-  if (PropertyWord(latest->State().GetMetadata().configuration, "delta.enableInCommitTimestamps") == "true") {
-    throw Error(
-        ErrorCode::kUnsupported,
-        {.what =
-             "the table's commit times need the Delta feature inCommitTimestamp, which Lochan cannot read",
-         .where = Location(),
-         .next = "use VERSION AS OF"});
-  }
-  const KeptVersions versions(log_, latest->State().Version());
+  const KeptVersions versions = Versions();
   return std::make_shared<DeltaSnapshot>(versions.Load(versions.VersionAt(time_ms)));
 }
 

@@ -38,7 +38,7 @@ class DeltaTable final : public Table {
 
  private:
   std::shared_ptr<const DeltaSnapshot> Refresh();
-  KeptVersions Versions() { return {log_, Refresh()->State().Version()}; }
+  KeptVersions Versions() { return {log_, Refresh()->State()}; }
   void CheckWritable(const DeltaSnapshot& base) const;
 
   const Format& format_;

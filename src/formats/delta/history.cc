@@ -7,8 +7,9 @@
 #include <fmt/format.h>
 
 #include "formats/delta/commit_info.h"
+#include "formats/delta/commit_times.h"
 #include "formats/delta/paths.h"
-#include "formats/delta/protocol.h"
+#include "formats/delta/vectors.h"
 
 namespace lochan::delta {
 namespace {
@@ -20,13 +21,17 @@ std::string InstantText(std::int64_t time_ms) {
 
 }  // namespace
 
-KeptVersions::KeptVersions(const Log& log, std::int64_t latest)
-    : log_(log), listing_(log.List()), earliest_(listing_.EarliestBefore(latest)), latest_(latest) {}
+KeptVersions::KeptVersions(const Log& log, const LogState& latest)
+    : log_(log),
+      listing_(log.List()),
+      earliest_(listing_.EarliestBefore(latest.Version())),
+      latest_(latest.Version()),
+      first_stamped_(FirstStampedVersion(latest).value_or(latest_ + 1)) {}
 
 LogPosition KeptVersions::Load(std::int64_t version) const {
   // A version from before a cleaned stretch of the log may still have all that it needs.
   const bool has_start =
-      listing_.commits.contains(0) || listing_.first_v2_checkpoint.value_or(latest_ + 1) <= version ||
+      listing_.commits.contains(0) ||
       std::ranges::any_of(listing_.checkpoints, [&](const auto& files) { return files.version <= version; });
   if (version < 0 || version > latest_ || !has_start) {
     throw Error(ErrorCode::kNotFound,
@@ -38,23 +43,46 @@ LogPosition KeptVersions::Load(std::int64_t version) const {
 }
 
 std::int64_t KeptVersions::VersionAt(std::int64_t time_ms) const {
-  const auto times = CommitTimesMs();
   std::optional<std::int64_t> found;
-  for (const auto& [version, committed_ms] : times) {
-    if (committed_ms <= time_ms) found = version;
+  std::optional<std::int64_t> earliest_ms;
+  std::vector<std::int64_t> stamped;
+  for (const auto& [version, file_ms] : KeptFileTimesMs()) {
+    if (version >= first_stamped_) {
+      stamped.push_back(version);
+      continue;
+    }
+    if (!earliest_ms) earliest_ms = file_ms;
+    if (file_ms <= time_ms) found = version;
   }
+  const auto later = std::ranges::partition_point(
+      stamped, [&](std::int64_t version) { return ReadStampMs(version) <= time_ms; });
+  if (later != stamped.begin()) return *std::prev(later);
   if (found) return *found;
-  throw Error(
-      ErrorCode::kNotFound,
-      {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
-       .where = log_.TableLocation(),
-       .next = times.empty() ? "" : "its earliest version is of " + InstantText(times.begin()->second)});
+  if (!stamped.empty()) {
+    const std::int64_t stamp_ms = ReadStampMs(stamped.front());
+    earliest_ms = std::min(stamp_ms, earliest_ms.value_or(stamp_ms));
+  }
+  throw Error(ErrorCode::kNotFound,
+              {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
+               .where = log_.TableLocation(),
+               .next = earliest_ms ? "its earliest version is of " + InstantText(*earliest_ms) : ""});
+}
+
+std::map<std::int64_t, std::int64_t> KeptVersions::CommitTimesMs() const {
+  auto times = KeptFileTimesMs();
+  for (auto& [version, time_ms] : times) {
+    if (version >= first_stamped_) time_ms = ReadStampMs(version);
+  }
+  return times;
 }
 
 std::vector<VersionInfo> KeptVersions::Describe() const {
   std::vector<VersionInfo> versions;
-  for (const auto& [version, committed_ms] : CommitTimesMs()) {
-    versions.push_back(DescribeVersion(version, committed_ms, *log_.ReadCommit(version)));
+  for (const auto& [version, file_ms] : KeptFileTimesMs()) {
+    const auto commit = log_.ReadCommit(version);
+    const std::int64_t committed_ms =
+        version >= first_stamped_ ? StampMs(log_.TableLocation(), version, *commit) : file_ms;
+    versions.push_back(DescribeVersion(version, committed_ms, *commit));
   }
   return versions;
 }
@@ -62,25 +90,26 @@ std::vector<VersionInfo> KeptVersions::Describe() const {
 void KeptVersions::VisitDataFiles(const std::function<void(const std::string& location)>& visit) const {
   const std::string& table = log_.TableLocation();
   const auto visit_add = [&](const AddFile& add) {
-    if (add.file.deletion_vector) throw UnsupportedFeature("deletionVectors", Access::kRead).At(table);
     visit(ResolvePath(table, add.file.path));
+    if (!add.file.deletion_vector) return;
+    if (const auto location = VectorLocation(table, *add.file.deletion_vector)) visit(*location);
   };
   log_.Load(listing_, earliest_).state.VisitLiveFiles(AddFields::kBasic, visit_add);
   for (const auto& [version, file] : listing_.commits) {
     const auto commit = log_.ReadCommit(version);
     std::ranges::for_each(commit->adds, visit_add);
-    for (const std::string& path : commit->change_data_paths) visit(ResolvePath(table, path));
+    for (const ChangeDataFile& changes : commit->change_data) visit(ResolvePath(table, changes.path));
   }
 }
 
-std::map<std::int64_t, std::int64_t> KeptVersions::CommitTimesMs() const {
-  std::map<std::int64_t, std::int64_t> times;
-  std::int64_t time_ms = std::numeric_limits<std::int64_t>::min();
-  for (const auto& [version, file] : listing_.commits) {
-    time_ms = std::max(time_ms + 1, file.modified_ms);
-    if (version >= earliest_ && version <= latest_) times.emplace(version, time_ms);
-  }
+std::map<std::int64_t, std::int64_t> KeptVersions::KeptFileTimesMs() const {
+  auto times = FileTimesMs(listing_);
+  std::erase_if(times, [&](const auto& entry) { return entry.first < earliest_ || entry.first > latest_; });
   return times;
+}
+
+std::int64_t KeptVersions::ReadStampMs(std::int64_t version) const {
+  return StampMs(log_.TableLocation(), version, *log_.ReadCommit(version));
 }
 
 }  // namespace lochan::delta

@@ -15,23 +15,27 @@ namespace lochan::delta {
 class KeptVersions {
  public:
   // `latest` was found before this call, so the listing cannot miss a commit up to it.
-  KeptVersions(const Log& log, std::int64_t latest);
+  KeptVersions(const Log& log, const LogState& latest);
 
   // These two throw kNotFound, naming what was asked for and what there is.
   LogPosition Load(std::int64_t version) const;
   std::int64_t VersionAt(std::int64_t time_ms) const;
 
+  // By version. Reads the commits that record their own time.
+  std::map<std::int64_t, std::int64_t> CommitTimesMs() const;
   std::vector<VersionInfo> Describe() const;
+  // Deletion vectors and change data too. A file may be visited more than once.
   void VisitDataFiles(const std::function<void(const std::string& location)>& visit) const;
 
  private:
-  // By version: each commit file's modification time, made to rise strictly as Spark does.
-  std::map<std::int64_t, std::int64_t> CommitTimesMs() const;
+  std::map<std::int64_t, std::int64_t> KeptFileTimesMs() const;
+  std::int64_t ReadStampMs(std::int64_t version) const;
 
   const Log& log_;
   LogListing listing_;
   std::int64_t earliest_;
   std::int64_t latest_;
+  std::int64_t first_stamped_;  // Past `latest_` if the table has no in-commit timestamps.
 };
 
 }  // namespace lochan::delta

@@ -1,13 +1,14 @@
 #include "formats/delta/log.h"
 
 #include <algorithm>
-#include <optional>
+#include <ranges>
 
 #include <fmt/format.h>
 
 #include "formats/delta/action_reader.h"
+#include "formats/delta/checksum.h"
 #include "formats/delta/paths.h"
-#include "formats/delta/protocol.h"
+#include "storage/location.h"
 
 namespace lochan::delta {
 namespace {
@@ -37,39 +38,43 @@ std::shared_ptr<const Actions> Log::ReadCommit(std::int64_t version) const {
 }
 
 LogPosition Log::Load(const LogListing& listing, std::int64_t version) const {
-  LogPosition position{.state = LogState(table_)};
-  // Why a checkpoint was passed over: the cause to report if the commits cannot stand in for it.
-  std::optional<Error> obstacle;
-  for (const CheckpointFiles& files : listing.checkpoints) {
-    if (files.version > version) continue;
-    try {
-      position = LoadCheckpoint(listing, files);
-      break;
-    } catch (const Error& error) {
-      if (!IsAbsentOrDamaged(error) && error.Code() != ErrorCode::kUnsupported) throw;
-      if (!obstacle) obstacle = error;
-    }
+  return Replay(FindStart(listing, version), listing, version);
+}
+
+std::optional<LogPosition> Log::LoadLatest() const {
+  // Only a hint: it may be stale or torn, and only a listing shows a gap in the versions.
+  const std::string pointer = LastCheckpointLocation(table_);
+  const std::optional<std::int64_t> hint = ParseLastCheckpoint(services_.store.Get(pointer).value_or(""));
+  if (hint) {
+    const LogListing recent = ListLog(services_.store, table_, *hint);
+    Start start = FindStart(recent, recent.latest.value_or(0));
+    if (start.position.state.GetCheckpoint() != nullptr) return Replay(std::move(start), recent, *recent.latest);
   }
-  while (position.state.Version() < version) {
-    if (ApplyNext(position)) continue;
-    if (obstacle) throw Error(*obstacle);
-    if (listing.first_v2_checkpoint) throw UnsupportedFeature("v2Checkpoint", Access::kRead).At(table_);
-    throw MissingCommit(position.state.Version() + 1);
+  const LogListing listing = List();
+  if (!listing.latest) return std::nullopt;
+  // A pointer that is further off says more about itself than about the log.
+  if (hint && *hint - 1 == *listing.latest) {
+    throw DamagedLog(fmt::format("the commit of version {} is missing", *hint), CommitLocation(table_, *hint),
+                     fmt::format("restore this file from a backup; if it never existed, delete {}", pointer));
   }
-  return position;
+  return Load(listing, *listing.latest);
 }
 
 bool Log::Advance(LogPosition& position) const {
   if (!StillHolds(position)) return false;
-  const LogState& state = position.state;
+  LogState& state = position.state;
+  const std::int64_t before = state.Version();
   while (ApplyNext(position)) {
     if (state.Commits().size() % kCommitsBetweenLoads == 0) return false;
   }
-  // A commit beyond the next shows a gap, or a race. Another engine may also have cleaned our checkpoint
-  // away.
-  if (services_.store.Stat(CommitLocation(table_, state.Version() + 2))) return false;
+  // A file beyond the next commit shows a gap, or a race. Our checkpoint may also have been cleaned away.
+  ObjectStore& store = services_.store;
+  if (store.Stat(CommitLocation(table_, state.Version() + 2))) return false;
+  if (store.Stat(ChecksumLocation(table_, state.Version() + 1))) return false;
   const Checkpoint* checkpoint = state.GetCheckpoint();
-  return checkpoint == nullptr || services_.store.Stat(checkpoint->FirstPart().location);
+  if (checkpoint != nullptr && !store.Stat(checkpoint->FirstPart().location)) return false;
+  if (state.Version() != before) Verify(state);
+  return true;
 }
 
 bool Log::StillHolds(const LogPosition& position) const {
@@ -82,6 +87,47 @@ bool Log::StillHolds(const LogPosition& position) const {
   }
 }
 
+void Log::Expect(LogState& state, const FileTotals& totals) const {
+  state.Expect(totals, [log = *this, version = state.Version()] { return log.Blame(version); });
+}
+
+Log::Start Log::FindStart(const LogListing& listing, std::int64_t version) const {
+  Start start{.position = {.state = LogState(table_)}};
+  for (const CheckpointFiles& files : listing.checkpoints) {
+    if (files.version > version) continue;
+    try {
+      LogPosition position{
+          .state = LogState(table_, files.version, std::make_shared<Checkpoint>(services_, table_, files))};
+      Anchor(position, listing, files.parts.front());
+      start.position = std::move(position);
+      break;
+    } catch (const Error& error) {
+      if (!IsAbsentOrDamaged(error) && error.Code() != ErrorCode::kUnsupported) throw;
+      if (!start.obstacle) start.obstacle = error;
+    }
+  }
+  return start;
+}
+
+LogPosition Log::Replay(Start start, const LogListing& listing, std::int64_t version) const {
+  LogPosition& position = start.position;
+  LogState& state = position.state;
+  // Not every writer leaves checksum files. The newest one vouches for all that comes before it.
+  const auto beyond = listing.checksums.upper_bound(version);
+  const std::int64_t vouched = beyond == listing.checksums.begin() ? version : *std::prev(beyond);
+  while (state.Version() < version) {
+    if (state.Version() == vouched) {
+      Verify(state);
+      if (state.ExpectedTotals()) state.VisitLiveFiles(AddFields::kBasic, [](const AddFile&) {});
+    }
+    const std::int64_t stop = state.Version() < vouched ? vouched : version;
+    if (ApplyCompaction(position, listing, stop) || ApplyNext(position)) continue;
+    throw start.obstacle.value_or(MissingCommit(state.Version() + 1));
+  }
+  Verify(state);
+  return std::move(position);
+}
+
 bool Log::ApplyNext(LogPosition& position) const {
   std::string location = CommitLocation(table_, position.state.Version() + 1);
   const std::optional<std::string> text = services_.store.Get(location);
@@ -92,14 +138,58 @@ bool Log::ApplyNext(LogPosition& position) const {
   return true;
 }
 
-LogPosition Log::LoadCheckpoint(const LogListing& listing, const CheckpointFiles& files) const {
-  const auto commit = listing.commits.find(files.version);
-  const ObjectInfo& anchor = commit == listing.commits.end() ? files.parts.front() : commit->second;
-  return {
-      .state = LogState(table_, files.version, std::make_shared<Checkpoint>(services_.parquet, files.parts)),
-      .anchor_location = anchor.location,
-      .anchor_bytes =
-          ReadStart(anchor.location, std::min(kAnchorBytes, static_cast<std::size_t>(anchor.size_bytes)))};
+// Takes the longest that starts at the next commit and does not pass `version`.
+bool Log::ApplyCompaction(LogPosition& position, const LogListing& listing, std::int64_t version) const {
+  const auto candidates = listing.compactions.find(position.state.Version() + 1);
+  if (candidates == listing.compactions.end()) return false;
+  for (const auto& [last, file] : std::views::reverse(candidates->second)) {
+    if (last > version) continue;
+    try {
+      LogPosition next = position;
+      next.state.ApplyCompacted(
+          std::make_shared<Actions>(ParseCommit(services_.store.Read(file.location), file.location)), last);
+      Anchor(next, listing, file);
+      position = std::move(next);
+      return true;
+    } catch (const Error& error) {
+      if (!IsAbsentOrDamaged(error)) throw;
+    }
+  }
+  return false;
+}
+
+// To the commit of its version, or else to the file that stood in for it.
+void Log::Anchor(LogPosition& position, const LogListing& listing, const ObjectInfo& stand_in) const {
+  const auto commit = listing.commits.find(position.state.Version());
+  const ObjectInfo& anchor = commit == listing.commits.end() ? stand_in : commit->second;
+  position.anchor_location = anchor.location;
+  position.anchor_bytes =
+      ReadStart(anchor.location, std::min(kAnchorBytes, static_cast<std::size_t>(anchor.size_bytes)));
+}
+
+void Log::Verify(LogState& state) const {
+  const std::optional<Checksum> checksum = FindChecksum(state, services_.store);
+  if (!checksum) return;
+  if (HeaderMismatch(state, *checksum)) throw Blame(state.Version());
+  Expect(state, {.files = checksum->files, .bytes = checksum->size_bytes});
+}
+
+// Damage shows in every later version, so this replays commit by commit to find the first that has it.
+Error Log::Blame(std::int64_t version) const {
+  LogPosition position = FindStart(List(), version).position;
+  const LogState& state = position.state;
+  do {
+    const std::optional<Checksum> checksum = FindChecksum(state, services_.store);
+    const std::optional<std::string> mismatch = checksum ? Mismatch(state, *checksum) : std::nullopt;
+    if (!mismatch) continue;
+    const std::string checksum_file = ChecksumLocation(table_, state.Version());
+    return DamagedLog(
+        fmt::format("version {} is at odds with {}: {}", state.Version(), FileName(checksum_file), *mismatch),
+        state.Commits().empty() ? state.GetCheckpoint()->FirstPart().location : position.anchor_location,
+        "restore this file from a backup; if it is right, delete the checksum files from this version on");
+  } while (state.Version() < version && ApplyNext(position));
+  return DamagedLog(fmt::format("a compaction file is at odds with the checksum file of version {}", version),
+                    LogFolder(table_), "delete the files named *.compacted.json, which only repeat commits");
 }
 
 std::string Log::ReadStart(const std::string& location, std::size_t size) const {
@@ -109,10 +199,7 @@ std::string Log::ReadStart(const std::string& location, std::size_t size) const 
 }
 
 Error Log::MissingCommit(std::int64_t version) const {
-  return {ErrorCode::kCorrupt,
-          {.what = fmt::format("the Delta log is damaged: the commit of version {} is missing", version),
-           .where = CommitLocation(table_, version),
-           .next = "restore this file from a backup"}};
+  return DamagedLog(fmt::format("the commit of version {} is missing", version), CommitLocation(table_, version));
 }
 
 }  // namespace lochan::delta

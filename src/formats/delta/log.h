@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -35,16 +36,33 @@ class Log {
   std::shared_ptr<const Actions> ReadCommit(std::int64_t version) const;
 
   // From the newest checkpoint that can be read, or else from the first commit. Throws, naming the file, if
-  // one that is needed is missing or damaged.
+  // one that is needed is missing, damaged or at odds with a checksum file.
   LogPosition Load(const LogListing& listing, std::int64_t version) const;
+  // The same for the newest version, listing only from where `_last_checkpoint` points if that is enough.
+  // Nullopt if there is no table.
+  std::optional<LogPosition> LoadLatest() const;
   // Moves `position` on by the commits that follow it. False if it should be loaded afresh instead.
   [[nodiscard]] bool Advance(LogPosition& position) const;
   // Whether the file that made this version is still there.
   bool StillHolds(const LogPosition& position) const;
+  // Makes a visit of the state's live files fail, naming the file at fault, unless they add up to `totals`.
+  void Expect(LogState& state, const FileTotals& totals) const;
 
  private:
+  // Where a replay begins.
+  struct Start {
+    LogPosition position;
+    // Why a checkpoint was passed over: the cause to report if the commits cannot stand in for it.
+    std::optional<Error> obstacle = {};
+  };
+
+  Start FindStart(const LogListing& listing, std::int64_t version) const;
+  LogPosition Replay(Start start, const LogListing& listing, std::int64_t version) const;
   bool ApplyNext(LogPosition& position) const;
-  LogPosition LoadCheckpoint(const LogListing& listing, const CheckpointFiles& files) const;
+  bool ApplyCompaction(LogPosition& position, const LogListing& listing, std::int64_t version) const;
+  void Anchor(LogPosition& position, const LogListing& listing, const ObjectInfo& stand_in) const;
+  void Verify(LogState& state) const;
+  Error Blame(std::int64_t version) const;
   std::string ReadStart(const std::string& location, std::size_t size) const;
   Error MissingCommit(std::int64_t version) const;
 

@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "formats/delta/paths.h"
 #include "storage/location.h"
 
@@ -32,15 +34,23 @@ std::optional<std::int64_t> ConsumeNumber(std::string_view& text, std::size_t di
 
 class ListingBuilder {
  public:
-  // Checksum files, compacted commits and writers' temporary files are passed over.
+  // Writers' temporary files are passed over.
   void Add(const ObjectInfo& file) {
     std::string_view name = FileName(file.location);
-    const auto version = ConsumeNumber(name, kVersionDigits);
+    auto version = ConsumeNumber(name, kVersionDigits);
     if (!version) return;
     if (name == "json") {
       listing_.commits.emplace(*version, file);
-    } else if (!Consume(name, "checkpoint.") || !AddCheckpoint(*version, name, file)) {
-      return;
+    } else if (name == "crc") {
+      listing_.checksums.insert(*version);
+    } else if (Consume(name, "checkpoint.")) {
+      if (!AddCheckpoint(*version, name, file)) return;
+      listing_.checkpoint_files.emplace(*version, file.location);
+    } else {
+      const auto last = ConsumeNumber(name, kVersionDigits);
+      if (last < version || name != "compacted.json") return;
+      listing_.compactions[*version].emplace(*last, file);
+      version = last;
     }
     listing_.latest = std::max(*version, listing_.latest.value_or(0));
   }
@@ -51,6 +61,7 @@ class ListingBuilder {
       CheckpointFiles& checkpoint = listing_.checkpoints.emplace_back(CheckpointFiles{.version = key.first});
       for (auto& [number, part] : parts) checkpoint.parts.push_back(std::move(part));
     }
+    std::ranges::stable_sort(listing_.checkpoints, std::greater<>(), &CheckpointFiles::version);
     return std::move(listing_);
   }
 
@@ -58,7 +69,10 @@ class ListingBuilder {
   // False if `rest` is not how a checkpoint's name ends.
   bool AddCheckpoint(std::int64_t version, std::string_view rest, const ObjectInfo& file) {
     if (rest.find('.') == kUuidLength) {
-      listing_.first_v2_checkpoint = std::min(version, listing_.first_v2_checkpoint.value_or(version));
+      rest.remove_prefix(kUuidLength + 1);
+      if (rest != "json" && rest != "parquet") return false;
+      if (file.size_bytes > 0)
+        listing_.checkpoints.push_back({.version = version, .parts = {file}, .is_uuid_named = true});
       return true;
     }
     const std::int64_t part = ConsumeNumber(rest, kPartDigits).value_or(1);
@@ -86,9 +100,10 @@ std::int64_t LogListing::EarliestBefore(std::int64_t version) const {
   return earliest;
 }
 
-LogListing ListLog(ObjectStore& store, const std::string& table) {
+LogListing ListLog(ObjectStore& store, const std::string& table, std::int64_t first_version) {
   ListingBuilder builder;
-  store.List(LogFolder(table), ListDepth::kChildren, [&](const ObjectInfo& file) { builder.Add(file); });
+  store.ListFrom(LogFolder(table), fmt::format("{:020}", first_version),
+                 [&](const ObjectInfo& file) { builder.Add(file); });
   return std::move(builder).Finish();
 }
 

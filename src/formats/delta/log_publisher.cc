@@ -7,6 +7,9 @@
 
 #include "formats/delta/action_writer.h"
 #include "formats/delta/checkpoint_writer.h"
+#include "formats/delta/checksum.h"
+#include "formats/delta/commit_times.h"
+#include "formats/delta/log_cleanup.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "table/upgrade.h"
@@ -43,10 +46,16 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
   void Discard() override {}
 
   void AfterPublish() override {
+    const FileTotals totals = TotalsAfter(base_.state, actions_);
     LogState state = base_.state;
     state.Apply(actions_);
+    WriteChecksum(state, totals, services_.store);
     const std::int64_t interval = ReadSettings(state.GetMetadata().configuration).checkpoint_interval;
-    if (state.Version() > 0 && state.Version() % interval == 0) WriteCheckpoint(state, services_);
+    if (state.Version() == 0 || state.Version() % interval != 0) return;
+    // A checkpoint must not make damage to the commits before it permanent.
+    Log(services_, state.TableLocation()).Expect(state, totals);
+    WriteCheckpoint(state, services_);
+    CleanLog(state, services_);
   }
 
  private:
@@ -59,6 +68,7 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 }  // namespace
 
 std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services) {
+  StampCommit(base.state, actions, services);
   return std::make_unique<LogCommit>(std::move(base), std::move(actions), services);
 }
 

@@ -9,7 +9,8 @@
 
 namespace lochan::delta {
 
-// The commit that would follow `base`. Once it has landed, it writes a checkpoint if one is due.
+// The commit that would follow `base`, with an in-commit timestamp if the table then has them. Once it has
+// landed, it writes its checksum file, and if a checkpoint is due, writes that and cleans the log.
 std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services);
 
 // Takes one commit at a time, made by PrepareCommit.

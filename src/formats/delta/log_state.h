@@ -11,14 +11,17 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "formats/delta/actions.h"
 #include "formats/delta/checkpoint.h"
+#include "table/snapshot.h"
 
 namespace lochan::delta {
 
@@ -29,11 +32,16 @@ class LogState {
  public:
   // The state before the first commit.
   explicit LogState(std::string table) : table_(std::move(table)) {}
-  // The state that a checkpoint records. Throws as Checkpoint::ReadHeader does.
+  // The state that a checkpoint records.
   LogState(std::string table, std::int64_t version, std::shared_ptr<const Checkpoint> checkpoint);
 
   // Moves on to the next version. Throws kCorrupt if the first has no protocol or metadata.
   void Apply(std::shared_ptr<const Actions> commit);
+  // The same for a compaction file, which stands for the commits from the next up to `version`.
+  void ApplyCompacted(std::shared_ptr<const Actions> actions, std::int64_t version);
+  // Records what this version's live files should add up to. Adding them up costs a pass over the
+  // checkpoint, so it is left to VisitLiveFiles, which ends by throwing `blame()` if they do not.
+  void Expect(FileTotals totals, std::function<Error()> blame);
 
   const std::string& TableLocation() const { return table_; }
   std::int64_t Version() const { return version_; }
@@ -43,13 +51,15 @@ class LogState {
   const std::map<std::string, DomainMetadata>& Domains() const { return domains_; }
   // Null if the state was replayed from the first commit.
   const Checkpoint* GetCheckpoint() const { return checkpoint_.get(); }
-  // Those after the checkpoint, oldest first.
+  // Those after the checkpoint and any compaction file, oldest first. The last made this version.
   const std::vector<std::shared_ptr<const Actions>>& Commits() const { return commits_; }
+  const std::optional<FileTotals>& ExpectedTotals() const { return expected_; }
 
   void VisitLiveFiles(AddFields fields, const std::function<void(const AddFile&)>& visit) const;
   void VisitTombstones(const std::function<void(const RemoveFile&)>& visit) const;
 
  private:
+  void Step(std::shared_ptr<const Actions> actions, std::int64_t version);
   void ApplyHeader(const Actions& actions);
 
   std::string table_;
@@ -59,7 +69,10 @@ class LogState {
   std::map<std::string, Transaction> transactions_;
   std::map<std::string, DomainMetadata> domains_;
   std::shared_ptr<const Checkpoint> checkpoint_;
+  std::vector<std::shared_ptr<const Actions>> steps_;  // Commits and compaction files, oldest first.
   std::vector<std::shared_ptr<const Actions>> commits_;
+  std::optional<FileTotals> expected_;
+  std::function<Error()> blame_;
 };
 
 // Which action is the newest for each logical file that some commits mention. It borrows the commits.

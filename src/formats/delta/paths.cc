@@ -16,6 +16,14 @@ std::string CheckpointLocation(std::string_view table, std::int64_t version) {
   return fmt::format("{}/{:020}.checkpoint.parquet", LogFolder(table), version);
 }
 
+std::string ChecksumLocation(std::string_view table, std::int64_t version) {
+  return fmt::format("{}/{:020}.crc", LogFolder(table), version);
+}
+
+std::string LastCheckpointLocation(std::string_view table) { return LogFolder(table) + "/_last_checkpoint"; }
+
+std::string SidecarFolder(std::string_view table) { return LogFolder(table) + "/_sidecars"; }
+
 std::string ResolvePath(std::string_view table, std::string_view path) {
   std::string decoded = PercentDecode(path);
   if (path.starts_with('/') || path.starts_with("file:/")) return NormalizeLocation(decoded);

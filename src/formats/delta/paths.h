@@ -12,6 +12,9 @@ namespace lochan::delta {
 std::string LogFolder(std::string_view table);
 std::string CommitLocation(std::string_view table, std::int64_t version);
 std::string CheckpointLocation(std::string_view table, std::int64_t version);
+std::string ChecksumLocation(std::string_view table, std::int64_t version);
+std::string LastCheckpointLocation(std::string_view table);
+std::string SidecarFolder(std::string_view table);
 
 // The location of an action's `path`, which is a relative or absolute URI.
 std::string ResolvePath(std::string_view table, std::string_view path);

@@ -127,6 +127,10 @@ constexpr KnownProperty kStatsColumns = {"delta.dataSkippingStatsColumns", kAnyT
 constexpr KnownProperty kIndexedColumns = {"delta.dataSkippingNumIndexedCols", kCount};
 constexpr KnownProperty kStatsAsJson = {"delta.checkpoint.writeStatsAsJson", kFlag};
 constexpr KnownProperty kStatsAsStruct = {"delta.checkpoint.writeStatsAsStruct", kFlag};
+constexpr KnownProperty kLogCleanup = {"delta.enableExpiredLogCleanup", kFlag};
+constexpr KnownProperty kLogRetention = {"delta.logRetentionDuration", kDuration};
+constexpr KnownProperty kTransactionRetention = {"delta.setTransactionRetentionDuration", kDuration};
+constexpr KnownProperty kProtectedBefore = {"delta.requireCheckpointProtectionBeforeVersion", kCount};
 
 constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     kAppendOnly,
@@ -138,14 +142,17 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     kIndexedColumns,
     kStatsAsJson,
     kStatsAsStruct,
+    kLogCleanup,
+    kLogRetention,
+    kTransactionRetention,
+    // Each commit sets these two itself, whatever it is given.
+    {"delta.inCommitTimestampEnablementTimestamp", kCount},
+    {"delta.inCommitTimestampEnablementVersion", kCount},
     // Advice to other engines, which needs nothing of us.
     {"delta.autoOptimize.autoCompact", kAnyText},
     {"delta.autoOptimize.optimizeWrite", kFlag},
     {"delta.checkpointRetentionDuration", kDuration},
-    {"delta.enableExpiredLogCleanup", kFlag},
     {"delta.isolationLevel", kIsolation},
-    {"delta.logRetentionDuration", kDuration},
-    {"delta.setTransactionRetentionDuration", kDuration},
     {"delta.tuneFileSizesForRewrites", kFlag},
     // The switches of table features, which protocol.cc judges.
     {"delta.checkpointPolicy", kPolicy},
@@ -219,10 +226,17 @@ WriteSettings ReadSettings(const TextMap& configuration) {
       .indexed_columns = read(kIndexedColumns, "32", ParseInteger)};
 }
 
-std::optional<std::string_view> StructStatsProperty(const TextMap& configuration) {
-  if (PropertyWord(configuration, kStatsAsStruct.name) == "true") return kStatsAsStruct.name;
-  if (PropertyWord(configuration, kStatsAsJson.name) == "false") return kStatsAsJson.name;
-  return std::nullopt;
+CheckpointSettings ReadCheckpointSettings(const TextMap& configuration) {
+  return {.is_v2 = PropertyWord(configuration, "delta.checkpointPolicy") == "v2",
+          .stats_as_json = Setting(configuration, kStatsAsJson, "true") == "true",
+          .stats_as_struct = Setting(configuration, kStatsAsStruct, "false") == "true",
+          .transaction_retention_ms = ParseDurationMs(Setting(configuration, kTransactionRetention, ""))};
+}
+
+CleanupSettings ReadCleanupSettings(const TextMap& configuration) {
+  return {.enabled = Setting(configuration, kLogCleanup, "true") == "true",
+          .retention_ms = ParseDurationMs(Setting(configuration, kLogRetention, "30 days")).value(),
+          .protected_before = ParseInteger(Setting(configuration, kProtectedBefore, "0")).value()};
 }
 
 Properties VisibleProperties(const TextMap& configuration) {
@@ -242,11 +256,6 @@ TextMap MakeConfiguration(const Properties& properties, const TextMap& previous)
   TextMap configuration;
   for (const auto& [name, value] : properties) {
     if (!kept.contains(name)) configuration[CheckedName(name, value)] = value;
-  }
-  if (const auto property = StructStatsProperty(configuration)) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("Lochan does not support this value of {}", *property),
-                 .next = "leave it out: checkpoints then hold their statistics as JSON"});
   }
   configuration.merge(kept);
   return configuration;

@@ -30,8 +30,23 @@ struct WriteSettings {
 // Throws kInvalid for a value that makes no sense.
 WriteSettings ReadSettings(const TextMap& configuration);
 
-// The property that asks for checkpoints whose statistics are not JSON alone, if there is one.
-std::optional<std::string_view> StructStatsProperty(const TextMap& configuration);
+struct CheckpointSettings {
+  bool is_v2 = false;
+  bool stats_as_json = true;
+  bool stats_as_struct = false;
+  std::optional<std::int64_t> transaction_retention_ms;
+};
+
+struct CleanupSettings {
+  bool enabled = true;
+  std::int64_t retention_ms = 0;
+  // The log before this version goes all at once, or not at all.
+  std::int64_t protected_before = 0;
+};
+
+// These throw as ReadSettings does, but only when upkeep is due, so that a bad value stops no commit.
+CheckpointSettings ReadCheckpointSettings(const TextMap& configuration);
+CleanupSettings ReadCleanupSettings(const TextMap& configuration);
 
 Properties VisibleProperties(const TextMap& configuration);
 

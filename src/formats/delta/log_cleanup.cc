@@ -1,0 +1,98 @@
+#include "formats/delta/log_cleanup.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "formats/delta/action_reader.h"
+#include "formats/delta/checksum.h"
+#include "formats/delta/commit_times.h"
+#include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
+#include "table/calendar.h"
+
+namespace lochan::delta {
+namespace {
+
+constexpr std::int64_t kDayMs = kMicrosPerDay / 1000;
+
+std::int64_t MidnightBefore(std::int64_t time_ms) {
+  return FloorDiv(std::max<std::int64_t>(time_ms, 0), kDayMs) * kDayMs;
+}
+
+// The newest checkpoint of a version that was committed by `cutoff_ms`. Null if there is none.
+const CheckpointFiles* OldestKept(const LogListing& listing, std::int64_t cutoff_ms) {
+  std::int64_t cutoff_version = kBeforeFirstVersion;
+  for (const auto& [version, time_ms] : FileTimesMs(listing)) {
+    if (time_ms <= cutoff_ms) cutoff_version = version;
+  }
+  const auto found = std::ranges::find_if(
+      listing.checkpoints, [&](const CheckpointFiles& files) { return files.version <= cutoff_version; });
+  return found == listing.checkpoints.end() ? nullptr : &*found;
+}
+
+// It is about to be the only record of all that came before it.
+void CheckWhole(const std::string& table, const CheckpointFiles& files, const Services& services) {
+  const LogState state(table, files.version, std::make_shared<Checkpoint>(services, table, files));
+  state.VisitLiveFiles(AddFields::kAll, [](const AddFile&) {});
+  const std::optional<Checksum> checksum = FindChecksum(state, services.store);
+  if (checksum && Mismatch(state, *checksum))
+    throw DamagedLog("a checkpoint is at odds with its checksum file", files.parts.front().location);
+}
+
+// Commits go first and oldest first, so that whatever a crash leaves still has what it rests on.
+void DeleteBefore(const std::string& table, const LogListing& listing, std::int64_t kept, ObjectStore& store) {
+  for (const auto& [version, file] : listing.commits) {
+    if (version < kept) store.Delete(file.location);
+  }
+  for (const std::int64_t version : listing.checksums) {
+    if (version < kept) store.Delete(ChecksumLocation(table, version));
+  }
+  for (const auto& [version, location] : listing.checkpoint_files) {
+    if (version < kept) store.Delete(location);
+  }
+  for (const auto& [first, files] : listing.compactions) {
+    if (first > kept) break;
+    for (const auto& [last, file] : files) store.Delete(file.location);
+  }
+}
+
+void DeleteUnusedSidecars(const std::string& table, const Services& services) {
+  // A younger one may belong to a checkpoint that is still being written.
+  const std::int64_t cutoff_ms = MidnightBefore(services.clock.NowMs()) - kDayMs;
+  std::set<std::string> unused;
+  services.store.List(SidecarFolder(table), ListDepth::kChildren, [&](const ObjectInfo& file) {
+    if (file.modified_ms < cutoff_ms) unused.insert(file.location);
+  });
+  if (unused.empty()) return;
+  for (const CheckpointFiles& files : ListLog(services.store, table).checkpoints) {
+    const Checkpoint checkpoint(services, table, files);
+    for (const ObjectInfo& sidecar : checkpoint.Sidecars()) unused.erase(sidecar.location);
+  }
+  for (const std::string& location : unused) services.store.Delete(location);
+}
+
+}  // namespace
+
+void CleanLog(const LogState& state, const Services& services) {
+  const std::string& table = state.TableLocation();
+  const CleanupSettings settings = ReadCleanupSettings(state.GetMetadata().configuration);
+  if (!settings.enabled) return;
+  const std::int64_t cutoff_ms = MidnightBefore(services.clock.NowMs() - settings.retention_ms);
+  // A young table is spared the listing.
+  const std::optional<ObjectInfo> first = services.store.Stat(CommitLocation(table, 0));
+  if (first && first->modified_ms > cutoff_ms) return;
+
+  const LogListing listing = ListLog(services.store, table);
+  const CheckpointFiles* kept = OldestKept(listing, cutoff_ms);
+  if (kept == nullptr || kept->version < settings.protected_before) return;
+  const bool is_clean =
+      listing.commits.begin()->first >= kept->version && listing.checkpoint_files.begin()->first >= kept->version;
+  if (is_clean) return;
+  CheckWhole(table, *kept, services);
+  DeleteBefore(table, listing, kept->version, services.store);
+  DeleteUnusedSidecars(table, services);
+}
+
+}  // namespace lochan::delta
