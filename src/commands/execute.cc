@@ -17,6 +17,8 @@ namespace {
 
 // Some of a query's rows may have been shown already.
 constexpr int kOnce = 1;
+// Appends that take identity values all conflict, and each lost race is another writer's progress.
+constexpr int kInsertRuns = 200;
 
 class Dispatcher {
  public:
@@ -44,6 +46,10 @@ class Dispatcher {
 
   // A load retries only the part that it can repeat: standard input can be read once.
   void operator()(const sql::CopyInto& copy) const { Run(context_, copy); }
+
+  void operator()(const sql::Insert& insert) const {
+    RetryLostRaces(context_, [&] { Run(context_, insert); }, kInsertRuns);
+  }
 
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "commands/transactions.h"
-#include "engine/defaults.h"
 #include "table/commit.h"
 #include "table/lineage.h"
 #include "table/pruning.h"
@@ -82,7 +81,8 @@ std::int64_t TableWrite::Insert(const sql::SqlText& query, const std::vector<std
   return InsertStored(Stored(query, columns));
 }
 
-sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std::string>& columns) const {
+sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std::string>& columns,
+                                const Offering& offer) {
   std::vector<sql::SqlText> inputs;
   std::map<FieldId, sql::SqlText> input_by_column;
   for (const std::string& name : columns) {
@@ -96,12 +96,12 @@ sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std
   std::vector<sql::SqlText> values;
   for (const Field& column : GetSchema().columns) {
     const auto input = input_by_column.find(column.id);
-    values.push_back(
-        engine::StoreAs(input == input_by_column.end() ? engine::DefaultValue(column) : input->second,
-                        column) +
-        " AS " + sql::QuoteName(column.name));
+    const bool is_given = input != input_by_column.end();
+    values.push_back((is_given ? offer(input->second, column) : Offer(std::nullopt, column)) + " AS " +
+                     sql::QuoteName(column.name));
   }
-  return "SELECT " + Join(values, ", ") + " FROM (" + query + ") AS incoming(" + Join(inputs, ", ") + ")";
+  return enforcer_.NewRows(Definition(), "SELECT " + Join(values, ", ") + " FROM (" + query +
+                                             ") AS incoming(" + Join(inputs, ", ") + ")");
 }
 
 std::optional<std::int64_t> TableWrite::RemoveWholeFiles(const Predicate& filter) {
@@ -165,6 +165,7 @@ void TableWrite::FinishWriter() {
 void TableWrite::Commit() {
   FinishWriter();
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
+  if (auto counted = enforcer_.Counted(Definition())) change_.definition = std::move(counted);
   if (ChangesNothing(change_)) return;
 
   try {

@@ -10,8 +10,12 @@
 #include <vector>
 
 #include "commands/context.h"
+#include "commands/rules/enforcer.h"
 
 namespace lochan::commands {
+
+// Makes an offer of a value for a column: see Offer.
+using Offering = std::function<sql::SqlText(const sql::SqlText&, const Field&)>;
 
 class TableWrite {
  public:
@@ -27,8 +31,13 @@ class TableWrite {
   // The query's columns go, in order, to the table's columns named in `columns`; the others get defaults. A
   // value that does not fit fails the write. May be called several times. Returns the number of rows.
   std::int64_t Insert(const sql::SqlText& query, const std::vector<std::string>& columns);
-  // The rows that Insert would write, with the table's column names.
-  sql::SqlText Stored(const sql::SqlText& query, const std::vector<std::string>& columns) const;
+  // The rows that Insert would write, with the table's column names. Reading them enforces the table's rules.
+  sql::SqlText Stored(const sql::SqlText& query, const std::vector<std::string>& columns,
+                      const Offering& offer = Offer);
+  // The same for a change query whose values are offers.
+  sql::SqlText StoredChanges(const sql::SqlText& changes) {
+    return enforcer_.ChangedRows(Definition(), changes);
+  }
   // For a query that already has all of the table's columns and types.
   std::int64_t InsertStored(const sql::SqlText& query) { return writer_->Insert(query); }
   engine::ApplyResult Apply(const sql::SqlText& changes) {
@@ -42,6 +51,8 @@ class TableWrite {
   void RemoveFiles(std::vector<DataFile> files, Predicate read);
   // Closes the files that rows have been inserted into so far, and gives them.
   const std::vector<DataFile>& CloseFiles();
+  // Makes the commit conflict with another writer's changes to these rows.
+  void DependOn(Predicate rows);
   void RestoreTo(const Snapshot& version);
   void Record(WriterProgress progress) { change_.progress = std::move(progress); }
   // An entry for the summary of the new version, which is then made even if no row changes.
@@ -56,9 +67,9 @@ class TableWrite {
   void OpenWriter();
   void FinishWriter();
   void KeepFiles();
-  void DependOn(Predicate rows);
 
   Context& context_;
+  Enforcer enforcer_{context_};
   OpenTable target_;
   Change change_;
   bool keeps_lineage_ = false;

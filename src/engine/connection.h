@@ -13,6 +13,7 @@
 #include "engine/result.h"
 #include "engine/row_writer.h"
 #include "sql/sql_text.h"
+#include "table/identity.h"
 
 namespace lochan::engine {
 
@@ -53,6 +54,8 @@ class Connection {
   virtual PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) = 0;
   // A name by which this statement's queries can read a relation that no catalog holds.
   virtual sql::SqlText Lend(Relation relation) = 0;
+  // An expression by which they take a value from the counter for each row.
+  virtual sql::SqlText NextOf(std::shared_ptr<Counter> counter) = 0;
 
   virtual std::unique_ptr<RowWriter> NewWriter(const TableDefinition& definition, WriteLayout layout) = 0;
 

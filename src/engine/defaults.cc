@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/row_writer.h"
+#include "sql/spark_text.h"
 #include "table/defaults.h"
 #include "table/value.h"
 
@@ -63,7 +64,15 @@ std::string Literal(const Cell& value, const Type& type) {
 }
 
 sql::SqlText DefaultValue(const Field& field) {
-  return Literal(DefaultOf(field, DefaultKind::kWrite), field.type);
+  const std::string& stored = field.rules.default_sql;
+  if (stored.empty()) return Literal(DefaultOf(field, DefaultKind::kWrite), field.type);
+  try {
+    return sql::TranslateSparkExpression(stored).text;
+  } catch (const Error& error) {
+    throw Error(error.Code(), {.what = fmt::format("the DEFAULT of {} ({}): {}", DisplayName(field.name),
+                                                   stored, error.Text().what),
+                               .next = "give the column a value, or another DEFAULT"});
+  }
 }
 
 std::string InnerDefaults(const Type& type) {

@@ -45,6 +45,16 @@ std::vector<MacroDefinition> RespelledFunctions() {
         "ELSE s END, pattern)"}},
       {"spark_try_to_timestamp", {"(x, pattern) AS TRY(spark_to_timestamp(x, pattern))"}},
       {"spark_unix_timestamp", {"(x, pattern) AS unix_seconds(spark_to_timestamp(x, pattern))"}},
+      // To Spark the places 0 and 1 are the same, and a length is never counted backwards.
+      {"spark_substr",
+       {"(s, place) AS spark_substr(s, place, 2147483647)",
+        "(s, place, n) AS spark_slice(s, CASE WHEN place < 0 THEN length(s) + place "
+        "WHEN place = 0 THEN 0 ELSE CAST(place AS BIGINT) - 1 END, n)"}},
+      {"spark_slice",
+       {"(s, skipped, n) AS CASE WHEN skipped + n IS NOT NULL "
+        "THEN substr(s, greatest(skipped, 0) + 1, greatest(n + least(skipped, 0), 0)) END"}},
+      {"spark_left", {"(s, n) AS left(s, CASE WHEN n < 0 THEN 0 ELSE n END)"}},
+      {"spark_right", {"(s, n) AS right(s, CASE WHEN n < 0 THEN 0 ELSE n END)"}},
       {"spark_remove", {"(s, part) AS replace(s, part, '')"}},
       {"spark_without_nulls", {"(items) AS coalesce(array_compact(items), [])"}},
   };

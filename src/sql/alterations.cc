@@ -23,7 +23,7 @@ class AlterationParser {
   explicit AlterationParser(Cursor& cursor) : cursor_(cursor) {}
 
   std::vector<Alteration> Parse() && {
-    if (!AcceptLayoutChange()) AcceptColumnChange();
+    if (!AcceptLayoutChange() && !AcceptConstraintChange()) AcceptColumnChange();
     return std::move(found_);
   }
 
@@ -37,6 +37,8 @@ class AlterationParser {
       ChangePartitionField change{.drop = ParsePartitionTerm(cursor_)};
       cursor_.Expect("WITH");
       found_.emplace_back(ParseNewField(std::move(change)));
+    } else if (cursor_.Accept("CLUSTER BY")) {
+      found_.emplace_back(SetClustering{ParseClustering(cursor_)});
     } else if (cursor_.Accept("WRITE")) {
       ParseWrite();
     } else if (cursor_.Accept("SET IDENTIFIER FIELDS")) {
@@ -45,6 +47,21 @@ class AlterationParser {
       found_.emplace_back(ChangeIdentifiers{.fields = ParseNames(cursor_), .drop = true});
     } else if (cursor_.Accept("SET PROPERTIES")) {
       ParseTrinoProperties();
+    }
+    return !found_.empty();
+  }
+
+  bool AcceptConstraintChange() {
+    if (cursor_.Peek(2).IsName() && cursor_.Accept("DROP CONSTRAINT")) {
+      const bool if_exists = cursor_.Accept("IF EXISTS");
+      const std::size_t offset = cursor_.Offset();
+      found_.emplace_back(DropCheck{{{cursor_.ExpectIdentifier("a constraint's name")}, offset}, if_exists});
+      cursor_.AcceptAny({"RESTRICT", "CASCADE"});
+    } else if (Cursor ahead = cursor_; ahead.Accept("ADD")) {
+      if (std::optional<AddCheck> check = AcceptCheck(ahead)) {
+        found_.emplace_back(*std::move(check));
+        cursor_ = ahead;
+      }
     }
     return !found_.empty();
   }
@@ -94,7 +111,7 @@ class AlterationParser {
     Cursor ahead = cursor_;
     const Name name = ahead.ExpectName("a column's name");
     if (ahead.Peek().Is("comment")) return ahead.Peek(1).IsString();
-    return ahead.Peek().IsAny({"type", "set", "drop", "first", "after"}) &&
+    return ahead.Peek().IsAny({"type", "set", "drop", "first", "after", "sync"}) &&
            !ahead.Peek().Is(name.parts.back());
   }
 
@@ -106,8 +123,7 @@ class AlterationParser {
   AlterColumn ParseAlterColumn() {
     AlterColumn alter{.column = cursor_.ExpectName("a column's name")};
     if (!AcceptAction(alter)) {
-      RefuseAny(cursor_, "ALTER COLUMN ... ",
-                {{"SET MASK"}, {"DROP MASK"}, {"SET TAGS"}, {"UNSET TAGS"}, {"SYNC IDENTITY"}});
+      RefuseAny(cursor_, "ALTER COLUMN ... ", {{"SET MASK"}, {"DROP MASK"}, {"SET TAGS"}, {"UNSET TAGS"}});
       cursor_.FailExpecting("TYPE, COMMENT, FIRST, AFTER, or SET or DROP with NOT NULL or DEFAULT");
     }
     while (AcceptAction(alter)) {
@@ -129,7 +145,9 @@ class AlterationParser {
     } else if (cursor_.Accept("SET DEFAULT")) {
       alter.default_value = ParseDefault(cursor_);
     } else if (cursor_.Accept("DROP DEFAULT")) {
-      alter.default_value = "NULL";
+      alter.default_value = {"NULL", "NULL"};
+    } else if (cursor_.Accept("SYNC IDENTITY")) {
+      alter.sync_identity = true;
     } else if (std::optional<ColumnPlace> place = AcceptPlace(cursor_)) {
       alter.place = std::move(place);
     } else {

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <charconv>
 #include <string>
 #include <utility>
 
 #include "base/text.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
+#include "sql/spark_text.h"
 #include "sql/tokenize.h"
 #include "sql/types.h"
 
@@ -32,7 +34,7 @@ constexpr auto kTransforms = std::to_array<std::pair<std::string_view, std::stri
     {"void", "void"},
 });
 
-constexpr std::string_view kOnlyNotNull = "NOT NULL is the one constraint; leave this one out";
+constexpr std::string_view kConstraints = "the constraints are NOT NULL and CHECK; leave this one out";
 
 std::string ParseTransformName(Cursor& cursor) {
   for (const auto& [spelling, transform] : kTransforms) {
@@ -42,13 +44,60 @@ std::string ParseTransformName(Cursor& cursor) {
                 "use a column, or year, month, day, hour, bucket or truncate of one");
 }
 
-void RefuseTableConstraint(const Cursor& cursor) {
-  const bool named = cursor.Peek().Is("constraint") &&
-                     cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"});
-  if (named || cursor.LooksAt("CHECK (") || cursor.LooksAt("UNIQUE (")) {
-    cursor.Refuse(ToUpper(cursor.Peek().text), kOnlyNotNull);
+bool AcceptFieldOption(Cursor& cursor, std::string_view closer, FieldOptions& options) {
+  if (cursor.Accept("NOT NULL")) {
+    options.not_null = true;
+  } else if (cursor.Accept("COMMENT")) {
+    options.comment = cursor.ExpectString("a comment");
+  } else if (!options.default_value && cursor.Accept("DEFAULT")) {
+    options.default_value = ParseDefault(cursor, closer);
+  } else {
+    return cursor.Accept("NULL");
   }
-  RefuseAny(cursor, "", {{"PRIMARY KEY", kOnlyNotNull}, {"FOREIGN KEY", kOnlyNotNull}});
+  return true;
+}
+
+std::int64_t ParseBigint(Cursor& cursor) {
+  std::string text = !cursor.Accept("+") && cursor.Accept("-") ? "-" : "";
+  text += ToLower(cursor.Peek().text);
+  if (text.ends_with('l')) text.pop_back();
+  std::int64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc() || end != text.data() + text.size()) cursor.FailExpecting("a BIGINT");
+  cursor.Skip();
+  return value;
+}
+
+// What follows GENERATED.
+void ParseGeneration(Cursor& cursor, ColumnDefinition& column) {
+  if (cursor.LooksAt("ALWAYS AS (") && cursor.Accept("ALWAYS AS")) {
+    column.generated = SparkSource(cursor.TakeGroup(), DoubleQuotes::kName);
+    cursor.Accept("STORED");
+    return;
+  }
+  IdentityOptions& identity = column.identity.emplace();
+  identity.by_default = cursor.Accept("BY DEFAULT AS IDENTITY");
+  if (!identity.by_default && !cursor.Accept("ALWAYS AS IDENTITY"))
+    cursor.FailExpecting("ALWAYS AS (an expression), ALWAYS AS IDENTITY or BY DEFAULT AS IDENTITY");
+  if (!cursor.Peek().Is("(")) return;
+  for (Cursor options = cursor.TakeGroup(); !options.AtEnd(); options.Accept(",")) {
+    const bool is_start = options.Accept("START WITH");
+    if (!is_start && !options.Accept("INCREMENT BY")) options.FailExpecting("START WITH or INCREMENT BY");
+    (is_start ? identity.start : identity.step) = ParseBigint(options);
+  }
+}
+
+bool AcceptColumnOption(Cursor& cursor, ColumnDefinition& column, std::vector<AddCheck>* checks) {
+  const Cursor start = cursor;
+  if (column.generated.empty() && !column.identity && cursor.Accept("GENERATED")) {
+    ParseGeneration(cursor, column);
+  } else if (std::optional<AddCheck> check = AcceptCheck(cursor)) {
+    if (checks == nullptr) start.Refuse("a CHECK here", "add it with ALTER TABLE ... ADD CONSTRAINT");
+    checks->push_back(*std::move(check));
+  } else {
+    return AcceptFieldOption(cursor, ",", column.options);
+  }
+  return true;
 }
 
 SortTerm ParseSortTerm(Cursor& cursor) {
@@ -112,21 +161,39 @@ std::vector<Item> ParseList(Cursor& cursor, Item (*parse)(Cursor&)) {
 
 }  // namespace
 
-ColumnDefinition ParseColumn(Cursor& cursor) {
-  RefuseTableConstraint(cursor);
+ColumnDefinition ParseColumn(Cursor& cursor, std::vector<AddCheck>* checks) {
   ColumnDefinition column{.name = ParseColumnName(cursor)};
   ParseColumnType(cursor, column);
-  column.options = ParseFieldOptions(cursor);
+  while (AcceptColumnOption(cursor, column, checks)) {
+  }
   RefuseAny(cursor, "a column with ",
-            {{"GENERATED", "compute the value in each INSERT"},
-             {"PRIMARY KEY", kOnlyNotNull},
-             {"UNIQUE", kOnlyNotNull},
-             {"CHECK", kOnlyNotNull},
-             {"REFERENCES", kOnlyNotNull},
-             {"CONSTRAINT", kOnlyNotNull},
+            {{"UNIQUE", kConstraints},
+             {"REFERENCES", kConstraints},
+             {"CONSTRAINT", kConstraints},
              {"COLLATE", "write COLLATE in the queries that need it"},
              {"MASK"}});
   return column;
+}
+
+std::optional<AddCheck> AcceptCheck(Cursor& cursor) {
+  AddCheck check{.name = {.offset = cursor.Offset()}};
+  if (cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"}) && cursor.Accept("CONSTRAINT"))
+    check.name.parts = {cursor.ExpectIdentifier("a constraint's name")};
+  RefuseAny(cursor, "", {{"PRIMARY KEY", kConstraints}, {"FOREIGN KEY", kConstraints}});
+  if (!cursor.LooksAt("CHECK (")) {
+    if (check.name.parts.empty() && !cursor.LooksAt("UNIQUE (")) return std::nullopt;
+    if (!cursor.Peek().Is("check")) cursor.Refuse(ToUpper(cursor.Peek().text), kConstraints);
+  }
+  cursor.Expect("CHECK");
+  check.condition = SparkSource(cursor.ExpectGroup(), DoubleQuotes::kName);
+  RefuseAny(cursor, "a CHECK that is ", {{"NOT ENFORCED", "leave the constraint out"}});
+  cursor.Accept("ENFORCED");
+  return check;
+}
+
+std::vector<Name> ParseClustering(Cursor& cursor) {
+  RefuseAny(cursor, "CLUSTER BY ", {{"AUTO", "name the columns"}});
+  return cursor.Accept("NONE") ? std::vector<Name>() : ParseNames(cursor);
 }
 
 void ParseColumnType(Cursor& cursor, ColumnDefinition& column) {
@@ -138,22 +205,14 @@ void ParseColumnType(Cursor& cursor, ColumnDefinition& column) {
 
 FieldOptions ParseFieldOptions(Cursor& cursor, std::string_view closer) {
   FieldOptions options;
-  while (true) {
-    if (cursor.Accept("NOT NULL")) {
-      options.not_null = true;
-    } else if (cursor.Accept("COMMENT")) {
-      options.comment = cursor.ExpectString("a comment");
-    } else if (!options.default_value && cursor.Accept("DEFAULT")) {
-      options.default_value = ParseDefault(cursor, closer);
-    } else if (!cursor.Accept("NULL")) {
-      return options;
-    }
+  while (AcceptFieldOption(cursor, closer, options)) {
   }
+  return options;
 }
 
-SqlText ParseDefault(Cursor& cursor, std::string_view closer) {
+ColumnDefault ParseDefault(Cursor& cursor, std::string_view closer) {
   const std::size_t start = cursor.Offset();
-  return RespellConstant(cursor.TakeUntil([&](const Cursor& at) {
+  const Cursor value = cursor.TakeUntil([&](const Cursor& at) {
     if (at.Peek().IsAny({",", closer})) return true;
     if (at.Offset() == start || at.Peek().Previous().IsAny({"is", "not"}) ||
         !at.Peek().Previous().EndsOperand())
@@ -161,7 +220,8 @@ SqlText ParseDefault(Cursor& cursor, std::string_view closer) {
     return at.LooksAt("NOT NULL") ||
            at.Peek().IsAny({"null", "comment", "first", "last", "after", "generated", "primary", "unique",
                             "check", "references", "constraint"});
-  }));
+  });
+  return {RespellConstant(value), SparkSource(value, DoubleQuotes::kString)};
 }
 
 PartitionTerm ParsePartitionTerm(Cursor& cursor) {

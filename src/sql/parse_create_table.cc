@@ -39,8 +39,10 @@ class CreateTableParser {
   void ParseColumns() {
     const bool typed = !cursor_.Peek(2).IsAny({",", ")"});
     cursor_.ExpectEach([&](Cursor& item) {
-      if (typed) {
-        table_.columns.push_back(ParseColumn(item));
+      if (std::optional<AddCheck> check = AcceptCheck(item)) {
+        table_.checks.push_back(*std::move(check));
+      } else if (typed) {
+        table_.columns.push_back(ParseColumn(item, &table_.checks));
       } else {
         query_columns_.emplace_back(QuoteName(item.ExpectIdentifier("a column's name")));
       }
@@ -64,6 +66,9 @@ class CreateTableParser {
     } else if (cursor_.AcceptAny({"PARTITIONED BY", "PARTITION BY"})) {
       Once(start, "PARTITIONED BY");
       cursor_.ExpectEach([this](Cursor& item) { ParsePartition(item); });
+    } else if (cursor_.Accept("CLUSTER BY")) {
+      Once(start, "the sort order");
+      table_.clustering = ParseClustering(cursor_);
     } else if (cursor_.Accept("CLUSTERED BY")) {
       ParseBuckets(start);
     } else if (cursor_.LooksAt("WITH (") || cursor_.Peek().IsAny({"tblproperties", "options"})) {
@@ -82,7 +87,6 @@ class CreateTableParser {
                {"DEEP CLONE", kCopy},
                {"CLONE", kCopy},
                {"LIKE", "use CREATE TABLE ... AS SELECT * FROM other LIMIT 0"},
-               {"CLUSTER BY", "use PARTITIONED BY, or ORDER BY in the query that loads the table"},
                {"ROW FORMAT", "load text files with COPY INTO"},
                {"WITH ROW FILTER"}});
   }

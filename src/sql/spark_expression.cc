@@ -17,11 +17,15 @@ constexpr std::size_t kMaxAggregateBytes = std::size_t{1} << 20;
 
 bool IsString(const Token& token) { return token.kind == TokenKind::kString || token.text.starts_with('"'); }
 
-// Our lexer knows no backslashes, so one before a quote is refused. Spark's releases differ on a doubled
-// quote.
+// Escaped quotes come as WithoutEscapedQuotes leaves them. Spark's releases differ on a doubled quote.
 std::string TakeString(Cursor& cursor) {
   std::string_view text = cursor.Peek().text;
   const char mark = text.front();
+  if ((mark == 'r' || mark == 'R') && text.find("\\u002") == std::string_view::npos &&
+      std::ranges::count(text, '\'') == 2) {
+    cursor.Skip();
+    return std::string(text.substr(1));
+  }
   if (mark != '\'' && mark != '"') RefuseSpark(cursor, "a string with a prefix");
   text = text.substr(1, text.size() - 2);
   std::string value;
@@ -29,6 +33,11 @@ std::string TakeString(Cursor& cursor) {
     if (text[i] == mark) RefuseSpark(cursor, "a doubled quote");
     if (text[i] != '\\') {
       value += text[i];
+      continue;
+    }
+    if (const std::string_view code = text.substr(i + 1, 5); code == "u0027" || code == "u0022") {
+      value += code == "u0027" ? '\'' : '"';
+      i += code.size();
       continue;
     }
     const std::size_t escape =
@@ -68,6 +77,13 @@ std::string Guarded(const std::string& value, std::string_view kinds, std::strin
 
 std::string SparkTranslator::Compared(const Operand& operand) {
   return operand.is_literal ? operand.text : Guarded(operand.text, "idfwsbDtx", "a comparison");
+}
+
+std::string SparkTranslator::WholeRowExpression(Cursor cursor) {
+  is_of_one_row_ = true;
+  std::string text = Expression(cursor);
+  RequireEndOfSpark(cursor);
+  return text;
 }
 
 std::string SparkTranslator::Expression(Cursor& cursor) {
@@ -113,6 +129,8 @@ std::string SparkTranslator::Test(Cursor& cursor) {
     const std::string_view like = cursor.Take().text;
     return fmt::format("({} {}{} {} ESCAPE '\\')", subject.text, negation, like, Sum(cursor).text);
   }
+  if (const Cursor at = cursor; cursor.AcceptAny({"RLIKE", "REGEXP"}))
+    return fmt::format("({}{})", negation, SparkRegexTest(subject.text, Sum(cursor).text, at));
   if (!negation.empty()) RefuseSpark(cursor);
   return subject.text;
 }
@@ -131,15 +149,10 @@ SparkTranslator::Operand SparkTranslator::Sum(Cursor& cursor) {
 }
 
 SparkTranslator::Operand SparkTranslator::Product(Cursor& cursor) {
-  const auto factor = [&]() -> Operand {
-    if (!cursor.Accept("-")) return Primary(cursor);
-    const Operand operand = Primary(cursor);
-    return {"(- " + operand.text + ")", operand.is_literal};
-  };
-  Operand product = factor();
+  Operand product = Factor(cursor);
   while (cursor.Peek().IsAny({"*", "/", "%", "div"})) {
     const Token& sign = cursor.Take();
-    const std::string right = factor().text;
+    const std::string right = Factor(cursor).text;
     const std::string_view kinds = sign.Is("*") ? "idf" : "i";
     product = {sign.Is("/")
                    ? fmt::format("spark_quotient({}, {})", product.text, right)
@@ -149,10 +162,25 @@ SparkTranslator::Operand SparkTranslator::Product(Cursor& cursor) {
   return product;
 }
 
+SparkTranslator::Operand SparkTranslator::Factor(Cursor& cursor) {
+  const bool is_negated = !cursor.Accept("+") && cursor.Accept("-");
+  Operand operand = Primary(cursor);
+  if (cursor.Accept("::")) {
+    const Cursor start = cursor;
+    cursor.Skip();
+    if (cursor.Peek().Is("(")) cursor.Skip();
+    operand = {SparkCast(operand.text, cursor.Since(start))};
+  }
+  if (is_negated) operand.text = "(- " + operand.text + ")";
+  return operand;
+}
+
 SparkTranslator::Operand SparkTranslator::Primary(Cursor& cursor) {
   const Token& token = cursor.Peek();
   if (IsString(token)) return {TakeString(cursor), true};
-  if (token.kind == TokenKind::kNumber || token.IsAny({"null", "true", "false"}))
+  reads_clock_ = reads_clock_ || token.IsAny({"current_date", "current_timestamp"});
+  if (token.kind == TokenKind::kNumber || token.kind == TokenKind::kBytes ||
+      token.IsAny({"null", "true", "false"}))
     return {std::string(cursor.Take().text), true};
   if (token.Is("(")) {
     Cursor inside = cursor.TakeGroup();
@@ -205,11 +233,23 @@ std::string SparkTranslator::Call(Cursor& cursor) {
   const std::string name = ToLower(cursor.Take().text);
   Cursor inside = cursor.TakeGroup();
   if (name == "cast") return Cast(inside);
+  if (name == "extract" && inside.Peek(1).Is("from") &&
+      inside.Peek().IsAny({"year", "quarter", "month", "day", "hour", "minute"})) {
+    const std::string part = ToLower(inside.Take().text);
+    inside.Skip();
+    const std::string moment = Expression(inside);
+    RequireEndOfSpark(inside);
+    return SparkScalarCall(part, {moment}, at);
+  }
+  if (is_of_one_row_ && at.Peek().IsAny({"rand", "randn", "random", "uuid", "monotonically_increasing_id"}))
+    at.Fail(ErrorCode::kInvalid, name + " is not deterministic");
+  reads_clock_ = reads_clock_ || name == "now" || (name == "unix_timestamp" && inside.AtEnd());
   if (name == "exists" && inside.LooksAtQuery()) return "EXISTS (" + WholeQuery(inside) + ")";
   if (at.Peek().IsAny({"count",      "sum",        "avg",      "mean",    "min",
                        "max",        "bool_and",   "bool_or",  "stddev",  "stddev_samp",
                        "stddev_pop", "variance",   "var_samp", "var_pop", "row_number",
                        "rank",       "dense_rank", "ntile",    "lag",     "lead"})) {
+    if (is_of_one_row_) at.Fail(ErrorCode::kInvalid, "an aggregate is not allowed here");
     return Aggregate(name, inside, cursor);
   }
   std::vector<std::string> arguments;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sql/spark_text.h"
 #include "sql/spark_translator.h"
 #include "sql/tokenize.h"
 
@@ -56,6 +57,7 @@ void RequireEndOfSpark(const Cursor& cursor) {
 }
 
 std::string SparkTranslator::WholeQuery(Cursor cursor) {
+  if (is_of_one_row_) cursor.Fail(ErrorCode::kInvalid, "a subquery is not allowed here");
   const std::size_t outer_tables = common_tables_.size();
   if (cursor.LooksAt("WITH RECURSIVE")) RefuseSpark(cursor, "WITH RECURSIVE");
   std::string query =
@@ -192,7 +194,8 @@ std::string SparkTranslator::Name(Cursor& cursor) {
   return QuoteName(cursor.Take().Value());
 }
 
-std::string TranslateSparkQuery(std::string_view text, std::string_view default_catalog) {
+std::string TranslateSparkQuery(std::string_view stored, std::string_view default_catalog) {
+  const std::string text = WithoutEscapedQuotes(stored);
   Lexer lexer(text);
   const std::vector<Token> tokens = Tokenize(lexer, {});
   const Cursor cursor(text, tokens);

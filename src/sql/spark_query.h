@@ -11,6 +11,6 @@ namespace lochan::sql {
 
 // A query in Lochan's SQL. `default_catalog` is where Spark looks for a name that has no catalog; empty for
 // this one. Throws kUnsupported, naming the first thing that it cannot translate.
-std::string TranslateSparkQuery(std::string_view text, std::string_view default_catalog);
+std::string TranslateSparkQuery(std::string_view stored, std::string_view default_catalog);
 
 }  // namespace lochan::sql

@@ -16,6 +16,10 @@ class SparkTranslator {
 
   // All of the cursor.
   std::string WholeQuery(Cursor cursor);
+  // All of the cursor, which may have no aggregate and no subquery.
+  std::string WholeRowExpression(Cursor cursor);
+  // Whether anything so far depends on the current date or time.
+  bool ReadsClock() const { return reads_clock_; }
 
  private:
   using Phrase = std::string (SparkTranslator::*)(Cursor&);
@@ -44,6 +48,7 @@ class SparkTranslator {
   std::string Test(Cursor& cursor);
   Operand Sum(Cursor& cursor);
   Operand Product(Cursor& cursor);
+  Operand Factor(Cursor& cursor);
   Operand Primary(Cursor& cursor);
   std::string Case(Cursor& cursor);
   std::string Cast(Cursor cursor);
@@ -54,6 +59,8 @@ class SparkTranslator {
   std::string_view default_catalog_;
   std::vector<std::string> common_tables_;  // Those in scope.
   int depth_ = 0;
+  bool is_of_one_row_ = false;
+  bool reads_clock_ = false;
 };
 
 // Throws kUnsupported, naming `what`, or else the next token.
@@ -70,5 +77,8 @@ std::string Guarded(const std::string& value, std::string_view kinds, std::strin
 std::string SparkScalarCall(const std::string& name, std::vector<std::string> arguments, const Cursor& at);
 // `type` is all of the cursor.
 std::string SparkCast(const std::string& value, Cursor type);
+
+// In spark_regex.cc. Whether a part of `subject` matches. Both have been translated.
+std::string SparkRegexTest(const std::string& subject, std::string_view pattern, const Cursor& at);
 
 }  // namespace lochan::sql

@@ -26,10 +26,27 @@ using Properties = std::map<std::string, std::string>;
 inline constexpr const char* kSortOrderProperty = "sort-order";
 inline constexpr const char* kIdentifiersProperty = "identifier-fields";
 
+// One format stores a default's value, and another its text.
+struct ColumnDefault {
+  SqlText value;
+  std::string source;  // In Spark's SQL.
+};
+
 struct FieldOptions {
   bool not_null = false;
   std::string comment;
-  std::optional<SqlText> default_value;
+  std::optional<ColumnDefault> default_value;
+};
+
+struct IdentityOptions {
+  bool by_default = false;
+  std::int64_t start = 1;
+  std::int64_t step = 1;
+};
+
+struct AddCheck {
+  Name name;              // With no parts if none is given.
+  std::string condition;  // In Spark's SQL.
 };
 
 struct ColumnDefinition {
@@ -40,6 +57,8 @@ struct ColumnDefinition {
   FieldOptions options;
   std::vector<FieldOptions>
       inner_options;  // One for each field of a struct in the type, as they were written.
+  std::string generated = {};  // In Spark's SQL.
+  std::optional<IdentityOptions> identity = {};
 };
 
 struct PartitionTerm {
@@ -145,6 +164,8 @@ struct CreateTable {
   std::vector<PartitionTerm> partitioning;
   std::vector<SortTerm> sort_order;
   std::vector<Name> identifier_fields;
+  std::vector<Name> clustering;
+  std::vector<AddCheck> checks;
   std::string comment;
   Properties properties;
   std::optional<SqlText> query;
@@ -221,8 +242,9 @@ struct AlterColumn {
   std::optional<ColumnDefinition> type;
   std::optional<bool> not_null;
   std::optional<std::string> comment;
-  std::optional<SqlText> default_value;
+  std::optional<ColumnDefault> default_value;
   std::optional<ColumnPlace> place;
+  bool sync_identity = false;
 };
 
 struct ReplaceColumns {
@@ -250,9 +272,19 @@ struct SetSortOrder {
   std::string distribution;  // none, hash or range. Empty if it stays as it is.
 };
 
+struct SetClustering {
+  std::vector<Name> columns;
+};
+
+struct DropCheck {
+  Name name;
+  bool if_exists = false;
+};
+
 using Alteration =
     std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, ReplaceColumns, ChangeIdentifiers,
-                 ChangePartitionField, SetPartitioning, SetSortOrder, Properties>;
+                 ChangePartitionField, SetPartitioning, SetSortOrder, SetClustering, AddCheck, DropCheck,
+                 Properties>;
 
 // Its alterations apply in order, and commit together.
 struct AlterTable {

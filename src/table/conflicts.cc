@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "table/identity.h"
 #include "table/pruning.h"
 
 namespace lochan {
@@ -18,7 +19,13 @@ Clash DefinitionClash(const Snapshot& base, const Snapshot& latest, const Change
   const TableDefinition& before = base.Definition();
   const TableDefinition& after = latest.Definition();
   const bool names_moved = !latest.Mapping().by_id && latest.Mapping().names != base.Mapping().names;
-  if (before.schema != after.schema || names_moved) return "changed the table's columns";
+  if (WithoutCounts(before.schema) != WithoutCounts(after.schema) || names_moved)
+    return "changed the table's columns";
+  // A change that writes no definition leaves the counters where they are.
+  if (before.schema != after.schema && (change.definition || change.restore_to))
+    return "took values from an identity column";
+  if (!change.added.empty() && !std::ranges::includes(before.checks, after.checks))
+    return "added a CHECK constraint";
   if (before.partitioning != after.partitioning) return "changed the table's partitioning";
   if (before.sort_order != after.sort_order && std::ranges::any_of(change.added, &DataFile::is_sorted))
     return "changed the table's sort order";

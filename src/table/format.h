@@ -42,7 +42,7 @@ class Format {
   // Adds to `definition` what the format derives from it, such as the stored names of new fields. `before` is
   // the definition that it follows, or null. Every definition goes through this before it is written.
   virtual void Complete(const TableDefinition* /*before*/, TableDefinition& /*definition*/) const {}
-  // Whether it stores FieldRules and checks. A default is then an expression, not a value.
+  // Whether it stores FieldRules, checks and clustering. A default is then an expression, not a value.
   virtual bool StoresRules() const { return false; }
   // Whether a column, or a field of one, may have this name.
   virtual bool AllowsName(std::string_view /*name*/) const { return true; }

@@ -63,6 +63,10 @@ void CheckNotNeeded(const TableDefinition& definition, FieldId id) {
     throw Cannot("drop", schema, id, "the table's sort order uses it",
                  "first run ALTER TABLE ... WRITE ORDERED BY other columns, or WRITE UNORDERED");
   }
+  if (std::ranges::any_of(definition.clustering, is_within)) {
+    throw Cannot("drop", schema, id, "the table is clustered by it",
+                 "first run ALTER TABLE ... CLUSTER BY other columns, or CLUSTER BY NONE");
+  }
   if (std::ranges::any_of(definition.identifier_fields, is_within)) {
     throw Cannot("drop", schema, id, "it is an identifier field",
                  "first run ALTER TABLE ... DROP IDENTIFIER FIELDS");

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "commands/ddl/ddl.h"
 #include "commands/table_write.h"
 
@@ -15,8 +17,11 @@ void Alter(Context& context, const sql::Name& name,
   const OpenTable target = context.resolver.ResolveTable(name, Privilege::kModify);
   TableDefinition definition = target.snapshot->Definition();
   edit(definition, target);
-  if (definition != target.snapshot->Definition())
-    TableWrite(context, target, Operation::kAlter, definition).Commit();
+  if (definition != target.snapshot->Definition()) {
+    TableWrite write(context, target, Operation::kAlter, definition);
+    if (!std::ranges::includes(target.snapshot->Definition().checks, definition.checks)) write.DependOn({});
+    write.Commit();
+  }
   context.sink.Outcome("altered " + target.label);
 }
 

@@ -9,6 +9,7 @@
 #include "commands/history/ref_names.h"
 #include "commands/new_table.h"
 #include "commands/rows/columns.h"
+#include "commands/rules/declare.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
 #include "table/schema_evolution.h"
@@ -56,6 +57,8 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   definition.partitioning = Partitioning(context, create, definition.schema);
   definition.sort_order = DeclaredSortOrder(context, create.sort_order, definition.schema);
   definition.identifier_fields = DeclaredFields(context, create.identifier_fields, definition.schema);
+  if (!create.clustering.empty()) SetClustering(context, create.clustering, format, definition);
+  DeclareRules(context, create, format, definition);
   ApplyProperties(definition, create.properties);
   return definition;
 }

@@ -14,20 +14,23 @@
 namespace lochan::commands {
 namespace {
 
-void ApplyOptions(Context& context, const sql::FieldOptions& options, Field& field) {
+void ApplyOptions(Context& context, const sql::FieldOptions& options, const Format& format, Field& field) {
   field.required = options.not_null;
   field.comment = options.comment;
-  if (options.default_value) field.write_default = DeclaredDefault(context, *options.default_value, field);
+  if (options.default_value && !format.StoresRules())
+    field.write_default = DeclaredDefault(context, options.default_value->value, field);
 }
 
 // Takes one of `options` for each field of a struct, in the order in which they were written.
-void ApplyInnerOptions(Context& context, std::span<const sql::FieldOptions>& options, Type& type) {
+void ApplyInnerOptions(Context& context, std::span<const sql::FieldOptions>& options, const Format& format,
+                       Type& type) {
   for (Field& child : type.children) {
     if (type.kind == TypeKind::kStruct && !options.empty()) {
-      ApplyOptions(context, options.front(), child);
+      if (options.front().default_value && format.StoresRules()) throw NoInnerDefault(child);
+      ApplyOptions(context, options.front(), format, child);
       options = options.subspan(1);
     }
-    ApplyInnerOptions(context, options, child.type);
+    ApplyInnerOptions(context, options, format, child.type);
   }
 }
 
@@ -47,12 +50,19 @@ std::vector<Field> DeclaredColumns(Context& context, const std::vector<sql::Colu
   for (std::size_t i = 0; i < fields.size(); ++i) {
     AtName(context, columns[i].name, [&] {
       fields[i] = StoredField(std::move(fields[i]), format);
-      ApplyOptions(context, columns[i].options, fields[i]);
+      ApplyOptions(context, columns[i].options, format, fields[i]);
       std::span<const sql::FieldOptions> inner = columns[i].inner_options;
-      ApplyInnerOptions(context, inner, fields[i].type);
+      ApplyInnerOptions(context, inner, format, fields[i].type);
     });
   }
   return fields;
+}
+
+Error NoInnerDefault(const Field& field) {
+  return {ErrorCode::kUnsupported,
+          {.what = fmt::format("{} is a field of a struct, and in this format only a column takes a DEFAULT",
+                               DisplayName(field.name)),
+           .next = "give the value in each INSERT"}};
 }
 
 std::optional<Cell> DeclaredDefault(Context& context, const sql::SqlText& value, const Field& field) {

@@ -9,9 +9,12 @@
 
 namespace lochan::commands {
 
-// With the format's own types and no ids. A DEFAULT is the write default.
+// With the format's own types and no ids. A DEFAULT is the write default, unless the format stores rules: see
+// DeclareRules.
 std::vector<Field> DeclaredColumns(Context& context, const std::vector<sql::ColumnDefinition>& columns,
                                    const Format& format);
+// For a format that stores rules, where a struct's fields have no defaults.
+Error NoInnerDefault(const Field& field);
 // Nullopt for NULL. Throws unless `value` is a constant that the field can hold and have for a default.
 std::optional<Cell> DeclaredDefault(Context& context, const sql::SqlText& value, const Field& field);
 

@@ -1,4 +1,4 @@
-// ALTER TABLE on columns, partitioning and sort order. It changes the definition, and no data file.
+// ALTER TABLE on columns, rules, partitioning and sort order. It changes the definition, and no data file.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,6 +11,7 @@
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
 #include "commands/new_table.h"
+#include "commands/rules/declare.h"
 #include "table/partition_evolution.h"
 #include "table/schema_evolution.h"
 
@@ -26,8 +27,12 @@ Field WithInitialDefaults(Field field) {
 
 class Evolver {
  public:
-  Evolver(Context& context, const Format& format, TableDefinition& definition)
-      : context_(context), format_(format), definition_(definition), schema_(definition.schema) {}
+  Evolver(Context& context, const sql::Name& table, const Format& format, TableDefinition& definition)
+      : context_(context),
+        table_(table),
+        format_(format),
+        definition_(definition),
+        schema_(definition.schema) {}
 
   void operator()(const sql::AddColumn& add) const {
     const sql::Name& name = add.column.name;
@@ -55,12 +60,13 @@ class Evolver {
   void operator()(const sql::AlterColumn& alter) const {
     AtName(context_, alter.column, [&] {
       const FieldId id = IdOf(alter.column);
-      if (alter.type) ChangeType(definition_, id, Declared(*alter.type).type);
+      if (alter.type) ChangeType(definition_, id, DeclaredField(*alter.type).type);
       if (alter.comment || alter.default_value) CheckIsNamed(id);
       Field& field = EditField(schema_, id);
       field.required = alter.not_null.value_or(field.required);
       field.comment = alter.comment.value_or(field.comment);
-      if (alter.default_value) field.write_default = DeclaredDefault(context_, *alter.default_value, field);
+      if (alter.default_value) SetDefault(*alter.default_value, field);
+      if (alter.sync_identity) SyncIdentity(context_, table_, field);
       if (alter.place) MoveField(schema_, id, alter.place->after);
     });
   }
@@ -119,13 +125,49 @@ class Evolver {
     if (!set.distribution.empty()) definition_.properties[kDistributionKey] = set.distribution;
   }
 
+  void operator()(const sql::SetClustering& set) const {
+    SetClustering(context_, set.columns, format_, definition_);
+  }
+
+  void operator()(const sql::AddCheck& add) const {
+    AtName(context_, add.name, [&] { AddCheck(context_, add, table_, format_, definition_); });
+  }
+
+  void operator()(const sql::DropCheck& drop) const {
+    AtName(context_, drop.name, [&] { DropCheck(drop, definition_); });
+  }
+
   void operator()(const Properties& properties) const { ApplyProperties(definition_, properties); }
 
  private:
   FieldId IdOf(const sql::Name& name) const { return FieldAt(schema_, name.parts).id; }
 
-  Field Declared(const sql::ColumnDefinition& column) const {
+  Field DeclaredField(const sql::ColumnDefinition& column) const {
+    if (!column.generated.empty() || column.identity) {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = "only CREATE TABLE can declare a GENERATED column",
+                   .next = "create a table with the column, and INSERT the rows into it"});
+    }
     return WithInitialDefaults(DeclaredColumns(context_, {column}, format_).front());
+  }
+
+  // For a column that may be new.
+  Field Declared(const sql::ColumnDefinition& column) const {
+    const auto& given = column.options.default_value;
+    if (!given || !format_.StoresRules() || EqualsIgnoreCase(given->source, "NULL"))
+      return DeclaredField(column);
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "in this format a new column cannot have a DEFAULT: the old rows would not hold it",
+                 .next = "add the column, then ALTER COLUMN ... SET DEFAULT, and UPDATE the old rows"});
+  }
+
+  void SetDefault(const sql::ColumnDefault& given, Field& field) const {
+    if (!format_.StoresRules()) {
+      field.write_default = DeclaredDefault(context_, given.value, field);
+      return;
+    }
+    if (schema_.PathTo(field.id).size() > 1) throw NoInnerDefault(field);
+    SetDefaultRule(context_, given, field);
   }
 
   void CheckIsNamed(FieldId id) const {
@@ -163,6 +205,7 @@ class Evolver {
   }
 
   Context& context_;
+  const sql::Name& table_;
   const Format& format_;
   TableDefinition& definition_;
   Schema& schema_;
@@ -223,9 +266,10 @@ void Run(Context& context, const sql::AlterTable& alter) {
   if (alter.if_exists && !context.resolver.Find(alter.table, Privilege::kModify)) return;
   std::optional<std::string> to_rewrite;
   Alter(context, alter.table, [&](TableDefinition& definition, const OpenTable& target) {
-    const Evolver evolver(context, target.table->GetFormat(), definition);
+    const Evolver evolver(context, alter.table, target.table->GetFormat(), definition);
     for (const sql::Alteration& alteration : alter.alterations) std::visit(evolver, alteration);
     const Schema& before = target.snapshot->Definition().schema;
+    CheckRulesSurvive(before, definition);
     CheckStoredValues(context, alter.table, before, definition.schema.columns);
     if (TurnsDateIntoTimestamp(before, definition.schema.columns)) to_rewrite = target.label;
   });

@@ -199,7 +199,7 @@ class Loader {
     row_count_ = 0;
     for (const Rows& rows : all) {
       try {
-        row_count_ += write_->Insert(rows.query, rows.columns);
+        row_count_ += write_->InsertStored(write_->Stored(rows.query, rows.columns, LoadedOffer));
       } catch (const Error& error) {
         throw error.At(rows.source);
       }

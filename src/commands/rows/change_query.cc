@@ -32,6 +32,12 @@ bool AssignsInside(const Field& field, const NewValues& values) {
   });
 }
 
+std::optional<SqlText> GivenValue(const Field& column, const NewValues& values) {
+  const auto given = values.find(column.id);
+  if (given == values.end() || given->second.Empty()) return std::nullopt;
+  return given->second;
+}
+
 // The engine would blame an aggregate on a column that the user never wrote.
 engine::ApplyResult ApplyRowByRow(TableWrite& write, const SqlText& query) {
   try {
@@ -90,7 +96,7 @@ NewValues ChangeQuery::Assign(const std::vector<sql::Assignment>& assignments) c
                   {.what = fmt::format("column {} is given two values", schema.DottedName(field->id)),
                    .where = context_.resolver.Locate(name)});
     }
-    values[field->id] = value ? *value : engine::DefaultValue(*field);
+    values[field->id] = value ? *value : (IsComputed(*field) ? "" : engine::DefaultValue(*field));
   }
   return values;
 }
@@ -116,8 +122,11 @@ Items ChangeQuery::AddressItems(RowAction action) const {
 
 Items ChangeQuery::InsertItems(const NewValues& values) const {
   Items items = {ActionItem(RowAction::kInsert), "NULL::BIGINT", "NULL::BIGINT"};
-  for (const Field& column : write_.GetSchema().columns)
-    items.push_back(ValueOf(column, engine::DefaultValue(column), values));
+  for (const Field& column : write_.GetSchema().columns) {
+    items.push_back(AssignsInside(column, values) && !IsComputed(column)
+                        ? ValueOf(column, engine::DefaultValue(column), values)
+                        : Offer(GivenValue(column, values), column));
+  }
   if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
   return items;
 }
@@ -127,7 +136,19 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
   Items items = AddressItems(RowAction::kUpdate);
   for (const Field& column : write_.GetSchema().columns) {
     const bool is_new = old_schema.FindColumn(column.name) == nullptr;
-    items.push_back(ValueOf(column, is_new ? "NULL" : TargetColumn(column.name), values));
+    if (column.rules.identity && values.contains(column.id)) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("the identity column {} cannot be updated", DisplayName(column.name)),
+                   .next = "list the other columns after SET"});
+    }
+    const SqlText old = is_new ? "NULL" : TargetColumn(column.name);
+    if (!IsComputed(column)) {
+      items.push_back(ValueOf(column, old, values));
+    } else if (column.rules.identity || AssignsInside(column, values)) {
+      items.push_back(Offer(ValueOf(column, old, values), column));
+    } else {
+      items.push_back(Offer(GivenValue(column, values), column));
+    }
   }
   if (write_.KeepsLineage()) items.push_back(TargetColumn(kRowIdColumn));
   return items;
@@ -135,13 +156,19 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
 
 Items ChangeQuery::DeleteItems(RowAction action) const {
   Items items = AddressItems(action);
-  for (const Field& column : write_.GetSchema().columns) items.push_back(engine::StoreAs("NULL", column));
+  for (const Field& column : write_.GetSchema().columns)
+    items.push_back(IsComputed(column) ? Offer(std::nullopt, column) : engine::StoreAs("NULL", column));
   if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
   return items;
 }
 
 engine::RowCounts ChangeQuery::Apply(const SqlText& query,
                                      const std::vector<std::string>& key_columns) const {
+  return ApplyAsItIs(write_.StoredChanges(query), key_columns);
+}
+
+engine::RowCounts ChangeQuery::ApplyAsItIs(const SqlText& query,
+                                           const std::vector<std::string>& key_columns) const {
   const engine::ApplyResult result = ApplyRowByRow(write_, query);
   if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);
   return result.counts;
@@ -179,7 +206,8 @@ std::int64_t ChangeQuery::DeleteWhere(const SqlText& ctes, const std::optional<S
   const SqlText rows = " FROM " + Target() + (joined ? ", " + *joined : "") + " WHERE (" + where + ")";
   if (const auto whole = write_.RemoveWholeFiles(context_.engine.FilterOf(With(ctes) + "SELECT 1" + rows)))
     return *whole;
-  return Apply(With(ctes) + "SELECT " + Join(AddressItems(RowAction::kDeleteAgain), ", ") + rows).deleted;
+  const SqlText addresses = Join(AddressItems(RowAction::kDeleteAgain), ", ");
+  return ApplyAsItIs(With(ctes) + "SELECT " + addresses + rows).deleted;
 }
 
 SqlText With(const SqlText& ctes) { return ctes.Empty() ? ctes : "WITH " + ctes + " "; }

@@ -11,7 +11,7 @@
 
 namespace lochan::commands {
 
-// New values, by the column or struct field that they are for.
+// New values, by the column or struct field that they are for. Empty text is DEFAULT for a computed column.
 using NewValues = std::map<FieldId, sql::SqlText>;
 // A select list.
 using Items = std::vector<sql::SqlText>;
@@ -30,13 +30,16 @@ class ChangeQuery {
 
   // Columns with no new value get their defaults.
   Items InsertItems(const NewValues& values) const;
-  // Columns with no new value keep their old one.
+  // Columns with no new value keep their old one, but for generated ones.
   Items UpdateItems(const NewValues& values) const;
   // With NULL for every column, so that it fits beside the other two.
   Items DeleteItems(engine::RowAction action) const;
 
   // Runs a query of such items. If it changes a row twice, the error shows that row's `key_columns`, or all.
   engine::RowCounts Apply(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
+  // The same with no regard to the table's rules, for a query that brings no new values.
+  engine::RowCounts ApplyAsItIs(const sql::SqlText& query,
+                                const std::vector<std::string>& key_columns = {}) const;
 
   // Deletes the target's rows that pass `where`, with no reading where they are whole files.
   std::int64_t DeleteWhere(const sql::SqlText& ctes, const std::optional<sql::SqlText>& joined,

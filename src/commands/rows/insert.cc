@@ -8,7 +8,6 @@
 #include "commands/rows/columns.h"
 #include "commands/rows/dynamic_overwrite.h"
 #include "commands/rows/rows.h"
-#include "engine/defaults.h"
 
 namespace lochan::commands {
 namespace {
@@ -96,8 +95,8 @@ std::optional<TableDefinition> Evolved(Context& context, const sql::Insert& inse
   return Evolve(target, incoming);
 }
 
-// Each value of a VALUES list is cast on its own. Left together, they would first be forced into one common
-// type.
+// Each value of a VALUES list is made an offer on its own. Left together, they would first be forced into one
+// common type.
 SqlText RowsFor(Context& context, const sql::Insert& insert, const TableWrite& write,
                 const std::vector<std::string>& columns) {
   std::vector<const Field*> fields;
@@ -113,7 +112,7 @@ SqlText RowsFor(Context& context, const sql::Insert& insert, const TableWrite& w
   const sql::ValuesList& rows = listed.empty() ? defaults : listed;
   for (const auto& row : rows) RequireCount(row.size(), columns, write.Target());
   return ValuesQuery(rows, [&](const std::optional<SqlText>& value, std::size_t i) {
-    return engine::StoreAs(value ? *value : engine::DefaultValue(*fields[i]), *fields[i]);
+    return Offer(value, *fields[i]);
   });
 }
 
@@ -163,7 +162,11 @@ void Run(Context& context, const sql::Insert& insert) {
     rows = "SELECT *, " + Join(fixed.values, ", ") + " FROM (" + rows + ")";
     columns.insert(columns.end(), fixed.columns.begin(), fixed.columns.end());
   }
-  rows = write.Stored(rows, columns);
+  rows = write.Stored(rows, columns, [&](const SqlText& value, const Field& column) {
+    const bool is_offer = IsComputed(column) && std::holds_alternative<sql::ValuesList>(insert.rows) &&
+                          std::ranges::count(fixed.columns, column.name) == 0;
+    return is_offer ? value : Offer(value, column);
+  });
   if (insert.replace_where) rows = WithinCondition(rows, *insert.replace_where, insert.table.parts.back());
 
   const bool is_dynamic = IsDynamicOverwrite(context, insert, target, fixed);

@@ -87,7 +87,12 @@ class MergeQuery {
     AddBranch(When::kNotMatched, Unmatched(source, changes_.Target()), branches);
     AddBranch(When::kNotMatchedBySource, Unmatched(changes_.Target(), source), branches);
     if (branches.empty()) return {};
-    return changes_.Apply(With(ctes) + Join(branches, " UNION ALL "), merge_.names_in_on);
+    const SqlText query = With(ctes) + Join(branches, " UNION ALL ");
+    const bool brings_values = std::ranges::any_of(merge_.clauses, [](const MergeClause& clause) {
+      return clause.action == Action::kInsert || clause.action == Action::kUpdate;
+    });
+    return brings_values ? changes_.Apply(query, merge_.names_in_on)
+                         : changes_.ApplyAsItIs(query, merge_.names_in_on);
   }
 
  private:
@@ -182,7 +187,7 @@ class MergeQuery {
         } else {
           values[column.id] = value;
         }
-      } else if (count > 1 || !merge_.evolve_schema) {
+      } else if (count > 1 || (!merge_.evolve_schema && !IsComputed(column))) {
         throw Error(ErrorCode::kInvalid,
                     {.what = fmt::format("* needs one column {} in the source, which has {}",
                                          DisplayName(column.name), count),

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/defaults.h"
 #include "engine/relation.h"
+#include "commands/rules/rule.h"
 #include "table/partition_evolution.h"
 
 namespace lochan::commands {
@@ -26,11 +27,9 @@ std::string DeclaredType(const Type& type);
 
 // What follows a field's name.
 std::string Declaration(const Field& field) {
-  // No statement gives a nested type a default.
-  const bool has_default = field.write_default && !field.type.IsNested();
+  const std::string value = ValueClause(field);
   return fmt::format("{}{}{}{}", DeclaredType(field.type), field.required ? " NOT NULL" : "",
-                     has_default ? " DEFAULT " + engine::Literal(*field.write_default, field.type) : "",
-                     CommentClause(" ", field.comment));
+                     value.empty() ? "" : " " + value, CommentClause(" ", field.comment));
 }
 
 std::string DeclaredType(const Type& type) {
@@ -66,10 +65,19 @@ std::string CreateStatement(const OpenTable& table) {
   for (const Field& column : definition.schema.columns) {
     columns.push_back(fmt::format("  {} {}", DisplayName(column.name), Declaration(column)));
   }
+  for (const auto& [name, condition] : definition.checks) {
+    columns.push_back(
+        fmt::format("  CONSTRAINT {} CHECK ({})", DisplayName(name), sql::TypedSource(condition)));
+  }
+  // No statement declares an invariant, and a CHECK means the same. They follow the checks.
+  const std::vector<Rule> conditions = Conditions(definition);
+  for (std::size_t i = definition.checks.size(); i < conditions.size(); ++i)
+    columns.push_back(fmt::format("  CHECK ({})", sql::TypedSource(conditions[i].sql)));
   std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING {}", table.label, fmt::join(columns, ",\n"),
                                  ToUpper(table.table->GetFormat().Name()));
   if (!definition.partitioning.empty())
     text += fmt::format("\nPARTITIONED BY ({})", fmt::join(PartitionTerms(definition), ", "));
+  if (!definition.clustering.empty()) text += fmt::format("\nCLUSTER BY ({})", ClusteringSql(definition));
   text += CommentClause("\n", definition.comment);
   if (table.name) text += "\nLOCATION " + sql::QuoteString(table.table->Location());
 
@@ -101,6 +109,29 @@ std::vector<std::string> PartitionTerms(const TableDefinition& definition) {
       terms.push_back(PartitionFieldSql(field, definition.schema));
   }
   return terms;
+}
+
+std::string ClusteringSql(const TableDefinition& definition) {
+  std::vector<std::string> names;
+  names.reserve(definition.clustering.size());
+  for (const FieldId id : definition.clustering)
+    names.push_back(PartitionFieldSql({.source = id}, definition.schema));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string ValueClause(const Field& field) {
+  const FieldRules& rules = field.rules;
+  if (const auto& identity = rules.identity) {
+    return fmt::format("GENERATED {} AS IDENTITY (START WITH {} INCREMENT BY {})",
+                       identity->takes_given_values ? "BY DEFAULT" : "ALWAYS", identity->start,
+                       identity->step);
+  }
+  if (!rules.generated_sql.empty())
+    return fmt::format("GENERATED ALWAYS AS ({})", sql::TypedSource(rules.generated_sql));
+  if (!rules.default_sql.empty()) return "DEFAULT " + sql::TypedSource(rules.default_sql);
+  // No statement gives a nested type a default value.
+  if (!field.write_default || field.type.IsNested()) return "";
+  return "DEFAULT " + engine::Literal(*field.write_default, field.type);
 }
 
 }  // namespace lochan::commands

@@ -8,6 +8,7 @@
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/relations.h"
+#include "commands/rules/rule.h"
 #include "commands/show/create_statement.h"
 #include "sql/parser.h"
 
@@ -63,8 +64,19 @@ Facts FactsOf(const OpenTable& table) {
           {"Provider", std::string(table.table->GetFormat().Name())},
           {"Location", table.table->Location()},
           {"Partitioning", fmt::format("{}", fmt::join(PartitionTerms(definition), ", "))},
+          {"Clustering", ClusteringSql(definition)},
           {"Comment", definition.comment},
           {"Table Properties", PropertiesText(ShownProperties(definition))}};
+}
+
+void AddRuleRows(const TableDefinition& definition, std::vector<Row>& rows) {
+  std::vector<Rule> rules = Conditions(definition);
+  for (const Field& column : definition.schema.columns) {
+    if (column.rules != FieldRules{.invariant_sql = column.rules.invariant_sql})
+      rules.push_back({"column " + DisplayName(column.name), ValueClause(column)});
+  }
+  if (!rules.empty()) rows.push_back({{"# Rules"}, {}, {}, {}});
+  for (const Rule& rule : rules) rows.push_back({{rule.label}, {rule.sql}, {}, {}});
 }
 
 Facts FactsOf(const OpenView& view) {
@@ -87,6 +99,7 @@ engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name) 
 
 engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject) {
   std::vector<Row> rows = ColumnRows(context, subject);
+  if (const auto* table = std::get_if<OpenTable>(&subject)) AddRuleRows(table->snapshot->Definition(), rows);
   rows.push_back({{"# Detailed Table Information"}, {}, {}, {}});
   for (const auto& [name, value] : std::visit([](const auto& open) { return FactsOf(open); }, subject)) {
     if (!value.empty()) rows.push_back({{name}, {value}, {}, {}});

@@ -163,6 +163,10 @@ class DuckConnection final : public Connection {
     return sql::QuoteName(kLentNamespace) + "." + sql::QuoteName(runner_.Scope().Lend(std::move(relation)));
   }
 
+  sql::SqlText NextOf(std::shared_ptr<Counter> counter) override {
+    return fmt::format("lochan_count({})", runner_.Scope().AddCounter(std::move(counter)));
+  }
+
   void Set(const std::string& name, const std::optional<std::string>& value) override {
     if (name == "pruning") {
       runner_.Scope().SetPruning(ReadPruning(value));

@@ -15,6 +15,7 @@
 #include "engine/duck/own_types.h"
 #include "engine/duck/parquet_io.h"
 #include "engine/duck/plan_guards.h"
+#include "engine/duck/rule_functions.h"
 #include "engine/duck/spark_meaning.h"
 #include "engine/duck/spark_operators.h"
 #include "engine/duck/store_file_system.h"
@@ -61,6 +62,7 @@ struct Engine::State {
     RegisterChangesFunction(instance);
     RegisterStoreFunction(instance);
     RegisterOwnTypes(instance);
+    RegisterRuleFunctions(instance);
     RegisterSparkMeaning(instance);
     RegisterSparkOperators(instance);
     RegisterTransformFunction(instance);

@@ -38,6 +38,7 @@ char KindOf(const LogicalType& type) {
     case LogicalTypeId::TIMESTAMP_TZ: return 't';
     case LogicalTypeId::INTERVAL: return 'I';
     case LogicalTypeId::BLOB: return 'x';
+    case LogicalTypeId::LIST: return 'L';
     default: return type.IsIntegral() ? 'i' : '?';
   }
 }
@@ -46,7 +47,7 @@ void Require(const LogicalType& type, std::string_view kinds, std::string_view o
   if (type.id() == LogicalTypeId::SQLNULL || kinds.find(KindOf(type)) != std::string_view::npos) return;
   ThrowThroughDuckDb(Error(
       ErrorCode::kUnsupported,
-      {.what = fmt::format("a view that Spark stored applies {} to a {}, and Lochan cannot give that the "
+      {.what = fmt::format("an expression in Spark's SQL applies {} to a {}, and Lochan cannot give that the "
                            "meaning that it has in Spark",
                            operation, type.ToString()),
        .next =

@@ -5,7 +5,7 @@
 //   decimals. spark_mean(sum, count)                      Of decimals, exact to four more places.
 //
 // The kinds are i integer, d decimal, f double, w float (which becomes a double), s string, b boolean, B
-// boolean (which becomes an integer), D date, t timestamp, I interval and x bytes.
+// boolean (which becomes an integer), D date, t timestamp, I interval, x bytes and L array.
 #pragma once
 
 namespace duckdb {

@@ -140,7 +140,13 @@ ScanSource* StatementScope::FindSource(const Snapshot& snapshot) {
   return nullptr;
 }
 
+std::size_t StatementScope::AddCounter(std::shared_ptr<Counter> counter) {
+  counters_.push_back(std::move(counter));
+  return counters_.size() - 1;
+}
+
 void StatementScope::EndStatement() {
+  counters_.clear();
   entries_by_key_.clear();
   entries_.clear();
   sources_.clear();

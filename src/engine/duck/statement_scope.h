@@ -13,6 +13,7 @@
 #include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
 #include "duckdb/main/client_context_state.hpp"
 #include "engine/scan_plan.h"
+#include "table/identity.h"
 
 namespace lochan::engine {
 
@@ -51,6 +52,12 @@ class StatementScope final : public duckdb::ClientContextState {
 
   // Returns the relation's name in kLentNamespace.
   std::string Lend(Relation relation);
+  // Returns its number.
+  std::size_t AddCounter(std::shared_ptr<Counter> counter);
+  // Null if there is none. For any thread of a running query.
+  Counter* FindCounter(std::size_t number) const {
+    return number < counters_.size() ? counters_[number].get() : nullptr;
+  }
   duckdb::CatalogEntry& Entry(std::size_t number) const { return *entries_.at(number); }
   // Null if no query has named the snapshot.
   ScanSource* FindSource(const Snapshot& snapshot);
@@ -74,6 +81,7 @@ class StatementScope final : public duckdb::ClientContextState {
   std::vector<duckdb::unique_ptr<duckdb::CatalogEntry>> entries_;
   std::map<std::string, duckdb::CatalogEntry*> entries_by_key_;
   std::map<std::string, Relation> lent_;
+  std::vector<std::shared_ptr<Counter>> counters_;
   std::map<std::string, Error> misses_;
 };
 

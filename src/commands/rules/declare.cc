@@ -1,0 +1,218 @@
+#include "commands/rules/declare.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "commands/ddl/declarations.h"
+#include "commands/rules/enforcer.h"
+#include "commands/rules/rule.h"
+#include "sql/parser.h"
+
+namespace lochan::commands {
+namespace {
+
+using enum TypeKind;
+
+void RequireRules(const Format& format, std::string_view feature, std::string_view way_round) {
+  if (format.StoresRules()) return;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("{} tables have no {}", ToUpper(format.Name()), feature),
+               .next = fmt::format("create the table USING DELTA, or {}", way_round)});
+}
+
+Error Invalid(std::string what, std::string next = {}) {
+  return {ErrorCode::kInvalid, {.what = std::move(what), .next = std::move(next)}};
+}
+
+void RequireDeterministic(const Rule& rule, const sql::RowExpression& expression) {
+  if (!expression.reads_clock) return;
+  throw Invalid(rule.ToString() + " is not deterministic: it depends on when it is evaluated",
+                "only a DEFAULT may use the current date or time");
+}
+
+bool IsInteger(const Type& type) { return type.kind >= kByte && type.kind <= kLong; }
+bool IsNumber(const Type& type) {
+  return IsInteger(type) || type.kind == kFloat || type.kind == kDouble || type.kind == kDecimal;
+}
+
+std::string CastTo(const Type& type, const std::string& value) {
+  return fmt::format("CAST({} AS {})", value, TypeName(type));
+}
+
+// Spark wants the expression to have exactly the column's type. Its decimals and small integers grow otherwise
+// than the engine's, so those get a cast in any case.
+std::string WithColumnType(const Rule& rule, const Type& result, const Type& column) {
+  const bool is_same = TypeName(result) == TypeName(column);
+  const bool may_grow = column.kind == kDecimal || column.kind == kByte || column.kind == kShort;
+  if (is_same && (!may_grow || ToLower(rule.sql).starts_with("cast("))) return rule.sql;
+  if (IsNumber(result) && IsNumber(column) && (IsInteger(result) || !IsInteger(column)))
+    return CastTo(column, rule.sql);
+  throw Invalid(fmt::format("{} gives {}, but the column is {}", rule.ToString(), TypeName(result),
+                            TypeName(column)),
+                "write " + CastTo(column, rule.sql));
+}
+
+void SettleGeneration(Context& context, const Schema& schema, Field& column) {
+  const Rule rule = GenerationRule(column);
+  for (const Field* used : FieldsUsed(rule, schema)) {
+    if (schema.PathTo(used->id).front()->rules.generated_sql.empty()) continue;
+    throw Invalid(fmt::format("{} uses the generated column {}", rule.ToString(), DisplayName(used->name)),
+                  "compute it from columns that are not generated");
+  }
+  if (column.type.kind == kVariant) throw Invalid(rule.label + " cannot be a VARIANT");
+  const BoundRule bound = Bind(context, rule, schema);
+  RequireDeterministic(rule, bound.expression);
+  column.rules.generated_sql = WithColumnType(rule, bound.type, column.type);
+  Bind(context, GenerationRule(column), schema);
+}
+
+void CheckIdentity(const TableDefinition& definition, const Field& column) {
+  const std::string subject = "the identity column " + DisplayName(column.name);
+  if (column.type.kind != kLong) throw Invalid(subject + " must be BIGINT");
+  if (column.rules.identity->step == 0) throw Invalid(subject + " cannot have INCREMENT BY 0");
+  if (std::ranges::count(definition.partitioning, column.id, &PartitionField::source) > 0)
+    throw Invalid(subject + " cannot partition the table");
+}
+
+void DeclareColumn(Context& context, const sql::ColumnDefinition& declared, const Format& format,
+                   const TableDefinition& definition, Field& column) {
+  if (!declared.generated.empty()) {
+    RequireRules(format, "generated columns", "compute the value in each INSERT");
+    SettleGeneration(context, definition.schema, column);
+  }
+  if (const auto& identity = declared.identity) {
+    RequireRules(format, "identity columns", "number the rows in each INSERT with row_number()");
+    column.rules.identity = {
+        .start = identity->start, .step = identity->step, .takes_given_values = identity->by_default};
+    CheckIdentity(definition, column);
+  }
+  if (declared.options.default_value && format.StoresRules())
+    SetDefaultRule(context, *declared.options.default_value, column);
+}
+
+// Returns it, with its condition for the engine.
+std::pair<Rule, sql::SqlText> DeclareCheck(Context& context, const sql::AddCheck& add, const Format& format,
+                                           TableDefinition& definition) {
+  RequireRules(format, "CHECK constraints", "test the rows before they are written");
+  std::string name = ToLower(add.name.parts.empty() ? "" : add.name.parts[0]);
+  for (int number = 1; name.empty(); ++number) {
+    name = fmt::format("check_{}", number);
+    if (definition.checks.contains(name)) name.clear();
+  }
+  for (const auto& [other, condition] : definition.checks) {
+    if (!EqualsIgnoreCase(other, name)) continue;
+    throw Error(ErrorCode::kAlreadyExists, {.what = CheckRule(other, condition).ToString() + " already exists",
+                                            .next = "DROP CONSTRAINT first, or choose another name"});
+  }
+  Rule rule = CheckRule(name, add.condition);
+  sql::RowExpression condition = BindCondition(context, rule, definition.schema);
+  RequireDeterministic(rule, condition);
+  definition.checks[name] = add.condition;
+  return {std::move(rule), std::move(condition.text)};
+}
+
+void CheckKept(const Rule& rule, const Field& old, const Schema& before, const Schema& after) {
+  const Field* now = after.FindField(old.id);
+  const bool is_renamed = now != nullptr && after.DottedName(old.id) != before.DottedName(old.id);
+  if (now != nullptr && !is_renamed && TypeName(now->type) == TypeName(old.type)) return;
+  const std::string_view action = now == nullptr ? "drop" : (is_renamed ? "rename" : "change the type of");
+  throw Invalid(fmt::format("cannot {} {}: {} uses it", action, before.DottedName(old.id), rule.ToString()),
+                "first drop that constraint or column");
+}
+
+}  // namespace
+
+void DeclareRules(Context& context, const sql::CreateTable& create, const Format& format,
+                  TableDefinition& definition) {
+  std::vector<Field>& columns = definition.schema.columns;
+  for (std::size_t i = 0; i < create.columns.size(); ++i)
+    columns[i].rules.generated_sql = create.columns[i].generated;
+  for (std::size_t i = 0; i < create.columns.size(); ++i) {
+    AtName(context, create.columns[i].name,
+           [&] { DeclareColumn(context, create.columns[i], format, definition, columns[i]); });
+  }
+  for (const sql::AddCheck& check : create.checks)
+    AtName(context, check.name, [&] { DeclareCheck(context, check, format, definition); });
+}
+
+void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& column) {
+  column.rules.default_sql.clear();
+  if (EqualsIgnoreCase(given.source, "NULL")) return;
+  Rule rule{"the DEFAULT of " + DisplayName(column.name), given.source};
+  if (IsComputed(column)) throw Invalid(rule.label + " would never be used: the column is generated");
+  if (column.type.kind == kVariant) throw Invalid(rule.label + " must be NULL: the column is a VARIANT");
+  const BoundRule bound = Bind(context, rule, {});
+  context.engine.Fetch("SELECT " + engine::StoreAs(bound.expression.text, column));
+  // Spark does not take text for a date or a number, nor a fraction for a whole number.
+  if ((bound.type.kind == kString && column.type.kind != kString) ||
+      (IsInteger(column.type) && !IsInteger(bound.type))) {
+    rule.sql = CastTo(column.type, rule.sql);
+    Bind(context, rule, {});
+  }
+  column.rules.default_sql = rule.sql;
+}
+
+void SetClustering(Context& context, const std::vector<sql::Name>& columns, const Format& format,
+                   TableDefinition& definition) {
+  if (format.StoresRules()) {
+    definition.clustering = DeclaredFields(context, columns, definition.schema);
+    return;
+  }
+  std::vector<sql::SortTerm> terms;
+  terms.reserve(columns.size());
+  for (const sql::Name& column : columns) terms.push_back({.term = {column, "identity"}});
+  definition.sort_order = DeclaredSortOrder(context, terms, definition.schema);
+}
+
+void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table, const Format& format,
+              TableDefinition& definition) {
+  const auto [rule, condition] = DeclareCheck(context, add, format, definition);
+  const std::vector<engine::TextRow> violations = context.engine.Fetch(
+      "SELECT " + Violation(rule, definition.schema) + " FROM " + sql::TableReference(table) +
+      " AS __lochan_row WHERE " + condition + " IS NOT TRUE LIMIT 1");
+  if (violations.empty()) return;
+  throw Error(ErrorCode::kBadValue,
+              {.what = violations[0][0].value(),
+               .next = "UPDATE or DELETE such rows first; a condition that is NULL is violated too"});
+}
+
+void DropCheck(const sql::DropCheck& drop, TableDefinition& definition) {
+  const std::string& name = drop.name.parts[0];
+  const auto is_it = [&](const auto& check) { return EqualsIgnoreCase(check.first, name); };
+  if (std::erase_if(definition.checks, is_it) > 0 || drop.if_exists) return;
+  throw Error(ErrorCode::kNotFound,
+              {.what = "the table has no constraint " + DisplayName(name),
+               .next = definition.checks.empty()
+                           ? "add IF EXISTS"
+                           : fmt::format("it has {}", fmt::join(std::views::keys(definition.checks), ", "))});
+}
+
+void SyncIdentity(Context& context, const sql::Name& table, Field& column) {
+  if (!column.rules.identity) throw Invalid(DisplayName(column.name) + " is not an identity column");
+  const std::string furthest =
+      fmt::format("SELECT {}({}) FROM ", column.rules.identity->step < 0 ? "min" : "max",
+                  sql::QuoteName(column.name));
+  if (const auto value = context.engine.Fetch(furthest + sql::TableReference(table)).at(0).at(0))
+    CountPast(column, std::stoll(*value));
+}
+
+void CheckRulesSurvive(const Schema& before, const TableDefinition& after) {
+  if (before == after.schema) return;
+  std::vector<Rule> rules = Conditions(after);
+  for (const Field& column : after.schema.columns) {
+    if (!IsComputed(column)) continue;
+    if (!column.rules.identity) rules.push_back(GenerationRule(column));
+    const Field* old = before.FindField(column.id);
+    if (old != nullptr && TypeName(old->type) != TypeName(column.type))
+      throw Invalid(fmt::format("cannot change the type of {}: it is generated", DisplayName(column.name)));
+  }
+  for (const Rule& rule : rules) {
+    for (const Field* used : FieldsUsed(rule, before)) CheckKept(rule, *used, before, after.schema);
+  }
+}
+
+}  // namespace lochan::commands

@@ -1,0 +1,29 @@
+// What CREATE TABLE and ALTER TABLE say about a table's rules. Only rules that Spark and Lochan evaluate alike
+// are stored. Errors point at the declaration.
+#pragma once
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+// For a definition whose columns are those of `create`: their defaults, generation and identity, and the
+// CHECK constraints.
+void DeclareRules(Context& context, const sql::CreateTable& create, const Format& format,
+                  TableDefinition& definition);
+// For a format that stores rules.
+void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& column);
+// Where a format has no clustering, the columns become the sort order.
+void SetClustering(Context& context, const std::vector<sql::Name>& columns, const Format& format,
+                   TableDefinition& definition);
+
+// Throws unless the rows of `table` meet it.
+void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table, const Format& format,
+              TableDefinition& definition);
+void DropCheck(const sql::DropCheck& drop, TableDefinition& definition);
+// Moves the column's counter past the values that `table` holds.
+void SyncIdentity(Context& context, const sql::Name& table, Field& column);
+
+// Throws if a change of columns takes away, renames or retypes one that a rule needs.
+void CheckRulesSurvive(const Schema& before, const TableDefinition& after);
+
+}  // namespace lochan::commands

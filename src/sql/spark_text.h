@@ -1,0 +1,34 @@
+// The expressions that a table stores, such as a CHECK, are text in Spark's SQL. Pure.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sql/cursor.h"
+
+namespace lochan::sql {
+
+enum class DoubleQuotes : std::uint8_t { kName, kString };
+
+// What the user typed, with its quotes as every release of Spark reads them, and with no comments.
+std::string SparkSource(Cursor typed, DoubleQuotes meaning);
+// The reverse: text to type, of which SparkSource makes an expression that means the same.
+std::string TypedSource(std::string_view stored);
+// With each quote that follows a backslash as a \u escape, since our lexer would end the string there.
+std::string WithoutEscapedQuotes(std::string_view stored);
+
+// The dotted names in it that may be columns, even if it cannot be translated.
+std::vector<std::vector<std::string>> NamesIn(std::string_view stored);
+
+struct RowExpression {
+  SqlText text;  // For the engine.
+  bool reads_clock = false;
+};
+
+// An expression over the columns of one row, with Spark's meaning. Throws kUnsupported, naming the first thing
+// that it cannot translate, and kInvalid for an aggregate, a subquery or a random value.
+RowExpression TranslateSparkExpression(std::string_view stored);
+
+}  // namespace lochan::sql
