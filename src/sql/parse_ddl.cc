@@ -90,11 +90,8 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 
 void RefuseOtherAlterations(const Cursor& cursor) {
   RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"ADD CONSTRAINT"},
-             {"DROP CONSTRAINT"},
-             {"ADD FORMAT"},
+            {{"ADD FORMAT"},
              {"DROP FORMAT"},
-             {"CLUSTER BY", "use WRITE ORDERED BY"},
              {"OWNER TO"},
              {"SET OWNER"},
              {"SET LOCATION"},

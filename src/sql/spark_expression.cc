@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "sql/spark_text.h"
 #include "sql/spark_translator.h"
 
 namespace lochan::sql {
@@ -202,14 +203,22 @@ SparkTranslator::Operand SparkTranslator::Primary(Cursor& cursor) {
   }
   if (cursor.Accept("CASE")) return {Case(cursor)};
   if (token.kind == TokenKind::kWord && cursor.Peek(1).Is("(")) return {Call(cursor)};
-  // The engine would take such a name for its own function.
-  if (token.IsAny(
-          {"user", "current_user", "session_user", "current_schema", "current_catalog", "current_time"}))
-    RefuseSpark(cursor);
   if (token.IsAny({"current_date", "current_timestamp"})) return {std::string(cursor.Take().text)};
-  std::string column = Name(cursor);
+  return {Column(cursor)};
+}
+
+std::string SparkTranslator::Column(Cursor& cursor) {
+  std::string column;
+  // The engine would take such a name for its own function, if it found no such column.
+  if (is_of_one_row_ && cursor.Peek().Is("user")) {
+    column = kRowAlias + std::string(".");
+  } else if (cursor.Peek().IsAny({"user", "current_user", "session_user", "current_schema", "current_catalog",
+                                  "current_time"})) {
+    RefuseSpark(cursor);
+  }
+  column += Name(cursor);
   while (cursor.Accept(".")) column += "." + Name(cursor);
-  return {column};
+  return column;
 }
 
 std::string SparkTranslator::Case(Cursor& cursor) {

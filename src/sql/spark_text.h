@@ -22,6 +22,9 @@ std::string WithoutEscapedQuotes(std::string_view stored);
 // The dotted names in it that may be columns, even if it cannot be translated.
 std::vector<std::vector<std::string>> NamesIn(std::string_view stored);
 
+// What a query must call the rows that it evaluates a RowExpression for.
+inline constexpr const char* kRowAlias = "__lochan_row";
+
 struct RowExpression {
   SqlText text;  // For the engine.
   bool reads_clock = false;

@@ -50,6 +50,7 @@ class SparkTranslator {
   Operand Product(Cursor& cursor);
   Operand Factor(Cursor& cursor);
   Operand Primary(Cursor& cursor);
+  std::string Column(Cursor& cursor);
   std::string Case(Cursor& cursor);
   std::string Cast(Cursor cursor);
   std::string Call(Cursor& cursor);

@@ -138,7 +138,9 @@ class Loader {
     row_ = {};
     for (const auto& reader : readers_) reader->Survey(care, row_);
     const std::optional<TableDefinition> definition = Define();
-    Destination destination = {.columns = definition ? definition->schema.columns : existing_};
+    const std::vector<Field> columns =
+        ColumnsForLoading(context_, definition ? definition->schema.columns : existing_);
+    Destination destination = {.columns = columns};
     for (const Field& column : destination.columns) destination.origins[column.name] = OriginOf(column);
     CheckFolderKeys(destination.columns);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "base/text.h"
 #include "commands/ddl/declarations.h"
@@ -173,7 +174,7 @@ void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table
   const auto [rule, condition] = DeclareCheck(context, add, format, definition);
   const std::vector<engine::TextRow> violations = context.engine.Fetch(
       "SELECT " + Violation(rule, definition.schema) + " FROM " + sql::TableReference(table) +
-      " AS __lochan_row WHERE " + condition + " IS NOT TRUE LIMIT 1");
+      " AS " + sql::kRowAlias + " WHERE " + condition + " IS NOT TRUE LIMIT 1");
   if (violations.empty()) return;
   throw Error(ErrorCode::kBadValue,
               {.what = violations[0][0].value(),

@@ -24,7 +24,7 @@ SqlText Require(const SqlText& value, const SqlText& when, const SqlText& proble
 // Not a WHERE, which the optimizer may move to rows that are never written.
 SqlText Replacing(const SqlText& rows, const Items& items) {
   if (items.empty()) return rows;
-  return "SELECT * REPLACE (" + Join(items, ", ") + ") FROM (" + rows + ") AS __lochan_row";
+  return "SELECT * REPLACE (" + Join(items, ", ") + ") FROM (" + rows + ") AS " + sql::kRowAlias;
 }
 
 SqlText Generated(Context& context, const Field& column, const Schema& schema, const SqlText& has_values) {
@@ -109,7 +109,7 @@ SqlText Enforcer::Enforce(const TableDefinition& definition, SqlText rows, const
   }
   if (numbered.empty() && generated.empty() && problems.Empty()) return rows;
 
-  rows = "SELECT * FROM (" + rows + ") AS __lochan_row(" + Join(names, ", ") + ")";
+  rows = "SELECT * FROM (" + rows + ") AS " + sql::kRowAlias + "(" + Join(names, ", ") + ")";
   rows = Replacing(Replacing(rows, numbered), generated);
   if (problems.Empty()) return rows;
   return Replacing(rows,
