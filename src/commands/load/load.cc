@@ -138,7 +138,9 @@ class Loader {
     row_ = {};
     for (const auto& reader : readers_) reader->Survey(care, row_);
     const std::optional<TableDefinition> definition = Define();
-    Destination destination = {.columns = definition ? definition->schema.columns : existing_};
+    const std::vector<Field> columns =
+        ColumnsForLoading(context_, definition ? definition->schema.columns : existing_);
+    Destination destination = {.columns = columns};
     for (const Field& column : destination.columns) destination.origins[column.name] = OriginOf(column);
     CheckFolderKeys(destination.columns);
 
@@ -199,7 +201,7 @@ class Loader {
     row_count_ = 0;
     for (const Rows& rows : all) {
       try {
-        row_count_ += write_->Insert(rows.query, rows.columns);
+        row_count_ += write_->InsertStored(write_->Stored(rows.query, rows.columns, LoadedOffer));
       } catch (const Error& error) {
         throw error.At(rows.source);
       }
