@@ -24,6 +24,8 @@ dependencies:
   - xxhash=0.8
   - orc=2.3
   - geos=3.14
+  - libzip=1.12
+  - expat=2.8
   - libsqlite=3.*
   - libiconv=1.*
   - cli11=2.7

@@ -13,7 +13,9 @@ set(Iconv_IS_BUILT_IN OFF)
 find_package(Iconv REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 # ORC's own CMake package calls for the headers of Protobuf, which its users do not need.
 find_library(ORC_LIBRARY orc REQUIRED)

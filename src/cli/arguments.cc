@@ -78,7 +78,8 @@ CLI::App& AddSql(CLI::App& app, SqlCommand& sql) {
 }
 
 CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
-  CLI::App& command = *app.add_subcommand("ingest", "Load CSV, TSV, JSON or Parquet files, each once");
+  CLI::App& command =
+      *app.add_subcommand("ingest", "Load CSV, JSON, Excel, Parquet, ORC or Avro files, each once");
   command.add_option("SOURCE", request.sources, "Files, folders, globs, or - for standard input")
       ->type_name("")
       ->required();
@@ -88,6 +89,8 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   command.add_option("--using", request.table_format, "iceberg (the default) or delta, for a new table")
       ->type_name("FORMAT");
   command.add_flag("--force", request.force, "Load files that were loaded before, too");
+  command.add_option("--sheet", request.sheet, "The sheet of an Excel workbook that has several")
+      ->type_name("NAME");
 
   const auto add_text_flag = [&](const char* flag, const char* type, auto& value, const char* help) {
     command.add_option(flag, value, help)->type_name(type)->group("Text files (worked out unless given)");

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/shape.h"
+#include "commands/load/sheet_records.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -31,12 +32,12 @@ struct Record {
 struct Head {
   char delimiter = ',';
   std::vector<Record> records = {};
-  std::optional<Error> bad_quoting = {};  // What ended them early.
-  std::size_t width = 1;                  // The commonest number of fields above one.
+  std::optional<Error> bad_value = {};  // What ended them early.
+  std::size_t width = 1;                // The commonest number of fields above one.
   std::size_t score = 0;
 };
 
-bool IsPadded(const CsvRecords& records) {
+bool IsPadded(const Records& records) {
   std::size_t padded = 0;
   for (std::size_t i = 0; i < records.Extent(); ++i) {
     if (!records.IsQuoted(i) && Trim(records.Text(i)) != records.Text(i)) ++padded;
@@ -44,7 +45,7 @@ bool IsPadded(const CsvRecords& records) {
   return padded > 0 && padded * 2 >= records.Extent();
 }
 
-Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
+Head ReadHead(Records& records, char delimiter, std::int64_t skipped_lines) {
   Head head = {.delimiter = delimiter};
   records.SkipLines(skipped_lines);
   try {
@@ -57,7 +58,7 @@ Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
     }
   } catch (const Error& error) {
     if (error.Code() != ErrorCode::kBadValue) throw;
-    head.bad_quoting = error;
+    head.bad_value = error;
   }
 
   std::map<std::size_t, std::size_t> counts;
@@ -74,6 +75,15 @@ Head ReadHead(CsvRecords records, char delimiter, std::int64_t skipped_lines) {
       from_first_split < head.records.size() && (split < 2 || split * 3 < from_first_split * 2);
   if (one_column) head.width = 1;
   if (head.width > 1) head.score = split + counts[head.width];
+  return head;
+}
+
+// A sheet's rows end at their last value, where those of a CSV file have delimiters up to the last column.
+Head ReadSheetHead(const SourceFile& file, const Options& options, const Cancellation& cancellation) {
+  Head head = ReadHead(*OpenSheet(file, 0, cancellation), '\t', options.skip_rows.value_or(0));
+  head.width = 1;
+  for (const Record& record : head.records) head.width = std::max(head.width, record.extent);
+  for (Record& record : head.records) record.fields.resize(head.width);
   return head;
 }
 
@@ -131,26 +141,27 @@ std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
   std::vector<std::string> titles;
   bool comments = true;
   for (; IsShort(records, head.width); records = records.subspan(1)) {
-    titles.push_back(fmt::format("line {} {}", records.front().line, Quoted(records.front().text)));
+    titles.push_back(file.Line(records.front().line) + " " + Quoted(records.front().text));
     comments &= records.front().text.starts_with('#');
   }
   if (titles.empty()) return records;
   const Record& header = records.front();
   const bool set_apart = titles.size() == 1 && header.line > head.records.front().line + 1;
   if (!comments && !set_apart && !IsPlainlyHeader(records, existing)) {
+    const std::string split_wrongly =
+        fmt::format("if {:?} is part of a value, quote the value or give another --delimiter; ", head.delimiter);
     throw Error(
         ErrorCode::kInvalid,
         {.what = fmt::format("{} has more fields than {}, and either could be the header",
                              Quoted(header.text), titles.front()),
          .where = file.At(header.line),
-         .next = fmt::format("if {:?} is part of a value, quote the value or give another --delimiter; to "
-                             "pass over a title, use COPY INTO ... FORMAT_OPTIONS ('skipRows' = '{}')",
-                             head.delimiter, header.line - 1)});
+         .next = fmt::format("{}to pass over a title, use COPY INTO ... FORMAT_OPTIONS ('skipRows' = '{}')",
+                             file.IsSheet() ? "" : split_wrongly, header.line - 1)});
   }
-  layout.warnings.push_back(fmt::format(
-      "{}: took line {} for the header, and passed over {}; if that is wrong, give --delimiter, or "
-      "COPY INTO's skipRows",
-      file.name, header.line, fmt::join(titles, ", ")));
+  layout.warnings.push_back(
+      fmt::format("{}: took {} for the header, and passed over {}; if that is wrong, give {}COPY INTO's skipRows",
+                  file.name, file.Line(header.line), fmt::join(titles, ", "),
+                  file.IsSheet() ? "" : "--delimiter, or "));
   return records;
 }
 
@@ -168,8 +179,9 @@ void CheckHeader(const Record& header, const SourceFile& file, CsvLayout& layout
           ErrorCode::kInvalid,
           {.what = what,
            .where = file.At(header.line),
-           .next = "add a header, or say whether there is one: COPY INTO ... FORMAT_OPTIONS ('header' = "
-                   "'false'); if the fields are split wrongly, give --delimiter"});
+           .next = fmt::format("add a header, or say whether there is one: COPY INTO ... FORMAT_OPTIONS "
+                               "('header' = 'false'){}",
+                               file.IsSheet() ? "" : "; if the fields are split wrongly, give --delimiter")});
     }
     return layout.warnings.push_back(file.At(header.line) + ": " + what);
   }
@@ -189,27 +201,32 @@ void NameColumns(const Record& header, const SourceFile& file, CsvLayout& layout
   }
 }
 
-}  // namespace
-
-CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::vector<Field>& existing,
-                     const Cancellation& cancellation) {
+Head ReadCsvHead(const SourceFile& file, const Options& options, const Cancellation& cancellation) {
   const std::optional<char> declared = DeclaredDelimiter(TextInput(file, options.encoding, cancellation));
   const std::optional<char> known = options.delimiter ? options.delimiter : declared;
   const std::int64_t skipped_lines = options.skip_rows.value_or(declared ? 1 : 0);
   // On a tie the comma comes last, as it is the likeliest to be part of a value.
   std::optional<Head> best;
   for (const char delimiter : known ? std::string{*known} : "\t;|,") {
-    Head head = ReadHead({file, options, delimiter, cancellation}, delimiter, skipped_lines);
+    CsvRecords records(file, options, delimiter, cancellation);
+    Head head = ReadHead(records, delimiter, skipped_lines);
     const bool decimal_mark = !known && delimiter == ',' && (options.spelling.readings & kDecimalPoint) == 0;
     if (decimal_mark && !HeaderHasCommas(head, options.spelling)) continue;
     if (!best || head.score > best->score || best->score == 0) best = std::move(head);
   }
+  return std::move(*best);
+}
 
-  CsvLayout layout = {.delimiter = best->delimiter, .has_header = options.header.value_or(true)};
-  std::span<const Record> records = best->records;
-  if (records.empty() && best->bad_quoting) throw Error(*best->bad_quoting);
+}  // namespace
+
+CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::vector<Field>& existing,
+                     const Cancellation& cancellation) {
+  const Head head = (file.IsSheet() ? ReadSheetHead : ReadCsvHead)(file, options, cancellation);
+  CsvLayout layout = {.delimiter = head.delimiter, .has_header = options.header.value_or(true)};
+  std::span<const Record> records = head.records;
+  if (head.bad_value && (records.empty() || file.IsSheet())) throw Error(*head.bad_value);
   if (records.empty()) return layout;
-  if (layout.has_header && !options.skip_rows) records = SkipTitles(*best, file, existing, layout);
+  if (layout.has_header && !options.skip_rows) records = SkipTitles(head, file, existing, layout);
   const Record& first = records.front();
   layout.skipped_lines = first.line - 1;
 

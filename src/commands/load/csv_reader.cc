@@ -10,6 +10,7 @@
 #include "commands/load/csv_layout.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/reader.h"
+#include "commands/load/sheet_records.h"
 #include "commands/table_write.h"
 #include "engine/row_writer.h"
 
@@ -32,6 +33,7 @@ struct CsvFile {
   std::optional<std::int64_t> total_line = {};  // That of the last row, if it looks like a sum of the others.
   std::string_view compression = {};
   std::string_view line_end = {};
+  std::vector<std::string> warnings = {};  // Of the survey.
 
   // A column with neither name nor values is a spreadsheet's margin.
   bool IsMargin(std::size_t i) const {
@@ -130,7 +132,7 @@ Readings WithDecimalPoint(Readings likely) {
   return (likely & kDateReadings) | (commas ? kNumberReadings : kDecimalPoint);
 }
 
-bool IsTotal(const CsvRecords& records) {
+bool IsTotal(const Records& records) {
   std::size_t first = 0;
   while (first + 1 < records.Size() && records.Text(first).empty()) ++first;
   const std::string_view label = records.Text(first);
@@ -160,7 +162,9 @@ class CsvReader final : public Reader {
   void Survey(Care care, Shape& row) override {
     const std::size_t sample_bytes = std::max(kSampleBytes / files_.size(), kMinSampleBytes);
     ParallelFor(files_.size(), [&](std::size_t i) {
-      if (!files_[i].whole) SurveyFile(files_[i], care == Care::kSample ? sample_bytes : SIZE_MAX);
+      // A sheet is never tidy, so no query would check what its sample missed.
+      const bool sample = care == Care::kSample && !files_[i].source.IsSheet();
+      if (!files_[i].whole) SurveyFile(files_[i], sample ? sample_bytes : SIZE_MAX);
     });
     for (const CsvFile& file : files_) {
       for (std::size_t i = 0; i < file.profiles.size(); ++i) {
@@ -203,6 +207,7 @@ class CsvReader final : public Reader {
     std::vector<std::string> warnings;
     for (const CsvFile& file : files_) {
       warnings.insert(warnings.end(), file.layout.warnings.begin(), file.layout.warnings.end());
+      warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
       if (file.whole && file.total_line) {
         warnings.push_back(file.source.At(*file.total_line) +
                            ": the last row looks like a total, and was loaded");
@@ -213,12 +218,17 @@ class CsvReader final : public Reader {
   }
 
  private:
-  void SkipToRows(CsvRecords& records, const CsvFile& file) const {
-    records.SkipLines(file.layout.skipped_lines);
-    if (file.layout.has_header) records.Next();
+  std::unique_ptr<Records> OpenRows(const CsvFile& file) const {
+    std::unique_ptr<Records> records =
+        file.source.IsSheet()
+            ? OpenSheet(file.source, file.layout.names.size(), cancellation_)
+            : std::make_unique<CsvRecords>(file.source, options_, file.layout.delimiter, cancellation_);
+    records->SkipLines(file.layout.skipped_lines);
+    if (file.layout.has_header) records->Next();
+    return records;
   }
 
-  bool NextRow(CsvRecords& records, const CsvFile& file) const {
+  bool NextRow(Records& records, const CsvFile& file) const {
     const std::vector<std::string>& names = file.layout.names;
     do {
       if (!records.Next()) return false;
@@ -234,23 +244,30 @@ class CsvReader final : public Reader {
              fmt::format("the row has {}, not {}: {}",
                          Counted(static_cast<std::int64_t>(records.Size()), "field"), names.size(), detail),
          .where = file.source.At(records.Line()),
-         .next = fmt::format("correct the row, quoting any value with {:?} in it, or give --delimiter",
-                             file.layout.delimiter)});
+         .next = file.source.IsSheet()
+                     ? "name that column in the header, or clear the cell; to pass over titles, give skipRows"
+                     : fmt::format("correct the row, quoting any value with {:?} in it, or give --delimiter",
+                                   file.layout.delimiter)});
   }
 
   // Nullopt for NULL. Only "" is the empty string.
-  std::optional<std::string_view> Value(const CsvRecords& records, std::size_t i, const CsvFile& file) const {
+  std::optional<std::string_view> Value(const Records& records, std::size_t i, const CsvFile& file) const {
     const std::string_view text =
         file.layout.padded && !records.IsQuoted(i) ? Trim(records.Text(i)) : records.Text(i);
     const bool null = text.empty() ? !records.IsQuoted(i) : text == options_.null_value;
     return null ? std::nullopt : std::optional(text);
   }
 
+  void AddToProfile(std::string_view text, const Records& records, std::size_t i, CsvFile& file) const {
+    if (records.Real(i) && !text.empty()) return file.profiles[i].AddReal(text);
+    file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
+  }
+
   void SurveyFile(CsvFile& file, std::size_t max_bytes) const {
     file.profiles.assign(file.layout.names.size(), {});
     if (file.profiles.empty()) return;
-    CsvRecords records(file.source, options_, file.layout.delimiter, cancellation_);
-    SkipToRows(records, file);
+    const std::unique_ptr<Records> opened = OpenRows(file);
+    Records& records = *opened;
     file.tidy = !file.layout.padded && file.layout.skipped_lines == 0;
     // A sample goes on until each new column has shown a value.
     std::vector<const Profile*> awaited;
@@ -268,7 +285,7 @@ class CsvReader final : public Reader {
       file.total_line = IsTotal(records) ? std::optional(records.Line()) : std::nullopt;
       for (std::size_t i = 0; i < file.profiles.size(); ++i) {
         const std::string_view text = Value(records, i, file).value_or("");
-        file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
+        AddToProfile(text, records, i, file);
         file.quoted_empties |= text.empty() && records.IsQuoted(i);
         if (by_commas && !records.IsQuoted(i) && text.find('.') != std::string_view::npos)
           bare_points[i] = true;
@@ -277,6 +294,7 @@ class CsvReader final : public Reader {
     file.tidy &= records.Tidy();
     file.compression = records.Compression();
     file.line_end = records.LineEnd();
+    file.warnings = records.Warnings();
 
     // One file has one way to write things, so a column that shows which settles it for the others.
     Readings likely = kNumberReadings | kDateReadings;
@@ -381,7 +399,7 @@ class CsvReader final : public Reader {
 
   // One temporary file for them all, with the table's columns.
   Rows Rewrite(const std::vector<const CsvFile*>& files, const Destination& destination) const {
-    Rows rows = {.source = files.size() == 1 ? files.front()->source.name : "one of the CSV files",
+    Rows rows = {.source = files.size() == 1 ? files.front()->source.name : "one of the files",
                  .rewritten = std::make_shared<ScratchFile>()};
     std::size_t longest = kMaxLineBytes;
     for (const CsvFile* file : files)
@@ -410,13 +428,13 @@ class CsvReader final : public Reader {
     for (const Field& column : destination.columns) {
       field_of_column.push_back(std::ranges::find(bindings, &column, &Binding::column) - bindings.begin());
     }
-    CsvRecords records(file.source, options_, file.layout.delimiter, cancellation_);
-    SkipToRows(records, file);
+    const std::unique_ptr<Records> opened = OpenRows(file);
+    Records& records = *opened;
     std::size_t longest = 0;
     for (std::string line; NextRow(records, file); line.clear()) {
       for (const std::size_t i : field_of_column) {
         try {
-          if (i < bindings.size()) AppendValue(Value(records, i, file), bindings[i], line);
+          if (i < bindings.size()) AppendValue(Value(records, i, file), records.Real(i), bindings[i], line);
         } catch (const Error& error) {
           throw error.At(file.source.At(records.Line(i)));
         }
@@ -429,9 +447,14 @@ class CsvReader final : public Reader {
     return longest;
   }
 
-  void AppendValue(std::optional<std::string_view> text, const Binding& binding, std::string& line) const {
+  void AppendValue(std::optional<std::string_view> text, std::optional<double> real, const Binding& binding,
+                   std::string& line) const {
     const Field& column = *binding.column;
     if (text && column.type.kind == TypeKind::kString) return AppendQuoted(*text, line);
+    if (text && real) {
+      if (column.type.kind == TypeKind::kDouble) return AppendQuoted(fmt::format("{}", *real), line);
+      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}), line);
+    }
     if (text && !Trim(*text).empty()) {
       return AppendQuoted(
           Convert(*text, {column.name, column.type, binding.origin, binding.readings, options_.spelling}),

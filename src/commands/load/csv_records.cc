@@ -43,17 +43,6 @@ bool CsvRecords::Next() {
   return false;
 }
 
-std::string_view CsvRecords::Text(std::size_t index) const {
-  const std::size_t end = index + 1 < cells_.size() ? cells_[index + 1].start : text_.size();
-  return std::string_view(text_).substr(cells_[index].start, end - cells_[index].start);
-}
-
-std::size_t CsvRecords::Extent() const {
-  std::size_t extent = Size();
-  while (extent > 0 && Trim(Text(extent - 1)).empty()) --extent;
-  return extent;
-}
-
 void CsvRecords::ReadField() {
   Cell& cell = cells_.emplace_back(Cell{.start = text_.size(), .line = input_.Line()});
   while (delimiter_ != ' ' && text_.size() <= kMaxRowBytes && input_.TakeIf(' ')) text_ += ' ';

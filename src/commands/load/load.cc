@@ -80,7 +80,7 @@ class Loader {
  private:
   void ChooseFiles(const std::vector<SourceFile>& found) {
     for (const SourceFile& file : found) {
-      const LoadedFile* loaded = options_.force || file.stamp.empty() ? nullptr : progress_.Find(file.path);
+      const LoadedFile* loaded = options_.force || file.stamp.empty() ? nullptr : progress_.Find(file.Key());
       if (loaded == nullptr) {
         files_.push_back(file);
         continue;
@@ -93,7 +93,7 @@ class Loader {
                                           .next = "to add all of its rows again, load that file with "
                                                   "--force, or COPY_OPTIONS ('force' = 'true')"});
       }
-      touched_[file.path] = {file.stamp, loaded->checksum};
+      touched_[file.Key()] = {file.stamp, loaded->checksum};
     }
   }
 
@@ -110,9 +110,9 @@ class Loader {
     std::map<FileFormat, std::vector<SourceFile>> by_format;
     for (const SourceFile& file : files_) by_format[file.format].push_back(file);
     for (const auto& [format, files] : by_format) {
-      readers_.push_back(format == FileFormat::kCsv    ? MakeCsvReader(context_, files, options_, existing_)
+      readers_.push_back(files.front().HasTypes()      ? MakeTypedReader(context_, files)
                          : format == FileFormat::kJson ? MakeJsonReader(context_, files, options_)
-                                                       : MakeParquetReader(context_, files));
+                                                       : MakeCsvReader(context_, files, options_, existing_));
       for (std::size_t i = 0; i < files.size(); ++i) {
         for (const std::string& key : files[i].folder_keys) {
           if (readers_.back()->Lacks(i, key)) only_in_folders_.try_emplace(key, files[i].name);
@@ -217,7 +217,7 @@ class Loader {
                                        .next = "load it once it is complete"});
       }
       // A file that was just begun may yet be filled.
-      if (!checksums[i].starts_with("0 ")) loaded[file.path] = {file.stamp, checksums[i]};
+      if (!checksums[i].starts_with("0 ")) loaded[file.Key()] = {file.stamp, checksums[i]};
     }
     std::set<std::string> inferred;
     for (const Field* column : NewColumns()) inferred.insert(column->name);
@@ -256,7 +256,7 @@ class Loader {
                                        DisplayName(column->name), *doubt));
       }
     }
-    if (row_count_ == 0 && !columns.empty() && files_.front().format != FileFormat::kParquet) {
+    if (row_count_ == 0 && !columns.empty() && !files_.front().HasTypes()) {
       warnings.emplace_back("there are no rows to infer types from, so the new columns are STRING");
     }
     for (const auto& reader : readers_) std::ranges::move(reader->Warnings(), std::back_inserter(warnings));

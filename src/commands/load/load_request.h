@@ -21,6 +21,7 @@ struct LoadRequest {
   std::string table;                 // A dotted name, as in SQL.
   std::string table_format;          // Of a table that the load creates. Empty for the default.
   bool force = false;
+  std::optional<std::string> sheet;  // Of workbooks.
   TextOptions text;
 };
 

@@ -112,6 +112,8 @@ void SetQuote(Options& options, const Setting& setting) {
   options.quote = setting.value.empty() ? std::nullopt : std::optional(setting.Character());
 }
 
+void SetSheet(Options& options, const Setting& setting) { options.sheet = setting.value; }
+
 void CheckMode(Options& /*options*/, const Setting& setting) {
   if (!EqualsIgnoreCase(setting.value, "failfast")) throw setting.Needs("FAILFAST, as no bad row is let by");
 }
@@ -141,6 +143,8 @@ void Apply(Options& options, const std::string& name, const std::string& value) 
       {"quote", SetQuote},
       {"recursiveFileLookup", CheckTrue},
       {"sep", SetDelimiter},
+      {"sheet", SetSheet},
+      {"sheetName", SetSheet},
       {"skipRows", [](Options& o, const Setting& s) { o.skip_rows = s.Count(); }},
       {"thousands", SetThousands},
       {"timestampFormat", AddDateFormat},
@@ -170,7 +174,7 @@ Options Checked(Options options) {
 }  // namespace
 
 Options OptionsOf(const LoadRequest& request) {
-  Options options = {.table_format = request.table_format, .force = request.force};
+  Options options = {.table_format = request.table_format, .force = request.force, .sheet = request.sheet};
   const TextOptions& text = request.text;
   if (text.delimiter) Apply(options, "--delimiter", *text.delimiter);
   if (text.encoding) Apply(options, "--encoding", *text.encoding);
@@ -185,7 +189,7 @@ Options OptionsOf(const sql::CopyInto& statement) {
   if (!options.format && !statement.file_format.empty()) {
     throw Error(ErrorCode::kUnsupported,
                 {.what = fmt::format("cannot load FILEFORMAT = {}", ToUpper(statement.file_format)),
-                 .next = "the formats are CSV, TSV, JSON and PARQUET"});
+                 .next = "the formats are CSV, TSV, JSON, PARQUET, ORC, AVRO and EXCEL"});
   }
   if (statement.file_format == "tsv") options.delimiter = '\t';
   for (const auto& [name, value] : statement.options) Apply(options, name, value);
@@ -195,8 +199,9 @@ Options OptionsOf(const sql::CopyInto& statement) {
 std::optional<FileFormat> FormatNamed(std::string_view lower_case_word) {
   using enum FileFormat;
   static const std::map<std::string_view, FileFormat> kFormats = {
-      {"csv", kCsv},    {"tsv", kCsv},     {"tab", kCsv},         {"psv", kCsv},   {"json", kJson},
-      {"jsonl", kJson}, {"ndjson", kJson}, {"parquet", kParquet}, {"pq", kParquet}};
+      {"csv", kCsv},    {"tsv", kCsv},     {"tab", kCsv},         {"psv", kCsv},    {"json", kJson},
+      {"jsonl", kJson}, {"ndjson", kJson}, {"parquet", kParquet}, {"pq", kParquet}, {"orc", kOrc},
+      {"avro", kAvro},  {"excel", kExcel}, {"xlsx", kExcel},      {"xlsm", kExcel}};
   const auto found = kFormats.find(lower_case_word);
   return found == kFormats.end() ? std::nullopt : std::optional(found->second);
 }

@@ -11,7 +11,7 @@
 
 namespace lochan::commands::load {
 
-enum class FileFormat : std::uint8_t { kCsv, kJson, kParquet };
+enum class FileFormat : std::uint8_t { kCsv, kExcel, kJson, kParquet, kOrc, kAvro };
 
 // Whatever is not given is worked out from each file.
 struct Options {
@@ -21,6 +21,7 @@ struct Options {
   bool force = false;
   bool merge_schema = false;
   bool infer_types = true;
+  std::optional<std::string> sheet;
 
   std::string encoding = "UTF-8";
   Spelling spelling;

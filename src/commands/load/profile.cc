@@ -48,6 +48,18 @@ void Profile::Add(std::string_view text, const Spelling& spelling, const SourceF
   }
 }
 
+void Profile::AddReal(std::string_view text) {
+  // Only the very least doubles do not parse.
+  const Number number = ParseNumber(text, kDecimalPoint, {}).value_or(Number{.exponent = text});
+  ++values_;
+  ++numbers_;
+  floating_ |= !number.exponent.empty();
+  for (Digits& digits : digits_) {
+    digits.Cover({number.whole_digits, static_cast<int>(number.fraction.size()),
+                  std::min(SignificantDigits(number), kDoubleDigits)});
+  }
+}
+
 void Profile::AddString(std::string_view text, const Spelling& spelling, const SourceFile& file,
                         std::int64_t line) {
   ++values_;

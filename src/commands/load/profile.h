@@ -17,6 +17,8 @@ class Profile {
  public:
   // A field of a CSV file.
   void Add(std::string_view text, const Spelling& spelling, const SourceFile& file, std::int64_t line);
+  // What Records::Real says is a number. It shows nothing of how text spells them.
+  void AddReal(std::string_view text);
   // A JSON string, which may be a date but is no number.
   void AddString(std::string_view text, const Spelling& spelling, const SourceFile& file, std::int64_t line);
   // A JSON number, true or false. Returns whether it is one.

@@ -6,6 +6,17 @@
 
 namespace lochan::commands::load {
 
+std::string PathList(const std::vector<const SourceFile*>& files) {
+  std::string paths;
+  for (const SourceFile* file : files) paths += (paths.empty() ? "" : ", ") + PathLiteral(file->path);
+  return "[" + paths + "]";
+}
+
+std::string OneOf(const std::vector<const SourceFile*>& files) {
+  const std::string& first = files.front()->name;
+  return files.size() == 1 ? first : first + " or one of " + Counted(std::ssize(files) - 1, "other file");
+}
+
 void RowsBuilder::Add(const SourceFile& file, const std::string& before, const std::string& after,
                       std::vector<std::string> columns) {
   auto group = std::ranges::find_if(groups_, [&](const Group& other) {
@@ -17,13 +28,9 @@ void RowsBuilder::Add(const SourceFile& file, const std::string& before, const s
 
 std::vector<Rows> RowsBuilder::Finish() const {
   std::vector<Rows> all;
-  for (const Group& group : groups_) {
-    std::string paths;
-    for (const SourceFile* file : group.files) paths += (paths.empty() ? "" : ", ") + PathLiteral(file->path);
-    std::string source = group.files.front()->name;
-    if (group.files.size() > 1) source += " or one of " + Counted(std::ssize(group.files) - 1, "other file");
-    all.push_back({group.before + "[" + paths + "]" + group.after, group.columns, std::move(source)});
-  }
+  all.reserve(groups_.size());
+  for (const Group& group : groups_)
+    all.push_back({group.before + PathList(group.files) + group.after, group.columns, OneOf(group.files)});
   return all;
 }
 

@@ -54,12 +54,18 @@ class Reader {
   virtual std::vector<std::string> Warnings() const { return {}; }
 };
 
-// Each borrows all but the files. `existing` has the columns that the table has so far.
+// Each borrows all but the files. `existing` has the columns that the table has so far. The CSV reader
+// takes sheets too, and the typed one takes Parquet, ORC or Avro.
 std::unique_ptr<Reader> MakeCsvReader(Context& context, std::vector<SourceFile> files, const Options& options,
                                       const std::vector<Field>& existing);
 std::unique_ptr<Reader> MakeJsonReader(Context& context, std::vector<SourceFile> files,
                                        const Options& options);
-std::unique_ptr<Reader> MakeParquetReader(Context& context, std::vector<SourceFile> files);
+std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files);
+
+// As SQL: a list of the files' paths.
+std::string PathList(const std::vector<const SourceFile*>& files);
+// For Rows::source.
+std::string OneOf(const std::vector<const SourceFile*>& files);
 
 // Gathers the files that one query can read, so that thousands of files are not thousands of queries.
 class RowsBuilder {

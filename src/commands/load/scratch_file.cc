@@ -27,6 +27,12 @@ void ScratchFile::Append(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) Fail();
 }
 
+void ScratchFile::ReadAt(std::uint64_t offset, std::span<char> buffer) {
+  if (std::fflush(file_) != 0) Fail();
+  if (pread(fileno(file_), buffer.data(), buffer.size(), static_cast<off_t>(offset)) != std::ssize(buffer))
+    Fail();
+}
+
 std::string ScratchFile::Finish() {
   if (std::fflush(file_) != 0) Fail();
   return "/dev/fd/" + std::to_string(fileno(file_));

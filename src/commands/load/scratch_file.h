@@ -2,8 +2,10 @@
 // time.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +22,8 @@ class ScratchFile {
   ~ScratchFile();
 
   void Append(std::string_view bytes);
+  // Fills all of `buffer` from what was appended.
+  void ReadAt(std::uint64_t offset, std::span<char> buffer);
   // A path by which this process can read what was appended, for as long as this object lives.
   std::string Finish();
 

@@ -15,6 +15,7 @@
 #include "commands/context.h"
 #include "commands/load/byte_input.h"
 #include "commands/load/text_input.h"
+#include "datafile/xlsx/workbook.h"
 #include "storage/location.h"
 
 namespace lochan::commands::load {
@@ -87,6 +88,10 @@ class Finder {
   }
 
   std::vector<SourceFile> Finish() {
+    if (options_.sheet && !files_.empty() && std::ranges::none_of(files_, &SourceFile::IsSheet)) {
+      throw Error(ErrorCode::kInvalid, {.what = "a sheet is named, but this is no Excel workbook",
+                                        .where = files_.front().name});
+    }
     if (!passed_over_.empty()) {
       const std::size_t count = passed_over_.size();
       passed_over_.resize(std::min<std::size_t>(count, 5));
@@ -194,17 +199,19 @@ class Finder {
     const std::optional<FileFormat> format =
         options_.format ? options_.format : FormatNamed(Extension(file.name));
     file.format = format ? *format : FormatOfContent(file);
+    if (file.IsSheet())
+      file.sheet = xlsx::Workbook(file.path, file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
     files_.push_back(std::move(file));
   }
 
   FileFormat FormatOfContent(const SourceFile& file) const {
-    const std::string start(ByteInput(file.path, file.name, context_.cancellation).Read().substr(0, 4));
-    if (start == "PAR1") return FileFormat::kParquet;
-    if (start == "PK\3\4" || start == "Obj\1" || start == "ORC\n" || start == "\xD0\xCF\x11\xE0") {
-      throw Error(ErrorCode::kUnsupported, {.what = "cannot load Excel, ZIP, Avro or ORC files",
-                                            .where = file.name,
-                                            .next = "save it as CSV, JSON or Parquet"});
-    }
+    const std::string start(ByteInput(file.path, file.name, context_.cancellation).Read().substr(0, 256));
+    if (start.starts_with("PAR1")) return FileFormat::kParquet;
+    if (start.starts_with("Obj\1")) return FileFormat::kAvro;
+    // A header may start with ORCID.
+    if (start.starts_with("ORC") && std::ranges::any_of(start, [](unsigned char c) { return c < '\t'; }))
+      return FileFormat::kOrc;
+    if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) return FileFormat::kExcel;
     TextInput text(file, options_.encoding, context_.cancellation);
     while (text.TakeIf(' ') || text.TakeIf('\t') || text.TakeIf('\r') || text.TakeIf('\n')) {
     }

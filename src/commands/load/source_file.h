@@ -25,9 +25,17 @@ struct SourceFile {
   std::shared_ptr<ScratchFile> copy = {};  // Of a stream. `path` leads to it.
   // `region` for region=north/a.csv. If the source is a folder, only the folders below it count.
   std::vector<std::string> folder_keys = {};
+  std::string sheet = {};  // The one to load, of a workbook.
 
-  // For an error's `where`.
-  std::string At(std::int64_t line) const { return name + ", line " + std::to_string(line); }
+  bool IsSheet() const { return format == FileFormat::kExcel; }
+  bool HasTypes() const { return format >= FileFormat::kParquet; }
+  // What a table knows it by. A workbook's sheets are loaded each once.
+  std::string Key() const { return IsSheet() ? path + "/" + sheet : path; }
+
+  // For messages.
+  std::string SheetName() const { return name + ", sheet " + sheet; }
+  std::string Line(std::int64_t line) const { return (IsSheet() ? "row " : "line ") + std::to_string(line); }
+  std::string At(std::int64_t line) const { return (IsSheet() ? SheetName() : name) + ", " + Line(line); }
 };
 
 // Each file once: sources in their order, and a folder's files by name. Leaves out the lake's own files and

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "commands/rows/copy_to_excel.h"
 #include "commands/rows/rows.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
@@ -26,7 +27,7 @@ std::string FormatOf(const sql::CopyTo& copy) {
   }
   const std::string extension = ExtensionOf(copy.path);
   if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return "json";
-  for (const char* format : {"parquet", "xlsx", "orc", "avro"}) {
+  for (const char* format : {"parquet", "xlsx", "xls", "xlsm", "orc", "avro"}) {
     if (extension == fmt::format(".{}", format)) return format;
   }
   return "csv";
@@ -78,9 +79,11 @@ void Run(Context& context, const sql::CopyTo& copy) {
   context.resolver.Require(Privilege::kModify);
   context.catalog.RequireOutsideTables(location);
   const std::string format = FormatOf(copy);
+  if (format == "xlsx" || format == "excel")
+    return CopyToExcel(context, copy, WithPortableTypes(context, copy.query), location);
   if (format != "csv" && format != "json" && format != "parquet") {
     throw Error(ErrorCode::kUnsupported, {.what = fmt::format("COPY cannot write {} files", format),
-                                          .next = "write .csv, .jsonl or .parquet"});
+                                          .next = "write .csv, .jsonl, .parquet or .xlsx"});
   }
   std::map<std::string, SqlText> options = copy.options;
   options["format"] = format;

@@ -7,23 +7,58 @@
 #include "commands/load/byte_input.h"
 #include "commands/load/legacy_dates.h"
 #include "commands/load/reader.h"
+#include "datafile/summary.h"
 #include "engine/row_writer.h"
+#include "engine/task_snapshot.h"
 
 namespace lochan::commands::load {
 namespace {
 
-constexpr std::string_view kArguments = ", hive_partitioning = false)";
-
-struct ParquetFile {
+struct TypedFile {
   SourceFile source;
   std::vector<Field> columns = {};
+  std::vector<Field> stored = {};  // As an ORC or Avro file declares them.
 };
 
-std::string Scan(const SourceFile& file) {
-  return fmt::format("read_parquet({}{}", PathLiteral(file.path), kArguments);
+// Files with the same columns, which one query reads.
+struct Group {
+  const TypedFile* first = nullptr;
+  std::vector<const SourceFile*> files = {};
+  std::vector<std::string> values = {};
+  std::vector<std::string> columns = {};
+};
+
+DataFile AsDataFile(ObjectStore& store, const SourceFile& file) {
+  return {.location = file.path,
+          .key = file.path,
+          .format = file.format == FileFormat::kOrc ? lochan::FileFormat::kOrc : lochan::FileFormat::kAvro,
+          .size_bytes = store.Stat(file.path).value_or(ObjectInfo()).size_bytes,
+          .spec = std::make_shared<PartitionSpec>()};
 }
 
-// Parquet is read from its end, so one that was compressed as a whole must first be expanded.
+std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
+  std::vector<FieldNames> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back({field.id, {field.name}, NamesOf(field.type.children)});
+  return names;
+}
+
+// SQL for the rows of files of one format. The engine reads ORC and Avro only as the files of a table.
+std::string Scan(Context& context, const std::vector<const SourceFile*>& files,
+                 const std::vector<Field>& stored) {
+  if (files.front()->format == FileFormat::kParquet)
+    return fmt::format("read_parquet({}, hive_partitioning = false)", PathList(files));
+  TableDefinition table;
+  for (const Field& column : stored) table.schema.AddColumn(column);
+  ColumnMapping by_name = {.by_id = false, .names = NamesOf(table.schema.columns)};
+  std::vector<ScanTask> tasks;
+  tasks.reserve(files.size());
+  for (const SourceFile* file : files) tasks.push_back({AsDataFile(context.services.store, *file)});
+  auto snapshot = engine::MakeTaskSnapshot(std::move(table), std::move(by_name), std::move(tasks));
+  return context.engine.Lend(engine::StoredRelation{OneOf(files), std::move(snapshot)}).Text();
+}
+
+// These files are not read from front to back, so one that was compressed as a whole must first be expanded.
 void Expand(SourceFile& file, const Cancellation& cancellation) {
   ByteInput input(file.path, file.name, cancellation);
   if (input.Compression() == "uncompressed") return;
@@ -85,23 +120,25 @@ Type InMicroseconds(Type type) {
   return type;
 }
 
-class ParquetReader final : public Reader {
+class TypedReader final : public Reader {
  public:
-  ParquetReader(Context& context, std::vector<SourceFile> files) : engine_(context.engine) {
+  TypedReader(Context& context, std::vector<SourceFile> files) : context_(context), engine_(context.engine) {
     for (SourceFile& source : files) {
-      ParquetFile& file = files_.emplace_back(std::move(source));
+      TypedFile& file = files_.emplace_back(std::move(source));
       Expand(file.source, context.cancellation);
       try {
-        file.columns = engine_.DescribeAsFields("FROM " + Scan(file.source));
-        RefuseLegacyDates(context, file.source.path, Scan(file.source), file.columns);
+        ReadColumns(file);
       } catch (const Error& error) {
-        throw error.At(file.source.name);
+        // The path may be that of a copy. Two columns with one name are no lost race to create the table.
+        ErrorText text = error.Text();
+        text.where = file.source.name;
+        throw Error(error.Code() == ErrorCode::kAlreadyExists ? ErrorCode::kInvalid : error.Code(), text);
       }
     }
   }
 
   void Survey(Care /*care*/, Shape& row) override {
-    for (const ParquetFile& file : files_) {
+    for (const TypedFile& file : files_) {
       for (const Field& field : file.columns) {
         Shape* column = row.FieldNamed(field.name);
         if (column != nullptr)
@@ -116,8 +153,8 @@ class ParquetReader final : public Reader {
   }
 
   std::vector<Rows> Read(Care care, const Destination& destination) override {
-    RowsBuilder rows;
-    for (const ParquetFile& file : files_) {
+    std::vector<Group> groups;
+    for (const TypedFile& file : files_) {
       std::vector<std::string> columns;
       std::vector<std::string> values;
       for (const Field& field : file.columns) {
@@ -125,19 +162,41 @@ class ParquetReader final : public Reader {
         try {
           if (column == nullptr) throw UnknownColumn(field.name);
           CheckFields(field.type, column->type, field.name);
-          values.push_back(Value(care, file.source, field, *column));
+          values.push_back(Value(care, file, field, *column));
         } catch (const Error& error) {
           throw error.At(file.source.name);
         }
         columns.push_back(column->name);
       }
-      rows.Add(file.source, fmt::format("SELECT {} FROM read_parquet(", fmt::join(values, ", ")),
-               std::string(kArguments), std::move(columns));
+      auto group = std::ranges::find_if(groups, [&](const Group& other) {
+        return other.first->columns == file.columns && other.first->stored == file.stored;
+      });
+      if (group == groups.end()) group = groups.insert(group, {&file, {}, std::move(values), std::move(columns)});
+      group->files.push_back(&file.source);
     }
-    return rows.Finish();
+    std::vector<Rows> rows;
+    rows.reserve(groups.size());
+    for (const Group& group : groups) {
+      const std::string scan = Scan(context_, group.files, group.first->stored);
+      rows.push_back({fmt::format("SELECT {} FROM {}", fmt::join(group.values, ", "), scan), group.columns,
+                      OneOf(group.files)});
+    }
+    return rows;
   }
 
  private:
+  std::string ScanOf(const TypedFile& file) const { return Scan(context_, {&file.source}, file.stored); }
+
+  void ReadColumns(TypedFile& file) const {
+    const bool is_parquet = file.source.format == FileFormat::kParquet;
+    ObjectStore& store = context_.services.store;
+    if (!is_parquet) file.stored = datafile::ReadFields(store, AsDataFile(store, file.source));
+    const std::string scan = ScanOf(file);
+    file.columns = engine_.DescribeAsFields("FROM " + scan);
+    // The other formats' scan does this itself.
+    if (is_parquet) RefuseLegacyDates(context_, file.source.path, scan, file.columns);
+  }
+
   Type CommonType(const Type& a, const Type& b) const {
     if (a == b) return a;
     const std::string query = fmt::format("SELECT NULL::{} AS c UNION ALL BY NAME SELECT NULL::{} AS c",
@@ -146,7 +205,7 @@ class ParquetReader final : public Reader {
   }
 
   // An expression that fails on a value that does not fit. With the most care, that value is looked for now.
-  std::string Value(Care care, const SourceFile& file, const Field& field, const Field& column) const {
+  std::string Value(Care care, const TypedFile& file, const Field& field, const Field& column) const {
     std::string value = sql::QuoteName(field.name);
     std::string test = SurvivalTest(value, field.type, column.type);
     if (care == Care::kRewrite && (!test.empty() || column.required)) {
@@ -154,25 +213,26 @@ class ParquetReader final : public Reader {
           engine_.Fetch(fmt::format("SELECT {0}::VARCHAR, __lochan_row FROM (SELECT {0}, row_number() OVER "
                                     "() AS __lochan_row FROM {1}) "
                                     "WHERE NOT ({2}) OR ({3} AND {0} IS NULL) LIMIT 1",
-                                    value, Scan(file), test.empty() ? "true" : test, column.required));
+                                    value, ScanOf(file), test.empty() ? "true" : test, column.required));
       if (!bad.empty()) {
         const engine::TextRow& row = bad.front();
         throw(row[0] ? DoesNotFit(*row[0], column.name, column.type) : MissingValue(column.name))
-            .At(file.name + ", row " + *row[1]);
+            .At(file.source.name + ", row " + *row[1]);
       }
     }
     return test.empty() ? value
                         : fmt::format("CASE WHEN {} THEN {} ELSE error('inexact value') END", test, value);
   }
 
+  Context& context_;
   engine::Connection& engine_;
-  std::vector<ParquetFile> files_;
+  std::vector<TypedFile> files_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeParquetReader(Context& context, std::vector<SourceFile> files) {
-  return std::make_unique<ParquetReader>(context, std::move(files));
+std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files) {
+  return std::make_unique<TypedReader>(context, std::move(files));
 }
 
 }  // namespace lochan::commands::load
