@@ -304,8 +304,9 @@ Actions ParseCheckpointBatch(const ArrowSchema& schema, const ArrowArray& batch,
 std::optional<Checksum> ParseChecksum(std::string_view text) {
   try {
     const JsonValue root = ParseObject(text);
-    Checksum checksum{.files = root.Field("numFiles").Integer(),
-                      .size_bytes = root.Field("tableSizeBytes").Integer(),
+    Checksum checksum{.totals = {.files = root.Field("numFiles").Integer(),
+                                 .size_bytes = root.Field("tableSizeBytes").Integer(),
+                                 .deleted_rows = OptionalInteger(root.Field("numDeletedRecordsOpt"))},
                       .in_commit_timestamp_ms = OptionalInteger(root.Field("inCommitTimestampOpt"))};
     if (const JsonValue node = root.Field("protocol"); !node.IsNull()) checksum.protocol = ReadProtocol(node);
     if (const JsonValue node = root.Field("metadata"); !node.IsNull()) checksum.metadata = ReadMetadata(node);

@@ -133,10 +133,25 @@ struct CommitInfo {
   TextMap notebook = {};
 };
 
-// What a version's checksum file says of it. Early writers recorded only the totals.
-struct Checksum {
+// What the live files of a version add up to.
+struct LiveTotals {
   std::int64_t files = 0;
   std::int64_t size_bytes = 0;
+  std::optional<std::int64_t> deleted_rows = {};  // By deletion vectors. Not every writer records it.
+
+  void Count(const AddFile& add) {
+    ++files;
+    size_bytes += add.size_bytes;
+    if (deleted_rows && add.file.deletion_vector) *deleted_rows += add.file.deletion_vector->cardinality;
+  }
+  // Where to start a count that can be compared with this one.
+  LiveTotals Zero() const { return {.deleted_rows = deleted_rows ? std::optional(0) : std::nullopt}; }
+  bool operator==(const LiveTotals&) const = default;
+};
+
+// What a version's checksum file says of it. Early writers recorded only the totals.
+struct Checksum {
+  LiveTotals totals;
   std::optional<Protocol> protocol = {};
   std::optional<Metadata> metadata = {};
   std::optional<std::int64_t> in_commit_timestamp_ms = {};

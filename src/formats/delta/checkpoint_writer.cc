@@ -140,7 +140,9 @@ class CheckpointWriter {
         now_ms_(services.clock.NowMs()) {
     Columns stats;
     if (settings_.stats_as_json) stats.push_back(Text("stats"));
-    if (settings_.stats_as_struct) stats = Join(stats, struct_stats_.emplace(state.GetMetadata()).Columns());
+    // One form is always kept: deletion vectors and row ids need each file's number of rows.
+    if (settings_.stats_as_struct || !settings_.stats_as_json)
+      stats = Join(stats, struct_stats_.emplace(state.GetMetadata()).Columns());
     file_columns_ = FileColumns(stats);
   }
 
@@ -167,6 +169,8 @@ class CheckpointWriter {
     pointer.Integer("size", actions_);
     pointer.Integer("sizeInBytes", size_bytes_);
     pointer.Integer("numOfAddFiles", adds_);
+    // Hadoop's checksum of the old pointer would make Spark take the new one for damaged.
+    if (const auto stale = HadoopChecksumLocation(LastCheckpointLocation(table))) services_.store.Delete(*stale);
     services_.store.Put(LastCheckpointLocation(table), pointer.Finish(), PutMode::kOverwrite);
   }
 

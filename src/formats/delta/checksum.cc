@@ -35,11 +35,6 @@ const CommitInfo* NewestInfo(const LogState& state) {
   return &*state.Commits().back()->info;
 }
 
-void Count(std::int64_t size_bytes, std::int64_t files, FileTotals& totals) {
-  totals.files += files;
-  totals.bytes += files * size_bytes;
-}
-
 // Whether each add is of a file that was not live, and each remove says how much goes. Our removes are always
 // of live files. An add may repeat a live one if it changes no data, or adopts a file that we did not write.
 bool AddsUp(const Actions& commit) {
@@ -74,35 +69,48 @@ std::optional<std::string> HeaderMismatch(const LogState& state, const Checksum&
 
 std::optional<std::string> Mismatch(const LogState& state, const Checksum& checksum) {
   if (auto mismatch = HeaderMismatch(state, checksum)) return mismatch;
-  FileTotals totals;
-  state.VisitLiveFiles(AddFields::kBasic, [&](const AddFile& add) { Count(add.size_bytes, 1, totals); });
-  if (totals.files == checksum.files && totals.bytes == checksum.size_bytes) return std::nullopt;
-  return fmt::format("it has {} data files of {} bytes, not {} of {}", totals.files, totals.bytes,
-                     checksum.files, checksum.size_bytes);
+  const LiveTotals& recorded = checksum.totals;
+  LiveTotals found = recorded.Zero();
+  state.VisitLiveFiles(AddFields::kBasic, [&](const AddFile& add) { found.Count(add); });
+  if (found == recorded) return std::nullopt;
+  if (found.files == recorded.files && found.size_bytes == recorded.size_bytes) {
+    return fmt::format("its deletion vectors mark {} rows, not {}", found.deleted_rows.value_or(0),
+                       recorded.deleted_rows.value_or(0));
+  }
+  return fmt::format("it has {} data files of {} bytes, not {} of {}", found.files, found.size_bytes,
+                     recorded.files, recorded.size_bytes);
 }
 
-FileTotals TotalsAfter(const LogState& base, const std::shared_ptr<const Actions>& commit) {
+LiveTotals TotalsAfter(const LogState& base, const std::shared_ptr<const Actions>& commit) {
   const NewestActions newest(base.TableLocation(), {commit});
-  FileTotals totals;
-  if (base.ExpectedTotals() && AddsUp(*commit) && std::ssize(newest.Adds()) == std::ssize(commit->adds) &&
-      std::ssize(newest.Removes()) == std::ssize(commit->removes)) {
-    totals = *base.ExpectedTotals();
-    for (const RemoveFile* remove : newest.Removes()) Count(*remove->size_bytes, -1, totals);
+  const bool has_no_repeats =
+      newest.Adds().size() + newest.Removes().size() == commit->adds.size() + commit->removes.size();
+  const LiveTotals* before = base.ExpectedTotals();
+  LiveTotals totals{.deleted_rows = 0};
+  if (before != nullptr && has_no_repeats && AddsUp(*commit)) {
+    totals = *before;
+    for (const RemoveFile& remove : commit->removes) {
+      --totals.files;
+      totals.size_bytes -= remove.size_bytes.value_or(0);
+      if (totals.deleted_rows && remove.file.deletion_vector)
+        *totals.deleted_rows -= remove.file.deletion_vector->cardinality;
+    }
   } else {
     base.VisitLiveFiles(AddFields::kBasic, [&](const AddFile& add) {
-      if (!newest.Mentions(add.file)) Count(add.size_bytes, 1, totals);
+      if (!newest.Mentions(add.file)) totals.Count(add);
     });
   }
-  for (const AddFile* add : newest.Adds()) Count(add->size_bytes, 1, totals);
+  for (const AddFile* add : newest.Adds()) totals.Count(*add);
   return totals;
 }
 
-void WriteChecksum(const LogState& state, const FileTotals& totals, ObjectStore& store) {
+void WriteChecksum(const LogState& state, const LiveTotals& totals, ObjectStore& store) {
   JsonWriter json;
   const CommitInfo* info = NewestInfo(state);
   if (info != nullptr) json.Text("txnId", info->txn_id);
-  json.Integer("tableSizeBytes", totals.bytes);
+  json.Integer("tableSizeBytes", totals.size_bytes);
   json.Integer("numFiles", totals.files);
+  if (totals.deleted_rows) json.Integer("numDeletedRecordsOpt", *totals.deleted_rows);
   json.Integer("numMetadata", 1);
   json.Integer("numProtocol", 1);
   if (info != nullptr && info->in_commit_timestamp_ms)

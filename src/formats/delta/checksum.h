@@ -20,9 +20,9 @@ std::optional<std::string> HeaderMismatch(const LogState& state, const Checksum&
 std::optional<std::string> Mismatch(const LogState& state, const Checksum& checksum);
 
 // What the live files add up to once one of our commits follows `base`. Most commits need no pass over them.
-FileTotals TotalsAfter(const LogState& base, const std::shared_ptr<const Actions>& commit);
+LiveTotals TotalsAfter(const LogState& base, const std::shared_ptr<const Actions>& commit);
 
 // For a state that a commit has just made. Leaves alone a file that is there already.
-void WriteChecksum(const LogState& state, const FileTotals& totals, ObjectStore& store);
+void WriteChecksum(const LogState& state, const LiveTotals& totals, ObjectStore& store);
 
 }  // namespace lochan::delta

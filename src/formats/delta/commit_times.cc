@@ -87,7 +87,6 @@ void StampCommit(const LogState& base, Actions& commit, const Services& services
       enablement = {{kSinceVersion, std::to_string(base.Version() + 1)}, {kSinceTime, std::to_string(stamp_ms)}};
       if (!commit.metadata) commit.metadata = base.GetMetadata();
     }
-    commit.info->action_count = commit.Count();
   }
   if (commit.metadata) CopyEnablement(enablement, commit.metadata->configuration);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -21,6 +22,16 @@ constexpr std::size_t kCommitsBetweenLoads = 32;
 // Whether the error is about the file's own state, so that another file may serve instead.
 bool IsAbsentOrDamaged(const Error& error) {
   return error.Code() == ErrorCode::kNotFound || error.Code() == ErrorCode::kCorrupt;
+}
+
+Error AtOdds(const LogState& state, std::string_view mismatch, const std::vector<std::string>& suspects) {
+  std::string where = suspects.back();
+  if (suspects.size() > 1) where += fmt::format(", or an earlier file back to {}", FileName(suspects.front()));
+  const std::string checksum_file = ChecksumLocation(state.TableLocation(), state.Version());
+  return DamagedLog(
+      fmt::format("version {} is at odds with {}: {}", state.Version(), FileName(checksum_file), mismatch),
+      std::move(where),
+      "restore the file from a backup; if it is right, delete the checksum files from this version on");
 }
 
 }  // namespace
@@ -43,38 +54,31 @@ LogPosition Log::Load(const LogListing& listing, std::int64_t version) const {
 
 std::optional<LogPosition> Log::LoadLatest() const {
   // Only a hint: it may be stale or torn, and only a listing shows a gap in the versions.
-  const std::string pointer = LastCheckpointLocation(table_);
-  const std::optional<std::int64_t> hint = ParseLastCheckpoint(services_.store.Get(pointer).value_or(""));
-  if (hint) {
+  const std::optional<std::string> pointer = services_.store.Get(LastCheckpointLocation(table_));
+  if (const std::optional<std::int64_t> hint = pointer ? ParseLastCheckpoint(*pointer) : std::nullopt) {
     const LogListing recent = ListLog(services_.store, table_, *hint);
-    Start start = FindStart(recent, recent.latest.value_or(0));
-    if (start.position.state.GetCheckpoint() != nullptr) return Replay(std::move(start), recent, *recent.latest);
+    const std::int64_t latest = recent.latest.value_or(0);
+    Start start = FindStart(recent, latest);
+    if (start.position.state.GetCheckpoint() != nullptr) return Replay(std::move(start), recent, latest);
   }
   const LogListing listing = List();
   if (!listing.latest) return std::nullopt;
-  // A pointer that is further off says more about itself than about the log.
-  if (hint && *hint - 1 == *listing.latest) {
-    throw DamagedLog(fmt::format("the commit of version {} is missing", *hint), CommitLocation(table_, *hint),
-                     fmt::format("restore this file from a backup; if it never existed, delete {}", pointer));
-  }
   return Load(listing, *listing.latest);
 }
 
 bool Log::Advance(LogPosition& position) const {
   if (!StillHolds(position)) return false;
   LogState& state = position.state;
-  const std::int64_t before = state.Version();
   while (ApplyNext(position)) {
     if (state.Commits().size() % kCommitsBetweenLoads == 0) return false;
+    Verify(state);
   }
   // A file beyond the next commit shows a gap, or a race. Our checkpoint may also have been cleaned away.
   ObjectStore& store = services_.store;
   if (store.Stat(CommitLocation(table_, state.Version() + 2))) return false;
   if (store.Stat(ChecksumLocation(table_, state.Version() + 1))) return false;
   const Checkpoint* checkpoint = state.GetCheckpoint();
-  if (checkpoint != nullptr && !store.Stat(checkpoint->FirstPart().location)) return false;
-  if (state.Version() != before) Verify(state);
-  return true;
+  return checkpoint == nullptr || store.Stat(checkpoint->FirstPart().location).has_value();
 }
 
 bool Log::StillHolds(const LogPosition& position) const {
@@ -87,7 +91,7 @@ bool Log::StillHolds(const LogPosition& position) const {
   }
 }
 
-void Log::Expect(LogState& state, const FileTotals& totals) const {
+void Log::Expect(LogState& state, const LiveTotals& totals) const {
   state.Expect(totals, [log = *this, version = state.Version()] { return log.Blame(version); });
 }
 
@@ -103,7 +107,9 @@ Log::Start Log::FindStart(const LogListing& listing, std::int64_t version) const
       break;
     } catch (const Error& error) {
       if (!IsAbsentOrDamaged(error) && error.Code() != ErrorCode::kUnsupported) throw;
-      if (!start.obstacle) start.obstacle = error;
+      if (start.obstacle) continue;
+      start.obstacle = error;
+      start.obstacle_version = files.version;
     }
   }
   return start;
@@ -116,13 +122,10 @@ LogPosition Log::Replay(Start start, const LogListing& listing, std::int64_t ver
   const auto beyond = listing.checksums.upper_bound(version);
   const std::int64_t vouched = beyond == listing.checksums.begin() ? version : *std::prev(beyond);
   while (state.Version() < version) {
-    if (state.Version() == vouched) {
-      Verify(state);
-      if (state.ExpectedTotals()) state.VisitLiveFiles(AddFields::kBasic, [](const AddFile&) {});
-    }
+    if (state.Version() == vouched) Verify(state);
     const std::int64_t stop = state.Version() < vouched ? vouched : version;
     if (ApplyCompaction(position, listing, stop) || ApplyNext(position)) continue;
-    throw start.obstacle.value_or(MissingCommit(state.Version() + 1));
+    throw Gap(start, listing, version);
   }
   Verify(state);
   return std::move(position);
@@ -171,23 +174,24 @@ void Log::Verify(LogState& state) const {
   const std::optional<Checksum> checksum = FindChecksum(state, services_.store);
   if (!checksum) return;
   if (HeaderMismatch(state, *checksum)) throw Blame(state.Version());
-  Expect(state, {.files = checksum->files, .bytes = checksum->size_bytes});
+  Expect(state, checksum->totals);
 }
 
 // Damage shows in every later version, so this replays commit by commit to find the first that has it.
 Error Log::Blame(std::int64_t version) const {
   LogPosition position = FindStart(List(), version).position;
   const LogState& state = position.state;
-  do {
-    const std::optional<Checksum> checksum = FindChecksum(state, services_.store);
-    const std::optional<std::string> mismatch = checksum ? Mismatch(state, *checksum) : std::nullopt;
-    if (!mismatch) continue;
-    const std::string checksum_file = ChecksumLocation(table_, state.Version());
-    return DamagedLog(
-        fmt::format("version {} is at odds with {}: {}", state.Version(), FileName(checksum_file), *mismatch),
-        state.Commits().empty() ? state.GetCheckpoint()->FirstPart().location : position.anchor_location,
-        "restore this file from a backup; if it is right, delete the checksum files from this version on");
-  } while (state.Version() < version && ApplyNext(position));
+  // The files that have been read since the last version that was found sound.
+  std::vector<std::string> suspects;
+  if (state.GetCheckpoint() != nullptr) suspects.push_back(state.GetCheckpoint()->FirstPart().location);
+  while (true) {
+    if (const std::optional<Checksum> checksum = FindChecksum(state, services_.store)) {
+      if (const auto mismatch = Mismatch(state, *checksum)) return AtOdds(state, *mismatch, suspects);
+      suspects.clear();
+    }
+    if (state.Version() >= version || !ApplyNext(position)) break;
+    suspects.push_back(position.anchor_location);
+  }
   return DamagedLog(fmt::format("a compaction file is at odds with the checksum file of version {}", version),
                     LogFolder(table_), "delete the files named *.compacted.json, which only repeat commits");
 }
@@ -198,8 +202,19 @@ std::string Log::ReadStart(const std::string& location, std::size_t size) const 
   return bytes;
 }
 
-Error Log::MissingCommit(std::int64_t version) const {
-  return DamagedLog(fmt::format("the commit of version {} is missing", version), CommitLocation(table_, version));
+// Why a replay towards `version` cannot go on. Commits before a checkpoint may be gone for good reason.
+Error Log::Gap(const Start& start, const LogListing& listing, std::int64_t version) const {
+  const std::int64_t missing = start.position.state.Version() + 1;
+  if (start.obstacle && start.obstacle_version >= missing) return *start.obstacle;
+  const auto unused = listing.checkpoint_files.lower_bound(missing);
+  if (unused == listing.checkpoint_files.end() || unused->first > version) return MissingCommit(missing);
+  return MissingCommit(missing,
+                       fmt::format(", and the checkpoint {} is empty or lacks a part", FileName(unused->second)));
+}
+
+Error Log::MissingCommit(std::int64_t version, std::string_view remark) const {
+  return DamagedLog(fmt::format("the commit of version {} is missing{}", version, remark),
+                    CommitLocation(table_, version));
 }
 
 }  // namespace lochan::delta

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "base/error.h"
@@ -46,7 +47,7 @@ class Log {
   // Whether the file that made this version is still there.
   bool StillHolds(const LogPosition& position) const;
   // Makes a visit of the state's live files fail, naming the file at fault, unless they add up to `totals`.
-  void Expect(LogState& state, const FileTotals& totals) const;
+  void Expect(LogState& state, const LiveTotals& totals) const;
 
  private:
   // Where a replay begins.
@@ -54,6 +55,7 @@ class Log {
     LogPosition position;
     // Why a checkpoint was passed over: the cause to report if the commits cannot stand in for it.
     std::optional<Error> obstacle = {};
+    std::int64_t obstacle_version = kBeforeFirstVersion;
   };
 
   Start FindStart(const LogListing& listing, std::int64_t version) const;
@@ -64,7 +66,8 @@ class Log {
   void Verify(LogState& state) const;
   Error Blame(std::int64_t version) const;
   std::string ReadStart(const std::string& location, std::size_t size) const;
-  Error MissingCommit(std::int64_t version) const;
+  Error Gap(const Start& start, const LogListing& listing, std::int64_t version) const;
+  Error MissingCommit(std::int64_t version, std::string_view remark = "") const;
 
   Services services_;
   std::string table_;

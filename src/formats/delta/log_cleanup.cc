@@ -41,20 +41,25 @@ void CheckWhole(const std::string& table, const CheckpointFiles& files, const Se
     throw DamagedLog("a checkpoint is at odds with its checksum file", files.parts.front().location);
 }
 
+void Delete(const std::string& location, ObjectStore& store) {
+  store.Delete(location);
+  if (const auto companion = HadoopChecksumLocation(location)) store.Delete(*companion);
+}
+
 // Commits go first and oldest first, so that whatever a crash leaves still has what it rests on.
 void DeleteBefore(const std::string& table, const LogListing& listing, std::int64_t kept, ObjectStore& store) {
   for (const auto& [version, file] : listing.commits) {
-    if (version < kept) store.Delete(file.location);
+    if (version < kept) Delete(file.location, store);
   }
   for (const std::int64_t version : listing.checksums) {
-    if (version < kept) store.Delete(ChecksumLocation(table, version));
+    if (version < kept) Delete(ChecksumLocation(table, version), store);
   }
   for (const auto& [version, location] : listing.checkpoint_files) {
-    if (version < kept) store.Delete(location);
+    if (version < kept) Delete(location, store);
   }
   for (const auto& [first, files] : listing.compactions) {
     if (first > kept) break;
-    for (const auto& [last, file] : files) store.Delete(file.location);
+    for (const auto& [last, file] : files) Delete(file.location, store);
   }
 }
 
@@ -63,14 +68,14 @@ void DeleteUnusedSidecars(const std::string& table, const Services& services) {
   const std::int64_t cutoff_ms = MidnightBefore(services.clock.NowMs()) - kDayMs;
   std::set<std::string> unused;
   services.store.List(SidecarFolder(table), ListDepth::kChildren, [&](const ObjectInfo& file) {
-    if (file.modified_ms < cutoff_ms) unused.insert(file.location);
+    if (file.modified_ms < cutoff_ms && file.location.ends_with(".parquet")) unused.insert(file.location);
   });
   if (unused.empty()) return;
   for (const CheckpointFiles& files : ListLog(services.store, table).checkpoints) {
     const Checkpoint checkpoint(services, table, files);
     for (const ObjectInfo& sidecar : checkpoint.Sidecars()) unused.erase(sidecar.location);
   }
-  for (const std::string& location : unused) services.store.Delete(location);
+  for (const std::string& location : unused) Delete(location, services.store);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
   void Discard() override {}
 
   void AfterPublish() override {
-    const FileTotals totals = TotalsAfter(base_.state, actions_);
+    const LiveTotals totals = TotalsAfter(base_.state, actions_);
     LogState state = base_.state;
     state.Apply(actions_);
     WriteChecksum(state, totals, services_.store);
@@ -69,6 +69,7 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 
 std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services) {
   StampCommit(base.state, actions, services);
+  if (actions.info) actions.info->action_count = actions.Count();
   return std::make_unique<LogCommit>(std::move(base), std::move(actions), services);
 }
 

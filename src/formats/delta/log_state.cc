@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "formats/delta/action_reader.h"
 #include "formats/delta/paths.h"
@@ -23,26 +24,33 @@ void LogState::ApplyCompacted(std::shared_ptr<const Actions> actions, std::int64
   commits_.clear();
 }
 
-void LogState::Expect(FileTotals totals, std::function<Error()> blame) {
-  expected_ = totals;
-  blame_ = std::move(blame);
+void LogState::Expect(const LiveTotals& totals, std::function<Error()> blame) {
+  expected_ = Expectation{.steps = steps_.size(), .totals = totals, .blame = std::move(blame)};
+}
+
+const LiveTotals* LogState::ExpectedTotals() const {
+  return expected_ && expected_->steps == steps_.size() ? &expected_->totals : nullptr;
 }
 
 void LogState::VisitLiveFiles(AddFields fields, const std::function<void(const AddFile&)>& visit) const {
   const NewestActions newest(table_, steps_);
-  FileTotals totals;
-  const auto count_and_visit = [&](const AddFile& add) {
-    ++totals.files;
-    totals.bytes += add.size_bytes;
-    visit(add);
-  };
+  // The one pass over the checkpoint also serves to add up an earlier version.
+  std::optional<NewestActions> earlier;
+  if (expected_ && expected_->steps < steps_.size()) {
+    const auto steps = std::span(steps_).first(expected_->steps);
+    earlier.emplace(table_, std::vector(steps.begin(), steps.end()));
+  }
+  LiveTotals totals = expected_ ? expected_->totals.Zero() : LiveTotals{};
   if (checkpoint_) {
     checkpoint_->VisitAdds(fields, [&](const AddFile& add) {
-      if (!newest.Mentions(add.file)) count_and_visit(add);
+      const bool is_live = !newest.Mentions(add.file);
+      if (is_live || (earlier && !earlier->Mentions(add.file))) totals.Count(add);
+      if (is_live) visit(add);
     });
   }
-  for (const AddFile* add : newest.Adds()) count_and_visit(*add);
-  if (expected_ && (expected_->files != totals.files || expected_->bytes != totals.bytes)) throw blame_();
+  for (const AddFile* add : (earlier ? *earlier : newest).Adds()) totals.Count(*add);
+  if (expected_ && totals != expected_->totals) throw expected_->blame();
+  for (const AddFile* add : newest.Adds()) visit(*add);
 }
 
 void LogState::VisitTombstones(const std::function<void(const RemoveFile&)>& visit) const {
@@ -62,7 +70,6 @@ void LogState::Step(std::shared_ptr<const Actions> actions, std::int64_t version
   ApplyHeader(*actions);
   steps_.push_back(std::move(actions));
   version_ = version;
-  expected_.reset();
 }
 
 void LogState::ApplyHeader(const Actions& actions) {

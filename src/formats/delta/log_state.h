@@ -21,7 +21,6 @@
 #include "base/error.h"
 #include "formats/delta/actions.h"
 #include "formats/delta/checkpoint.h"
-#include "table/snapshot.h"
 
 namespace lochan::delta {
 
@@ -40,8 +39,9 @@ class LogState {
   // The same for a compaction file, which stands for the commits from the next up to `version`.
   void ApplyCompacted(std::shared_ptr<const Actions> actions, std::int64_t version);
   // Records what this version's live files should add up to. Adding them up costs a pass over the
-  // checkpoint, so it is left to VisitLiveFiles, which ends by throwing `blame()` if they do not.
-  void Expect(FileTotals totals, std::function<Error()> blame);
+  // checkpoint, so it is left to VisitLiveFiles, which throws `blame()` before it ends if they do not. Later
+  // versions inherit the check, until one has totals of its own.
+  void Expect(const LiveTotals& totals, std::function<Error()> blame);
 
   const std::string& TableLocation() const { return table_; }
   std::int64_t Version() const { return version_; }
@@ -53,12 +53,19 @@ class LogState {
   const Checkpoint* GetCheckpoint() const { return checkpoint_.get(); }
   // Those after the checkpoint and any compaction file, oldest first. The last made this version.
   const std::vector<std::shared_ptr<const Actions>>& Commits() const { return commits_; }
-  const std::optional<FileTotals>& ExpectedTotals() const { return expected_; }
+  // Null unless they were given for this very version.
+  const LiveTotals* ExpectedTotals() const;
 
   void VisitLiveFiles(AddFields fields, const std::function<void(const AddFile&)>& visit) const;
   void VisitTombstones(const std::function<void(const RemoveFile&)>& visit) const;
 
  private:
+  struct Expectation {
+    std::size_t steps = 0;  // How many of `steps_` make the version that it is about.
+    LiveTotals totals;
+    std::function<Error()> blame;
+  };
+
   void Step(std::shared_ptr<const Actions> actions, std::int64_t version);
   void ApplyHeader(const Actions& actions);
 
@@ -71,8 +78,7 @@ class LogState {
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::vector<std::shared_ptr<const Actions>> steps_;  // Commits and compaction files, oldest first.
   std::vector<std::shared_ptr<const Actions>> commits_;
-  std::optional<FileTotals> expected_;
-  std::function<Error()> blame_;
+  std::optional<Expectation> expected_;
 };
 
 // Which action is the newest for each logical file that some commits mention. It borrows the commits.
