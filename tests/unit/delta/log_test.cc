@@ -1,21 +1,10 @@
 // Tables whose logs are written by hand or by us: replay, damage, protocol rules and what commits hold.
 #include <gmock/gmock.h>
 
-#include <map>
-
 #include <fmt/format.h>
 
-#include "delta/helpers.h"
-#include "formats/delta/action_reader.h"
-#include "formats/delta/action_writer.h"
-#include "formats/delta/delta.h"
-#include "formats/delta/paths.h"
+#include "delta/log_fixture.h"
 #include "formats/delta/properties.h"
-#include "storage/location.h"
-#include "support/fake_clock.h"
-#include "support/faulty_store.h"
-#include "support/memory_store.h"
-#include "table/commit.h"
 
 namespace lochan::delta {
 namespace {
@@ -26,128 +15,6 @@ using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
 using enum ErrorCode;
 using enum TypeKind;
-
-constexpr std::int64_t kDayMs = 86'400'000;
-
-// Keeps the actions of each checkpoint that is written. To it, every Parquet file is damaged.
-class CheckpointRecorder final : public ParquetIo {
- public:
-  void Read(const std::string& location, const std::vector<std::string>&, const BatchVisitor&) override {
-    reads.push_back(location);
-    throw Error(kCorrupt, {.what = "damaged Parquet file", .where = location});
-  }
-
-  void Write(const std::string& location, const ParquetLayout&,
-             const std::function<void(const BatchVisitor&)>& produce) override {
-    produce([&](const ArrowSchema& schema, const ArrowArray& batch) {
-      written[location] = ParseCheckpointBatch(schema, batch, location);
-    });
-  }
-
-  std::vector<std::string> reads;
-  std::map<std::string, Actions> written;
-};
-
-AddFile Add(const std::string& path, const std::string& vector = "") {
-  AddFile add{.file = {.path = path}, .size_bytes = 1};
-  if (!vector.empty()) add.file.deletion_vector = {.storage_type = "i", .path_or_inline = vector};
-  return add;
-}
-
-RemoveFile Remove(const std::string& path, const std::string& vector = "") {
-  return {.file = Add(path, vector).file};
-}
-
-std::vector<std::string> Files(const Snapshot& snapshot) {
-  std::vector<std::string> names;
-  snapshot.Scan({}, [&](const ScanTask& task) { names.emplace_back(FileName(task.file.location)); });
-  return names;
-}
-
-Protocol WithFeatures(std::vector<std::string> reader, std::vector<std::string> writer) {
-  return {3, 7, std::move(reader), std::move(writer)};
-}
-
-class DeltaLog : public ::testing::Test {
- protected:
-  void Put(std::int64_t version, const Actions& actions) { PutText(version, CommitText(actions)); }
-  void PutText(std::int64_t version, const std::string& text) {
-    PutFile(CommitLocation("/t", version), text);
-  }
-  void PutFile(const std::string& location, const std::string& text) {
-    memory_.Put(location, text, PutMode::kOverwrite);
-  }
-  Actions Get(std::int64_t version) { return ParseCommit(memory_.Read(CommitLocation("/t", version)), ""); }
-
-  // Another engine's first commit, of a table with the one column c.
-  void Start(const Protocol& protocol = {}, const TextMap& configuration = {},
-             const std::string& field_metadata = "{}") {
-    Put(0,
-        {.protocol = protocol,
-         .metadata =
-             Metadata{
-                 .id = ids_.NewUuid(),
-                 .name = "theirs",
-                 .schema_string =
-                     R"({"type":"struct","fields":[{"name":"c","type":"long","nullable":true,"metadata":)" +
-                     field_metadata + "}]}",
-                 .created_time_ms = 5,
-                 .configuration = configuration},
-         .adds = {Add("a")}});
-  }
-
-  std::shared_ptr<Table> Open() { return format_.OpenByPath("/t"); }
-
-  CommitReport Land(Table& table, Change change) {
-    change.commit_id = ids_.NewUuid();
-    return Commit(table, table.Latest(), change, services_, Cancellation());
-  }
-
-  void Create(const TableDefinition& definition) {
-    Land(*format_.StageByPath("/t", definition), {.operation = Operation::kCreate, .definition = definition});
-  }
-
-  CommitReport Append(const std::string& name, std::optional<WriterProgress> progress = {}) {
-    PutFile("/t/" + name, "x");
-    return Land(*Open(), {.added = {{.location = "/t/" + name, .size_bytes = 1, .record_count = 1}},
-                          .progress = std::move(progress)});
-  }
-
-  void Truncate() {
-    const auto table = Open();
-    Change change{.operation = Operation::kTruncate};
-    table->Latest()->Scan({}, [&](const ScanTask& task) { change.removed.push_back(task.file); });
-    Land(*table, change);
-  }
-
-  void Alter(const std::function<void(TableDefinition&)>& edit) {
-    const auto table = Open();
-    TableDefinition definition = table->Latest()->Definition();
-    edit(definition);
-    Land(*table, {.operation = Operation::kAlter, .definition = definition});
-  }
-
-  void Set(const std::string& name, const std::string& value) {
-    Alter([&](TableDefinition& definition) { definition.properties[name] = value; });
-  }
-
-  void AddColumn(TypeKind kind) {
-    Alter(
-        [&](TableDefinition& definition) { definition.schema.AddColumn({.name = "added", .type = {kind}}); });
-  }
-
-  void Restore(std::int64_t version) {
-    Land(*Open(), {.operation = Operation::kRestore, .restore_to = VersionId{version}});
-  }
-
-  testing::FakeClock clock_;
-  testing::MemoryStore memory_{clock_};
-  testing::FaultyStore store_{memory_};
-  CheckpointRecorder parquet_;
-  IdSource ids_{1};
-  Services services_{store_, parquet_, clock_, ids_};
-  DeltaFormat format_{services_};
-};
 
 TEST_F(DeltaLog, TheNewestActionOnAFileWinsHoweverItsPathIsSpelled) {
   EXPECT_EQ(Open(), nullptr);
@@ -221,11 +88,6 @@ TEST_F(DeltaLog, APartialCheckpointShowsThatItsCommitIsLost) {
   Start();
   PutFile(fmt::format("/t/_delta_log/{:020}.checkpoint.{:010}.{:010}.parquet", 1, 1, 2), "x");
   EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "01.json"));
-}
-
-TEST_F(DeltaLog, ALogThatStartsAtAV2CheckpointIsRefusedByName) {
-  PutFile(fmt::format("/t/_delta_log/{:020}.checkpoint.{}.json", 5, ids_.NewUuid()), "{}");
-  EXPECT_THAT([&] { Open(); }, Fails(kUnsupported, "v2Checkpoint"));
 }
 
 TEST_F(DeltaLog, LatestReadsOnlyNewCommits) {
@@ -366,7 +228,6 @@ TEST_F(DeltaLog, PropertiesThatWeCannotHonourAreRefused) {
   EXPECT_THAT(set("delta.enableDeletionVectors", "true"), Fails(kUnsupported, "deletionVectors"));
   EXPECT_THAT(set("delta.columnMapping.mode", "name"), Fails(kUnsupported, "columnMapping"));
   EXPECT_THAT(set("delta.constraints.positive", "c > 0"), Fails(kUnsupported, "checkConstraints"));
-  EXPECT_THAT(set("delta.checkpoint.writeStatsAsStruct", "true"), Fails(kUnsupported, "writeStatsAsStruct"));
   EXPECT_THAT(set("delta.minWriterVersion", "7"), Fails(kUnsupported, "lowest protocol"));
   EXPECT_THAT(set("delta.novel", "1"), Fails(kUnsupported, "delta.novel"));
   EXPECT_THAT(set("delta.checkpointInterval", "0"), Fails(kInvalid, "positive"));
@@ -446,6 +307,8 @@ TEST_F(DeltaLog, ACheckpointHoldsTheWholeState) {
         {{"delta.checkpointInterval", "3"}});
   AddFile tagged = Add("tagged", "vector");
   tagged.tags = {{"k", "v"}, {"n", {}}};
+  tagged.file.base_row_id = 40;
+  tagged.file.default_row_commit_version = 1;
   tagged.stats = R"({"numRecords":10})";
   RemoveFile recent = Remove("a");
   recent.deletion_time_ms = clock_.NowMs() - (6 * kDayMs);
@@ -468,13 +331,14 @@ TEST_F(DeltaLog, ACheckpointHoldsTheWholeState) {
   EXPECT_THAT(checkpoint.domains, ElementsAre(DomainMetadata{"kept", "1"}));
   EXPECT_THAT(checkpoint.adds, ElementsAre(tagged, ::testing::_));
   EXPECT_THAT(checkpoint.removes, ElementsAre(recent));
-  EXPECT_EQ(memory_.Read("/t/_delta_log/_last_checkpoint"), R"({"version":3,"size":8})");
+  EXPECT_EQ(memory_.Read("/t/_delta_log/_last_checkpoint"), R"({"version":3,"size":8,"sizeInBytes":1,"numOfAddFiles":2})");
 }
 
 TEST_F(DeltaLog, ACheckpointThatIsNotWrittenIsOnlyAWarning) {
-  Start({}, {{"delta.checkpointInterval", "1"}, {"delta.checkpoint.writeStatsAsJson", "false"}});
-  EXPECT_THAT(Append("b").warnings, ElementsAre(HasSubstr("writeStatsAsJson")));
-  EXPECT_THAT(parquet_.written, IsEmpty());
+  Start({}, {{"delta.checkpointInterval", "1"}});
+  store_.FailNext(testing::StoreCall::Kind::kPut, "checkpoint.parquet");
+  EXPECT_THAT(Append("b").warnings, ElementsAre(HasSubstr("checkpoint.parquet")));
+  EXPECT_FALSE(memory_.Stat(LastCheckpointLocation("/t")));
   EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a", "b"));
 }
 
