@@ -36,7 +36,8 @@ duckdb::vector<ColumnIndex> WantedFields(const std::string& column, const Logica
   duckdb::vector<ColumnIndex> fields;
   if (type.id() != duckdb::LogicalTypeId::STRUCT) return fields;
   std::vector<std::string> names;
-  for (const auto& child : duckdb::StructType::GetChildTypes(type)) names.push_back(column + "." + child.first);
+  for (const auto& child : duckdb::StructType::GetChildTypes(type))
+    names.push_back(column + "." + child.first);
   std::set<idx_t> positions;
   for (const std::string_view choices : wanted) {
     const std::size_t bar = choices.find('|');

@@ -82,8 +82,9 @@ void Checkpoint::FindSidecars(ObjectStore& store, const std::string& table) {
 }
 
 std::vector<std::string> Checkpoint::AddColumns(AddFields fields) const {
-  std::vector<std::string> columns = {"add.path",           "add.partitionValues", "add.size",
-                                      "add.deletionVector", "add.baseRowId",       "add.defaultRowCommitVersion"};
+  std::vector<std::string> columns = {"add.path",      "add.partitionValues",
+                                      "add.size",      "add.deletionVector",
+                                      "add.baseRowId", "add.defaultRowCommitVersion"};
   if (fields == AddFields::kBasic) return columns;
   // One copy of the statistics is enough, and each can be most of the file. A writer that is told to leave
   // out the JSON may still write its column, full of nulls.

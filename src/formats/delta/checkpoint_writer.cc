@@ -25,7 +25,9 @@ ArrowBuilder Long(const char* name) { return ArrowBuilder::Primitive(name, Arrow
 ArrowBuilder Text(const char* name) { return ArrowBuilder::Primitive(name, ArrowBuilder::Kind::kString); }
 ArrowBuilder List(const char* name) { return ArrowBuilder::TextList(name); }
 ArrowBuilder Map(const char* name) { return ArrowBuilder::TextMap(name); }
-ArrowBuilder Record(const char* name, Columns fields) { return ArrowBuilder::Struct(name, std::move(fields)); }
+ArrowBuilder Record(const char* name, Columns fields) {
+  return ArrowBuilder::Struct(name, std::move(fields));
+}
 
 Columns Join(Columns first, const Columns& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -34,15 +36,14 @@ Columns Join(Columns first, const Columns& second) {
 
 // `stats` are the fields of `add` that the table's properties choose.
 Columns FileColumns(const Columns& stats) {
-  const Columns shared = {
-      Text("path"),
-      Map("partitionValues"),
-      Long("size"),
-      Flag("dataChange"),
-      Record("deletionVector", {Text("storageType"), Text("pathOrInlineDv"), Int("offset"), Int("sizeInBytes"),
-                                Long("cardinality")}),
-      Long("baseRowId"),
-      Long("defaultRowCommitVersion")};
+  const Columns shared = {Text("path"),
+                          Map("partitionValues"),
+                          Long("size"),
+                          Flag("dataChange"),
+                          Record("deletionVector", {Text("storageType"), Text("pathOrInlineDv"),
+                                                    Int("offset"), Int("sizeInBytes"), Long("cardinality")}),
+                          Long("baseRowId"),
+                          Long("defaultRowCommitVersion")};
   const Columns add = Join(shared, {Long("modificationTime"), Map("tags"), Text("clusteringProvider")});
   return {Record("add", Join(add, stats)),
           Record("remove", Join(shared, {Long("deletionTimestamp"), Flag("extendedFileMetadata")}))};
@@ -170,7 +171,8 @@ class CheckpointWriter {
     pointer.Integer("sizeInBytes", size_bytes_);
     pointer.Integer("numOfAddFiles", adds_);
     // Hadoop's checksum of the old pointer would make Spark take the new one for damaged.
-    if (const auto stale = HadoopChecksumLocation(LastCheckpointLocation(table))) services_.store.Delete(*stale);
+    if (const auto stale = HadoopChecksumLocation(LastCheckpointLocation(table)))
+      services_.store.Delete(*stale);
     services_.store.Put(LastCheckpointLocation(table), pointer.Finish(), PutMode::kOverwrite);
   }
 

@@ -20,8 +20,8 @@ auto Essentials(const Protocol& protocol) {
   const auto as_set = [](const std::optional<std::vector<std::string>>& names) {
     return names ? std::set(names->begin(), names->end()) : std::set<std::string>();
   };
-  return std::tuple(protocol.min_reader_version, protocol.min_writer_version, as_set(protocol.reader_features),
-                    as_set(protocol.writer_features));
+  return std::tuple(protocol.min_reader_version, protocol.min_writer_version,
+                    as_set(protocol.reader_features), as_set(protocol.writer_features));
 }
 
 auto Essentials(const Metadata& metadata) {
@@ -43,7 +43,8 @@ bool AddsUp(const Actions& commit) {
     return add.file.data_change && !path.starts_with('/') && path.find(':') == std::string::npos;
   };
   return std::ranges::all_of(commit.adds, is_new) &&
-         std::ranges::all_of(commit.removes, [](const RemoveFile& remove) { return remove.size_bytes.has_value(); });
+         std::ranges::all_of(commit.removes,
+                             [](const RemoveFile& remove) { return remove.size_bytes.has_value(); });
 }
 
 }  // namespace

@@ -84,7 +84,8 @@ void StampCommit(const LogState& base, Actions& commit, const Services& services
     if (FirstStampedVersion(base)) {
       enablement = base.GetMetadata().configuration;
     } else if (base.Version() != kBeforeFirstVersion) {
-      enablement = {{kSinceVersion, std::to_string(base.Version() + 1)}, {kSinceTime, std::to_string(stamp_ms)}};
+      enablement = {{kSinceVersion, std::to_string(base.Version() + 1)},
+                    {kSinceTime, std::to_string(stamp_ms)}};
       if (!commit.metadata) commit.metadata = base.GetMetadata();
     }
   }

@@ -26,7 +26,8 @@ bool IsAbsentOrDamaged(const Error& error) {
 
 Error AtOdds(const LogState& state, std::string_view mismatch, const std::vector<std::string>& suspects) {
   std::string where = suspects.back();
-  if (suspects.size() > 1) where += fmt::format(", or an earlier file back to {}", FileName(suspects.front()));
+  if (suspects.size() > 1)
+    where += fmt::format(", or an earlier file back to {}", FileName(suspects.front()));
   const std::string checksum_file = ChecksumLocation(state.TableLocation(), state.Version());
   return DamagedLog(
       fmt::format("version {} is at odds with {}: {}", state.Version(), FileName(checksum_file), mismatch),
@@ -208,8 +209,8 @@ Error Log::Gap(const Start& start, const LogListing& listing, std::int64_t versi
   if (start.obstacle && start.obstacle_version >= missing) return *start.obstacle;
   const auto unused = listing.checkpoint_files.lower_bound(missing);
   if (unused == listing.checkpoint_files.end() || unused->first > version) return MissingCommit(missing);
-  return MissingCommit(missing,
-                       fmt::format(", and the checkpoint {} is empty or lacks a part", FileName(unused->second)));
+  return MissingCommit(
+      missing, fmt::format(", and the checkpoint {} is empty or lacks a part", FileName(unused->second)));
 }
 
 Error Log::MissingCommit(std::int64_t version, std::string_view remark) const {

@@ -47,7 +47,8 @@ void Delete(const std::string& location, ObjectStore& store) {
 }
 
 // Commits go first and oldest first, so that whatever a crash leaves still has what it rests on.
-void DeleteBefore(const std::string& table, const LogListing& listing, std::int64_t kept, ObjectStore& store) {
+void DeleteBefore(const std::string& table, const LogListing& listing, std::int64_t kept,
+                  ObjectStore& store) {
   for (const auto& [version, file] : listing.commits) {
     if (version < kept) Delete(file.location, store);
   }
@@ -92,8 +93,8 @@ void CleanLog(const LogState& state, const Services& services) {
   const LogListing listing = ListLog(services.store, table);
   const CheckpointFiles* kept = OldestKept(listing, cutoff_ms);
   if (kept == nullptr || kept->version < settings.protected_before) return;
-  const bool is_clean =
-      listing.commits.begin()->first >= kept->version && listing.checkpoint_files.begin()->first >= kept->version;
+  const bool is_clean = listing.commits.begin()->first >= kept->version &&
+                        listing.checkpoint_files.begin()->first >= kept->version;
   if (is_clean) return;
   CheckWhole(table, *kept, services);
   DeleteBefore(table, listing, kept->version, services.store);

@@ -251,7 +251,8 @@ void StructStatsWriter::Append(const AddFile& add, ArrowBuilder& column) const {
                 {.what = fmt::format("a partition value of {} is not of its column's type", add.file.path)});
   }
   ArrowBuilder& record = column.Child(partition_.name);
-  for (std::size_t i = 0; i < fields.size(); ++i) AppendValue(values->at(i), fields[i].type, record.ChildAt(i));
+  for (std::size_t i = 0; i < fields.size(); ++i)
+    AppendValue(values->at(i), fields[i].type, record.ChildAt(i));
   record.Close();
 }
 

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "delta/log_fixture.h"
-#include "formats/delta/log_cleanup.h"
 #include "formats/delta/log.h"
+#include "formats/delta/log_cleanup.h"
 
 namespace lochan::delta {
 namespace {
@@ -22,7 +22,8 @@ class LogFiles : public DeltaLog {
  protected:
   // Each adds a file that is named for its version.
   void PutCommits(int first, int last) {
-    for (int version = first; version <= last; ++version) Put(version, {.adds = {Add(std::to_string(version))}});
+    for (int version = first; version <= last; ++version)
+      Put(version, {.adds = {Add(std::to_string(version))}});
   }
 
   LogState State() { return Log(services_, "/t").LoadLatest().value().state; }
@@ -32,7 +33,8 @@ class LogFiles : public DeltaLog {
     const LogState state = State();
     Actions actions{.protocol = state.GetProtocol(), .metadata = state.GetMetadata()};
     state.VisitLiveFiles(AddFields::kAll, [&](const AddFile& add) { actions.adds.push_back(add); });
-    std::string location = fmt::format("/t/_delta_log/{:020}.checkpoint.{}.json", state.Version(), ids_.NewUuid());
+    std::string location =
+        fmt::format("/t/_delta_log/{:020}.checkpoint.{}.json", state.Version(), ids_.NewUuid());
     PutFile(location, fmt::format("{{\"checkpointMetadata\":{{\"version\":{}}}}}\n", state.Version()) +
                           CommitText(actions) + more_lines);
     return location;
@@ -129,15 +131,17 @@ TEST_F(LogFiles, StatisticsSurviveAsAStruct) {
           .properties = {{"delta.checkpointInterval", "2"}, {"delta.checkpoint.writeStatsAsJson", "false"}}});
   parquet_.metadata = Get(0).metadata.value();
   AddFile add = Add("a");
-  add.stats = R"({"numRecords":3,"minValues":{"n":-7,"s":"é\"","d":123456789012345678901234567890.10,)"
-              R"("t":"2026-02-01T00:00:00.001000Z"},"maxValues":{"n":7},"nullCount":{"s":1},"tightBounds":false})";
+  add.stats =
+      R"({"numRecords":3,"minValues":{"n":-7,"s":"é\"","d":123456789012345678901234567890.10,)"
+      R"("t":"2026-02-01T00:00:00.001000Z"},"maxValues":{"n":7},"nullCount":{"s":1},"tightBounds":false})";
   Put(1, {.adds = {add}});
   EXPECT_THAT(Append("b").warnings, IsEmpty());
   EXPECT_EQ(parquet_.written.at(CheckpointLocation("/t", 2)).adds.at(0).stats, add.stats);
 }
 
 TEST_F(LogFiles, TransactionsExpireOnlyIfTheTableSaysSo) {
-  Start({}, {{"delta.checkpointInterval", "2"}, {"delta.setTransactionRetentionDuration", "interval 2 days"}});
+  Start({},
+        {{"delta.checkpointInterval", "2"}, {"delta.setTransactionRetentionDuration", "interval 2 days"}});
   const Transaction recent{"recent", 1, clock_.NowMs() - kDayMs};
   Put(1, {.transactions = {{"ageless", 1}, {"old", 1, clock_.NowMs() - (3 * kDayMs)}, recent}});
   Append("b");
@@ -168,6 +172,7 @@ TEST_F(LogFiles, ACompactionFileThatLostALineIsFoundOut) {
 
 TEST_F(LogFiles, EachOfOurCommitsLeavesAChecksumFile) {
   Start();
+  PutFile("/t/a", "x");
   Append("b");
   Append("c");
   Truncate();
@@ -318,7 +323,8 @@ TEST_F(LogFiles, InCommitTimestampsRiseAndOutliveTheFilesTimes) {
   clock_.Set(start + 100);
   Append("b");
   EXPECT_EQ(Get(1).info->in_commit_timestamp_ms, start + 1);
-  EXPECT_THAT(Get(0).metadata->configuration, Not(::testing::Contains(::testing::Key(HasSubstr("Enablement")))));
+  EXPECT_THAT(Get(0).metadata->configuration,
+              Not(::testing::Contains(::testing::Key(HasSubstr("Enablement")))));
 
   Wait(1);
   for (const int version : {0, 1, 2}) PutText(version, memory_.Read(CommitLocation("/t", version)));
@@ -361,7 +367,9 @@ TEST_F(LogFiles, AllOfACommitIsReadBack) {
   EXPECT_THAT(Get(0).removes, ElementsAre(remove));
   EXPECT_THAT(Get(0).change_data, ElementsAre(changes));
 
-  PutText(0, R"({"commitInfo":{"userId":7,"readVersion":"x","job":{"jobId":"1"},"operationParameters":{"by":["p"]}}})");
+  PutText(
+      0,
+      R"({"commitInfo":{"userId":7,"readVersion":"x","job":{"jobId":"1"},"operationParameters":{"by":["p"]}}})");
   const CommitInfo info = Get(0).info.value();
   EXPECT_EQ(info.user_id, "7");
   EXPECT_EQ(info.read_version, std::nullopt);

@@ -331,7 +331,8 @@ TEST_F(DeltaLog, ACheckpointHoldsTheWholeState) {
   EXPECT_THAT(checkpoint.domains, ElementsAre(DomainMetadata{"kept", "1"}));
   EXPECT_THAT(checkpoint.adds, ElementsAre(tagged, ::testing::_));
   EXPECT_THAT(checkpoint.removes, ElementsAre(recent));
-  EXPECT_EQ(memory_.Read("/t/_delta_log/_last_checkpoint"), R"({"version":3,"size":8,"sizeInBytes":1,"numOfAddFiles":2})");
+  EXPECT_EQ(memory_.Read("/t/_delta_log/_last_checkpoint"),
+            R"({"version":3,"size":8,"sizeInBytes":1,"numOfAddFiles":2})");
 }
 
 TEST_F(DeltaLog, ACheckpointThatIsNotWrittenIsOnlyAWarning) {
