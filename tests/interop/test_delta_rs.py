@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import CommitProperties, DeltaTable, QueryBuilder, Transaction, write_deltalake
 
+from delta_logs import drop_commits_before, log_file
+
 
 @pytest.fixture
 def place(lake):
@@ -26,15 +28,6 @@ def theirs(place, query="SELECT * FROM t ORDER BY 1", version=None):
 def assert_agree(lake, place, expected, query="SELECT * FROM t ORDER BY 1"):
     assert lake.sql(query) == expected
     assert theirs(place, query) == expected
-
-
-def log_file(place, version, suffix="json"):
-    return place / "_delta_log" / f"{version:020}.{suffix}"
-
-
-def drop_commits_before(place, version):
-    for earlier in range(version):
-        log_file(place, earlier).unlink(missing_ok=True)
 
 
 def rows(**columns):
