@@ -28,7 +28,10 @@ Error Damaged(const std::string& problem) {
 }  // namespace
 
 std::string EncodeDeletionVector(const PositionSet& positions) {
-  const std::string body = std::string(kMagic) + positions.Serialize();
+  return FrameDeletionVector(std::string(kMagic) + positions.Serialize());
+}
+
+std::string FrameDeletionVector(const std::string& body) {
   return BigEndian(body.size()) + body + BigEndian(Crc32(body));
 }
 

@@ -9,7 +9,12 @@
 
 namespace lochan {
 
+// The length and the checksum.
+inline constexpr std::int64_t kDeletionVectorFrameBytes = 8;
+
 std::string EncodeDeletionVector(const PositionSet& positions);
+// Puts a length and a checksum round a magic number and a bitmap.
+std::string FrameDeletionVector(const std::string& body);
 // Throws kCorrupt.
 PositionSet DecodeDeletionVector(std::string_view bytes);
 

@@ -38,13 +38,19 @@ void AddTo(std::vector<Field>& siblings, FieldId& last_id, Field field, const Fo
 }
 
 void AddMissing(std::vector<Field>& fields, FieldId& last_id, const std::vector<Field>& incoming,
-                const Format& format) {
+                const Format& format, const TableDefinition& table) {
+  const auto may_widen = [&](const Field& field) {
+    return !field.type.IsNested() && field.rules == FieldRules() &&
+           std::ranges::count(table.partitioning, field.id, &PartitionField::source) == 0;
+  };
   for (const Field& field : incoming) {
     Field* known = FindByName(fields, field.name);
     if (known == nullptr) {
       AddTo(fields, last_id, field, format);
+    } else if (may_widen(*known) && !field.type.IsNested() && format.WidensTo(table, known->type, field.type)) {
+      known->type = format.StoredType(field.type);
     } else if (known->type.kind == field.type.kind) {
-      AddMissing(known->type.children, last_id, field.type.children, format);
+      AddMissing(known->type.children, last_id, field.type.children, format, table);
     }
   }
 }
@@ -77,7 +83,7 @@ Field StoredField(Field field, const Format& format) {
 
 std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming) {
   TableDefinition evolved = target.snapshot->Definition();
-  AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat());
+  AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat(), target.snapshot->Definition());
   RefitDefaults(target.snapshot->Definition().schema, evolved.schema);
   if (evolved == target.snapshot->Definition()) return std::nullopt;
   return evolved;

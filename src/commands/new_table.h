@@ -21,7 +21,7 @@ void CheckColumnName(const std::string& name);
 Field StoredField(Field field, const Format& format);
 
 // The table's definition with whatever `incoming` has and it lacks, by name: columns, and fields of structs.
-// Nullopt if it lacks nothing.
+// Types are widened where the format would have that. Nullopt if nothing changes.
 std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming);
 
 // A table that appears when a TableWrite with Operation::kCreate commits, which throws kAlreadyExists if

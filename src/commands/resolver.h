@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "catalog/catalog.h"
+#include "commands/write_options.h"
 #include "catalog/formats.h"
 #include "sql/statement.h"
 
@@ -107,6 +108,8 @@ class Resolver {
   void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
   // Returns false if the setting is not one of Audit's.
   bool SetAudit(const std::string& setting, const std::optional<std::string>& value);
+  WriteOptions& Options() { return options_; }
+
   bool IsTemporaryView(const sql::Name& name) const;
   // By name in lower case.
   std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
@@ -127,6 +130,7 @@ class Resolver {
   Principal principal_;
   const Cancellation& cancellation_;
   Audit audit_;
+  WriteOptions options_;
   std::function<std::string(std::size_t)> locate_;
   std::function<void(const std::string&)> warn_;
   std::string current_namespace_{kDefaultNamespace};

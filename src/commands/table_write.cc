@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "commands/transactions.h"
+#include "engine/task_snapshot.h"
+#include "table/changes.h"
 #include "table/commit.h"
 #include "table/lineage.h"
+#include "table/pending.h"
 #include "table/pruning.h"
 #include "table/refs.h"
 #include "table/schema_evolution.h"
@@ -20,11 +24,14 @@ bool ChangesNothing(const Change& change) {
          !change.restore_to && !change.progress && change.summary.empty();
 }
 
-// Whether old rows may go to new files, with a lineage that can be read.
-bool MovesLineage(Operation operation, const Snapshot& base, const Schema& schema) {
-  const bool moves_rows = operation == Operation::kOverwrite || operation == Operation::kDelete ||
-                          operation == Operation::kUpdate || operation == Operation::kMerge;
-  return moves_rows && base.Mapping().has_lineage &&
+// Whether old rows may go to new files.
+bool MovesRows(Operation operation) {
+  return operation == Operation::kOverwrite || operation == Operation::kDelete ||
+         operation == Operation::kUpdate || operation == Operation::kMerge;
+}
+
+bool ShowsLineage(const Snapshot& base, const Schema& schema) {
+  return base.Mapping().has_lineage &&
          std::ranges::none_of(LineageColumns(),
                               [&](const Field& hidden) { return schema.FindColumn(hidden.name); });
 }
@@ -53,6 +60,8 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
     target_.table->GetFormat().Complete(before, *change_.definition);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
+  if (MovesRows(operation) || operation == Operation::kAppend) change_.progress = context.resolver.Options().Progress();
+  change_.user_note = context.resolver.Options().UserNote();
   OpenWriter();
 }
 
@@ -65,9 +74,16 @@ void TableWrite::NotePrevious(const Schema& columns) {
 
 void TableWrite::OpenWriter() {
   WriteLayout layout = target_.table->BeginWrite(*target_.snapshot, Definition());
-  if (!MovesLineage(change_.operation, *target_.snapshot, GetSchema())) layout.lineage.clear();
+  const Operation operation = change_.operation;
+  if (!MovesRows(operation) || !ShowsLineage(*target_.snapshot, GetSchema())) layout.lineage.clear();
   keeps_lineage_ = !layout.lineage.empty();
-  if (layout.merge_on_read.contains(change_.operation)) survivors_ = engine::Survivors::kStay;
+  change_.loses_lineage = MovesRows(operation) && !keeps_lineage_;
+  // A later statement of a transaction may need a feed, which must then cover this one too.
+  feeds_whole_files_ = layout.new_feed_location && context_.resolver.GetTransaction() != nullptr &&
+                       operation != Operation::kCreate && operation != Operation::kReplace;
+  layout.feeds_appends = feeds_whole_files_;
+  if (!MovesRows(operation) && !feeds_whole_files_) layout.new_feed_location = nullptr;
+  if (layout.merge_on_read.contains(operation)) survivors_ = engine::Survivors::kStay;
   writer_ = context_.engine.NewWriter(Definition(), std::move(layout));
 }
 
@@ -104,6 +120,19 @@ sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std
                                              ") AS incoming(" + Join(inputs, ", ") + ")");
 }
 
+std::int64_t TableWrite::InsertStored(const sql::SqlText& query) {
+  const std::int64_t count = writer_->Insert(query);
+  change_.rows.inserted += count;
+  return count;
+}
+
+engine::ApplyResult TableWrite::Apply(const sql::SqlText& changes) {
+  const engine::ApplyResult result = writer_->Apply(changes, *target_.snapshot);
+  change_.rows += result.counts;
+  if (result.source_rows) Measure("numSourceRows", *result.source_rows);
+  return result;
+}
+
 std::optional<std::int64_t> TableWrite::RemoveWholeFiles(const Predicate& filter) {
   if (filter.op == Predicate::Op::kUnknown) return std::nullopt;
   std::vector<DataFile> files;
@@ -121,6 +150,7 @@ std::optional<std::int64_t> TableWrite::RemoveWholeFiles(const Predicate& filter
   });
   if (!rows) return std::nullopt;
   RemoveFiles(std::move(files), filter);
+  change_.rows.deleted += *rows;
   return rows;
 }
 
@@ -154,16 +184,32 @@ void TableWrite::KeepFiles() {
   for (const auto& writer : finished_writers_) writer->Keep();
 }
 
+void TableWrite::FeedRemovedFiles() {
+  std::unordered_set<std::string_view> keys;
+  for (const DataFile& file : change_.removed) keys.insert(file.key);
+  std::vector<ScanTask> tasks;
+  target_.snapshot->Scan({}, [&](ScanTask task) {
+    if (keys.contains(task.file.key)) tasks.push_back(std::move(task));
+  });
+  auto rows = engine::MakeTaskSnapshot(Definition(), target_.snapshot->Mapping(), std::move(tasks));
+  writer_->Feed(fmt::format("SELECT *, '{}' FROM ", kDeleted) +
+                context_.engine.Lend(engine::StoredRelation{target_.label, std::move(rows)}));
+}
+
 void TableWrite::FinishWriter() {
   engine::FileChanges files = writer_->Finish(survivors_);
   std::ranges::move(files.added, std::back_inserter(change_.added));
   std::ranges::move(files.deleted, std::back_inserter(change_.deleted));
   std::ranges::move(files.removed, std::back_inserter(change_.removed));
+  std::ranges::move(files.feed, std::back_inserter(change_.feed));
+  change_.rows.copied += files.copied_rows;
   finished_writers_.push_back(std::move(writer_));
 }
 
 void TableWrite::Commit() {
+  if (feeds_whole_files_ && !change_.removed.empty()) FeedRemovedFiles();
   FinishWriter();
+  change_.elapsed_ms = context_.services.clock.NowMs() - started_ms_;
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
   if (auto counted = enforcer_.Counted(Definition())) change_.definition = std::move(counted);
   if (ChangesNothing(change_)) return;
@@ -176,6 +222,16 @@ void TableWrite::Commit() {
     if (error.Code() == ErrorCode::kCommitUnknown) KeepFiles();
     throw;
   }
+}
+
+bool IsWrittenAlready(Context& context, const OpenTable& target) {
+  const std::optional<WriterProgress> progress = context.resolver.Options().Progress();
+  if (!progress) return false;
+  const std::optional<std::int64_t> written = CommittedPart(*target.snapshot).WriterSequence(progress->writer);
+  if (!written || *written < progress->sequence) return false;
+  context.sink.Outcome(fmt::format("skipped: {} already has version {} of the application {}", target.label,
+                                   *written, sql::QuoteString(progress->writer)));
+  return true;
 }
 
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {

@@ -39,10 +39,8 @@ class TableWrite {
     return enforcer_.ChangedRows(Definition(), changes);
   }
   // For a query that already has all of the table's columns and types.
-  std::int64_t InsertStored(const sql::SqlText& query) { return writer_->Insert(query); }
-  engine::ApplyResult Apply(const sql::SqlText& changes) {
-    return writer_->Apply(changes, *target_.snapshot);
-  }
+  std::int64_t InsertStored(const sql::SqlText& query);
+  engine::ApplyResult Apply(const sql::SqlText& changes);
   // Removes the rows that pass `filter` if they are whole files, with no reading. Returns how many they were,
   // or nullopt, having removed nothing, if the metadata cannot tell.
   std::optional<std::int64_t> RemoveWholeFiles(const Predicate& filter);
@@ -58,6 +56,10 @@ class TableWrite {
   // An entry for the summary of the new version, which is then made even if no row changes.
   void Note(const std::string& key, std::string value) { change_.summary[key] = std::move(value); }
 
+  // For the history of formats that keep such things: see Change.
+  void Describe(const std::string& parameter, std::string value) { change_.parameters[parameter] = std::move(value); }
+  void Measure(const std::string& metric, std::int64_t value) { change_.metrics[metric] = value; }
+
   // Makes no commit if nothing changed. Throws kConflict after a lost race: see RetryLostRaces.
   void Commit();
 
@@ -65,6 +67,7 @@ class TableWrite {
   const TableDefinition& Definition() const;
   void NotePrevious(const Schema& columns);
   void OpenWriter();
+  void FeedRemovedFiles();
   void FinishWriter();
   void KeepFiles();
 
@@ -72,11 +75,16 @@ class TableWrite {
   Enforcer enforcer_{context_};
   OpenTable target_;
   Change change_;
+  const std::int64_t started_ms_ = context_.services.clock.NowMs();
   bool keeps_lineage_ = false;
+  bool feeds_whole_files_ = false;
   engine::Survivors survivors_ = engine::Survivors::kCopy;
   std::unique_ptr<engine::RowWriter> writer_;
   std::vector<std::unique_ptr<engine::RowWriter>> finished_writers_;
 };
+
+// Whether the table already has the write that the session's WriteOptions::Progress marks. If so, says so.
+bool IsWrittenAlready(Context& context, const OpenTable& target);
 
 // Throws kNotFound, naming the table.
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "commands/history/net_changes.h"
 #include "commands/table_write.h"
 #include "table/transaction.h"
 
@@ -50,6 +51,7 @@ void CommitAll(Context& context, Transaction& transaction) {
   }
   try {
     const std::int64_t tables = transaction.ChangedTables();
+    SettleFeeds(context, transaction);
     for (const std::string& warning : transaction.Commit(context.cancellation).warnings)
       context.sink.Warning(warning);
     context.sink.Outcome(tables == 0 ? "committed; nothing had changed"

@@ -18,12 +18,7 @@ enum class RowAction : std::uint8_t {
   kUpdate,
   kDelete,
   kDeleteAgain,  // A delete that several rows may ask for.
-};
-
-struct RowCounts {
-  std::int64_t inserted = 0;
-  std::int64_t updated = 0;
-  std::int64_t deleted = 0;
+  kCountSource,  // Changes nothing. In place of a file, it has the number of rows in a MERGE's source.
 };
 
 // The values of kFileColumn and kPositionColumn.
@@ -33,7 +28,8 @@ struct RowAddress {
 };
 
 struct ApplyResult {
-  RowCounts counts;
+  RowTally counts;
+  std::optional<std::int64_t> source_rows;
   // A row that the query changed twice. The query was stopped there, and the writer is of no further use.
   std::optional<RowAddress> changed_twice;
 };
@@ -42,6 +38,8 @@ struct FileChanges {
   std::vector<DataFile> added;
   std::vector<DataFile> removed;
   std::vector<DeletedRows> deleted;
+  std::vector<DataFile> feed;
+  std::int64_t copied_rows = 0;
 };
 
 // What becomes of the other rows of a file that loses some.
@@ -57,6 +55,10 @@ class RowWriter {
   // `query` gives a RowAction as TINYINT (NULL for none), the address of a row of `target` as two BIGINTs,
   // and, unless it only deletes, the table's columns. If the layout keeps lineage, the row's id comes last.
   virtual ApplyResult Apply(const sql::SqlText& query, const Snapshot& target) = 0;
+
+  // Adds to the change feed, which the layout must have. `query` gives the table's columns and the type of
+  // change. The rows of Insert and Apply get there by themselves.
+  virtual void Feed(const sql::SqlText& query) = 0;
 
   // Closes all files.
   virtual FileChanges Finish(Survivors survivors) = 0;

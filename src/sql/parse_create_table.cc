@@ -25,7 +25,9 @@ class CreateTableParser {
     while (AcceptClause()) {
     }
     RefuseOtherClauses();
-    if (cursor_.Accept("AS") || cursor_.LooksAtQuery()) {
+    if (table_.clone_of) {
+      CheckClone();
+    } else if (cursor_.Accept("AS") || cursor_.LooksAtQuery()) {
       ParseQuery();
     } else if (!query_columns_.empty()) {
       cursor_.FailExpecting("AS and a query, or a type for each column");
@@ -57,6 +59,10 @@ class CreateTableParser {
     } else if (cursor_.Accept("STORED AS")) {
       stored_as_ = ToLower(cursor_.ExpectIdentifier("a format"));
       if (stored_as_ != "parquet" && stored_as_ != "iceberg") RefuseFileFormat(start, stored_as_);
+    } else if (cursor_.Accept("SHALLOW CLONE")) {
+      Once(start, "SHALLOW CLONE");
+      table_.clone_of = CloneSource{.table = cursor_.ExpectName("a table's name")};
+      table_.clone_of->as_of = AcceptAsOf(cursor_, {"tblproperties", "location", "comment"});
     } else if (cursor_.Accept("LOCATION")) {
       Once(start, "LOCATION");
       table_.location = cursor_.ExpectString("a location");
@@ -80,11 +86,18 @@ class CreateTableParser {
     return true;
   }
 
+  void CheckClone() const {
+    if (table_.columns.empty() && table_.checks.empty() && query_columns_.empty() &&
+        !seen_.contains("PARTITIONED BY") && !seen_.contains("the sort order"))
+      return;
+    cursor_.Fail(ErrorCode::kSyntax, "a clone has the columns, partitioning and clustering of its source",
+                 "leave them out");
+  }
+
   void RefuseOtherClauses() const {
-    constexpr std::string_view kCopy = "copy the table with CREATE TABLE ... AS SELECT";
+    constexpr std::string_view kCopy = "use SHALLOW CLONE, or copy the rows with CREATE TABLE ... AS SELECT";
     RefuseAny(cursor_, "CREATE TABLE ... ",
-              {{"SHALLOW CLONE", kCopy},
-               {"DEEP CLONE", kCopy},
+              {{"DEEP CLONE", kCopy},
                {"CLONE", kCopy},
                {"LIKE", "use CREATE TABLE ... AS SELECT * FROM other LIMIT 0"},
                {"ROW FORMAT", "load text files with COPY INTO"},

@@ -154,6 +154,19 @@ struct DropSchema {
 
 enum class IfExists : std::uint8_t { kFail, kSkip, kReplace };
 
+// VERSION AS OF or TIMESTAMP AS OF, in a statement that is no query.
+struct AsOf {
+  enum class By : std::uint8_t { kVersion, kTimestamp };
+
+  By by = By::kVersion;
+  SqlText value;
+};
+
+struct CloneSource {
+  Name table;
+  std::optional<AsOf> as_of;
+};
+
 struct CreateTable {
   Name name;
   IfExists if_exists = IfExists::kFail;
@@ -169,6 +182,7 @@ struct CreateTable {
   std::string comment;
   Properties properties;
   std::optional<SqlText> query;
+  std::optional<CloneSource> clone_of;
 };
 
 struct CreateView {
@@ -378,11 +392,8 @@ struct CopyInto {
 };
 
 struct Restore {
-  enum class By : std::uint8_t { kVersion, kTimestamp };
-
   Name table;
-  By by = By::kVersion;
-  SqlText value;
+  AsOf to;
 };
 
 // CREATE or REPLACE of a branch or tag.

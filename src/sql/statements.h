@@ -33,6 +33,8 @@ Statement ParseCopy(Cursor& cursor);
 
 // History.
 Statement ParseRestore(Cursor& cursor);
+// From its first word. The value reaches up to one of `ends`.
+std::optional<AsOf> AcceptAsOf(Cursor& cursor, Words ends);
 
 // Procedures.
 Statement ParseCall(Cursor& cursor);

@@ -47,7 +47,18 @@ struct RowTally {
   std::int64_t updated = 0;
   std::int64_t deleted = 0;
   std::int64_t copied = 0;  // Moved to a new file as they were.
+
+  RowTally& operator+=(const RowTally& other) {
+    inserted += other.inserted;
+    updated += other.updated;
+    deleted += other.deleted;
+    copied += other.copied;
+    return *this;
+  }
 };
+
+// In Change::parameters: the statement's condition, in SQL.
+inline constexpr const char* kPredicateParameter = "predicate";
 
 // A change to what only one format has, such as its branches. Only the table that made it can read it.
 class MetadataEdit {
@@ -78,9 +89,15 @@ struct Change {
   std::optional<WriterProgress> progress = {};
   // Further entries for the summary of its version.
   Properties summary = {};
-  // For formats whose history tells what each statement was: its counts, its name if `operation` does not say
-  // enough (CONVERT), and its parameters, such as a predicate.
+  // The rest is for formats whose history tells what each statement was.
   RowTally rows = {};
+  std::int64_t elapsed_ms = 0;
+  // Whether it moves rows to new files without their lineage.
+  bool loses_lineage = false;
+  std::optional<std::string> user_note = {};
+  // In Spark's words: counts that only the statement knows, its name if `operation` does not say enough
+  // (CONVERT), and its parameters.
+  std::map<std::string, std::int64_t> metrics = {};
   std::string statement = {};
   Properties parameters = {};
 };

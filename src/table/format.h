@@ -44,6 +44,12 @@ class Format {
   virtual void Complete(const TableDefinition* /*before*/, TableDefinition& /*definition*/) const {}
   // Whether it stores FieldRules, checks and clustering. A default is then an expression, not a value.
   virtual bool StoresRules() const { return false; }
+  // Whether a write that merges schemas widens a column of this table to take such values.
+  virtual bool WidensTo(const TableDefinition& /*table*/, const Type& /*column*/, const Type& /*values*/) const {
+    return false;
+  }
+  // Whether it takes Change::clone_of.
+  virtual bool Clones() const { return false; }
   // Whether a column, or a field of one, may have this name.
   virtual bool AllowsName(std::string_view /*name*/) const { return true; }
   // What plain TIMESTAMP means in a column list.

@@ -29,7 +29,7 @@ void DropStaleStats(DataFile& file, const Schema& before, const Schema& after) {
 void NameNewFields(std::vector<FieldNames>& names, const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     auto known = std::ranges::find(names, field.id, &FieldNames::field);
-    if (known == names.end()) known = names.insert(known, {.field = field.id, .names = {field.name}});
+    if (known == names.end()) known = names.insert(known, {.field = field.id, .names = {field.StoredName()}});
     NameNewFields(known->children, field.type.children);
   }
 }
@@ -56,6 +56,7 @@ class PendingSnapshot final : public Snapshot {
     return change_->definition ? *change_->definition : base_->Definition();
   }
   const ColumnMapping& Mapping() const override { return mapping_; }
+  FormatFacts Facts() const override { return base_->Facts(); }
 
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override {
     const auto offer = [&](ScanTask task) {
@@ -141,7 +142,7 @@ void Delete(Change& change, std::vector<DeletedRows> deleted) {
 // values.
 bool LosesNewField(const std::vector<Field>& fields, const Schema& base, const Schema& after) {
   return std::ranges::any_of(fields, [&](const Field& field) {
-    return (field.id > base.last_id && after.FindField(field.id) == nullptr) ||
+    return (field.id > base.last_id && base.FindField(field.id) == nullptr && after.FindField(field.id) == nullptr) ||
            LosesNewField(field.type.children, base, after);
   });
 }
@@ -162,6 +163,32 @@ void Redefine(const TableDefinition& base, Change& change, TableDefinition after
 
 bool ChangesRows(const Change& change) {
   return !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
+}
+
+// A feed must tell all that a commit does to rows. Without one, the commit's files tell it. Returns the files
+// that are then of no use.
+std::vector<std::string> JoinFeeds(Change& change, Change& later) {
+  const auto has_gap = [](const Change& part) {
+    return StartsAfresh(part.operation) || (ChangesRows(part) && part.feed.empty());
+  };
+  const bool is_whole = !has_gap(change) && !has_gap(later);
+  std::ranges::move(later.feed, std::back_inserter(change.feed));
+  std::vector<std::string> unused;
+  if (is_whole) return unused;
+  for (const DataFile& file : std::exchange(change.feed, {})) unused.push_back(file.location);
+  return unused;
+}
+
+// Only a lone statement that changes rows has its own words.
+void JoinHistory(Change& change, Change& later) {
+  change.rows += later.rows;
+  change.elapsed_ms += later.elapsed_ms;
+  change.loses_lineage |= later.loses_lineage;
+  if (later.user_note) change.user_note = std::move(later.user_note);
+  if (!ChangesRows(later)) return;
+  const bool is_alone = !ChangesRows(change);
+  change.metrics = is_alone ? std::move(later.metrics) : decltype(change.metrics)();
+  change.parameters = is_alone ? std::move(later.parameters) : Properties();
 }
 
 Operation Combined(Operation earlier, Operation later) {
@@ -198,7 +225,9 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
   Composed composed{.change = std::move(earlier)};
   Change& change = composed.change;
   const bool are_both_of_rows = ChangesRows(change) && ChangesRows(later);
-  composed.unused = Remove(change, std::move(later.removed));
+  JoinHistory(change, later);
+  composed.unused = JoinFeeds(change, later);
+  std::ranges::move(Remove(change, std::move(later.removed)), std::back_inserter(composed.unused));
   Delete(change, std::move(later.deleted));
   if (later.definition) Redefine(base.Definition(), change, *std::move(later.definition));
   std::ranges::move(later.added, std::back_inserter(change.added));
@@ -208,8 +237,9 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
   if (are_both_of_rows) change.summary.erase(kReplacesPartitionsKey);
 
   change.operation = Combined(change.operation, later.operation);
-  if (!ChangesRows(change) && !change.progress && !StartsAfresh(change.operation))
-    change.operation = Operation::kAlter;
+  if (ChangesRows(change)) return composed;
+  for (const DataFile& file : std::exchange(change.feed, {})) composed.unused.push_back(file.location);
+  if (!change.progress && !StartsAfresh(change.operation)) change.operation = Operation::kAlter;
   return composed;
 }
 

@@ -116,6 +116,18 @@ void Schema::AddColumn(Field column) {
   columns.push_back(std::move(column));
 }
 
+bool HoldsVariant(const Type& type) {
+  return type.kind == TypeKind::kVariant || std::ranges::any_of(type.children, HoldsVariant, &Field::type);
+}
+
+std::vector<Field> UnderStoredNames(std::vector<Field> fields) {
+  for (Field& field : fields) {
+    if (!field.stored_name.empty()) field.name = field.stored_name;
+    field.type.children = UnderStoredNames(std::move(field.type.children));
+  }
+  return fields;
+}
+
 void ForEachLeaf(const std::vector<Field>& fields, const std::function<void(const Field&)>& visit) {
   for (const Field& field : fields) {
     if (field.type.kind == TypeKind::kStruct) {

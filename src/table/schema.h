@@ -129,6 +129,11 @@ struct Schema {
   bool operator==(const Schema&) const = default;
 };
 
+bool HoldsVariant(const Type& type);
+
+// `fields` and those inside them, each named as data files have it.
+std::vector<Field> UnderStoredNames(std::vector<Field> fields);
+
 // Visits the primitive fields that hold one value a row: those with only structs above them.
 void ForEachLeaf(const std::vector<Field>& fields, const std::function<void(const Field&)>& visit);
 

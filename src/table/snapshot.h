@@ -50,6 +50,14 @@ struct FileTotals {
   std::int64_t bytes = 0;
 };
 
+// What only some formats record.
+struct FormatFacts {
+  std::optional<std::int64_t> created_ms = {};
+  std::optional<std::int64_t> min_reader_version = {};
+  std::optional<std::int64_t> min_writer_version = {};
+  std::vector<std::string> features = {};
+};
+
 class Snapshot {
  public:
   virtual ~Snapshot() = default;
@@ -66,6 +74,8 @@ class Snapshot {
   virtual FileTotals Totals() const = 0;
   // An estimate of how many distinct values a column has, if one is stored.
   virtual std::optional<std::int64_t> DistinctCount(FieldId /*column*/) const { return std::nullopt; }
+
+  virtual FormatFacts Facts() const { return {}; }
 
   // The sequence number that a loader last committed. RESTORE, TRUNCATE and REPLACE do not rewind it.
   virtual std::optional<std::int64_t> WriterSequence(const std::string& writer) const = 0;

@@ -18,6 +18,21 @@ namespace lochan {
 
 class Format;
 
+// Who made a version and how, as far as its format records that.
+struct VersionOrigin {
+  Properties parameters = {};
+  std::optional<std::int64_t> read_version = {};
+  std::optional<std::string> isolation_level = {};
+  std::optional<bool> is_blind_append = {};
+  std::optional<std::string> user_note = {};
+  std::optional<std::string> engine = {};
+  std::optional<std::string> user_id = {};
+  std::optional<std::string> user_name = {};
+  std::optional<std::string> cluster_id = {};
+  Properties job = {};
+  Properties notebook = {};
+};
+
 // One kept version, in the words of Iceberg's `snapshots` table.
 struct VersionInfo {
   VersionId id{};
@@ -26,6 +41,7 @@ struct VersionInfo {
   std::string operation;  // append, overwrite, delete or replace.
   std::optional<std::string> manifest_list = {};
   std::map<std::string, std::string> summary = {};
+  VersionOrigin origin = {};
 };
 
 // A file that stayed in the table while its deletes changed.
@@ -49,7 +65,7 @@ struct BloomFilter {
 
 // How the data files of one write must look.
 struct WriteLayout {
-  // The columns that files hold, under the names that they have there, with the table's field ids.
+  // The table's columns that files hold. There they have their stored names.
   std::vector<Field> columns;
   bool write_field_ids = true;
   std::string compression;  // As Parquet names it: zstd, snappy, gzip, lz4, brotli or uncompressed.
@@ -65,6 +81,8 @@ struct WriteLayout {
   std::vector<Field> lineage = {};
   // Like `new_location`, for the files of a change feed. Null if the table keeps none.
   std::function<std::string(const PartitionValues&)> new_feed_location = {};
+  // Whether the feed is wanted even of a write that only adds rows, which the new files would tell as well.
+  bool feeds_appends = false;
 };
 
 // Snapshots that are handed to a table must have come from it.

@@ -68,11 +68,23 @@ void Transaction::Record(const std::string& label, const Change& change) {
   Composed composed = Compose(*member.base, member.change ? *member.change : nothing, change);
   member.change = std::make_shared<const Change>(std::move(composed.change));
   member.present = WithChange(member.base, member.change);
+  ++member.writes;
   for (const DataFile& file : change.added) Own(file.location);
-  for (const std::string& file : composed.unused) {
-    files_.erase(file);
-    Discard(file);
-  }
+  for (const DataFile& file : change.feed) Own(file.location);
+  for (const std::string& file : composed.unused) Disown(file);
+}
+
+void Transaction::ReplaceFeed(const std::string& label, std::vector<DataFile> feed) {
+  Member& member = members_.at(label);
+  for (const DataFile& file : feed) Own(file.location);
+  Change change = *member.change;
+  for (const DataFile& file : std::exchange(change.feed, std::move(feed))) Disown(file.location);
+  member.change = std::make_shared<const Change>(std::move(change));
+}
+
+void Transaction::Disown(const std::string& file) {
+  files_.erase(file);
+  Discard(file);
 }
 
 CommitReport Transaction::Commit(const Cancellation& cancellation) {

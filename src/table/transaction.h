@@ -28,6 +28,7 @@ class Transaction {
     std::shared_ptr<const Snapshot> present;  // With `change`.
     std::shared_ptr<const Change> change = {};
     Predicate read = {.op = Predicate::Op::kFalse};  // Of `base`.
+    int writes = 0;  // The statements that `change` is made of.
   };
 
   explicit Transaction(const Services& services, State state = State::kOpen)
@@ -52,6 +53,8 @@ class Transaction {
   // `change` was worked out on the member's present snapshot. The files that it adds are the transaction's
   // from here on, unless this throws.
   void Record(const std::string& label, const Change& change);
+  // The files are the transaction's from here on.
+  void ReplaceFeed(const std::string& label, std::vector<DataFile> feed);
   // Another file that is of no use unless the transaction commits.
   void Own(const std::string& file) { files_.insert(file); }
   // Undoes all that it has done.
@@ -61,6 +64,7 @@ class Transaction {
   CommitReport Commit(const Cancellation& cancellation);
 
  private:
+  void Disown(const std::string& file);
   void Discard(const std::string& file) const;
 
   Services services_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "commands/ddl/clone.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
 #include "commands/history/ref_names.h"
@@ -60,6 +61,7 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   if (!create.clustering.empty()) SetClustering(context, create.clustering, format, definition);
   DeclareRules(context, create, format, definition);
   ApplyProperties(definition, create.properties);
+  context.resolver.Options().AddDefaults(format, definition.properties);
   return definition;
 }
 
@@ -88,6 +90,7 @@ void Replace(Context& context, const sql::CreateTable& create, const OpenTable& 
                                      target.label, format.Name(), target.table->Location()),
                  .next = "DROP it first"});
   }
+  if (create.clone_of) return CreateClone(context, create, target);
   TableDefinition old = target.snapshot->Definition();
   TableDefinition definition = Define(context, create, format, old.schema);
   // Branches outlive this, and as in Spark so do the properties that govern them and their files.
@@ -140,6 +143,7 @@ const Format& FormatOf(Context& context, const sql::CreateTable& create) {
 
 void CreateNew(Context& context, const sql::CreateTable& create) {
   const Format& format = FormatOf(context, create);
+  if (create.clone_of) return CreateClone(context, create, std::nullopt);
   if (create.location && !create.query) {
     const std::string location = NormalizeLocation(*create.location);
     if (const auto table = format.OpenByPath(location)) return Register(context, create, *table);

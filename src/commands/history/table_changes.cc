@@ -1,30 +1,27 @@
 // Each version's files become scan tasks that carry the kind of change, the version and its time as
-// constants. Where a version both takes rows away and brings some, equal rows cancel out: they were only
-// copied.
+// constants. Where a version may have copied rows from file to file, equal rows cancel out.
 #include "commands/history/table_changes.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
 
+#include "commands/history/net_changes.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/version_range.h"
-#include "engine/task_snapshot.h"
 #include "sql/parser.h"
 #include "table/changes.h"
 
 namespace lochan::commands {
 namespace {
 
-constexpr const char* kInsert = "insert";
-constexpr const char* kDelete = "delete";
+using Versions = std::vector<const VersionInfo*>;
 
 // With the ids that Iceberg reserves for a change log.
 std::vector<Field> ChangeColumns() {
-  return {{.id = FieldId{2147483543}, .name = "_change_type", .type = {.kind = TypeKind::kString}},
+  return {ChangeTypeColumn(),
           {.id = FieldId{2147483541}, .name = "_commit_version", .type = {.kind = TypeKind::kLong}},
           {.id = FieldId{2147483542}, .name = "_commit_timestamp", .type = {.kind = TypeKind::kTimestampTz}}};
 }
@@ -32,23 +29,20 @@ std::vector<Field> ChangeColumns() {
 // The tasks of some versions.
 class ChangeTasks {
  public:
-  void Add(const VersionInfo& version, Difference difference) {
-    for (ScanTask& task : difference.removed) Add(version, kDelete, std::move(task));
-    for (const auto& [before, after] : difference.altered) {
-      Add(version, kDelete, Except(before, after));
-      if (version.operation != "delete") Add(version, kInsert, Except(after, before));
+  void Add(const VersionInfo& version, VersionChanges changes) {
+    for (ScanTask& task : changes.feed) Add(version, nullptr, std::move(task));
+    for (ScanTask& task : changes.files.removed) Add(version, kDeleted, std::move(task));
+    for (const auto& [before, after] : changes.files.altered) {
+      Add(version, kDeleted, Except(before, after));
+      if (version.operation != "delete") Add(version, kInserted, Except(after, before));
     }
-    for (ScanTask& task : difference.added) Add(version, kInsert, std::move(task));
+    for (ScanTask& task : changes.files.added) Add(version, kInserted, std::move(task));
   }
 
   bool IsEmpty() const { return tasks_.empty(); }
 
-  std::string Lend(Context& context, const OpenTable& table) {
-    TableDefinition definition{.schema = table.snapshot->Definition().schema};
-    std::ranges::move(ChangeColumns(), std::back_inserter(definition.schema.columns));
-    auto snapshot =
-        engine::MakeTaskSnapshot(std::move(definition), table.snapshot->Mapping(), std::move(tasks_));
-    return context.engine.Lend(engine::StoredRelation{table.label, std::move(snapshot)}).Text();
+  std::string Lend(Context& context, const std::string& label, const Snapshot& columns) {
+    return LendChanges(context, label, columns, ChangeColumns(), std::move(tasks_));
   }
 
  private:
@@ -57,49 +51,29 @@ class ChangeTasks {
     return task;
   }
 
-  void Add(const VersionInfo& version, const std::string& type, ScanTask task) {
-    std::shared_ptr<const PartitionSpec>& extended = specs_[task.file.spec_id];
+  // With no `type`, the file has it.
+  void Add(const VersionInfo& version, const char* type, ScanTask task) {
+    std::shared_ptr<const PartitionSpec>& extended = specs_[{task.file.spec_id, type == nullptr}];
     if (!extended) {
       PartitionSpec spec = *task.file.spec;
-      for (const Field& column : ChangeColumns()) spec.push_back({.source = column.id, .name = column.name});
+      for (const Field& column : ChangeColumns()) {
+        if (type != nullptr || column != ChangeTypeColumn()) spec.push_back({.source = column.id, .name = column.name});
+      }
       extended = std::make_shared<const PartitionSpec>(std::move(spec));
     }
     task.file.spec = extended;
-    task.file.partition.insert(task.file.partition.end(),
-                               {type, static_cast<std::int64_t>(version.id), version.committed_ms * 1000});
+    if (type != nullptr) task.file.partition.emplace_back(std::string(type));
+    task.file.partition.insert(task.file.partition.end(), {fmt::underlying(version.id), version.committed_ms * 1000});
     tasks_.push_back(std::move(task));
   }
 
-  std::map<std::int32_t, std::shared_ptr<const PartitionSpec>> specs_;
+  std::map<std::pair<std::int32_t, bool>, std::shared_ptr<const PartitionSpec>> specs_;
   std::vector<ScanTask> tasks_;
 };
 
 bool GoesOneWay(const VersionInfo& version, const Difference& difference) {
   return difference.added.empty() ? difference.altered.empty() || version.operation == "delete"
                                   : difference.removed.empty() && difference.altered.empty();
-}
-
-bool HoldsVariant(const Type& type) {
-  return type.kind == TypeKind::kVariant ||
-         std::ranges::any_of(type.children, [](const Field& child) { return HoldsVariant(child.type); });
-}
-
-std::string NetQuery(const Schema& schema, const std::string& changes) {
-  std::vector<std::string> values;
-  std::vector<std::string> keys;
-  for (const Field& column : schema.columns) {
-    const std::string name = sql::QuoteName(column.name);
-    // Variants have no equality.
-    values.push_back(HoldsVariant(column.type) ? fmt::format("first({0}) AS {0}", name) : name);
-    keys.push_back(HoldsVariant(column.type) ? fmt::format("to_json({})", name) : name);
-  }
-  return fmt::format(
-      "SELECT * EXCLUDE (__lochan_copy) FROM ("
-      "SELECT {0}, CASE WHEN {3} > 0 THEN 'insert' ELSE 'delete' END AS _change_type, _commit_version, "
-      "_commit_timestamp, unnest(range(abs({3})::BIGINT)) AS __lochan_copy "
-      "FROM {2} GROUP BY {1}, _commit_version, _commit_timestamp HAVING {3} <> 0)",
-      fmt::join(values, ", "), fmt::join(keys, ", "), changes + " AS changes",
-      "sum(CASE changes._change_type WHEN 'insert' THEN 1 ELSE -1 END)");
 }
 
 void CheckHasChanges(const OpenTable& table) {
@@ -110,21 +84,41 @@ void CheckHasChanges(const OpenTable& table) {
         {.what = fmt::format("{} has a column {}, which table_changes adds itself", table.label, added.name),
          .next = "rename the column"});
   }
-  if (dynamic_cast<const HasChanges*>(table.table.get()) != nullptr) return;
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("table_changes is not supported on {} tables",
-                                                            table.table->GetFormat().Name()),
-                                        .next = "compare two versions with VERSION AS OF and EXCEPT ALL"});
+  if (dynamic_cast<const HasChanges*>(table.table.get()) != nullptr ||
+      dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat()) != nullptr)
+    return;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("{} keeps no versions, so it has no changes to show", table.label)});
 }
 
-// Nullopt if too much has expired to tell.
-std::optional<Difference> ChangesOf(const OpenTable& table, const Ancestry& ancestry,
-                                    const VersionInfo& version) {
+Difference ChangesOf(const OpenTable& table, const Ancestry& ancestry, const VersionInfo& version) {
+  if (version.operation == "replace") return {};  // A compaction.
   const Snapshot& state = *table.snapshot;
-  if (NoteOf(version, kPreviousVersionKey).empty())
-    return dynamic_cast<const HasChanges&>(*table.table).ChangesOf(state, version.id);
-  if (ancestry.Find(version.parent) == nullptr) return std::nullopt;
-  const HasRefs& refs = RefsOf(table);
-  return table.table->Diff(*refs.RowsOf(state, version.parent), *refs.RowsOf(state, version.id));
+  std::optional<Difference> difference;
+  if (NoteOf(version, kPreviousVersionKey).empty()) {
+    difference = dynamic_cast<const HasChanges&>(*table.table).ChangesOf(state, version.id);
+  } else if (ancestry.Find(version.parent) != nullptr) {
+    const HasRefs& refs = RefsOf(table);
+    difference = table.table->Diff(*refs.RowsOf(state, version.parent), *refs.RowsOf(state, version.id));
+  }
+  if (difference) return *std::move(difference);
+  throw Error(
+      ErrorCode::kNotFound,
+      {.what = fmt::format("the changes of version {} of {} are lost, since the version before it has expired",
+                           fmt::underlying(version.id), table.label),
+       .next = "start from a later version"});
+}
+
+ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry, const Versions& versions) {
+  const auto* stored = dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat());
+  if (stored != nullptr && !versions.empty())
+    return stored->ReadFeed(table.snapshot, versions.front()->id, versions.back()->id);
+  ChangeFeed feed{.columns = table.snapshot};
+  for (const VersionInfo* version : versions) {
+    context.cancellation.ThrowIfRequested();
+    feed.versions.push_back({.files = ChangesOf(table, ancestry, *version)});
+  }
+  return feed;
 }
 
 }  // namespace
@@ -134,29 +128,23 @@ engine::ViewRelation TableChanges(Context& context, const std::string& name, con
   OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kSelect);
   CheckHasChanges(table);
   const Ancestry ancestry(table, Ancestry::Parents::kSeen);
-  const std::vector<const VersionInfo*> versions = VersionRange(table, ancestry, first, last);
+  const Versions versions = VersionRange(table, ancestry, first, last);
   // The range may end later than the snapshot that the statement, or its transaction, has of the table.
   table.snapshot = table.table->Latest();
-
+  ChangeFeed feed = FeedOf(context, table, ancestry, versions);
   ChangeTasks plain;
   ChangeTasks to_net;
-  for (const VersionInfo* version : versions) {
-    context.cancellation.ThrowIfRequested();
-    if (version->operation == "replace") continue;  // A compaction.
-    std::optional<Difference> difference = ChangesOf(table, ancestry, *version);
-    if (!difference) {
-      throw Error(ErrorCode::kNotFound,
-                  {.what = fmt::format(
-                       "the changes of version {} of {} are lost, since the version before it has expired",
-                       fmt::underlying(version->id), table.label),
-                   .next = "start from a later version"});
-    }
-    ChangeTasks& tasks = GoesOneWay(*version, *difference) ? plain : to_net;
-    tasks.Add(*version, *std::move(difference));
+  for (std::size_t i = 0; i < versions.size(); ++i) {
+    VersionChanges& changes = feed.versions.at(i);
+    const bool is_plain = !changes.may_hold_copies || GoesOneWay(*versions[i], changes.files);
+    (is_plain ? plain : to_net).Add(*versions[i], std::move(changes));
   }
-  std::string query = "SELECT * FROM " + plain.Lend(context, table);
-  if (!to_net.IsEmpty())
-    query += " UNION ALL " + NetQuery(table.snapshot->Definition().schema, to_net.Lend(context, table));
+  std::string query = "SELECT * FROM " + plain.Lend(context, table.label, *feed.columns);
+  if (!to_net.IsEmpty()) {
+    query += " UNION ALL " + NetChanges(feed.columns->Definition().schema,
+                                        to_net.Lend(context, table.label, *feed.columns),
+                                        ", _commit_version, _commit_timestamp");
+  }
   return {.query = query, .default_namespace = context.resolver.CurrentNamespace()};
 }
 

@@ -7,6 +7,17 @@
 
 namespace lochan::commands {
 
+engine::AsOf Evaluate(Context& context, const sql::AsOf& as_of) {
+  const bool by_version = as_of.by == sql::AsOf::By::kVersion;
+  const sql::SqlText query = by_version ? "SELECT (" + as_of.value + ")"
+                                        : "SELECT epoch_ms(CAST((" + as_of.value + ") AS TIMESTAMPTZ))";
+  const std::vector<engine::TextRow> rows = context.engine.Fetch(query);
+  if (rows.size() != 1 || !rows[0][0])
+    throw Error(ErrorCode::kInvalid, {.what = "AS OF needs one version or timestamp, and it may not be NULL"});
+  if (by_version) return engine::AsOfVersion{*rows[0][0]};
+  return engine::AsOfTime{std::stoll(*rows[0][0])};
+}
+
 std::shared_ptr<const Snapshot> SnapshotAsOf(const OpenTable& table, const engine::AsOf& as_of) {
   if (std::holds_alternative<std::monostate>(as_of)) return table.snapshot;
   if (table.is_selected) {

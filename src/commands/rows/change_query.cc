@@ -162,12 +162,19 @@ Items ChangeQuery::DeleteItems(RowAction action) const {
   return items;
 }
 
-engine::RowCounts ChangeQuery::Apply(const SqlText& query,
+Items ChangeQuery::CountItems() const {
+  Items items = DeleteItems(RowAction::kCountSource);
+  items[1] = "count(*)";
+  items[2] = "NULL::BIGINT";
+  return items;
+}
+
+RowTally ChangeQuery::Apply(const SqlText& query,
                                      const std::vector<std::string>& key_columns) const {
   return ApplyAsItIs(write_.StoredChanges(query), key_columns);
 }
 
-engine::RowCounts ChangeQuery::ApplyAsItIs(const SqlText& query,
+RowTally ChangeQuery::ApplyAsItIs(const SqlText& query,
                                            const std::vector<std::string>& key_columns) const {
   const engine::ApplyResult result = ApplyRowByRow(write_, query);
   if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);

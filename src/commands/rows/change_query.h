@@ -34,11 +34,13 @@ class ChangeQuery {
   Items UpdateItems(const NewValues& values) const;
   // With NULL for every column, so that it fits beside the other two.
   Items DeleteItems(engine::RowAction action) const;
+  // The same for one row that counts those of a MERGE's source.
+  Items CountItems() const;
 
   // Runs a query of such items. If it changes a row twice, the error shows that row's `key_columns`, or all.
-  engine::RowCounts Apply(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
+  RowTally Apply(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
   // The same with no regard to the table's rules, for a query that brings no new values.
-  engine::RowCounts ApplyAsItIs(const sql::SqlText& query,
+  RowTally ApplyAsItIs(const sql::SqlText& query,
                                 const std::vector<std::string>& key_columns = {}) const;
 
   // Deletes the target's rows that pass `where`, with no reading where they are whole files.

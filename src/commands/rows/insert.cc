@@ -150,13 +150,20 @@ bool IsDynamicOverwrite(const Context& context, const sql::Insert& insert, const
 }  // namespace
 
 void Run(Context& context, const sql::Insert& insert) {
+  if (context.resolver.Options().MergesSchemas() && !insert.evolve_schema) {
+    sql::Insert evolving = insert;
+    evolving.evolve_schema = true;
+    return Run(context, evolving);
+  }
   const OpenTable target = context.resolver.ResolveTable(insert.table, Privilege::kModify);
+  if (IsWrittenAlready(context, target)) return;
   const FixedPartition fixed = FixedPartitionOf(context, insert, target);
   std::vector<std::string> columns = ListedColumns(context, insert, target, fixed);
   const bool overwrites = insert.overwrite || insert.replace_where;
   TableWrite write(context, target, overwrites ? Operation::kOverwrite : Operation::kAppend,
                    Evolved(context, insert, target, columns));
 
+  if (insert.replace_where) write.Describe(kPredicateParameter, insert.replace_where->Text());
   SqlText rows = RowsFor(context, insert, write, columns);
   if (!fixed.columns.empty()) {
     rows = "SELECT *, " + Join(fixed.values, ", ") + " FROM (" + rows + ")";

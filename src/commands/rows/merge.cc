@@ -65,6 +65,18 @@ bool IsRunOnce(Context& context, const sql::Merge& merge) {
   return !found || !std::holds_alternative<OpenTable>(*found);
 }
 
+// The sink does not count rows by clause, so this tells only if one kind of clause can have changed them.
+void MeasureByClause(const sql::Merge& merge, Action action, std::string_view verb, std::int64_t rows,
+                     TableWrite& write) {
+  const auto has = [&](When when) {
+    return std::ranges::any_of(merge.clauses,
+                               [&](const MergeClause& clause) { return clause.when == when && clause.action == action; });
+  };
+  if (has(When::kMatched) && has(When::kNotMatchedBySource)) return;
+  write.Measure(fmt::format("numTargetRowsMatched{}", verb), has(When::kMatched) ? rows : 0);
+  write.Measure(fmt::format("numTargetRowsNotMatchedBySource{}", verb), has(When::kMatched) ? 0 : rows);
+}
+
 class MergeQuery {
  public:
   MergeQuery(Context& context, const sql::Merge& merge, TableWrite& write)
@@ -74,7 +86,7 @@ class MergeQuery {
         changes_(context, write, merge.target),
         runs_once_(IsRunOnce(context, merge)) {}
 
-  engine::RowCounts Run() const {
+  RowTally Run() const {
     SqlText ctes = merge_.ctes;
     SqlText source = merge_.source.text;
     if (runs_once_) {
@@ -87,6 +99,7 @@ class MergeQuery {
     AddBranch(When::kNotMatched, Unmatched(source, changes_.Target()), branches);
     AddBranch(When::kNotMatchedBySource, Unmatched(changes_.Target(), source), branches);
     if (branches.empty()) return {};
+    if (!merge_.source.is_join) branches.push_back("SELECT " + Join(changes_.CountItems(), ", ") + " FROM " + source);
     const SqlText query = With(ctes) + Join(branches, " UNION ALL ");
     const bool brings_values = std::ranges::any_of(merge_.clauses, [](const MergeClause& clause) {
       return clause.action == Action::kInsert || clause.action == Action::kUpdate;
@@ -208,9 +221,18 @@ class MergeQuery {
 }  // namespace
 
 void Run(Context& context, const sql::Merge& merge) {
+  if (context.resolver.Options().MergesSchemas() && !merge.evolve_schema) {
+    sql::Merge evolving = merge;
+    evolving.evolve_schema = true;
+    return Run(context, evolving);
+  }
   const OpenTable target = context.resolver.ResolveTable(merge.target.name, Privilege::kModify);
+  if (IsWrittenAlready(context, target)) return;
   TableWrite write(context, target, Operation::kMerge, Evolved(context, merge, target));
-  const engine::RowCounts counts = MergeQuery(context, merge, write).Run();
+  const RowTally counts = MergeQuery(context, merge, write).Run();
+  write.Describe(kPredicateParameter, merge.on.Text());
+  MeasureByClause(merge, Action::kUpdate, "Updated", counts.updated, write);
+  MeasureByClause(merge, Action::kDelete, "Deleted", counts.deleted, write);
   write.Commit();
   context.sink.Outcome(fmt::format("merged into {}: {} inserted, {} updated, {} deleted", target.label,
                                    Counted(counts.inserted, "row"), counts.updated, counts.deleted));

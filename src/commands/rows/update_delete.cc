@@ -6,10 +6,12 @@
 namespace lochan::commands {
 
 void Run(Context& context, const sql::Update& update) {
-  TableWrite write(context, context.resolver.ResolveTable(update.target.name, Privilege::kModify),
-                   Operation::kUpdate);
+  const OpenTable target = context.resolver.ResolveTable(update.target.name, Privilege::kModify);
+  if (IsWrittenAlready(context, target)) return;
+  TableWrite write(context, target, Operation::kUpdate);
+  if (update.where) write.Describe(kPredicateParameter, update.where->Text());
   const ChangeQuery changes(context, write, update.target);
-  const engine::RowCounts counts = changes.Apply(
+  const RowTally counts = changes.Apply(
       With(update.ctes) + "SELECT " + Join(changes.UpdateItems(changes.Assign(update.assignments)), ", ") +
       " FROM " + changes.Target() + (update.from ? ", " + *update.from : "") + " WHERE (" +
       update.where.value_or("true") + ")");
@@ -18,8 +20,10 @@ void Run(Context& context, const sql::Update& update) {
 }
 
 void Run(Context& context, const sql::Delete& remove) {
-  TableWrite write(context, context.resolver.ResolveTable(remove.target.name, Privilege::kModify),
-                   Operation::kDelete);
+  const OpenTable target = context.resolver.ResolveTable(remove.target.name, Privilege::kModify);
+  if (IsWrittenAlready(context, target)) return;
+  TableWrite write(context, target, Operation::kDelete);
+  if (remove.where) write.Describe(kPredicateParameter, remove.where->Text());
   const std::int64_t count =
       ChangeQuery(context, write, remove.target)
           .DeleteWhere(remove.ctes, remove.using_tables, remove.where.value_or("true"));

@@ -107,43 +107,4 @@ engine::ListedRelation DescribeExtended(Context& context, const Resolved& subjec
   return ColumnListing(std::move(rows));
 }
 
-engine::ListedRelation DescribeDetail(const OpenTable& table) {
-  const TableDefinition& definition = table.snapshot->Definition();
-  const std::vector<VersionInfo> history = table.table->History();
-  const FileTotals totals = table.snapshot->Totals();
-  Row partitioning;
-  for (const std::string& term : PartitionTerms(definition)) partitioning.push_back({term});
-  return Listing(
-      {Column("format", kString), Column("id", kString), Column("name", kString),
-       Column("description", kString), Column("location", kString), Column("lastModified", kTimestampTz),
-       ListColumn("partitionColumns", kString), Column("numFiles", kLong), Column("sizeInBytes", kLong),
-       MapColumn("properties", kString, kString)},
-      {{{std::string(table.table->GetFormat().Name())},
-        {table.table->Uuid()},
-        table.name ? Cell{table.label} : Cell{},
-        NullIfEmpty(definition.comment),
-        {table.table->Location()},
-        history.empty() ? Cell{} : InstantCell(history.back().committed_ms),
-        {.items = std::move(partitioning)},
-        {totals.files},
-        {totals.bytes},
-        MapCell(definition.properties)}});
-}
-
-engine::ListedRelation DescribeHistory(const OpenTable& table) {
-  std::vector<Row> rows;
-  for (VersionInfo& version : table.table->History()) {
-    // A format that has its own word for the operation puts it in the summary.
-    const auto own_word = version.summary.extract("operation");
-    rows.push_back({{fmt::underlying(version.id)},
-                    InstantCell(version.committed_ms),
-                    {own_word ? own_word.mapped() : version.operation},
-                    MapCell(version.summary)});
-  }
-  std::ranges::reverse(rows);
-  return Listing({Column("version", kLong), Column("timestamp", kTimestampTz), Column("operation", kString),
-                  MapColumn("operationMetrics", kString, kString)},
-                 std::move(rows));
-}
-
 }  // namespace lochan::commands

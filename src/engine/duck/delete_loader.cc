@@ -19,6 +19,8 @@ namespace {
 
 // The format keeps the length in 31 bits.
 constexpr std::int64_t kMaxVectorBytes = std::int64_t{1} << 31;
+// More than a file has whose metadata does not count them.
+constexpr std::int64_t kMaxUncountedRows = std::int64_t{1} << 32;
 
 Error Damaged(std::string problem) {
   return {ErrorCode::kCorrupt, {.what = std::move(problem), .next = "restore this file from a backup"}};
@@ -34,7 +36,8 @@ PositionSet DeleteLoader::Deleted(const ScanTask& task, const ColumnMapping& map
       by_columns[&KeysOf(*file->key_columns)].push_back(file.get());
   }
   for (const auto& [keys, files] : by_columns) keys->Match(scans_, mapping, task.file, files, deleted);
-  if (task.except) deleted.AddAllBut(Deleted(*task.except, mapping), task.file.record_count.value());
+  if (task.except)
+    deleted.AddAllBut(Deleted(*task.except, mapping), task.file.record_count.value_or(kMaxUncountedRows));
   return deleted;
 }
 
@@ -54,11 +57,14 @@ PositionSet DeleteLoader::ReadVector(const DeleteFile& vector) const {
   try {
     if (vector.length > std::min(kMaxVectorBytes, vector.file.size_bytes))
       throw Damaged("a deletion vector is said to be longer than its file");
-    std::string bytes(vector.length, '\0');
-    duckdb::FileSystem::GetFileSystem(*scans_.utc.db)
-        .OpenFile(ImmutableFile(vector.file.location, vector.file.size_bytes),
-                  duckdb::FileFlags::FILE_FLAGS_READ)
-        ->Read(bytes.data(), bytes.size(), vector.offset);
+    std::string bytes = vector.held_bytes;
+    if (bytes.empty()) {
+      bytes.resize(vector.length);
+      duckdb::FileSystem::GetFileSystem(*scans_.utc.db)
+          .OpenFile(ImmutableFile(vector.file.location, vector.file.size_bytes),
+                    duckdb::FileFlags::FILE_FLAGS_READ)
+          ->Read(bytes.data(), bytes.size(), vector.offset);
+    }
     PositionSet positions = DecodeDeletionVector(bytes);
     // Counts are answered from the metadata, so the two must agree.
     if (vector.file.record_count && vector.file.record_count != positions.Count()) {

@@ -1,4 +1,4 @@
-// RowWriter on DuckDB, by copy-on-write.
+// RowWriter on DuckDB.
 #pragma once
 
 #include <memory>

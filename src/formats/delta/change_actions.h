@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "formats/delta/actions.h"
 #include "formats/delta/delta_snapshot.h"
@@ -10,13 +11,16 @@
 
 namespace lochan::delta {
 
-// For any change but a restore. `table_id` goes into the metadata of a new table.
-Actions ChangeActions(const DeltaSnapshot& base, const Change& change, const std::string& table_id,
-                      const Services& services);
+struct NewCommit {
+  Actions actions;
+  // Those of its deletion vectors, which have been stored.
+  std::vector<std::string> files = {};
+};
 
-// Brings back the files and metadata of `target`; the protocol and loaders' progress stay. Throws kNotFound
-// if one of those files is gone.
-Actions RestoreActions(const DeltaSnapshot& base, const Change& change, const DeltaSnapshot& target,
-                       const Services& services);
+// `source` is the version that the change restores or clones, or else null. Its files and metadata become the
+// table's, while the protocol is only raised and loaders' progress stays; throws kNotFound if a file that would
+// be restored is gone. `table_id` goes into the metadata of a new table.
+NewCommit ChangeActions(const DeltaSnapshot& base, const Change& change, const DeltaSnapshot* source,
+                        const std::string& table_id, const Services& services);
 
 }  // namespace lochan::delta

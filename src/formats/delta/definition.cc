@@ -1,15 +1,15 @@
 #include "formats/delta/definition.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "base/error.h"
+#include "base/text.h"
+#include "formats/delta/column_mapping.h"
 #include "formats/delta/properties.h"
-#include "formats/delta/protocol.h"
 #include "formats/delta/schema_json.h"
-#include "table/partition_evolution.h"
+#include "formats/delta/stats_columns.h"
 
 namespace lochan::delta {
 namespace {
@@ -18,37 +18,36 @@ Error Unsupported(std::string what, std::string next) {
   return {ErrorCode::kUnsupported, {.what = std::move(what), .next = std::move(next)}};
 }
 
-Error NoWriteOrder() {
-  return Unsupported("Delta keeps no sort order or distribution for writes",
-                     "use ORDER BY in the query that writes the rows, or make the table USING ICEBERG");
+void CheckNames(const std::vector<Field>& fields) {
+  for (const Field& field : fields) {
+    if (field.stored_name.empty() && !IsPlainName(field.name)) {
+      throw Unsupported(
+          fmt::format("the column name {} holds a space, tab, newline or one of ,;{{}}()= which Delta forbids "
+                      "without the feature columnMapping",
+                      DisplayName(field.name)),
+          fmt::format("set the table property '{}' = 'name', or give the column another name", kMappingKey));
+    }
+    CheckNames(field.type.children);
+  }
 }
 
-void CheckFields(const std::vector<Field>& fields) {
-  for (const Field& field : fields) {
-    if (field.initial_default || field.write_default) {
-      throw Unsupported(fmt::format("a DEFAULT for {} needs the Delta feature allowColumnDefaults",
-                                    DisplayName(field.name)),
-                        "give the value in each INSERT, or make the table USING ICEBERG");
-    }
-    if (!IsPlainName(field.name)) {
-      throw Unsupported(
-          fmt::format(
-              "the column name {} holds a space, tab, newline or one of ,;{{}}()= which Delta forbids "
-              "without the feature columnMapping",
-              DisplayName(field.name)),
-          "give the column another name (with AS, in a query), or make the table USING ICEBERG");
-    }
-    CheckFields(field.type.children);
+// Change data files have these beside the table's own.
+void CheckFeedNames(const Schema& schema) {
+  for (const char* name : {"_change_type", "_commit_version", "_commit_timestamp"}) {
+    if (schema.FindColumn(name) == nullptr) continue;
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("a table with a change data feed cannot have a column {}", name),
+                 .next = "give the column another name"});
   }
 }
 
 std::string PartitionColumn(const PartitionField& field, const Schema& schema) {
   const std::vector<const Field*> path = schema.PathTo(field.source);
-  if (field.transform.kind != TransformKind::kIdentity || path.size() != 1 || path.front()->type.IsNested()) {
+  if (field.transform.kind != TransformKind::kIdentity || path.size() != 1 || !path.front()->type.IsOrdered()) {
     throw Unsupported(
         fmt::format("Delta cannot partition by {}, only by top-level columns of primitive types",
                     PartitionFieldSql(field, schema)),
-        "add a column that holds this value and partition by it, or make the table USING ICEBERG");
+        "add a generated column that holds this value and partition by it, or make the table USING ICEBERG");
   }
   return path.front()->name;
 }
@@ -70,31 +69,21 @@ std::vector<std::string> PartitionColumnNames(const TableDefinition& definition)
   return names;
 }
 
-void CheckFieldsKept(const std::vector<Field>& before, const std::vector<Field>& after) {
-  for (const Field& old : before) {
-    const auto kept = std::ranges::find(after, old.name, &Field::name);
-    if (kept == after.end() || kept->id != old.id) {
-      throw Unsupported(
-          fmt::format("dropping or renaming {} needs the Delta feature columnMapping", DisplayName(old.name)),
-          "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
+// SHOW CREATE TABLE in Spark gives checks as properties. A table that has rows must have them checked.
+void TakeChecks(bool is_new_table, TableDefinition& definition) {
+  std::erase_if(definition.properties, [&](const auto& property) {
+    if (!ToLower(property.first).starts_with(kCheckPrefix)) return false;
+    if (!is_new_table) {
+      throw Error(ErrorCode::kInvalid, {.what = fmt::format("the property {} cannot be set", property.first),
+                                        .next = "use ALTER TABLE ... ADD CONSTRAINT name CHECK (...)"});
     }
-    const Type& type = kept->type;
-    if (type.kind != old.type.kind || type.precision != old.type.precision || type.scale != old.type.scale) {
-      throw Unsupported(
-          fmt::format("changing the type of {} needs the Delta feature typeWidening", DisplayName(old.name)),
-          "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
-    }
-    CheckFieldsKept(old.type.children, type.children);
-  }
+    definition.checks[ToLower(property.first.substr(kCheckPrefix.size()))] = property.second;
+    return true;
+  });
 }
 
-std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
-  std::vector<FieldNames> names;
-  names.reserve(fields.size());
-  for (const Field& field : fields) {
-    names.push_back({.field = field.id, .names = {field.name}, .children = NamesOf(field.type.children)});
-  }
-  return names;
+TableDefinition DefinitionOf(const Metadata& metadata) {
+  return ReadDefinition(metadata, ParseSchema(metadata).schema);
 }
 
 }  // namespace
@@ -104,26 +93,45 @@ TableDefinition ReadDefinition(const Metadata& metadata, Schema schema) {
     throw Error(ErrorCode::kUnsupported,
                 {.what = fmt::format("the Delta table's files are {}, not Parquet", metadata.provider)});
   }
-  PartitionSpec partitioning;
+  TableDefinition definition{.schema = std::move(schema),
+                             .properties = VisibleProperties(metadata.configuration),
+                             .comment = metadata.description.value_or("")};
   for (const std::string& name : metadata.partition_columns) {
-    const Field* column = schema.FindColumn(name);
+    const Field* column = definition.schema.FindColumn(name);
     if (column == nullptr || column->type.IsNested()) {
       throw Error(ErrorCode::kCorrupt,
                   {.what = fmt::format("partition column {} is not a primitive column of the table",
                                        DisplayName(name))});
     }
-    partitioning.push_back({.source = column->id, .name = column->name});
+    definition.partitioning.push_back({.source = column->id, .name = column->name});
   }
-  return {.schema = std::move(schema),
-          .partitioning = std::move(partitioning),
-          .properties = VisibleProperties(metadata.configuration),
-          .comment = metadata.description.value_or("")};
+  for (const auto& [key, value] : metadata.configuration) {
+    if (value && ToLower(key).starts_with(kCheckPrefix))
+      definition.checks[key.substr(kCheckPrefix.size())] = *value;
+  }
+  return definition;
+}
+
+void CompleteDefinition(const TableDefinition* before, TableDefinition& definition, IdSource& ids) {
+  TakeChecks(before == nullptr, definition);
+  definition.properties = Respelled(definition.properties, before != nullptr ? before->properties : Properties());
+  AssignStoredNames(before, definition, ids);
+  if (before != nullptr) FollowStatsColumns(*before, definition);
+  for (PartitionField& field : definition.partitioning) {
+    if (field.transform == Transform()) field.name = definition.schema.FindField(field.source)->name;
+  }
 }
 
 Metadata MakeMetadata(const TableDefinition& definition, Metadata previous) {
   TextMap configuration = MakeConfiguration(definition.properties, previous.configuration);
-  CheckNothingSwitchedOn(previous.configuration, configuration);
-  CheckFields(definition.schema.columns);
+  for (const auto& [name, condition] : definition.checks)
+    configuration[std::string(kCheckPrefix) + name] = condition;
+  if (ReadMappingMode(configuration) != MappingMode::kNone) {
+    configuration[kMaxColumnIdKey] =
+        std::to_string(std::max(fmt::underlying(definition.schema.last_id), ReadMaxColumnId(configuration)));
+  }
+  CheckNames(definition.schema.columns);
+  if (IsOn(configuration, kFeedKey)) CheckFeedNames(definition.schema);
   if (!definition.sort_order.empty()) throw NoWriteOrder();
   if (!definition.identifier_fields.empty())
     throw Unsupported("Delta has no identifier fields", "make the table USING ICEBERG");
@@ -135,17 +143,18 @@ Metadata MakeMetadata(const TableDefinition& definition, Metadata previous) {
   return metadata;
 }
 
-void CheckEvolution(const TableDefinition& before, const TableDefinition& after) {
-  CheckFieldsKept(before.schema.columns, after.schema.columns);
-  if (after.properties.contains(kDistributionKey) && !before.properties.contains(kDistributionKey))
-    throw NoWriteOrder();
-  if (before.partitioning != after.partitioning) {
-    throw Unsupported("Delta cannot change the partitioning of a table in place",
-                      "rewrite the table with CREATE OR REPLACE TABLE ... AS SELECT");
-  }
+Error NoWriteOrder() {
+  return Unsupported("Delta keeps no sort order or distribution for writes",
+                     "use ORDER BY in the query that writes the rows, or make the table USING ICEBERG");
 }
 
-bool IsPlainName(std::string_view name) { return name.find_first_of(" ,;{}()\n\t=") == std::string::npos; }
+std::vector<Field> PartitionFields(const TableDefinition& definition) {
+  std::vector<Field> columns;
+  columns.reserve(definition.partitioning.size());
+  for (const PartitionField& field : definition.partitioning)
+    columns.push_back(*definition.schema.FindField(field.source));
+  return columns;
+}
 
 std::vector<Field> DataColumns(const TableDefinition& definition) {
   std::vector<Field> columns = definition.schema.columns;
@@ -155,8 +164,12 @@ std::vector<Field> DataColumns(const TableDefinition& definition) {
   return columns;
 }
 
-ColumnMapping MappingByName(const Schema& schema) {
-  return {.by_id = false, .names = NamesOf(schema.columns)};
+std::vector<Field> StoredPartitionColumns(const Metadata& metadata) {
+  return UnderStoredNames(PartitionFields(DefinitionOf(metadata)));
+}
+
+std::vector<Field> StoredColumns(const Metadata& metadata) {
+  return UnderStoredNames(DataColumns(DefinitionOf(metadata)));
 }
 
 }  // namespace lochan::delta

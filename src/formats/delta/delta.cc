@@ -1,7 +1,11 @@
 #include "formats/delta/delta.h"
 
+#include "formats/delta/column_mapping.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/delta_table.h"
+#include "formats/delta/differences.h"
+#include "formats/delta/properties.h"
+#include "formats/delta/type_names.h"
 #include "storage/location.h"
 
 namespace lochan::delta {
@@ -13,12 +17,27 @@ Type DeltaFormat::StoredType(const Type& primitive) const {
   // Storing a value that has nanoseconds fails.
   if (primitive.kind == TypeKind::kTimestampNs) return {.kind = TypeKind::kTimestamp};
   if (primitive.kind == TypeKind::kTimestampTzNs) return {.kind = TypeKind::kTimestampTz};
-  if (!primitive.IsOrdered()) {
+  if (primitive.IsSpatial()) {
     throw Error(ErrorCode::kUnsupported,
                 {.what = "Lochan cannot store the type " + TypeName(primitive) + " in a Delta table",
                  .next = "use an Iceberg table, or cast the column to STRING"});
   }
   return primitive;
+}
+
+void DeltaFormat::Complete(const TableDefinition* before, TableDefinition& definition) const {
+  CompleteDefinition(before, definition, services_.ids);
+}
+
+// As in Spark, an integer does not become a decimal or a double unless the user says so.
+bool DeltaFormat::WidensTo(const TableDefinition& table, const Type& column, const Type& values) const {
+  return IsOn(AsConfiguration(table.properties), kWideningKey) && IsWidening(column, values) &&
+         (column.kind <= TypeKind::kLong) == (values.kind <= TypeKind::kLong);
+}
+
+ChangeFeed DeltaFormat::ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,
+                                 VersionId last) const {
+  return ReadChangeFeed(latest, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last), services_);
 }
 
 bool DeltaFormat::AllowsName(std::string_view name) const { return IsPlainName(name); }

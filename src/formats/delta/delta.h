@@ -4,21 +4,29 @@
 #include <memory>
 #include <string>
 
+#include "table/changes.h"
 #include "table/format.h"
 
 namespace lochan::delta {
 
-class DeltaFormat final : public Format {
+class DeltaFormat final : public Format, public HasChangeFeed {
  public:
   explicit DeltaFormat(const Services& services) : services_(services) {}
 
   std::string_view Name() const override { return "delta"; }
   Type StoredType(const Type& primitive) const override;
+  void Complete(const TableDefinition* before, TableDefinition& definition) const override;
+  bool StoresRules() const override { return true; }
+  bool WidensTo(const TableDefinition& table, const Type& column, const Type& values) const override;
+  bool Clones() const override { return true; }
   bool AllowsName(std::string_view name) const override;
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
   std::shared_ptr<Table> StageByPath(const std::string& location,
                                      const TableDefinition& definition) const override;
+
+  ChangeFeed ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,
+                      VersionId last) const override;
 
  private:
   Services services_;

@@ -1,13 +1,18 @@
 #include "formats/delta/delta_snapshot.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include <fmt/format.h>
-
+#include "formats/delta/clustering.h"
+#include "formats/delta/column_mapping.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
+#include "formats/delta/vectors.h"
+#include "table/pending.h"
 #include "table/pruning.h"
 
 namespace lochan::delta {
@@ -25,14 +30,24 @@ auto AtTable(const LogState& state, const Step& step) {
 
 ParsedSchema ReadableSchema(const LogState& state) {
   CheckProtocol(state.GetProtocol(), Access::kRead);
-  ParsedSchema schema = ParseSchema(state.GetMetadata().schema_string);
-  CheckActiveFeatures(state.GetMetadata().configuration, schema, Access::kRead);
-  return schema;
+  ParsedSchema parsed = ParseSchema(state.GetMetadata());
+  // The protocol would have us read such a table by its plain names, and its files may not have them.
+  if (state.GetProtocol().min_reader_version < 2 && UnderStoredNames(parsed.schema.columns) != parsed.schema.columns) {
+    throw Error(ErrorCode::kCorrupt,
+                {.what = "the table uses the Delta feature columnMapping, which its protocol does not support"});
+  }
+  return parsed;
 }
 
-void AttachStats(const AddFile& add, const StatsReader& reader, DataFile& file) {
-  if (!add.stats) return;
-  FileStats stats = reader.Read(*add.stats);
+TableDefinition DefinitionOf(const LogState& state, const Schema& schema) {
+  TableDefinition definition = ReadDefinition(state.GetMetadata(), schema);
+  definition.clustering = ReadClustering(state, schema);
+  return definition;
+}
+
+void AttachStats(const std::optional<std::string>& json, const StatsReader& reader, DataFile& file) {
+  if (!json) return;
+  FileStats stats = reader.Read(*json);
   file.record_count = stats.record_count;
   file.stats = std::move(stats.columns);
 }
@@ -42,13 +57,13 @@ void AttachStats(const AddFile& add, const StatsReader& reader, DataFile& file) 
 DeltaSnapshot::DeltaSnapshot(LogPosition position)
     : position_(std::move(position)),
       schema_(AtTable(State(), [&] { return ReadableSchema(State()); })),
-      definition_(AtTable(State(), [&] { return ReadDefinition(State().GetMetadata(), schema_.schema); })),
-      mapping_(MappingByName(definition_.schema)) {}
+      definition_(AtTable(State(), [&] { return DefinitionOf(State(), schema_.schema); })),
+      mapping_(MappingOf(definition_.schema, State().GetMetadata().configuration)) {}
 
 DeltaSnapshot::DeltaSnapshot(const std::string& table, TableDefinition definition)
     : position_{.state = LogState(table)},
       definition_(std::move(definition)),
-      mapping_(MappingByName(definition_.schema)) {}
+      mapping_(MappingOf(definition_.schema, {})) {}
 
 std::optional<VersionId> DeltaSnapshot::Version() const {
   if (State().Version() == kBeforeFirstVersion) return std::nullopt;
@@ -57,7 +72,7 @@ std::optional<VersionId> DeltaSnapshot::Version() const {
 
 void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const {
   const std::vector<FieldId> tested = request.filter.Fields();
-  const StatsReader stats(DataColumns(definition_), [&](FieldId field) {
+  const StatsReader stats = NewStatsReader([&](FieldId field) {
     return request.stats == StatsWanted::kAll || std::ranges::find(tested, field) != tested.end();
   });
   const auto may_match = [&](const DataFile& file) {
@@ -66,14 +81,12 @@ void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(Sc
   FileTotals totals;
   // Every task carries its number of rows, which Delta keeps among the statistics.
   State().VisitLiveFiles(AddFields::kWithStats, [&](const AddFile& add) {
-    if (add.file.deletion_vector)
-      throw UnsupportedFeature("deletionVectors", Access::kRead).At(State().TableLocation());
     ++totals.files;
     totals.bytes += add.size_bytes;
-    DataFile file = Describe(add);
+    DataFile file = Describe(add.file, add.size_bytes, PartitionOf(add.file.path, add.partition_values));
     if (!spec_->empty() && !may_match(file)) return;
-    AttachStats(add, stats, file);
-    if (may_match(file)) visit({.file = std::move(file)});
+    AttachStats(add.stats, stats, file);
+    if (may_match(file)) visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
   });
   const std::scoped_lock lock(mutex_);
   totals_ = totals;
@@ -98,50 +111,69 @@ std::optional<std::int64_t> DeltaSnapshot::WriterSequence(const std::string& wri
   return transaction->second.version;
 }
 
+FormatFacts DeltaSnapshot::Facts() const {
+  const Protocol& protocol = State().GetProtocol();
+  FormatFacts facts{.created_ms = State().GetMetadata().created_time_ms,
+                    .min_reader_version = protocol.min_reader_version,
+                    .min_writer_version = protocol.min_writer_version,
+                    .features = SupportedFeatures(protocol)};
+  std::ranges::sort(facts.features);
+  return facts;
+}
+
 void DeltaSnapshot::CheckWritable() const {
   AtTable(State(), [&] {
     CheckProtocol(State().GetProtocol(), Access::kWrite);
-    CheckActiveFeatures(State().GetMetadata().configuration, schema_, Access::kWrite);
+    CheckActiveFeatures(State().GetMetadata().configuration);
   });
 }
 
-Difference DeltaSnapshot::DifferenceTo(const DeltaSnapshot& later,
-                                       const std::vector<std::shared_ptr<const Actions>>& commits) const {
-  const NewestActions newest(State().TableLocation(), commits);
-  const StatsReader stats(DataColumns(later.definition_), [](FieldId) { return true; });
-  Difference difference;
-  for (const AddFile* add : newest.Adds()) {
-    AttachStats(*add, stats, difference.added.emplace_back(later.Describe(*add)).file);
-  }
-  for (const RemoveFile* remove : newest.Removes()) difference.removed.push_back({.file = Describe(*remove)});
-  return difference;
+StatsReader DeltaSnapshot::NewStatsReader(const std::function<bool(FieldId)>& wanted) const {
+  return {DataColumns(definition_), wanted, schema_.once_floats};
 }
 
-DataFile DeltaSnapshot::Describe(const AddFile& add) const {
-  std::string location = ResolvePath(State().TableLocation(), add.file.path);
-  std::optional<PartitionValues> partition = partitions_.Parse(add.partition_values);
-  if (!partition) {
-    throw Error(
-        ErrorCode::kCorrupt,
-        {.what = fmt::format("the Delta log is damaged: a partition value of {} is not of its column's type",
-                             add.file.path),
-         .where = LogFolder(State().TableLocation())});
-  }
-  return {.location = std::move(location),
-          .key = add.file.path,
-          .size_bytes = add.size_bytes,
-          .spec = spec_,
-          .partition = *std::move(partition)};
+ScanTask DeltaSnapshot::TaskOf(const AddFile& add, const StatsReader& stats) const {
+  ScanTask task{.file = Describe(add.file, add.size_bytes, PartitionOf(add.file.path, add.partition_values)),
+                .deletes = DeletesOf(State().TableLocation(), add.file)};
+  AttachStats(add.stats, stats, task.file);
+  return task;
 }
 
-DataFile DeltaSnapshot::Describe(const RemoveFile& remove) const {
-  // A remove need not record its partition. Under an empty spec the file may match any filter.
+ScanTask DeltaSnapshot::TaskOf(const RemoveFile& remove) const {
   const auto partition = remove.partition_values ? partitions_.Parse(*remove.partition_values) : std::nullopt;
-  return {.location = ResolvePath(State().TableLocation(), remove.file.path),
-          .key = remove.file.path,
-          .size_bytes = remove.size_bytes.value_or(0),
-          .spec = partition ? spec_ : std::make_shared<const PartitionSpec>(),
-          .partition = partition.value_or(PartitionValues{})};
+  ScanTask task{.file = Describe(remove.file, remove.size_bytes.value_or(0), partition.value_or(PartitionValues())),
+                .deletes = DeletesOf(State().TableLocation(), remove.file)};
+  if (!partition) task.file.spec = std::make_shared<const PartitionSpec>();
+  if (remove.stats) task.file.record_count = CountInStats(*remove.stats);
+  return task;
+}
+
+ScanTask DeltaSnapshot::TaskOf(const ChangeDataFile& changes) const {
+  return {.file = Describe({.path = changes.path}, changes.size_bytes,
+                           PartitionOf(changes.path, changes.partition_values))};
+}
+
+PartitionValues DeltaSnapshot::PartitionOf(const std::string& path, const TextMap& values) const {
+  if (std::optional<PartitionValues> partition = partitions_.Parse(values)) return *std::move(partition);
+  throw Error(
+      ErrorCode::kCorrupt,
+      {.what = fmt::format("the Delta log is damaged: a partition value of {} is not of its column's type", path),
+       .where = LogFolder(State().TableLocation())});
+}
+
+DataFile DeltaSnapshot::Describe(const LogicalFile& file, std::int64_t size_bytes,
+                                 PartitionValues partition) const {
+  return {.location = ResolvePath(State().TableLocation(), file.path),
+          .key = file.path,
+          .size_bytes = size_bytes,
+          .spec = spec_,
+          .partition = std::move(partition),
+          .first_row_id = file.default_row_commit_version ? file.base_row_id : std::nullopt,
+          .sequence_number = file.default_row_commit_version};
+}
+
+const DeltaSnapshot& AsDelta(const Snapshot& snapshot) {
+  return dynamic_cast<const DeltaSnapshot&>(CommittedPart(snapshot));
 }
 
 }  // namespace lochan::delta

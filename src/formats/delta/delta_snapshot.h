@@ -27,20 +27,25 @@ class DeltaSnapshot final : public Snapshot {
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
   FileTotals Totals() const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
+  FormatFacts Facts() const override;
 
   const LogPosition& Position() const { return position_; }
   const LogState& State() const { return position_.state; }
 
   // Throws kUnsupported, naming the feature, if Lochan cannot write on top of this version.
   void CheckWritable() const;
-  // What `commits`, which lead from this snapshot to `later`, did.
-  Difference DifferenceTo(const DeltaSnapshot& later,
-                          const std::vector<std::shared_ptr<const Actions>>& commits) const;
+
+  // These describe the files of any version by this one's columns.
+  StatsReader NewStatsReader(const std::function<bool(FieldId)>& wanted) const;
+  ScanTask TaskOf(const AddFile& add, const StatsReader& stats) const;
+  // Under an empty spec, if the action does not record its partition.
+  ScanTask TaskOf(const RemoveFile& remove) const;
+  ScanTask TaskOf(const ChangeDataFile& changes) const;
 
  private:
-  // The file without its statistics.
-  DataFile Describe(const AddFile& add) const;
-  DataFile Describe(const RemoveFile& remove) const;
+  PartitionValues PartitionOf(const std::string& path, const TextMap& values) const;
+  // Without statistics or deletes.
+  DataFile Describe(const LogicalFile& file, std::int64_t size_bytes, PartitionValues partition) const;
 
   LogPosition position_;
   ParsedSchema schema_;
@@ -48,8 +53,12 @@ class DeltaSnapshot final : public Snapshot {
   ColumnMapping mapping_;
   std::shared_ptr<const PartitionSpec> spec_ = std::make_shared<PartitionSpec>(definition_.partitioning);
   PartitionColumns partitions_{definition_};
+
   mutable std::mutex mutex_;
   mutable std::optional<FileTotals> totals_;
 };
+
+// `snapshot` is of a Delta table, perhaps with a pending change, which is left out.
+const DeltaSnapshot& AsDelta(const Snapshot& snapshot);
 
 }  // namespace lochan::delta

@@ -2,21 +2,13 @@
 
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "formats/delta/change_actions.h"
-#include "formats/delta/definition.h"
+#include "formats/delta/differences.h"
 #include "formats/delta/paths.h"
-#include "formats/delta/properties.h"
-#include "storage/location.h"
-#include "table/pending.h"
+#include "formats/delta/write_layout.h"
 
 namespace lochan::delta {
 namespace {
-
-const DeltaSnapshot& AsDelta(const Snapshot& snapshot) {
-  return dynamic_cast<const DeltaSnapshot&>(CommittedPart(snapshot));
-}
 
 Error PlaceTaken(const std::string& location) {
   return {
@@ -79,29 +71,16 @@ void DeltaTable::VisitFiles(const std::function<void(const std::string& location
 
 WriteLayout DeltaTable::BeginWrite(const Snapshot& base, const TableDefinition& definition) {
   CheckWritable(AsDelta(base));
-  Metadata metadata = AsDelta(base).State().GetMetadata();
-  if (!base.Version() || definition != base.Definition())
-    metadata = MakeMetadata(definition, std::move(metadata));
-  const WriteSettings settings = ReadSettings(metadata.configuration);
-  return {.columns = DataColumns(definition),
-          .write_field_ids = false,
-          .compression = settings.compression,
-          .target_file_bytes = settings.target_file_bytes,
-          .new_location = [table = Location(), partitions = PartitionColumns(definition),
-                           &ids = services_.ids](const PartitionValues& values) {
-            return JoinLocation(table,
-                                fmt::format("{}part-{}.parquet", partitions.Folder(values), ids.NewUuid()));
-          }};
+  return LayoutOf(AsDelta(base), definition, services_.ids);
 }
 
 std::unique_ptr<PreparedCommit> DeltaTable::Prepare(const Snapshot& base, const Change& change) {
   const DeltaSnapshot& snapshot = AsDelta(base);
   if (change.operation == Operation::kCreate && base.Version()) throw PlaceTaken(Location());
   CheckWritable(snapshot);
-  Actions actions = change.restore_to
-                        ? RestoreActions(snapshot, change, AsDelta(*AtVersion(*change.restore_to)), services_)
-                        : ChangeActions(snapshot, change, uuid_, services_);
-  return PrepareCommit(snapshot.Position(), std::move(actions), services_);
+  const std::shared_ptr<const Snapshot> source = change.restore_to ? AtVersion(*change.restore_to) : change.clone_of;
+  NewCommit commit = ChangeActions(snapshot, change, source ? &AsDelta(*source) : nullptr, uuid_, services_);
+  return PrepareCommit(snapshot.Position(), std::move(commit.actions), services_, std::move(commit.files));
 }
 
 std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot& to) {
@@ -115,7 +94,7 @@ std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot&
                                            : last.Commits()[static_cast<std::size_t>(version - first_held)]);
     if (!commits.back()) return std::nullopt;
   }
-  return AsDelta(from).DifferenceTo(AsDelta(to), commits);
+  return DifferenceOf(AsDelta(from), AsDelta(to), commits);
 }
 
 bool DeltaTable::HasCommit(const Snapshot& base, const std::string& commit_id) {

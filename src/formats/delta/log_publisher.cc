@@ -19,8 +19,9 @@ namespace {
 
 class LogCommit final : public PreparedCommit, public MayUpgrade {
  public:
-  LogCommit(LogPosition base, Actions actions, const Services& services)
+  LogCommit(LogPosition base, Actions actions, const Services& services, std::vector<std::string> files)
       : services_(services),
+        files_(std::move(files)),
         base_(std::move(base)),
         actions_(std::make_shared<Actions>(std::move(actions))),
         text_(CommitText(*actions_)) {}
@@ -42,8 +43,9 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
            (next->reader_features ? fmt::format(", with {}", fmt::join(*next->reader_features, ", ")) : "");
   }
 
-  // Nothing is written before the commit file itself.
-  void Discard() override {}
+  void Discard() override {
+    for (const std::string& file : files_) services_.store.Delete(file);
+  }
 
   void AfterPublish() override {
     const FileTotals totals = TotalsAfter(base_.state, actions_);
@@ -60,6 +62,7 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 
  private:
   Services services_;
+  std::vector<std::string> files_;
   LogPosition base_;
   std::shared_ptr<const Actions> actions_;
   std::string text_;
@@ -67,9 +70,10 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 
 }  // namespace
 
-std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services) {
+std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services,
+                                              std::vector<std::string> files) {
   StampCommit(base.state, actions, services);
-  return std::make_unique<LogCommit>(std::move(base), std::move(actions), services);
+  return std::make_unique<LogCommit>(std::move(base), std::move(actions), services, std::move(files));
 }
 
 PublishResult LogPublisher::Publish(std::span<PreparedCommit* const> commits) {

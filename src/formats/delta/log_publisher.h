@@ -11,7 +11,9 @@ namespace lochan::delta {
 
 // The commit that would follow `base`, with an in-commit timestamp if the table then has them. Once it has
 // landed, it writes its checksum file, and if a checkpoint is due, writes that and cleans the log.
-std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services);
+// `files` were written for it alone.
+std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services,
+                                              std::vector<std::string> files = {});
 
 // Takes one commit at a time, made by PrepareCommit.
 class LogPublisher final : public Publisher {

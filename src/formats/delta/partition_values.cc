@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "formats/delta/definition.h"
 #include "storage/location.h"
 #include "table/calendar.h"
 
@@ -51,10 +52,12 @@ std::optional<std::string> PartitionText(const Value& value, const Field& column
 
 std::optional<Value> ParseValue(const TextMap& texts, const Field& column) {
   const auto entry = std::ranges::find_if(
-      texts, [&](const auto& text) { return EqualsIgnoreCase(text.first, column.name); });
+      texts, [&](const auto& text) { return EqualsIgnoreCase(text.first, column.StoredName()); });
   std::string text = entry == texts.end() ? "" : entry->second.value_or("");
   if (text.empty()) return Value{};
   if (column.type.kind == TypeKind::kBinary) return text;
+  // The column may have been a DATE when the file was written.
+  if (column.type.kind == TypeKind::kTimestamp && ParseDate(text)) text += " 00:00:00";
   return FromText(text, column.type);
 }
 
@@ -68,11 +71,7 @@ bool HasPlainYear(const Value& value, const Type& type) {
   return time >= kFirstDayOfYear1 * per_day && time < kFirstDayOfYear10000 * per_day;
 }
 
-PartitionColumns::PartitionColumns(const TableDefinition& definition) {
-  for (const PartitionField& field : definition.partitioning) {
-    columns_.push_back(*definition.schema.FindField(field.source));
-  }
-}
+PartitionColumns::PartitionColumns(const TableDefinition& definition) : columns_(PartitionFields(definition)) {}
 
 std::optional<PartitionValues> PartitionColumns::Parse(const TextMap& texts) const {
   PartitionValues values;
@@ -87,7 +86,7 @@ std::optional<PartitionValues> PartitionColumns::Parse(const TextMap& texts) con
 TextMap PartitionColumns::Serialize(const PartitionValues& values) const {
   TextMap texts;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    texts.emplace(columns_[i].name, PartitionText(values.at(i), columns_[i]));
+    texts.emplace(columns_[i].StoredName(), PartitionText(values.at(i), columns_[i]));
   }
   return texts;
 }
@@ -96,8 +95,8 @@ std::string PartitionColumns::Folder(const PartitionValues& values) const {
   const TextMap texts = Serialize(values);
   std::string folder;
   for (const Field& column : columns_) {
-    folder += fmt::format("{}={}/", FolderName(column.name),
-                          FolderName(texts.at(column.name).value_or("__HIVE_DEFAULT_PARTITION__")));
+    folder += fmt::format("{}={}/", FolderName(column.StoredName()),
+                          FolderName(texts.at(column.StoredName()).value_or("__HIVE_DEFAULT_PARTITION__")));
   }
   return folder;
 }

@@ -34,6 +34,10 @@ std::string ResolvePath(std::string_view table, std::string_view path) {
 std::string LogPath(std::string_view table, std::string_view location) {
   const std::string prefix = std::string(table) + '/';
   if (location.starts_with(prefix)) return PercentEncode(location.substr(prefix.size()), "/=");
+  return AbsoluteUri(location);
+}
+
+std::string AbsoluteUri(std::string_view location) {
   return (location.starts_with('/') ? "file://" : "") + PercentEncode(location, "/=:@");
 }
 

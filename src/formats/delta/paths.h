@@ -20,6 +20,7 @@ std::string SidecarFolder(std::string_view table);
 std::string ResolvePath(std::string_view table, std::string_view path);
 // The inverse. Relative where possible, so that the table can be moved.
 std::string LogPath(std::string_view table, std::string_view location);
+std::string AbsoluteUri(std::string_view location);
 
 // What makes two actions speak of one logical file: the place, however it is spelled, and the deletion
 // vector.

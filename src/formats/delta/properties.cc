@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/delta/protocol.h"
 
 namespace lochan::delta {
 namespace {
@@ -73,19 +74,6 @@ std::optional<std::string> ParseCodec(std::string_view word) {
   return std::nullopt;
 }
 
-// "a, `b`.c" gives a and b.c.
-std::vector<std::string> ParseColumnList(std::string_view text) {
-  std::vector<std::string> names(1);
-  for (const char c : text) {
-    if (c == ',') {
-      names.emplace_back();
-    } else if (c != '`' && c != ' ') {
-      names.back() += c;
-    }
-  }
-  return names;
-}
-
 struct ValueRule {
   std::string_view description;
   bool (*accepts)(std::string_view word);
@@ -98,6 +86,9 @@ constexpr ValueRule kPositive = {"a positive integer",
                                  [](std::string_view word) { return ParseInteger(word) > 0; }};
 constexpr ValueRule kCount = {"a count, or -1 for all",
                               [](std::string_view word) { return ParseInteger(word) >= -1; }};
+constexpr ValueRule kColumnId = {"a column's id", [](std::string_view word) {
+                                   return ParseInteger(word) >= 0 && ParseInteger(word) < (1 << 30);
+                                 }};
 constexpr ValueRule kSize = {"a size such as 134217728 or '128mb'",
                              [](std::string_view word) { return ParseBytes(word) > 0; }};
 constexpr ValueRule kDuration = {"a duration such as 'interval 7 days'",
@@ -118,12 +109,13 @@ struct KnownProperty {
   ValueRule rule;
 };
 
-constexpr KnownProperty kAppendOnly = {"delta.appendOnly", kFlag};
+constexpr KnownProperty kMapping = {kMappingKey, kMappingMode};
+constexpr KnownProperty kMaxColumnId = {kMaxColumnIdKey, kColumnId};
 constexpr KnownProperty kCheckpointInterval = {"delta.checkpointInterval", kPositive};
 constexpr KnownProperty kTombstoneRetention = {"delta.deletedFileRetentionDuration", kDuration};
 constexpr KnownProperty kTargetFileSize = {"delta.targetFileSize", kSize};
 constexpr KnownProperty kCompression = {"delta.parquet.compression.codec", kCodec};
-constexpr KnownProperty kStatsColumns = {"delta.dataSkippingStatsColumns", kAnyText};
+constexpr KnownProperty kStatsColumns = {kStatsColumnsKey, kAnyText};
 constexpr KnownProperty kIndexedColumns = {"delta.dataSkippingNumIndexedCols", kCount};
 constexpr KnownProperty kStatsAsJson = {"delta.checkpoint.writeStatsAsJson", kFlag};
 constexpr KnownProperty kStatsAsStruct = {"delta.checkpoint.writeStatsAsStruct", kFlag};
@@ -133,7 +125,7 @@ constexpr KnownProperty kTransactionRetention = {"delta.setTransactionRetentionD
 constexpr KnownProperty kProtectedBefore = {"delta.requireCheckpointProtectionBeforeVersion", kCount};
 
 constexpr auto kKnownProperties = std::to_array<KnownProperty>({
-    kAppendOnly,
+    kMapping,
     kCheckpointInterval,
     kTombstoneRetention,
     kTargetFileSize,
@@ -152,18 +144,22 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     {"delta.autoOptimize.autoCompact", kAnyText},
     {"delta.autoOptimize.optimizeWrite", kFlag},
     {"delta.checkpointRetentionDuration", kDuration},
+    {"delta.dataSkippingStringPrefixLength", kPositive},
     {"delta.isolationLevel", kIsolation},
+    {"delta.randomizeFilePrefixes", kFlag},
+    {"delta.randomPrefixLength", kPositive},
     {"delta.tuneFileSizesForRewrites", kFlag},
     // The switches of table features, which protocol.cc judges.
+    {"delta.appendOnly", kFlag},
     {"delta.checkpointPolicy", kPolicy},
-    {"delta.columnMapping.mode", kMappingMode},
-    {"delta.enableChangeDataFeed", kFlag},
-    {"delta.enableDeletionVectors", kFlag},
+    {kFeedKey, kFlag},
+    {kVectorsKey, kFlag},
     {"delta.enableIcebergCompatV1", kFlag},
     {"delta.enableIcebergCompatV2", kFlag},
     {"delta.enableInCommitTimestamps", kFlag},
-    {"delta.enableRowTracking", kFlag},
-    {"delta.enableTypeWidening", kFlag},
+    {kRowTrackingKey, kFlag},
+    {kRowTrackingSuspendedKey, kFlag},
+    {kWideningKey, kFlag},
     {"delta.enableVariantShredding", kFlag},
 });
 
@@ -182,24 +178,25 @@ std::string Setting(const TextMap& configuration, const KnownProperty& property,
   return word;
 }
 
-// The name to store a new property under.
-std::string CheckedName(const std::string& name, const std::string& value) {
-  const std::string lower = ToLower(name);
-  if (!lower.starts_with("delta.")) return name;
-  for (const KnownProperty& property : kKnownProperties) {
-    if (!EqualsIgnoreCase(property.name, name)) continue;
-    CheckValue(property, value);
-    return std::string(property.name);
-  }
-  // It is refused later, under the name of its feature.
-  if (lower.starts_with("delta.constraints.")) return name;
-  const bool sets_protocol = lower.starts_with("delta.feature.") || lower == "delta.minreaderversion" ||
-                             lower == "delta.minwriterversion";
-  throw Error(
-      ErrorCode::kUnsupported,
-      {.what = fmt::format("Lochan does not support the table property {}", name),
-       .next = sets_protocol ? "leave it out: the table gets the lowest protocol that serves its columns"
-                             : "check its spelling; names of your own must not start with 'delta.'"});
+const KnownProperty* FindKnown(std::string_view name) {
+  const auto* known = std::ranges::find_if(
+      kKnownProperties, [&](const KnownProperty& property) { return EqualsIgnoreCase(property.name, name); });
+  return known == kKnownProperties.end() ? nullptr : known;
+}
+
+bool IsHidden(std::string_view name) {
+  return EqualsIgnoreCase(name, kMaxColumnIdKey) || EqualsIgnoreCase(name, kRowIdNameKey) ||
+         EqualsIgnoreCase(name, kRowVersionNameKey);
+}
+
+bool IsCheck(std::string_view name) { return ToLower(name).starts_with(kCheckPrefix); }
+
+void CheckProperty(const std::string& name, const std::string& value) {
+  if (const KnownProperty* known = FindKnown(name)) return CheckValue(*known, value);
+  if (!ToLower(name).starts_with("delta.")) return;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("Lochan does not support the table property {}", name),
+               .next = "check its spelling; names of your own must not start with 'delta.'"});
 }
 
 }  // namespace
@@ -211,18 +208,26 @@ std::string PropertyWord(const TextMap& configuration, std::string_view name) {
   return "";
 }
 
+MappingMode ReadMappingMode(const TextMap& configuration) {
+  const std::string mode = Setting(configuration, kMapping, "none");
+  if (mode == "none") return MappingMode::kNone;
+  return mode == "name" ? MappingMode::kName : MappingMode::kId;
+}
+
+std::int32_t ReadMaxColumnId(const TextMap& configuration) {
+  return static_cast<std::int32_t>(ParseInteger(Setting(configuration, kMaxColumnId, "0")).value());
+}
+
 WriteSettings ReadSettings(const TextMap& configuration) {
   const auto read = [&](const KnownProperty& property, std::string_view fallback, auto parse) {
     return parse(Setting(configuration, property, fallback)).value();
   };
-  const std::string stats_columns = Setting(configuration, kStatsColumns, "");
   return {
-      .append_only = Setting(configuration, kAppendOnly, "false") == "true",
       .checkpoint_interval = read(kCheckpointInterval, "10", ParseInteger),
       .tombstone_retention_ms = read(kTombstoneRetention, "1 week", ParseDurationMs),
       .target_file_bytes = read(kTargetFileSize, "512mb", ParseBytes),
       .compression = read(kCompression, "snappy", ParseCodec),
-      .stats_columns = stats_columns.empty() ? std::nullopt : std::optional(ParseColumnList(stats_columns)),
+      .stats_columns = Setting(configuration, kStatsColumns, ""),
       .indexed_columns = read(kIndexedColumns, "32", ParseInteger)};
 }
 
@@ -242,20 +247,35 @@ CleanupSettings ReadCleanupSettings(const TextMap& configuration) {
 Properties VisibleProperties(const TextMap& configuration) {
   Properties properties;
   for (const auto& [name, value] : configuration) {
-    if (value) properties.emplace(name, *value);
+    if (value && !IsHidden(name) && !IsCheck(name) && !AsksForProtocol(name)) properties.emplace(name, *value);
   }
   return properties;
+}
+
+Properties Respelled(const Properties& properties, const Properties& before) {
+  Properties respelled = properties;
+  for (const auto& [name, value] : properties) {
+    const KnownProperty* known = FindKnown(name);
+    if (IsHidden(name)) respelled.erase(name);
+    if (known == nullptr || (before.contains(name) && before.at(name) == value)) continue;
+    std::erase_if(respelled, [&](const auto& other) { return EqualsIgnoreCase(other.first, known->name); });
+    respelled.emplace(known->name, value);
+  }
+  return respelled;
 }
 
 TextMap MakeConfiguration(const Properties& properties, const TextMap& previous) {
   TextMap kept = previous;
   std::erase_if(kept, [&](const auto& entry) {
     const auto wanted = properties.find(entry.first);
-    return wanted == properties.end() ? entry.second.has_value() : entry.second != wanted->second;
+    if (wanted != properties.end()) return entry.second != wanted->second;
+    return entry.second.has_value() && !IsHidden(entry.first);
   });
   TextMap configuration;
   for (const auto& [name, value] : properties) {
-    if (!kept.contains(name)) configuration[CheckedName(name, value)] = value;
+    if (kept.contains(name) || AsksForProtocol(name)) continue;
+    CheckProperty(name, value);
+    configuration[name] = value;
   }
   configuration.merge(kept);
   return configuration;

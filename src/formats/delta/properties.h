@@ -13,17 +13,39 @@
 
 namespace lochan::delta {
 
+inline constexpr const char* kFeedKey = "delta.enableChangeDataFeed";
+inline constexpr const char* kMappingKey = "delta.columnMapping.mode";
+inline constexpr const char* kRowTrackingKey = "delta.enableRowTracking";
+inline constexpr const char* kRowTrackingSuspendedKey = "delta.rowTrackingSuspended";
+inline constexpr const char* kStatsColumnsKey = "delta.dataSkippingStatsColumns";
+inline constexpr const char* kVectorsKey = "delta.enableDeletionVectors";
+inline constexpr const char* kWideningKey = "delta.enableTypeWidening";
+// The format keeps these for itself, and users neither see nor set them.
+inline constexpr const char* kMaxColumnIdKey = "delta.columnMapping.maxColumnId";
+inline constexpr const char* kRowIdNameKey = "delta.rowTracking.materializedRowIdColumnName";
+inline constexpr const char* kRowVersionNameKey = "delta.rowTracking.materializedRowCommitVersionColumnName";
+// Before the name of a CHECK constraint.
+inline constexpr std::string_view kCheckPrefix = "delta.constraints.";
+
 // In lower case; empty if it is not set.
 std::string PropertyWord(const TextMap& configuration, std::string_view name);
+inline bool IsOn(const TextMap& configuration, std::string_view name) {
+  return PropertyWord(configuration, name) == "true";
+}
+inline TextMap AsConfiguration(const Properties& properties) { return {properties.begin(), properties.end()}; }
+
+enum class MappingMode : std::uint8_t { kNone, kName, kId };
+// These throw kInvalid for a value that makes no sense.
+MappingMode ReadMappingMode(const TextMap& configuration);
+std::int32_t ReadMaxColumnId(const TextMap& configuration);
 
 struct WriteSettings {
-  bool append_only = false;
   std::int64_t checkpoint_interval = 0;
   std::int64_t tombstone_retention_ms = 0;
   std::int64_t target_file_bytes = 0;
   std::string compression;
   // Statistics are kept for the columns that are named, or else for this many; -1 means all.
-  std::optional<std::vector<std::string>> stats_columns;
+  std::string stats_columns;
   std::int64_t indexed_columns = 0;
 };
 
@@ -48,9 +70,12 @@ struct CleanupSettings {
 CheckpointSettings ReadCheckpointSettings(const TextMap& configuration);
 CleanupSettings ReadCleanupSettings(const TextMap& configuration);
 
+// Without checks, and without what the format keeps for itself.
 Properties VisibleProperties(const TextMap& configuration);
+// `properties` with Delta's spelling for the names that `before` lacks, and without those that users cannot set.
+Properties Respelled(const Properties& properties, const Properties& before);
 
-// The configuration that holds `properties`. Whatever `previous` had already passes as it is; any other
+// The configuration that holds `properties` and no checks. Whatever `previous` had already passes as it is; any other
 // `delta.*` property must be known and valid, or this throws kUnsupported or kInvalid.
 TextMap MakeConfiguration(const Properties& properties, const TextMap& previous);
 

@@ -1,11 +1,11 @@
 #include "formats/delta/protocol.h"
 
-#include <algorithm>
-#include <array>
-#include <functional>
-
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/properties.h"
 
@@ -16,155 +16,70 @@ namespace {
 constexpr std::int64_t kListingReader = 3;
 constexpr std::int64_t kListingWriter = 7;
 
-// What we cannot do to a table that has a feature.
-enum class Blocks : std::uint8_t { kNothing, kWritesIfActive, kWritesIfListed, kAllIfActive };
+constexpr std::string_view kFeaturePrefix = "delta.feature.";
 
 struct Feature {
   std::string_view name;
-  Blocks blocks = Blocks::kNothing;
-  // The lowest old versions that imply it.
-  std::int64_t implied_by_writer = kListingWriter;
-  std::int64_t implied_by_reader = kListingReader;
-  // What makes it active: a property that is not off, or the start of a key among properties or field
-  // metadata.
+  // The lowest versions that can support it. Below those that list features, they imply it.
+  std::int64_t reader = 1;
+  std::int64_t writer = kListingWriter;
+  // What makes it active: a property that is not off, or a field.
   std::string_view property = {};
-  std::string_view key_prefix = {};
+  bool (*is_used_by)(const Field&) = nullptr;
+  std::string_view needs = {};
+  bool blocks_writes_if_active = false;
 };
 
+// Spark counts NOT NULL as an invariant.
+bool HasInvariant(const Field& field) { return field.required || !field.rules.invariant_sql.empty(); }
+
 constexpr auto kFeatures = std::to_array<Feature>({
-    {.name = "appendOnly", .implied_by_writer = 2},
-    {.name = "invariants",
-     .blocks = Blocks::kWritesIfActive,
-     .implied_by_writer = 2,
-     .key_prefix = "delta.invariants"},
-    {.name = "checkConstraints",
-     .blocks = Blocks::kWritesIfActive,
-     .implied_by_writer = 3,
-     .key_prefix = "delta.constraints."},
-    {.name = "changeDataFeed",
-     .blocks = Blocks::kWritesIfActive,
-     .implied_by_writer = 4,
-     .property = "delta.enableChangeDataFeed"},
+    {.name = "appendOnly", .writer = 2, .property = "delta.appendOnly"},
+    {.name = "invariants", .writer = 2},
+    {.name = "checkConstraints", .writer = 3},
+    {.name = "changeDataFeed", .writer = 4, .property = kFeedKey},
     {.name = "generatedColumns",
-     .blocks = Blocks::kWritesIfActive,
-     .implied_by_writer = 4,
-     .key_prefix = "delta.generationExpression"},
-    {.name = "columnMapping",
-     .blocks = Blocks::kAllIfActive,
-     .implied_by_writer = 5,
-     .implied_by_reader = 2,
-     .property = "delta.columnMapping.mode"},
+     .writer = 4,
+     .is_used_by = [](const Field& field) { return !field.rules.generated_sql.empty(); }},
+    {.name = "columnMapping", .reader = 2, .writer = 5, .property = kMappingKey},
     {.name = "identityColumns",
-     .blocks = Blocks::kWritesIfActive,
-     .implied_by_writer = 6,
-     .key_prefix = "delta.identity."},
-    {.name = "allowColumnDefaults", .blocks = Blocks::kWritesIfActive, .key_prefix = "CURRENT_DEFAULT"},
-    {.name = "clustering", .blocks = Blocks::kWritesIfListed},
-    // Writers may rewrite files instead. A scan refuses a file that has a vector.
-    {.name = "deletionVectors", .property = "delta.enableDeletionVectors"},
+     .writer = 6,
+     .is_used_by = [](const Field& field) { return field.rules.identity.has_value(); }},
+    {.name = "allowColumnDefaults",
+     .is_used_by = [](const Field& field) { return !field.rules.default_sql.empty(); }},
+    {.name = "checkpointProtection"},
+    {.name = "clustering", .needs = "domainMetadata"},
+    {.name = "deletionVectors", .reader = kListingReader, .property = kVectorsKey},
     {.name = "domainMetadata"},
-    {.name = "icebergCompatV1", .blocks = Blocks::kWritesIfActive, .property = "delta.enableIcebergCompatV1"},
-    {.name = "icebergCompatV2", .blocks = Blocks::kWritesIfActive, .property = "delta.enableIcebergCompatV2"},
-    {.name = "inCommitTimestamp",
-     .blocks = Blocks::kWritesIfActive,
-     .property = "delta.enableInCommitTimestamps"},
-    {.name = "rowTracking", .blocks = Blocks::kWritesIfListed, .property = "delta.enableRowTracking"},
-    {.name = "timestampNtz"},
-    {.name = "typeWidening", .blocks = Blocks::kAllIfActive, .key_prefix = "delta.typeChanges"},
-    {.name = "typeWidening", .property = "delta.enableTypeWidening"},
-    // Readers may replay the commits instead, and are refused where those are gone.
-    {.name = "v2Checkpoint", .blocks = Blocks::kWritesIfActive, .property = "delta.checkpointPolicy"},
-    {.name = "vacuumProtocolCheck"},
-    // A column of this type is refused as the schema is parsed.
-    {.name = "variantType"},
-    {.name = "variantShredding", .property = "delta.enableVariantShredding"},
+    {.name = "icebergCompatV1", .property = "delta.enableIcebergCompatV1", .blocks_writes_if_active = true},
+    {.name = "icebergCompatV2", .property = "delta.enableIcebergCompatV2", .blocks_writes_if_active = true},
+    {.name = "inCommitTimestamp", .property = "delta.enableInCommitTimestamps"},
+    {.name = "materializePartitionColumns"},
+    {.name = "rowTracking", .property = kRowTrackingKey, .needs = "domainMetadata"},
+    {.name = "timestampNtz",
+     .reader = kListingReader,
+     .is_used_by = [](const Field& field) { return field.type.kind == TypeKind::kTimestamp; }},
+    {.name = "typeWidening", .reader = kListingReader, .property = kWideningKey},
+    {.name = "v2Checkpoint", .reader = kListingReader, .property = "delta.checkpointPolicy"},
+    {.name = "vacuumProtocolCheck", .reader = kListingReader},
+    // Writers may leave variants unshredded, and we do.
+    {.name = "variantShredding",
+     .reader = kListingReader,
+     .property = "delta.enableVariantShredding",
+     .needs = "variantType"},
+    {.name = "variantType",
+     .reader = kListingReader,
+     .is_used_by = [](const Field& field) { return field.type.kind == TypeKind::kVariant; }},
 });
 
 // Null for an unknown feature.
 const Feature* FindFeature(std::string_view name) {
   constexpr std::string_view kPreview = "-preview";
   if (name.ends_with(kPreview)) name.remove_suffix(kPreview.size());
-  const auto* feature = std::ranges::find(kFeatures, name, &Feature::name);
+  const auto* feature =
+      std::ranges::find_if(kFeatures, [&](const Feature& known) { return EqualsIgnoreCase(known.name, name); });
   return feature == kFeatures.end() ? nullptr : feature;
 }
-
-bool HasKey(const Feature& feature, std::string_view key) {
-  return !feature.key_prefix.empty() &&
-         EqualsIgnoreCase(key.substr(0, feature.key_prefix.size()), feature.key_prefix);
-}
-
-bool IsSwitchedOn(const Feature& feature, const TextMap& configuration) {
-  if (feature.property.empty()) {
-    return std::ranges::any_of(configuration,
-                               [&](const auto& entry) { return HasKey(feature, entry.first); });
-  }
-  const std::string word = PropertyWord(configuration, feature.property);
-  return !word.empty() && word != "false" && word != "none" && word != "classic";
-}
-
-bool IsActive(const Feature& feature, const TextMap& configuration, const ParsedSchema& schema) {
-  return IsSwitchedOn(feature, configuration) ||
-         std::ranges::any_of(schema.metadata_keys,
-                             [&](const std::string& key) { return HasKey(feature, key); });
-}
-
-void CheckSide(std::int64_t version, const std::optional<std::vector<std::string>>& features, Access access) {
-  const bool reading = access == Access::kRead;
-  if (version > (reading ? kListingReader : kListingWriter)) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("the table needs Delta {} version {}, which Lochan does not support",
-                                     reading ? "reader" : "writer", version)});
-  }
-  if (!features) return;
-  for (const std::string& name : *features) {
-    const Feature* feature = FindFeature(name);
-    if (feature == nullptr || (!reading && feature->blocks == Blocks::kWritesIfListed)) {
-      throw UnsupportedFeature(name, access);
-    }
-  }
-}
-
-bool AnyField(const std::vector<Field>& fields, const std::function<bool(const Field&)>& test) {
-  return std::ranges::any_of(
-      fields, [&](const Field& field) { return test(field) || AnyField(field.type.children, test); });
-}
-
-// A map's key is never null, but that is no constraint of the user's.
-bool HasNotNull(const Schema& schema) {
-  const auto any_required = [](const std::vector<Field>& fields) {
-    return std::ranges::any_of(fields, &Field::required);
-  };
-  return any_required(schema.columns) || AnyField(schema.columns, [&](const Field& field) {
-           return field.type.kind == TypeKind::kStruct && any_required(field.type.children);
-         });
-}
-
-// Moves one side of a protocol to the version that lists features, keeping those that its old number implied.
-void AddFeature(std::string_view name, Access side, Protocol& protocol) {
-  const bool reading = side == Access::kRead;
-  std::int64_t& version = reading ? protocol.min_reader_version : protocol.min_writer_version;
-  auto& listed = reading ? protocol.reader_features : protocol.writer_features;
-  const std::int64_t listing_version = reading ? kListingReader : kListingWriter;
-  if (!listed) listed.emplace();
-  const auto add = [&list = *listed](std::string_view feature) {
-    if (std::ranges::find(list, feature) == list.end()) list.emplace_back(feature);
-  };
-  if (version < listing_version) {
-    for (const Feature& feature : kFeatures) {
-      if ((reading ? feature.implied_by_reader : feature.implied_by_writer) <= version) add(feature.name);
-    }
-    version = listing_version;
-  }
-  add(name);
-}
-
-// For the two features that writer version 2 brought.
-void RequireEarlyFeature(std::string_view name, Protocol& protocol) {
-  protocol.min_writer_version = std::max<std::int64_t>(protocol.min_writer_version, 2);
-  if (protocol.min_writer_version == kListingWriter) AddFeature(name, Access::kWrite, protocol);
-}
-
-}  // namespace
 
 Error UnsupportedFeature(std::string_view feature, Access access) {
   const bool reading = access == Access::kRead;
@@ -178,37 +93,155 @@ Error UnsupportedFeature(std::string_view feature, Access access) {
                : "the table can still be read; CREATE TABLE ... AS SELECT makes a copy that can be changed"}};
 }
 
+Error CannotSwitchOn(std::string_view feature, std::string_view property) {
+  return {ErrorCode::kUnsupported,
+          {.what = fmt::format("Lochan does not support the Delta feature {}", feature),
+           .next = fmt::format("leave out the property {}", property)}};
+}
+
+bool IsSwitchedOn(const Feature& feature, const TextMap& configuration) {
+  if (feature.property.empty()) return false;
+  const std::string word = PropertyWord(configuration, feature.property);
+  return !word.empty() && word != "false" && word != "none" && word != "classic";
+}
+
+void CheckSide(std::int64_t version, const std::optional<std::vector<std::string>>& features, Access access) {
+  const bool reading = access == Access::kRead;
+  if (version > (reading ? kListingReader : kListingWriter)) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("the table needs Delta {} version {}, which Lochan does not support",
+                                     reading ? "reader" : "writer", version)});
+  }
+  for (const std::string& name : features.value_or(std::vector<std::string>())) {
+    if (FindFeature(name) == nullptr) throw UnsupportedFeature(name, access);
+  }
+}
+
+std::vector<std::string> ImpliedFeatures(std::int64_t reader, std::int64_t writer) {
+  std::vector<std::string> names;
+  for (const Feature& feature : kFeatures) {
+    if (feature.reader <= reader && feature.writer <= writer && feature.writer < kListingWriter)
+      names.emplace_back(feature.name);
+  }
+  return names;
+}
+
+bool AnyField(const std::vector<Field>& fields, bool (*test)(const Field&)) {
+  return std::ranges::any_of(
+      fields, [&](const Field& field) { return test(field) || AnyField(field.type.children, test); });
+}
+
+// A map's key is never null, but that is no constraint of the user's.
+bool HasInvariants(const Schema& schema) {
+  return std::ranges::any_of(schema.columns, HasInvariant) || AnyField(schema.columns, [](const Field& field) {
+           return field.type.kind == TypeKind::kStruct && std::ranges::any_of(field.type.children, HasInvariant);
+         });
+}
+
+void ListFeatures(Protocol& protocol) {
+  protocol.writer_features = SupportedFeatures(protocol);
+  protocol.min_writer_version = kListingWriter;
+}
+
+void AddFeature(const Feature& feature, Protocol& protocol) {
+  if (!feature.needs.empty()) AddFeature(*FindFeature(feature.needs), protocol);
+  if (Supports(protocol, feature.name)) return;
+  if (feature.writer == kListingWriter) ListFeatures(protocol);
+  protocol.min_writer_version = std::max(protocol.min_writer_version, feature.writer);
+  protocol.min_reader_version = std::max(protocol.min_reader_version, feature.reader);
+  if (protocol.min_writer_version < kListingWriter) return;
+  ListFeatures(protocol);
+  protocol.writer_features->emplace_back(feature.name);
+  if (protocol.min_reader_version < kListingReader) return;
+  protocol.reader_features = protocol.writer_features;
+  std::erase_if(*protocol.reader_features, [](const std::string& name) { return FindFeature(name)->reader == 1; });
+}
+
+std::int64_t AskedVersion(const TextMap& configuration, std::string_view property, std::int64_t highest) {
+  const std::string word = PropertyWord(configuration, property);
+  if (word.empty()) return 1;
+  if (word.size() == 1 && word[0] >= '1' && word[0] <= '0' + highest) return word[0] - '0';
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("table property {} cannot be '{}'", property, word),
+                                    .next = fmt::format("set it to a number from 1 to {}", highest)});
+}
+
+// Versions that list features ask for none in particular.
+std::vector<std::string> AskedFeatures(const TextMap& configuration) {
+  const std::int64_t reader = AskedVersion(configuration, "delta.minReaderVersion", kListingReader);
+  const std::int64_t writer = AskedVersion(configuration, "delta.minWriterVersion", kListingWriter);
+  std::vector<std::string> names = ImpliedFeatures(reader, writer == kListingWriter ? 1 : writer);
+  if (reader == 2) names.emplace_back("columnMapping");
+  for (const auto& [key, value] : configuration) {
+    if (!ToLower(key).starts_with(kFeaturePrefix)) continue;
+    if (const std::string word = PropertyWord(configuration, key); word != "supported" && word != "enabled") {
+      throw Error(ErrorCode::kInvalid, {.what = fmt::format("table property {} cannot be '{}'", key, word),
+                                        .next = "set it to 'supported'"});
+    }
+    names.push_back(key.substr(kFeaturePrefix.size()));
+    if (FindFeature(names.back()) == nullptr) throw CannotSwitchOn(names.back(), key);
+  }
+  return names;
+}
+
+}  // namespace
+
 void CheckProtocol(const Protocol& protocol, Access access) {
   CheckSide(protocol.min_reader_version, protocol.reader_features, Access::kRead);
   if (access == Access::kWrite) CheckSide(protocol.min_writer_version, protocol.writer_features, access);
 }
 
-void CheckActiveFeatures(const TextMap& configuration, const ParsedSchema& schema, Access access) {
+void CheckActiveFeatures(const TextMap& configuration) {
   for (const Feature& feature : kFeatures) {
-    const bool blocks = feature.blocks == Blocks::kAllIfActive ||
-                        (access == Access::kWrite && feature.blocks != Blocks::kNothing);
-    if (blocks && IsActive(feature, configuration, schema)) throw UnsupportedFeature(feature.name, access);
+    if (feature.blocks_writes_if_active && IsSwitchedOn(feature, configuration))
+      throw UnsupportedFeature(feature.name, Access::kWrite);
   }
 }
 
-void CheckNothingSwitchedOn(const TextMap& before, const TextMap& after) {
-  for (const Feature& feature : kFeatures) {
-    if (!IsSwitchedOn(feature, after) || IsSwitchedOn(feature, before)) continue;
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("Lochan does not support the Delta feature {}", feature.name),
-                 .next = fmt::format("leave out the property {}{}{}", feature.property, feature.key_prefix,
-                                     feature.property.empty() ? "*" : "")});
-  }
+bool Supports(const Protocol& protocol, std::string_view feature) {
+  return std::ranges::count(SupportedFeatures(protocol), FindFeature(feature), FindFeature) > 0;
 }
 
-Protocol RaiseProtocol(Protocol current, const TextMap& configuration, const Schema& schema) {
-  if (AnyField(schema.columns, [](const Field& field) { return field.type.kind == TypeKind::kTimestamp; })) {
-    AddFeature("timestampNtz", Access::kRead, current);
-    AddFeature("timestampNtz", Access::kWrite, current);
+std::vector<std::string> SupportedFeatures(const Protocol& protocol) {
+  if (protocol.min_writer_version < kListingWriter)
+    return ImpliedFeatures(protocol.min_reader_version, protocol.min_writer_version);
+  std::vector<std::string> names = protocol.writer_features.value_or(std::vector<std::string>());
+  // Some writers list a feature for readers alone.
+  for (const std::string& name : protocol.reader_features.value_or(std::vector<std::string>())) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  if (ReadSettings(configuration).append_only) RequireEarlyFeature("appendOnly", current);
-  // Spark counts NOT NULL as an invariant.
-  if (HasNotNull(schema)) RequireEarlyFeature("invariants", current);
+  return names;
+}
+
+bool AsksForProtocol(std::string_view property) {
+  const std::string name = ToLower(property);
+  return name.starts_with(kFeaturePrefix) || name == "delta.minreaderversion" ||
+         name == "delta.minwriterversion";
+}
+
+Protocol RaiseProtocol(Protocol current, const TableDefinition& definition) {
+  const TextMap configuration(definition.properties.begin(), definition.properties.end());
+  std::vector<std::string> names = AskedFeatures(configuration);
+  for (const Feature& feature : kFeatures) {
+    const bool is_on = IsSwitchedOn(feature, configuration);
+    if (is_on && feature.blocks_writes_if_active) throw CannotSwitchOn(feature.name, feature.property);
+    if (is_on || (feature.is_used_by != nullptr && AnyField(definition.schema.columns, feature.is_used_by)))
+      names.emplace_back(feature.name);
+  }
+  if (HasInvariants(definition.schema)) names.emplace_back("invariants");
+  if (!definition.checks.empty()) names.emplace_back("checkConstraints");
+  if (!definition.clustering.empty()) names.emplace_back("clustering");
+  if (PropertyWord(configuration, "delta.minWriterVersion") == "7") ListFeatures(current);
+  return WithFeatures(std::move(current), std::move(names));
+}
+
+Protocol WithFeatures(Protocol current, std::vector<std::string> features) {
+  for (const std::string& name : features) {
+    if (FindFeature(name) == nullptr) throw UnsupportedFeature(name, Access::kWrite);
+  }
+  // Those that must be listed go first, so that no old version number brings in features that are not needed.
+  std::ranges::stable_partition(
+      features, [](const std::string& name) { return FindFeature(name)->writer == kListingWriter; });
+  for (const std::string& name : features) AddFeature(*FindFeature(name), current);
   return current;
 }
 

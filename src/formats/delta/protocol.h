@@ -1,30 +1,34 @@
 // Which Delta tables Lochan may read and write, and the protocol that a table needs.
 //
-// A feature that the protocol lists is *supported*; it is *active* once a property or a column uses it. Most
-// features ask nothing of us until then. Activity is judged from the metadata alone, so it is also found
-// where an old protocol number only implies the feature.
+// A feature that the protocol lists, or that its old version numbers imply, is *supported*. It is *active*
+// once a property or a column uses it.
 #pragma once
 
-#include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/error.h"
 #include "formats/delta/actions.h"
-#include "formats/delta/schema_json.h"
+#include "table/snapshot.h"
 
 namespace lochan::delta {
 
 enum class Access : std::uint8_t { kRead, kWrite };
 
-Error UnsupportedFeature(std::string_view feature, Access access);
-
 // These throw kUnsupported, naming the version or feature that is in the way.
 void CheckProtocol(const Protocol& protocol, Access access);
-void CheckActiveFeatures(const TextMap& configuration, const ParsedSchema& schema, Access access);
-// For a change of properties that would switch on a feature that we cannot write.
-void CheckNothingSwitchedOn(const TextMap& before, const TextMap& after);
+void CheckActiveFeatures(const TextMap& configuration);
 
-// The lowest protocol that serves the table and supports all that `current` does.
-Protocol RaiseProtocol(Protocol current, const TextMap& configuration, const Schema& schema);
+// Its preview counts too.
+bool Supports(const Protocol& protocol, std::string_view feature);
+std::vector<std::string> SupportedFeatures(const Protocol& protocol);
+
+// Whether a property asks for a protocol, as delta.minReaderVersion does. Such a one is never stored.
+bool AsksForProtocol(std::string_view property);
+
+// These give the lowest protocol that supports all that `current` does, and also what the definition uses or
+// asks for, or the named features. They throw kUnsupported for a feature that Lochan does not know.
+Protocol RaiseProtocol(Protocol current, const TableDefinition& definition);
+Protocol WithFeatures(Protocol current, std::vector<std::string> features);
 
 }  // namespace lochan::delta

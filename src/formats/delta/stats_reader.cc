@@ -38,7 +38,7 @@ std::string StringUpperBound(std::string_view text) {
 }
 
 std::optional<Value> ParseBound(std::string_view text, const Type& type, Bound bound) {
-  if (type.kind == TypeKind::kBinary) return std::nullopt;
+  if (type.kind == TypeKind::kBinary || !type.IsOrdered()) return std::nullopt;
   if (type.kind == TypeKind::kDecimal) return DecimalBound(text, type, bound);
   if (type.kind == TypeKind::kString && bound == Bound::kUpper) return StringUpperBound(text);
   std::optional<Value> value = FromText(text, type);
@@ -51,6 +51,14 @@ std::optional<Value> ParseBound(std::string_view text, const Type& type, Bound b
     return micros + kCutMicros;
   }
   return value;
+}
+
+// Takes in the FLOAT that has these digits too.
+Value AllowForFloat(double value, Bound bound) {
+  if (std::abs(value) > std::numeric_limits<float>::max() * 2.0) return value;
+  const double narrow = static_cast<float>(std::clamp<double>(value, std::numeric_limits<float>::lowest(),
+                                                              std::numeric_limits<float>::max()));
+  return bound == Bound::kLower ? std::min(value, narrow) : std::max(value, narrow);
 }
 
 // A string's content, or a number or boolean as it is written.
@@ -119,8 +127,10 @@ class StatsReader::Parser {
     if (!bound) {
       column.null_count = Count(json);
     } else if (const auto text = ScalarText(json)) {
-      (bound == Bound::kLower ? column.lower : column.upper) =
-          ParseBound(*text, reader_.leaves_[leaf].type, *bound);
+      std::optional<Value> value = ParseBound(*text, reader_.leaves_[leaf].type, *bound);
+      const double* number = value ? std::get_if<double>(&*value) : nullptr;
+      if (number != nullptr && reader_.once_floats_.contains(column.field)) value = AllowForFloat(*number, *bound);
+      (bound == Bound::kLower ? column.lower : column.upper) = std::move(value);
     }
   }
 
@@ -128,8 +138,13 @@ class StatsReader::Parser {
   FileStats stats_;
 };
 
-StatsReader::StatsReader(const std::vector<Field>& columns, const std::function<bool(FieldId)>& wanted)
-    : root_(Index(columns, wanted)) {}
+std::optional<std::int64_t> CountInStats(std::string_view json) {
+  return StatsReader({}, nullptr).Read(json).record_count;
+}
+
+StatsReader::StatsReader(const std::vector<Field>& columns, const std::function<bool(FieldId)>& wanted,
+                         std::set<FieldId> once_floats)
+    : root_(Index(columns, wanted)), once_floats_(std::move(once_floats)) {}
 
 StatsReader::Node StatsReader::Index(const std::vector<Field>& fields,
                                      const std::function<bool(FieldId)>& wanted) {
@@ -137,9 +152,9 @@ StatsReader::Node StatsReader::Index(const std::vector<Field>& fields,
   for (const Field& field : fields) {
     if (field.type.kind == TypeKind::kStruct) {
       Node inner = Index(field.type.children, wanted);
-      if (!inner.children.empty()) node.children.emplace(field.name, std::move(inner));
+      if (!inner.children.empty()) node.children.emplace(field.StoredName(), std::move(inner));
     } else if (!field.type.IsNested() && wanted(field.id)) {
-      node.children.emplace(field.name, Node{.leaf = leaves_.size()});
+      node.children.emplace(field.StoredName(), Node{.leaf = leaves_.size()});
       leaves_.push_back(field);
     }
   }

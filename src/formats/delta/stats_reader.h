@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,10 +24,15 @@ struct FileStats {
   std::vector<ColumnStats> columns = {};
 };
 
+// The number of rows alone.
+std::optional<std::int64_t> CountInStats(std::string_view json);
+
 class StatsReader {
  public:
   // Reads the number of rows, and the statistics of those leaves of `columns` that are `wanted`.
-  StatsReader(const std::vector<Field>& columns, const std::function<bool(FieldId)>& wanted);
+  // The bounds of `once_floats` may have been written for a FLOAT.
+  StatsReader(const std::vector<Field>& columns, const std::function<bool(FieldId)>& wanted,
+              std::set<FieldId> once_floats = {});
 
   // What cannot be understood is unknown.
   FileStats Read(std::string_view json) const;
@@ -44,6 +50,7 @@ class StatsReader {
 
   std::vector<Field> leaves_;
   Node root_;
+  std::set<FieldId> once_floats_;
 };
 
 }  // namespace lochan::delta

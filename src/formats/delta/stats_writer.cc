@@ -1,13 +1,15 @@
 #include "formats/delta/stats_writer.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "base/text.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/json_writer.h"
 #include "formats/delta/partition_values.h"
+#include "formats/delta/stats_columns.h"
 #include "formats/delta/stats_reader.h"
 #include "table/calendar.h"
 
@@ -18,26 +20,6 @@ constexpr std::size_t kPrefixCodePoints = 32;
 
 // A JSON value for each field that has one.
 using Section = std::map<FieldId, std::string>;
-
-// The fields that count against delta.dataSkippingNumIndexedCols: a struct's are counted one by one, and a
-// list or map as one.
-void CollectIndexable(const std::vector<Field>& fields, std::vector<FieldId>& ids) {
-  for (const Field& field : fields) {
-    if (field.type.kind == TypeKind::kStruct) {
-      CollectIndexable(field.type.children, ids);
-    } else {
-      ids.push_back(field.id);
-    }
-  }
-}
-
-bool IsNamed(const std::vector<const Field*>& path, const std::vector<std::string>& names) {
-  std::string dotted;
-  return std::ranges::any_of(path, [&](const Field* field) {
-    dotted += (dotted.empty() ? "" : ".") + ToLower(field->name);
-    return std::ranges::find(names, dotted) != names.end();
-  });
-}
 
 std::string CutString(std::string_view text, Bound bound) {
   std::size_t code_points = 0;
@@ -102,17 +84,27 @@ JsonWriter Nest(const std::vector<Field>& fields, const Section& section) {
 
 }  // namespace
 
-StatsWriter::StatsWriter(const TableDefinition& definition, const WriteSettings& settings)
-    : columns_(DataColumns(definition)) {
-  std::vector<FieldId> ids;
-  CollectIndexable(columns_, ids);
-  if (const auto& names = settings.stats_columns) {
-    std::erase_if(ids, [&](FieldId id) { return !IsNamed(definition.schema.PathTo(id), *names); });
-  } else if (settings.indexed_columns >= 0 && settings.indexed_columns < std::ssize(ids)) {
-    ids.resize(static_cast<std::size_t>(settings.indexed_columns));
+// Member by member, since a JSON library would round the numbers.
+std::string WithWideBounds(std::string_view stats) {
+  simdjson::ondemand::parser parser;
+  const simdjson::padded_string padded(stats);
+  JsonWriter json;
+  try {
+    simdjson::ondemand::document document = parser.iterate(padded);
+    for (simdjson::ondemand::field field : document.get_object()) {
+      const std::string_view name = field.unescaped_key();
+      if (name != "tightBounds") json.Raw(name, field.value().raw_json().value());
+    }
+  } catch (const simdjson::simdjson_error&) {
+    json = {};
+    json.Integer("numRecords", CountInStats(stats).value());
   }
-  indexed_.insert(ids.begin(), ids.end());
+  json.Flag("tightBounds", false);
+  return json.Finish();
 }
+
+StatsWriter::StatsWriter(const TableDefinition& definition)
+    : columns_(UnderStoredNames(DataColumns(definition))), indexed_(IndexedFields(definition)) {}
 
 std::optional<std::string> StatsWriter::Write(const DataFile& file) const {
   if (!file.record_count) return std::nullopt;

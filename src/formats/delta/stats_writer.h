@@ -6,14 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "formats/delta/properties.h"
 #include "table/snapshot.h"
 
 namespace lochan::delta {
 
+// The same statistics, marked as those of a file that has since lost rows.
+std::string WithWideBounds(std::string_view stats);
+
 class StatsWriter {
  public:
-  StatsWriter(const TableDefinition& definition, const WriteSettings& settings);
+  explicit StatsWriter(const TableDefinition& definition);
 
   // Nullopt if not even the number of rows is known. A bound that some reader might misjudge is left out.
   std::optional<std::string> Write(const DataFile& file) const;

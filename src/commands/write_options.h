@@ -1,0 +1,34 @@
+// What a session has SET about its writes, under the names that Spark with Delta gives those settings.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "table/change.h"
+#include "table/format.h"
+
+namespace lochan::commands {
+
+class WriteOptions {
+ public:
+  // `name` is in lower case, and nullopt resets it. Returns false if the setting is not one of these.
+  bool Set(const std::string& name, const std::optional<std::string>& value);
+
+  // Whether INSERT and MERGE act as if they said WITH SCHEMA EVOLUTION.
+  bool MergesSchemas() const { return merges_schemas_; }
+  // For the history of the tables that are written.
+  const std::optional<std::string>& UserNote() const { return user_note_; }
+  // What marks a write, so that it is not done twice. Throws kInvalid if only half of it is set.
+  std::optional<WriterProgress> Progress() const;
+  // Gives a new table those of the session's default properties that are for its format.
+  void AddDefaults(const Format& format, Properties& properties) const;
+
+ private:
+  bool merges_schemas_ = false;
+  std::optional<std::string> user_note_;
+  std::optional<std::string> writer_;
+  std::optional<std::int64_t> sequence_;
+  Properties defaults_;
+};
+
+}  // namespace lochan::commands

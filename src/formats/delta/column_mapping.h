@@ -1,0 +1,22 @@
+// The names and ids that a table's fields have in its data files, by "Column Mapping" in the protocol.
+#pragma once
+
+#include <string_view>
+
+#include "base/ids.h"
+#include "formats/delta/actions.h"
+#include "table/snapshot.h"
+
+namespace lochan::delta {
+
+// Whether a column may have this name in a table without column mapping.
+bool IsPlainName(std::string_view name);
+
+// If `definition` has column mapping, gives a stored name to each field that lacks one: that which it has in
+// `before`, or else one that no field has had.
+void AssignStoredNames(const TableDefinition* before, TableDefinition& definition, IdSource& ids);
+
+// `schema` is that of a table with this configuration.
+ColumnMapping MappingOf(const Schema& schema, const TextMap& configuration);
+
+}  // namespace lochan::delta
