@@ -69,7 +69,8 @@ Field StatsField(const Metadata& metadata, std::int64_t leaves) {
 
 std::int64_t IndexedLeaves(const Metadata& metadata) {
   const WriteSettings settings = ReadSettings(metadata.configuration);
-  return settings.stats_columns || settings.indexed_columns < 0 ? kAllLeaves : settings.indexed_columns;
+  return !settings.stats_columns.empty() || settings.indexed_columns < 0 ? kAllLeaves
+                                                                         : settings.indexed_columns;
 }
 
 TableDefinition PartitionedBy(const std::vector<Field>& columns) {
