@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "delta/log_fixture.h"
+#include "formats/delta/log.h"
 #include "formats/delta/properties.h"
 
 namespace lochan::delta {
@@ -33,7 +34,9 @@ TEST_F(DeltaLog, AFileIsItsPathAndItsDeletionVector) {
   PutText(2, CommitText({.adds = {Add("a", "two")}}) + CommitText({.removes = {Remove("a", "one")}}));
   EXPECT_THAT(Files(*Open()->AtVersion(VersionId{0})), ElementsAre("a"));
   EXPECT_EQ(Open()->Latest()->Totals().files, 1);
-  EXPECT_THAT([&] { Files(*Open()->Latest()); }, Fails(kUnsupported, "deletionVectors"));
+  Log(services_, "/t").LoadLatest().value().state.VisitLiveFiles(AddFields::kBasic, [](const AddFile& add) {
+    EXPECT_EQ(add, Add("a", "two"));
+  });
 }
 
 TEST_F(DeltaLog, AMissingEmptyOrCutCommitIsNamed) {
