@@ -47,14 +47,28 @@ std::vector<MacroDefinition> RespelledFunctions() {
       {"spark_unix_timestamp", {"(x, pattern) AS unix_seconds(spark_to_timestamp(x, pattern))"}},
       // To Spark the places 0 and 1 are the same, and a length is never counted backwards.
       {"spark_substr",
-       {"(s, place) AS spark_substr(s, place, 2147483647)",
-        "(s, place, n) AS spark_slice(s, CASE WHEN place < 0 THEN length(s) + place "
-        "WHEN place = 0 THEN 0 ELSE CAST(place AS BIGINT) - 1 END, n)"}},
+       {"(s, place) AS spark_slice(s, spark_skipped(s, place), 2147483647)",
+        "(s, place, n) AS spark_slice(s, spark_skipped(s, place), n)"}},
+      {"spark_skipped",
+       {"(s, place) AS CASE WHEN place < 0 THEN length(s) + place "
+        "WHEN place = 0 THEN 0 ELSE CAST(place AS BIGINT) - 1 END"}},
       {"spark_slice",
        {"(s, skipped, n) AS CASE WHEN skipped + n IS NOT NULL "
         "THEN substr(s, greatest(skipped, 0) + 1, greatest(n + least(skipped, 0), 0)) END"}},
       {"spark_left", {"(s, n) AS left(s, CASE WHEN n < 0 THEN 0 ELSE n END)"}},
       {"spark_right", {"(s, n) AS right(s, CASE WHEN n < 0 THEN 0 ELSE n END)"}},
+      // The engine changes one letter into one. Spark follows Unicode's SpecialCasing.txt.
+      {"spark_upper",
+       {R"((s) AS CASE WHEN regexp_matches(s, '[\x{149}\x{1F0}\x{390}\x{3B0}\x{587}\x{1E96}-\x{1E9A})"
+        R"(\x{1F50}\x{1F52}\x{1F54}\x{1F56}\x{1F80}-\x{1FFC}\x{FB00}-\x{FB17}]') )"
+        "THEN error('Lochan cannot give upper the meaning that it has in Spark for ' || left(s, 200)) "
+        "ELSE upper(replace(s, 'ß', 'ss')) END"}},
+      {"spark_lower",
+       {R"((s) AS lower(replace(regexp_replace(s, '([\p{Lu}\p{Ll}][\p{M}''.:’]*)Σ)"
+        R"(([\p{M}''.:’]*(?:$|[^\p{Lu}\p{Ll}\p{M}''.:’]))', '\1ς\2', 'g'), 'İ', 'i' || chr(775))))"}},
+      {"spark_array_contains",
+       {"(items, item) AS list_contains(items, item) "
+        "OR CASE WHEN list_count(items) = len(items) THEN false END"}},
       {"spark_remove", {"(s, part) AS replace(s, part, '')"}},
       {"spark_without_nulls", {"(items) AS coalesce(array_compact(items), [])"}},
   };

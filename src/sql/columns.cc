@@ -71,7 +71,7 @@ std::int64_t ParseBigint(Cursor& cursor) {
 // What follows GENERATED.
 void ParseGeneration(Cursor& cursor, ColumnDefinition& column) {
   if (cursor.LooksAt("ALWAYS AS (") && cursor.Accept("ALWAYS AS")) {
-    column.generated = SparkSource(cursor.TakeGroup(), DoubleQuotes::kName);
+    column.generated = SparkSource(cursor.TakeGroup(), Quoting::kRule);
     cursor.Accept("STORED");
     return;
   }
@@ -185,7 +185,7 @@ std::optional<AddCheck> AcceptCheck(Cursor& cursor) {
     if (!cursor.Peek().Is("check")) cursor.Refuse(ToUpper(cursor.Peek().text), kConstraints);
   }
   cursor.Expect("CHECK");
-  check.condition = SparkSource(cursor.ExpectGroup(), DoubleQuotes::kName);
+  check.condition = SparkSource(cursor.ExpectGroup(), Quoting::kRule);
   RefuseAny(cursor, "a CHECK that is ", {{"NOT ENFORCED", "leave the constraint out"}});
   cursor.Accept("ENFORCED");
   return check;
@@ -221,7 +221,7 @@ ColumnDefault ParseDefault(Cursor& cursor, std::string_view closer) {
            at.Peek().IsAny({"null", "comment", "first", "last", "after", "generated", "primary", "unique",
                             "check", "references", "constraint"});
   });
-  return {RespellConstant(value), SparkSource(value, DoubleQuotes::kString)};
+  return {RespellConstant(value), SparkSource(value, Quoting::kDefault)};
 }
 
 PartitionTerm ParsePartitionTerm(Cursor& cursor) {

@@ -43,7 +43,7 @@ std::string TakeString(Cursor& cursor) {
     }
     const std::size_t escape =
         ++i < text.size() ? std::string_view("\\nrt%_").find(text[i]) : std::string_view::npos;
-    if (escape == std::string_view::npos) RefuseSpark(cursor, "an escape in this string");
+    if (escape == std::string_view::npos) RefuseSpark(cursor, "a backslash in this string");
     if (text[i] == '%' || text[i] == '_') value += '\\';
     value += "\\\n\r\t%_"[escape];
   }
@@ -155,6 +155,7 @@ SparkTranslator::Operand SparkTranslator::Product(Cursor& cursor) {
     const Token& sign = cursor.Take();
     const std::string right = Factor(cursor).text;
     const std::string_view kinds = sign.Is("*") ? "idf" : "i";
+    keeps_types_ = keeps_types_ && !sign.Is("div");
     product = {sign.Is("/")
                    ? fmt::format("spark_quotient({}, {})", product.text, right)
                    : fmt::format("({} {} {})", Guarded(product.text, kinds, sign.text),
@@ -253,6 +254,7 @@ std::string SparkTranslator::Call(Cursor& cursor) {
   if (is_of_one_row_ && at.Peek().IsAny({"rand", "randn", "random", "uuid", "monotonically_increasing_id"}))
     at.Fail(ErrorCode::kInvalid, name + " is not deterministic");
   reads_clock_ = reads_clock_ || name == "now" || (name == "unix_timestamp" && inside.AtEnd());
+  keeps_types_ = keeps_types_ && !at.Peek().IsAny({"ceil", "ceiling", "floor"});
   if (name == "exists" && inside.LooksAtQuery()) return "EXISTS (" + WholeQuery(inside) + ")";
   if (at.Peek().IsAny({"count",      "sum",        "avg",      "mean",    "min",
                        "max",        "bool_and",   "bool_or",  "stddev",  "stddev_samp",

@@ -15,14 +15,39 @@ std::string Replaced(std::string_view text, char mark, std::string_view replacem
 
 std::string SparkString(std::string_view escaped) { return "'" + Replaced(escaped, '\'', "\\'") + "'"; }
 
-std::string SparkToken(const Token& token, DoubleQuotes meaning) {
+std::string SparkToken(const Token& token, Quoting quoting) {
   const bool is_doubled = token.text.starts_with('"');
-  if (is_doubled && meaning == DoubleQuotes::kName) return "`" + Replaced(token.Value(), '`', "``") + "`";
-  if (is_doubled || token.text.starts_with('\'')) return SparkString(token.Value());
-  // Spark's own raw strings stay. The others have no escapes left in their values.
-  if (!token.IsString() || token.text.starts_with('r') || token.text.starts_with('R'))
-    return std::string(token.text);
+  if (quoting == Quoting::kRule) {
+    if (is_doubled) return "`" + Replaced(token.Value(), '`', "``") + "`";
+    if (token.text.starts_with('\'')) return SparkString(token.Value());
+  }
+  if (!is_doubled && !token.IsString()) return std::string(token.text);
   return SparkString(Replaced(token.Value(), '\\', "\\\\"));
+}
+
+// A string of WithoutEscapedQuotes, with its other escapes left in.
+std::string TypedString(const Token& token, Quoting quoting) {
+  const std::string escaped = token.Value();
+  std::string body;
+  for (std::size_t i = 0; i < escaped.size(); ++i) {
+    const std::string_view rest = std::string_view(escaped).substr(i);
+    if (rest.starts_with("\\u0027") || rest.starts_with("\\u0022")) {
+      body += rest.starts_with("\\u0027") ? '\'' : '"';
+      i += std::string_view("u0027").size();
+    } else {
+      body += rest.substr(0, rest.starts_with('\\') ? 2 : 1);
+      if (rest.starts_with('\\')) ++i;
+    }
+  }
+  const bool has_escapes = quoting == Quoting::kDefault && body.find('\\') != std::string::npos;
+  return (has_escapes ? "E" : "") + QuoteString(body);
+}
+
+// As in 1 DAY, CAST(x AS date) and extract(year FROM x).
+bool IsSyntax(const Token& word) {
+  const Token& before = word.Previous();
+  return before.IsAny({"as", "::"}) || before.kind == TokenKind::kNumber || before.IsString() ||
+         (before.Is("(") && before.Previous().Is("extract"));
 }
 
 std::vector<Token> TokensOf(const std::string& text) {
@@ -34,28 +59,25 @@ std::vector<Token> TokensOf(const std::string& text) {
 
 }  // namespace
 
-std::string SparkSource(Cursor typed, DoubleQuotes meaning) {
+std::string SparkSource(Cursor typed, Quoting quoting) {
   if (typed.AtEnd()) typed.FailExpecting("an expression");
   std::string source;
   while (!typed.AtEnd()) {
     const Token& token = typed.Take();
-    source += (token.spaced && !source.empty() ? " " : "") + SparkToken(token, meaning);
+    source += (token.spaced && !source.empty() ? " " : "") + SparkToken(token, quoting);
   }
   return source;
 }
 
-std::string TypedSource(std::string_view stored) {
+std::string TypedSource(std::string_view stored, Quoting quoting) {
   const std::string text = WithoutEscapedQuotes(stored);
   std::string typed;
   Lexer lexer(text);
   for (Token token = lexer.Next(); token.kind != TokenKind::kEnd; token = lexer.Next()) {
     if (token.spaced && !typed.empty()) typed += ' ';
-    const bool is_doubled = token.kind == TokenKind::kQuotedName && token.text.starts_with('"');
-    typed += is_doubled ? QuoteString(token.Value()) : std::string(token.text);
-  }
-  for (std::size_t at = typed.find("\\u0027"); at != std::string::npos; at = typed.find("\\u0027", at + 1)) {
-    const std::size_t backslashes = at - typed.find_last_not_of('\\', at);
-    if (backslashes % 2 == 1) typed.replace(at, std::string_view("\\u0027").size(), "''");
+    const bool is_string = token.kind != TokenKind::kUnterminated &&
+                           (token.text.starts_with('"') || token.text.starts_with('\''));
+    typed += is_string ? TypedString(token, quoting) : std::string(token.text);
   }
   return typed;
 }
@@ -77,7 +99,7 @@ std::vector<std::vector<std::string>> NamesIn(std::string_view stored) {
   std::vector<std::vector<std::string>> names;
   for (Cursor cursor(text, tokens); !cursor.AtEnd();) {
     const Token& first = cursor.Take();
-    if (!first.IsName() || first.text.starts_with('"') || first.Previous().IsAny({"as", "::"})) continue;
+    if (!first.IsName() || first.text.starts_with('"') || IsSyntax(first)) continue;
     std::vector<std::string> parts = {first.Value()};
     while (cursor.Peek(1).IsName() && cursor.Accept(".")) parts.push_back(cursor.Take().Value());
     if (!cursor.Peek().Is("(") && !cursor.Peek().IsString()) names.push_back(std::move(parts));
@@ -92,7 +114,9 @@ RowExpression TranslateSparkExpression(std::string_view stored) {
   const std::string ours = translator.WholeRowExpression(Cursor(text, tokens));
   const std::vector<Token> our_tokens = TokensOf(ours);
   // Its places are not places in the user's script.
-  return {"(" + RespellExpression(Cursor(ours, our_tokens)).Text() + ")", translator.ReadsClock()};
+  return {.text = "(" + RespellExpression(Cursor(ours, our_tokens)).Text() + ")",
+          .reads_clock = translator.ReadsClock(),
+          .keeps_types = translator.KeepsTypes()};
 }
 
 }  // namespace lochan::sql

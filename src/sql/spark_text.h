@@ -10,12 +10,15 @@
 
 namespace lochan::sql {
 
-enum class DoubleQuotes : std::uint8_t { kName, kString };
+enum class Quoting : std::uint8_t {
+  kRule,     // Double quotes make a name, and a backslash escapes as in Spark.
+  kDefault,  // Both quotes make a string, which holds what it would in any other format.
+};
 
 // What the user typed, with its quotes as every release of Spark reads them, and with no comments.
-std::string SparkSource(Cursor typed, DoubleQuotes meaning);
+std::string SparkSource(Cursor typed, Quoting quoting);
 // The reverse: text to type, of which SparkSource makes an expression that means the same.
-std::string TypedSource(std::string_view stored);
+std::string TypedSource(std::string_view stored, Quoting quoting);
 // With each quote that follows a backslash as a \u escape, since our lexer would end the string there.
 std::string WithoutEscapedQuotes(std::string_view stored);
 
@@ -28,6 +31,8 @@ inline constexpr const char* kRowAlias = "__lochan_row";
 struct RowExpression {
   SqlText text;  // For the engine.
   bool reads_clock = false;
+  // False if the engine may give a number another type than Spark does.
+  bool keeps_types = true;
 };
 
 // An expression over the columns of one row, with Spark's meaning. Throws kUnsupported, naming the first thing

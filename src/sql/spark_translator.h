@@ -20,6 +20,8 @@ class SparkTranslator {
   std::string WholeRowExpression(Cursor cursor);
   // Whether anything so far depends on the current date or time.
   bool ReadsClock() const { return reads_clock_; }
+  // Whether nothing so far is known to give a number another type than it has in Spark.
+  bool KeepsTypes() const { return keeps_types_; }
 
  private:
   using Phrase = std::string (SparkTranslator::*)(Cursor&);
@@ -62,6 +64,7 @@ class SparkTranslator {
   int depth_ = 0;
   bool is_of_one_row_ = false;
   bool reads_clock_ = false;
+  bool keeps_types_ = true;
 };
 
 // Throws kUnsupported, naming `what`, or else the next token.

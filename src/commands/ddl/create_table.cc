@@ -58,8 +58,8 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   definition.sort_order = DeclaredSortOrder(context, create.sort_order, definition.schema);
   definition.identifier_fields = DeclaredFields(context, create.identifier_fields, definition.schema);
   if (!create.clustering.empty()) SetClustering(context, create.clustering, format, definition);
-  DeclareRules(context, create, format, definition);
   ApplyProperties(definition, create.properties);
+  DeclareRules(context, create, format, definition);
   return definition;
 }
 
@@ -117,11 +117,15 @@ void Register(Context& context, const sql::CreateTable& create, Table& table) {
     const auto own = found.properties.find(property.first);
     return own != found.properties.end() && own->second == property.second;
   };
-  if ((!create.columns.empty() && Outline(Define(context, create, table.GetFormat())) != Outline(found)) ||
+  const auto is_found = [&](const TableDefinition& declared) {
+    return Outline(declared) == Outline(found) && HasRules(found, declared);
+  };
+  if ((!create.columns.empty() && !is_found(Define(context, create, table.GetFormat()))) ||
+      (create.columns.empty() && (!create.checks.empty() || !create.clustering.empty())) ||
       (!create.partitioning.empty() && Partitioning(context, create, found.schema) != found.partitioning) ||
       !std::ranges::all_of(create.properties, has)) {
     throw Error(ErrorCode::kAlreadyExists,
-                {.what = fmt::format("a table with other columns, partitioning or properties exists at {}",
+                {.what = fmt::format("a table with other columns, rules, layout or properties exists at {}",
                                      table.Location()),
                  .next = "give only USING and LOCATION to register it, or choose another location"});
   }

@@ -18,6 +18,8 @@ namespace {
 
 using enum TypeKind;
 
+constexpr std::size_t kMaxClusteringColumns = 4;  // Spark's limit.
+
 void RequireRules(const Format& format, std::string_view feature, std::string_view way_round) {
   if (format.StoresRules()) return;
   throw Error(ErrorCode::kUnsupported,
@@ -44,13 +46,29 @@ std::string CastTo(const Type& type, const std::string& value) {
   return fmt::format("CAST({} AS {})", value, TypeName(type));
 }
 
+bool IsCastTo(const Type& type, const std::string& value) {
+  std::string packed = ToUpper(value);
+  std::erase(packed, ' ');
+  return packed.starts_with("CAST(") && packed.ends_with("AS" + TypeName(type) + ")");
+}
+
+bool LosesFraction(const Type& from, const Type& to) { return IsInteger(to) && !IsInteger(from); }
+
+// In Spark these give a whole number.
+bool RoundsOff(const std::string& value) {
+  const std::string start = ToLower(value);
+  return start.starts_with("floor(") || start.starts_with("ceil(") || start.starts_with("ceiling(");
+}
+
 // Spark wants the expression to have exactly the column's type. Its decimals and small integers grow otherwise
 // than the engine's, so those get a cast in any case.
-std::string WithColumnType(const Rule& rule, const Type& result, const Type& column) {
-  const bool is_same = TypeName(result) == TypeName(column);
-  const bool may_grow = column.kind == kDecimal || column.kind == kByte || column.kind == kShort;
-  if (is_same && (!may_grow || ToLower(rule.sql).starts_with("cast("))) return rule.sql;
-  if (IsNumber(result) && IsNumber(column) && (IsInteger(result) || !IsInteger(column)))
+std::string WithColumnType(const Rule& rule, const BoundRule& bound, const Type& column) {
+  const Type& result = bound.type;
+  const bool is_sure = !IsNumber(column) || IsCastTo(column, rule.sql) ||
+                       (bound.expression.keeps_types && column.kind != kDecimal && column.kind != kByte &&
+                        column.kind != kShort);
+  if (is_sure && TypeName(result) == TypeName(column)) return rule.sql;
+  if (IsNumber(result) && IsNumber(column) && (!LosesFraction(result, column) || RoundsOff(rule.sql)))
     return CastTo(column, rule.sql);
   throw Invalid(fmt::format("{} gives {}, but the column is {}", rule.ToString(), TypeName(result),
                             TypeName(column)),
@@ -60,14 +78,14 @@ std::string WithColumnType(const Rule& rule, const Type& result, const Type& col
 void SettleGeneration(Context& context, const Schema& schema, Field& column) {
   const Rule rule = GenerationRule(column);
   for (const Field* used : FieldsUsed(rule, schema)) {
-    if (schema.PathTo(used->id).front()->rules.generated_sql.empty()) continue;
+    if (!IsComputed(*schema.PathTo(used->id).front())) continue;
     throw Invalid(fmt::format("{} uses the generated column {}", rule.ToString(), DisplayName(used->name)),
                   "compute it from columns that are not generated");
   }
   if (column.type.kind == kVariant) throw Invalid(rule.label + " cannot be a VARIANT");
   const BoundRule bound = Bind(context, rule, schema);
   RequireDeterministic(rule, bound.expression);
-  column.rules.generated_sql = WithColumnType(rule, bound.type, column.type);
+  column.rules.generated_sql = WithColumnType(rule, bound, column.type);
   Bind(context, GenerationRule(column), schema);
 }
 
@@ -85,10 +103,8 @@ void DeclareColumn(Context& context, const sql::ColumnDefinition& declared, cons
     RequireRules(format, "generated columns", "compute the value in each INSERT");
     SettleGeneration(context, definition.schema, column);
   }
-  if (const auto& identity = declared.identity) {
+  if (declared.identity) {
     RequireRules(format, "identity columns", "number the rows in each INSERT with row_number()");
-    column.rules.identity = {
-        .start = identity->start, .step = identity->step, .takes_given_values = identity->by_default};
     CheckIdentity(definition, column);
   }
   if (declared.options.default_value && format.StoresRules())
@@ -116,6 +132,35 @@ std::pair<Rule, sql::SqlText> DeclareCheck(Context& context, const sql::AddCheck
   return {std::move(rule), std::move(condition.text)};
 }
 
+// A format may take constraints from among the properties.
+void CheckCompleted(Context& context, const Format& format, TableDefinition definition) {
+  const std::map<std::string, std::string> declared = definition.checks;
+  format.Complete(nullptr, definition);
+  for (const auto& [name, condition] : definition.checks) {
+    if (declared.contains(name) && declared.at(name) == condition) continue;
+    const Rule rule = CheckRule(name, condition);
+    RequireDeterministic(rule, BindCondition(context, rule, definition.schema));
+  }
+}
+
+void CheckClustering(const TableDefinition& definition) {
+  if (definition.clustering.empty()) return;
+  if (!definition.partitioning.empty())
+    throw Invalid("a partitioned table cannot have CLUSTER BY", "choose PARTITIONED BY or CLUSTER BY");
+  if (definition.clustering.size() > kMaxClusteringColumns)
+    throw Invalid(fmt::format("CLUSTER BY takes at most {} columns", kMaxClusteringColumns));
+  for (const FieldId id : definition.clustering) {
+    const std::vector<const Field*> path = definition.schema.PathTo(id);
+    const Type& type = path.back()->type;
+    const bool has_bounds = IsNumber(type) || type.kind == kString || type.kind == kDate ||
+                            type.kind == kTimestamp || type.kind == kTimestampTz;
+    const auto is_struct = [](const Field* outer) { return outer->type.kind == kStruct; };
+    if (has_bounds && std::all_of(path.begin(), path.end() - 1, is_struct)) continue;
+    throw Invalid(fmt::format("cannot CLUSTER BY {}: it has no statistics", definition.schema.DottedName(id)),
+                  "choose numbers, strings, dates or timestamps outside arrays and maps");
+  }
+}
+
 void CheckKept(const Rule& rule, const Field& old, const Schema& before, const Schema& after) {
   const Field* now = after.FindField(old.id);
   const bool is_renamed = now != nullptr && after.DottedName(old.id) != before.DottedName(old.id);
@@ -130,14 +175,38 @@ void CheckKept(const Rule& rule, const Field& old, const Schema& before, const S
 void DeclareRules(Context& context, const sql::CreateTable& create, const Format& format,
                   TableDefinition& definition) {
   std::vector<Field>& columns = definition.schema.columns;
-  for (std::size_t i = 0; i < create.columns.size(); ++i)
+  for (std::size_t i = 0; i < create.columns.size(); ++i) {
     columns[i].rules.generated_sql = create.columns[i].generated;
+    if (const auto& identity = create.columns[i].identity) {
+      columns[i].rules.identity = {
+          .start = identity->start, .step = identity->step, .takes_given_values = identity->by_default};
+    }
+  }
   for (std::size_t i = 0; i < create.columns.size(); ++i) {
     AtName(context, create.columns[i].name,
            [&] { DeclareColumn(context, create.columns[i], format, definition, columns[i]); });
   }
   for (const sql::AddCheck& check : create.checks)
     AtName(context, check.name, [&] { DeclareCheck(context, check, format, definition); });
+  if (format.StoresRules()) CheckCompleted(context, format, definition);
+}
+
+bool HasRules(const TableDefinition& found, const TableDefinition& declared) {
+  const auto has_rules = [](const Field& own, const Field& wanted) {
+    const FieldRules& rules = wanted.rules;
+    return (rules.default_sql.empty() || rules.default_sql == own.rules.default_sql) &&
+           (rules.generated_sql.empty() || rules.generated_sql == own.rules.generated_sql) &&
+           (!rules.identity || rules.identity == own.rules.identity);
+  };
+  const auto names = [](const TableDefinition& definition) {
+    std::vector<std::string> dotted;
+    dotted.reserve(definition.clustering.size());
+    for (const FieldId id : definition.clustering) dotted.push_back(ToLower(definition.schema.DottedName(id)));
+    return dotted;
+  };
+  return std::ranges::equal(WithoutCounts(found.schema).columns, declared.schema.columns, has_rules) &&
+         std::ranges::includes(found.checks, declared.checks) &&
+         (declared.clustering.empty() || names(declared) == names(found));
 }
 
 void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& column) {
@@ -148,9 +217,10 @@ void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& co
   if (column.type.kind == kVariant) throw Invalid(rule.label + " must be NULL: the column is a VARIANT");
   const BoundRule bound = Bind(context, rule, {});
   context.engine.Fetch("SELECT " + engine::StoreAs(bound.expression.text, column));
-  // Spark does not take text for a date or a number, nor a fraction for a whole number.
-  if ((bound.type.kind == kString && column.type.kind != kString) ||
-      (IsInteger(column.type) && !IsInteger(bound.type))) {
+  // Spark does not take text for a date or a number, an instant for a date, nor a fraction for a whole number.
+  const bool fits = IsNumber(bound.type) ? !LosesFraction(bound.type, column.type)
+                                         : bound.type.kind == column.type.kind;
+  if (!fits && column.type.kind != kString && !column.type.IsNested()) {
     rule.sql = CastTo(column.type, rule.sql);
     Bind(context, rule, {});
   }
@@ -161,6 +231,7 @@ void SetClustering(Context& context, const std::vector<sql::Name>& columns, cons
                    TableDefinition& definition) {
   if (format.StoresRules()) {
     definition.clustering = DeclaredFields(context, columns, definition.schema);
+    CheckClustering(definition);
     return;
   }
   std::vector<sql::SortTerm> terms;

@@ -6,10 +6,12 @@
 
 namespace lochan::commands {
 
-// For a definition whose columns are those of `create`: their defaults, generation and identity, and the
-// CHECK constraints.
+// For a definition whose columns and properties are those of `create`: the columns' defaults, generation and
+// identity, and the CHECK constraints.
 void DeclareRules(Context& context, const sql::CreateTable& create, const Format& format,
                   TableDefinition& definition);
+// Whether a table that has `found`, with the same columns, has every rule of `declared`.
+bool HasRules(const TableDefinition& found, const TableDefinition& declared);
 // For a format that stores rules.
 void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& column);
 // Where a format has no clustering, the columns become the sort order.

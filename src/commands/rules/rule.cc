@@ -63,7 +63,7 @@ BoundRule Bind(Context& context, const Rule& rule, const Schema& schema) {
     return {std::move(expression), results.at(0).type};
   } catch (const Error& error) {
     throw Error(error.Code(), {.what = fmt::format("{}: {}", rule.ToString(), error.Text().what),
-                               .next = "a table's expressions are in Spark's SQL: see docs/constraints.md"});
+                               .next = "docs/constraints.md lists what a table's rules may use"});
   }
 }
 

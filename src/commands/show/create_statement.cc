@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "commands/rules/rule.h"
 #include "engine/defaults.h"
 #include "engine/relation.h"
-#include "commands/rules/rule.h"
 #include "table/partition_evolution.h"
 
 namespace lochan::commands {
@@ -22,6 +22,8 @@ std::string PropertiesClause(const Properties& properties) {
     lines.push_back(fmt::format("  {} = {}", sql::QuoteString(key), sql::QuoteString(value)));
   return lines.empty() ? "" : fmt::format("\nTBLPROPERTIES (\n{})", fmt::join(lines, ",\n"));
 }
+
+std::string TypedRule(const std::string& stored) { return sql::TypedSource(stored, sql::Quoting::kRule); }
 
 std::string DeclaredType(const Type& type);
 
@@ -65,14 +67,12 @@ std::string CreateStatement(const OpenTable& table) {
   for (const Field& column : definition.schema.columns) {
     columns.push_back(fmt::format("  {} {}", DisplayName(column.name), Declaration(column)));
   }
-  for (const auto& [name, condition] : definition.checks) {
-    columns.push_back(
-        fmt::format("  CONSTRAINT {} CHECK ({})", DisplayName(name), sql::TypedSource(condition)));
-  }
+  for (const auto& [name, condition] : definition.checks)
+    columns.push_back(fmt::format("  CONSTRAINT {} CHECK ({})", DisplayName(name), TypedRule(condition)));
   // No statement declares an invariant, and a CHECK means the same. They follow the checks.
   const std::vector<Rule> conditions = Conditions(definition);
   for (std::size_t i = definition.checks.size(); i < conditions.size(); ++i)
-    columns.push_back(fmt::format("  CHECK ({})", sql::TypedSource(conditions[i].sql)));
+    columns.push_back(fmt::format("  CHECK ({})", TypedRule(conditions[i].sql)));
   std::string text = fmt::format("CREATE TABLE {} (\n{})\nUSING {}", table.label, fmt::join(columns, ",\n"),
                                  ToUpper(table.table->GetFormat().Name()));
   if (!definition.partitioning.empty())
@@ -126,9 +126,9 @@ std::string ValueClause(const Field& field) {
                        identity->takes_given_values ? "BY DEFAULT" : "ALWAYS", identity->start,
                        identity->step);
   }
-  if (!rules.generated_sql.empty())
-    return fmt::format("GENERATED ALWAYS AS ({})", sql::TypedSource(rules.generated_sql));
-  if (!rules.default_sql.empty()) return "DEFAULT " + sql::TypedSource(rules.default_sql);
+  if (!rules.generated_sql.empty()) return "GENERATED ALWAYS AS (" + TypedRule(rules.generated_sql) + ")";
+  if (!rules.default_sql.empty())
+    return "DEFAULT " + sql::TypedSource(rules.default_sql, sql::Quoting::kDefault);
   // No statement gives a nested type a default value.
   if (!field.write_default || field.type.IsNested()) return "";
   return "DEFAULT " + engine::Literal(*field.write_default, field.type);
