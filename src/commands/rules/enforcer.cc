@@ -104,8 +104,9 @@ SqlText Enforcer::Enforce(const TableDefinition& definition, SqlText rows, const
   }
   SqlText problems;
   for (const Rule& rule : Conditions(definition)) {
-    problems += " WHEN " + BindCondition(context_, rule, schema).text + " IS NOT TRUE THEN " +
-                Violation(rule, schema);
+    // Binding comes first, since its error names a rule that cannot even be read.
+    const SqlText condition = BindCondition(context_, rule, schema).text;
+    problems += " WHEN " + condition + " IS NOT TRUE THEN " + Violation(rule, schema);
   }
   if (numbered.empty() && generated.empty() && problems.Empty()) return rows;
 
