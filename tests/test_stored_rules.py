@@ -69,7 +69,9 @@ def test_a_constraint_that_cannot_be_kept_stops_only_new_values(lake, condition)
     for statement in ("INSERT INTO t VALUES (1)", "UPDATE t SET id = 2"):
         assert "constraint odd" in lake.fails(statement)
     assert "CONSTRAINT odd" in lake.value("SHOW CREATE TABLE t")
-    lake.sql("DELETE FROM t WHERE id = 1; MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN DELETE")
+    lake.sql(
+        "DELETE FROM t WHERE id = 1; MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN DELETE"
+    )
     assert lake.sql("ALTER TABLE t DROP CONSTRAINT odd; INSERT INTO t VALUES (1); FROM t") == [[1]]
 
 

@@ -201,7 +201,8 @@ bool HasRules(const TableDefinition& found, const TableDefinition& declared) {
   const auto names = [](const TableDefinition& definition) {
     std::vector<std::string> dotted;
     dotted.reserve(definition.clustering.size());
-    for (const FieldId id : definition.clustering) dotted.push_back(ToLower(definition.schema.DottedName(id)));
+    for (const FieldId id : definition.clustering)
+      dotted.push_back(ToLower(definition.schema.DottedName(id)));
     return dotted;
   };
   return std::ranges::equal(WithoutCounts(found.schema).columns, declared.schema.columns, has_rules) &&
@@ -217,7 +218,7 @@ void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& co
   if (column.type.kind == kVariant) throw Invalid(rule.label + " must be NULL: the column is a VARIANT");
   const BoundRule bound = Bind(context, rule, {});
   context.engine.Fetch("SELECT " + engine::StoreAs(bound.expression.text, column));
-  // Spark does not take text for a date or a number, an instant for a date, nor a fraction for a whole number.
+  // Spark takes no text for a date or a number, no instant for a date, and no fraction for a whole number.
   const bool fits = IsNumber(bound.type) ? !LosesFraction(bound.type, column.type)
                                          : bound.type.kind == column.type.kind;
   if (!fits && column.type.kind != kString && !column.type.IsNested()) {

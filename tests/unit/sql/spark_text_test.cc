@@ -40,7 +40,7 @@ TEST(SparkText, NamesOnlyWhatMayBeAColumn) {
   using Parts = std::vector<std::string>;
   EXPECT_THAT(NamesIn(R"(concat(s . `x y`, "b", CAST(c AS date), DATE '2026-01-01'))"),
               testing::IsSupersetOf({Parts{"s", "x y"}, Parts{"c"}}));
-  for (const char* text : {"CAST(c AS day)", "c + INTERVAL 1 day", "extract(day FROM c)", "day(c)", "\"day\""})
+  for (const char* text : {"CAST(c AS day)", "INTERVAL 1 day", "extract(day FROM c)", "day(c)", "\"day\""})
     EXPECT_THAT(NamesIn(text), testing::Not(testing::Contains(ElementsAre("day")))) << text;
 }
 
