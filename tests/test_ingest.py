@@ -535,7 +535,7 @@ def test_copy_into_options(lake):
     lake.sql("COPY INTO raw FROM 'g.csv' FORMAT_OPTIONS ('inferSchema' = 'false')")
     assert lake.value("SELECT min(id) FROM raw") == "1"
     assert "rescueddatacolumn" in lake.fails("COPY INTO t FROM 'f.dat' FORMAT_OPTIONS ('rescuedDataColumn' = 'x')")
-    assert "AVRO" in lake.fails("COPY INTO t FROM 'f.dat' FILEFORMAT = AVRO")
+    assert "XML" in lake.fails("COPY INTO t FROM 'f.dat' FILEFORMAT = XML")
     assert "read-only" in lake.fails("COPY INTO u FROM 'g.csv'", "--read-only")
 
 

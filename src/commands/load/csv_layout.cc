@@ -22,6 +22,7 @@ struct Record {
   std::int64_t line = 0;
   std::vector<std::string> fields = {};
   std::size_t extent = 0;
+  std::size_t filled = 0;
   bool padded = false;
   std::string text = {};  // Without quotes and trailing delimiters.
 
@@ -51,7 +52,7 @@ Head ReadHead(Records& records, char delimiter, std::int64_t skipped_lines) {
   try {
     while (head.records.size() < kHeadRecords && records.Next()) {
       Record& record = head.records.emplace_back(records.Line(), std::vector<std::string>(), records.Extent(),
-                                                 IsPadded(records));
+                                                 records.Filled(), IsPadded(records));
       for (std::size_t i = 0; i < records.Size(); ++i) record.fields.emplace_back(Trim(records.Text(i)));
       for (std::size_t i = 0; i < record.extent; ++i)
         record.text.append(i > 0 ? 1 : 0, delimiter) += records.Text(i);
@@ -133,6 +134,14 @@ bool IsPlainlyHeader(std::span<const Record> records, const std::vector<Field>& 
   return false;
 }
 
+// Whether the first of a sheet's `records` is a few cells above its header: a title, and a date far to its
+// right.
+bool IsScattered(std::span<const Record> records, const std::vector<Field>& existing) {
+  const auto fuller = std::ranges::find_if(
+      records, [&](const Record& record) { return record.filled > 2 * records.front().filled; });
+  return fuller != records.end() && IsPlainlyHeader({fuller, records.end()}, existing);
+}
+
 // Returns the records from the header on. Short lines may as well be the true header and its rows, above
 // values that hold the delimiter, so it takes more than their length to pass over them.
 std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
@@ -140,7 +149,8 @@ std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
   std::span<const Record> records = head.records;
   std::vector<std::string> titles;
   bool comments = true;
-  for (; IsShort(records, head.width); records = records.subspan(1)) {
+  for (; IsShort(records, head.width) || (file.IsSheet() && IsScattered(records, existing));
+       records = records.subspan(1)) {
     titles.push_back(file.Line(records.front().line) + " " + Quoted(records.front().text));
     comments &= records.front().text.starts_with('#');
   }

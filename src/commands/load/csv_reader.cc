@@ -260,6 +260,8 @@ class CsvReader final : public Reader {
 
   void AddToProfile(std::string_view text, const Records& records, std::size_t i, CsvFile& file) const {
     if (records.Real(i) && !text.empty()) return file.profiles[i].AddReal(text);
+    if (records.IsDeclaredText(i) && !Trim(text).empty())
+      return file.profiles[i].AddString(Trim(text), options_.spelling, file.source, records.Line(i));
     file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
   }
 

@@ -19,7 +19,7 @@ class Profile {
   void Add(std::string_view text, const Spelling& spelling, const SourceFile& file, std::int64_t line);
   // What Records::Real says is a number. It shows nothing of how text spells them.
   void AddReal(std::string_view text);
-  // A JSON string, which may be a date but is no number.
+  // A JSON string, or a cell that is declared as text. It may be a date but is no number.
   void AddString(std::string_view text, const Spelling& spelling, const SourceFile& file, std::int64_t line);
   // A JSON number, true or false. Returns whether it is one.
   bool AddLiteral(std::string_view token);

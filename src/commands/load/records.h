@@ -29,6 +29,8 @@ class Records {
   bool IsQuoted(std::size_t index) const { return cells_[index].quoted; }
   // A number in a sheet, but for a small integer. Its point is a decimal point however text spells numbers.
   std::optional<double> Real(std::size_t index) const { return cells_[index].real; }
+  // Its author gave it a sheet's Text format, so it is no number, whatever it looks like.
+  bool IsDeclaredText(std::size_t index) const { return cells_[index].declared_text; }
   // A record may span lines.
   std::int64_t Line(std::size_t index = 0) const { return cells_[index].line; }
   // The number of fields up to the last that is not blank.
@@ -36,6 +38,12 @@ class Records {
     std::size_t extent = Size();
     while (extent > 0 && Trim(Text(extent - 1)).empty()) --extent;
     return extent;
+  }
+  // The number of fields that are not blank.
+  std::size_t Filled() const {
+    std::size_t filled = 0;
+    for (std::size_t i = 0; i < Size(); ++i) filled += Trim(Text(i)).empty() ? 0 : 1;
+    return filled;
   }
   std::size_t Bytes() const { return text_.size() + cells_.size(); }
 
@@ -52,6 +60,7 @@ class Records {
     std::size_t start = 0;
     std::int64_t line = 0;
     bool quoted = false;
+    bool declared_text = false;
     std::optional<double> real = {};
   };
 

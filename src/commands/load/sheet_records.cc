@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "commands/load/profile.h"
 #include "commands/load/shared_strings.h"
@@ -20,6 +21,10 @@ using xlsx::XmlTag;
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr double kFirstLongNumber = 1e15;
+// Cells may share one long text, or lie far apart, and so stand for much more than their XML.
+constexpr std::uint64_t kAlwaysAllowedCellBytes = std::uint64_t{256} << 20;
+
+constexpr std::string_view kZeroFormulas = "formulas were loaded as 0, but may never have been calculated";
 
 // A cell as the file has it.
 struct StoredCell {
@@ -45,6 +50,13 @@ bool IsInteger(std::string_view text) {
   return text.find_first_not_of(kDigits, text.starts_with('-') ? 1 : 0) == std::string_view::npos;
 }
 
+Error NeverCalculated(std::string where) {
+  return {ErrorCode::kBadValue,
+          {.what = "the formula has never been calculated",
+           .where = std::move(where),
+           .next = "open the workbook in Excel, and save it"}};
+}
+
 class SheetRecords final : public Records {
  public:
   SheetRecords(const SourceFile& file, std::size_t width, const Cancellation& cancellation)
@@ -64,6 +76,8 @@ class SheetRecords final : public Records {
       if (in_rows_ && tag->Opens("row") && ReadRow(tag->Attribute("r"))) return true;
     }
     strings_.Finish();
+    if (notes_.contains(kZeroFormulas) && !has_results_)
+      throw NeverCalculated(file_.SheetName() + ", cell " + notes_.at(kZeroFormulas).first);
     return false;
   }
 
@@ -73,6 +87,10 @@ class SheetRecords final : public Records {
     for (const auto& [what, note] : notes_) {
       warnings.push_back(fmt::format("{}: {}: {}{}", file_.SheetName(), what, note.first,
                                      note.count > 1 ? fmt::format(" and {} more", note.count - 1) : ""));
+    }
+    if (footnote_row_) {
+      warnings.push_back(file_.At(*footnote_row_) +
+                         ": what stands apart below the table looks like a note, and was loaded");
     }
     return warnings;
   }
@@ -120,7 +138,20 @@ class SheetRecords final : public Records {
       }
     }
     Widen(width_);
+    NoteRow();
     return Extent() > 0;
+  }
+
+  void NoteRow() {
+    cell_bytes_ += Bytes();
+    if (cell_bytes_ > std::max(kAlwaysAllowedCellBytes, xlsx::kMaxExpansion * book_.PackedBytes()))
+      throw xlsx::ExpandsTooFar(file_.At(row_));
+    const std::size_t filled = Filled();
+    if (filled == 0) return;
+    const bool is_note = filled == 1 && most_filled_ > 1 && (footnote_row_ || row_ > last_filled_row_ + 1);
+    footnote_row_ = is_note ? std::optional(footnote_row_.value_or(row_)) : std::nullopt;
+    most_filled_ = std::max(most_filled_, filled);
+    last_filled_row_ = row_;
   }
 
   const XmlTag* NextInRow() {
@@ -148,29 +179,31 @@ class SheetRecords final : public Records {
     if (!cell.value) {
       // The result "" is how a formula leaves its cell blank.
       if (!cell.has_formula || cell.type == "str") return;
-      throw Error(ErrorCode::kBadValue, {.what = "the formula has never been calculated",
-                                         .where = Place(),
-                                         .next = "open the workbook in Excel, and save it"});
+      throw NeverCalculated(Place());
     }
     const std::string& value = *cell.value;
-    if (cell.has_formula && value == "0" && book_.AwaitsCalculation())
-      Note("formulas were loaded as 0, but may never have been calculated");
+    has_results_ |= cell.has_formula && value != "0";
+    if (cell.has_formula && value == "0" && book_.AwaitsCalculation()) Note(kZeroFormulas);
     if (cell.type.empty() || cell.type == "n") return AddNumber(value, cell.format);
-    if (cell.type == "str" || cell.type == "inlineStr") return AddText(value);
-    if (cell.type == "s") return AddShared(value);
+    if (cell.type == "str" || cell.type == "inlineStr") return AddText(value, cell.format);
+    if (cell.type == "s") return AddText(SharedText(value), cell.format);
     if (cell.type == "e") return Note("errors were loaded as NULL", value + " in " + Address());
     if (cell.type == "d") return AddIsoMoment(value, cell.format);
     if (cell.type != "b") throw xlsx::Damaged(Place(), "no cell has the type " + Quoted(cell.type));
     Add(value == "0" || value == "false" ? "false" : "true");
   }
 
-  void AddText(std::string_view text) { Add(text).quoted = true; }
+  void AddText(std::string_view text, const NumberFormat& format) {
+    Cell& cell = Add(text);
+    cell.quoted = true;
+    cell.declared_text = format.is_text;
+  }
 
-  void AddShared(std::string_view number) {
+  const std::string& SharedText(std::string_view number) {
     const std::optional<std::size_t> index = xlsx::ParseIndex(number);
     const std::string* text = index ? strings_.Find(*index) : nullptr;
     if (text == nullptr) throw xlsx::Damaged(Place(), "the cell's text is missing");
-    AddText(*text);
+    return *text;
   }
 
   void AddIsoMoment(std::string_view text, const NumberFormat& format) {
@@ -194,7 +227,7 @@ class SheetRecords final : public Records {
     if (is_long) Note("numbers have more than the 15 digits that Excel keeps, and may have lost their last");
     const std::string text = xlsx::NumberText(value, format);
     Cell& cell = Add(text);
-    if (is_long || !IsInteger(text)) cell.real = value;
+    if (is_long || !IsInteger(text) || value != std::floor(value)) cell.real = value;
   }
 
   void AddMoment(double serial, NumberFormat::Kind kind) {
@@ -228,6 +261,11 @@ class SheetRecords final : public Records {
   bool in_rows_ = false;
   std::int64_t row_ = 0;
   std::size_t column_ = 0;
+  std::uint64_t cell_bytes_ = 0;
+  bool has_results_ = false;  // Some formula has one that is not the zero of Workbook::AwaitsCalculation.
+  std::int64_t last_filled_row_ = 0;
+  std::size_t most_filled_ = 0;
+  std::optional<std::int64_t> footnote_row_;  // The first of the last rows, if they are lone cells set apart.
   std::map<std::string_view, Occurrences> notes_;
 };
 

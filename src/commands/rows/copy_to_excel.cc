@@ -152,16 +152,16 @@ class SheetSink final : public ResultSink {
 
   void AddValue(SheetColumn& column, std::string_view text) {
     switch (column.kind) {
-      case CellKind::kText: return AddText(column, text);
+      case CellKind::kText: return AddText(column, text, xlsx::kTextStyle);
       case CellKind::kBoolean: return AddStored(column, text == "true" ? "1" : "0", R"( t="b")");
       case CellKind::kExact:
         if (xlsx::SignificantDigits(text) <= xlsx::kMaxDigits) return AddStored(column, text);
         column.warnings.insert("numbers with more than the 15 digits that Excel keeps, written as text");
-        return AddText(column, text);
+        return AddText(column, text, xlsx::kPlainStyle);
       case CellKind::kReal:
         if (!text.ends_with("nan") && !text.ends_with("inf")) return AddStored(column, text);
         column.warnings.insert("NaN or infinity, written as text");
-        return AddText(column, text);
+        return AddText(column, text, xlsx::kPlainStyle);
       default: return AddMoment(column, text);
     }
   }
@@ -180,7 +180,7 @@ class SheetSink final : public ResultSink {
     }
     if (!serial) {
       column.warnings.insert("dates or times that Excel cannot hold, written as text");
-      return AddText(column, text);
+      return AddText(column, text, xlsx::kPlainStyle);
     }
     if (moment->microsecond % 1000 != 0)
       column.warnings.insert("times finer than the millisecond, to which Excel rounds them");
@@ -193,7 +193,7 @@ class SheetSink final : public ResultSink {
   }
 
   // Excel never takes such a cell for a formula or a number, whatever it holds.
-  void AddText(const SheetColumn& column, std::string_view text, std::size_t style = xlsx::kTextStyle) {
+  void AddText(const SheetColumn& column, std::string_view text, std::size_t style) {
     if (text.size() > xlsx::kMaxCellCharacters && xlsx::CountCharacters(text) > xlsx::kMaxCellCharacters) {
       throw TooLarge(fmt::format("a cell can have at most {} characters", xlsx::kMaxCellCharacters),
                      fmt::format("column {}, row {} of the sheet", DisplayName(column.name), row_));

@@ -53,7 +53,6 @@ std::string Style(std::size_t format, int font) {
 }
 
 std::string Styles(const std::vector<std::string>& formats) {
-  constexpr std::size_t kTextFormat = 49;  // With which text stays text also once it is edited.
   std::string codes;
   std::string styles = Style(0, 0) + Style(kTextFormat, 0) + Style(kTextFormat, 1);
   for (std::size_t i = 0; i < formats.size(); ++i) {

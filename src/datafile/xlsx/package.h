@@ -1,6 +1,7 @@
 // The ZIP file of XML parts that a workbook is. The module `xlsx` implements it. One thread at a time.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@
 #include "base/error.h"
 
 namespace lochan::xlsx {
+
+// Sheets shrink to a tenth or so; a ZIP bomb to a thousandth.
+inline constexpr std::uint64_t kMaxExpansion = 200;
 
 // A start tag or an end tag. Names have no prefixes.
 struct XmlTag {
@@ -37,9 +41,13 @@ class Package {
  public:
   virtual ~Package() = default;
 
+  // Whether the caller keeps what a part says in memory, which allows it less size.
+  enum class Use : std::uint8_t { kStreamed, kHeld };
+
+  virtual std::uint64_t PackedBytes() const = 0;
   virtual bool Has(const std::string& part) = 0;
-  // Several parts may be open at once.
-  virtual std::unique_ptr<XmlPart> Open(const std::string& part) = 0;
+  // Several parts may be open at once. All that is read of them counts towards kMaxExpansion.
+  virtual std::unique_ptr<XmlPart> Open(const std::string& part, Use use) = 0;
 };
 
 // `name` is for errors. Borrows `cancellation`.
@@ -61,6 +69,16 @@ inline Error Damaged(const std::string& where, const std::string& cause) {
           {.what = "damaged Excel workbook: " + cause,
            .where = where,
            .next = "get the file again, or open it in Excel and save it as .xlsx"}};
+}
+
+inline Error PastLimit(const std::string& where, const std::string& limit) {
+  return {ErrorCode::kLimit,
+          {.what = limit, .where = where, .next = "if the file is sound, save its sheet as CSV"}};
+}
+
+inline Error ExpandsTooFar(const std::string& where) {
+  return PastLimit(where, "a workbook may expand to at most " + std::to_string(kMaxExpansion) +
+                              " times its size");
 }
 
 }  // namespace lochan::xlsx

@@ -147,6 +147,7 @@ std::size_t SignificantDigits(std::string_view number) {
 
 NumberFormat ParseFormat(std::string_view code) {
   const std::string signs = FormatSigns(code);
+  if (signs == "@") return {.is_text = true};
   const auto has = [&](const char* any) { return signs.find_first_of(any) != kNone; };
   // Letters after the digits are a unit, as in 0.0 ms.
   if (signs.find_first_of("[ymdhs") < signs.find_first_of("0#?")) {
@@ -165,6 +166,7 @@ NumberFormat ParseFormat(std::string_view code) {
 NumberFormat BuiltInFormat(std::size_t id) {
   const auto is = [&](std::initializer_list<std::size_t> ids) { return std::ranges::count(ids, id) > 0; };
   const auto within = [&](std::size_t first, std::size_t last) { return id >= first && id <= last; };
+  if (id == kTextFormat) return {.is_text = true};
   if (is({22, 77})) return {Kind::kTimestamp};
   if (is({46, 79})) return {Kind::kDuration};
   if (within(18, 21) || is({32, 33, 45, 47, 75, 76, 78, 80})) return {Kind::kTime};

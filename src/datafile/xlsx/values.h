@@ -27,6 +27,8 @@ std::string Unescaped(std::string_view text);
 // Those from the first to the last that is not a zero, in 0.0120 or 1.2e-2.
 std::size_t SignificantDigits(std::string_view number);
 
+inline constexpr std::size_t kTextFormat = 49;
+
 // A cell's format is all that tells a date from a number.
 struct NumberFormat {
   enum class Kind : std::uint8_t { kNumber, kDate, kTimestamp, kTime, kDuration };
@@ -34,6 +36,7 @@ struct NumberFormat {
   Kind kind = Kind::kNumber;
   std::size_t places = 0;  // That it always shows: 2 for 0.00.
   std::size_t width = 0;   // To which it pads with zeros: 5 for 00000.
+  bool is_text = false;    // What is typed into the cell is kept as it is, digits too.
 };
 
 NumberFormat ParseFormat(std::string_view code);

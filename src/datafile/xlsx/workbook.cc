@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <system_error>
 #include <utility>
 
 #include "base/text.h"
@@ -17,6 +19,7 @@ namespace lochan::xlsx {
 namespace {
 
 namespace fs = std::filesystem;
+using Use = Package::Use;
 
 constexpr std::size_t kMaxStringBytes = std::size_t{4} << 20;
 
@@ -30,7 +33,7 @@ std::map<std::string, Link> ReadLinks(Package& package, const fs::path& from) {
   std::map<std::string, Link> links;
   const std::string name = from.parent_path() / "_rels" / (from.filename().string() + ".rels");
   if (!package.Has(name)) return links;
-  const std::unique_ptr<XmlPart> part = package.Open(name);
+  const std::unique_ptr<XmlPart> part = package.Open(name, Use::kHeld);
   while (const XmlTag* tag = part->Next()) {
     if (!tag->Opens("Relationship")) continue;
     links[std::string(tag->Attribute("Id"))] = {
@@ -50,15 +53,27 @@ std::string PartOfKind(const std::map<std::string, Link>& links, std::string_vie
 
 bool IsTrue(std::string_view flag) { return flag == "1" || flag == "true"; }
 
-// Both kinds of file are in the container of Office 97.
-void RefuseCompoundFile(const std::string& path, const std::string& name) {
-  std::array<char, 4> start = {};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  if (std::string_view(start.data(), start.size()) != "\xD0\xCF\x11\xE0") return;
+void RequireZipFile(const std::string& path, const std::string& name) {
+  std::array<char, 4> bytes = {};
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw Error(ErrorCode::kIo,
+                {.what = fmt::format("cannot read {}: {}", name, std::generic_category().message(errno))});
+  }
+  file.read(bytes.data(), bytes.size());
+  const std::string_view start(bytes.data(), bytes.size());
+  if (start.starts_with("PK")) return;
+  // Both kinds of file are in the container of Office 97.
+  if (start == "\xD0\xCF\x11\xE0") {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "cannot load a workbook that is in the old .xls format, or that has a password",
+                 .where = name,
+                 .next = "save it as .xlsx, with no password"});
+  }
   throw Error(ErrorCode::kUnsupported,
-              {.what = "cannot load a workbook that is in the old .xls format, or that has a password",
+              {.what = "this file is not an .xlsx workbook",
                .where = name,
-               .next = "save it as .xlsx, with no password"});
+               .next = "if it is compressed, unpack it; if it is text, give it a name that ends with .csv"});
 }
 
 std::string Listed(const std::vector<Sheet>& sheets) {
@@ -73,7 +88,7 @@ std::string Listed(const std::vector<Sheet>& sheets) {
 
 Workbook::Workbook(const std::string& path, std::string name, const Cancellation& cancellation)
     : name_(std::move(name)) {
-  RefuseCompoundFile(path, name_);
+  RequireZipFile(path, name_);
   package_ = OpenPackage(path, name_, cancellation);
   const std::string main = PartOfKind(ReadLinks(*package_, {}), "officeDocument");
   if (!main.empty() && !main.ends_with(".bin")) ReadSheets(main);
@@ -88,7 +103,7 @@ void Workbook::ReadSheets(const std::string& part) {
   const std::map<std::string, Link> links = ReadLinks(*package_, part);
   strings_part_ = PartOfKind(links, "sharedStrings");
   styles_part_ = PartOfKind(links, "styles");
-  const std::unique_ptr<XmlPart> xml = package_->Open(part);
+  const std::unique_ptr<XmlPart> xml = package_->Open(part, Use::kHeld);
   while (const XmlTag* tag = xml->Next()) {
     if (tag->Opens("workbookPr") && IsTrue(tag->Attribute("date1904"))) dates_ = DateSystem::k1904;
     if (tag->Opens("calcPr")) awaits_calculation_ = IsTrue(tag->Attribute("fullCalcOnLoad"));
@@ -133,8 +148,12 @@ bool Workbook::HasValues(const Sheet& sheet) const {
   return false;
 }
 
+std::unique_ptr<XmlPart> Workbook::Open(const Sheet& sheet) const {
+  return package_->Open(sheet.part, Use::kStreamed);
+}
+
 std::unique_ptr<XmlPart> Workbook::OpenSharedStrings() const {
-  return package_->Has(strings_part_) ? package_->Open(strings_part_) : nullptr;
+  return package_->Has(strings_part_) ? package_->Open(strings_part_, Use::kStreamed) : nullptr;
 }
 
 std::vector<NumberFormat> Workbook::ReadFormats() const {
@@ -144,7 +163,7 @@ std::vector<NumberFormat> Workbook::ReadFormats() const {
   // Conditional formats and named styles use the same elements, in other lists.
   bool in_custom = false;
   bool in_cells = false;
-  const std::unique_ptr<XmlPart> part = package_->Open(styles_part_);
+  const std::unique_ptr<XmlPart> part = package_->Open(styles_part_, Use::kHeld);
   while (const XmlTag* tag = part->Next()) {
     if (tag->name == "numFmts") in_custom = tag->is_start;
     if (tag->name == "cellXfs") in_cells = tag->is_start;

@@ -27,12 +27,13 @@ class Workbook {
   // The sheet of that name, in any letter case, or else the only one that is visible and has values. Errors
   // list the sheets.
   const Sheet& ChooseSheet(const std::optional<std::string>& name) const;
-  std::unique_ptr<XmlPart> Open(const Sheet& sheet) const { return package_->Open(sheet.part); }
+  std::unique_ptr<XmlPart> Open(const Sheet& sheet) const;
   // Null if there are none.
   std::unique_ptr<XmlPart> OpenSharedStrings() const;
   // By the number of a cell's style.
   std::vector<NumberFormat> ReadFormats() const;
 
+  std::uint64_t PackedBytes() const { return package_->PackedBytes(); }
   DateSystem Dates() const { return dates_; }
   // Programs that cannot calculate say so, and store a zero for each formula.
   bool AwaitsCalculation() const { return awaits_calculation_; }

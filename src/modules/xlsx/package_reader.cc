@@ -18,23 +18,23 @@ namespace {
 constexpr std::size_t kPieceBytes = std::size_t{64} << 10;
 constexpr std::uint64_t kMaxBytesBetweenTags = std::uint64_t{4} << 20;
 constexpr int kMaxDepth = 100;
-// Sheets shrink to a tenth or so; a ZIP bomb to a thousandth.
-constexpr std::uint64_t kMaxExpansion = 200;
 constexpr std::uint64_t kAlwaysAllowedBytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t kMaxHeldBytes = std::uint64_t{64} << 20;
 
 std::string_view WithoutPrefix(std::string_view name) { return name.substr(name.find(':') + 1); }
 
 struct Origin {
   std::string name;
-  std::uint64_t max_part_bytes = 0;
+  std::uint64_t packed_bytes = 0;
+  std::uint64_t expanded_bytes = 0;  // So far.
   const Cancellation& cancellation;
 };
 
 class ExpatPart final : public XmlPart {
  public:
   // Takes `file`.
-  ExpatPart(const Origin& origin, std::string name, zip_file_t* file)
-      : origin_(origin), name_(std::move(name)), file_(file, zip_fclose) {
+  ExpatPart(Origin& origin, std::string name, Package::Use use, zip_file_t* file)
+      : origin_(origin), name_(std::move(name)), use_(use), file_(file, zip_fclose) {
     if (!parser_) throw std::bad_alloc();
     XML_SetUserData(parser_.get(), this);
     XML_SetElementHandler(parser_.get(), OnStart, OnEnd);
@@ -92,20 +92,22 @@ class ExpatPart final : public XmlPart {
     return tag;
   }
 
+  void Count(std::uint64_t bytes) {
+    bytes_ += bytes;
+    origin_.expanded_bytes += bytes;
+    if (origin_.expanded_bytes > std::max(kAlwaysAllowedBytes, kMaxExpansion * origin_.packed_bytes))
+      throw ExpandsTooFar(origin_.name);
+    if (use_ == Package::Use::kHeld && bytes_ > kMaxHeldBytes)
+      throw PastLimit(origin_.name, "a workbook's " + name_ + " may have at most 64 MB");
+    if (bytes_ - bytes_at_last_tag_ > kMaxBytesBetweenTags)
+      throw PastLimit(origin_.name, "a value in a workbook may have at most 4 MB");
+  }
+
   void ParsePiece() {
     origin_.cancellation.ThrowIfRequested();
     const zip_int64_t size = zip_fread(file_.get(), piece_.data(), piece_.size());
     if (size < 0) throw Damaged(origin_.name, name_ + ": " + zip_file_strerror(file_.get()));
-    bytes_ += static_cast<std::uint64_t>(size);
-    if (bytes_ > origin_.max_part_bytes) {
-      throw Error(ErrorCode::kLimit,
-                  {.what = "a workbook may expand to at most " + std::to_string(kMaxExpansion) +
-                           " times its size, and " + name_ + " is larger",
-                   .where = origin_.name,
-                   .next = "if the file is sound, save its sheet as CSV"});
-    }
-    if (bytes_ - bytes_at_last_tag_ > kMaxBytesBetweenTags)
-      throw Damaged(origin_.name, name_ + ": a value is longer than the limit of 4 MB");
+    Count(static_cast<std::uint64_t>(size));
     next_ = count_ = 0;
     ended_ = size == 0;
     if (XML_Parse(parser_.get(), piece_.data(), static_cast<int>(size), ended_) == XML_STATUS_OK) return;
@@ -113,8 +115,9 @@ class ExpatPart final : public XmlPart {
     throw Damaged(origin_.name, name_ + ": " + cause);
   }
 
-  const Origin& origin_;
+  Origin& origin_;
   const std::string name_;
+  const Package::Use use_;
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file_;
   const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser_{XML_ParserCreate(nullptr),
                                                                         XML_ParserFree};
@@ -144,19 +147,21 @@ class ZipPackage final : public Package {
       zip_error_fini(&error);
       throw Damaged(name, cause);
     }
-    std::error_code ignored;
-    origin_.max_part_bytes =
-        std::max<std::uint64_t>(kAlwaysAllowedBytes, kMaxExpansion * std::filesystem::file_size(path, ignored));
+    std::error_code failure;
+    origin_.packed_bytes = std::filesystem::file_size(path, failure);
+    if (failure) throw Error(ErrorCode::kIo, {.what = "cannot read " + name + ": " + failure.message()});
   }
+
+  std::uint64_t PackedBytes() const override { return origin_.packed_bytes; }
 
   bool Has(const std::string& part) override {
     return zip_name_locate(archive_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
   }
 
-  std::unique_ptr<XmlPart> Open(const std::string& part) override {
+  std::unique_ptr<XmlPart> Open(const std::string& part, Use use) override {
     zip_file_t* file = zip_fopen(archive_.get(), part.c_str(), ZIP_FL_NOCASE);
     if (file == nullptr) throw Damaged(origin_.name, part + ": " + zip_strerror(archive_.get()));
-    return std::make_unique<ExpatPart>(origin_, part, file);
+    return std::make_unique<ExpatPart>(origin_, part, use, file);
   }
 
  private:
