@@ -267,13 +267,13 @@ def test_what_excel_would_change_is_written_as_text(lake):
 
 
 def test_a_written_workbook_loads_as_it_was(lake, table_format):
-    lake.sql("""CREATE TABLE source AS FROM (VALUES
+    lake.sql("""CREATE TABLE sales AS FROM (VALUES
                   (1, '17001', 10.50, DATE '2026-02-13', '_x0041_' || chr(1) || chr(13) || chr(10), 1 / 3::DOUBLE),
                   (9007199254740993, '25', NULL, DATE '1850-01-01', '', 1e300::DOUBLE)) v(id, zip, amount, d, note, x);
-                COPY source TO 'out.xlsx'""")
+                COPY sales TO 'out.xlsx'""")
     ingest(lake, "out.xlsx", "--using", table_format)
     assert types(lake) == ["BIGINT", "VARCHAR", "DECIMAL(18,2)", "DATE", "VARCHAR", "DOUBLE"]
-    assert rows(lake) == lake.sql("SELECT * FROM source ORDER BY id")
+    assert rows(lake) == lake.sql("SELECT * FROM sales ORDER BY id")
 
 
 def test_a_full_sheet(lake):

@@ -158,8 +158,8 @@ std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
   const Record& header = records.front();
   const bool set_apart = titles.size() == 1 && header.line > head.records.front().line + 1;
   if (!comments && !set_apart && !IsPlainlyHeader(records, existing)) {
-    const std::string split_wrongly =
-        fmt::format("if {:?} is part of a value, quote the value or give another --delimiter; ", head.delimiter);
+    const std::string split_wrongly = fmt::format(
+        "if {:?} is part of a value, quote the value or give another --delimiter; ", head.delimiter);
     throw Error(
         ErrorCode::kInvalid,
         {.what = fmt::format("{} has more fields than {}, and either could be the header",
@@ -168,10 +168,9 @@ std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
          .next = fmt::format("{}to pass over a title, use COPY INTO ... FORMAT_OPTIONS ('skipRows' = '{}')",
                              file.IsSheet() ? "" : split_wrongly, header.line - 1)});
   }
-  layout.warnings.push_back(
-      fmt::format("{}: took {} for the header, and passed over {}; if that is wrong, give {}COPY INTO's skipRows",
-                  file.name, file.Line(header.line), fmt::join(titles, ", "),
-                  file.IsSheet() ? "" : "--delimiter, or "));
+  layout.warnings.push_back(fmt::format(
+      "{}: took {} for the header, and passed over {}; if that is wrong, give {}COPY INTO's skipRows",
+      file.name, file.Line(header.line), fmt::join(titles, ", "), file.IsSheet() ? "" : "--delimiter, or "));
   return records;
 }
 

@@ -1,5 +1,6 @@
-// Finds the delimiter and header of a CSV file, or a sheet's header, from the first lines. The engine's sniffer
-// is not used: a title or a line of spaces misleads it without a word, and it takes milliseconds for each file.
+// Finds the delimiter and header of a CSV file, or a sheet's header, from the first lines. The engine's
+// sniffer is not used: a title or a line of spaces misleads it without a word, and it takes milliseconds for
+// each file.
 #pragma once
 
 #include <cstdint>

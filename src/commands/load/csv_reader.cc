@@ -455,7 +455,8 @@ class CsvReader final : public Reader {
     if (text && column.type.kind == TypeKind::kString) return AppendQuoted(*text, line);
     if (text && real) {
       if (column.type.kind == TypeKind::kDouble) return AppendQuoted(fmt::format("{}", *real), line);
-      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}), line);
+      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}),
+                          line);
     }
     if (text && !Trim(*text).empty()) {
       return AppendQuoted(

@@ -21,7 +21,8 @@ const std::string* SharedStrings::Find(std::size_t index) {
   if (index < held_.size()) return &held_[index];
   if (index != latest_index_) {
     Place place;
-    spill_->places.ReadAt((index - held_.size()) * sizeof place, {reinterpret_cast<char*>(&place), sizeof place});
+    spill_->places.ReadAt((index - held_.size()) * sizeof place,
+                          {reinterpret_cast<char*>(&place), sizeof place});
     latest_.resize(place.size);
     spill_->texts.ReadAt(place.offset, latest_);
     latest_index_ = index;

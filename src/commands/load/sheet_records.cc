@@ -117,7 +117,8 @@ class SheetRecords final : public Records {
 
   // False if it is blank or skipped. Rows and cells with nothing in them may be left out.
   bool ReadRow(std::string_view number) {
-    const auto row = static_cast<std::int64_t>(number.empty() ? row_ + 1 : xlsx::ParseIndex(number).value_or(0));
+    const auto row =
+        static_cast<std::int64_t>(number.empty() ? row_ + 1 : xlsx::ParseIndex(number).value_or(0));
     if (row <= row_ || row > INT32_MAX) throw xlsx::Damaged(file_.At(row_ + 1), "its rows are out of order");
     row_ = row;
     if (row_ <= skipped_rows_) return false;
@@ -133,8 +134,9 @@ class SheetRecords final : public Records {
       next_column = column_ + 1;
       AddCell(ReadCell(*tag));
       if (text_.size() > kMaxRowBytes) {
-        throw Error(ErrorCode::kLimit, {.what = fmt::format("a row may have at most {} MB", kMaxRowBytes >> 20),
-                                        .where = file_.At(row_)});
+        throw Error(ErrorCode::kLimit,
+                    {.what = fmt::format("a row may have at most {} MB", kMaxRowBytes >> 20),
+                     .where = file_.At(row_)});
       }
     }
     Widen(width_);
@@ -233,10 +235,11 @@ class SheetRecords final : public Records {
   void AddMoment(double serial, NumberFormat::Kind kind) {
     const std::optional<std::string> text = xlsx::MomentText(serial, kind, book_.Dates());
     if (!text) {
-      throw Error(ErrorCode::kBadValue,
-                  {.what = fmt::format("the cell is formatted as a date, but {} is no day of the calendar", serial),
-                   .where = Place(),
-                   .next = "correct or clear the cell, or give it the format of a number"});
+      throw Error(
+          ErrorCode::kBadValue,
+          {.what = fmt::format("the cell is formatted as a date, but {} is no day of the calendar", serial),
+           .where = Place(),
+           .next = "correct or clear the cell, or give it the format of a number"});
     }
     Add(*text);
   }

@@ -89,8 +89,8 @@ class Finder {
 
   std::vector<SourceFile> Finish() {
     if (options_.sheet && !files_.empty() && std::ranges::none_of(files_, &SourceFile::IsSheet)) {
-      throw Error(ErrorCode::kInvalid, {.what = "a sheet is named, but this is no Excel workbook",
-                                        .where = files_.front().name});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = "a sheet is named, but this is no Excel workbook", .where = files_.front().name});
     }
     if (!passed_over_.empty()) {
       const std::size_t count = passed_over_.size();
@@ -200,7 +200,8 @@ class Finder {
         options_.format ? options_.format : FormatNamed(Extension(file.name));
     file.format = format ? *format : FormatOfContent(file);
     if (file.IsSheet())
-      file.sheet = xlsx::Workbook(file.path, file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
+      file.sheet =
+          xlsx::Workbook(file.path, file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
     files_.push_back(std::move(file));
   }
 

@@ -171,7 +171,8 @@ class TypedReader final : public Reader {
       auto group = std::ranges::find_if(groups, [&](const Group& other) {
         return other.first->columns == file.columns && other.first->stored == file.stored;
       });
-      if (group == groups.end()) group = groups.insert(group, {&file, {}, std::move(values), std::move(columns)});
+      if (group == groups.end())
+        group = groups.insert(group, {&file, {}, std::move(values), std::move(columns)});
       group->files.push_back(&file.source);
     }
     std::vector<Rows> rows;

@@ -44,8 +44,7 @@ SheetOptions ReadOptions(Context& context, const sql::CopyTo& copy) {
     }
     if (name == "header" && value.Text().empty()) continue;
     const char* type = name == "header" ? "BOOLEAN" : "VARCHAR";
-    const std::string text =
-        context.engine.Fetch("SELECT (" + value + ")::" + type).at(0).at(0).value_or("");
+    const std::string text = context.engine.Fetch("SELECT (" + value + ")::" + type).at(0).at(0).value_or("");
     if (name == "header") options.header = text == "true";
     if (name == "sheet") options.name = text;
   }
@@ -132,7 +131,9 @@ class SheetSink final : public ResultSink {
  private:
   static Error TooLarge(std::string what, std::string where = {}) {
     return {ErrorCode::kLimit,
-            {.what = std::move(what), .where = std::move(where), .next = "select less, or write .csv or .parquet"}};
+            {.what = std::move(what),
+             .where = std::move(where),
+             .next = "select less, or write .csv or .parquet"}};
   }
 
   std::size_t StyleOf(const std::string& format) {
@@ -198,8 +199,9 @@ class SheetSink final : public ResultSink {
       throw TooLarge(fmt::format("a cell can have at most {} characters", xlsx::kMaxCellCharacters),
                      fmt::format("column {}, row {} of the sheet", DisplayName(column.name), row_));
     }
-    fmt::format_to(std::back_inserter(xml_), R"(<c r="{}{}" s="{}" t="inlineStr"><is><t xml:space="preserve">)",
-                   column.letters, row_, style);
+    fmt::format_to(std::back_inserter(xml_),
+                   R"(<c r="{}{}" s="{}" t="inlineStr"><is><t xml:space="preserve">)", column.letters, row_,
+                   style);
     xlsx::AppendEscaped(text, xml_);
     xml_ += "</t></is></c>";
   }
@@ -228,7 +230,8 @@ void CopyToExcel(Context& context, const sql::CopyTo& copy, const sql::SqlText& 
   load::ScratchFile packed;
   xlsx::WritePackage(sheet.Parts(), packed.Finish(), context.cancellation);
   load::ByteInput input(packed.Finish(), copy.path, context.cancellation);
-  const std::unique_ptr<ObjectWriter> writer = context.services.store.OpenWriter(location, PutMode::kOverwrite);
+  const std::unique_ptr<ObjectWriter> writer =
+      context.services.store.OpenWriter(location, PutMode::kOverwrite);
   for (std::string_view bytes; !(bytes = input.Read()).empty();) writer->Append(bytes);
   writer->Finish();
   sheet.Report(copy.path);

@@ -8,7 +8,8 @@
 
 namespace lochan::commands {
 
-// Writes the rows of `query`, with the options of `copy`, and reports it. The file appears whole or not at all.
+// Writes the rows of `query`, with the options of `copy`, and reports it. The file appears whole or not at
+// all.
 void CopyToExcel(Context& context, const sql::CopyTo& copy, const sql::SqlText& query,
                  const std::string& location);
 

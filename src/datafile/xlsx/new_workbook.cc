@@ -68,7 +68,8 @@ std::string Styles(const std::vector<std::string>& formats) {
       R"(<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs>)"
       R"(<cellXfs count="{4}">{5}</cellXfs>)"
       R"(<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>)",
-      kProlog, kMain, codes, R"(<sz val="11"/><name val="Calibri"/>)", kFirstOwnStyle + formats.size(), styles);
+      kProlog, kMain, codes, R"(<sz val="11"/><name val="Calibri"/>)", kFirstOwnStyle + formats.size(),
+      styles);
 }
 
 }  // namespace

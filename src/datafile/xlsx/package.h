@@ -77,8 +77,8 @@ inline Error PastLimit(const std::string& where, const std::string& limit) {
 }
 
 inline Error ExpandsTooFar(const std::string& where) {
-  return PastLimit(where, "a workbook may expand to at most " + std::to_string(kMaxExpansion) +
-                              " times its size");
+  return PastLimit(where,
+                   "a workbook may expand to at most " + std::to_string(kMaxExpansion) + " times its size");
 }
 
 }  // namespace lochan::xlsx

@@ -186,7 +186,8 @@ std::string NumberText(double value, const NumberFormat& format) {
   if (text.find('e') == kNone) {
     const std::size_t point = text.find('.');
     const std::size_t places = point == kNone ? 0 : text.size() - point - 1;
-    if (point == kNone && value >= 0 && text.size() < format.width) text.insert(0, format.width - text.size(), '0');
+    if (point == kNone && value >= 0 && text.size() < format.width)
+      text.insert(0, format.width - text.size(), '0');
     if (places < format.places) text.append(point == kNone ? "." : "").append(format.places - places, '0');
   }
   return value < 0 ? "-" + text : text;
@@ -211,8 +212,9 @@ std::optional<std::string> MomentText(double serial, Kind kind, DateSystem syste
     ++days;
   }
   const chrono::year_month_day date = kDayZero + chrono::days(days);
-  const std::string text = fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const std::string text =
+      fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                  static_cast<unsigned>(date.day()));
   // A time of day that the format hides is still there.
   return text + (kind == Kind::kDate && ms % kDayMs == 0 ? "" : " " + TimeText(ms % kDayMs));
 }

@@ -124,8 +124,8 @@ const Sheet& Workbook::ChooseSheet(const std::optional<std::string>& name) const
     return Error(code, {.what = std::move(what), .where = name_, .next = Listed(sheets_)});
   };
   if (name) {
-    const auto named =
-        std::ranges::find_if(sheets_, [&](const Sheet& sheet) { return EqualsIgnoreCase(sheet.name, *name); });
+    const auto named = std::ranges::find_if(
+        sheets_, [&](const Sheet& sheet) { return EqualsIgnoreCase(sheet.name, *name); });
     if (named != sheets_.end()) return *named;
     throw failure(ErrorCode::kNotFound, fmt::format("the workbook has no sheet '{}'", *name));
   }

@@ -52,8 +52,9 @@ Error Failure(const std::string& cause) {
 }
 
 void Add(zip_t* archive, const NewPart& part) {
-  zip_source_t* source = part.path.empty() ? zip_source_buffer(archive, part.bytes.data(), part.bytes.size(), 0)
-                                           : zip_source_file(archive, part.path.c_str(), 0, ZIP_LENGTH_TO_END);
+  zip_source_t* source = part.path.empty()
+                             ? zip_source_buffer(archive, part.bytes.data(), part.bytes.size(), 0)
+                             : zip_source_file(archive, part.path.c_str(), 0, ZIP_LENGTH_TO_END);
   const zip_int64_t index = source == nullptr ? -1 : zip_file_add(archive, part.name.c_str(), source, 0);
   if (index < 0) {
     zip_source_free(source);
