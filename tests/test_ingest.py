@@ -13,45 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-CLEAN = "id,zip,sold_on,amount,note\n1,08500,2026-02-13,1210.50,a b\n2,17001,2026-02-03,-7.25,\n"
-CLEAN_ROWS = [[1, "08500", "2026-02-13", Decimal("1210.50"), "a b"], [2, "17001", "2026-02-03", Decimal("-7.25"), None]]
-CLEAN_TYPES = ["BIGINT", "VARCHAR", "DATE", "DECIMAL(18,2)", "VARCHAR"]
+from loading import CLEAN, CLEAN_ROWS, CLEAN_TYPES, assert_mentions, ingest, load, names, put, rows, types
+
 # More rows than a load samples.
 MANY = 150_000
-
-
-def put(lake, name, content):
-    path = lake.folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-def ingest(lake, *args, status=0, stdin=""):
-    """Loads into the table t, and returns all that was printed."""
-    done = lake.run("ingest", *args, "--into", "t", status=status, stdin=stdin)
-    return done.stdout + done.stderr
-
-
-def load(lake, content, *flags, name="f.csv", status=0):
-    put(lake, name, content)
-    return ingest(lake, name, *flags, status=status)
-
-
-def rows(lake):
-    return lake.sql("SELECT * FROM t ORDER BY 1")
-
-
-def types(lake):
-    return lake.sql("SELECT typeof(COLUMNS(*)) FROM t LIMIT 1")[0]
-
-
-def names(lake):
-    return list(lake.records("SELECT * FROM t LIMIT 1")[0])
-
-
-def assert_mentions(message, *words):
-    assert [word for word in words if word not in message] == [], message
 
 
 def parquet(**columns):
@@ -535,7 +500,7 @@ def test_copy_into_options(lake):
     lake.sql("COPY INTO raw FROM 'g.csv' FORMAT_OPTIONS ('inferSchema' = 'false')")
     assert lake.value("SELECT min(id) FROM raw") == "1"
     assert "rescueddatacolumn" in lake.fails("COPY INTO t FROM 'f.dat' FORMAT_OPTIONS ('rescuedDataColumn' = 'x')")
-    assert "AVRO" in lake.fails("COPY INTO t FROM 'f.dat' FILEFORMAT = AVRO")
+    assert "XML" in lake.fails("COPY INTO t FROM 'f.dat' FILEFORMAT = XML")
     assert "read-only" in lake.fails("COPY INTO u FROM 'g.csv'", "--read-only")
 
 

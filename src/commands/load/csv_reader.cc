@@ -260,6 +260,8 @@ class CsvReader final : public Reader {
 
   void AddToProfile(std::string_view text, const Records& records, std::size_t i, CsvFile& file) const {
     if (records.Real(i) && !text.empty()) return file.profiles[i].AddReal(text);
+    if (records.IsDeclaredText(i) && !Trim(text).empty())
+      return file.profiles[i].AddString(Trim(text), options_.spelling, file.source, records.Line(i));
     file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
   }
 
@@ -453,7 +455,8 @@ class CsvReader final : public Reader {
     if (text && column.type.kind == TypeKind::kString) return AppendQuoted(*text, line);
     if (text && real) {
       if (column.type.kind == TypeKind::kDouble) return AppendQuoted(fmt::format("{}", *real), line);
-      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}), line);
+      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}),
+                          line);
     }
     if (text && !Trim(*text).empty()) {
       return AppendQuoted(

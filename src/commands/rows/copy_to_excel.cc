@@ -44,8 +44,7 @@ SheetOptions ReadOptions(Context& context, const sql::CopyTo& copy) {
     }
     if (name == "header" && value.Text().empty()) continue;
     const char* type = name == "header" ? "BOOLEAN" : "VARCHAR";
-    const std::string text =
-        context.engine.Fetch("SELECT (" + value + ")::" + type).at(0).at(0).value_or("");
+    const std::string text = context.engine.Fetch("SELECT (" + value + ")::" + type).at(0).at(0).value_or("");
     if (name == "header") options.header = text == "true";
     if (name == "sheet") options.name = text;
   }
@@ -132,7 +131,9 @@ class SheetSink final : public ResultSink {
  private:
   static Error TooLarge(std::string what, std::string where = {}) {
     return {ErrorCode::kLimit,
-            {.what = std::move(what), .where = std::move(where), .next = "select less, or write .csv or .parquet"}};
+            {.what = std::move(what),
+             .where = std::move(where),
+             .next = "select less, or write .csv or .parquet"}};
   }
 
   std::size_t StyleOf(const std::string& format) {
@@ -152,16 +153,16 @@ class SheetSink final : public ResultSink {
 
   void AddValue(SheetColumn& column, std::string_view text) {
     switch (column.kind) {
-      case CellKind::kText: return AddText(column, text);
+      case CellKind::kText: return AddText(column, text, xlsx::kTextStyle);
       case CellKind::kBoolean: return AddStored(column, text == "true" ? "1" : "0", R"( t="b")");
       case CellKind::kExact:
         if (xlsx::SignificantDigits(text) <= xlsx::kMaxDigits) return AddStored(column, text);
         column.warnings.insert("numbers with more than the 15 digits that Excel keeps, written as text");
-        return AddText(column, text);
+        return AddText(column, text, xlsx::kPlainStyle);
       case CellKind::kReal:
         if (!text.ends_with("nan") && !text.ends_with("inf")) return AddStored(column, text);
         column.warnings.insert("NaN or infinity, written as text");
-        return AddText(column, text);
+        return AddText(column, text, xlsx::kPlainStyle);
       default: return AddMoment(column, text);
     }
   }
@@ -180,7 +181,7 @@ class SheetSink final : public ResultSink {
     }
     if (!serial) {
       column.warnings.insert("dates or times that Excel cannot hold, written as text");
-      return AddText(column, text);
+      return AddText(column, text, xlsx::kPlainStyle);
     }
     if (moment->microsecond % 1000 != 0)
       column.warnings.insert("times finer than the millisecond, to which Excel rounds them");
@@ -193,13 +194,14 @@ class SheetSink final : public ResultSink {
   }
 
   // Excel never takes such a cell for a formula or a number, whatever it holds.
-  void AddText(const SheetColumn& column, std::string_view text, std::size_t style = xlsx::kTextStyle) {
+  void AddText(const SheetColumn& column, std::string_view text, std::size_t style) {
     if (text.size() > xlsx::kMaxCellCharacters && xlsx::CountCharacters(text) > xlsx::kMaxCellCharacters) {
       throw TooLarge(fmt::format("a cell can have at most {} characters", xlsx::kMaxCellCharacters),
                      fmt::format("column {}, row {} of the sheet", DisplayName(column.name), row_));
     }
-    fmt::format_to(std::back_inserter(xml_), R"(<c r="{}{}" s="{}" t="inlineStr"><is><t xml:space="preserve">)",
-                   column.letters, row_, style);
+    fmt::format_to(std::back_inserter(xml_),
+                   R"(<c r="{}{}" s="{}" t="inlineStr"><is><t xml:space="preserve">)", column.letters, row_,
+                   style);
     xlsx::AppendEscaped(text, xml_);
     xml_ += "</t></is></c>";
   }
@@ -228,7 +230,8 @@ void CopyToExcel(Context& context, const sql::CopyTo& copy, const sql::SqlText& 
   load::ScratchFile packed;
   xlsx::WritePackage(sheet.Parts(), packed.Finish(), context.cancellation);
   load::ByteInput input(packed.Finish(), copy.path, context.cancellation);
-  const std::unique_ptr<ObjectWriter> writer = context.services.store.OpenWriter(location, PutMode::kOverwrite);
+  const std::unique_ptr<ObjectWriter> writer =
+      context.services.store.OpenWriter(location, PutMode::kOverwrite);
   for (std::string_view bytes; !(bytes = input.Read()).empty();) writer->Append(bytes);
   writer->Finish();
   sheet.Report(copy.path);
