@@ -1,0 +1,159 @@
+#include "commands/folders/folder_write.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/hive/layout.h"
+#include "storage/local_store.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+constexpr std::int64_t kCopyBytes = 1 << 20;
+
+std::string_view PathWithin(const std::string& folder, std::string_view location) {
+  return location.substr(JoinLocation(folder, "").size());
+}
+
+// The columns that the folders of a path name, as "any/mes/". Empty unless they all name one.
+std::string KeysOf(std::string_view path) {
+  std::vector<std::string_view> folders = hive::Segments(path);
+  folders.pop_back();
+  std::string keys;
+  for (const std::string_view folder : folders) {
+    const std::optional<hive::PartitionName> name = hive::ReadPartitionName(folder);
+    if (!name || hive::IsHidden(folder)) return {};
+    keys += ToLower(name->column) + "/";
+  }
+  return keys;
+}
+
+// Decoded, since writers escape in different ways.
+std::vector<std::string> PartitionOf(std::string_view path) {
+  std::vector<std::string> texts;
+  for (const std::string_view folder : hive::Segments(ParentFolder(path)))
+    texts.push_back(hive::ReadPartitionName(folder).value().text);
+  return texts;
+}
+
+// Through the store, which makes the file durable.
+PutResult Copy(ObjectStore& store, const ObjectInfo& from, const std::string& to) {
+  const std::unique_ptr<ObjectReader> input = store.OpenReader(from.location);
+  const std::unique_ptr<ObjectWriter> output = store.OpenWriter(to, PutMode::kCreate);
+  std::string buffer;
+  for (std::int64_t offset = 0; offset < from.size_bytes; offset += kCopyBytes) {
+    buffer.resize(static_cast<std::size_t>(std::min(kCopyBytes, from.size_bytes - offset)));
+    input->ReadAt(offset, buffer);
+    output->Append(buffer);
+  }
+  return output->Finish();
+}
+
+}  // namespace
+
+FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::string, sql::SqlText>& options)
+    : context_(context),
+      store_(context.services.store),
+      location_(std::move(location)),
+      id_(context.services.ids.NewUuid()),
+      staging_(JoinLocation(location_, "_copy_" + id_)),
+      mode_(TakeMode(options)) {
+  if (store_.Stat(location_))
+    throw Error(ErrorCode::kInvalid, {.what = "PARTITION_BY writes a folder, and this is a file", .where = location_});
+  hive::RefuseTableFolder(store_, location_);
+  old_ = hive::ListFilesBelow(store_, location_);
+  for (const ObjectInfo& file : old_) {
+    if (KeysOf(PathWithin(location_, file.location)).empty()) {
+      throw Error(ErrorCode::kInvalid, {.what = "the folder holds a file that belongs to no partition",
+                                        .where = file.location,
+                                        .next = "write to a folder of its own"});
+    }
+  }
+  if (mode_ == Mode::kNew && !old_.empty()) {
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = "the folder is not empty",
+                 .where = location_,
+                 .next = "add APPEND to keep its files, OVERWRITE to replace them all, or OVERWRITE_OR_IGNORE to "
+                         "replace the partitions that get rows"});
+  }
+  MakeLocalFolder(staging_);
+}
+
+FolderWrite::~FolderWrite() {
+  try {
+    store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { unconfirmed_.push_back(file.location); });
+    for (const std::string& file : unconfirmed_) {
+      if (!file.empty()) store_.Delete(file);
+    }
+    store_.RemoveEmptyFolders(staging_);
+  } catch (const std::exception& exception) {
+    context_.sink.Warning(fmt::format("COPY left files behind: {}", exception.what()));
+  }
+}
+
+FolderWrite::Mode FolderWrite::TakeMode(std::map<std::string, sql::SqlText>& options) const {
+  Mode chosen = Mode::kNew;
+  for (const auto& [name, mode] : {std::pair{"append", Mode::kAppend}, std::pair{"overwrite", Mode::kReplaceAll},
+                                   std::pair{"overwrite_or_ignore", Mode::kReplaceWritten}}) {
+    const auto option = options.extract(name);
+    if (!option) continue;
+    const sql::SqlText& value = option.mapped();
+    if (!value.Text().empty() && context_.engine.Constant("CAST(" + value + " AS BOOLEAN)") != Value(true)) continue;
+    if (std::exchange(chosen, mode) != Mode::kNew)
+      throw Error(ErrorCode::kInvalid, {.what = "give only one of APPEND, OVERWRITE and OVERWRITE_OR_IGNORE"});
+  }
+  return chosen;
+}
+
+void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
+  const std::string keys = KeysOf(PathWithin(staging_, staged.location));
+  if (keys.empty()) {
+    throw Error(ErrorCode::kInvalid, {.what = "readers pass over a folder whose name starts with a dot",
+                                      .next = "rename the partition column with AS"});
+  }
+  if (mode_ == Mode::kReplaceAll) return;
+  for (const ObjectInfo& file : old_) {
+    if (KeysOf(PathWithin(location_, file.location)) == keys) continue;
+    throw Error(ErrorCode::kInvalid, {.what = "the folder is partitioned by other columns",
+                                      .where = file.location,
+                                      .next = "give PARTITION_BY the same columns, in the same order"});
+  }
+}
+
+void FolderWrite::Publish() {
+  std::vector<ObjectInfo> staged;
+  store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { staged.push_back(file); });
+  if (!staged.empty()) CheckAlike(staged.front());
+  unconfirmed_.resize(staged.size());
+  ParallelFor(staged.size(), [&](std::size_t i) {
+    context_.cancellation.ThrowIfRequested();
+    const std::string_view path = PathWithin(staging_, staged[i].location);
+    const std::string target = JoinLocation(
+        location_, mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
+    if (Copy(store_, staged[i], target) == PutResult::kAlreadyExists)
+      throw Error(ErrorCode::kAlreadyExists, {.what = "another writer made this file meanwhile", .where = target});
+    unconfirmed_[i] = target;
+    store_.Delete(staged[i].location);
+  });
+  unconfirmed_.clear();
+  if (mode_ == Mode::kNew || mode_ == Mode::kAppend) return;
+
+  std::set<std::vector<std::string>> written;
+  for (const ObjectInfo& file : staged) written.insert(PartitionOf(PathWithin(staging_, file.location)));
+  std::set<std::string> thinned;
+  for (const ObjectInfo& file : old_) {
+    const std::string_view path = PathWithin(location_, file.location);
+    if (mode_ == Mode::kReplaceWritten && !written.contains(PartitionOf(path))) continue;
+    store_.Delete(file.location);
+    thinned.insert(JoinLocation(location_, hive::Segments(path).front()));
+  }
+  for (const std::string& folder : thinned) store_.RemoveEmptyFolders(folder);
+}
+
+}  // namespace lochan::commands

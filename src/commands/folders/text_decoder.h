@@ -1,0 +1,20 @@
+// A CSV or JSON file as a decoder. One thread splits it into parts of rows, and any thread converts a part.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "commands/load/source_file.h"
+#include "datafile/decoder.h"
+
+namespace lochan::commands {
+
+struct TextSource {
+  load::SourceFile file;
+  std::vector<Field> columns;  // Those that the file lacks are NULL.
+  load::Options options;
+};
+
+std::unique_ptr<datafile::FileDecoder> OpenTextDecoder(TextSource source);
+
+}  // namespace lochan::commands

@@ -1,0 +1,92 @@
+#include "formats/hive/hive.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "formats/hive/discovery.h"
+#include "formats/hive/folder_snapshot.h"
+#include "storage/location.h"
+
+namespace lochan::hive {
+namespace {
+
+Error OnlyRead(const std::string& location) {
+  return {ErrorCode::kReadOnly,
+          {.what = "a folder of plain files can only be read",
+           .where = location,
+           .next = "write files with COPY ... TO, or make a table of it with CONVERT TO DELTA or ICEBERG"}};
+}
+
+class FolderTable final : public Table {
+ public:
+  FolderTable(const Format& format, Folder folder, TableDefinition definition)
+      : format_(format), folder_(std::move(folder)), definition_(std::move(definition)) {}
+
+  const Format& GetFormat() const override { return format_; }
+  // Its place is all the identity that it has.
+  const std::string& Uuid() const override { return folder_.location; }
+  const std::string& Location() const override { return folder_.location; }
+
+  std::shared_ptr<const Snapshot> Latest() override { return MakeFolderSnapshot(folder_, definition_); }
+  std::shared_ptr<const Snapshot> AtVersion(VersionId /*version*/) override { throw NoVersions(); }
+  std::shared_ptr<const Snapshot> AtTime(std::int64_t /*time_ms*/) override { throw NoVersions(); }
+  std::vector<VersionInfo> History() override { return {}; }
+  std::optional<Difference> Diff(const Snapshot& /*from*/, const Snapshot& /*to*/) override { return std::nullopt; }
+
+  void VisitFiles(const std::function<void(const std::string&)>& /*visit*/) override {
+    throw Error(ErrorCode::kReadOnly, {.what = "the files of a registered folder are not Lochan's to delete",
+                                       .where = Location(),
+                                       .next = "drop the table without PURGE"});
+  }
+
+  WriteLayout BeginWrite(const Snapshot& /*base*/, const TableDefinition& /*definition*/) override {
+    throw OnlyRead(Location());
+  }
+  std::unique_ptr<PreparedCommit> Prepare(const Snapshot& /*base*/, const Change& /*change*/) override {
+    throw OnlyRead(Location());
+  }
+  Publisher& GetPublisher() override { throw OnlyRead(Location()); }
+  bool HasCommit(const Snapshot& /*base*/, const std::string& /*commit_id*/) override { return false; }
+
+ private:
+  Error NoVersions() const {
+    return {ErrorCode::kUnsupported, {.what = "a folder of plain files has no versions", .where = Location()}};
+  }
+
+  const Format& format_;
+  const Folder folder_;
+  const TableDefinition definition_;
+};
+
+}  // namespace
+
+Type FolderFormat::StoredType(const Type& primitive) const {
+  if (primitive.IsOrdered()) return primitive;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("a folder of {} files cannot have the type {}", name_, TypeName(primitive)),
+               .next = "load the files into a table with COPY INTO"});
+}
+
+// As in Spark. Text with no zone is then read as UTC.
+TypeKind FolderFormat::PlainTimestamp() const { return TypeKind::kTimestampTz; }
+
+std::shared_ptr<Table> FolderFormat::OpenByPath(const std::string& location) const {
+  std::optional<TableDefinition> definition = Discover(FolderAt(location), {}, Extent::kSample, Cancellation());
+  return definition ? Open(location, *std::move(definition)) : nullptr;
+}
+
+std::shared_ptr<Table> FolderFormat::StageByPath(const std::string& location,
+                                                 const TableDefinition& /*definition*/) const {
+  throw OnlyRead(location);
+}
+
+Folder FolderFormat::FolderAt(const std::string& location) const {
+  return {store_, text_, files_, NormalizeLocation(location)};
+}
+
+std::shared_ptr<Table> FolderFormat::Open(const std::string& location, TableDefinition definition) const {
+  return std::make_shared<FolderTable>(*this, FolderAt(location), std::move(definition));
+}
+
+}  // namespace lochan::hive
