@@ -4,6 +4,7 @@
 
 #include "catalog/sql_catalog.h"
 #include "commands/execute.h"
+#include "commands/folders/text_files.h"
 #include "commands/history/table_changes.h"
 #include "commands/load/load.h"
 #include "commands/relations.h"
@@ -59,7 +60,8 @@ struct Lake::State {
   IdSource ids;
   engine::Engine engine{*store};
   const Services services{*store, engine.Parquet(), clock, ids};
-  const Formats formats{services};
+  const commands::TextFiles text_files{};
+  const Formats formats{services, &text_files};
   const std::unique_ptr<Catalog> catalog;
 };
 

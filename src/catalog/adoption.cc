@@ -54,7 +54,7 @@ void Adoption::Register(const TableName& name, Table& table) {
     loan = FindNewer(table, *metadata) ? Loan::kOfEarlierVersion : Loan::kOfNewestVersion;
   }
   CatalogTransaction catalog(database_, Access::kWrite);
-  catalog.RequireFree(name);
+  if (!places_.FindFolder(catalog, name, NormalizeLocation(table.Location()))) catalog.RequireFree(name);
   places_.RequireUnshared(catalog, table.Location(), ErrorCode::kInvalid);
   places_.Settle(catalog, entry, ErrorCode::kInvalid);
   if (loan) catalog.InsertLoan(entry, *loan);
@@ -62,7 +62,7 @@ void Adoption::Register(const TableName& name, Table& table) {
 }
 
 Standing Adoption::StandingOf(CatalogTransaction& catalog, const StoredEntry& entry) const {
-  if (entry.kind == Kind::kView) return Standing::kOwn;
+  if (entry.kind == Kind::kView || entry.kind == Kind::kFolder) return Standing::kOwn;
   if (catalog.FindLoan(entry)) return Standing::kBorrowed;
   return places_.PresentLocation(catalog, entry) == entry.location ? Standing::kOwn : Standing::kMoved;
 }

@@ -91,6 +91,9 @@ std::vector<std::string> DecodeNames(std::string_view text) {
 StoredEntry OwnEntry(const SqlRow& row) {
   const TableName name{.space = row[0], .name = row[1]};
   if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3]};
+  // Like a view, a folder has nothing but its row, and it uses a view's columns.
+  if (row[2] == "folder")
+    return {.name = name, .kind = Kind::kFolder, .location = row[3], .file_format = row[5], .definition_json = row[4]};
   if (row[2] != "view") {
     throw Error(ErrorCode::kCorrupt,
                 {.what = fmt::format("the catalog has an entry of unknown kind '{}'", row[2]),
@@ -280,6 +283,11 @@ std::vector<StoredEntry> CatalogTransaction::AllEntries() { return Select("TRUE"
 void CatalogTransaction::Insert(const StoredEntry& entry) {
   const auto& [space, name] = entry.name;
   KeepNamespace(space);
+  if (entry.kind == Kind::kFolder) {
+    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'folder', ?, ?, ?, '', '', '')",
+                 {space, name, entry.location, entry.definition_json, entry.file_format});
+    return;
+  }
   DeleteLoan(entry);  // Another engine may have dropped the table that was there.
   if (!entry.IsShared()) {
     sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'delta', ?, '', '', '', '', '')",
@@ -304,7 +312,7 @@ void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {
 
 void CatalogTransaction::Delete(const StoredEntry& entry) {
   KeepNamespace(entry.name.space);
-  DeleteLoan(entry);
+  if (entry.kind != Kind::kFolder) DeleteLoan(entry);
   sql_.Execute(entry.IsShared() ? fmt::format("DELETE FROM iceberg_tables WHERE {}", kIcebergKey)
                                 : fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
                {entry.name.space, entry.name.name});

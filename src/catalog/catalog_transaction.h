@@ -15,16 +15,19 @@
 namespace lochan {
 
 struct StoredEntry {
-  enum class Kind : std::uint8_t { kIceberg, kDelta, kView };
+  enum class Kind : std::uint8_t { kIceberg, kDelta, kView, kFolder };
 
   TableName name;
   Kind kind = Kind::kIceberg;
-  std::string location = {};  // The current metadata file, or a Delta table's folder.
+  std::string location = {};  // The current metadata file, or else the table's folder.
   // Of a view that was made under version 1 of the catalog's schema, and has no file.
   std::optional<ViewDefinition> view_in_row = {};
+  // Of a folder of plain files.
+  std::string file_format = {};
+  std::string definition_json = {};
 
   // Whether its row is one that other engines see.
-  bool IsShared() const { return kind != Kind::kDelta && !view_in_row; }
+  bool IsShared() const { return kind != Kind::kDelta && kind != Kind::kFolder && !view_in_row; }
 };
 
 // The catalog knows only a metadata file, which lies in FOLDER/metadata unless properties send it elsewhere.

@@ -5,20 +5,25 @@
 #include <string_view>
 
 #include "formats/delta/delta.h"
+#include "formats/hive/hive.h"
 #include "formats/iceberg/iceberg.h"
 
 namespace lochan {
 
 struct Formats {
-  explicit Formats(const Services& services) : iceberg(services), delta(services) {}
+  // Borrows `text`, without which CSV and JSON cannot be read.
+  explicit Formats(const Services& services, const hive::TextFiles* text = nullptr);
 
   std::array<const Format*, 2> All() const { return {&iceberg, &delta}; }
   // By name, in any letter case. Null if there is none.
   const Format* Find(std::string_view name) const;
+  // The same for folders of plain files, which are none of All().
+  const hive::FolderFormat* FindFolder(std::string_view name) const;
   const Format& Default() const { return iceberg; }
 
   iceberg::IcebergFormat iceberg;
   delta::DeltaFormat delta;
+  std::array<hive::FolderFormat, 5> folders;
 };
 
 }  // namespace lochan

@@ -12,6 +12,7 @@
 #include "catalog/open_tables.h"
 #include "catalog/stored_views.h"
 #include "catalog/table_places.h"
+#include "formats/hive/definition_json.h"
 #include "storage/location.h"
 
 namespace lochan {
@@ -87,6 +88,8 @@ class SqlCatalog final : public Catalog {
   std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
     const FoundTable found = RequireTable(entry.name);
     const StoredEntry& stored = found.entry;
+    if (stored.kind == Kind::kFolder)
+      return FolderFormatOf(stored).Open(found.location, hive::DefinitionFromJson(stored.definition_json));
     const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
     if (stored.kind == Kind::kDelta) {
       return WhileNamed(open_tables_.Get("delta " + found.location, by_path), stored.name, database_,
@@ -123,7 +126,8 @@ class SqlCatalog final : public Catalog {
     }
     const std::string place = NormalizeLocation(*location);
     CatalogTransaction catalog = Write();
-    const TableName stored = catalog.RequireFree(name);
+    const std::optional<StoredEntry> plain = places_.FindFolder(catalog, name, place);
+    const TableName stored = plain ? plain->name : catalog.RequireFree(name);
     places_.Vacate(catalog, place);
     std::shared_ptr<Table> table = Stage(stored, format, definition, place);
     catalog.InsertClaim(place, table->Uuid());
@@ -132,6 +136,18 @@ class SqlCatalog final : public Catalog {
   }
 
   void RegisterTable(const TableName& name, Table& table) override { adoption_.Register(name, table); }
+
+  void RegisterFolder(const TableName& name, const Format& format, const std::string& location,
+                      const TableDefinition& definition) override {
+    CatalogTransaction catalog = Write();
+    places_.RequireUnshared(catalog, location, ErrorCode::kInvalid);
+    catalog.Insert({.name = catalog.RequireFree(name),
+                    .kind = Kind::kFolder,
+                    .location = location,
+                    .file_format = std::string(format.Name()),
+                    .definition_json = hive::DefinitionToJson(definition)});
+    catalog.Commit();
+  }
 
   Standing StandingOf(const TableName& name) override {
     CatalogTransaction catalog = Read();
@@ -203,7 +219,16 @@ class SqlCatalog final : public Catalog {
     return {stored, adoption_.StandingOf(catalog, stored), places_.PresentLocation(catalog, stored)};
   }
 
+  const hive::FolderFormat& FolderFormatOf(const StoredEntry& stored) const {
+    if (const hive::FolderFormat* format = formats_.FindFolder(stored.file_format)) return *format;
+    throw Error(ErrorCode::kCorrupt,
+                {.what = fmt::format("the catalog has a folder of unknown format '{}'", stored.file_format),
+                 .where = stored.name.ToString()});
+  }
+
   CatalogEntry ToEntry(const StoredEntry& stored) const {
+    if (stored.kind == Kind::kFolder)
+      return {.name = stored.name, .format = &FolderFormatOf(stored), .pointer = stored.location};
     if (stored.kind == Kind::kView) return {.name = stored.name, .pointer = stored.location};
     if (stored.kind == Kind::kDelta)
       return {.name = stored.name, .format = &formats_.delta, .pointer = stored.location};

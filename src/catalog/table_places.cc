@@ -59,7 +59,7 @@ std::vector<StoredEntry> TablePlaces::TakenPlaces(CatalogTransaction& catalog) c
   const std::vector<std::string> homes = catalog.Homes();
   std::vector<StoredEntry> places;
   for (StoredEntry& entry : catalog.AllEntries()) {
-    if (entry.location.empty()) continue;
+    if (entry.location.empty() || entry.kind == StoredEntry::Kind::kFolder) continue;
     for (std::string& twin : Twins(homes, entry.location))
       places.push_back({.name = entry.name, .kind = entry.kind, .location = std::move(twin)});
     places.push_back(std::move(entry));
@@ -83,7 +83,7 @@ std::optional<std::string> TablePlaces::Overlap(const std::vector<StoredEntry>& 
   if (IsWithin(warehouse_, location)) return "the warehouse, " + warehouse_;
   for (const StoredEntry& entry : entries) {
     const std::string_view folder = FolderOf(entry);
-    if (!folder.empty() && Overlaps(location, folder)) {
+    if (!folder.empty() && entry.kind != StoredEntry::Kind::kFolder && Overlaps(location, folder)) {
       return fmt::format("{} {}, at {}", entry.kind == StoredEntry::Kind::kView ? "view" : "table",
                          entry.name.ToString(), folder);
     }
@@ -146,6 +146,13 @@ std::string TablePlaces::PresentLocation(CatalogTransaction& catalog, const Stor
 
 bool TablePlaces::IsInWarehouse(std::string_view location) const { return IsWithin(location, warehouse_); }
 
+std::optional<StoredEntry> TablePlaces::FindFolder(CatalogTransaction& catalog, const TableName& name,
+                                                   const std::string& location) const {
+  std::optional<StoredEntry> entry = catalog.Find(name);
+  if (entry && entry->kind == StoredEntry::Kind::kFolder && PresentLocation(catalog, *entry) == location) return entry;
+  return std::nullopt;
+}
+
 // Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.
 void TablePlaces::Unmake(Table& table) const {
   std::vector<std::string> commits;
@@ -157,8 +164,9 @@ void TablePlaces::Unmake(Table& table) const {
 
 void TablePlaces::Settle(CatalogTransaction& catalog, const StoredEntry& table, ErrorCode if_shared) const {
   StoredEntry entry = table;
-  entry.name = catalog.RequireFree(table.name);
   const std::string folder = NormalizeLocation(FolderOf(table));
+  if (const std::optional<StoredEntry> plain = FindFolder(catalog, table.name, folder)) catalog.Delete(*plain);
+  entry.name = catalog.RequireFree(table.name);
   RequireUnshared(catalog, folder, if_shared);
   catalog.Insert(entry);
   catalog.DeleteClaims(folder);

@@ -36,6 +36,10 @@ class TablePlaces {
   std::string PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const;
   bool IsInWarehouse(std::string_view location) const;
 
+  // The entry of that name, if it is a folder of plain files at `location`, and so gives way to a table there.
+  std::optional<StoredEntry> FindFolder(CatalogTransaction& catalog, const TableName& name,
+                                        const std::string& location) const;
+
   // Takes back the first commit of a table that never got its name.
   void Unmake(Table& table) const;
 

@@ -1,6 +1,7 @@
 #include "commands/execute.h"
 
 #include "commands/ddl/ddl.h"
+#include "commands/folders/folders.h"
 #include "commands/history/branches.h"
 #include "commands/history/merge_branch.h"
 #include "commands/history/restore.h"

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "commands/history/ref_names.h"
@@ -17,16 +16,10 @@
 namespace lochan::commands {
 namespace {
 
-constexpr std::array kOtherFormats = {"hudi", "parquet", "orc", "avro", "csv", "json"};
-
 bool IsLakeCatalog(const std::string& part) { return EqualsIgnoreCase(part, sql::kCatalogName); }
 
 sql::Name Qualifier(const sql::Name& name) {
   return {{name.parts.begin(), name.parts.end() - 1}, name.offset};
-}
-
-bool IsOtherFormat(const std::string& word) {
-  return std::ranges::find(kOtherFormats, ToLower(word)) != kOtherFormats.end();
 }
 
 void CheckKept(const std::string& label, Table& table, const Snapshot& snapshot) {
@@ -173,13 +166,8 @@ Error Resolver::NotFound(const sql::Name& name) {
   }
   const TableName table = Qualify(name);
   const bool has_namespace = catalog_.FindNamespace(table.space).has_value();
-  if (!has_namespace && IsOtherFormat(table.space)) {
-    return {ErrorCode::kUnsupported,
-            {.what = fmt::format("{} tables are not supported", ToLower(table.space)),
-             .next = fmt::format("Parquet, CSV and JSON files can be queried, as FROM {} or with "
-                                 "read_parquet, read_csv and read_json",
-                                 sql::QuoteString(table.name))}};
-  }
+  if (!has_namespace && EqualsIgnoreCase(table.space, "hudi"))
+    return {ErrorCode::kUnsupported, {.what = "hudi tables are not supported"}};
   return {
       ErrorCode::kNotFound,
       {.what = fmt::format("table or view {} does not exist", table.ToString()),
@@ -217,7 +205,9 @@ std::string Resolver::ResolveNamespace(const sql::Name& name) {
 }
 
 const Format* Resolver::PathFormat(const sql::Name& name) {
-  const Format* format = name.parts.size() == 2 ? formats_.Find(name.parts[0]) : nullptr;
+  if (name.parts.size() != 2) return nullptr;
+  const Format* format = formats_.Find(name.parts[0]);
+  if (format == nullptr) format = formats_.FindFolder(name.parts[0]);
   // A schema may be named after a format. It then has the names that do not look like paths.
   if (format == nullptr || name.parts[1].find('/') != std::string::npos) return format;
   return catalog_.FindNamespace(name.parts[0]) ? nullptr : format;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <stdexcept>
 
 #include "base/module.h"
@@ -28,11 +29,10 @@ Int128 DecimalOf(std::string_view bytes) {
 }
 
 Error Damaged(FileFormat format, std::string_view cause) {
-  const char* name = format == FileFormat::kOrc ? "ORC" : "Avro";
-  return {
-      ErrorCode::kCorrupt,
-      {.what = fmt::format("damaged {} file: {}", format == FileFormat::kParquet ? "Parquet" : name, cause),
-       .next = "restore this file from a backup"}};
+  constexpr std::array kNames = {"Parquet", "ORC", "Avro", "CSV", "JSON"};
+  return {ErrorCode::kCorrupt,
+          {.what = fmt::format("damaged {} file: {}", kNames.at(fmt::underlying(format)), cause),
+           .next = "restore this file from a backup"}};
 }
 
 void Reset(ColumnValues& values, const FileColumn& column) {

@@ -70,6 +70,15 @@ class FileDecoder {
   virtual FileSummary Summarize() = 0;
 };
 
+// The ability of a Snapshot whose files no commit has vouched for. Thread-safe.
+class HasLooseFiles {
+ public:
+  virtual ~HasLooseFiles() = default;
+
+  // Throws if the file does not fit the columns. Gives its decoder if the format has none of its own.
+  virtual std::unique_ptr<FileDecoder> Admit(const DataFile& file) const = 0;
+};
+
 // For ORC or Avro. Borrows `input`, and throws kUnsupported for a type that no table has.
 std::unique_ptr<FileDecoder> OpenDecoder(FileFormat format, ObjectReader& input, std::int64_t size_bytes);
 

@@ -10,7 +10,7 @@ namespace lochan::datafile {
 // Reads the footer, or all of an Avro file, which has none. Errors name the file.
 FileSummary Summarize(ObjectStore& store, const DataFile& file);
 
-// The columns of an ORC or Avro file, optional and with no ids. Reads no rows. Errors name the file.
+// The columns of a file, optional and with no ids. Reads no rows. Errors name the file.
 std::vector<Field> ReadFields(ObjectStore& store, const DataFile& file);
 
 // What DuckDB's reader does not tell.

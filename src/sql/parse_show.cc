@@ -85,6 +85,10 @@ Statement ParseAfterDescribe(Cursor& cursor) {
     return Query{"SELECT column_name AS name, column_type AS type FROM (DESCRIBE FROM " +
                  RespellTables(cursor.TakeRest()) + ")"};
   }
+  if (cursor.Peek(1).IsString() && cursor.Peek(1).Value().ends_with(".parquet") && cursor.Accept("DETAIL")) {
+    const std::size_t offset = cursor.Offset();
+    return Show{.kind = Show::Kind::kDetail, .name = {{"parquet", cursor.Take().Value()}, offset}};
+  }
   if (cursor.Peek(1).IsName()) {
     constexpr std::string_view kList = "use SHOW TABLES IN the schema";
     RefuseAny(cursor, "DESCRIBE ",

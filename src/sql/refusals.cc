@@ -21,8 +21,6 @@ void RefuseKnownStatement(const Cursor& cursor) {
                 {"OPTIMIZE", "INSERT OVERWRITE t SELECT * FROM t rewrites a table's files"},
                 {"VACUUM"},
                 {"ERASE", "DELETE removes rows from the latest version only"},
-                {"CONVERT TO", "copy the rows with CREATE TABLE ... AS SELECT"},
-                {"MSCK REPAIR", kAlwaysFresh},
                 {"REFRESH", kAlwaysFresh},
                 {"CACHE"},
                 {"UNCACHE"},

@@ -435,10 +435,15 @@ struct ConvertTable {
   bool takes_statistics = true;
 };
 
+// MSCK REPAIR TABLE.
+struct RepairTable {
+  Name table;
+};
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
-                 CallProcedure, TransactionControl>;
+                 CallProcedure, ConvertTable, RepairTable, TransactionControl>;
 
 }  // namespace lochan::sql

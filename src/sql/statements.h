@@ -34,6 +34,10 @@ Statement ParseCopy(Cursor& cursor);
 // History.
 Statement ParseRestore(Cursor& cursor);
 
+// Folders of plain files. ParseRepair starts after the word REPAIR.
+Statement ParseConvert(Cursor& cursor);
+Statement ParseRepair(Cursor& cursor);
+
 // Procedures.
 Statement ParseCall(Cursor& cursor);
 // Trino's ALTER TABLE ... EXECUTE, from after that word.

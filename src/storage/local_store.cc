@@ -313,6 +313,16 @@ class LocalStore final : public ObjectStore {
     });
   }
 
+  // Links to folders count, since this goes no deeper.
+  void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
+    const std::string path = ToPath(folder);
+    ForEachEntry(path, [&](std::string_view name, bool is_folder) {
+      FileStatus status{};
+      if (is_folder || (stat(JoinLocation(path, name).c_str(), &status) == 0 && S_ISDIR(status.st_mode)))
+        visit(JoinLocation(folder, name));
+    });
+  }
+
   void Delete(const std::string& location) override {
     const std::string path = ToPath(location);
     if (unlink(path.c_str()) != 0 && !ErrnoMeansAbsent()) Fail("delete the file", path);

@@ -1,5 +1,6 @@
 #include "storage/object_store.h"
 
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -12,6 +13,16 @@ void ObjectStore::ListFrom(const std::string& folder, std::string_view first_nam
   List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) {
     if (FileName(object.location) >= first_name) visit(object);
   });
+}
+
+void ObjectStore::ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) {
+  const std::size_t prefix = JoinLocation(folder, "").size();
+  std::set<std::string> children;
+  List(folder, ListDepth::kDescendants, [&](const ObjectInfo& object) {
+    const std::size_t slash = object.location.find('/', prefix);
+    if (slash != std::string::npos) children.insert(object.location.substr(0, slash));
+  });
+  for (const std::string& child : children) visit(child);
 }
 
 std::string ObjectStore::Read(const std::string& location) {

@@ -59,6 +59,8 @@ class ObjectStore {
   // Visits those of the children of `folder` whose names do not sort before `first_name`.
   virtual void ListFrom(const std::string& folder, std::string_view first_name,
                         const std::function<void(const ObjectInfo&)>& visit);
+  // Visits the folders directly in `folder`, in no order. Those that hold no object may be left out.
+  virtual void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit);
   // Deleting what is absent is no error.
   virtual void Delete(const std::string& location) = 0;
   // Removes `folder` and the folders below it, as far as they hold no objects.

@@ -28,7 +28,8 @@ struct ColumnStats {
   std::optional<std::int64_t> size_bytes = {};  // Of a new file's column, as stored.
 };
 
-enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro };
+// Only a folder of plain files has CSV or JSON.
+enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro, kCsv, kJson };
 
 struct DataFile {
   // Where the store finds it.
@@ -49,6 +50,8 @@ struct DataFile {
   // Of a new file: where its row groups start, and whether its rows are in the table's sort order.
   std::vector<std::int64_t> split_offsets = {};
   bool is_sorted = false;
+  // Only of a file that others may write anew under the same name.
+  std::optional<std::int64_t> modified_ms = {};
 
   const ColumnStats* FindStats(FieldId field) const;
 };

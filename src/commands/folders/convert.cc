@@ -96,9 +96,9 @@ void KeepStoredNames(std::vector<Field>& fields) {
 
 Properties ParametersOf(const Change& change, const Request& request) {
   std::vector<std::string> names;
-  for (const PartitionField& field : change.definition->partitioning) names.push_back(field.name);
+  for (const PartitionField& field : change.definition->partitioning) names.push_back(fmt::format("{:?}", field.name));
   return {{"numFiles", std::to_string(change.added.size())},
-          {"partitionedBy", fmt::format("[{:?}]", fmt::join(names, ","))},
+          {"partitionedBy", fmt::format("[{}]", fmt::join(names, ","))},
           {"collectStats", request.takes_statistics ? "true" : "false"},
           {"sourceFormat", "parquet"}};
 }
@@ -165,7 +165,10 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
 void Run(Context& context, const sql::ConvertTable& convert) {
   const Format& format = ChooseFormat(context, convert.format);
   const std::optional<Source> source = FindSource(context, convert.source, format);
-  if (!source || (!source->registered && format.OpenByPath(source->folder.location))) {
+  const std::shared_ptr<Table> converted = source ? format.OpenByPath(source->folder.location) : nullptr;
+  // It was converted by its path, or by a run that ended before the name had passed to the table.
+  if (converted && source->registered) return RegisterAs(context, convert.source, *converted);
+  if (!source || converted) {
     return context.sink.Outcome(
         fmt::format("{} is a table in {} format already", convert.source.parts.back(), format.Name()));
   }

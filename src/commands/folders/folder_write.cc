@@ -42,6 +42,23 @@ std::vector<std::string> PartitionOf(std::string_view path) {
   return texts;
 }
 
+// A reader may well take 02 and 2 for one number.
+std::vector<std::string> AsNumbers(std::vector<std::string> texts) {
+  const Type number{TypeKind::kLong};
+  for (std::string& text : texts) {
+    if (const std::optional<Value> value = FromText(text, number)) text = ToText(*value, number);
+  }
+  return texts;
+}
+
+// Empty unless the name tells.
+std::string_view FormatOf(std::string_view location) {
+  for (const std::string_view extension : {".parquet", ".orc", ".avro", ".csv", ".json"}) {
+    if (FileName(location).find(extension) != std::string_view::npos) return extension;
+  }
+  return {};
+}
+
 // Through the store, which makes the file durable.
 PutResult Copy(ObjectStore& store, const ObjectInfo& from, const std::string& to) {
   const std::unique_ptr<ObjectReader> input = store.OpenReader(from.location);
@@ -119,6 +136,11 @@ void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
   }
   if (mode_ == Mode::kReplaceAll) return;
   for (const ObjectInfo& file : old_) {
+    if (const std::string_view format = FormatOf(file.location); !format.empty() && format != FormatOf(staged.location)) {
+      throw Error(ErrorCode::kInvalid, {.what = "the folder holds files of another format",
+                                        .where = file.location,
+                                        .next = "give the same FORMAT, or write to another folder"});
+    }
     if (KeysOf(PathWithin(location_, file.location)) == keys) continue;
     throw Error(ErrorCode::kInvalid, {.what = "the folder is partitioned by other columns",
                                       .where = file.location,
@@ -126,10 +148,31 @@ void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
   }
 }
 
+std::vector<std::string> FolderWrite::Replaced(const std::vector<ObjectInfo>& staged) const {
+  if (mode_ == Mode::kAppend) return {};
+  std::set<std::vector<std::string>> written;
+  std::set<std::vector<std::string>> alike;
+  for (const ObjectInfo& file : staged)
+    alike.insert(AsNumbers(*written.insert(PartitionOf(PathWithin(staging_, file.location))).first));
+  std::vector<std::string> replaced;
+  for (const ObjectInfo& file : old_) {
+    const std::vector<std::string> partition = PartitionOf(PathWithin(location_, file.location));
+    if (mode_ == Mode::kReplaceAll || written.contains(partition)) {
+      replaced.push_back(file.location);
+    } else if (alike.contains(AsNumbers(partition))) {
+      throw Error(ErrorCode::kInvalid, {.what = "the new rows spell the number of this partition in another way",
+                                        .where = std::string(ParentFolder(file.location)),
+                                        .next = "select the column as text with the same zeros, as lpad gives it"});
+    }
+  }
+  return replaced;
+}
+
 void FolderWrite::Publish() {
   std::vector<ObjectInfo> staged;
   store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { staged.push_back(file); });
   if (!staged.empty()) CheckAlike(staged.front());
+  const std::vector<std::string> replaced = Replaced(staged);
   unconfirmed_.resize(staged.size());
   ParallelFor(staged.size(), [&](std::size_t i) {
     context_.cancellation.ThrowIfRequested();
@@ -142,16 +185,11 @@ void FolderWrite::Publish() {
     store_.Delete(staged[i].location);
   });
   unconfirmed_.clear();
-  if (mode_ == Mode::kNew || mode_ == Mode::kAppend) return;
 
-  std::set<std::vector<std::string>> written;
-  for (const ObjectInfo& file : staged) written.insert(PartitionOf(PathWithin(staging_, file.location)));
   std::set<std::string> thinned;
-  for (const ObjectInfo& file : old_) {
-    const std::string_view path = PathWithin(location_, file.location);
-    if (mode_ == Mode::kReplaceWritten && !written.contains(PartitionOf(path))) continue;
-    store_.Delete(file.location);
-    thinned.insert(JoinLocation(location_, hive::Segments(path).front()));
+  for (const std::string& file : replaced) {
+    store_.Delete(file);
+    thinned.insert(JoinLocation(location_, hive::Segments(PathWithin(location_, file)).front()));
   }
   for (const std::string& folder : thinned) store_.RemoveEmptyFolders(folder);
 }

@@ -30,6 +30,8 @@ class FolderWrite {
 
   Mode TakeMode(std::map<std::string, sql::SqlText>& options) const;
   void CheckAlike(const ObjectInfo& staged) const;
+  // Those of the old files that give way to `staged`.
+  std::vector<std::string> Replaced(const std::vector<ObjectInfo>& staged) const;
 
   Context& context_;
   ObjectStore& store_;

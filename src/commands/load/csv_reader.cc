@@ -150,9 +150,9 @@ void AppendQuoted(std::string_view text, std::string& out) {
 
 class CsvReader final : public Reader {
  public:
-  CsvReader(Context& context, std::vector<SourceFile> files, const Options& options,
+  CsvReader(const Cancellation& cancellation, std::vector<SourceFile> files, const Options& options,
             const std::vector<Field>& existing)
-      : cancellation_(context.cancellation), options_(options), existing_(existing) {
+      : cancellation_(cancellation), options_(options), existing_(existing) {
     for (SourceFile& file : files) files_.push_back({.source = std::move(file)});
     ParallelFor(files_.size(), [&](std::size_t i) {
       files_[i].layout = FindLayout(files_[i].source, options, existing, cancellation_);
@@ -474,9 +474,9 @@ class CsvReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeCsvReader(Context& context, std::vector<SourceFile> files, const Options& options,
+std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files, const Options& options,
                                       const std::vector<Field>& existing) {
-  return std::make_unique<CsvReader>(context, std::move(files), options, existing);
+  return std::make_unique<CsvReader>(cancellation, std::move(files), options, existing);
 }
 
 }  // namespace lochan::commands::load

@@ -351,8 +351,8 @@ std::string ValueOf(const Field& column) {
 
 class JsonReader final : public Reader {
  public:
-  JsonReader(Context& context, std::vector<SourceFile> files, const Options& options)
-      : cancellation_(context.cancellation), options_(options) {
+  JsonReader(const Cancellation& cancellation, std::vector<SourceFile> files, const Options& options)
+      : cancellation_(cancellation), options_(options) {
     for (SourceFile& file : files) files_.push_back({.source = std::move(file)});
     ParallelFor(files_.size(), [&](std::size_t i) { Surveyor(files_[i], options, cancellation_).Run(); });
   }
@@ -420,9 +420,9 @@ class JsonReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeJsonReader(Context& context, std::vector<SourceFile> files,
+std::unique_ptr<Reader> MakeJsonReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                        const Options& options) {
-  return std::make_unique<JsonReader>(context, std::move(files), options);
+  return std::make_unique<JsonReader>(cancellation, std::move(files), options);
 }
 
 }  // namespace lochan::commands::load

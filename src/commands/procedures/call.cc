@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "commands/folders/folders.h"
 #include "commands/procedures/add_files/add_files.h"
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/arguments.h"
@@ -53,6 +54,13 @@ const std::vector<Procedure>& Procedures() {
         {"snapshot_ids", kLongs, kOptional},
         {"clean_expired_metadata", kBoolean, kOptional}}},
       {"fast_forward", FastForward, {table, {"branch"}, {"to"}}},
+      {"migrate",
+       Migrate,
+       {table,
+        {"properties", kMap, kOptional},
+        {"drop_backup", kBoolean, kOptional},
+        {"backup_table_name", kString, kOptional},
+        {"parallelism", kLong, kOptional}}},
       {"publish_changes", PublishChanges, {table, {"wap_id"}}},
       {"register_table", RegisterTable, {table, {"metadata_file", kString}}},
       {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},

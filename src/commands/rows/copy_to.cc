@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "commands/folders/folder_write.h"
 #include "commands/rows/copy_to_excel.h"
 #include "commands/rows/rows.h"
 #include "commands/table_write.h"
@@ -89,15 +90,18 @@ void Run(Context& context, const sql::CopyTo& copy) {
   options["format"] = format;
   if (ExtensionOf(copy.path) == ".tsv" && !options.contains("sep") && !options.contains("delim"))
     options.emplace("delimiter", "'\t'");
+  std::optional<FolderWrite> folder;
+  if (options.contains("partition_by")) folder.emplace(context, location, options);
   std::vector<SqlText> listed;
   listed.reserve(options.size());
   for (const auto& [name, value] : options) listed.push_back(sql::QuoteName(name) + " " + value);
 
   SqlText query = WithPortableTypes(context, copy.query);
   if (format == "parquet") query = WithExactIntegers(context, query);
-  if (options.contains("partition_by")) query = WithDistinctFolders(context, query, options["partition_by"]);
-  const auto result = context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(location) + " (" +
+  if (folder) query = WithDistinctFolders(context, query, options["partition_by"]);
+  const auto result = context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(folder ? folder->Staging() : location) + " (" +
                                            Join(listed, ", ") + ")");
+  if (folder) folder->Publish();
   const auto count =
       result.size() == 1 ? FromText(result[0][0].value_or(""), {TypeKind::kLong}) : std::nullopt;
   context.sink.Outcome(fmt::format(

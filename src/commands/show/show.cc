@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/show/create_statement.h"
@@ -88,6 +89,8 @@ ListedRelation CreateTable(const Resolved& subject) {
 }  // namespace
 
 ListedRelation ListingOf(Context& context, const sql::Show& show) {
+  if (auto file = show.kind == Kind::kDetail ? DescribeParquetFile(context, show.name) : std::nullopt)
+    return *std::move(file);
   const auto subject = [&] { return context.resolver.Resolve(show.name, Privilege::kSelect); };
   const auto table = [&] { return context.resolver.ResolveTable(show.name, Privilege::kSelect); };
   switch (show.kind) {

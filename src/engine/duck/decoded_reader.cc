@@ -38,11 +38,12 @@ struct Cursor {
 
 class DecodedReader final : public duckdb::BaseFileReader {
  public:
-  DecodedReader(ClientContext& context, const DataFile& data, const duckdb::OpenFileInfo& info)
+  DecodedReader(ClientContext& context, const DataFile& data, const duckdb::OpenFileInfo& info,
+                std::unique_ptr<datafile::FileDecoder> decoder)
       : BaseFileReader(info),
         data_(data),
         input_(context, info),
-        decoder_(datafile::OpenDecoder(data.format, input_, data.size_bytes)),
+        decoder_(decoder ? std::move(decoder) : datafile::OpenDecoder(data.format, input_, data.size_bytes)),
         calendar_(decoder_->Calendar()) {
     for (const datafile::FileColumn& column : decoder_->Columns()) columns.push_back(ToDuckColumn(column));
   }
@@ -183,8 +184,9 @@ class DecodedReader final : public duckdb::BaseFileReader {
 }  // namespace
 
 duckdb::shared_ptr<duckdb::BaseFileReader> MakeDecodedReader(ClientContext& context, const DataFile& file,
-                                                             const duckdb::OpenFileInfo& info) {
-  return duckdb::make_shared_ptr<DecodedReader>(context, file, info);
+                                                             const duckdb::OpenFileInfo& info,
+                                                             std::unique_ptr<datafile::FileDecoder> decoder) {
+  return duckdb::make_shared_ptr<DecodedReader>(context, file, info, std::move(decoder));
 }
 
 }  // namespace lochan::engine

@@ -38,7 +38,9 @@ using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_pt
 void InterceptNextWriter(duckdb::ClientContext& context, const std::string& location,
                          const WriterWrapper& wrap);
 
-// A table's data file. Its size is known and it never changes, so opening it costs no request.
-duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes);
+// A table's data file. Its size is known and it never changes, so opening it costs no request. DuckDB's cache
+// tells it from an earlier file of that name by its size and `modified_ms`.
+duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
+                                   std::int64_t modified_ms = 0);
 
 }  // namespace lochan::engine

@@ -246,7 +246,9 @@ class TaskReader final : public duckdb::MultiFileReader {
       const duckdb::MultiFileBindData& bind_data) override {
     const DataFile& file = source_.Task(NumberOf(info)).file;
     return ReadingFile(file, [&] {
-      if (file.format != FileFormat::kParquet) return MakeDecodedReader(context, file, info);
+      const auto* loose = dynamic_cast<const datafile::HasLooseFiles*>(source_.Relation().snapshot.get());
+      auto decoder = loose != nullptr ? loose->Admit(file) : nullptr;
+      if (file.format != FileFormat::kParquet) return MakeDecodedReader(context, file, info, std::move(decoder));
       const datafile::ParquetFacts facts = InspectParquetFile(context, file);
       duckdb::OpenFileInfo shown = info;
       if (facts.has_framed_lz4 || HasOwnTypes(fields_)) shown.path = PlainTypesPath(file.location);
@@ -333,7 +335,7 @@ duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, cons
 
 duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
   const DataFile& data = source.Task(file).file;
-  duckdb::OpenFileInfo info = ImmutableFile(data.location, data.size_bytes);
+  duckdb::OpenFileInfo info = ImmutableFile(data.location, data.size_bytes, data.modified_ms.value_or(0));
   info.extended_info->options[kFileNumberKey] = duckdb::Value::BIGINT(file);
   return info;
 }

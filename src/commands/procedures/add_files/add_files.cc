@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "commands/commit_edit.h"
 #include "commands/listing.h"
-#include "commands/procedures/add_files/file_fit.h"
 #include "commands/procedures/add_files/hive_folder.h"
 #include "datafile/summary.h"
 #include "storage/location.h"
@@ -37,13 +36,6 @@ FileFormat FormatOf(const sql::Name& source, const Resolver& resolver) {
                                         .next = "write it as 'parquet.`/data/sales`', or with orc or avro"});
 }
 
-std::size_t Threads(const Arguments& arguments) {
-  const std::optional<std::int64_t> parallelism = arguments.Long("parallelism");
-  if (!parallelism) return CoreCount();
-  if (*parallelism < 1) throw Error(ErrorCode::kInvalid, {.what = "parallelism must be 1 or more"});
-  return static_cast<std::size_t>(*parallelism);
-}
-
 void RefuseDuplicates(const OpenTable& target, const std::vector<DataFile>& files) {
   std::unordered_set<std::string_view> locations;
   for (const DataFile& file : files) locations.insert(file.location);
@@ -56,6 +48,21 @@ void RefuseDuplicates(const OpenTable& target, const std::vector<DataFile>& file
          .next = "choose new partitions with partition_filter, or pass check_duplicate_files => false "
                  "to add its rows a second time"});
   });
+}
+
+std::int64_t CountPartitions(const std::vector<DataFile>& files) {
+  std::set<std::string_view> folders;
+  for (const DataFile& file : files) folders.insert(ParentFolder(file.location));
+  return std::ssize(folders);
+}
+
+}  // namespace
+
+std::size_t Threads(const Arguments& arguments) {
+  const std::optional<std::int64_t> parallelism = arguments.Long("parallelism");
+  if (!parallelism) return CoreCount();
+  if (*parallelism < 1) throw Error(ErrorCode::kInvalid, {.what = "parallelism must be 1 or more"});
+  return static_cast<std::size_t>(*parallelism);
 }
 
 void FitAll(Context& context, std::span<DataFile> files, std::size_t threads, FileFit& fit) {
@@ -71,13 +78,11 @@ void FitAll(Context& context, std::span<DataFile> files, std::size_t threads, Fi
   }
 }
 
-std::int64_t CountPartitions(const std::vector<DataFile>& files) {
-  std::set<std::string_view> folders;
-  for (const DataFile& file : files) folders.insert(ParentFolder(file.location));
-  return std::ssize(folders);
+void WarnOfIgnored(Context& context, const FileFit& fit, const std::string& label) {
+  if (fit.Ignored().empty()) return;
+  context.sink.Warning(fmt::format("the files have columns that {} lacks, and does not show: {}", label,
+                                   fmt::join(fit.Ignored(), ", ")));
 }
-
-}  // namespace
 
 engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   const OpenTable target = context.resolver.ResolveTable(arguments.TableName(), Privilege::kModify);
@@ -107,10 +112,7 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
     mapper->SetNames(change.definition.emplace(definition), fit.Names());
 
   if (!change.added.empty()) CommitChange(context, target, change);
-  if (!fit.Ignored().empty()) {
-    context.sink.Warning(fmt::format("the files have columns that {} lacks, and does not show: {}",
-                                     target.label, fmt::join(fit.Ignored(), ", ")));
-  }
+  WarnOfIgnored(context, fit, target.label);
   return Listing(
       {Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},
       {{Cell{std::ssize(change.added)}, Cell{CountPartitions(change.added)}}});

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "datafile/column_types.h"
 #include "engine/scan_plan.h"
 
 namespace lochan::commands {
@@ -41,32 +42,8 @@ void AddNames(const std::vector<Field>& fields, std::vector<FieldNames>& names) 
   }
 }
 
-// Whether every engine reads the stored values, unchanged, as those of `wanted`.
-bool Holds(const Type& wanted, const Type& stored) {
-  using enum TypeKind;
-  if (stored.kind == kUnknown) return !wanted.IsNested();
-  switch (wanted.kind) {
-    case kInt:
-    case kLong: return stored.kind >= kByte && stored.kind <= wanted.kind;
-    case kDouble: return stored.IsFloatingPoint();
-    case kDecimal:
-      return stored.kind == kDecimal && stored.scale == wanted.scale && stored.precision <= wanted.precision;
-    case kTimestamp:
-    case kTimestampTz: return stored.kind == kTimestamp || stored.kind == kTimestampTz;
-    case kTimestampTzNs: return stored.kind == kTimestampNs;
-    case kFixed: return stored == wanted;
-    case kBinary: return stored.kind == kBinary || stored.kind == kFixed;
-    case kGeometry:
-    case kGeography: return stored.kind == kBinary;
-    default: return stored.kind == wanted.kind;
-  }
-}
-
 bool Fits(const FileColumn& column, const Type& wanted, FileFormat format) {
-  // Old writers do not mark text as such.
-  if (wanted.kind == TypeKind::kString && column.type.kind == TypeKind::kBinary)
-    return format == FileFormat::kParquet;
-  if (wanted.kind != TypeKind::kVariant) return Holds(wanted, column.type);
+  if (wanted.kind != TypeKind::kVariant) return datafile::Holds(wanted, column.type, format);
   return column.type.kind == TypeKind::kStruct && column.children.front().name == "metadata";
 }
 
@@ -89,7 +66,7 @@ bool HasSoundBounds(const ColumnStats& stats, const Type& type) {
 }  // namespace
 
 FileFit::FileFit(const Snapshot& snapshot)
-    : schema_(snapshot.Definition().schema), names_(snapshot.Mapping().names) {
+    : schema_(snapshot.Definition().schema), by_id_(snapshot.Mapping().by_id), names_(snapshot.Mapping().names) {
   AddNames(schema_.columns, names_);
   ForEachLeaf(schema_.columns, [&](const Field& leaf) { leaves_.insert(leaf.id); });
 }
@@ -118,7 +95,7 @@ void FileFit::FitFields(const std::vector<FileColumn>& columns, const std::vecto
     if (namesake != fields.end() && namesake != field)
       throw Misfit(fmt::format("in added files, {} stands for an earlier column of that name", path));
     // Readers go by an id, where there is one.
-    if (column.id && std::ranges::find(fields, *column.id, &Field::id) != field)
+    if (by_id_ && column.id && std::ranges::find(fields, *column.id, &Field::id) != field)
       throw Misfit(
           fmt::format("{} has the field id {}, which is another table's", path, fmt::underlying(*column.id)));
     if (field == fields.end()) {

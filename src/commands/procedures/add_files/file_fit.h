@@ -32,6 +32,7 @@ class FileFit {
   void TakeStats(const datafile::FileColumn& column, const Field& field, const std::string& path);
 
   const Schema& schema_;
+  const bool by_id_;
   std::vector<FieldNames> names_;
   std::set<std::string> ignored_;
   std::set<FieldId> leaves_;

@@ -8,29 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/utf8.h"
+#include "formats/hive/layout.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
 namespace {
-
-constexpr std::string_view kNullText = "__HIVE_DEFAULT_PARTITION__";
-
-// The folders of a relative path, and last the file's name.
-std::vector<std::string_view> Segments(std::string_view path) {
-  std::vector<std::string_view> segments;
-  for (std::size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
-    segments.push_back(path.substr(0, slash));
-    path.remove_prefix(slash + 1);
-  }
-  segments.push_back(path);
-  return segments;
-}
-
-// As _SUCCESS, _temporary and .part-0.crc are.
-bool IsHidden(std::string_view name) {
-  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
-}
 
 class PartitionReader {
  public:
@@ -55,17 +37,17 @@ class PartitionReader {
     });
     if (field == table_.partitioning.end())
       throw Misfit(fmt::format("the table is not partitioned by {}", DisplayName(name)));
-    if (!values.emplace(field - table_.partitioning.begin(), Parse(text, field->source)).second)
+    if (!values.emplace(field - table_.partitioning.begin(), hive::ReadPartitionValue(text, *table_.schema.FindField(field->source))).second)
       throw Misfit(fmt::format("{} is given two values", DisplayName(name)));
   }
 
   PartitionValues Read(std::span<const std::string_view> folders) const {
     std::map<std::size_t, Value> values;
     for (const std::string_view folder : folders) {
-      const std::size_t equals = folder.find('=');
-      if (equals == std::string_view::npos)
+      const std::optional<hive::PartitionName> name = hive::ReadPartitionName(folder);
+      if (!name)
         throw Misfit(fmt::format("the folder '{}' names no partition", folder));
-      Add(PercentDecode(folder.substr(0, equals)), PercentDecode(folder.substr(equals + 1)), values);
+      Add(name->column, name->text, values);
     }
     PartitionValues partition;
     for (const PartitionField& field : table_.partitioning) {
@@ -81,22 +63,6 @@ class PartitionReader {
     return {ErrorCode::kInvalid,
             {.what = std::move(what),
              .next = fmt::format("this table takes files that lie at SOURCE/{}FILE", layout_)}};
-  }
-
-  Value Parse(const std::string& text, FieldId source) const {
-    const Field& column = *table_.schema.FindField(source);
-    std::optional<Value> value;
-    if (text == kNullText) {
-      if (!column.required) value.emplace();
-    } else if (column.type.kind == TypeKind::kBinary) {
-      value = text;
-    } else if (IsUtf8(text)) {
-      value = FromText(text, column.type);
-    }
-    if (value) return *std::move(value);
-    throw Error(ErrorCode::kBadValue,
-                {.what = fmt::format("'{}' is no value of the column {} {}{}", text, DisplayName(column.name),
-                                     TypeName(column.type), column.required ? " NOT NULL" : "")});
   }
 
   const TableDefinition& table_;
@@ -134,8 +100,8 @@ std::vector<DataFile> ListHiveFolder(ObjectStore& store, const std::string& sour
     store.List(source, ListDepth::kDescendants, [&](const ObjectInfo& object) {
       exists = true;
       const std::vector<std::string_view> segments =
-          Segments(std::string_view(object.location).substr(prefix));
-      if (std::ranges::none_of(segments, IsHidden))
+          hive::Segments(std::string_view(object.location).substr(prefix));
+      if (std::ranges::none_of(segments, hive::IsHidden))
         take(object, std::span(segments).first(segments.size() - 1));
     });
   }
