@@ -15,6 +15,7 @@ import pytest
 
 from data_files import WRITERS
 from loading import assert_mentions
+from loading import put as put_text
 
 ROWS = {"year=2025/month=02": [4], "year=2026/month=01": [1], "year=2026/month=02": [2, 3]}
 EVERY_FORMAT = pytest.mark.parametrize("kind", ["parquet", "orc", "avro", "csv", "json"])
@@ -26,12 +27,9 @@ def write_json(table, path):
 
 def put(lake, name, content):
     """`content` is text, bytes, or columns to write in the format that the name says."""
-    path = lake.folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = put_text(lake, name, "" if isinstance(content, dict) else content)
     if isinstance(content, dict):
         (WRITERS | {"csv": pyarrow.csv.write_csv, "json": write_json})[path.suffix[1:]](pa.table(content), path)
-    else:
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def put_sales(lake, kind="parquet"):
@@ -98,9 +96,14 @@ def test_folder_names_are_decoded_once_and_codes_stay_text(lake):
 
 def test_a_registered_folder_shows_new_files_and_keeps_them_when_dropped(lake):
     put_sales(lake)
-    lake.sql("CREATE TABLE t (id BIGINT, more STRING) USING PARQUET PARTITIONED BY (year INT, month STRING) LOCATION 'raw'")
+    lake.sql(
+        "CREATE TABLE t (id BIGINT, more STRING) USING PARQUET PARTITIONED BY (year INT, month STRING) LOCATION 'raw'"
+    )
     put(lake, "raw/year=2027/month=01/a.parquet", {"MORE": ["x"], "id": pa.array([5], pa.int32())})
-    assert lake.sql("MSCK REPAIR TABLE t; FROM t WHERE id > 3 ORDER BY id") == [[4, None, 2025, "02"], [5, "x", 2027, "01"]]
+    assert lake.sql("MSCK REPAIR TABLE t; FROM t WHERE id > 3 ORDER BY id") == [
+        [4, None, 2025, "02"],
+        [5, "x", 2027, "01"],
+    ]
     assert lake.sql("SHOW PARTITIONS t") == [[name] for name in [*ROWS, "year=2027/month=01"]]
     assert lake.sql("ALTER TABLE t RENAME TO u; SHOW TABLES") == [["default", "u", "parquet"]]
 
@@ -115,7 +118,9 @@ def test_a_registered_folder_shows_new_files_and_keeps_them_when_dropped(lake):
 def test_registering_merges_the_columns_of_all_files(lake):
     put(lake, "raw/p=1/a.parquet", {"id": [2**40], "old": ["x"]})
     put(lake, "raw/p=2/a.parquet", {"id": pa.array([1], pa.int32())})
-    assert_mentions(lake.fails("SELECT sum(id) FROM parquet.`raw`"), "id is INT in the table but BIGINT", "p=1/a.parquet")
+    assert_mentions(
+        lake.fails("SELECT sum(id) FROM parquet.`raw`"), "id is INT in the table but BIGINT", "p=1/a.parquet"
+    )
     assert lake.sql("CREATE TABLE t USING PARQUET LOCATION 'raw'; FROM t ORDER BY p") == [[2**40, "x", 1], [1, None, 2]]
 
 
@@ -123,10 +128,21 @@ def test_csv_options_and_columns_in_any_order(lake):
     put(lake, "bare/p=1/a.csv.gz", gzip.compress(b'1;1,50;"a;\nb"\n2;;NA\n'))
     lake.sql("""CREATE TABLE t (id INT, net DECIMAL(5,2), note STRING) USING CSV LOCATION 'bare'
         OPTIONS (header 'false', sep ';', decimal ',', nullValue 'NA')""")
-    assert lake.sql("SELECT id, net::STRING, note, p FROM t ORDER BY id") == [[1, "1.50", "a;\nb", 1], [2, None, None, 1]]
+    assert lake.sql("SELECT id, net::STRING, note, p FROM t ORDER BY id") == [
+        [1, "1.50", "a;\nb", 1],
+        [2, None, None, 1],
+    ]
     put(lake, "raw/p=1/a.csv", "note,id\nx,1\n")
     put(lake, "raw/p=2/a.csv", 'id,note\n2,""\n')
     assert lake.sql("FROM csv.`raw` ORDER BY id") == [[1, "x", 1], [2, "", 2]]
+
+
+def test_text_keeps_its_codes_and_reads_dates_as_times(lake):
+    put(lake, "raw/p=1/a.csv", "zip,seen\n00501,2026-02-01\n")
+    put(lake, "raw/p=2/a.csv", "zip,seen\n17001,2026-02-01 10:30:00\n")
+    assert_mentions(lake.fails("SELECT zip FROM csv.`raw`"), "00501", "p=1/a.csv, line 2", "CREATE TABLE")
+    assert lake.value("SELECT list(hour(seen) ORDER BY p) FROM csv.`raw`") == [0, 10]
+    assert lake.value("CREATE TABLE t USING CSV LOCATION 'raw'; SELECT min(zip) FROM t") == "00501"
 
 
 def test_nested_json_and_a_file_of_many_parts(lake):
@@ -240,5 +256,8 @@ def test_describe_detail_of_a_parquet_file(lake):
         [1, 1, "id", 1, None, None],
         [1, 1, "note", 0, "c", "c"],
     ]
-    assert [("DICTIONARY" in row["encodings"], row["compression"]) for row in rows[:2]] == [(False, "ZSTD"), (True, "ZSTD")]
+    assert [("DICTIONARY" in row["encodings"], row["compression"]) for row in rows[:2]] == [
+        (False, "ZSTD"),
+        (True, "ZSTD"),
+    ]
     assert lake.records("DESCRIBE DETAIL 'g[1].parquet'") == rows

@@ -82,8 +82,12 @@ def test_no_statistics(lake, folder):
 @pytest.mark.usefixtures("folder")
 def test_migrate(lake):
     lake.sql("CREATE TABLE t USING PARQUET LOCATION 'raw'")
-    assert "migrated_files_count" in lake.run("sql", "--format", "jsonl", "-c", "CALL system.migrate('t', map('team', 'x'))").stderr
-    table = SqlCatalog("lochan", uri=f"sqlite:///{lake.path}/catalog.db").load_table("default.t")
+    assert (
+        "migrated_files_count"
+        in lake.run("sql", "--format", "jsonl", "-c", "CALL system.migrate('t', map('team', 'x'))").stderr
+    )
+    with SqlCatalog("lochan", uri=f"sqlite:///{lake.path}/catalog.db") as catalog:
+        table = catalog.load_table("default.t")
     assert table.properties["team"] == "x"
     assert table.scan().to_arrow().sort_by("id").to_pylist() == ROWS
     assert len(list(table.scan(row_filter="id = 4").plan_files())) == 1

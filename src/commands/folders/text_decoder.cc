@@ -45,7 +45,7 @@ struct TextRows {
 class TextPart final : public datafile::FilePart {
  public:
   TextPart(const TextSource& source, const Wanted& wanted, TextRows rows)
-      : source_(source), rows_(std::move(rows)), converter_(source.options.spelling) {
+      : source_(source), rows_(std::move(rows)), converter_(source.options.spelling, source.origin) {
     for (const std::size_t place : wanted) columns_.push_back(source.columns[place]);
   }
 
@@ -57,7 +57,11 @@ class TextPart final : public datafile::FilePart {
       try {
         AppendRow(values);
       } catch (const Error& error) {
-        throw error.At(source_.file.At(rows_.lines[next_]));
+        // A load's advice is of no use here.
+        throw Error(error.Code(), {.what = error.Text().what,
+                                   .where = source_.file.At(rows_.lines[next_]),
+                                   .next = "correct the file, or give the columns and OPTIONS with CREATE TABLE ... "
+                                           "LOCATION"});
       }
     }
     return count;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "commands/load/convert.h"
 #include "commands/load/source_file.h"
 #include "datafile/decoder.h"
 
@@ -13,6 +14,7 @@ struct TextSource {
   load::SourceFile file;
   std::vector<Field> columns;  // Those that the file lacks are NULL.
   load::Options options;
+  load::Origin origin;  // Of the columns' types.
 };
 
 std::unique_ptr<datafile::FileDecoder> OpenTextDecoder(TextSource source);

@@ -64,8 +64,9 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
 }
 
 std::unique_ptr<datafile::FileDecoder> TextFiles::Open(const DataFile& file, std::vector<Field> columns,
-                                                       const Properties& options) const {
-  return OpenTextDecoder({SourceOf(file), std::move(columns), OptionsFrom(options)});
+                                                       hive::Extent basis, const Properties& options) const {
+  return OpenTextDecoder({SourceOf(file), std::move(columns), OptionsFrom(options),
+                          basis == hive::Extent::kSample ? load::Origin::kEarlierLoad : load::Origin::kUser});
 }
 
 void CheckTextOptions(const Properties& options) { OptionsFrom(options); }

@@ -10,7 +10,7 @@ class TextFiles final : public hive::TextFiles {
   std::vector<Field> InferColumns(const std::vector<DataFile>& files, const Properties& options, hive::Extent extent,
                                   const Cancellation& cancellation) const override;
   std::unique_ptr<datafile::FileDecoder> Open(const DataFile& file, std::vector<Field> columns,
-                                              const Properties& options) const override;
+                                              hive::Extent basis, const Properties& options) const override;
 };
 
 // Throws for an option that CSV and JSON files do not have.

@@ -4,7 +4,6 @@
 #include <simdjson.h>
 
 #include "base/overloaded.h"
-#include "commands/load/convert.h"
 #include "commands/load/shape.h"
 #include "table/value.h"
 
@@ -20,8 +19,21 @@ void AppendBytes(std::string_view bytes, ColumnValues& values) {
 }
 
 Error Misfit(std::string_view text, const Field& column) {
-  return load::DoesNotFit(text, column.name, column.type, {},
-                          "correct the file, or declare the column's type in CREATE TABLE ... LOCATION");
+  return load::DoesNotFit(text, column.name, column.type);
+}
+
+// Whether a number needs no conversion: it is no code such as 007, and too short to be rounded.
+bool IsPlainNumber(std::string_view text) {
+  constexpr std::size_t kExactDigits = 15;
+  return text.size() <= kExactDigits && text.find_first_not_of("-.0123456789") == std::string_view::npos &&
+         (!text.starts_with('0') || text.size() == 1 || text[1] == '.');
+}
+
+std::optional<Value> ConvertedValue(std::string_view text, const load::Conversion& conversion) {
+  const std::string plain = load::Convert(text, conversion);
+  std::optional<Value> value = FromText(plain, conversion.type);
+  // A day stands for its start.
+  return value ? value : FromText(plain + " 00:00:00", conversion.type);
 }
 
 }  // namespace
@@ -85,7 +97,7 @@ class TextValues::Json {
   json::parser parser_;
 };
 
-TextValues::TextValues(const load::Spelling& spelling) : spelling_(spelling), json_(std::make_unique<Json>(*this)) {}
+TextValues::TextValues(const load::Spelling& spelling, load::Origin origin) : spelling_(spelling), origin_(origin), json_(std::make_unique<Json>(*this)) {}
 TextValues::~TextValues() = default;
 
 void TextValues::AppendNull(const Type& type, ColumnValues& values) {
@@ -111,10 +123,9 @@ void TextValues::Append(std::string_view text, const Field& column, load::Readin
   }
   if (load::Trim(text).empty()) return AppendNull(type, values);
   if (type.IsNested()) throw Misfit(text, column);
-  // Most numbers are plain, and need no conversion.
-  const bool is_number = type.kind <= TypeKind::kDecimal && (readings & load::kDecimalPoint) != 0;
-  std::optional<Value> value = is_number ? FromText(text, type) : std::nullopt;
-  if (!value) value = FromText(load::Convert(text, {column.name, type, load::Origin::kUser, readings, spelling_}), type);
+  const bool is_plain = type.kind <= TypeKind::kDecimal && (readings & load::kDecimalPoint) != 0 && IsPlainNumber(text);
+  std::optional<Value> value = is_plain ? FromText(text, type) : std::nullopt;
+  if (!value) value = ConvertedValue(text, {column.name, type, origin_, readings, spelling_});
   if (!value) throw Misfit(text, column);
   values.is_present.push_back(1);
   std::visit(Overloaded{[](std::monostate) {}, [&](bool flag) { values.integers.push_back(flag ? 1 : 0); },

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "commands/load/spelling.h"
+#include "commands/load/convert.h"
 #include "datafile/decoder.h"
 
 namespace lochan::commands {
@@ -14,8 +14,8 @@ namespace lochan::commands {
 // Methods throw kBadValue, naming the column and the value.
 class TextValues {
  public:
-  // Borrows its argument.
-  explicit TextValues(const load::Spelling& spelling);
+  // Borrows `spelling`.
+  TextValues(const load::Spelling& spelling, load::Origin origin);
   ~TextValues();
 
   static void AppendNull(const Type& type, datafile::ColumnValues& values);
@@ -33,6 +33,7 @@ class TextValues {
               datafile::ColumnValues& values) const;
 
   const load::Spelling& spelling_;
+  const load::Origin origin_;
   std::unique_ptr<Json> json_;
 };
 

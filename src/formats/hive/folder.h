@@ -22,9 +22,9 @@ class TextFiles {
 
   virtual std::vector<Field> InferColumns(const std::vector<DataFile>& files, const Properties& options,
                                           Extent extent, const Cancellation& cancellation) const = 0;
-  // It gives exactly `columns`.
+  // It gives exactly `columns`, whose types rest on `basis`.
   virtual std::unique_ptr<datafile::FileDecoder> Open(const DataFile& file, std::vector<Field> columns,
-                                                      const Properties& options) const = 0;
+                                                      Extent basis, const Properties& options) const = 0;
 };
 
 struct Folder {
@@ -32,6 +32,7 @@ struct Folder {
   const TextFiles* text;  // Null if text cannot be read.
   FileFormat format;
   std::string location;
+  Extent basis = Extent::kWhole;  // Of the types of its columns.
 
   bool IsText() const { return format == FileFormat::kCsv || format == FileFormat::kJson; }
 

@@ -60,7 +60,7 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   }
 
   std::unique_ptr<datafile::FileDecoder> Admit(const DataFile& file) const override {
-    if (folder_.IsText()) return folder_.Text().Open(file, stored_, definition_.properties);
+    if (folder_.IsText()) return folder_.Text().Open(file, stored_, folder_.basis, definition_.properties);
     const std::vector<Field> columns = datafile::ReadFields(folder_.store, file);
     const auto is_known = [&](const Field& column) { return definition_.schema.FindColumn(column.name) != nullptr; };
     if (std::ranges::none_of(columns, is_known))

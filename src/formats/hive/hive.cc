@@ -72,8 +72,10 @@ Type FolderFormat::StoredType(const Type& primitive) const {
 TypeKind FolderFormat::PlainTimestamp() const { return TypeKind::kTimestampTz; }
 
 std::shared_ptr<Table> FolderFormat::OpenByPath(const std::string& location) const {
-  std::optional<TableDefinition> definition = Discover(FolderAt(location), {}, Extent::kSample, Cancellation());
-  return definition ? Open(location, *std::move(definition)) : nullptr;
+  Folder folder = FolderAt(location);
+  folder.basis = Extent::kSample;
+  std::optional<TableDefinition> definition = Discover(folder, {}, folder.basis, Cancellation());
+  return definition ? std::make_shared<FolderTable>(*this, std::move(folder), *std::move(definition)) : nullptr;
 }
 
 std::shared_ptr<Table> FolderFormat::StageByPath(const std::string& location,
