@@ -72,8 +72,8 @@ class Catalog {
   // Names a table that was opened by path, and writes nothing in its folder. It is kBorrowed if its commits
   // need a catalog.
   virtual void RegisterTable(const TableName& name, Table& table) = 0;
-  // Names a folder of plain files, which stays open to any writer. A table that is staged with the same name and
-  // location takes the name over when it commits.
+  // Names a folder of plain files, which stays open to any writer. A table that is staged with the same name
+  // and location takes the name over when it commits.
   virtual void RegisterFolder(const TableName& name, const Format& format, const std::string& location,
                               const TableDefinition& definition) = 0;
   // kOwn also for a name that is free.

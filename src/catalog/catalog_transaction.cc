@@ -93,7 +93,11 @@ StoredEntry OwnEntry(const SqlRow& row) {
   if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3]};
   // Like a view, a folder has nothing but its row, and it uses a view's columns.
   if (row[2] == "folder")
-    return {.name = name, .kind = Kind::kFolder, .location = row[3], .file_format = row[5], .definition_json = row[4]};
+    return {.name = name,
+            .kind = Kind::kFolder,
+            .location = row[3],
+            .file_format = row[5],
+            .definition_json = row[4]};
   if (row[2] != "view") {
     throw Error(ErrorCode::kCorrupt,
                 {.what = fmt::format("the catalog has an entry of unknown kind '{}'", row[2]),

@@ -50,7 +50,8 @@ class NamedDeltaTable final : public Table, private Publisher {
       places_.Unmake(*table_);
       return false;
     }
-    if (!holder || holder->kind == StoredEntry::Kind::kFolder) places_.Settle(catalog, entry_, ErrorCode::kConflict);
+    if (!holder || holder->kind == StoredEntry::Kind::kFolder)
+      places_.Settle(catalog, entry_, ErrorCode::kConflict);
     catalog.Commit();
     is_named_ = true;
     return true;

@@ -149,7 +149,8 @@ bool TablePlaces::IsInWarehouse(std::string_view location) const { return IsWith
 std::optional<StoredEntry> TablePlaces::FindFolder(CatalogTransaction& catalog, const TableName& name,
                                                    const std::string& location) const {
   std::optional<StoredEntry> entry = catalog.Find(name);
-  if (entry && entry->kind == StoredEntry::Kind::kFolder && PresentLocation(catalog, *entry) == location) return entry;
+  if (entry && entry->kind == StoredEntry::Kind::kFolder && PresentLocation(catalog, *entry) == location)
+    return entry;
   return std::nullopt;
 }
 
@@ -165,7 +166,8 @@ void TablePlaces::Unmake(Table& table) const {
 void TablePlaces::Settle(CatalogTransaction& catalog, const StoredEntry& table, ErrorCode if_shared) const {
   StoredEntry entry = table;
   const std::string folder = NormalizeLocation(FolderOf(table));
-  if (const std::optional<StoredEntry> plain = FindFolder(catalog, table.name, folder)) catalog.Delete(*plain);
+  if (const std::optional<StoredEntry> plain = FindFolder(catalog, table.name, folder))
+    catalog.Delete(*plain);
   entry.name = catalog.RequireFree(table.name);
   RequireUnshared(catalog, folder, if_shared);
   catalog.Insert(entry);

@@ -36,7 +36,8 @@ class TablePlaces {
   std::string PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const;
   bool IsInWarehouse(std::string_view location) const;
 
-  // The entry of that name, if it is a folder of plain files at `location`, and so gives way to a table there.
+  // The entry of that name, if it is a folder of plain files at `location`, and so gives way to a table
+  // there.
   std::optional<StoredEntry> FindFolder(CatalogTransaction& catalog, const TableName& name,
                                         const std::string& location) const;
 

@@ -17,17 +17,19 @@ using enum TypeKind;
 // The number of fields if there is none. Files mostly agree on the place, so that is tried first.
 std::size_t PlaceOf(const std::vector<Field>& fields, const std::string& name, std::size_t likely) {
   if (likely < fields.size() && fields[likely].name == name) return likely;
-  return std::ranges::find_if(fields, [&](const Field& field) { return EqualsIgnoreCase(field.name, name); }) -
+  return std::ranges::find_if(fields,
+                              [&](const Field& field) { return EqualsIgnoreCase(field.name, name); }) -
          fields.begin();
 }
 
 void CheckType(const Type& wanted, const Type& stored, FileFormat format, const std::string& path) {
   if (!Holds(wanted, stored, format)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} is {} in the table but {} in the file", path, TypeName(wanted),
-                                     TypeName(stored)),
-                 .next = "register the folder with CREATE TABLE ... LOCATION, which looks at every file or takes "
-                         "the types that you declare"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("{} is {} in the table but {} in the file", path, TypeName(wanted),
+                             TypeName(stored)),
+         .next = "register the folder with CREATE TABLE ... LOCATION, which looks at every file or takes "
+                 "the types that you declare"});
   }
   for (std::size_t i = 0; i < stored.children.size(); ++i) {
     const Field& part = stored.children[i];
@@ -40,7 +42,9 @@ void CheckType(const Type& wanted, const Type& stored, FileFormat format, const 
 
 void MergeType(Type& type, const Type& other, const std::string& name) {
   // ORC is the format that stretches no point.
-  const auto holds = [](const Type& wide, const Type& narrow) { return Holds(wide, narrow, FileFormat::kOrc); };
+  const auto holds = [](const Type& wide, const Type& narrow) {
+    return Holds(wide, narrow, FileFormat::kOrc);
+  };
   if (other.kind == kUnknown) return;
   if (type.kind == kStruct && other.kind == kStruct) return MergeFields(type.children, other.children);
   if (type.IsNested() && type.kind == other.kind) {
@@ -88,7 +92,8 @@ void MergeFields(std::vector<Field>& fields, const std::vector<Field>& more) {
   for (std::size_t i = 0; i < more.size(); ++i) {
     const std::size_t place = PlaceOf(fields, more[i].name, i);
     if (seen[place])
-      throw Error(ErrorCode::kInvalid, {.what = fmt::format("the file holds {} twice", DisplayName(more[i].name))});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("the file holds {} twice", DisplayName(more[i].name))});
     seen[place] = true;
     if (place == fields.size()) {
       fields.push_back(more[i]);

@@ -35,7 +35,8 @@ FileSummary Summarize(ObjectStore& store, const DataFile& file) {
 
 std::vector<Field> ReadFields(ObjectStore& store, const DataFile& file) {
   return Reading(store, file, [&](ObjectReader& input) {
-    if (file.format == FileFormat::kParquet) return FieldsOf(SummarizeParquet(input, file.size_bytes).columns);
+    if (file.format == FileFormat::kParquet)
+      return FieldsOf(SummarizeParquet(input, file.size_bytes).columns);
     return FieldsOf(OpenDecoder(file.format, input, file.size_bytes)->Columns());
   });
 }

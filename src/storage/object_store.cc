@@ -15,7 +15,8 @@ void ObjectStore::ListFrom(const std::string& folder, std::string_view first_nam
   });
 }
 
-void ObjectStore::ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) {
+void ObjectStore::ListFolders(const std::string& folder,
+                              const std::function<void(const std::string&)>& visit) {
   const std::size_t prefix = JoinLocation(folder, "").size();
   std::set<std::string> children;
   List(folder, ListDepth::kDescendants, [&](const ObjectInfo& object) {

@@ -81,8 +81,9 @@ void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite&
 void Replace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
   const Format& format = target.table->GetFormat();
   if (context.formats.FindFolder(format.Name()) != nullptr) {
-    throw Error(ErrorCode::kInvalid, {.what = target.label + " is a folder of plain files, which cannot be replaced",
-                                      .next = "DROP it first, or write its files with COPY ... TO"});
+    throw Error(ErrorCode::kInvalid,
+                {.what = target.label + " is a folder of plain files, which cannot be replaced",
+                 .next = "DROP it first, or write its files with COPY ... TO"});
   }
   const bool changes_format = !create.format.empty() && &ChooseFormat(context, create.format) != &format;
   const bool moves =
@@ -144,7 +145,8 @@ const Format& FormatOf(Context& context, const sql::CreateTable& create) {
 }
 
 void CreateNew(Context& context, const sql::CreateTable& create) {
-  if (const auto* plain = context.formats.FindFolder(create.format)) return RegisterFolder(context, create, *plain);
+  if (const auto* plain = context.formats.FindFolder(create.format))
+    return RegisterFolder(context, create, *plain);
   const Format& format = FormatOf(context, create);
   if (create.location && !create.query) {
     const std::string location = NormalizeLocation(*create.location);

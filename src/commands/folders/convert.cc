@@ -51,10 +51,10 @@ std::optional<Source> FindSource(Context& context, const sql::Name& name, const 
     if (folder.format == FileFormat::kParquet || (takes_any && !folder.IsText()))
       return Source{std::move(folder), std::move(table)};
   }
-  throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("converting {} to {} in place is not supported", format->Name(), wanted.Name()),
-               .where = context.resolver.Locate(name),
-               .next = "copy the rows with CREATE TABLE ... AS SELECT"});
+  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("converting {} to {} in place is not supported",
+                                                            format->Name(), wanted.Name()),
+                                        .where = context.resolver.Locate(name),
+                                        .next = "copy the rows with CREATE TABLE ... AS SELECT"});
 }
 
 TableDefinition Define(Context& context, const Source& source, const Request& request) {
@@ -68,7 +68,8 @@ TableDefinition Define(Context& context, const Source& source, const Request& re
       if (const Field* retyped = given.FindColumn(column.name)) column.type = retyped->type;
     }
     if (declared.partition_columns.empty()) {
-      for (const PartitionField& field : registered.partitioning) declared.partition_columns.push_back(field.name);
+      for (const PartitionField& field : registered.partitioning)
+        declared.partition_columns.push_back(field.name);
     }
     definition.properties = registered.properties;
     definition.comment = registered.comment;
@@ -76,7 +77,8 @@ TableDefinition Define(Context& context, const Source& source, const Request& re
   const std::optional<TableDefinition> found =
       hive::Discover(source.folder, declared, hive::Extent::kWhole, context.cancellation);
   if (!found)
-    throw Error(ErrorCode::kNotFound, {.what = "there are no files to convert", .where = source.folder.location});
+    throw Error(ErrorCode::kNotFound,
+                {.what = "there are no files to convert", .where = source.folder.location});
 
   Schema& schema = definition.schema;
   for (const Field& column : found->schema.columns) AddStoredColumn(schema, column, request.format);
@@ -96,7 +98,8 @@ void KeepStoredNames(std::vector<Field>& fields) {
 
 Properties ParametersOf(const Change& change, const Request& request) {
   std::vector<std::string> names;
-  for (const PartitionField& field : change.definition->partitioning) names.push_back(fmt::format("{:?}", field.name));
+  for (const PartitionField& field : change.definition->partitioning)
+    names.push_back(fmt::format("{:?}", field.name));
   return {{"numFiles", std::to_string(change.added.size())},
           {"partitionedBy", fmt::format("[{}]", fmt::join(names, ","))},
           {"collectStats", request.takes_statistics ? "true" : "false"},
@@ -104,7 +107,8 @@ Properties ParametersOf(const Change& change, const Request& request) {
 }
 
 // Returns the number of files.
-std::int64_t CommitFiles(Context& context, const Source& source, const Request& request, const OpenTable& target) {
+std::int64_t CommitFiles(Context& context, const Source& source, const Request& request,
+                         const OpenTable& target) {
   Change change{.operation = Operation::kCreate,
                 .commit_id = {},
                 .definition = target.snapshot->Definition(),
@@ -138,13 +142,15 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
   const Format& format = request.format;
   const std::string& location = source.folder.location;
   if (context.services.store.Stat(location)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = "only a folder can become a table", .where = location, .next = "name the file's folder"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = "only a folder can become a table", .where = location, .next = "name the file's folder"});
   }
   context.catalog.RequireOutsideTables(location);
   const TableDefinition definition = Define(context, source, request);
   const auto commit = [&](const std::string& label, const std::shared_ptr<Table>& staged) {
-    return CommitFiles(context, source, request, {.label = label, .table = staged, .snapshot = staged->Latest()});
+    return CommitFiles(context, source, request,
+                       {.label = label, .table = staged, .snapshot = staged->Latest()});
   };
   if (source.registered) {
     return commit(source.registered->label,
@@ -172,10 +178,11 @@ void Run(Context& context, const sql::ConvertTable& convert) {
     return context.sink.Outcome(
         fmt::format("{} is a table in {} format already", convert.source.parts.back(), format.Name()));
   }
-  const std::int64_t files = Convert(context, *source,
-                                     {.format = format,
-                                      .partition_columns = DeclaredColumns(context, convert.partitioning, format),
-                                      .takes_statistics = convert.takes_statistics});
+  const std::int64_t files =
+      Convert(context, *source,
+              {.format = format,
+               .partition_columns = DeclaredColumns(context, convert.partitioning, format),
+               .takes_statistics = convert.takes_statistics});
   context.sink.Outcome(fmt::format(
       "converted {} to the {} table {}", Counted(files, "file"), format.Name(),
       source->registered ? source->registered->label : PathLabel(format, source->folder.location)));
@@ -189,8 +196,9 @@ engine::ListedRelation Migrate(Context& context, const Arguments& arguments) {
   const Format& format = context.formats.iceberg;
   const std::optional<Source> source = FindSource(context, arguments.TableName(), format);
   if (!source) throw Error(ErrorCode::kInvalid, {.what = "the table is an Iceberg table already"});
-  const std::int64_t files = Convert(
-      context, *source, {.format = format, .properties = arguments.Map("properties"), .threads = Threads(arguments)});
+  const std::int64_t files =
+      Convert(context, *source,
+              {.format = format, .properties = arguments.Map("properties"), .threads = Threads(arguments)});
   return Listing({Column("migrated_files_count", TypeKind::kLong)}, {{Cell{files}}});
 }
 

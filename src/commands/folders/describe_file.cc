@@ -52,9 +52,9 @@ std::optional<engine::ListedRelation> DescribeParquetFile(Context& context, cons
     expressions.emplace_back(detail.expression);
   }
   std::vector<Row> rows;
-  for (const engine::TextRow& texts :
-       context.engine.Fetch(fmt::format("SELECT {} FROM parquet_metadata({}) ORDER BY row_group_id, column_id",
-                                        fmt::join(expressions, ", "), load::PathLiteral(file->location)))) {
+  for (const engine::TextRow& texts : context.engine.Fetch(
+           fmt::format("SELECT {} FROM parquet_metadata({}) ORDER BY row_group_id, column_id",
+                       fmt::join(expressions, ", "), load::PathLiteral(file->location)))) {
     Row& row = rows.emplace_back();
     for (std::size_t i = 0; i < texts.size(); ++i)
       row.push_back(CellOf(texts[i] ? FromText(*texts[i], columns[i].type) : std::nullopt));

@@ -82,7 +82,8 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
       staging_(JoinLocation(location_, "_copy_" + id_)),
       mode_(TakeMode(options)) {
   if (store_.Stat(location_))
-    throw Error(ErrorCode::kInvalid, {.what = "PARTITION_BY writes a folder, and this is a file", .where = location_});
+    throw Error(ErrorCode::kInvalid,
+                {.what = "PARTITION_BY writes a folder, and this is a file", .where = location_});
   hive::RefuseTableFolder(store_, location_);
   old_ = hive::ListFilesBelow(store_, location_);
   for (const ObjectInfo& file : old_) {
@@ -93,18 +94,20 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
     }
   }
   if (mode_ == Mode::kNew && !old_.empty()) {
-    throw Error(ErrorCode::kAlreadyExists,
-                {.what = "the folder is not empty",
-                 .where = location_,
-                 .next = "add APPEND to keep its files, OVERWRITE to replace them all, or OVERWRITE_OR_IGNORE to "
-                         "replace the partitions that get rows"});
+    throw Error(
+        ErrorCode::kAlreadyExists,
+        {.what = "the folder is not empty",
+         .where = location_,
+         .next = "add APPEND to keep its files, OVERWRITE to replace them all, or OVERWRITE_OR_IGNORE to "
+                 "replace the partitions that get rows"});
   }
   MakeLocalFolder(staging_);
 }
 
 FolderWrite::~FolderWrite() {
   try {
-    store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { unconfirmed_.push_back(file.location); });
+    store_.List(staging_, ListDepth::kDescendants,
+                [&](const ObjectInfo& file) { unconfirmed_.push_back(file.location); });
     for (const std::string& file : unconfirmed_) {
       if (!file.empty()) store_.Delete(file);
     }
@@ -116,14 +119,17 @@ FolderWrite::~FolderWrite() {
 
 FolderWrite::Mode FolderWrite::TakeMode(std::map<std::string, sql::SqlText>& options) const {
   Mode chosen = Mode::kNew;
-  for (const auto& [name, mode] : {std::pair{"append", Mode::kAppend}, std::pair{"overwrite", Mode::kReplaceAll},
-                                   std::pair{"overwrite_or_ignore", Mode::kReplaceWritten}}) {
+  for (const auto& [name, mode] :
+       {std::pair{"append", Mode::kAppend}, std::pair{"overwrite", Mode::kReplaceAll},
+        std::pair{"overwrite_or_ignore", Mode::kReplaceWritten}}) {
     const auto option = options.extract(name);
     if (!option) continue;
     const sql::SqlText& value = option.mapped();
-    if (!value.Text().empty() && context_.engine.Constant("CAST(" + value + " AS BOOLEAN)") != Value(true)) continue;
+    if (!value.Text().empty() && context_.engine.Constant("CAST(" + value + " AS BOOLEAN)") != Value(true))
+      continue;
     if (std::exchange(chosen, mode) != Mode::kNew)
-      throw Error(ErrorCode::kInvalid, {.what = "give only one of APPEND, OVERWRITE and OVERWRITE_OR_IGNORE"});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = "give only one of APPEND, OVERWRITE and OVERWRITE_OR_IGNORE"});
   }
   return chosen;
 }
@@ -136,7 +142,8 @@ void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
   }
   if (mode_ == Mode::kReplaceAll) return;
   for (const ObjectInfo& file : old_) {
-    if (const std::string_view format = FormatOf(file.location); !format.empty() && format != FormatOf(staged.location)) {
+    if (const std::string_view format = FormatOf(file.location);
+        !format.empty() && format != FormatOf(staged.location)) {
       throw Error(ErrorCode::kInvalid, {.what = "the folder holds files of another format",
                                         .where = file.location,
                                         .next = "give the same FORMAT, or write to another folder"});
@@ -160,9 +167,10 @@ std::vector<std::string> FolderWrite::Replaced(const std::vector<ObjectInfo>& st
     if (mode_ == Mode::kReplaceAll || written.contains(partition)) {
       replaced.push_back(file.location);
     } else if (alike.contains(AsNumbers(partition))) {
-      throw Error(ErrorCode::kInvalid, {.what = "the new rows spell the number of this partition in another way",
-                                        .where = std::string(ParentFolder(file.location)),
-                                        .next = "select the column as text with the same zeros, as lpad gives it"});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = "the new rows spell the number of this partition in another way",
+                   .where = std::string(ParentFolder(file.location)),
+                   .next = "select the column as text with the same zeros, as lpad gives it"});
     }
   }
   return replaced;
@@ -178,9 +186,11 @@ void FolderWrite::Publish() {
     context_.cancellation.ThrowIfRequested();
     const std::string_view path = PathWithin(staging_, staged[i].location);
     const std::string target = JoinLocation(
-        location_, mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
+        location_,
+        mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
     if (Copy(store_, staged[i], target) == PutResult::kAlreadyExists)
-      throw Error(ErrorCode::kAlreadyExists, {.what = "another writer made this file meanwhile", .where = target});
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = "another writer made this file meanwhile", .where = target});
     unconfirmed_[i] = target;
     store_.Delete(staged[i].location);
   });

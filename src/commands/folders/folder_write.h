@@ -1,5 +1,6 @@
-// Puts the files of a COPY ... TO with PARTITION_BY into their folder. The engine would clear the folder before the
-// query has run, so it writes to a hidden one, and nothing that was there goes until all that is new is in place.
+// Puts the files of a COPY ... TO with PARTITION_BY into their folder. The engine would clear the folder
+// before the query has run, so it writes to a hidden one, and nothing that was there goes until all that is
+// new is in place.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +14,8 @@ namespace lochan::commands {
 
 class FolderWrite {
  public:
-  // Takes APPEND, OVERWRITE and OVERWRITE_OR_IGNORE out of `options`. Throws if they do not allow for what the
-  // folder holds.
+  // Takes APPEND, OVERWRITE and OVERWRITE_OR_IGNORE out of `options`. Throws if they do not allow for what
+  // the folder holds.
   FolderWrite(Context& context, std::string location, std::map<std::string, sql::SqlText>& options);
   FolderWrite(const FolderWrite&) = delete;
   FolderWrite& operator=(const FolderWrite&) = delete;

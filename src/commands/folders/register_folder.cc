@@ -15,7 +15,9 @@ namespace {
 
 // Nothing could keep such a promise, since others write the files.
 void RefusePromises(const sql::CreateTable& create) {
-  const auto has_rule = [](const sql::FieldOptions& options) { return options.not_null || options.default_value; };
+  const auto has_rule = [](const sql::FieldOptions& options) {
+    return options.not_null || options.default_value;
+  };
   const auto is_plain = [&](const sql::ColumnDefinition& column) {
     return !has_rule(column.options) && std::ranges::none_of(column.inner_options, has_rule) &&
            column.generated.empty() && !column.identity;
@@ -27,9 +29,10 @@ void RefusePromises(const sql::CreateTable& create) {
       create.checks.empty() && create.sort_order.empty() && create.clustering.empty() &&
       create.identifier_fields.empty())
     return;
-  throw Error(ErrorCode::kUnsupported,
-              {.what = "a folder of plain files has no constraints, defaults, sort order or partition transforms",
-               .next = "give only the columns' names and types"});
+  throw Error(
+      ErrorCode::kUnsupported,
+      {.what = "a folder of plain files has no constraints, defaults, sort order or partition transforms",
+       .next = "give only the columns' names and types"});
 }
 
 }  // namespace
@@ -47,7 +50,8 @@ void RegisterFolder(Context& context, const sql::CreateTable& create, const hive
   const hive::Folder folder = format.FolderAt(*create.location);
   if (folder.IsText()) CheckTextOptions(create.properties);
 
-  hive::Declared declared{.columns = DeclaredColumns(context, create.columns, format), .options = create.properties};
+  hive::Declared declared{.columns = DeclaredColumns(context, create.columns, format),
+                          .options = create.properties};
   for (const sql::PartitionTerm& term : create.partitioning)
     declared.partition_columns.push_back(term.column.parts.front());
   std::optional<TableDefinition> definition =
@@ -61,8 +65,8 @@ void RegisterFolder(Context& context, const sql::CreateTable& create, const hive
   // Counted first, so that a folder whose names do not fit the columns gets no name.
   const std::int64_t files = format.Open(folder.location, *definition)->Latest()->Totals().files;
   context.catalog.RegisterFolder(name, format, folder.location, *definition);
-  context.sink.Outcome(
-      fmt::format("registered {} folder {}, which has {}", format.Name(), name.ToString(), Counted(files, "file")));
+  context.sink.Outcome(fmt::format("registered {} folder {}, which has {}", format.Name(), name.ToString(),
+                                   Counted(files, "file")));
 }
 
 void Run(Context& context, const sql::RepairTable& repair) {

@@ -28,7 +28,8 @@ std::vector<FileColumn> AsFileColumns(const std::vector<Field>& fields) {
   std::vector<FileColumn> columns;
   columns.reserve(fields.size());
   for (const Field& field : fields) {
-    columns.push_back({.name = field.name, .type = field.type, .children = AsFileColumns(field.type.children)});
+    columns.push_back(
+        {.name = field.name, .type = field.type, .children = AsFileColumns(field.type.children)});
     columns.back().type.children.clear();
   }
   return columns;
@@ -58,10 +59,11 @@ class TextPart final : public datafile::FilePart {
         AppendRow(values);
       } catch (const Error& error) {
         // A load's advice is of no use here.
-        throw Error(error.Code(), {.what = error.Text().what,
-                                   .where = source_.file.At(rows_.lines[next_]),
-                                   .next = "correct the file, or give the columns and OPTIONS with CREATE TABLE ... "
-                                           "LOCATION"});
+        throw Error(error.Code(),
+                    {.what = error.Text().what,
+                     .where = source_.file.At(rows_.lines[next_]),
+                     .next = "correct the file, or give the columns and OPTIONS with CREATE TABLE ... "
+                             "LOCATION"});
       }
     }
     return count;
@@ -89,7 +91,8 @@ class TextPart final : public datafile::FilePart {
 
 class TextDecoder : public datafile::FileDecoder {
  public:
-  explicit TextDecoder(TextSource source) : source_(std::move(source)), columns_(AsFileColumns(source_.columns)) {}
+  explicit TextDecoder(TextSource source)
+      : source_(std::move(source)), columns_(AsFileColumns(source_.columns)) {}
 
   const std::vector<FileColumn>& Columns() const final { return columns_; }
   datafile::LegacyCalendar Calendar() const final { return {}; }
@@ -97,7 +100,8 @@ class TextDecoder : public datafile::FileDecoder {
 
   std::unique_ptr<datafile::FilePart> NextPart(const Wanted& wanted) final {
     TextRows rows;
-    while (!at_end_ && rows.lines.size() < kPartRows && rows.bytes < kPartBytes) at_end_ = !SplitRow(wanted, rows);
+    while (!at_end_ && rows.lines.size() < kPartRows && rows.bytes < kPartBytes)
+      at_end_ = !SplitRow(wanted, rows);
     return rows.lines.empty() ? nullptr : std::make_unique<TextPart>(source_, wanted, std::move(rows));
   }
 
@@ -130,10 +134,11 @@ class CsvDecoder final : public TextDecoder {
         places_[column - Source().columns.data()] = i;
     }
     if (layout_.names.empty() || std::ranges::any_of(places_, &std::optional<std::size_t>::has_value)) return;
-    throw Error(ErrorCode::kInvalid,
-                {.what = "the header names none of the table's columns",
-                 .where = Source().file.At(layout_.skipped_lines + 1),
-                 .next = "for files with no header, use CREATE TABLE ... LOCATION with OPTIONS (header 'false')"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = "the header names none of the table's columns",
+         .where = Source().file.At(layout_.skipped_lines + 1),
+         .next = "for files with no header, use CREATE TABLE ... LOCATION with OPTIONS (header 'false')"});
   }
 
  private:
@@ -143,11 +148,12 @@ class CsvDecoder final : public TextDecoder {
       if (!records_.Next()) return false;
     } while (records_.Size() < width && records_.Extent() == 0);
     if (records_.Size() < width || records_.Extent() > width) {
-      throw Error(ErrorCode::kBadValue,
-                  {.what = fmt::format("the row has {}, not {}",
-                                       Counted(static_cast<std::int64_t>(records_.Size()), "field"), width),
-                   .where = Source().file.At(records_.Line()),
-                   .next = fmt::format("correct the row, quoting any value with {:?} in it", layout_.delimiter)});
+      throw Error(
+          ErrorCode::kBadValue,
+          {.what = fmt::format("the row has {}, not {}",
+                               Counted(static_cast<std::int64_t>(records_.Size()), "field"), width),
+           .where = Source().file.At(records_.Line()),
+           .next = fmt::format("correct the row, quoting any value with {:?} in it", layout_.delimiter)});
     }
     for (const std::size_t column : wanted) rows.texts.emplace_back(TextOf(places_[column]));
     rows.lines.push_back(records_.Line());

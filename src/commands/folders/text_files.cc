@@ -18,7 +18,8 @@ load::Options OptionsFrom(const Properties& given) {
   }
   load::Options options = load::OptionsOf(statement);
   options.skip_rows = options.skip_rows.value_or(0);
-  if ((options.spelling.readings & load::kDecimalPoint) != 0) options.spelling.readings &= ~load::kDecimalComma;
+  if ((options.spelling.readings & load::kDecimalPoint) != 0)
+    options.spelling.readings &= ~load::kDecimalComma;
   return options;
 }
 
@@ -45,14 +46,16 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
   for (const DataFile& file : files) sources.push_back(SourceOf(file));
   const std::vector<Field> none;
   const std::unique_ptr<load::Reader> reader =
-      files.front().format == FileFormat::kCsv ? load::MakeCsvReader(cancellation, std::move(sources), reading, none)
-                                               : load::MakeJsonReader(cancellation, std::move(sources), reading);
+      files.front().format == FileFormat::kCsv
+          ? load::MakeCsvReader(cancellation, std::move(sources), reading, none)
+          : load::MakeJsonReader(cancellation, std::move(sources), reading);
   const bool is_sample = extent == hive::Extent::kSample;
   load::Shape row;
   reader->Survey(is_sample ? load::Care::kSample : load::Care::kSurvey, row);
   if (row.too_wide) {
-    throw Error(ErrorCode::kLimit, {.what = "the files have more than " + std::to_string(load::kMaxColumns) + " columns",
-                                    .where = files.front().location});
+    throw Error(ErrorCode::kLimit,
+                {.what = "the files have more than " + std::to_string(load::kMaxColumns) + " columns",
+                 .where = files.front().location});
   }
   std::vector<Field> columns;
   columns.reserve(row.fields.size());

@@ -7,8 +7,8 @@ namespace lochan::commands {
 
 class TextFiles final : public hive::TextFiles {
  public:
-  std::vector<Field> InferColumns(const std::vector<DataFile>& files, const Properties& options, hive::Extent extent,
-                                  const Cancellation& cancellation) const override;
+  std::vector<Field> InferColumns(const std::vector<DataFile>& files, const Properties& options,
+                                  hive::Extent extent, const Cancellation& cancellation) const override;
   std::unique_ptr<datafile::FileDecoder> Open(const DataFile& file, std::vector<Field> columns,
                                               hive::Extent basis, const Properties& options) const override;
 };

@@ -52,14 +52,16 @@ class TextValues::Json {
   }
 
  private:
-  void AppendFields(json::object object, const std::vector<Field>& fields, std::vector<ColumnValues>& values) {
+  void AppendFields(json::object object, const std::vector<Field>& fields,
+                    std::vector<ColumnValues>& values) {
     std::vector<bool> filled(fields.size());
     for (json::field member : object) {
       const Field* field = load::FindByKey(fields, member.unescaped_key().value());
       if (field == nullptr) continue;
       const auto place = static_cast<std::size_t>(field - fields.data());
       if (filled[place])
-        throw Error(ErrorCode::kBadValue, {.what = fmt::format("an object has {} twice", DisplayName(field->name))});
+        throw Error(ErrorCode::kBadValue,
+                    {.what = fmt::format("an object has {} twice", DisplayName(field->name))});
       filled[place] = true;
       Append(member.value(), *field, values[place]);
     }
@@ -72,7 +74,8 @@ class TextValues::Json {
     const json::json_type given = value.type();
     const std::vector<Field>& parts = field.type.children;
     if (given == json::json_type::null && value.is_null().value()) return AppendNull(field.type, values);
-    if (given == json::json_type::string) return scalars_.AppendText(value.get_string().value(), field, values);
+    if (given == json::json_type::string)
+      return scalars_.AppendText(value.get_string().value(), field, values);
     if (given == json::json_type::object && field.type.kind == TypeKind::kStruct) {
       AppendFields(value.get_object(), parts, values.children);
     } else if (given == json::json_type::object && field.type.kind == TypeKind::kMap) {
@@ -97,13 +100,15 @@ class TextValues::Json {
   json::parser parser_;
 };
 
-TextValues::TextValues(const load::Spelling& spelling, load::Origin origin) : spelling_(spelling), origin_(origin), json_(std::make_unique<Json>(*this)) {}
+TextValues::TextValues(const load::Spelling& spelling, load::Origin origin)
+    : spelling_(spelling), origin_(origin), json_(std::make_unique<Json>(*this)) {}
 TextValues::~TextValues() = default;
 
 void TextValues::AppendNull(const Type& type, ColumnValues& values) {
   values.is_present.push_back(0);
   if (type.kind != TypeKind::kStruct) return;
-  for (std::size_t i = 0; i < type.children.size(); ++i) AppendNull(type.children[i].type, values.children[i]);
+  for (std::size_t i = 0; i < type.children.size(); ++i)
+    AppendNull(type.children[i].type, values.children[i]);
 }
 
 void TextValues::AppendText(std::string_view text, const Field& column, ColumnValues& values) const {
@@ -123,7 +128,8 @@ void TextValues::Append(std::string_view text, const Field& column, load::Readin
   }
   if (load::Trim(text).empty()) return AppendNull(type, values);
   if (type.IsNested()) throw Misfit(text, column);
-  const bool is_plain = type.kind <= TypeKind::kDecimal && (readings & load::kDecimalPoint) != 0 && IsPlainNumber(text);
+  const bool is_plain =
+      type.kind <= TypeKind::kDecimal && (readings & load::kDecimalPoint) != 0 && IsPlainNumber(text);
   std::optional<Value> value = is_plain ? FromText(text, type) : std::nullopt;
   if (!value) value = ConvertedValue(text, {column.name, type, origin_, readings, spelling_});
   if (!value) throw Misfit(text, column);

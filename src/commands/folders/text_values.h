@@ -1,4 +1,5 @@
-// Turns the text of CSV fields and JSON objects into column values, exactly or not at all. One thread at a time.
+// Turns the text of CSV fields and JSON objects into column values, exactly or not at all. One thread at a
+// time.
 #pragma once
 
 #include <memory>

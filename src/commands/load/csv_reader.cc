@@ -474,8 +474,8 @@ class CsvReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files, const Options& options,
-                                      const std::vector<Field>& existing) {
+std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files,
+                                      const Options& options, const std::vector<Field>& existing) {
   return std::make_unique<CsvReader>(cancellation, std::move(files), options, existing);
 }
 

@@ -110,9 +110,10 @@ class Loader {
     std::map<FileFormat, std::vector<SourceFile>> by_format;
     for (const SourceFile& file : files_) by_format[file.format].push_back(file);
     for (const auto& [format, files] : by_format) {
-      readers_.push_back(files.front().HasTypes()      ? MakeTypedReader(context_, files)
-                         : format == FileFormat::kJson ? MakeJsonReader(context_.cancellation, files, options_)
-                                                       : MakeCsvReader(context_.cancellation, files, options_, existing_));
+      readers_.push_back(files.front().HasTypes() ? MakeTypedReader(context_, files)
+                         : format == FileFormat::kJson
+                             ? MakeJsonReader(context_.cancellation, files, options_)
+                             : MakeCsvReader(context_.cancellation, files, options_, existing_));
       for (std::size_t i = 0; i < files.size(); ++i) {
         for (const std::string& key : files[i].folder_keys) {
           if (readers_.back()->Lacks(i, key)) only_in_folders_.try_emplace(key, files[i].name);

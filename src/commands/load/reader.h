@@ -56,8 +56,8 @@ class Reader {
 
 // Each borrows all but the files. `existing` has the columns that the table has so far. The CSV reader
 // takes sheets too, and the typed one takes Parquet, ORC or Avro.
-std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files, const Options& options,
-                                      const std::vector<Field>& existing);
+std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files,
+                                      const Options& options, const std::vector<Field>& existing);
 std::unique_ptr<Reader> MakeJsonReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                        const Options& options);
 std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files);

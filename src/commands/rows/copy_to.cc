@@ -99,7 +99,8 @@ void Run(Context& context, const sql::CopyTo& copy) {
   SqlText query = WithPortableTypes(context, copy.query);
   if (format == "parquet") query = WithExactIntegers(context, query);
   if (folder) query = WithDistinctFolders(context, query, options["partition_by"]);
-  const auto result = context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(folder ? folder->Staging() : location) + " (" +
+  const auto result = context.engine.Fetch("COPY (" + query + ") TO " +
+                                           sql::QuoteString(folder ? folder->Staging() : location) + " (" +
                                            Join(listed, ", ") + ")");
   if (folder) folder->Publish();
   const auto count =

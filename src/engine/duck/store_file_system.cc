@@ -145,8 +145,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
   ObjectInfo Describe(const duckdb::OpenFileInfo& file, const std::string& location) {
     if (file.extended_info && file.extended_info->options.contains(kSizeKey)) {
       const auto& known = file.extended_info->options;
-      return {.size_bytes = known.at(kSizeKey).GetValue<std::int64_t>(),
-              .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0};
+      return {
+          .size_bytes = known.at(kSizeKey).GetValue<std::int64_t>(),
+          .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0};
     }
     if (auto info = store_.Stat(location)) return *std::move(info);
     throw Error(ErrorCode::kNotFound, {.what = "no such file", .where = location});
@@ -170,7 +171,8 @@ void InterceptNextWriter(duckdb::ClientContext& context, const std::string& loca
   Interceptions::Of(context).Add(location, wrap);
 }
 
-duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes, std::int64_t modified_ms) {
+duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
+                                   std::int64_t modified_ms) {
   duckdb::OpenFileInfo file(StorePath(location));
   file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
   file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(size_bytes);

@@ -248,7 +248,8 @@ class TaskReader final : public duckdb::MultiFileReader {
     return ReadingFile(file, [&] {
       const auto* loose = dynamic_cast<const datafile::HasLooseFiles*>(source_.Relation().snapshot.get());
       auto decoder = loose != nullptr ? loose->Admit(file) : nullptr;
-      if (file.format != FileFormat::kParquet) return MakeDecodedReader(context, file, info, std::move(decoder));
+      if (file.format != FileFormat::kParquet)
+        return MakeDecodedReader(context, file, info, std::move(decoder));
       const datafile::ParquetFacts facts = InspectParquetFile(context, file);
       duckdb::OpenFileInfo shown = info;
       if (facts.has_framed_lz4 || HasOwnTypes(fields_)) shown.path = PlainTypesPath(file.location);

@@ -14,16 +14,32 @@ using enum TypeKind;
 
 using KindName = std::pair<TypeKind, std::string_view>;
 
-constexpr auto kKindNames = std::to_array<KindName>(
-    {{kBoolean, "boolean"}, {kByte, "byte"}, {kShort, "short"}, {kInt, "int"}, {kLong, "long"}, {kFloat, "float"},
-     {kDouble, "double"}, {kDecimal, "decimal"}, {kDate, "date"}, {kTime, "time"}, {kTimestamp, "timestamp"},
-     {kTimestampTz, "timestamptz"}, {kTimestampNs, "timestamp_ns"}, {kTimestampTzNs, "timestamptz_ns"},
-     {kString, "string"}, {kUuid, "uuid"}, {kFixed, "fixed"}, {kBinary, "binary"}, {kStruct, "struct"},
-     {kList, "list"}, {kMap, "map"}});
+constexpr auto kKindNames = std::to_array<KindName>({{kBoolean, "boolean"},
+                                                     {kByte, "byte"},
+                                                     {kShort, "short"},
+                                                     {kInt, "int"},
+                                                     {kLong, "long"},
+                                                     {kFloat, "float"},
+                                                     {kDouble, "double"},
+                                                     {kDecimal, "decimal"},
+                                                     {kDate, "date"},
+                                                     {kTime, "time"},
+                                                     {kTimestamp, "timestamp"},
+                                                     {kTimestampTz, "timestamptz"},
+                                                     {kTimestampNs, "timestamp_ns"},
+                                                     {kTimestampTzNs, "timestamptz_ns"},
+                                                     {kString, "string"},
+                                                     {kUuid, "uuid"},
+                                                     {kFixed, "fixed"},
+                                                     {kBinary, "binary"},
+                                                     {kStruct, "struct"},
+                                                     {kList, "list"},
+                                                     {kMap, "map"}});
 
 Error Damaged(const std::string& cause) {
-  return {ErrorCode::kCorrupt, {.what = "the catalog's record of a folder is damaged: " + cause,
-                                .next = "drop the table and create it again"}};
+  return {ErrorCode::kCorrupt,
+          {.what = "the catalog's record of a folder is damaged: " + cause,
+           .next = "drop the table and create it again"}};
 }
 
 json ToJson(const std::vector<Field>& fields) {
@@ -33,8 +49,12 @@ json ToJson(const std::vector<Field>& fields) {
     const auto* kind = std::ranges::find(kKindNames, type.kind, &KindName::first);
     if (kind == kKindNames.end())
       throw Error(ErrorCode::kUnsupported, {.what = "a folder cannot have the type " + TypeName(type)});
-    list.push_back({{"name", field.name}, {"type", kind->second}, {"precision", type.precision},
-                    {"scale", type.scale}, {"length", type.length}, {"comment", field.comment},
+    list.push_back({{"name", field.name},
+                    {"type", kind->second},
+                    {"precision", type.precision},
+                    {"scale", type.scale},
+                    {"length", type.length},
+                    {"comment", field.comment},
                     {"fields", ToJson(type.children)}});
   }
   return list;
@@ -72,8 +92,9 @@ std::string DefinitionToJson(const TableDefinition& definition) {
 TableDefinition DefinitionFromJson(std::string_view text) {
   try {
     const json record = json::parse(text);
-    TableDefinition definition{
-        .schema = {}, .properties = record.at("properties").get<Properties>(), .comment = record.at("comment")};
+    TableDefinition definition{.schema = {},
+                               .properties = record.at("properties").get<Properties>(),
+                               .comment = record.at("comment")};
     for (Field& column : FieldsFrom(record.at("columns"), 0)) definition.schema.AddColumn(std::move(column));
     for (const std::string& name : record.at("partitioning").get<std::vector<std::string>>()) {
       const Field* column = definition.schema.FindColumn(name);

@@ -54,10 +54,13 @@ class Discovery {
   }
 
  private:
-  bool IsDone() const { return extent_ == Extent::kSample && keys_ && !(stored_.empty() && NeedsFiles(*keys_)); }
+  bool IsDone() const {
+    return extent_ == Extent::kSample && keys_ && !(stored_.empty() && NeedsFiles(*keys_));
+  }
 
   bool NeedsFiles(const Names& keys) const {
-    return std::ranges::all_of(declared_.columns, [&](const Field& column) { return Has(keys, column.name); });
+    return std::ranges::all_of(declared_.columns,
+                               [&](const Field& column) { return Has(keys, column.name); });
   }
 
   // It is for a scan to refuse what lies out of place.
@@ -103,7 +106,8 @@ class Discovery {
   }
 
   std::vector<Field> ReadColumns(const std::vector<DataFile>& files) const {
-    if (folder_.IsText()) return folder_.Text().InferColumns(files, declared_.options, extent_, cancellation_);
+    if (folder_.IsText())
+      return folder_.Text().InferColumns(files, declared_.options, extent_, cancellation_);
     std::vector<Field> columns;
     for (std::size_t first = 0; first < files.size(); first += kBatchFiles) {
       std::vector<std::vector<Field>> batch(std::min(files.size() - first, kBatchFiles));
@@ -127,8 +131,8 @@ class Discovery {
     const Names& declared = declared_.partition_columns;
     if (declared.empty() || std::ranges::equal(keys, declared, EqualsIgnoreCase)) return;
     throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("the folders are partitioned by ({}), not by ({})", fmt::join(keys, ", "),
-                                     fmt::join(declared, ", ")),
+                {.what = fmt::format("the folders are partitioned by ({}), not by ({})",
+                                     fmt::join(keys, ", "), fmt::join(declared, ", ")),
                  .where = folder_.location,
                  .next = "list the same columns in the same order, or leave out PARTITIONED BY"});
   }

@@ -44,7 +44,9 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   std::optional<VersionId> Version() const override { return std::nullopt; }
   const TableDefinition& Definition() const override { return definition_; }
   const ColumnMapping& Mapping() const override { return mapping_; }
-  std::optional<std::int64_t> WriterSequence(const std::string& /*writer*/) const override { return std::nullopt; }
+  std::optional<std::int64_t> WriterSequence(const std::string& /*writer*/) const override {
+    return std::nullopt;
+  }
 
   void Scan(const ScanRequest& request, const Visit& visit) const override {
     Walk(folder_.location, {}, request.filter, visit);
@@ -62,9 +64,12 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   std::unique_ptr<datafile::FileDecoder> Admit(const DataFile& file) const override {
     if (folder_.IsText()) return folder_.Text().Open(file, stored_, folder_.basis, definition_.properties);
     const std::vector<Field> columns = datafile::ReadFields(folder_.store, file);
-    const auto is_known = [&](const Field& column) { return definition_.schema.FindColumn(column.name) != nullptr; };
+    const auto is_known = [&](const Field& column) {
+      return definition_.schema.FindColumn(column.name) != nullptr;
+    };
     if (std::ranges::none_of(columns, is_known))
-      throw Error(ErrorCode::kInvalid, {.what = "the file has none of the table's columns", .where = file.location});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = "the file has none of the table's columns", .where = file.location});
     datafile::CheckReadableAs(stored_, columns, file.format);
     return nullptr;
   }
@@ -81,7 +86,8 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
         PartitionValues inner = values;
         inner.push_back(*std::move(value));
         Walk(child, inner, filter, visit);
-      } else if (const std::vector<ObjectInfo> strays = ListFilesBelow(folder_.store, child); !strays.empty()) {
+      } else if (const std::vector<ObjectInfo> strays = ListFilesBelow(folder_.store, child);
+                 !strays.empty()) {
         throw OutOfPlace(strays.front());
       }
     }
@@ -129,7 +135,7 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   const Folder folder_;
   const TableDefinition definition_;
   const ColumnMapping mapping_;
-  std::vector<Field> stored_;                               // The columns that no folder names.
+  std::vector<Field> stored_;                                // The columns that no folder names.
   std::vector<std::shared_ptr<const PartitionSpec>> specs_;  // By depth: the fields that are known there.
   mutable std::mutex mutex_;
   mutable std::map<std::string, FolderContents> listed_;

@@ -32,7 +32,9 @@ class FolderTable final : public Table {
   std::shared_ptr<const Snapshot> AtVersion(VersionId /*version*/) override { throw NoVersions(); }
   std::shared_ptr<const Snapshot> AtTime(std::int64_t /*time_ms*/) override { throw NoVersions(); }
   std::vector<VersionInfo> History() override { return {}; }
-  std::optional<Difference> Diff(const Snapshot& /*from*/, const Snapshot& /*to*/) override { return std::nullopt; }
+  std::optional<Difference> Diff(const Snapshot& /*from*/, const Snapshot& /*to*/) override {
+    return std::nullopt;
+  }
 
   void VisitFiles(const std::function<void(const std::string&)>& /*visit*/) override {
     throw Error(ErrorCode::kReadOnly, {.what = "the files of a registered folder are not Lochan's to delete",
@@ -51,7 +53,8 @@ class FolderTable final : public Table {
 
  private:
   Error NoVersions() const {
-    return {ErrorCode::kUnsupported, {.what = "a folder of plain files has no versions", .where = Location()}};
+    return {ErrorCode::kUnsupported,
+            {.what = "a folder of plain files has no versions", .where = Location()}};
   }
 
   const Format& format_;
@@ -63,9 +66,9 @@ class FolderTable final : public Table {
 
 Type FolderFormat::StoredType(const Type& primitive) const {
   if (primitive.IsOrdered()) return primitive;
-  throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("a folder of {} files cannot have the type {}", name_, TypeName(primitive)),
-               .next = "load the files into a table with COPY INTO"});
+  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("a folder of {} files cannot have the type {}",
+                                                            name_, TypeName(primitive)),
+                                        .next = "load the files into a table with COPY INTO"});
 }
 
 // As in Spark. Text with no zone is then read as UTC.
@@ -75,7 +78,8 @@ std::shared_ptr<Table> FolderFormat::OpenByPath(const std::string& location) con
   Folder folder = FolderAt(location);
   folder.basis = Extent::kSample;
   std::optional<TableDefinition> definition = Discover(folder, {}, folder.basis, Cancellation());
-  return definition ? std::make_shared<FolderTable>(*this, std::move(folder), *std::move(definition)) : nullptr;
+  return definition ? std::make_shared<FolderTable>(*this, std::move(folder), *std::move(definition))
+                    : nullptr;
 }
 
 std::shared_ptr<Table> FolderFormat::StageByPath(const std::string& location,

@@ -21,7 +21,8 @@ class FolderFormat final : public Format {
   TypeKind PlainTimestamp() const override;
   // Takes its columns from a sample.
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;
-  std::shared_ptr<Table> StageByPath(const std::string& location, const TableDefinition& definition) const override;
+  std::shared_ptr<Table> StageByPath(const std::string& location,
+                                     const TableDefinition& definition) const override;
 
   Folder FolderAt(const std::string& location) const;
   // Does no I/O.

@@ -49,7 +49,8 @@ std::vector<std::string_view> Segments(std::string_view path) {
 std::optional<PartitionName> ReadPartitionName(std::string_view folder_name) {
   const std::size_t equals = folder_name.find('=');
   if (equals == 0 || equals == std::string_view::npos) return std::nullopt;
-  PartitionName name{PercentDecode(folder_name.substr(0, equals)), PercentDecode(folder_name.substr(equals + 1))};
+  PartitionName name{PercentDecode(folder_name.substr(0, equals)),
+                     PercentDecode(folder_name.substr(equals + 1))};
   return IsUtf8(name.column) ? std::optional(name) : std::nullopt;
 }
 
@@ -96,7 +97,8 @@ std::vector<ObjectInfo> ListFilesBelow(ObjectStore& store, const std::string& fo
   const std::size_t prefix = JoinLocation(folder, "").size();
   std::vector<ObjectInfo> files;
   store.List(folder, ListDepth::kDescendants, [&](const ObjectInfo& file) {
-    if (file.size_bytes > 0 && std::ranges::none_of(Segments(std::string_view(file.location).substr(prefix)), IsHidden))
+    if (file.size_bytes > 0 &&
+        std::ranges::none_of(Segments(std::string_view(file.location).substr(prefix)), IsHidden))
       files.push_back(file);
   });
   std::ranges::sort(files, {}, &ObjectInfo::location);

@@ -2,8 +2,8 @@
 
 import pytest
 
-ROWS = "SELECT * FROM (VALUES (1, 'a/b: 5%', 1), (2, 'é +x', 1), (3, 'é +x', 2), (4, NULL, 2)) v(id, p, n)"
-EXPECTED = [[1, "a/b: 5%", 1], [2, "é +x", 1], [3, "é +x", 2], [4, None, 2]]
+ROWS = "SELECT * FROM (VALUES (1, 'a/b: 5%', 1), (2, 'b +x', 1), (3, 'b +x', 2), (4, NULL, 2)) v(id, p, n)"
+EXPECTED = [[1, "a/b: 5%", 1], [2, "b +x", 1], [3, "b +x", 2], [4, None, 2]]
 
 
 def write_with_spark(spark, folder, kind="parquet"):

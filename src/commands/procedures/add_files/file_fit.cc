@@ -66,7 +66,9 @@ bool HasSoundBounds(const ColumnStats& stats, const Type& type) {
 }  // namespace
 
 FileFit::FileFit(const Snapshot& snapshot)
-    : schema_(snapshot.Definition().schema), by_id_(snapshot.Mapping().by_id), names_(snapshot.Mapping().names) {
+    : schema_(snapshot.Definition().schema),
+      by_id_(snapshot.Mapping().by_id),
+      names_(snapshot.Mapping().names) {
   AddNames(schema_.columns, names_);
   ForEachLeaf(schema_.columns, [&](const Field& leaf) { leaves_.insert(leaf.id); });
 }

@@ -37,7 +37,10 @@ class PartitionReader {
     });
     if (field == table_.partitioning.end())
       throw Misfit(fmt::format("the table is not partitioned by {}", DisplayName(name)));
-    if (!values.emplace(field - table_.partitioning.begin(), hive::ReadPartitionValue(text, *table_.schema.FindField(field->source))).second)
+    if (!values
+             .emplace(field - table_.partitioning.begin(),
+                      hive::ReadPartitionValue(text, *table_.schema.FindField(field->source)))
+             .second)
       throw Misfit(fmt::format("{} is given two values", DisplayName(name)));
   }
 
@@ -45,8 +48,7 @@ class PartitionReader {
     std::map<std::size_t, Value> values;
     for (const std::string_view folder : folders) {
       const std::optional<hive::PartitionName> name = hive::ReadPartitionName(folder);
-      if (!name)
-        throw Misfit(fmt::format("the folder '{}' names no partition", folder));
+      if (!name) throw Misfit(fmt::format("the folder '{}' names no partition", folder));
       Add(name->column, name->text, values);
     }
     PartitionValues partition;
