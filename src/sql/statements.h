@@ -36,6 +36,10 @@ Statement ParseRestore(Cursor& cursor);
 // From its first word. The value reaches up to one of `ends`.
 std::optional<AsOf> AcceptAsOf(Cursor& cursor, Words ends);
 
+// Folders of plain files. ParseRepair starts after the word REPAIR.
+Statement ParseConvert(Cursor& cursor);
+Statement ParseRepair(Cursor& cursor);
+
 // Procedures.
 Statement ParseCall(Cursor& cursor);
 // Trino's ALTER TABLE ... EXECUTE, from after that word.

@@ -7,6 +7,7 @@
 #include "commands/ddl/clone.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
+#include "commands/folders/folders.h"
 #include "commands/history/ref_names.h"
 #include "commands/new_table.h"
 #include "commands/rows/columns.h"
@@ -81,6 +82,11 @@ void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite&
 
 void Replace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
   const Format& format = target.table->GetFormat();
+  if (context.formats.FindFolder(format.Name()) != nullptr) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = target.label + " is a folder of plain files, which cannot be replaced",
+                 .next = "DROP it first, or write its files with COPY ... TO"});
+  }
   const bool changes_format = !create.format.empty() && &ChooseFormat(context, create.format) != &format;
   const bool moves =
       create.location && NormalizeLocation(*create.location) != NormalizeLocation(target.table->Location());
@@ -146,6 +152,8 @@ const Format& FormatOf(Context& context, const sql::CreateTable& create) {
 }
 
 void CreateNew(Context& context, const sql::CreateTable& create) {
+  if (const auto* plain = context.formats.FindFolder(create.format))
+    return RegisterFolder(context, create, *plain);
   const Format& format = FormatOf(context, create);
   if (create.clone_of) return CreateClone(context, create, std::nullopt);
   if (create.location && !create.query) {
