@@ -17,7 +17,8 @@ std::string ToZ85(std::string_view bytes) {
   std::string text;
   for (; !bytes.empty(); bytes.remove_prefix(kGroupBytes)) {
     std::uint32_t word = 0;
-    for (const char byte : bytes.substr(0, kGroupBytes)) word = (word << 8U) | static_cast<unsigned char>(byte);
+    for (const char byte : bytes.substr(0, kGroupBytes))
+      word = (word << 8U) | static_cast<unsigned char>(byte);
     const std::size_t start = text.size();
     for (std::size_t i = 0; i < kGroupDigits; ++i, word /= kDigits.size())
       text.insert(start, 1, kDigits[word % kDigits.size()]);

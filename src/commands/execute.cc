@@ -30,7 +30,8 @@ class Dispatcher {
   }
 
   void operator()(const sql::Set& set) const {
-    if (context_.resolver.SetAudit(set.name, set.value) || context_.resolver.Options().Set(set.name, set.value))
+    if (context_.resolver.SetAudit(set.name, set.value) ||
+        context_.resolver.Options().Set(set.name, set.value))
       return;
     context_.engine.Set(set.name, set.value);
   }

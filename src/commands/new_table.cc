@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "commands/rules/declare.h"
 #include "storage/location.h"
 #include "table/defaults.h"
 
@@ -47,7 +48,8 @@ void AddMissing(std::vector<Field>& fields, FieldId& last_id, const std::vector<
     Field* known = FindByName(fields, field.name);
     if (known == nullptr) {
       AddTo(fields, last_id, field, format);
-    } else if (may_widen(*known) && !field.type.IsNested() && format.WidensTo(table, known->type, field.type)) {
+    } else if (may_widen(*known) && !field.type.IsNested() &&
+               format.WidensTo(table, known->type, field.type)) {
       known->type = format.StoredType(field.type);
     } else if (known->type.kind == field.type.kind) {
       AddMissing(known->type.children, last_id, field.type.children, format, table);
@@ -83,9 +85,11 @@ Field StoredField(Field field, const Format& format) {
 
 std::optional<TableDefinition> Evolve(const OpenTable& target, const std::vector<Field>& incoming) {
   TableDefinition evolved = target.snapshot->Definition();
-  AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat(), target.snapshot->Definition());
+  AddMissing(evolved.schema.columns, evolved.schema.last_id, incoming, target.table->GetFormat(),
+             target.snapshot->Definition());
   RefitDefaults(target.snapshot->Definition().schema, evolved.schema);
   if (evolved == target.snapshot->Definition()) return std::nullopt;
+  CheckRulesSurvive(target.snapshot->Definition().schema, evolved);
   return evolved;
 }
 

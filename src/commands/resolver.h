@@ -11,8 +11,8 @@
 
 #include "base/error.h"
 #include "catalog/catalog.h"
-#include "commands/write_options.h"
 #include "catalog/formats.h"
+#include "commands/write_options.h"
 #include "sql/statement.h"
 
 namespace lochan {

@@ -31,9 +31,9 @@ bool MovesRows(Operation operation) {
 }
 
 bool ShowsLineage(const Snapshot& base, const Schema& schema) {
-  return base.Mapping().has_lineage &&
-         std::ranges::none_of(LineageColumns(),
-                              [&](const Field& hidden) { return schema.FindColumn(hidden.name); });
+  return base.Mapping().has_lineage && std::ranges::none_of(LineageColumns(), [&](const Field& hidden) {
+           return schema.FindColumn(hidden.name);
+         });
 }
 
 void RunBlamingExpiry(Context& context, const std::function<void()>& statement) {
@@ -56,11 +56,13 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
   if (change_.definition) {
-    const TableDefinition* before = operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
+    const TableDefinition* before =
+        operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
     target_.table->GetFormat().Complete(before, *change_.definition);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
-  if (MovesRows(operation) || operation == Operation::kAppend) change_.progress = context.resolver.Options().Progress();
+  if (MovesRows(operation) || operation == Operation::kAppend)
+    change_.progress = context.resolver.Options().Progress();
   change_.user_note = context.resolver.Options().UserNote();
   OpenWriter();
 }
@@ -227,7 +229,8 @@ void TableWrite::Commit() {
 bool IsWrittenAlready(Context& context, const OpenTable& target) {
   const std::optional<WriterProgress> progress = context.resolver.Options().Progress();
   if (!progress) return false;
-  const std::optional<std::int64_t> written = CommittedPart(*target.snapshot).WriterSequence(progress->writer);
+  const std::optional<std::int64_t> written =
+      CommittedPart(*target.snapshot).WriterSequence(progress->writer);
   if (!written || *written < progress->sequence) return false;
   context.sink.Outcome(fmt::format("skipped: {} already has version {} of the application {}", target.label,
                                    *written, sql::QuoteString(progress->writer)));

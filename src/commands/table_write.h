@@ -57,7 +57,9 @@ class TableWrite {
   void Note(const std::string& key, std::string value) { change_.summary[key] = std::move(value); }
 
   // For the history of formats that keep such things: see Change.
-  void Describe(const std::string& parameter, std::string value) { change_.parameters[parameter] = std::move(value); }
+  void Describe(const std::string& parameter, std::string value) {
+    change_.parameters[parameter] = std::move(value);
+  }
   void Measure(const std::string& metric, std::int64_t value) { change_.metrics[metric] = value; }
 
   // Makes no commit if nothing changed. Throws kConflict after a lost race: see RetryLostRaces.

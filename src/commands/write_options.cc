@@ -18,8 +18,8 @@ std::optional<Held> Parse(const std::string& name, const std::optional<std::stri
                           std::string_view wanted) {
   if (!text) return std::nullopt;
   if (const std::optional<Value> value = FromText(ToLower(*text), {kind})) return std::get<Held>(*value);
-  throw Error(ErrorCode::kInvalid,
-              {.what = fmt::format("{} cannot be '{}'", name, *text), .next = fmt::format("set it to {}", wanted)});
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} cannot be '{}'", name, *text),
+                                    .next = fmt::format("set it to {}", wanted)});
 }
 
 }  // namespace

@@ -177,7 +177,8 @@ ColumnDefinition ParseColumn(Cursor& cursor, std::vector<AddCheck>* checks) {
 
 std::optional<AddCheck> AcceptCheck(Cursor& cursor) {
   AddCheck check{.name = {.offset = cursor.Offset()}};
-  if (cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"}) && cursor.Accept("CONSTRAINT"))
+  if (cursor.Peek(2).IsAny({"check", "primary", "foreign", "unique", "expect"}) &&
+      cursor.Accept("CONSTRAINT"))
     check.name.parts = {cursor.ExpectIdentifier("a constraint's name")};
   RefuseAny(cursor, "", {{"PRIMARY KEY", kConstraints}, {"FOREIGN KEY", kConstraints}});
   if (!cursor.LooksAt("CHECK (")) {

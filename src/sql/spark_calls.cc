@@ -144,9 +144,11 @@ std::string CallOfTwo(const std::string& name, const std::string& first, const s
 
 // The engine's give a BIGINT.
 bool GivesInt(std::string_view name) {
-  const Words names = {"char_length", "character_length", "day",     "dayofmonth", "dayofweek", "dayofyear",
-                       "hour",        "instr",            "len",     "length",     "minute",    "month",
-                       "quarter",     "second",           "weekday", "weekofyear", "year"};
+  const Words names = {"char_length", "character_length", "day",     "dayofmonth",
+                       "dayofweek",   "dayofyear",        "hour",    "instr",
+                       "len",         "length",           "minute",  "month",
+                       "quarter",     "second",           "weekday", "weekofyear",
+                       "year"};
   return std::ranges::count(names, name) > 0;
 }
 

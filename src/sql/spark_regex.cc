@@ -10,8 +10,8 @@ constexpr std::string_view kLineEnds = R"(\n\r\x{85}\x{2028}\x{2029})";
 std::string Escape(char letter, bool in_class) {
   if (letter == 's') return in_class ? R"(\s\v)" : R"([\s\v])";
   if (letter == 'S') return in_class ? "" : R"([^\s\v])";
-  const bool is_alike = std::string_view(R"(dDwWtnrf!"#$%&()*+,-./:;<=>?@[\]^_`{|}~)").find(letter) !=
-                        std::string_view::npos;
+  const bool is_alike =
+      std::string_view(R"(dDwWtnrf!"#$%&()*+,-./:;<=>?@[\]^_`{|}~)").find(letter) != std::string_view::npos;
   return is_alike ? std::string{'\\', letter} : "";
 }
 

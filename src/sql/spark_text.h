@@ -35,8 +35,8 @@ struct RowExpression {
   bool keeps_types = true;
 };
 
-// An expression over the columns of one row, with Spark's meaning. Throws kUnsupported, naming the first thing
-// that it cannot translate, and kInvalid for an aggregate, a subquery or a random value.
+// An expression over the columns of one row, with Spark's meaning. Throws kUnsupported, naming the first
+// thing that it cannot translate, and kInvalid for an aggregate, a subquery or a random value.
 RowExpression TranslateSparkExpression(std::string_view stored);
 
 }  // namespace lochan::sql

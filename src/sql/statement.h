@@ -56,7 +56,7 @@ struct ColumnDefinition {
   SqlText type_if_instant;
   FieldOptions options;
   std::vector<FieldOptions>
-      inner_options;  // One for each field of a struct in the type, as they were written.
+      inner_options;           // One for each field of a struct in the type, as they were written.
   std::string generated = {};  // In Spark's SQL.
   std::optional<IdentityOptions> identity = {};
 };
@@ -295,10 +295,9 @@ struct DropCheck {
   bool if_exists = false;
 };
 
-using Alteration =
-    std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, ReplaceColumns, ChangeIdentifiers,
-                 ChangePartitionField, SetPartitioning, SetSortOrder, SetClustering, AddCheck, DropCheck,
-                 Properties>;
+using Alteration = std::variant<AddColumn, DropColumn, RenameColumn, AlterColumn, ReplaceColumns,
+                                ChangeIdentifiers, ChangePartitionField, SetPartitioning, SetSortOrder,
+                                SetClustering, AddCheck, DropCheck, Properties>;
 
 // Its alterations apply in order, and commit together.
 struct AlterTable {
@@ -441,7 +440,7 @@ struct CallProcedure {
 // CONVERT TO DELTA or ICEBERG.
 struct ConvertTable {
   Name source;
-  std::string format;                                // In lower case.
+  std::string format;                               // In lower case.
   std::vector<ColumnDefinition> partitioning = {};  // Empty if the folders are to tell.
   bool takes_statistics = true;
 };

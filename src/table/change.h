@@ -82,7 +82,8 @@ struct Change {
   std::shared_ptr<const MetadataEdit> edit = {};
   // With kRestore: the version whose rows come back.
   std::optional<VersionId> restore_to = {};
-  // With kCreate or kReplace: a version of another table of this format, whose files this one takes as its own.
+  // With kCreate or kReplace: a version of another table of this format, whose files this one takes as its
+  // own.
   std::shared_ptr<const Snapshot> clone_of = {};
   // The rows of this table that the change depends on. Nullopt for a blind append or a change of definition.
   std::optional<Predicate> read = {};

@@ -45,7 +45,8 @@ class Format {
   // Whether it stores FieldRules, checks and clustering. A default is then an expression, not a value.
   virtual bool StoresRules() const { return false; }
   // Whether a write that merges schemas widens a column of this table to take such values.
-  virtual bool WidensTo(const TableDefinition& /*table*/, const Type& /*column*/, const Type& /*values*/) const {
+  virtual bool WidensTo(const TableDefinition& /*table*/, const Type& /*column*/,
+                        const Type& /*values*/) const {
     return false;
   }
   // Whether it takes Change::clone_of.

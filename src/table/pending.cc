@@ -142,7 +142,8 @@ void Delete(Change& change, std::vector<DeletedRows> deleted) {
 // values.
 bool LosesNewField(const std::vector<Field>& fields, const Schema& base, const Schema& after) {
   return std::ranges::any_of(fields, [&](const Field& field) {
-    return (field.id > base.last_id && base.FindField(field.id) == nullptr && after.FindField(field.id) == nullptr) ||
+    return (field.id > base.last_id && base.FindField(field.id) == nullptr &&
+            after.FindField(field.id) == nullptr) ||
            LosesNewField(field.type.children, base, after);
   });
 }

@@ -28,7 +28,7 @@ class Transaction {
     std::shared_ptr<const Snapshot> present;  // With `change`.
     std::shared_ptr<const Change> change = {};
     Predicate read = {.op = Predicate::Op::kFalse};  // Of `base`.
-    int writes = 0;  // The statements that `change` is made of.
+    int writes = 0;                                  // The statements that `change` is made of.
   };
 
   explicit Transaction(const Services& services, State state = State::kOpen)

@@ -15,13 +15,15 @@ void CheckFormats(Context& context, const sql::CreateTable& create, const OpenTa
                   const std::optional<OpenTable>& replaced) {
   const Format& format = source.table->GetFormat();
   if (!format.Clones()) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("SHALLOW CLONE is not supported for {} tables, such as {}", format.Name(),
-                                     source.label),
-                 .next = "copy it with CREATE TABLE ... AS SELECT, or try changes on an Iceberg table's branch"});
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("SHALLOW CLONE is not supported for {} tables, such as {}", format.Name(),
+                             source.label),
+         .next = "copy it with CREATE TABLE ... AS SELECT, or try changes on an Iceberg table's branch"});
   }
   const Format* wanted = replaced ? &replaced->table->GetFormat() : context.resolver.PathFormat(create.name);
-  if ((wanted == nullptr || wanted == &format) && (create.format.empty() || create.format == format.Name())) return;
+  if ((wanted == nullptr || wanted == &format) && (create.format.empty() || create.format == format.Name()))
+    return;
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("a clone of {} can only be a {} table", source.label, format.Name())});
 }
@@ -33,24 +35,27 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
   const OpenTable source = context.resolver.ResolveTable(create.clone_of->table, Privilege::kSelect);
   CheckFormats(context, create, source, replaced);
   const Format& format = source.table->GetFormat();
-  const std::shared_ptr<const Snapshot> version =
-      SnapshotAsOf(source, create.clone_of->as_of ? Evaluate(context, *create.clone_of->as_of) : engine::AsOf());
+  const std::shared_ptr<const Snapshot> version = SnapshotAsOf(
+      source, create.clone_of->as_of ? Evaluate(context, *create.clone_of->as_of) : engine::AsOf());
   TableDefinition definition = version->Definition();
   ApplyProperties(definition, create.properties);
   if (!create.comment.empty()) definition.comment = create.comment;
   format.Complete(&version->Definition(), definition);
 
-  const OpenTable target = replaced ? *replaced : StageTable(context, create.name, format, definition, create.location);
-  const Change change{.operation = replaced ? Operation::kReplace : Operation::kCreate,
-                      .commit_id = context.services.ids.NewUuid(),
-                      .definition = std::move(definition),
-                      .clone_of = version,
-                      .read = Predicate(),
-                      .user_note = context.resolver.Options().UserNote(),
-                      .parameters = {{"source", source.label},
-                                     {"sourceVersion", std::to_string(fmt::underlying(version->Version().value()))},
-                                     {"isShallow", "true"}}};
-  for (const std::string& warning : CommitOrKeep(context, target, change).warnings) context.sink.Warning(warning);
+  const OpenTable target =
+      replaced ? *replaced : StageTable(context, create.name, format, definition, create.location);
+  const Change change{
+      .operation = replaced ? Operation::kReplace : Operation::kCreate,
+      .commit_id = context.services.ids.NewUuid(),
+      .definition = std::move(definition),
+      .clone_of = version,
+      .read = Predicate(),
+      .user_note = context.resolver.Options().UserNote(),
+      .parameters = {{"source", source.label},
+                     {"sourceVersion", std::to_string(fmt::underlying(version->Version().value()))},
+                     {"isShallow", "true"}}};
+  for (const std::string& warning : CommitOrKeep(context, target, change).warnings)
+    context.sink.Warning(warning);
   context.sink.Outcome(fmt::format("cloned {} as {}", source.label, target.label));
 }
 

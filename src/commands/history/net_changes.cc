@@ -21,8 +21,8 @@ void SettleFeed(Context& context, Transaction& transaction, const std::string& l
     file.stats.clear();
     tasks.push_back({.file = std::move(file)});
   }
-  const std::string net = NetChanges(
-      definition.schema, LendChanges(context, label, *member.present, {ChangeTypeColumn()}, std::move(tasks)));
+  const std::string net = NetChanges(definition.schema, LendChanges(context, label, *member.present,
+                                                                    {ChangeTypeColumn()}, std::move(tasks)));
   if (context.engine.Fetch("SELECT count(*) FROM (" + net + ")").at(0).at(0) == std::to_string(rows)) return;
   layout.feeds_appends = true;
   const std::unique_ptr<engine::RowWriter> writer = context.engine.NewWriter(definition, std::move(layout));
@@ -54,8 +54,8 @@ std::string NetChanges(const Schema& schema, const std::string& changes, const s
     values.push_back(HoldsVariant(column.type) ? fmt::format("first({0}) AS {0}", name) : name);
     keys.push_back(HoldsVariant(column.type) ? fmt::format("to_json({})", name) : name);
   }
-  const std::string balance =
-      fmt::format("sum(CASE WHEN changes._change_type IN ('{}', '{}') THEN 1 ELSE -1 END)", kInserted, kAfterUpdate);
+  const std::string balance = fmt::format(
+      "sum(CASE WHEN changes._change_type IN ('{}', '{}') THEN 1 ELSE -1 END)", kInserted, kAfterUpdate);
   return fmt::format(
       "SELECT * EXCLUDE (__lochan_copy) FROM ("
       "SELECT {0}, CASE WHEN {3} > 0 THEN 'insert' ELSE 'delete' END AS _change_type{4}, "

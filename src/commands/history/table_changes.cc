@@ -57,13 +57,15 @@ class ChangeTasks {
     if (!extended) {
       PartitionSpec spec = *task.file.spec;
       for (const Field& column : ChangeColumns()) {
-        if (type != nullptr || column != ChangeTypeColumn()) spec.push_back({.source = column.id, .name = column.name});
+        if (type != nullptr || column != ChangeTypeColumn())
+          spec.push_back({.source = column.id, .name = column.name});
       }
       extended = std::make_shared<const PartitionSpec>(std::move(spec));
     }
     task.file.spec = extended;
     if (type != nullptr) task.file.partition.emplace_back(std::string(type));
-    task.file.partition.insert(task.file.partition.end(), {fmt::underlying(version.id), version.committed_ms * 1000});
+    task.file.partition.insert(task.file.partition.end(),
+                               {fmt::underlying(version.id), version.committed_ms * 1000});
     tasks_.push_back(std::move(task));
   }
 
@@ -102,14 +104,15 @@ Difference ChangesOf(const OpenTable& table, const Ancestry& ancestry, const Ver
     difference = table.table->Diff(*refs.RowsOf(state, version.parent), *refs.RowsOf(state, version.id));
   }
   if (difference) return *std::move(difference);
-  throw Error(
-      ErrorCode::kNotFound,
-      {.what = fmt::format("the changes of version {} of {} are lost, since the version before it has expired",
-                           fmt::underlying(version.id), table.label),
-       .next = "start from a later version"});
+  throw Error(ErrorCode::kNotFound,
+              {.what = fmt::format(
+                   "the changes of version {} of {} are lost, since the version before it has expired",
+                   fmt::underlying(version.id), table.label),
+               .next = "start from a later version"});
 }
 
-ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry, const Versions& versions) {
+ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry,
+                  const Versions& versions) {
   const auto* stored = dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat());
   if (stored != nullptr && !versions.empty())
     return stored->ReadFeed(table.snapshot, versions.front()->id, versions.back()->id);

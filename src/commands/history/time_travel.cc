@@ -13,7 +13,8 @@ engine::AsOf Evaluate(Context& context, const sql::AsOf& as_of) {
                                         : "SELECT epoch_ms(CAST((" + as_of.value + ") AS TIMESTAMPTZ))";
   const std::vector<engine::TextRow> rows = context.engine.Fetch(query);
   if (rows.size() != 1 || !rows[0][0])
-    throw Error(ErrorCode::kInvalid, {.what = "AS OF needs one version or timestamp, and it may not be NULL"});
+    throw Error(ErrorCode::kInvalid,
+                {.what = "AS OF needs one version or timestamp, and it may not be NULL"});
   if (by_version) return engine::AsOfVersion{*rows[0][0]};
   return engine::AsOfTime{std::stoll(*rows[0][0])};
 }

@@ -169,13 +169,11 @@ Items ChangeQuery::CountItems() const {
   return items;
 }
 
-RowTally ChangeQuery::Apply(const SqlText& query,
-                                     const std::vector<std::string>& key_columns) const {
+RowTally ChangeQuery::Apply(const SqlText& query, const std::vector<std::string>& key_columns) const {
   return ApplyAsItIs(write_.StoredChanges(query), key_columns);
 }
 
-RowTally ChangeQuery::ApplyAsItIs(const SqlText& query,
-                                           const std::vector<std::string>& key_columns) const {
+RowTally ChangeQuery::ApplyAsItIs(const SqlText& query, const std::vector<std::string>& key_columns) const {
   const engine::ApplyResult result = ApplyRowByRow(write_, query);
   if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);
   return result.counts;

@@ -40,8 +40,7 @@ class ChangeQuery {
   // Runs a query of such items. If it changes a row twice, the error shows that row's `key_columns`, or all.
   RowTally Apply(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
   // The same with no regard to the table's rules, for a query that brings no new values.
-  RowTally ApplyAsItIs(const sql::SqlText& query,
-                                const std::vector<std::string>& key_columns = {}) const;
+  RowTally ApplyAsItIs(const sql::SqlText& query, const std::vector<std::string>& key_columns = {}) const;
 
   // Deletes the target's rows that pass `where`, with no reading where they are whole files.
   std::int64_t DeleteWhere(const sql::SqlText& ctes, const std::optional<sql::SqlText>& joined,

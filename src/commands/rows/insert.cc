@@ -111,9 +111,8 @@ SqlText RowsFor(Context& context, const sql::Insert& insert, const TableWrite& w
   const auto& listed = std::get<sql::ValuesList>(insert.rows);
   const sql::ValuesList& rows = listed.empty() ? defaults : listed;
   for (const auto& row : rows) RequireCount(row.size(), columns, write.Target());
-  return ValuesQuery(rows, [&](const std::optional<SqlText>& value, std::size_t i) {
-    return Offer(value, *fields[i]);
-  });
+  return ValuesQuery(
+      rows, [&](const std::optional<SqlText>& value, std::size_t i) { return Offer(value, *fields[i]); });
 }
 
 SqlText WithinCondition(const SqlText& rows, const SqlText& condition, const std::string& table) {

@@ -69,8 +69,9 @@ bool IsRunOnce(Context& context, const sql::Merge& merge) {
 void MeasureByClause(const sql::Merge& merge, Action action, std::string_view verb, std::int64_t rows,
                      TableWrite& write) {
   const auto has = [&](When when) {
-    return std::ranges::any_of(merge.clauses,
-                               [&](const MergeClause& clause) { return clause.when == when && clause.action == action; });
+    return std::ranges::any_of(merge.clauses, [&](const MergeClause& clause) {
+      return clause.when == when && clause.action == action;
+    });
   };
   if (has(When::kMatched) && has(When::kNotMatchedBySource)) return;
   write.Measure(fmt::format("numTargetRowsMatched{}", verb), has(When::kMatched) ? rows : 0);
@@ -99,7 +100,8 @@ class MergeQuery {
     AddBranch(When::kNotMatched, Unmatched(source, changes_.Target()), branches);
     AddBranch(When::kNotMatchedBySource, Unmatched(changes_.Target(), source), branches);
     if (branches.empty()) return {};
-    if (!merge_.source.is_join) branches.push_back("SELECT " + Join(changes_.CountItems(), ", ") + " FROM " + source);
+    if (!merge_.source.is_join)
+      branches.push_back("SELECT " + Join(changes_.CountItems(), ", ") + " FROM " + source);
     const SqlText query = With(ctes) + Join(branches, " UNION ALL ");
     const bool brings_values = std::ranges::any_of(merge_.clauses, [](const MergeClause& clause) {
       return clause.action == Action::kInsert || clause.action == Action::kUpdate;

@@ -60,8 +60,8 @@ bool RoundsOff(const std::string& value) {
   return start.starts_with("floor(") || start.starts_with("ceil(") || start.starts_with("ceiling(");
 }
 
-// Spark wants the expression to have exactly the column's type. Its decimals and small integers grow otherwise
-// than the engine's, so those get a cast in any case.
+// Spark wants the expression to have exactly the column's type. Its decimals and small integers grow
+// otherwise than the engine's, so those get a cast in any case.
 std::string WithColumnType(const Rule& rule, const BoundRule& bound, const Type& column) {
   const Type& result = bound.type;
   const bool is_sure = !IsNumber(column) || IsCastTo(column, rule.sql) ||
@@ -70,9 +70,9 @@ std::string WithColumnType(const Rule& rule, const BoundRule& bound, const Type&
   if (is_sure && TypeName(result) == TypeName(column)) return rule.sql;
   if (IsNumber(result) && IsNumber(column) && (!LosesFraction(result, column) || RoundsOff(rule.sql)))
     return CastTo(column, rule.sql);
-  throw Invalid(fmt::format("{} gives {}, but the column is {}", rule.ToString(), TypeName(result),
-                            TypeName(column)),
-                "write " + CastTo(column, rule.sql));
+  throw Invalid(
+      fmt::format("{} gives {}, but the column is {}", rule.ToString(), TypeName(result), TypeName(column)),
+      "write " + CastTo(column, rule.sql));
 }
 
 void SettleGeneration(Context& context, const Schema& schema, Field& column) {
@@ -122,8 +122,9 @@ std::pair<Rule, sql::SqlText> DeclareCheck(Context& context, const sql::AddCheck
   }
   for (const auto& [other, condition] : definition.checks) {
     if (!EqualsIgnoreCase(other, name)) continue;
-    throw Error(ErrorCode::kAlreadyExists, {.what = CheckRule(other, condition).ToString() + " already exists",
-                                            .next = "DROP CONSTRAINT first, or choose another name"});
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = CheckRule(other, condition).ToString() + " already exists",
+                 .next = "DROP CONSTRAINT first, or choose another name"});
   }
   Rule rule = CheckRule(name, add.condition);
   sql::RowExpression condition = BindCondition(context, rule, definition.schema);
@@ -219,8 +220,8 @@ void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& co
   const BoundRule bound = Bind(context, rule, {});
   context.engine.Fetch("SELECT " + engine::StoreAs(bound.expression.text, column));
   // Spark takes no text for a date or a number, no instant for a date, and no fraction for a whole number.
-  const bool fits = IsNumber(bound.type) ? !LosesFraction(bound.type, column.type)
-                                         : bound.type.kind == column.type.kind;
+  const bool fits =
+      IsNumber(bound.type) ? !LosesFraction(bound.type, column.type) : bound.type.kind == column.type.kind;
   if (!fits && column.type.kind != kString && !column.type.IsNested()) {
     rule.sql = CastTo(column.type, rule.sql);
     Bind(context, rule, {});
@@ -245,8 +246,8 @@ void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table
               TableDefinition& definition) {
   const auto [rule, condition] = DeclareCheck(context, add, format, definition);
   const std::vector<engine::TextRow> violations = context.engine.Fetch(
-      "SELECT " + Violation(rule, definition.schema) + " FROM " + sql::TableReference(table) +
-      " AS " + sql::kRowAlias + " WHERE " + condition + " IS NOT TRUE LIMIT 1");
+      "SELECT " + Violation(rule, definition.schema) + " FROM " + sql::TableReference(table) + " AS " +
+      sql::kRowAlias + " WHERE " + condition + " IS NOT TRUE LIMIT 1");
   if (violations.empty()) return;
   throw Error(ErrorCode::kBadValue,
               {.what = violations[0][0].value(),
@@ -266,9 +267,8 @@ void DropCheck(const sql::DropCheck& drop, TableDefinition& definition) {
 
 void SyncIdentity(Context& context, const sql::Name& table, Field& column) {
   if (!column.rules.identity) throw Invalid(DisplayName(column.name) + " is not an identity column");
-  const std::string furthest =
-      fmt::format("SELECT {}({}) FROM ", column.rules.identity->step < 0 ? "min" : "max",
-                  sql::QuoteName(column.name));
+  const std::string furthest = fmt::format(
+      "SELECT {}({}) FROM ", column.rules.identity->step < 0 ? "min" : "max", sql::QuoteName(column.name));
   if (const auto value = context.engine.Fetch(furthest + sql::TableReference(table)).at(0).at(0))
     CountPast(column, std::stoll(*value));
 }

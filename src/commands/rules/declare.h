@@ -1,5 +1,5 @@
-// What CREATE TABLE and ALTER TABLE say about a table's rules. Only rules that Spark and Lochan evaluate alike
-// are stored. Errors point at the declaration.
+// What CREATE TABLE and ALTER TABLE say about a table's rules. Only rules that Spark and Lochan evaluate
+// alike are stored. Errors point at the declaration.
 #pragma once
 
 #include "commands/context.h"

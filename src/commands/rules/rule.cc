@@ -58,8 +58,9 @@ BoundRule Bind(Context& context, const Rule& rule, const Schema& schema) {
     columns.push_back(engine::StoreAs("NULL", column) + " AS " + sql::QuoteName(column.name));
   try {
     sql::RowExpression expression = sql::TranslateSparkExpression(rule.sql);
-    const std::vector<Field> results = context.engine.DescribeAsFields(
-        "SELECT " + expression.text + " AS result FROM (SELECT " + Join(columns, ", ") + ") AS " + sql::kRowAlias);
+    const std::vector<Field> results =
+        context.engine.DescribeAsFields("SELECT " + expression.text + " AS result FROM (SELECT " +
+                                        Join(columns, ", ") + ") AS " + sql::kRowAlias);
     return {std::move(expression), results.at(0).type};
   } catch (const Error& error) {
     throw Error(error.Code(), {.what = fmt::format("{}: {}", rule.ToString(), error.Text().what),

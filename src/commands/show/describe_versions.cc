@@ -1,5 +1,5 @@
-// DESCRIBE DETAIL and DESCRIBE HISTORY, with the columns that Spark gives Delta tables. What a format does not
-// record is NULL.
+// DESCRIBE DETAIL and DESCRIBE HISTORY, with the columns that Spark gives Delta tables. What a format does
+// not record is NULL.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,8 +20,9 @@ Cell ListCell(const std::vector<std::string>& texts) {
 }
 
 Field JobColumn() {
-  return StructColumn("job", {Column("jobId", kString), Column("jobName", kString), Column("jobRunId", kString),
-                              Column("runId", kString), Column("jobOwnerId", kString), Column("triggerType", kString)});
+  return StructColumn(
+      "job", {Column("jobId", kString), Column("jobName", kString), Column("jobRunId", kString),
+              Column("runId", kString), Column("jobOwnerId", kString), Column("triggerType", kString)});
 }
 
 Field NotebookColumn() { return StructColumn("notebook", {Column("notebookId", kString)}); }
@@ -44,10 +45,11 @@ engine::ListedRelation DescribeDetail(const OpenTable& table) {
   std::vector<std::string> clustering;
   for (const FieldId id : definition.clustering) clustering.push_back(definition.schema.DottedName(id));
   return Listing(
-      {Column("format", kString), Column("id", kString), Column("name", kString), Column("description", kString),
-       Column("location", kString), Column("createdAt", kTimestampTz), Column("lastModified", kTimestampTz),
-       ListColumn("partitionColumns", kString), ListColumn("clusteringColumns", kString), Column("numFiles", kLong),
-       Column("sizeInBytes", kLong), MapColumn("properties", kString, kString), Column("minReaderVersion", kInt),
+      {Column("format", kString), Column("id", kString), Column("name", kString),
+       Column("description", kString), Column("location", kString), Column("createdAt", kTimestampTz),
+       Column("lastModified", kTimestampTz), ListColumn("partitionColumns", kString),
+       ListColumn("clusteringColumns", kString), Column("numFiles", kLong), Column("sizeInBytes", kLong),
+       MapColumn("properties", kString, kString), Column("minReaderVersion", kInt),
        Column("minWriterVersion", kInt), ListColumn("tableFeatures", kString)},
       {{{std::string(table.table->GetFormat().Name())},
         {table.table->Uuid()},
@@ -89,13 +91,14 @@ engine::ListedRelation DescribeHistory(const OpenTable& table) {
                     CellOf(origin.engine)});
   }
   std::ranges::reverse(rows);
-  return Listing({Column("version", kLong), Column("timestamp", kTimestampTz), Column("userId", kString),
-                  Column("userName", kString), Column("operation", kString),
-                  MapColumn("operationParameters", kString, kString), JobColumn(), NotebookColumn(),
-                  Column("clusterId", kString), Column("readVersion", kLong), Column("isolationLevel", kString),
-                  Column("isBlindAppend", kBoolean), MapColumn("operationMetrics", kString, kString),
-                  Column("userMetadata", kString), Column("engineInfo", kString)},
-                 std::move(rows));
+  return Listing(
+      {Column("version", kLong), Column("timestamp", kTimestampTz), Column("userId", kString),
+       Column("userName", kString), Column("operation", kString),
+       MapColumn("operationParameters", kString, kString), JobColumn(), NotebookColumn(),
+       Column("clusterId", kString), Column("readVersion", kLong), Column("isolationLevel", kString),
+       Column("isBlindAppend", kBoolean), MapColumn("operationMetrics", kString, kString),
+       Column("userMetadata", kString), Column("engineInfo", kString)},
+      std::move(rows));
 }
 
 }  // namespace lochan::commands

@@ -181,7 +181,8 @@ class DuckConnection final : public Connection {
     } else {
       throw Error(ErrorCode::kUnsupported,
                   {.what = fmt::format("there is no setting {}", name),
-                   .next = fmt::format("the settings are pruning, {}, {}, spark.wap.branch, spark.wap.id, and some of spark.databricks.delta.*",
+                   .next = fmt::format("the settings are pruning, {}, {}, spark.wap.branch, spark.wap.id, "
+                                       "and some of spark.databricks.delta.*",
                                        fmt::join(kEngineSettings, ", "), kOverwriteMode)});
     }
   }

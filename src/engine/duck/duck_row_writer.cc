@@ -29,7 +29,9 @@ constexpr idx_t kFirstValueColumn = 3;
 class NewRows final : public ChunkConsumer {
  public:
   NewRows(TableOutput& table, TableOutput* feed, std::size_t columns)
-      : table_(table.NewConsumer()), feed_(feed != nullptr ? feed->NewConsumer() : nullptr), columns_(columns) {}
+      : table_(table.NewConsumer()),
+        feed_(feed != nullptr ? feed->NewConsumer() : nullptr),
+        columns_(columns) {}
 
   void Consume(duckdb::DataChunk& rows) override {
     Consume(rows, [](idx_t /*row*/) { return kInserted; });
@@ -41,7 +43,8 @@ class NewRows final : public ChunkConsumer {
     if (!feed_) return;
     duckdb::DataChunk changes;
     for (std::size_t i = 0; i < columns_; ++i) changes.data.emplace_back(rows.data[i]);
-    auto* types = duckdb::FlatVector::GetData<duckdb::string_t>(changes.data.emplace_back(duckdb::LogicalType::VARCHAR));
+    auto* types = duckdb::FlatVector::GetData<duckdb::string_t>(
+        changes.data.emplace_back(duckdb::LogicalType::VARCHAR));
     for (idx_t row = 0; row < rows.size(); ++row) types[row] = duckdb::string_t(type_of(row));
     changes.SetCardinality(rows);
     feed_->Consume(changes);
@@ -95,7 +98,8 @@ class ChangeConsumer final : public ChunkConsumer {
     values.SetCardinality(count);
     const auto* actions = duckdb::FlatVector::GetData<std::int8_t>(changes.data[kActionColumn]);
     inserts_->Consume(values, [&](idx_t row) {
-      return static_cast<RowAction>(actions[incoming.get_index(row)]) == RowAction::kInsert ? kInserted : kAfterUpdate;
+      return static_cast<RowAction>(actions[incoming.get_index(row)]) == RowAction::kInsert ? kInserted
+                                                                                            : kAfterUpdate;
     });
   }
 
@@ -162,7 +166,8 @@ class DuckRowWriter final : public RowWriter {
   ApplyResult Apply(const sql::SqlText& query, const Snapshot& target) override {
     ledger_.result = {};
     try {
-      runner_.Drain(query, [&] { return std::make_unique<ChangeConsumer>(ledger_, NewConsumer(feed_.get())); });
+      runner_.Drain(query,
+                    [&] { return std::make_unique<ChangeConsumer>(ledger_, NewConsumer(feed_.get())); });
     } catch (const Error&) {
       if (!ledger_.result.changed_twice) throw;
     }
@@ -201,7 +206,8 @@ class DuckRowWriter final : public RowWriter {
       if (!is_emptied) to_copy.push_back(std::move(task));
     }
     if (!to_copy.empty()) {
-      const std::string lineage = keeps_lineage_ ? fmt::format(", {}, {}", kRowIdColumn, kLastUpdatedColumn) : "";
+      const std::string lineage =
+          keeps_lineage_ ? fmt::format(", {}, {}", kRowIdColumn, kLastUpdatedColumn) : "";
       changes.copied_rows = Drain("SELECT *" + lineage + " FROM " + Lend(std::move(to_copy)), nullptr);
     }
     changes.added = table_.Finish();
@@ -248,7 +254,8 @@ class DuckRowWriter final : public RowWriter {
     std::vector<ScanTask> tasks;
     for (const auto& [number, positions] : rows) {
       const DataFile& file = target_->Task(number).file;
-      tasks.push_back({.file = file, .except = std::make_shared<const ScanTask>(ScanTask{file, {}, positions})});
+      tasks.push_back(
+          {.file = file, .except = std::make_shared<const ScanTask>(ScanTask{file, {}, positions})});
     }
     if (!tasks.empty()) Feed(fmt::format("SELECT *, '{}' FROM {}", change_type, Lend(std::move(tasks))));
   }
@@ -257,8 +264,8 @@ class DuckRowWriter final : public RowWriter {
   std::string Lend(std::vector<ScanTask> tasks) {
     for (ScanTask& task : tasks) task.file.stats.clear();
     const StoredRelation& target = target_->Relation();
-    const std::string name = runner_.Scope().Lend(
-        StoredRelation{target.name, MakeTaskSnapshot(definition_, target.snapshot->Mapping(), std::move(tasks))});
+    const std::string name = runner_.Scope().Lend(StoredRelation{
+        target.name, MakeTaskSnapshot(definition_, target.snapshot->Mapping(), std::move(tasks))});
     return sql::QuoteName(kLentNamespace) + "." + sql::QuoteName(name);
   }
 
@@ -277,7 +284,8 @@ class DuckRowWriter final : public RowWriter {
 std::unique_ptr<RowWriter> MakeRowWriter(QueryRunner& runner, ObjectStore& store,
                                          const TableDefinition& definition, WriteLayout layout) {
   std::unique_ptr<RowWriter> writer;
-  runner.Call([&] { writer = std::make_unique<DuckRowWriter>(runner, store, definition, std::move(layout)); });
+  runner.Call(
+      [&] { writer = std::make_unique<DuckRowWriter>(runner, store, definition, std::move(layout)); });
   return writer;
 }
 

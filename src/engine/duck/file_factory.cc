@@ -63,7 +63,8 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
     info.options["compression_level"] = {duckdb::Value::BIGINT(*layout_.compression_level)};
   info.options["write_bloom_filter"] = {duckdb::Value::BOOLEAN(false)};
   if (layout_.write_field_ids)
-    info.options["field_ids"] = {duckdb::Value::STRUCT(FieldIds(UnderStoredNames(form_.IdentifiedColumns())))};
+    info.options["field_ids"] = {
+        duckdb::Value::STRUCT(FieldIds(UnderStoredNames(form_.IdentifiedColumns())))};
   // The writer takes the columns of rows, and the fields of their structs, by position.
   const std::vector<Field> columns = UnderStoredNames(form_.Columns());
   duckdb::vector<std::string> names;

@@ -38,7 +38,8 @@ void Count(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb:
   if (arguments.size() == 0) return;
   auto scope = StatementScope::Of(state.GetContext());
   const duckdb::Value number = arguments.GetValue(0, 0);
-  Counter* counter = scope && !number.IsNull() ? scope->FindCounter(number.GetValue<std::uint64_t>()) : nullptr;
+  Counter* counter =
+      scope && !number.IsNull() ? scope->FindCounter(number.GetValue<std::uint64_t>()) : nullptr;
   if (counter == nullptr) throw duckdb::InvalidInputException("there is no such counter");
   CalledByDuckDb([&] {
     std::int64_t value = counter->Take(static_cast<std::int64_t>(arguments.size()));

@@ -11,7 +11,8 @@ namespace {
 // The only hidden columns that rows may lack are those of lineage.
 class CheckingConsumer final : public ChunkConsumer {
  public:
-  CheckingConsumer(const Schema& schema, std::unique_ptr<ChunkConsumer> next, std::atomic<std::int64_t>& count)
+  CheckingConsumer(const Schema& schema, std::unique_ptr<ChunkConsumer> next,
+                   std::atomic<std::int64_t>& count)
       : schema_(schema), types_(ToDuckTypes(schema.columns)), next_(std::move(next)), count_(count) {}
 
   void Consume(duckdb::DataChunk& rows) override {
@@ -49,8 +50,8 @@ WriteLayout WithColumns(WriteLayout layout, const std::vector<Field>& more) {
 
 }  // namespace
 
-TableOutput::TableOutput(QueryRunner& runner, ObjectStore& store, TableDefinition definition, WriteLayout layout,
-                         const std::vector<Field>& hidden)
+TableOutput::TableOutput(QueryRunner& runner, ObjectStore& store, TableDefinition definition,
+                         WriteLayout layout, const std::vector<Field>& hidden)
     : runner_(runner),
       store_(store),
       definition_(WithColumns(std::move(definition), hidden)),

@@ -24,7 +24,8 @@ namespace {
 
 class CommitBuilder {
  public:
-  CommitBuilder(const DeltaSnapshot& base, const Change& change, std::string table_id, const Services& services)
+  CommitBuilder(const DeltaSnapshot& base, const Change& change, std::string table_id,
+                const Services& services)
       : base_(base), change_(change), table_id_(std::move(table_id)), services_(services) {}
 
   void Edit() {
@@ -39,7 +40,8 @@ class CommitBuilder {
       }
       Define(definition, MakeMetadata(definition, std::move(previous)));
     }
-    for (const DeletedRows& rows : change_.deleted) deleted_.emplace(rows.file.location, rows.positions.get());
+    for (const DeletedRows& rows : change_.deleted)
+      deleted_.emplace(rows.file.location, rows.positions.get());
     AddNewFiles(definition);
     ChangeOldFiles();
   }
@@ -155,22 +157,26 @@ class CommitBuilder {
       if (changed->second) Add(add, location);
     });
     if (actions_.removes.size() >= stays.size()) return;
-    throw Error(ErrorCode::kConflict, {.what = "conflict: a file that this statement changes has left the table",
-                                       .where = table_,
-                                       .next = "nothing was committed; run the statement again"});
+    throw Error(ErrorCode::kConflict,
+                {.what = "conflict: a file that this statement changes has left the table",
+                 .where = table_,
+                 .next = "nothing was committed; run the statement again"});
   }
 
   void TakeFiles(const LogState& source) {
     std::map<std::string, RemoveFile> unwanted;
-    state_.VisitLiveFiles(AddFields::kAll,
-                          [&](const AddFile& add) { unwanted.emplace(FileIdentity(table_, add.file), Removal(add)); });
+    state_.VisitLiveFiles(AddFields::kAll, [&](const AddFile& add) {
+      unwanted.emplace(FileIdentity(table_, add.file), Removal(add));
+    });
     source.VisitLiveFiles(AddFields::kAll, [&](AddFile add) {
       const std::string location = ResolvePath(source.TableLocation(), add.file.path);
       std::optional<DeletionVector>& vector = add.file.deletion_vector;
       const auto vector_location = vector ? VectorLocation(source.TableLocation(), *vector) : std::nullopt;
       if (source.TableLocation() != table_) {
         add.file.path = LogPath(table_, location);
-        if (vector_location) *vector = {"p", AbsoluteUri(*vector_location), vector->offset, vector->size_bytes, vector->cardinality};
+        if (vector_location)
+          *vector = {"p", AbsoluteUri(*vector_location), vector->offset, vector->size_bytes,
+                     vector->cardinality};
       }
       if (unwanted.erase(FileIdentity(table_, add.file)) > 0) return;
       if (change_.restore_to) CheckStillStored(location);

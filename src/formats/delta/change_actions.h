@@ -18,8 +18,8 @@ struct NewCommit {
 };
 
 // `source` is the version that the change restores or clones, or else null. Its files and metadata become the
-// table's, while the protocol is only raised and loaders' progress stays; throws kNotFound if a file that would
-// be restored is gone. `table_id` goes into the metadata of a new table.
+// table's, while the protocol is only raised and loaders' progress stays; throws kNotFound if a file that
+// would be restored is gone. `table_id` goes into the metadata of a new table.
 NewCommit ChangeActions(const DeltaSnapshot& base, const Change& change, const DeltaSnapshot* source,
                         const std::string& table_id, const Services& services);
 

@@ -21,10 +21,12 @@ Paths StoredPaths(const LogState& state) {
     const auto json = nlohmann::json::parse(domain->second.configuration);
     Paths paths;
     for (const auto& column : json.at("clusteringColumns"))
-      paths.push_back(column.is_string() ? std::vector{column.get<std::string>()} : column.get<Paths::value_type>());
+      paths.push_back(column.is_string() ? std::vector{column.get<std::string>()}
+                                         : column.get<Paths::value_type>());
     return paths;
   } catch (const nlohmann::json::exception&) {
-    throw Error(ErrorCode::kCorrupt, {.what = "the Delta log is damaged: its clustering columns make no sense"});
+    throw Error(ErrorCode::kCorrupt,
+                {.what = "the Delta log is damaged: its clustering columns make no sense"});
   }
 }
 
@@ -40,9 +42,11 @@ std::vector<FieldId> ReadClustering(const LogState& state, const Schema& schema)
 }
 
 void RecordClustering(const LogState& base, const TableDefinition& definition, Actions& commit) {
-  if (!definition.partitioning.empty() && Supports(commit.protocol.value_or(base.GetProtocol()), "clustering")) {
-    throw Error(ErrorCode::kUnsupported, {.what = "a Delta table that is or was clustered cannot be partitioned",
-                                          .next = "leave out PARTITIONED BY, or make a new table"});
+  if (!definition.partitioning.empty() &&
+      Supports(commit.protocol.value_or(base.GetProtocol()), "clustering")) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "a Delta table that is or was clustered cannot be partitioned",
+                 .next = "leave out PARTITIONED BY, or make a new table"});
   }
   Paths paths;
   for (const FieldId id : definition.clustering) {

@@ -27,7 +27,8 @@ std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
   std::vector<FieldNames> names;
   names.reserve(fields.size());
   for (const Field& field : fields)
-    names.push_back({.field = field.id, .names = {field.StoredName()}, .children = NamesOf(field.type.children)});
+    names.push_back(
+        {.field = field.id, .names = {field.StoredName()}, .children = NamesOf(field.type.children)});
   return names;
 }
 

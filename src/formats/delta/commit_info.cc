@@ -76,7 +76,8 @@ CommitInfo DescribeColumnChange(const Schema& before, const Schema& after) {
   if (!fields.empty()) {
     std::string columns;
     for (const FieldId id : fields)
-      columns += fmt::format(R"({}{{"column":{}}})", columns.empty() ? '[' : ',', FieldJson(*after.FindField(id)));
+      columns +=
+          fmt::format(R"({}{{"column":{}}})", columns.empty() ? '[' : ',', FieldJson(*after.FindField(id)));
     return {.operation = "ADD COLUMNS", .parameters = {{"columns", columns + "]"}}};
   }
   FindMissing(before.columns, after, fields);
@@ -106,7 +107,8 @@ CommitInfo DescribeAlter(const TableDefinition& before, const TableDefinition& a
   if (auto info = DescribeCheckChange(before.checks, after.checks)) return *std::move(info);
   if (before.clustering != after.clustering) {
     return {.operation = "CLUSTER BY",
-            .parameters = {{"oldClusteringColumns", ClusterBy(before)}, {"newClusteringColumns", ClusterBy(after)}}};
+            .parameters = {{"oldClusteringColumns", ClusterBy(before)},
+                           {"newClusteringColumns", ClusterBy(after)}}};
   }
   std::vector<std::string> unset;
   Properties set = after.properties;
@@ -156,7 +158,8 @@ const char* NeutralOperation(std::int64_t version, const Actions& actions) {
   const bool says_delete = actions.info && actions.info->operation == "DELETE";
   std::unordered_map<std::string_view, bool> removed;  // Whether it can only have lost rows.
   for (const RemoveFile& remove : actions.removes) {
-    if (remove.file.data_change) removed.emplace(remove.file.path, says_delete || !remove.file.deletion_vector);
+    if (remove.file.data_change)
+      removed.emplace(remove.file.path, says_delete || !remove.file.deletion_vector);
   }
   const bool adds = std::ranges::any_of(actions.adds, [&](const AddFile& add) {
     const auto before = removed.find(add.file.path);
@@ -189,7 +192,8 @@ CommitInfo DescribeChange(const Snapshot& base, const Change& change, const Acti
   info.txn_id = change.commit_id;
   info.action_count = actions.Count();
   info.user_metadata = change.user_note;
-  if (base.Mapping().has_lineage) info.tags["delta.rowTracking.preserved"] = change.loses_lineage ? "false" : "true";
+  if (base.Mapping().has_lineage)
+    info.tags["delta.rowTracking.preserved"] = change.loses_lineage ? "false" : "true";
   return info;
 }
 

@@ -22,9 +22,10 @@ void CheckNames(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     if (field.stored_name.empty() && !IsPlainName(field.name)) {
       throw Unsupported(
-          fmt::format("the column name {} holds a space, tab, newline or one of ,;{{}}()= which Delta forbids "
-                      "without the feature columnMapping",
-                      DisplayName(field.name)),
+          fmt::format(
+              "the column name {} holds a space, tab, newline or one of ,;{{}}()= which Delta forbids "
+              "without the feature columnMapping",
+              DisplayName(field.name)),
           fmt::format("set the table property '{}' = 'name', or give the column another name", kMappingKey));
     }
     CheckNames(field.type.children);
@@ -43,7 +44,8 @@ void CheckFeedNames(const Schema& schema) {
 
 std::string PartitionColumn(const PartitionField& field, const Schema& schema) {
   const std::vector<const Field*> path = schema.PathTo(field.source);
-  if (field.transform.kind != TransformKind::kIdentity || path.size() != 1 || !path.front()->type.IsOrdered()) {
+  if (field.transform.kind != TransformKind::kIdentity || path.size() != 1 ||
+      !path.front()->type.IsOrdered()) {
     throw Unsupported(
         fmt::format("Delta cannot partition by {}, only by top-level columns of primitive types",
                     PartitionFieldSql(field, schema)),
@@ -114,7 +116,8 @@ TableDefinition ReadDefinition(const Metadata& metadata, Schema schema) {
 
 void CompleteDefinition(const TableDefinition* before, TableDefinition& definition, IdSource& ids) {
   TakeChecks(before == nullptr, definition);
-  definition.properties = Respelled(definition.properties, before != nullptr ? before->properties : Properties());
+  definition.properties =
+      Respelled(definition.properties, before != nullptr ? before->properties : Properties());
   AssignStoredNames(before, definition, ids);
   if (before != nullptr) FollowStatsColumns(*before, definition);
   for (PartitionField& field : definition.partitioning) {

@@ -32,9 +32,11 @@ ParsedSchema ReadableSchema(const LogState& state) {
   CheckProtocol(state.GetProtocol(), Access::kRead);
   ParsedSchema parsed = ParseSchema(state.GetMetadata());
   // The protocol would have us read such a table by its plain names, and its files may not have them.
-  if (state.GetProtocol().min_reader_version < 2 && UnderStoredNames(parsed.schema.columns) != parsed.schema.columns) {
-    throw Error(ErrorCode::kCorrupt,
-                {.what = "the table uses the Delta feature columnMapping, which its protocol does not support"});
+  if (state.GetProtocol().min_reader_version < 2 &&
+      UnderStoredNames(parsed.schema.columns) != parsed.schema.columns) {
+    throw Error(
+        ErrorCode::kCorrupt,
+        {.what = "the table uses the Delta feature columnMapping, which its protocol does not support"});
   }
   return parsed;
 }
@@ -86,7 +88,8 @@ void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(Sc
     DataFile file = Describe(add.file, add.size_bytes, PartitionOf(add.file.path, add.partition_values));
     if (!spec_->empty() && !may_match(file)) return;
     AttachStats(add.stats, stats, file);
-    if (may_match(file)) visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
+    if (may_match(file))
+      visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
   });
   const std::scoped_lock lock(mutex_);
   totals_ = totals;
@@ -141,8 +144,9 @@ ScanTask DeltaSnapshot::TaskOf(const AddFile& add, const StatsReader& stats) con
 
 ScanTask DeltaSnapshot::TaskOf(const RemoveFile& remove) const {
   const auto partition = remove.partition_values ? partitions_.Parse(*remove.partition_values) : std::nullopt;
-  ScanTask task{.file = Describe(remove.file, remove.size_bytes.value_or(0), partition.value_or(PartitionValues())),
-                .deletes = DeletesOf(State().TableLocation(), remove.file)};
+  ScanTask task{
+      .file = Describe(remove.file, remove.size_bytes.value_or(0), partition.value_or(PartitionValues())),
+      .deletes = DeletesOf(State().TableLocation(), remove.file)};
   if (!partition) task.file.spec = std::make_shared<const PartitionSpec>();
   if (remove.stats) task.file.record_count = CountInStats(*remove.stats);
   return task;
@@ -155,10 +159,10 @@ ScanTask DeltaSnapshot::TaskOf(const ChangeDataFile& changes) const {
 
 PartitionValues DeltaSnapshot::PartitionOf(const std::string& path, const TextMap& values) const {
   if (std::optional<PartitionValues> partition = partitions_.Parse(values)) return *std::move(partition);
-  throw Error(
-      ErrorCode::kCorrupt,
-      {.what = fmt::format("the Delta log is damaged: a partition value of {} is not of its column's type", path),
-       .where = LogFolder(State().TableLocation())});
+  throw Error(ErrorCode::kCorrupt,
+              {.what = fmt::format(
+                   "the Delta log is damaged: a partition value of {} is not of its column's type", path),
+               .where = LogFolder(State().TableLocation())});
 }
 
 DataFile DeltaSnapshot::Describe(const LogicalFile& file, std::int64_t size_bytes,

@@ -78,7 +78,8 @@ std::unique_ptr<PreparedCommit> DeltaTable::Prepare(const Snapshot& base, const 
   const DeltaSnapshot& snapshot = AsDelta(base);
   if (change.operation == Operation::kCreate && base.Version()) throw PlaceTaken(Location());
   CheckWritable(snapshot);
-  const std::shared_ptr<const Snapshot> source = change.restore_to ? AtVersion(*change.restore_to) : change.clone_of;
+  const std::shared_ptr<const Snapshot> source =
+      change.restore_to ? AtVersion(*change.restore_to) : change.clone_of;
   NewCommit commit = ChangeActions(snapshot, change, source ? &AsDelta(*source) : nullptr, uuid_, services_);
   return PrepareCommit(snapshot.Position(), std::move(commit.actions), services_, std::move(commit.files));
 }

@@ -83,12 +83,13 @@ class FeedReader {
 
   void CheckFit(std::int64_t version) const {
     if (fits_) return;
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("the rows that version {} changed do not fit the columns and partitioning "
-                                     "of version {}",
-                                     version, shown_.State().Version()),
-                 .where = log_.TableLocation(),
-                 .next = "give a range that lies before or after the version that replaced them"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("the rows that version {} changed do not fit the columns and partitioning "
+                             "of version {}",
+                             version, shown_.State().Version()),
+         .where = log_.TableLocation(),
+         .next = "give a range that lies before or after the version that replaced them"});
   }
 
   std::vector<ScanTask> RemovedBy(std::int64_t version, const Actions& commit) const {
@@ -105,7 +106,8 @@ class FeedReader {
     if (untold.empty()) return tasks;
     // A remove need not say what reading its file takes.
     versions_.Load(version - 1).state.VisitLiveFiles(AddFields::kWithStats, [&](const AddFile& add) {
-      if (untold.contains(FileIdentity(log_.TableLocation(), add.file))) tasks.push_back(shown_.TaskOf(add, stats_));
+      if (untold.contains(FileIdentity(log_.TableLocation(), add.file)))
+        tasks.push_back(shown_.TaskOf(add, stats_));
     });
     return tasks;
   }
@@ -127,7 +129,8 @@ Difference DifferenceOf(const DeltaSnapshot& from, const DeltaSnapshot& to,
   std::unordered_map<std::string, bool> was_live;
   for (const auto& commit : commits) {
     for (const RemoveFile& remove : commit->removes) was_live.emplace(FileIdentity(table, remove.file), true);
-    for (const AddFile& add : commit->adds) was_live.emplace(FileIdentity(table, add.file), !add.file.data_change);
+    for (const AddFile& add : commit->adds)
+      was_live.emplace(FileIdentity(table, add.file), !add.file.data_change);
   }
   const NewestActions newest(table, commits);
   const StatsReader stats = to.NewStatsReader([](FieldId) { return true; });
@@ -141,8 +144,8 @@ Difference DifferenceOf(const DeltaSnapshot& from, const DeltaSnapshot& to,
 }
 
 // As in Spark, the columns are the latest, or under column mapping those that the range ends with.
-ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::int64_t first, std::int64_t last,
-                          const Services& services) {
+ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::int64_t first,
+                          std::int64_t last, const Services& services) {
   const LogState& state = AsDelta(*latest).State();
   const Log log(services, state.TableLocation());
   const KeptVersions versions(log, state);
@@ -154,7 +157,8 @@ ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::in
       feed.columns = std::move(end);
   }
   FeedReader reader(versions, log, AsDelta(*feed.columns));
-  for (std::int64_t version = first; version <= last; ++version) feed.versions.push_back(reader.Read(version));
+  for (std::int64_t version = first; version <= last; ++version)
+    feed.versions.push_back(reader.Read(version));
   return feed;
 }
 

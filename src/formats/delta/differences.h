@@ -15,7 +15,7 @@ Difference DifferenceOf(const DeltaSnapshot& from, const DeltaSnapshot& to,
                         const std::vector<std::shared_ptr<const Actions>>& commits);
 
 // Of each version, by "Add CDC File" in the protocol. See HasChangeFeed.
-ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::int64_t first, std::int64_t last,
-                          const Services& services);
+ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::int64_t first,
+                          std::int64_t last, const Services& services);
 
 }  // namespace lochan::delta

@@ -68,10 +68,11 @@ void CheckPartitioningKept(const TableDefinition& before, const TableDefinition&
   for (const PartitionField& field : before.partitioning) {
     const Field& old = *before.schema.FindField(field.source);
     const Type& type = after.schema.FindField(field.source)->type;
-    if (type.kind <= TypeKind::kLong || (type.kind == old.type.kind && type.scale == old.type.scale)) continue;
-    throw Unsupported(fmt::format("the partition column {} cannot change to {}", DisplayName(old.name),
-                                  TypeName(type)),
-                      kRewrite);
+    if (type.kind <= TypeKind::kLong || (type.kind == old.type.kind && type.scale == old.type.scale))
+      continue;
+    throw Unsupported(
+        fmt::format("the partition column {} cannot change to {}", DisplayName(old.name), TypeName(type)),
+        kRewrite);
   }
 }
 
@@ -79,7 +80,8 @@ void CheckPartitioningKept(const TableDefinition& before, const TableDefinition&
 bool FitFields(const std::vector<Field>& past, const std::vector<Field>& present) {
   return std::ranges::all_of(past, [&](const Field& old) {
     const auto kept = std::ranges::find(present, old.StoredName(), &Field::StoredName);
-    if (kept == present.end()) return !old.stored_name.empty() || (!present.empty() && !present.front().stored_name.empty());
+    if (kept == present.end())
+      return !old.stored_name.empty() || (!present.empty() && !present.front().stored_name.empty());
     return old.type.kind == TypeKind::kUnknown || IsWidening(old.type, kept->type) ||
            (IsSameType(old.type, kept->type) && FitFields(old.type.children, kept->type.children));
   });
@@ -98,8 +100,8 @@ void CheckEvolution(const TableDefinition& before, const TableDefinition& after)
   const MappingMode old_mode = ReadMappingMode(AsConfiguration(before.properties));
   const MappingMode mode = ReadMappingMode(configuration);
   if (mode != old_mode && (old_mode != MappingMode::kNone || mode != MappingMode::kName)) {
-    throw Unsupported(fmt::format("{} can only change from none to name: the files would not fit", kMappingKey),
-                      kRewrite);
+    throw Unsupported(
+        fmt::format("{} can only change from none to name: the files would not fit", kMappingKey), kRewrite);
   }
   CheckFieldsKept(before.schema.columns, after.schema.columns, configuration);
   CheckPartitioningKept(before, after);

@@ -51,17 +51,18 @@ std::int64_t OutputRows(const Change& change) {
 
 Numbers RowChangeMetrics(const Change& change, const FileCounts& files) {
   const bool updates = change.operation == Operation::kUpdate;
-  return {{updates ? "numUpdatedRows" : "numDeletedRows", updates ? change.rows.updated : change.rows.deleted},
-          {"numCopiedRows", change.rows.copied},
-          {"numAddedFiles", files.added.files},
-          {"numAddedBytes", files.added.bytes},
-          {"numRemovedFiles", files.removed.files},
-          {"numRemovedBytes", files.removed.bytes},
-          {"numAddedChangeFiles", std::ssize(change.feed)},
-          {"numDeletionVectorsAdded", files.vectors_added},
-          {"numDeletionVectorsRemoved", files.vectors_removed},
-          {"numDeletionVectorsUpdated", files.vectors_updated},
-          {"executionTimeMs", change.elapsed_ms}};
+  return {
+      {updates ? "numUpdatedRows" : "numDeletedRows", updates ? change.rows.updated : change.rows.deleted},
+      {"numCopiedRows", change.rows.copied},
+      {"numAddedFiles", files.added.files},
+      {"numAddedBytes", files.added.bytes},
+      {"numRemovedFiles", files.removed.files},
+      {"numRemovedBytes", files.removed.bytes},
+      {"numAddedChangeFiles", std::ssize(change.feed)},
+      {"numDeletionVectorsAdded", files.vectors_added},
+      {"numDeletionVectorsRemoved", files.vectors_removed},
+      {"numDeletionVectorsUpdated", files.vectors_updated},
+      {"executionTimeMs", change.elapsed_ms}};
 }
 
 Numbers MergeMetrics(const Change& change, const FileCounts& files) {
@@ -97,13 +98,14 @@ Numbers WriteMetrics(const Change& change, const FileCounts& files) {
 Numbers TakenMetrics(const Snapshot& base, const Change& change, const FileCounts& files) {
   const FileTotals before = base.Totals();
   const bool clones = change.clone_of != nullptr;
-  return {
-      {clones ? "sourceNumOfFiles" : "numOfFilesAfterRestore", before.files + files.added.files - files.removed.files},
-      {clones ? "sourceTableSize" : "tableSizeAfterRestore", before.bytes + files.added.bytes - files.removed.bytes},
-      {clones ? "numCopiedFiles" : "numRestoredFiles", clones ? 0 : files.added.files},
-      {clones ? "copiedFilesSize" : "restoredFilesSize", clones ? 0 : files.added.bytes},
-      {"numRemovedFiles", files.removed.files},
-      {"removedFilesSize", files.removed.bytes}};
+  return {{clones ? "sourceNumOfFiles" : "numOfFilesAfterRestore",
+           before.files + files.added.files - files.removed.files},
+          {clones ? "sourceTableSize" : "tableSizeAfterRestore",
+           before.bytes + files.added.bytes - files.removed.bytes},
+          {clones ? "numCopiedFiles" : "numRestoredFiles", clones ? 0 : files.added.files},
+          {clones ? "copiedFilesSize" : "restoredFilesSize", clones ? 0 : files.added.bytes},
+          {"numRemovedFiles", files.removed.files},
+          {"removedFilesSize", files.removed.bytes}};
 }
 
 Numbers NumbersOf(const Snapshot& base, const Change& change, const Actions& actions) {
@@ -115,7 +117,8 @@ Numbers NumbersOf(const Snapshot& base, const Change& change, const Actions& act
     case Operation::kDelete:
     case Operation::kUpdate: return RowChangeMetrics(change, files);
     case Operation::kMerge: return MergeMetrics(change, files);
-    case Operation::kTruncate: return {{"numRemovedFiles", files.removed.files}, {"executionTimeMs", change.elapsed_ms}};
+    case Operation::kTruncate:
+      return {{"numRemovedFiles", files.removed.files}, {"executionTimeMs", change.elapsed_ms}};
     case Operation::kAlter: return {};
     case Operation::kCreate: return change.added.empty() ? Numbers() : WriteMetrics(change, files);
     default: return WriteMetrics(change, files);

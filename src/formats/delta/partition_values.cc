@@ -71,7 +71,8 @@ bool HasPlainYear(const Value& value, const Type& type) {
   return time >= kFirstDayOfYear1 * per_day && time < kFirstDayOfYear10000 * per_day;
 }
 
-PartitionColumns::PartitionColumns(const TableDefinition& definition) : columns_(PartitionFields(definition)) {}
+PartitionColumns::PartitionColumns(const TableDefinition& definition)
+    : columns_(PartitionFields(definition)) {}
 
 std::optional<PartitionValues> PartitionColumns::Parse(const TextMap& texts) const {
   PartitionValues values;

@@ -222,13 +222,12 @@ WriteSettings ReadSettings(const TextMap& configuration) {
   const auto read = [&](const KnownProperty& property, std::string_view fallback, auto parse) {
     return parse(Setting(configuration, property, fallback)).value();
   };
-  return {
-      .checkpoint_interval = read(kCheckpointInterval, "10", ParseInteger),
-      .tombstone_retention_ms = read(kTombstoneRetention, "1 week", ParseDurationMs),
-      .target_file_bytes = read(kTargetFileSize, "512mb", ParseBytes),
-      .compression = read(kCompression, "snappy", ParseCodec),
-      .stats_columns = Setting(configuration, kStatsColumns, ""),
-      .indexed_columns = read(kIndexedColumns, "32", ParseInteger)};
+  return {.checkpoint_interval = read(kCheckpointInterval, "10", ParseInteger),
+          .tombstone_retention_ms = read(kTombstoneRetention, "1 week", ParseDurationMs),
+          .target_file_bytes = read(kTargetFileSize, "512mb", ParseBytes),
+          .compression = read(kCompression, "snappy", ParseCodec),
+          .stats_columns = Setting(configuration, kStatsColumns, ""),
+          .indexed_columns = read(kIndexedColumns, "32", ParseInteger)};
 }
 
 CheckpointSettings ReadCheckpointSettings(const TextMap& configuration) {
@@ -247,7 +246,8 @@ CleanupSettings ReadCleanupSettings(const TextMap& configuration) {
 Properties VisibleProperties(const TextMap& configuration) {
   Properties properties;
   for (const auto& [name, value] : configuration) {
-    if (value && !IsHidden(name) && !IsCheck(name) && !AsksForProtocol(name)) properties.emplace(name, *value);
+    if (value && !IsHidden(name) && !IsCheck(name) && !AsksForProtocol(name))
+      properties.emplace(name, *value);
   }
   return properties;
 }

@@ -32,7 +32,9 @@ std::string PropertyWord(const TextMap& configuration, std::string_view name);
 inline bool IsOn(const TextMap& configuration, std::string_view name) {
   return PropertyWord(configuration, name) == "true";
 }
-inline TextMap AsConfiguration(const Properties& properties) { return {properties.begin(), properties.end()}; }
+inline TextMap AsConfiguration(const Properties& properties) {
+  return {properties.begin(), properties.end()};
+}
 
 enum class MappingMode : std::uint8_t { kNone, kName, kId };
 // These throw kInvalid for a value that makes no sense.
@@ -72,11 +74,12 @@ CleanupSettings ReadCleanupSettings(const TextMap& configuration);
 
 // Without checks, and without what the format keeps for itself.
 Properties VisibleProperties(const TextMap& configuration);
-// `properties` with Delta's spelling for the names that `before` lacks, and without those that users cannot set.
+// `properties` with Delta's spelling for the names that `before` lacks, and without those that users cannot
+// set.
 Properties Respelled(const Properties& properties, const Properties& before);
 
-// The configuration that holds `properties` and no checks. Whatever `previous` had already passes as it is; any other
-// `delta.*` property must be known and valid, or this throws kUnsupported or kInvalid.
+// The configuration that holds `properties` and no checks. Whatever `previous` had already passes as it is;
+// any other `delta.*` property must be known and valid, or this throws kUnsupported or kInvalid.
 TextMap MakeConfiguration(const Properties& properties, const TextMap& previous);
 
 }  // namespace lochan::delta

@@ -76,8 +76,8 @@ constexpr auto kFeatures = std::to_array<Feature>({
 const Feature* FindFeature(std::string_view name) {
   constexpr std::string_view kPreview = "-preview";
   if (name.ends_with(kPreview)) name.remove_suffix(kPreview.size());
-  const auto* feature =
-      std::ranges::find_if(kFeatures, [&](const Feature& known) { return EqualsIgnoreCase(known.name, name); });
+  const auto* feature = std::ranges::find_if(
+      kFeatures, [&](const Feature& known) { return EqualsIgnoreCase(known.name, name); });
   return feature == kFeatures.end() ? nullptr : feature;
 }
 
@@ -133,8 +133,10 @@ bool AnyField(const std::vector<Field>& fields, bool (*test)(const Field&)) {
 
 // A map's key is never null, but that is no constraint of the user's.
 bool HasInvariants(const Schema& schema) {
-  return std::ranges::any_of(schema.columns, HasInvariant) || AnyField(schema.columns, [](const Field& field) {
-           return field.type.kind == TypeKind::kStruct && std::ranges::any_of(field.type.children, HasInvariant);
+  return std::ranges::any_of(schema.columns, HasInvariant) ||
+         AnyField(schema.columns, [](const Field& field) {
+           return field.type.kind == TypeKind::kStruct &&
+                  std::ranges::any_of(field.type.children, HasInvariant);
          });
 }
 
@@ -154,7 +156,8 @@ void AddFeature(const Feature& feature, Protocol& protocol) {
   protocol.writer_features->emplace_back(feature.name);
   if (protocol.min_reader_version < kListingReader) return;
   protocol.reader_features = protocol.writer_features;
-  std::erase_if(*protocol.reader_features, [](const std::string& name) { return FindFeature(name)->reader == 1; });
+  std::erase_if(*protocol.reader_features,
+                [](const std::string& name) { return FindFeature(name)->reader == 1; });
 }
 
 std::int64_t AskedVersion(const TextMap& configuration, std::string_view property, std::int64_t highest) {

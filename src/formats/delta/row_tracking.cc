@@ -25,8 +25,9 @@ std::int64_t HighWaterMark(const DomainMetadata& domain, const std::string& tabl
   const auto json = nlohmann::json::parse(domain.configuration, nullptr, false);
   if (json.contains("rowIdHighWaterMark") && json.at("rowIdHighWaterMark").is_number_integer())
     return json.at("rowIdHighWaterMark");
-  throw Error(ErrorCode::kCorrupt, {.what = "the Delta log is damaged: it does not say which row ids are taken",
-                                    .where = LogFolder(table)});
+  throw Error(ErrorCode::kCorrupt,
+              {.what = "the Delta log is damaged: it does not say which row ids are taken",
+               .where = LogFolder(table)});
 }
 
 std::int64_t RowCount(const AddFile& add, const std::string& table) {
@@ -42,7 +43,8 @@ void Backfill(const LogState& base, Actions& commit) {
   const auto mentioned = std::make_shared<const Actions>(commit);
   const NewestActions newest(base.TableLocation(), {mentioned});
   base.VisitLiveFiles(AddFields::kAll, [&](const AddFile& add) {
-    if (!add.file.base_row_id && !newest.Mentions(add.file)) commit.adds.emplace_back(add).file.data_change = false;
+    if (!add.file.base_row_id && !newest.Mentions(add.file))
+      commit.adds.emplace_back(add).file.data_change = false;
   });
 }
 
@@ -62,8 +64,8 @@ std::vector<Field> StoredLineage(const TextMap& configuration) {
 void NameLineage(TextMap& configuration, IdSource& ids) {
   if (!IsOn(configuration, kRowTrackingKey)) return;
   if (IsOn(configuration, kRowTrackingSuspendedKey)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} and {} cannot both be true", kRowTrackingKey, kRowTrackingSuspendedKey)});
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} and {} cannot both be true", kRowTrackingKey,
+                                                          kRowTrackingSuspendedKey)});
   }
   for (std::size_t i = 0; i < kNameKeys.size(); ++i)
     configuration.try_emplace(kNameKeys.at(i), kNamePrefixes.at(i) + ids.NewUuid());
@@ -71,7 +73,8 @@ void NameLineage(TextMap& configuration, IdSource& ids) {
 
 void AssignRowIds(const LogState& base, Actions& commit) {
   const std::string& table = base.TableLocation();
-  const TextMap& configuration = commit.metadata ? commit.metadata->configuration : base.GetMetadata().configuration;
+  const TextMap& configuration =
+      commit.metadata ? commit.metadata->configuration : base.GetMetadata().configuration;
   if (!Supports(commit.protocol.value_or(base.GetProtocol()), "rowTracking") ||
       IsOn(configuration, kRowTrackingSuspendedKey))
     return;

@@ -94,8 +94,8 @@ class SchemaParser {
 
   Field ParseField(const Json& json, int depth) {
     Field field = ParsePart(json.at("name"), json.at("type"), json.value("nullable", true), depth);
-    const Json metadata = json.contains("metadata") && json.at("metadata").is_object() ? json.at("metadata")
-                                                                                       : Json::object();
+    const Json metadata =
+        json.contains("metadata") && json.at("metadata").is_object() ? json.at("metadata") : Json::object();
     if (metadata.value("comment", Json()).is_string()) field.comment = metadata.at("comment");
     field.rules = ParseRules(metadata);
     if (CheckTypeChanges(field.name, metadata)) once_floats_.emplace_back(path_).push_back(field.name);
@@ -112,7 +112,8 @@ class SchemaParser {
     }
     const auto id = metadata.at(kColumnIdKey).get<std::int64_t>();
     if (id < 0 || id >= kFirstPartId || !ids_.insert(id).second)
-      throw Damaged(fmt::format("{} has the id {}, which is taken or out of range", DisplayName(field.name), id));
+      throw Damaged(
+          fmt::format("{} has the id {}, which is taken or out of range", DisplayName(field.name), id));
     field.id = FieldId{static_cast<std::int32_t>(id)};
     last_id_ = std::max(last_id_, static_cast<std::int32_t>(id));
   }
@@ -122,7 +123,10 @@ class SchemaParser {
     path_.push_back(name);
     Type type = ParseType(json, depth + 1);
     path_.pop_back();
-    return {.id = FieldId{next_part_id_++}, .name = std::move(name), .type = std::move(type), .required = !nullable};
+    return {.id = FieldId{next_part_id_++},
+            .name = std::move(name),
+            .type = std::move(type),
+            .required = !nullable};
   }
 
   Type ParseType(const Json& json, int depth) {
@@ -131,12 +135,14 @@ class SchemaParser {
     if (kind == "struct") return {.kind = TypeKind::kStruct, .children = ParseFields(json, depth)};
     if (kind == "array") {
       return {.kind = TypeKind::kList,
-              .children = {ParsePart("element", json.at("elementType"), json.value("containsNull", true), depth)}};
+              .children = {
+                  ParsePart("element", json.at("elementType"), json.value("containsNull", true), depth)}};
     }
     if (kind == "map") {
       return {.kind = TypeKind::kMap,
-              .children = {ParsePart("key", json.at("keyType"), false, depth),
-                           ParsePart("value", json.at("valueType"), json.value("valueContainsNull", true), depth)}};
+              .children = {
+                  ParsePart("key", json.at("keyType"), false, depth),
+                  ParsePart("value", json.at("valueType"), json.value("valueContainsNull", true), depth)}};
     }
     // One of Spark's user-defined types, such as a vector, is stored as a plain one.
     return kind == "udt" ? ParseType(json.at("sqlType"), depth) : ParsePrimitive(kind);

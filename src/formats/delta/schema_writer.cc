@@ -53,7 +53,8 @@ Json StructJson(const std::vector<Field>& fields, const Json& previous);
 Json TypeJson(const Type& type, const Json& previous, const std::string& path, Json& metadata) {
   const auto part = [&](std::size_t index, const char* member) {
     const Field& child = type.children.at(index);
-    return TypeJson(child.type, Member(previous, member), path + (path.empty() ? "" : ".") + child.name, metadata);
+    return TypeJson(child.type, Member(previous, member), path + (path.empty() ? "" : ".") + child.name,
+                    metadata);
   };
   if (Member(previous, "type") == "udt") {
     Json stored = TypeJson(type, previous.at("sqlType"), path, metadata);
@@ -84,7 +85,8 @@ Json TypeJson(const Type& type, const Json& previous, const std::string& path, J
 Json MergedField(const Field& field, const Json& previous_fields) {
   const auto previous = std::ranges::find_if(previous_fields, [&](const Json& other) {
     const Json& physical = Member(Member(other, "metadata"), kPhysicalNameKey);
-    return (physical.is_null() || field.stored_name.empty() ? other.at("name") : physical) == field.StoredName();
+    return (physical.is_null() || field.stored_name.empty() ? other.at("name") : physical) ==
+           field.StoredName();
   });
   Json json = previous == previous_fields.end() ? Json::object() : *previous;
   Json metadata = Member(json, "metadata").is_object() ? json.at("metadata") : Json::object();

@@ -56,8 +56,8 @@ std::optional<Value> ParseBound(std::string_view text, const Type& type, Bound b
 // Takes in the FLOAT that has these digits too.
 Value AllowForFloat(double value, Bound bound) {
   if (std::abs(value) > std::numeric_limits<float>::max() * 2.0) return value;
-  const double narrow = static_cast<float>(std::clamp<double>(value, std::numeric_limits<float>::lowest(),
-                                                              std::numeric_limits<float>::max()));
+  const double narrow = static_cast<float>(
+      std::clamp<double>(value, std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max()));
   return bound == Bound::kLower ? std::min(value, narrow) : std::max(value, narrow);
 }
 
@@ -129,7 +129,8 @@ class StatsReader::Parser {
     } else if (const auto text = ScalarText(json)) {
       std::optional<Value> value = ParseBound(*text, reader_.leaves_[leaf].type, *bound);
       const double* number = value ? std::get_if<double>(&*value) : nullptr;
-      if (number != nullptr && reader_.once_floats_.contains(column.field)) value = AllowForFloat(*number, *bound);
+      if (number != nullptr && reader_.once_floats_.contains(column.field))
+        value = AllowForFloat(*number, *bound);
       (bound == Bound::kLower ? column.lower : column.upper) = std::move(value);
     }
   }

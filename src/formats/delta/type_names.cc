@@ -55,7 +55,8 @@ Type ParsePrimitive(std::string_view name) {
   if (name.starts_with("decimal(") && type.precision >= 1 && type.precision <= kMaxPrecision &&
       type.scale >= 0 && type.scale <= type.precision)
     return type;
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("Lochan does not support the Delta type {}", name)});
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("Lochan does not support the Delta type {}", name)});
 }
 
 std::string PrimitiveName(const Type& type) {
@@ -68,7 +69,8 @@ std::string PrimitiveName(const Type& type) {
 }
 
 bool IsWidening(const Type& from, const Type& to) {
-  if (to.kind == kDecimal && IsInteger(from)) return to.precision - to.scale >= (from.kind == kLong ? 20 : 10);
+  if (to.kind == kDecimal && IsInteger(from))
+    return to.precision - to.scale >= (from.kind == kLong ? 20 : 10);
   if (to.kind == kDecimal && from.kind == kDecimal)
     return to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale;
   if (to.kind == kDouble) return from.kind == kFloat || (IsInteger(from) && from.kind != kLong);

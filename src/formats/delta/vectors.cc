@@ -50,8 +50,10 @@ std::optional<std::string> VectorLocation(const std::string& table, const Deleti
 std::vector<std::shared_ptr<const DeleteFile>> DeletesOf(const std::string& table, const LogicalFile& file) {
   if (!file.deletion_vector) return {};
   const DeletionVector& vector = *file.deletion_vector;
-  DeleteFile deletes{.kind = DeleteFile::Kind::kVector, .offset = vector.offset.value_or(0), .is_for_one_file = true};
-  if (deletes.offset < 0 || deletes.offset > kMaxBytes || vector.size_bytes < 0 || vector.size_bytes > kMaxBytes)
+  DeleteFile deletes{
+      .kind = DeleteFile::Kind::kVector, .offset = vector.offset.value_or(0), .is_for_one_file = true};
+  if (deletes.offset < 0 || deletes.offset > kMaxBytes || vector.size_bytes < 0 ||
+      vector.size_bytes > kMaxBytes)
     throw Damaged(table);
   deletes.length = vector.size_bytes + kDeletionVectorFrameBytes;
   const std::optional<std::string> location = VectorLocation(table, vector);
@@ -74,7 +76,8 @@ DeletionVector VectorWriter::Add(const PositionSet& positions) {
     next_ = {.storage_type = "u",
              .path_or_inline = ToZ85(std::get<std::string>(uuid)),
              .offset = std::ssize(kFileVersion)};
-    file_ = services_.store.OpenWriter(locations_.emplace_back(*VectorLocation(table_, next_)), PutMode::kCreate);
+    file_ =
+        services_.store.OpenWriter(locations_.emplace_back(*VectorLocation(table_, next_)), PutMode::kCreate);
     file_->Append(kFileVersion);
   }
   const std::string bytes = EncodeDeletionVector(positions);

@@ -24,12 +24,13 @@ WriteLayout LayoutOf(const DeltaSnapshot& base, const TableDefinition& definitio
   const auto locator = [&](std::string_view folder, std::string_view prefix) {
     return [folder, prefix, table = base.State().TableLocation(), partitions = PartitionColumns(definition),
             &ids](const PartitionValues& values) {
-      return JoinLocation(table,
-                          fmt::format("{}{}{}-{}.parquet", folder, partitions.Folder(values), prefix, ids.NewUuid()));
+      return JoinLocation(
+          table, fmt::format("{}{}{}-{}.parquet", folder, partitions.Folder(values), prefix, ids.NewUuid()));
     };
   };
   WriteLayout layout{
-      .columns = Supports(protocol, "materializePartitionColumns") ? definition.schema.columns : DataColumns(definition),
+      .columns = Supports(protocol, "materializePartitionColumns") ? definition.schema.columns
+                                                                   : DataColumns(definition),
       // The sink finds a variant in a file's footer by its id.
       .write_field_ids = ReadMappingMode(configuration) != MappingMode::kNone ||
                          std::ranges::any_of(definition.schema.columns, HoldsVariant, &Field::type),

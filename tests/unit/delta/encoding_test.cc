@@ -13,6 +13,7 @@
 #include "formats/delta/schema_json.h"
 #include "formats/delta/stats_reader.h"
 #include "formats/delta/stats_writer.h"
+#include "formats/delta/vectors.h"
 
 namespace lochan::delta {
 namespace {
@@ -112,15 +113,18 @@ TEST(Schema, NestedTypesComeBackWithTheSameIds) {
       .kind = kMap,
       .children = {{.name = "key", .type = {kString}, .required = true}, {.name = "value", .type = list}}};
   const Schema schema = MakeSchema({{"m", map}, {"at", {kTimestamp}}, {"b", {kByte}}});
-  EXPECT_EQ(ParseSchema(SchemaJson(schema)).schema, schema);
+  EXPECT_EQ(ParseSchema({.schema_string = SchemaJson(schema)}).schema, schema);
 }
 
 TEST(Schema, WhatCannotBeReadIsNamed) {
   const auto parse = [](const std::string& type) {
-    return [type] { ParseSchema(R"({"type":"struct","fields":[{"name":"c","type":)" + type + "}]}"); };
+    return [type] {
+      ParseSchema({.schema_string = R"({"type":"struct","fields":[{"name":"c","type":)" + type + "}]}"});
+    };
   };
-  EXPECT_THAT(parse(R"("variant")"), Fails(ErrorCode::kUnsupported, "variantType"));
-  EXPECT_THAT(parse(R"("void")"), Fails(ErrorCode::kUnsupported, "void"));
+  EXPECT_THAT(parse(R"("interval day")"), Fails(ErrorCode::kUnsupported, "interval day"));
+  EXPECT_THAT(parse(R"("long","metadata":{"delta.typeChanges":[{"fromType":"string","toType":"long"}]})"),
+              Fails(ErrorCode::kUnsupported, "typeWidening"));
   EXPECT_THAT(parse("\"decimal(39,0)\""), Fails(ErrorCode::kUnsupported, "decimal(39,0)"));
   EXPECT_THAT(parse("7"), Fails(ErrorCode::kCorrupt, "schema"));
   EXPECT_THAT(parse(std::string(100'000, '[')), Fails(ErrorCode::kLimit, "nests"));
@@ -169,7 +173,7 @@ TEST(PartitionValues, ThoseThatWouldNotComeBackAreRefused) {
 std::string WriteStats(const Type& type, ColumnStats stats) {
   const TableDefinition definition{.schema = MakeSchema({{"c", type}})};
   stats.field = definition.schema.columns[0].id;
-  return StatsWriter(definition, ReadSettings({})).Write({.record_count = 2, .stats = {stats}}).value();
+  return StatsWriter(definition).Write({.record_count = 2, .stats = {stats}}).value();
 }
 
 // The lower and the upper bound as text, or "?".
@@ -234,15 +238,47 @@ TEST(Stats, WhatCannotBeUnderstoodIsUnknown) {
   }
 }
 
+TEST(Stats, KeepTheirDigitsWhenMarkedAsWide) {
+  EXPECT_EQ(WithWideBounds(R"({"numRecords":2,"tightBounds":true,"maxValues":{"c":9007199254740993.10}})"),
+            R"({"numRecords":2,"maxValues":{"c":9007199254740993.10},"tightBounds":false})");
+}
+
+TEST(Stats, OfAWidenedFloatCoverItsValueAsADouble) {
+  const Schema schema = MakeSchema({{"c", {kDouble}}});
+  const StatsReader reader(schema.columns, [](FieldId) { return true; }, {schema.columns[0].id});
+  const FileStats stats = reader.Read(R"({"minValues":{"c":0.7},"maxValues":{"c":3.4}})");
+  EXPECT_EQ(stats.columns.at(0).lower, Value(double{0.7F}));
+  EXPECT_EQ(stats.columns.at(0).upper, Value(double{3.4F}));
+}
+
+TEST(Vectors, AreFoundAsTheProtocolsExamplesSay) {
+  EXPECT_EQ(VectorLocation("/t", {"u", "ab^-aqEH.-t@S}K{vb[*k^"}),
+            "/t/ab/deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin");
+  EXPECT_EQ(VectorLocation("/t", {"p", "s3://other/a%20b.bin"}), "s3://other/a b.bin");
+  EXPECT_EQ(VectorLocation("/t", {"i", "00000"}), std::nullopt);
+  for (const DeletionVector& vector : std::vector<DeletionVector>{{"x", "^-aqEH.-t@S}K{vb[*k^"},
+                                                                  {"u", "short"},
+                                                                  {"u", std::string(20, '#')},
+                                                                  {"u", std::string(20, '~')},
+                                                                  {"i", "0000"},
+                                                                  {"i", "00000", {}, 5},
+                                                                  {"p", "/v", -1},
+                                                                  {"p", "/v", 1, -1}}) {
+    EXPECT_THAT([&] { DeletesOf("/t", {.deletion_vector = vector}); },
+                Fails(ErrorCode::kCorrupt, "deletion vector"));
+  }
+}
+
 TEST(Stats, CoverTheIndexedColumnsNestedOnesToo) {
   const Type pair{.kind = kStruct,
                   .children = {{.name = "x", .type = {kInt}}, {.name = "y", .type = {kInt}}}};
-  const TableDefinition definition = Partitioned({{"p", {kInt}}, {"s", pair}, {"z", {kInt}}});
+  TableDefinition definition = Partitioned({{"p", {kInt}}, {"s", pair}, {"z", {kInt}}});
   DataFile file{.record_count = 1};
   ForEachLeaf(definition.schema.columns,
               [&](const Field& leaf) { file.stats.push_back({.field = leaf.id, .null_count = 0}); });
-  const auto write = [&](const TextMap& configuration) {
-    return *StatsWriter(definition, ReadSettings(configuration)).Write(file);
+  const auto write = [&](const Properties& properties) {
+    definition.properties = properties;
+    return *StatsWriter(definition).Write(file);
   };
   EXPECT_THAT(write({}), HasSubstr(R"("nullCount":{"s":{"x":0,"y":0},"z":0})"));
   EXPECT_THAT(write({{"delta.dataSkippingNumIndexedCols", "1"}}), HasSubstr(R"("nullCount":{"s":{"x":0}})"));

@@ -125,6 +125,7 @@ class DeltaLog : public ::testing::Test {
     const auto table = Open();
     TableDefinition definition = table->Latest()->Definition();
     edit(definition);
+    format_.Complete(&table->Latest()->Definition(), definition);
     Land(*table, {.operation = Operation::kAlter, .definition = definition});
   }
 

@@ -150,10 +150,8 @@ TEST_F(DeltaLog, FeaturesOfReadersBlockReads) {
   expect_refused("catalogManaged");
   Start({4, 7});
   expect_refused("reader version 4");
-  Start({2, 5}, {{"delta.columnMapping.mode", "name"}});
-  expect_refused("columnMapping");
-  Start(WithFeatures({"typeWidening"}, {"typeWidening"}), {}, R"({"delta.typeChanges":[]})");
-  expect_refused("typeWidening");
+  Start({1, 2}, {{"delta.columnMapping.mode", "name"}}, R"({"delta.columnMapping.physicalName":"col-1"})");
+  EXPECT_THAT([&] { Open(); }, Fails(kCorrupt, "columnMapping"));
 }
 
 TEST_F(DeltaLog, FeaturesOfWritersBlockOnlyWrites) {
@@ -161,27 +159,14 @@ TEST_F(DeltaLog, FeaturesOfWritersBlockOnlyWrites) {
     EXPECT_THAT(Files(*Open()->Latest()), ElementsAre("a"));
     EXPECT_THAT([&] { Append("b"); }, Fails(kUnsupported, name));
   };
-  for (const char* feature : {"novel", "rowTracking", "clustering"}) {
+  for (const char* feature : {"novel", "collations", "icebergWriterCompatV1"}) {
     Start(WithFeatures({}, {feature}));
     expect_refused(feature);
   }
   Start({1, 8});
   expect_refused("writer version 8");
-  Start({1, 2}, {}, R"({"delta.invariants":"{}"})");
-  expect_refused("invariants");
-  Start({1, 4}, {{"delta.constraints.positive", "c > 0"}});
-  expect_refused("checkConstraints");
-  Start({1, 4}, {{"delta.enableChangeDataFeed", "TRUE"}});
-  expect_refused("changeDataFeed");
-  Start({1, 4}, {}, R"({"delta.generationExpression":"1"})");
-  expect_refused("generatedColumns");
-  Start({1, 6}, {}, R"({"delta.identity.start":1})");
-  expect_refused("identityColumns");
-  Start(WithFeatures({}, {"allowColumnDefaults"}), {}, R"({"CURRENT_DEFAULT":"1"})");
-  expect_refused("allowColumnDefaults");
-  Start(WithFeatures({}, {"inCommitTimestamp"}), {{"delta.enableInCommitTimestamps", "true"}});
-  expect_refused("inCommitTimestamp");
-  EXPECT_THAT([&] { Open()->AtTime(clock_.NowMs()); }, Fails(kUnsupported, "inCommitTimestamp"));
+  Start(WithFeatures({}, {"icebergCompatV2"}), {{"delta.enableIcebergCompatV2", "TRUE"}});
+  expect_refused("icebergCompatV2");
 }
 
 TEST_F(DeltaLog, FeaturesThatAreNotInUsePass) {
@@ -227,11 +212,12 @@ TEST_F(DeltaLog, AppendOnlyIsListedAndEnforced) {
 TEST_F(DeltaLog, PropertiesThatWeCannotHonourAreRefused) {
   Start();
   const auto set = [&](const char* name, const char* value) { return [=, this] { Set(name, value); }; };
-  EXPECT_THAT(set("delta.enableChangeDataFeed", "true"), Fails(kUnsupported, "changeDataFeed"));
-  EXPECT_THAT(set("delta.enableDeletionVectors", "true"), Fails(kUnsupported, "deletionVectors"));
-  EXPECT_THAT(set("delta.columnMapping.mode", "name"), Fails(kUnsupported, "columnMapping"));
-  EXPECT_THAT(set("delta.constraints.positive", "c > 0"), Fails(kUnsupported, "checkConstraints"));
-  EXPECT_THAT(set("delta.minWriterVersion", "7"), Fails(kUnsupported, "lowest protocol"));
+  EXPECT_THAT(set("delta.enableIcebergCompatV2", "true"), Fails(kUnsupported, "icebergCompatV2"));
+  EXPECT_THAT(set("delta.feature.catalogManaged", "supported"), Fails(kUnsupported, "catalogManaged"));
+  EXPECT_THAT(set("delta.feature.appendOnly", "no"), Fails(kInvalid, "supported"));
+  EXPECT_THAT(set("delta.columnMapping.mode", "id"), Fails(kUnsupported, "none to name"));
+  EXPECT_THAT(set("delta.constraints.positive", "c > 0"), Fails(kInvalid, "ADD CONSTRAINT"));
+  EXPECT_THAT(set("delta.minWriterVersion", "8"), Fails(kInvalid, "1 to 7"));
   EXPECT_THAT(set("delta.novel", "1"), Fails(kUnsupported, "delta.novel"));
   EXPECT_THAT(set("delta.checkpointInterval", "0"), Fails(kInvalid, "positive"));
   EXPECT_THAT(set("delta.deletedFileRetentionDuration", "1 month"), Fails(kInvalid, "duration"));
@@ -262,6 +248,8 @@ TEST_F(DeltaLog, DefinitionsThatDeltaCannotExpressAreRefused) {
   EXPECT_THAT([&] { Alter([](auto& table) { table.schema.columns[0].name = "d"; }); },
               Fails(kUnsupported, "columnMapping"));
   EXPECT_THAT([&] { Alter([](auto& table) { table.schema.columns[0].type = {kInt}; }); },
+              Fails(kUnsupported, "only widens"));
+  EXPECT_THAT([&] { Alter([](auto& table) { table.schema.columns[0].type = {kDecimal, 20}; }); },
               Fails(kUnsupported, "typeWidening"));
 }
 
