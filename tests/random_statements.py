@@ -108,9 +108,11 @@ class Evolutions(Statements):
         self.transforms = {}  # By column.
         self.sorted_by = None
 
+    def changes(self):
+        return [self.add, self.drop, self.rename, self.widen, self.move, self.sort, *[self.partition] * 3]
+
     def evolve(self):
-        changes = [self.add, self.drop, self.rename, self.widen, self.move, self.sort, *[self.partition] * 3]
-        while not (change := self.random.choice(changes)(self.column())):
+        while not (change := self.random.choice(self.changes())(self.column())):
             pass
         ours, theirs = change
         return f"ALTER TABLE t {ours}", theirs and f"ALTER TABLE t {theirs}"
@@ -122,11 +124,13 @@ class Evolutions(Statements):
     def is_in_use(self, column):
         return column in self.transforms or column == self.sorted_by
 
+    def default(self, kind):
+        return f" DEFAULT {kind.values[1]}" if self.random.random() < 0.3 else ""
+
     def add(self, _):
         name, kind = self.free_name(), self.random.choice(list(KINDS.values()))
         self.columns[name] = kind
-        default = f" DEFAULT {kind.values[1]}" if self.random.random() < 0.3 else ""
-        return (f"ADD COLUMN {name} {kind.type}{default}",) * 2
+        return (f"ADD COLUMN {name} {kind.type}{self.default(kind)}",) * 2
 
     def drop(self, column):
         if self.is_in_use(column) or len(self.columns) < 3:
@@ -162,3 +166,20 @@ class Evolutions(Statements):
             return None
         self.transforms[column] = self.random.choice(self.columns[column].transforms).format(column)
         return f"ADD PARTITION FIELD {self.transforms[column]}", None
+
+
+class DeltaEvolutions(Evolutions):
+    """The changes of definition that a Delta table takes, with or without column mapping."""
+
+    def __init__(self, seed, is_mapped, partition):
+        super().__init__(seed)
+        self.is_mapped, self.partitioned_by = is_mapped, partition
+
+    def changes(self):
+        return [self.add, self.widen, self.move, *([self.drop, self.rename] if self.is_mapped else [])]
+
+    def default(self, kind):
+        return ""
+
+    def is_in_use(self, column):
+        return column == self.partitioned_by

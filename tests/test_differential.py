@@ -9,7 +9,7 @@ import os
 import duckdb
 import pytest
 
-from random_statements import Evolutions, Statements
+from random_statements import DeltaEvolutions, Evolutions, Statements
 
 SEEDS = range(int(os.environ.get("SEEDS", "2")))
 LAYOUTS = [
@@ -19,6 +19,8 @@ LAYOUTS = [
     "USING ICEBERG PARTITIONED BY (x, truncate(2, code))",
     "USING DELTA",
     "USING DELTA PARTITIONED BY (day, price)",
+    "USING DELTA TBLPROPERTIES (delta.enableDeletionVectors = true, delta.enableRowTracking = true)",
+    "USING DELTA PARTITIONED BY (code) TBLPROPERTIES (delta.columnMapping.mode = 'id')",
 ]
 
 
@@ -102,4 +104,44 @@ def test_every_version_of_an_evolving_table_agrees(lake, mode, version, seed):
         comparison.run(f"SET pruning = {pruning}", None)
         for query, answer in past:
             comparison.expect(query, answer)
+    comparison.check(lake)
+
+
+@pytest.mark.parametrize("vectors", ["false", "true"])
+@pytest.mark.parametrize("mapping", ["none", "name", "id"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_version_of_a_delta_table_agrees_and_its_feed_rebuilds_it(lake, vectors, mapping, seed):
+    statements = DeltaEvolutions(f"{seed} {vectors} {mapping}", mapping != "none", "day" if seed % 2 else None)
+    comparison = Comparison(
+        statements,
+        f"""USING DELTA {"PARTITIONED BY (day)" if statements.partitioned_by else ""} TBLPROPERTIES (
+            delta.enableDeletionVectors = {vectors}, delta.columnMapping.mode = '{mapping}',
+            delta.enableChangeDataFeed = true, delta.enableTypeWidening = true)""",
+    )
+    past = {}
+    for step in range(30):
+        if statements.random.random() < 0.3:
+            comparison.run(*statements.evolve())
+        comparison.run(f"SET spark.databricks.delta.commitInfo.userMetadata = '{step}'", None)
+        changes = [statements.change() for _ in range(statements.random.choice([1, 1, 3]))]
+        for change in changes if len(changes) == 1 else ["BEGIN", *changes, "COMMIT"]:
+            comparison.run(change, change)
+        comparison.run("RESET spark.databricks.delta.commitInfo.userMetadata", None)
+        past[str(step)] = comparison.queries()
+        comparison.expect(*past[str(step)][0])
+    comparison.check(lake)
+
+    comparison.script, comparison.checks = [], []
+    versions = lake.sql("SELECT userMetadata, version FROM (DESCRIBE HISTORY t) WHERE userMetadata IS NOT NULL")
+    assert len(versions) > 15
+    for step, version in versions:
+        for query, answer in past[step]:
+            comparison.expect(query.replace("FROM t", f"FROM t VERSION AS OF {version}"), answer)
+        content, rows = past[step][0]
+        feed = f"SELECT * EXCLUDE (_change_type, _commit_version, _commit_timestamp) FROM table_changes('t', 0, {version})"
+        replayed = f"""{feed} WHERE _change_type IN ('insert', 'update_postimage')
+                       EXCEPT ALL {feed} WHERE _change_type IN ('delete', 'update_preimage')"""
+        comparison.expect(content.replace("FROM t", f"FROM ({replayed})"), rows)
+        balance = "sum(CASE WHEN _change_type IN ('insert', 'update_postimage') THEN 1 ELSE -1 END)"
+        comparison.expect(f"SELECT coalesce({balance}, 0) FROM table_changes('t', 0, {version})", [len(rows[0])])
     comparison.check(lake)
