@@ -238,20 +238,40 @@ def test_we_read_and_keep_writing_what_they_write(lake, by_name):
     assert (metadata.name, metadata.description) == ("sales", "net")
 
 
-@pytest.mark.parametrize(
-    ("configuration", "feature", "readable"),
-    [
-        ({"delta.enableChangeDataFeed": "true"}, "changeDataFeed", True),
-        ({"delta.appendOnly": "true"}, "delta.appendOnly", True),
-        ({"delta.columnMapping.mode": "name"}, "columnMapping", False),
-    ],
-)
-def test_their_features_are_honoured_or_refused_by_name(lake, place, configuration, feature, readable):
-    write_deltalake(place, rows(id=[1, 2]), configuration=configuration)
-    if readable:
-        assert lake.value(f"SELECT sum(id) FROM delta.`{place}`") == 3
-    assert feature in lake.fails(f"DELETE FROM delta.`{place}` WHERE id = 1")
-    assert theirs(place) == [[1], [2]]
+def test_their_append_only_table_keeps_its_rows(lake, place):
+    write_deltalake(place, rows(id=[1, 2]), configuration={"delta.appendOnly": "true"})
+    lake.sql(f"INSERT INTO delta.`{place}` VALUES (3)")
+    assert "delta.appendOnly" in lake.fails(f"DELETE FROM delta.`{place}` WHERE id = 1")
+    assert theirs(place) == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("mode", ["name", "id"])
+def test_they_read_our_vectors_and_mapped_columns(lake, place, mode):
+    lake.sql(f"""
+        CREATE TABLE t (id INT, gone INT, p STRING) USING DELTA PARTITIONED BY (p)
+          TBLPROPERTIES (delta.enableDeletionVectors = true, delta.columnMapping.mode = '{mode}');
+        INSERT INTO t SELECT i, i, 'p' || i % 2 FROM range(6) r(i);
+        DELETE FROM t WHERE id = 1; UPDATE t SET id = 30 WHERE id = 3;
+        ALTER TABLE t DROP COLUMN gone; ALTER TABLE t RENAME COLUMN id TO `the key`; ALTER TABLE t RENAME p TO q;""")
+    assert_agree(lake, place, [[0, "p0"], [2, "p0"], [4, "p0"], [5, "p1"], [30, "p1"]])
+
+
+def test_each_reads_the_others_change_feed(lake, place):
+    feed = {"delta.enableChangeDataFeed": "true"}
+    write_deltalake(place, rows(id=[1, 2, 3], p=["a", "a", "b"]), partition_by=["p"], configuration=feed)
+    DeltaTable(place).update(new_values={"p": "c"}, predicate="id = 1")
+    lake.sql(f"UPDATE delta.`{place}` SET id = 20 WHERE id = 2; DELETE FROM delta.`{place}` WHERE p = 'b'")
+    columns = ["_commit_version", "_change_type", "id", "p"]
+    changes = pa.table(DeltaTable(place).load_cdf(starting_version=1).read_all()).to_pylist()
+    expected = [
+        [1, "update_postimage", 1, "c"],
+        [1, "update_preimage", 1, "a"],
+        [2, "update_postimage", 20, "a"],
+        [2, "update_preimage", 2, "a"],
+        [3, "delete", 3, "b"],
+    ]
+    assert sorted([change[name] for name in columns] for change in changes) == expected
+    assert lake.sql(f"SELECT {', '.join(columns)} FROM table_changes('delta.`{place}`', 1) ORDER BY ALL") == expected
 
 
 def test_lists_in_parquets_legacy_layout_are_read(lake, place):

@@ -86,3 +86,10 @@ def spark(spark_socket, lake):
     lake.sql("CREATE SCHEMA first; DROP SCHEMA first")  # The first write makes catalog.db.
     with Client(spark_socket, "AF_UNIX") as connection:
         yield Spark(connection, lake)
+
+
+@pytest.fixture
+def t(lake, spark):
+    """A Delta table's name in both engines."""
+    spark.sql("USE spark_catalog")
+    return f"delta.`{lake.folder}/t`"

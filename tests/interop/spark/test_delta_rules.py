@@ -1,14 +1,5 @@
 """Spark and Lochan keep each other's constraints, generated and identity columns, defaults and clustering."""
 
-import pytest
-
-
-@pytest.fixture
-def t(lake):
-    """The table's name in both engines."""
-    return f"delta.`{lake.folder}/t`"
-
-
 def test_constraints(lake, spark, t):
     spark.sql(
         f"CREATE TABLE {t} (id INT NOT NULL, code STRING, s STRUCT<x: INT>) USING DELTA",

@@ -268,7 +268,7 @@ TEST(Refusals, NameTheFeature) {
            {"ATTACH 'x.db'", "ATTACH"},
            {"CREATE TABLE t (a INT, CONSTRAINT c UNIQUE (a))", "UNIQUE"},
            {"CREATE TABLE t (a TIMESTAMP(12))", "fraction digits"},
-           {"CREATE TABLE t SHALLOW CLONE u", "SHALLOW CLONE"},
+           {"CREATE TABLE t DEEP CLONE u", "DEEP CLONE"},
            {"CREATE TABLE t (a INT) CLUSTER BY AUTO", "CLUSTER BY AUTO"},
            {"CREATE TABLE t WITH (format = 'ORC') AS SELECT 1", "orc"},
            {"CREATE MATERIALIZED VIEW v AS SELECT 1", "MATERIALIZED VIEW"},
