@@ -438,12 +438,12 @@ def test_a_file_name_is_no_pattern_and_no_value(lake, extension):
 def test_a_value_in_a_folder_name_is_not_lost_in_silence(lake, name, content):
     put(lake, f"env=test/region=north/{name}", content)
     output = ingest(lake, "env=test/")
-    assert_mentions(output, "region was not loaded", "hive_partitioning")
+    assert_mentions(output, "region was not loaded", "parquet.`folder`")
     assert "env was not loaded" not in output
     lake.sql("ALTER TABLE t ADD COLUMN region STRING")
     for source in ["env=test", "env=test/*/*", f"env=test/region=north/{name}"]:
-        assert_mentions(ingest(lake, source, "--force", status=1), name, "region would be NULL", "hive_partitioning")
-    assert "hive_partitioning" not in load(lake, "id,Region\n2,south\n", name="region=south/b.csv")
+        assert_mentions(ingest(lake, source, "--force", status=1), name, "region would be NULL", "parquet.`folder`")
+    assert "parquet.`folder`" not in load(lake, "id,Region\n2,south\n", name="region=south/b.csv")
     assert rows(lake) == [[1, None], [2, "south"]]
 
 

@@ -23,7 +23,7 @@ constexpr std::size_t kMaxWarnings = 20;
 constexpr int kMaxFailedCreations = 10;
 constexpr std::string_view kReadFolderNames =
     "to take values from folders' names, use INSERT INTO or CREATE TABLE AS with SELECT ... FROM "
-    "read_parquet, read_csv or read_json('folder/**', hive_partitioning = true)";
+    "parquet.`folder`, or csv, json, orc or avro";
 
 std::optional<OpenTable> FindTable(Context& context, const sql::Name& name) {
   if (!context.resolver.Find(name, Privilege::kModify)) return std::nullopt;
