@@ -37,6 +37,10 @@ target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}
 add_executable(lochan src/main.cc)
 target_link_libraries(lochan PRIVATE lochan_cli)
 
+lochan_module(azure USES storage LINKS Azure::azure-storage-blobs Azure::azure-identity)
+lochan_module(postgres USES catalog LINKS PkgConfig::libpq)
+lochan_module(s3 USES storage LINKS aws-cpp-sdk-s3)
+lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json)
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)
 target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")

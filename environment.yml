@@ -27,6 +27,12 @@ dependencies:
   - libzip=1.12
   - expat=2.8
   - libsqlite=3.*
+  - libpq=18
+  - aws-sdk-cpp=1.11.747
+  - azure-storage-blobs-cpp=12.16
+  - azure-identity-cpp=1.13
+  - libcurl=8.*
+  - jwt-cpp=0.7
   - libiconv=1.*
   - cli11=2.7
   - fmt=12.1

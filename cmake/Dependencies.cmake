@@ -1,7 +1,12 @@
 # The libraries of environment.yml.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(azure-identity-cpp CONFIG REQUIRED)
+find_package(azure-storage-blobs-cpp CONFIG REQUIRED)
+find_package(AWSSDK CONFIG REQUIRED COMPONENTS s3)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(jwt-cpp CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(GEOS CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
@@ -15,6 +20,7 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 # ORC's own CMake package calls for the headers of Protobuf, which its users do not need.

@@ -1,8 +1,7 @@
 #include "api/lake.h"
 
-#include <fmt/format.h>
-
 #include "catalog/sql_catalog.h"
+#include "commands/backup/backup.h"
 #include "commands/execute.h"
 #include "commands/folders/text_files.h"
 #include "commands/history/table_changes.h"
@@ -10,27 +9,21 @@
 #include "commands/relations.h"
 #include "commands/show/show.h"
 #include "commands/transactions.h"
+#include "commands/verify/verify.h"
 #include "engine/engine.h"
 #include "sql/parser.h"
-#include "storage/local_store.h"
 #include "storage/location.h"
+#include "storage/stores.h"
 #include "table/transaction.h"
 
 namespace lochan {
 namespace {
 
-std::string CatalogPath(const LakeOptions& options) {
-  if (options.catalog.empty()) return JoinLocation(NormalizeLocation(options.folder), "catalog.db");
-  // As SQLAlchemy, and so PyIceberg, spells it: a fourth slash starts an absolute path.
-  constexpr std::string_view kSqlite = "sqlite:///";
-  if (options.catalog.starts_with(kSqlite)) return NormalizeLocation(options.catalog.substr(kSqlite.size()));
-  const std::size_t scheme_end = options.catalog.find("://");
-  if (scheme_end == std::string::npos || options.catalog.starts_with("file:"))
-    return NormalizeLocation(options.catalog);
-  // The rest of the URI may hold a password.
-  throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("a {} catalog is not supported", options.catalog.substr(0, scheme_end)),
-               .next = "name a SQLite file"});
+std::string LakeFolder(const std::string& folder) {
+  if (!IsRemote(folder)) return NormalizeLocation(folder);
+  throw Error(ErrorCode::kInvalid, {.what = "a lake's folder holds its catalog, so it must be on the local disk",
+                                    .where = folder,
+                                    .next = "give this place as --warehouse"});
 }
 
 bool HasMore(sql::ScriptParser& parser) {
@@ -45,22 +38,22 @@ bool HasMore(sql::ScriptParser& parser) {
 
 struct Lake::State {
   explicit State(const LakeOptions& options)
-      : folder(NormalizeLocation(options.folder)),
+      : folder(LakeFolder(options.folder)),
         principal{.read_only = options.read_only},
         catalog(OpenSqlCatalog(
-            {.database_path = CatalogPath(options),
+            {.database = options.catalog.empty() ? JoinLocation(folder, "catalog.db") : options.catalog,
              .warehouse = options.warehouse.empty() ? folder : NormalizeLocation(options.warehouse),
              .read_only = options.read_only},
             formats, services)) {}
 
   const std::string folder;
   const commands::Principal principal;
-  const std::unique_ptr<ObjectStore> store = MakeLocalStore();
   SystemClock clock;
+  Stores stores{clock};
   IdSource ids;
-  engine::Engine engine{*store};
-  const Services services{*store, engine.Parquet(), clock, ids};
-  const commands::TextFiles text_files{};
+  engine::Engine engine{stores};
+  const Services services{stores, engine.Parquet(), clock, ids};
+  const commands::TextFiles text_files{stores};
   const Formats formats{services, &text_files};
   const std::unique_ptr<Catalog> catalog;
 };
@@ -114,6 +107,12 @@ struct Session::State final : engine::Host {
     script = text;
     sink = &results;
     cancellation.Reset();
+    LoadCredentials();
+  }
+
+  // Not when a store first needs them: that may be while the catalog is locked.
+  void LoadCredentials() {
+    lake.stores.UseCredentials([&] { return lake.catalog->Credentials(); });
   }
 
   void RunStatement(const std::function<void(commands::Context&)>& statement) {
@@ -132,6 +131,8 @@ struct Session::State final : engine::Host {
         commands::Execute(context, statement);
         commands::NoteReadsOfTransaction(context);
       });
+      if (std::holds_alternative<sql::CreateCredential>(statement) || std::holds_alternative<sql::DropCredential>(statement))
+        LoadCredentials();
     } catch (const Error& error) {
       throw error.At(Locate(offset));
     }
@@ -170,6 +171,21 @@ void Session::Execute(std::string_view script, ResultSink& sink,
 void Session::Load(const LoadRequest& request, ResultSink& sink) {
   state_->Begin({}, sink);
   state_->RunStatement([&](commands::Context& context) { commands::Load(context, request); });
+}
+
+void Session::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
+}
+
+void Session::Backup(const std::string& destination, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::Backup(context, destination); });
+}
+
+void Session::Restore(const std::string& source, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::RestoreBackup(context, source); });
 }
 
 void Session::Cancel() {

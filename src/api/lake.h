@@ -15,7 +15,7 @@ namespace lochan {
 struct LakeOptions {
   std::string folder = "lake";  // Made on the first write.
   std::string warehouse;        // Where new tables go. Empty for `folder`.
-  std::string catalog;          // A SQLite file, as a path or sqlite: URI. Empty for `folder`/catalog.db.
+  std::string catalog;          // A SQLite file, or a postgresql:// URI. Empty for `folder`/catalog.db.
   bool read_only = false;
 };
 
@@ -42,6 +42,11 @@ class Session {
   void Execute(std::string_view script, ResultSink& sink,
                const std::map<std::string, std::string>& parameters = {});
   void Load(const LoadRequest& request, ResultSink& sink);
+
+  // Warns of each mismatch between a table's metadata and its files, and then throws kCorrupt.
+  void Verify(const std::string& table, bool is_deep, ResultSink& sink);
+  void Backup(const std::string& destination, ResultSink& sink);
+  void Restore(const std::string& source, ResultSink& sink);
 
   // Makes the running call throw kCancelled and commit nothing more. Safe in a signal handler.
   void Cancel();

@@ -46,7 +46,7 @@ Metadata FindNewer(Table& table, const iceberg::TableMetadata& metadata) {
 }  // namespace
 
 void Adoption::Register(const TableName& name, Table& table) {
-  StoredEntry entry{.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location())};
+  StoredEntry entry{.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location()), .table_uuid = table.Uuid()};
   std::optional<Loan> loan;
   if (&table.GetFormat() == &formats_.iceberg) {
     const Metadata metadata = MetadataOf(table);
@@ -71,10 +71,12 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
   database_.RequireWritable();
   std::optional<CatalogTransaction> catalog(std::in_place, database_, Access::kRead);
   const StoredEntry entry = catalog->Require(name);
-  if (StandingOf(*catalog, entry) == Standing::kOwn) return {};
+  const Standing standing = StandingOf(*catalog, entry);
   const std::optional<Loan> loan = catalog->FindLoan(entry);
   const std::string location = places_.PresentLocation(*catalog, entry);
   catalog.reset();
+  ownership_.RequireWarehouse(location);
+  if (standing == Standing::kOwn) return CatchUp(entry);
 
   const std::shared_ptr<Table> table = OpenByPath(entry, location);
   if (entry.kind == Kind::kDelta) {
@@ -103,6 +105,17 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
   return notices;
 }
 
+std::vector<std::string> Adoption::CatchUp(const StoredEntry& entry) {
+  const std::optional<StoredEntry> successor = ownership_.FindSuccessor(entry, Intent::kClean);
+  if (!successor) return {};
+  Take(entry, successor->location, successor->table_uuid);
+  if (entry.kind == Kind::kIceberg) {
+    const iceberg::TableFiles files = formats_.iceberg.Files();
+    iceberg::UpdateVersionHint(files, *pointers_.Link(entry.name), *files.ReadMetadata(successor->location));
+  }
+  return {"the table had moved on without this catalog, and is now as in " + successor->location};
+}
+
 std::shared_ptr<Table> Adoption::OpenByPath(const StoredEntry& entry, const std::string& location) const {
   const bool is_delta = entry.kind == Kind::kDelta;
   if (auto table = is_delta ? formats_.delta.OpenByPath(location) : formats_.iceberg.OpenByPath(location))
@@ -114,7 +127,7 @@ std::shared_ptr<Table> Adoption::OpenByPath(const StoredEntry& entry, const std:
                .next = "put its files back, or forget it with DROP TABLE"});
 }
 
-void Adoption::Take(const StoredEntry& entry, const std::string& location) {
+void Adoption::Take(const StoredEntry& entry, const std::string& location, const std::string& delta_uuid) {
   CatalogTransaction catalog(database_, Access::kWrite);
   const std::optional<StoredEntry> stored = catalog.Find(entry.name);
   if (!stored || stored->location != entry.location) {
@@ -123,6 +136,10 @@ void Adoption::Take(const StoredEntry& entry, const std::string& location) {
   }
   catalog.DeleteLoan(entry);
   catalog.SetLocation(entry, location);
+  if (!delta_uuid.empty()) {
+    catalog.Delete(entry);
+    catalog.Insert({.name = entry.name, .kind = Kind::kDelta, .location = location, .table_uuid = delta_uuid});
+  }
   catalog.Commit();
 }
 

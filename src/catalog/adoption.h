@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catalog/iceberg_pointers.h"
+#include "catalog/ownership.h"
 #include "catalog/table_places.h"
 
 namespace lochan {
@@ -13,9 +14,9 @@ namespace lochan {
 // Each method does what its namesake in Catalog says.
 class Adoption {
  public:
-  Adoption(SqliteDatabase& database, const TablePlaces& places, IcebergPointers& pointers,
+  Adoption(Database& database, const TablePlaces& places, IcebergPointers& pointers, Ownership& ownership,
            const Formats& formats, const Services& services)
-      : database_(database), places_(places), pointers_(pointers), formats_(formats), services_(services) {}
+      : database_(database), places_(places), pointers_(pointers), ownership_(ownership), formats_(formats), services_(services) {}
 
   void Register(const TableName& name, Table& table);
   Standing StandingOf(CatalogTransaction& catalog, const StoredEntry& entry) const;
@@ -24,12 +25,14 @@ class Adoption {
   std::shared_ptr<Table> OpenByPath(const StoredEntry& entry, const std::string& location) const;
 
  private:
+  std::vector<std::string> CatchUp(const StoredEntry& entry);
   // Throws kConflict if the entry has changed since it was read.
-  void Take(const StoredEntry& entry, const std::string& location);
+  void Take(const StoredEntry& entry, const std::string& location, const std::string& delta_uuid = "");
 
-  SqliteDatabase& database_;
+  Database& database_;
   const TablePlaces& places_;
   IcebergPointers& pointers_;
+  Ownership& ownership_;
   const Formats& formats_;
   Services services_;
 };

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "storage/credential.h"
 #include "table/format.h"
 #include "table/view.h"
 
@@ -38,6 +39,22 @@ enum class Standing : std::uint8_t {
 // The pointers of all tables at one moment, by their names as text.
 using CatalogMoment = std::map<std::string, std::string>;
 
+struct FrozenEntry {
+  CatalogEntry entry;
+  std::string location;  // Its metadata file if it has one, or else its folder.
+  // Null for a view.
+  std::shared_ptr<Table> table = {};
+  std::shared_ptr<const Snapshot> snapshot = {};
+};
+
+// All but the credentials, as it was at one moment.
+struct FrozenCatalog {
+  std::map<std::string, Properties> namespaces;
+  std::vector<FrozenEntry> entries = {};
+};
+
+enum class Intent : std::uint8_t { kWrite, kClean };
+
 enum class OnExisting : std::uint8_t { kFail, kReplace };
 
 // Methods throw kNotFound for an absent namespace or entry, and kAlreadyExists for a name that is taken.
@@ -62,6 +79,8 @@ class Catalog {
   // `table` was opened from `entry`. Gives its latest snapshot if the moment tells nothing of it.
   virtual std::shared_ptr<const Snapshot> SnapshotAt(const CatalogMoment& moment, const CatalogEntry& entry,
                                                      Table& table) = 0;
+  // Writers wait for it while it asks each Delta table for its version.
+  virtual FrozenCatalog Freeze() = 0;
 
   // A table that gets its name when its kCreate commit lands. With no `location` it goes to
   // WAREHOUSE/namespace/name, or beside that if the place is not free. Throws kInvalid for a location that
@@ -69,6 +88,8 @@ class Catalog {
   virtual std::shared_ptr<Table> StageTable(const TableName& name, const Format& format,
                                             const TableDefinition& definition,
                                             const std::optional<std::string>& location) = 0;
+  // Where StageTable would put it.
+  virtual std::string FreePlace(const TableName& name) = 0;
   // Names a table that was opened by path, and writes nothing in its folder. It is kBorrowed if its commits
   // need a catalog.
   virtual void RegisterTable(const TableName& name, Table& table) = 0;
@@ -78,7 +99,11 @@ class Catalog {
                               const TableDefinition& definition) = 0;
   // kOwn also for a name that is free.
   virtual Standing StandingOf(const TableName& name) = 0;
-  // Makes a table kOwn. Writes only in the folder where it lies now. Returns what the user should know.
+  // Throws kReadOnly if the table has moved on without this catalog, or lies in another's warehouse. It looks
+  // harder before files are deleted.
+  virtual void RequireCurrent(const TableName& name, Intent intent) = 0;
+  // Makes a table kOwn and current. Writes only in the folder where it lies now. Returns what the user should
+  // know.
   virtual std::vector<std::string> Adopt(const TableName& name, const Cancellation& cancellation) = 0;
 
   virtual ViewDefinition OpenView(const TableName& name) = 0;
@@ -86,6 +111,16 @@ class Catalog {
   virtual void AlterView(const TableName& name, const std::function<void(ViewDefinition&)>& edit) = 0;
   // kReplace replaces only a view, which keeps its history and the properties that `view` does not set.
   virtual void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) = 0;
+
+  // Names a view whose metadata file is in place.
+  virtual void RegisterView(const TableName& name, const std::string& metadata_file) = 0;
+
+  // Sorted by name.
+  virtual std::vector<Credential> Credentials() = 0;
+  // Throws kAlreadyExists also if another one has that type and scope.
+  virtual void PutCredential(const Credential& credential, OnExisting on_existing) = 0;
+  // Returns whether there was one.
+  virtual bool DropCredential(const std::string& name) = 0;
 
   // These take a table or a view, and touch no files but those of a view that is dropped.
   virtual void Rename(const TableName& from, const TableName& to) = 0;

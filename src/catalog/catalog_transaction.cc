@@ -15,9 +15,9 @@ namespace {
 
 using Kind = StoredEntry::Kind;
 
-// Version 1 lacks only lochan_loans.
-constexpr std::string_view kFirstSchemaVersion = "1";
-constexpr std::string_view kSchemaVersion = "2";
+// They lack only tables: both lochan_identity and lochan_credentials, and the first lochan_loans.
+constexpr std::array<std::string_view, 2> kEarlierSchemaVersions = {"1", "2"};
+constexpr std::string_view kSchemaVersion = "3";
 constexpr std::size_t kMaxNameBytes = 255;
 
 // The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
@@ -47,6 +47,12 @@ constexpr std::array kCreateTables = {
   view_query_columns TEXT NOT NULL,
   PRIMARY KEY (entry_namespace, entry_name)))",
     "CREATE TABLE IF NOT EXISTS lochan_claims (location TEXT NOT NULL, table_uuid VARCHAR(36) NOT NULL)",
+    R"(CREATE TABLE IF NOT EXISTS lochan_credentials (
+  credential VARCHAR(255) NOT NULL,
+  setting VARCHAR(255) NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (credential, setting)))",
+    "CREATE TABLE IF NOT EXISTS lochan_identity (id VARCHAR(36) NOT NULL)",
     "CREATE TABLE IF NOT EXISTS lochan_homes (folder TEXT NOT NULL PRIMARY KEY)",
     "CREATE TABLE IF NOT EXISTS lochan_loans (folder TEXT NOT NULL PRIMARY KEY, registered VARCHAR(16) NOT "
     "NULL)",
@@ -90,7 +96,7 @@ std::vector<std::string> DecodeNames(std::string_view text) {
 
 StoredEntry OwnEntry(const SqlRow& row) {
   const TableName name{.space = row[0], .name = row[1]};
-  if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3]};
+  if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3], .table_uuid = row[4]};
   // Like a view, a folder has nothing but its row, and it uses a view's columns.
   if (row[2] == "folder")
     return {.name = name,
@@ -120,25 +126,26 @@ std::string_view FolderOf(const StoredEntry& entry) {
   return FileName(folder) == "metadata" ? ParentFolder(folder) : folder;
 }
 
-CatalogTransaction::CatalogTransaction(SqliteDatabase& database, Access access)
+CatalogTransaction::CatalogTransaction(Database& database, Access access)
     : sql_(database, access),
       has_own_tables_(sql_.HasColumn("lochan_schema", "version")),
       has_iceberg_tables_(has_own_tables_ || (sql_.HasColumn("iceberg_tables", "table_name") &&
                                               sql_.HasColumn("iceberg_namespace_properties", "namespace"))) {
   const std::string version =
       has_own_tables_ ? sql_.Query("SELECT max(version) FROM lochan_schema")[0][0] : "";
-  if (has_own_tables_ && version != kFirstSchemaVersion && version != kSchemaVersion) {
+  if (has_own_tables_ && version != kSchemaVersion && std::ranges::count(kEarlierSchemaVersions, version) == 0) {
     throw Error(
         ErrorCode::kUnsupported,
         {.what = fmt::format("the catalog has schema version '{}', and this Lochan knows only version {}",
                              version, kSchemaVersion),
-         .where = database.Path(),
+         .where = database.Label(),
          .next = "use a newer Lochan"});
   }
   if (access == Access::kRead) return;
   if (version != kSchemaVersion) Install();
   // With every write, since it may be other engines that make all the tables.
-  sql_.Execute("INSERT INTO lochan_homes VALUES (?) ON CONFLICT DO NOTHING", {ParentFolder(database.Path())});
+  if (const std::string home = database.Home(); !home.empty())
+    sql_.Execute("INSERT INTO lochan_homes VALUES (?) ON CONFLICT DO NOTHING", {home});
 }
 
 void CatalogTransaction::Install() {
@@ -208,15 +215,14 @@ TableName CatalogTransaction::RequireFree(const TableName& name) {
                                    taken[0].name.ToString())});
 }
 
-std::optional<std::string> CatalogTransaction::NamespaceProperty(const std::string& space,
-                                                                 const std::string& key) {
-  if (!has_iceberg_tables_) return std::nullopt;
-  const std::vector<SqlRow> rows = sql_.Query(
-      "SELECT property_value FROM iceberg_namespace_properties "
-      "WHERE catalog_name = 'lochan' AND namespace = ? AND property_key = ?",
-      {space, key});
-  if (rows.empty()) return std::nullopt;
-  return rows[0][0];
+Properties CatalogTransaction::NamespaceProperties(const std::string& space) {
+  Properties properties;
+  if (!has_iceberg_tables_) return properties;
+  for (const SqlRow& row : sql_.Query("SELECT property_key, property_value FROM iceberg_namespace_properties "
+                                      "WHERE catalog_name = 'lochan' AND namespace = ?",
+                                      {space}))
+    properties.emplace(row[0], row[1]);
+  return properties;
 }
 
 void CatalogTransaction::InsertNamespace(const std::string& space, const Properties& properties) {
@@ -275,7 +281,10 @@ std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, 
 }
 
 std::vector<StoredEntry> CatalogTransaction::Namesakes(const std::string& space, const std::string& name) {
-  return Select("space = ? AND lower(name) = lower(?)", {space, name});
+  std::vector<StoredEntry> entries = Select("space = ? AND lower(name) = lower(?)", {space, name});
+  // PostgreSQL lowers more than ASCII.
+  std::erase_if(entries, [&](const StoredEntry& entry) { return !EqualsIgnoreCase(entry.name.name, name); });
+  return entries;
 }
 
 std::vector<StoredEntry> CatalogTransaction::Entries(const std::string& space) {
@@ -294,8 +303,8 @@ void CatalogTransaction::Insert(const StoredEntry& entry) {
   }
   DeleteLoan(entry);  // Another engine may have dropped the table that was there.
   if (!entry.IsShared()) {
-    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'delta', ?, '', '', '', '', '')",
-                 {space, name, entry.location});
+    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'delta', ?, ?, '', '', '', '')",
+                 {space, name, entry.location, entry.table_uuid});
     return;
   }
   sql_.Execute(
@@ -390,6 +399,41 @@ std::vector<std::string> CatalogTransaction::Homes() {
   if (!has_own_tables_) return folders;
   for (const SqlRow& row : sql_.Query("SELECT folder FROM lochan_homes")) folders.push_back(row[0]);
   return folders;
+}
+
+std::optional<std::string> CatalogTransaction::Id() {
+  if (!sql_.HasColumn("lochan_identity", "id")) return std::nullopt;
+  const std::vector<SqlRow> rows = sql_.Query("SELECT id FROM lochan_identity");
+  return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
+}
+
+void CatalogTransaction::SetId(const std::string& id) { sql_.Execute("INSERT INTO lochan_identity VALUES (?)", {id}); }
+
+// A credential is a row for each of its options, its type and its scope.
+std::vector<Credential> CatalogTransaction::Credentials() {
+  if (!sql_.HasColumn("lochan_credentials", "credential")) return {};
+  std::map<std::string, Properties> settings;
+  for (const SqlRow& row : sql_.Query("SELECT credential, setting, value FROM lochan_credentials"))
+    settings[row[0]][row[1]] = row[2];
+  std::vector<Credential> credentials;
+  for (auto& [name, options] : settings) {
+    Credential& credential = credentials.emplace_back(name, options["type"], options["scope"], options);
+    credential.options.erase("type");
+    credential.options.erase("scope");
+  }
+  return credentials;
+}
+
+void CatalogTransaction::InsertCredential(const Credential& credential) {
+  CheckName(credential.name);
+  Properties settings = credential.options;
+  settings.insert({{"type", credential.type}, {"scope", credential.scope}});
+  for (const auto& [setting, value] : settings)
+    sql_.Execute("INSERT INTO lochan_credentials VALUES (?, ?, ?)", {credential.name, setting, value});
+}
+
+bool CatalogTransaction::DeleteCredential(const std::string& name) {
+  return sql_.Execute("DELETE FROM lochan_credentials WHERE lower(credential) = lower(?)", {name}) > 0;
 }
 
 }  // namespace lochan

@@ -1,5 +1,5 @@
 // The catalog's rows, within one transaction. Every SQL statement of the catalog is here, in a form that
-// PostgreSQL takes too. Names are spelled as stored, except where a method says that it looks one up.
+// SQLite and PostgreSQL both take. Names are spelled as stored, except where a method says that it looks one up.
 // For one thread.
 #pragma once
 
@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "catalog/catalog.h"
-#include "catalog/sqlite_database.h"
+#include "catalog/database.h"
 
 namespace lochan {
 
@@ -20,6 +20,7 @@ struct StoredEntry {
   TableName name;
   Kind kind = Kind::kIceberg;
   std::string location = {};  // The current metadata file, or else the table's folder.
+  std::string table_uuid = {};  // Of a Delta table, when it got its name. May be empty.
   // Of a view that was made under version 1 of the catalog's schema, and has no file.
   std::optional<ViewDefinition> view_in_row = {};
   // Of a folder of plain files.
@@ -39,7 +40,7 @@ enum class Loan : std::uint8_t { kOfNewestVersion, kOfEarlierVersion };
 class CatalogTransaction {
  public:
   // One that writes makes whatever tables the database lacks. Throws kUnsupported if a later Lochan made it.
-  CatalogTransaction(SqliteDatabase& database, Access access);
+  CatalogTransaction(Database& database, Access access);
 
   void Commit() { sql_.Commit(); }
 
@@ -55,7 +56,7 @@ class CatalogTransaction {
   // The name as it would be stored. Throws kNotFound for its namespace, or kAlreadyExists.
   TableName RequireFree(const TableName& name);
 
-  std::optional<std::string> NamespaceProperty(const std::string& space, const std::string& key);
+  Properties NamespaceProperties(const std::string& space);
   void InsertNamespace(const std::string& space, const Properties& properties);
   void DeleteNamespace(const std::string& space);
 
@@ -84,6 +85,16 @@ class CatalogTransaction {
   // The folders that this catalog's file has lain in when Lochan wrote to it.
   std::vector<std::string> Homes();
 
+  // Copies of the catalog have it too. Nullopt until it is set.
+  std::optional<std::string> Id();
+  void SetId(const std::string& id);
+
+  // Sorted by name.
+  std::vector<Credential> Credentials();
+  void InsertCredential(const Credential& credential);
+  // In any letter case. Returns whether there was one.
+  bool DeleteCredential(const std::string& name);
+
  private:
   void Install();
   // `condition` is over the columns `space` and `name`.
@@ -91,7 +102,7 @@ class CatalogTransaction {
   std::vector<StoredEntry> Namesakes(const std::string& space, const std::string& name);
   void KeepNamespace(const std::string& space);
 
-  SqliteTransaction sql_;
+  SqlTransaction sql_;
   // A reader may find no file, an empty one, or one that only another engine has written.
   bool has_own_tables_;
   bool has_iceberg_tables_;

@@ -11,7 +11,7 @@ namespace {
 
 class PointerLink final : public iceberg::CatalogLink {
  public:
-  PointerLink(TableName name, SqliteDatabase& database, Publisher& publisher)
+  PointerLink(TableName name, Database& database, Publisher& publisher)
       : name_(std::move(name)), database_(database), publisher_(publisher) {}
 
   const TableName& Name() const override { return name_; }
@@ -22,7 +22,7 @@ class PointerLink final : public iceberg::CatalogLink {
 
  private:
   TableName name_;
-  SqliteDatabase& database_;
+  Database& database_;
   Publisher& publisher_;
 };
 
@@ -32,7 +32,7 @@ struct Swap {
   std::optional<std::string> to = {};
 };
 
-std::vector<Swap> ReadPointers(SqliteDatabase& database, std::span<PreparedCommit* const> commits) {
+std::vector<Swap> ReadPointers(Database& database, std::span<PreparedCommit* const> commits) {
   CatalogTransaction catalog(database, Access::kRead);
   std::vector<Swap> swaps;
   for (PreparedCommit* prepared : commits) {

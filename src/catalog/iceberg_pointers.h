@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "catalog/sqlite_database.h"
+#include "catalog/database.h"
 #include "catalog/table_places.h"
 #include "formats/iceberg/iceberg.h"
 
@@ -11,7 +11,7 @@ namespace lochan {
 
 class IcebergPointers final : public Publisher {
  public:
-  IcebergPointers(SqliteDatabase& database, const TablePlaces& places)
+  IcebergPointers(Database& database, const TablePlaces& places)
       : database_(database), places_(places) {}
 
   // `name` is spelled as it is, or will be, stored.
@@ -21,7 +21,7 @@ class IcebergPointers final : public Publisher {
   PublishResult Publish(std::span<PreparedCommit* const> commits) override;
 
  private:
-  SqliteDatabase& database_;
+  Database& database_;
   const TablePlaces& places_;
 };
 

@@ -10,10 +10,10 @@ namespace {
 
 class NamedDeltaTable final : public Table, private Publisher {
  public:
-  NamedDeltaTable(std::shared_ptr<Table> table, const TableName& name, SqliteDatabase& database,
+  NamedDeltaTable(std::shared_ptr<Table> table, const TableName& name, Database& database,
                   const TablePlaces& places, bool is_named)
       : table_(std::move(table)),
-        entry_{.name = name, .kind = StoredEntry::Kind::kDelta, .location = table_->Location()},
+        entry_{.name = name, .kind = StoredEntry::Kind::kDelta, .location = table_->Location(), .table_uuid = table_->Uuid()},
         database_(database),
         places_(places),
         is_named_(is_named) {}
@@ -25,8 +25,8 @@ class NamedDeltaTable final : public Table, private Publisher {
   std::shared_ptr<const Snapshot> AtVersion(VersionId version) override { return table_->AtVersion(version); }
   std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) override { return table_->AtTime(time_ms); }
   std::vector<VersionInfo> History() override { return table_->History(); }
-  void VisitFiles(const std::function<void(const std::string&)>& visit) override {
-    table_->VisitFiles(visit);
+  void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) override {
+    table_->VisitFiles(newest, visit);
   }
   WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override {
     return table_->BeginWrite(base, definition);
@@ -82,7 +82,7 @@ class NamedDeltaTable final : public Table, private Publisher {
 
   const std::shared_ptr<Table> table_;
   const StoredEntry entry_;
-  SqliteDatabase& database_;
+  Database& database_;
   const TablePlaces& places_;
   std::atomic<bool> is_named_;
 };
@@ -90,12 +90,12 @@ class NamedDeltaTable final : public Table, private Publisher {
 }  // namespace
 
 std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const TableName& name,
-                                         SqliteDatabase& database, const TablePlaces& places) {
+                                         Database& database, const TablePlaces& places) {
   return std::make_shared<NamedDeltaTable>(std::move(staged), name, database, places, false);
 }
 
 std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
-                                  SqliteDatabase& database, const TablePlaces& places) {
+                                  Database& database, const TablePlaces& places) {
   return std::make_shared<NamedDeltaTable>(std::move(table), name, database, places, true);
 }
 

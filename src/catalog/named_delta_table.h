@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "catalog/sqlite_database.h"
+#include "catalog/database.h"
 #include "catalog/table_places.h"
 #include "table/table.h"
 
@@ -11,10 +11,10 @@ namespace lochan {
 
 // `staged`, except that its first commit counts as landed only once the table has `name` too.
 std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const TableName& name,
-                                         SqliteDatabase& database, const TablePlaces& places);
+                                         Database& database, const TablePlaces& places);
 
 // `table`, except that its commits throw kConflict once `name` no longer stands for it.
 std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
-                                  SqliteDatabase& database, const TablePlaces& places);
+                                  Database& database, const TablePlaces& places);
 
 }  // namespace lochan

@@ -33,7 +33,8 @@ class SqlCatalog final : public Catalog {
         database_(options),
         places_(options.warehouse, database_, formats, services),
         pointers_(database_, places_),
-        adoption_(database_, places_, pointers_, formats, services),
+        ownership_(database_, places_, pointers_, formats, services),
+        adoption_(database_, places_, pointers_, ownership_, formats, services),
         views_(database_, places_, services) {}
 
   std::vector<std::string> ListNamespaces() override { return Read().Namespaces(); }
@@ -88,8 +89,7 @@ class SqlCatalog final : public Catalog {
   std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
     const FoundTable found = RequireTable(entry.name);
     const StoredEntry& stored = found.entry;
-    if (stored.kind == Kind::kFolder)
-      return FolderFormatOf(stored).Open(found.location, hive::DefinitionFromJson(stored.definition_json));
+    if (stored.kind == Kind::kFolder) return OpenFolder(stored, found.location);
     const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
     if (stored.kind == Kind::kDelta) {
       return WhileNamed(open_tables_.Get("delta " + found.location, by_path), stored.name, database_,
@@ -115,10 +115,48 @@ class SqlCatalog final : public Catalog {
     return SnapshotAtPointer(table, pointer->second);
   }
 
+  FrozenCatalog Freeze() override {
+    // Opened beforehand, a Delta table has little to read while the writers wait.
+    std::map<std::string, std::shared_ptr<Table>> logs;
+    const auto open_log = [&](const StoredEntry& stored, const std::string& location) {
+      if (!logs[location]) logs[location] = adoption_.OpenByPath(stored, location);
+      return logs[location];
+    };
+    for (const auto& [stored, location] : Located(Read())) {
+      if (stored.kind == Kind::kDelta) open_log(stored, location);
+    }
+    FrozenCatalog frozen;
+    std::optional<CatalogTransaction> catalog(std::in_place, database_, logs.empty() ? Access::kRead : Access::kWrite);
+    for (const std::string& space : catalog->Namespaces()) frozen.namespaces[space] = catalog->NamespaceProperties(space);
+    const auto entries = Located(*catalog);
+    for (const auto& [stored, location] : entries) {
+      FrozenEntry& entry = frozen.entries.emplace_back(ToEntry(stored), location);
+      if (stored.kind != Kind::kDelta) continue;
+      entry.table = open_log(stored, location);
+      entry.snapshot = entry.table->Latest();
+    }
+    catalog.reset();
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const auto& [stored, location] = entries[i];
+      if (stored.kind != Kind::kIceberg && stored.kind != Kind::kFolder) continue;
+      FrozenEntry& entry = frozen.entries[i];
+      entry.table = stored.kind == Kind::kFolder ? OpenFolder(stored, location) : adoption_.OpenByPath(stored, location);
+      entry.snapshot = entry.table->Latest();
+    }
+    return frozen;
+  }
+
+  std::string FreePlace(const TableName& name) override {
+    ownership_.RequireWarehouse(places_.Warehouse());
+    CatalogTransaction catalog = Read();
+    return places_.Choose(catalog, catalog.RequireFree(name));
+  }
+
   std::shared_ptr<Table> StageTable(const TableName& name, const Format& format,
                                     const TableDefinition& definition,
                                     const std::optional<std::string>& location) override {
     database_.RequireWritable();
+    ownership_.RequireWarehouse(location.value_or(places_.Warehouse()));
     if (!location) {
       CatalogTransaction catalog = Read();
       const TableName stored = catalog.RequireFree(name);
@@ -155,6 +193,14 @@ class SqlCatalog final : public Catalog {
     return stored ? adoption_.StandingOf(catalog, *stored) : Standing::kOwn;
   }
 
+  void RequireCurrent(const TableName& name, Intent intent) override {
+    std::optional<CatalogTransaction> catalog(std::in_place, database_, Access::kRead);
+    const std::optional<StoredEntry> stored = catalog->Find(name);
+    if (!stored || adoption_.StandingOf(*catalog, *stored) != Standing::kOwn) return;
+    catalog.reset();
+    ownership_.RequireCurrent(*stored, intent);
+  }
+
   std::vector<std::string> Adopt(const TableName& name, const Cancellation& cancellation) override {
     return adoption_.Adopt(name, cancellation);
   }
@@ -166,7 +212,40 @@ class SqlCatalog final : public Catalog {
   }
 
   void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) override {
+    ownership_.RequireWarehouse(places_.Warehouse());
     views_.Create(name, view, on_existing);
+  }
+
+  void RegisterView(const TableName& name, const std::string& metadata_file) override {
+    CatalogTransaction catalog = Write();
+    places_.Settle(catalog, {.name = name, .kind = Kind::kView, .location = metadata_file}, ErrorCode::kInvalid);
+    catalog.Commit();
+  }
+
+  std::vector<Credential> Credentials() override { return Read().Credentials(); }
+
+  void PutCredential(const Credential& credential, OnExisting on_existing) override {
+    credential.Check();
+    CatalogTransaction catalog = Write();
+    if (catalog.DeleteCredential(credential.name) && on_existing == OnExisting::kFail) {
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = fmt::format("credential {} already exists", DisplayName(credential.name))});
+    }
+    for (const Credential& other : catalog.Credentials()) {
+      if (!other.IsRivalOf(credential)) continue;
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = fmt::format("credential {} already has that scope", DisplayName(other.name)),
+                   .next = "drop or replace it"});
+    }
+    catalog.InsertCredential(credential);
+    catalog.Commit();
+  }
+
+  bool DropCredential(const std::string& name) override {
+    CatalogTransaction catalog = Write();
+    const bool was_there = catalog.DeleteCredential(name);
+    catalog.Commit();
+    return was_there;
   }
 
   void Rename(const TableName& from, const TableName& to) override {
@@ -219,6 +298,19 @@ class SqlCatalog final : public Catalog {
     return {stored, adoption_.StandingOf(catalog, stored), places_.PresentLocation(catalog, stored)};
   }
 
+  // Each entry, with where it is now.
+  template <typename Catalog>
+  std::vector<std::pair<StoredEntry, std::string>> Located(Catalog&& catalog) {
+    std::vector<std::pair<StoredEntry, std::string>> located;
+    for (const StoredEntry& stored : catalog.AllEntries())
+      located.emplace_back(stored, places_.PresentLocation(catalog, stored));
+    return located;
+  }
+
+  std::shared_ptr<Table> OpenFolder(const StoredEntry& stored, const std::string& location) const {
+    return FolderFormatOf(stored).Open(location, hive::DefinitionFromJson(stored.definition_json));
+  }
+
   const hive::FolderFormat& FolderFormatOf(const StoredEntry& stored) const {
     if (const hive::FolderFormat* format = formats_.FindFolder(stored.file_format)) return *format;
     throw Error(ErrorCode::kCorrupt,
@@ -243,9 +335,10 @@ class SqlCatalog final : public Catalog {
   }
 
   const Formats& formats_;
-  SqliteDatabase database_;
+  Database database_;
   TablePlaces places_;
   IcebergPointers pointers_;
+  Ownership ownership_;
   Adoption adoption_;
   StoredViews views_;
   OpenTables open_tables_;

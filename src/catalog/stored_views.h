@@ -11,7 +11,7 @@ namespace lochan {
 // Each method does what its namesake in Catalog says.
 class StoredViews {
  public:
-  StoredViews(SqliteDatabase& database, const TablePlaces& places, const Services& services)
+  StoredViews(Database& database, const TablePlaces& places, const Services& services)
       : database_(database), places_(places), services_(services) {}
 
   ViewDefinition Open(const TableName& name);
@@ -26,7 +26,7 @@ class StoredViews {
   void Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
                const std::function<void(ViewDefinition&)>& edit);
 
-  SqliteDatabase& database_;
+  Database& database_;
   const TablePlaces& places_;
   Services services_;
 };

@@ -27,18 +27,18 @@ bool IsSeparateFolder(const std::string& folder, const std::string& other) {
 
 }  // namespace
 
-TablePlaces::TablePlaces(const std::string& warehouse, const SqliteDatabase& database, const Formats& formats,
+TablePlaces::TablePlaces(const std::string& warehouse, const Database& database, const Formats& formats,
                          const Services& services)
     : warehouse_(NormalizeLocation(warehouse)),
-      home_(ParentFolder(database.Path())),
+      home_(database.Home()),
       catalog_files_(database.Files()),
       formats_(formats),
       services_(services) {}
 
 std::string TablePlaces::Choose(CatalogTransaction& catalog, const TableName& name) const {
-  std::string parent =
-      NormalizeLocation(catalog.NamespaceProperty(name.space, "location")
-                            .value_or(JoinLocation(warehouse_, PlainFolderName(name.space))));
+  Properties space = catalog.NamespaceProperties(name.space);
+  space.try_emplace("location", JoinLocation(warehouse_, PlainFolderName(name.space)));
+  std::string parent = NormalizeLocation(space.at("location"));
   const std::vector<std::string> twins = Twins(catalog.Homes(), parent);
   if (!twins.empty() && !IsWithin(parent, warehouse_)) parent = twins.front();
   const std::string child = PlainFolderName(name.name);
@@ -157,8 +157,9 @@ std::optional<StoredEntry> TablePlaces::FindFolder(CatalogTransaction& catalog, 
 // Only the JSON files make a folder a table. The others stay, in case their writer is alive and tries again.
 void TablePlaces::Unmake(Table& table) const {
   std::vector<std::string> commits;
-  table.VisitFiles([&](const std::string& file) {
-    if (file.ends_with(".json") && IsWithin(file, table.Location())) commits.push_back(file);
+  table.VisitFiles(*table.Latest(), [&](const KeptFile& file) {
+    if (file.location.ends_with(".json") && IsWithin(file.location, table.Location()))
+      commits.push_back(file.location);
   });
   for (const std::string& file : commits) services_.store.Delete(file);
 }

@@ -17,7 +17,7 @@ namespace lochan {
 
 class TablePlaces {
  public:
-  TablePlaces(const std::string& warehouse, const SqliteDatabase& database, const Formats& formats,
+  TablePlaces(const std::string& warehouse, const Database& database, const Formats& formats,
               const Services& services);
 
   // A place that holds no file and is no table's.
@@ -34,6 +34,7 @@ class TablePlaces {
   // This gives the entry's location in the copy if its folder was copied or moved along with the catalog, and
   // else the one that is recorded.
   std::string PresentLocation(CatalogTransaction& catalog, const StoredEntry& entry) const;
+  const std::string& Warehouse() const { return warehouse_; }
   bool IsInWarehouse(std::string_view location) const;
 
   // The entry of that name, if it is a folder of plain files at `location`, and so gives way to a table
@@ -58,7 +59,7 @@ class TablePlaces {
   bool IsEmpty(const std::string& location) const;
 
   std::string warehouse_;
-  std::string home_;  // The folder of the catalog's file.
+  std::string home_;  // The folder of the catalog's file, if it is one.
   std::vector<std::string> catalog_files_;
   const Formats& formats_;
   Services services_;

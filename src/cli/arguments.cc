@@ -23,7 +23,7 @@ void AddLakeFlags(CLI::App& app, LakeOptions& lake) {
   app.add_option("--lake", lake.folder, "The lake's folder (or LOCHAN_LAKE; default ./lake)")
       ->type_name("DIR")
       ->check(RequireText);
-  app.add_option("--warehouse", lake.warehouse, "Where new tables go (default: the lake's folder)")
+  app.add_option("--warehouse", lake.warehouse, "Where new tables go (or LOCHAN_WAREHOUSE; default DIR)")
       ->type_name("URI")
       ->check(RequireText);
   app.add_option("--catalog", lake.catalog, "The catalog (or LOCHAN_CATALOG; default DIR/catalog.db)")
@@ -38,6 +38,7 @@ LakeOptions WithVariables(LakeOptions lake, const CLI::App& app) {
     if (app.count(flag) == 0 && value && *value) option = value;
   };
   fill("--lake", "LOCHAN_LAKE", lake.folder);
+  fill("--warehouse", "LOCHAN_WAREHOUSE", lake.warehouse);
   fill("--catalog", "LOCHAN_CATALOG", lake.catalog);
   return lake;
 }
@@ -103,6 +104,14 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   return command;
 }
 
+// A command with one argument.
+CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char* argument_name, std::string& argument,
+                   const char* argument_help) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option(argument_name, argument, argument_help)->type_name("")->required()->check(RequireText);
+  return command;
+}
+
 DemoCommand MakeDemo(const LakeOptions& lake, const CLI::App& app) {
   for (const std::string flag : {"--warehouse", "--catalog", "--read-only"}) {
     if (app.count(flag) > 0) throw UsageError("the demo makes a lake of its own, so takes no " + flag, app);
@@ -124,6 +133,15 @@ Command ParseArguments(int argc, char** argv) {
   AddLakeFlags(app, lake);
   const CLI::App& sql_command = AddSql(app, sql);
   const CLI::App& ingest_command = AddIngest(app, request);
+  std::string argument;
+  bool is_deep = false;
+  CLI::App& verify_command = AddPlain(app, "verify", "Check that a table's files are all there, and as it says", "TABLE",
+                                      argument, "A table's name, or delta.`path`");
+  verify_command.add_flag("--deep", is_deep, "Read the rows too, and check counts, statistics and partitions");
+  const CLI::App& backup_command = AddPlain(app, "backup", "Copy the catalog and the tables as of one moment", "DEST",
+                                            argument, "A folder or URI; it gets only the files that it lacks");
+  const CLI::App& restore_command = AddPlain(app, "restore", "Bring up a backup in this lake", "SOURCE", argument,
+                                             "A backup's folder, or one of the files in its `points`");
   const CLI::App& demo_command = *app.add_subcommand("demo", "Take a short tour, in a lake of its own");
 
   try {
@@ -141,8 +159,11 @@ Command ParseArguments(int argc, char** argv) {
     return sql;
   }
   if (ingest_command.parsed()) return IngestCommand{.lake = WithVariables(lake, app), .request = request};
+  if (verify_command.parsed()) return VerifyCommand{WithVariables(lake, app), argument, is_deep};
+  if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
+  if (restore_command.parsed()) return RestoreCommand{WithVariables(lake, app), argument};
   if (demo_command.parsed()) return MakeDemo(lake, app);
-  throw UsageError("name a command: sql, ingest or demo", app);
+  throw UsageError("name a command: sql, ingest, verify, backup, restore or demo", app);
 }
 
 }  // namespace lochan::cli

@@ -26,6 +26,22 @@ struct IngestCommand {
   LoadRequest request;
 };
 
+struct VerifyCommand {
+  LakeOptions lake;
+  std::string table;
+  bool is_deep = false;
+};
+
+struct BackupCommand {
+  LakeOptions lake;
+  std::string destination;
+};
+
+struct RestoreCommand {
+  LakeOptions lake;
+  std::string source;
+};
+
 struct DemoCommand {
   std::optional<std::string> folder;  // From --lake, never from LOCHAN_LAKE, which names the user's own lake.
 };
@@ -35,7 +51,7 @@ struct ShowText {
   std::string text;
 };
 
-using Command = std::variant<SqlCommand, IngestCommand, DemoCommand, ShowText>;
+using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, BackupCommand, RestoreCommand, DemoCommand, ShowText>;
 
 // Throws Error for bad usage.
 Command ParseArguments(int argc, char** argv);

@@ -14,6 +14,7 @@
 
 #include "cli/display_text.h"
 #include "cli/streams.h"
+#include "sql/parser.h"
 
 namespace lochan::cli {
 namespace {
@@ -127,7 +128,7 @@ Input LineEditor::Read(std::string prompt) {
 
 void LineEditor::Remember(const std::string& entry) {
   Tell(state_->entries, H_ENTER, entry.c_str());
-  if (state_->history_path.empty()) return;
+  if (state_->history_path.empty() || sql::MayHoldSecret(entry)) return;
   // Read afresh, to keep what other shells have added. libedit creates the file for its owner alone.
   const HistoryHandle stored = LoadHistory(state_->history_path);
   Tell(stored, H_ENTER, entry.c_str());

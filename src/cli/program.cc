@@ -48,13 +48,14 @@ void RunSql(const SqlCommand& command, Output& out) {
   }
 }
 
-void RunIngest(const IngestCommand& command, Output& out) {
-  Lake lake(command.lake);
+template <typename Job, typename... Arguments>
+void RunJob(const LakeOptions& options, Output& out, Job job, const Arguments&... arguments) {
+  Lake lake(options);
   Session session(lake);
   const InterruptScope scope(session);
   Printer printer(OutputFormat::kTable, out);
   ThrowIfInterrupted();
-  session.Load(command.request, printer);
+  (session.*job)(arguments..., printer);
 }
 
 // An unknown commit outcome is not worth retrying: the write could land twice.
@@ -65,7 +66,10 @@ int StatusOf(ErrorCode code) {
 int Run(const Command& command, Output& out) {
   try {
     std::visit(Overloaded{[&](const SqlCommand& sql) { RunSql(sql, out); },
-                          [&](const IngestCommand& ingest) { RunIngest(ingest, out); },
+                          [&](const IngestCommand& ingest) { RunJob(ingest.lake, out, &Session::Load, ingest.request); },
+                          [&](const VerifyCommand& verify) { RunJob(verify.lake, out, &Session::Verify, verify.table, verify.is_deep); },
+                          [&](const BackupCommand& backup) { RunJob(backup.lake, out, &Session::Backup, backup.destination); },
+                          [&](const RestoreCommand& restore) { RunJob(restore.lake, out, &Session::Restore, restore.source); },
                           [&](const DemoCommand& demo) { RunDemo(demo, out); },
                           [&](const ShowText& show) { out.Write(show.text); }},
                command);

@@ -1,5 +1,6 @@
 #include "commands/execute.h"
 
+#include "commands/ddl/credentials.h"
 #include "commands/ddl/ddl.h"
 #include "commands/folders/folders.h"
 #include "commands/history/branches.h"

@@ -230,6 +230,7 @@ bool Resolver::IsTemporaryView(const sql::Name& name) const {
 
 void Resolver::EndStatement() {
   pinned_.clear();
+  found_current_.clear();
   views_read_.clear();
   if (!transaction_) moment_.reset();
 }
@@ -258,7 +259,10 @@ std::optional<OpenTable> Resolver::OpenByPath(const Format& format, const std::s
 // Nobody else has a claim to a table that moved with its lake, so its first write adopts it.
 void Resolver::MakeWritable(const TableName& name) {
   const Standing standing = catalog_.StandingOf(name);
-  if (standing == Standing::kOwn) return;
+  if (standing == Standing::kOwn) {
+    if (found_current_.insert(name.ToString()).second) catalog_.RequireCurrent(name, Intent::kWrite);
+    return;
+  }
   if (standing == Standing::kBorrowed) throw NotAdopted(name);
   if (FindPinned(name.ToString())) {
     throw Error(ErrorCode::kReadOnly,

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -138,6 +139,7 @@ class Resolver {
   std::map<std::string, OpenTable> pinned_;
   std::optional<CatalogMoment> moment_;  // When the statement, or the transaction, opened its first table.
   std::unique_ptr<Transaction> transaction_;
+  std::set<std::string> found_current_;  // By this statement.
   std::vector<TableName> views_read_;
 };
 

@@ -36,6 +36,8 @@ class Connection {
   virtual std::vector<TextRow> Fetch(const sql::SqlText& query) = 0;
   // Runs a query whose columns are primitive. Hashes their values in the bytes that Iceberg gives them.
   virtual std::vector<ThetaSketch> Sketch(const sql::SqlText& query) = 0;
+  // Runs a query that has these columns, and gives the exact statistics of their leaves.
+  virtual std::vector<ColumnStats> Measure(const sql::SqlText& query, const std::vector<Field>& columns) = 0;
   // The columns that a query would give. Does not run it.
   virtual std::vector<ResultColumn> Describe(const sql::SqlText& query) = 0;
   // The same, as the nearest table types that lose nothing, with no ids. Throws kUnsupported if there is

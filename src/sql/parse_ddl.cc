@@ -17,6 +17,7 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
 // What other engines can CREATE, ALTER and DROP.
 [[noreturn]] void FailAtOtherObject(const Cursor& cursor, std::string_view verb, std::string_view expected) {
   constexpr std::string_view kNoIndexes = "queries skip files by their partitions and statistics";
+  constexpr std::string_view kUseCredential = "use CREATE OR REPLACE CREDENTIAL, or DROP CREDENTIAL";
   constexpr std::string_view kUseTable = "use CREATE OR REPLACE TABLE ... AS SELECT";
   RefuseAny(cursor, fmt::format("{} ", verb),
             {{"MATERIALIZED VIEW", kUseTable},
@@ -32,9 +33,9 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
              {"TYPE"},
              {"CATALOG"},
              {"VOLUME"},
-             {"CREDENTIAL"},
-             {"SECRET"},
-             {"PERSISTENT SECRET"},
+             {"CREDENTIAL", kUseCredential},
+             {"SECRET", kUseCredential},
+             {"PERSISTENT SECRET", kUseCredential},
              {"USER"},
              {"ROLE"},
              {"TOKEN"},
@@ -136,6 +137,7 @@ IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise) {
 Statement ParseCreate(Cursor& cursor) {
   if (AcceptSchemaWord(cursor)) return ParseCreateSchema(cursor);
   const IfExists if_exists = cursor.Accept("OR REPLACE") ? IfExists::kReplace : IfExists::kFail;
+  if (cursor.Accept("CREDENTIAL")) return ParseCreateCredential(cursor, if_exists);
   RefuseAny(cursor, "CREATE ", {{"GLOBAL", "use CREATE TEMPORARY VIEW"}});
   const bool temporary = cursor.AcceptAny({"TEMPORARY", "TEMP"});
   if (cursor.Accept("VIEW")) {
@@ -150,6 +152,7 @@ Statement ParseCreate(Cursor& cursor) {
 }
 
 Statement ParseDrop(Cursor& cursor) {
+  if (cursor.Accept("CREDENTIAL")) return ParseDropCredential(cursor);
   if (AcceptSchemaWord(cursor)) {
     DropSchema drop;
     drop.if_exists = cursor.Accept("IF EXISTS");

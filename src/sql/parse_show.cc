@@ -45,6 +45,7 @@ Statement ParseAfterShow(Cursor& cursor) {
     return Query{"SELECT current_catalog() AS catalog, list_last(current_schemas(false)) AS name"};
   if (cursor.AcceptAny({"SCHEMAS", "DATABASES", "NAMESPACES"}))
     return ParseListing(cursor, Show::Kind::kSchemas);
+  if (cursor.Accept("CREDENTIALS")) return Show{.kind = Show::Kind::kCredentials};
   if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
   if (cursor.Accept("VIEWS")) return ParseListing(cursor, Show::Kind::kViews);
   if (cursor.AcceptAny({"CREATE TABLE", "CREATE VIEW"})) return ParseAbout(cursor, Show::Kind::kCreateTable);

@@ -46,7 +46,11 @@ SqlText ParseQuery(std::string_view text, const Qualifier& qualify = {});
 // A lone dotted name, such as a command-line argument.
 Name ParseName(std::string_view text);
 
-// "line 3, column 14", then that line (a part, if it is long) with a caret under the place.
+// Whether it has a statement such as CREATE CREDENTIAL, and so may not be shown or saved.
+bool MayHoldSecret(std::string_view text);
+
+// "line 3, column 14", then, unless the script may hold a secret, that line (a part, if it is long) with a
+// caret under the place.
 std::string DescribePosition(std::string_view script, std::size_t offset);
 
 // Whether the text ends with a `;` that is outside any string, name or comment. Never throws.

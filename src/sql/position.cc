@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "base/text.h"
 #include "sql/parser.h"
 
 namespace lochan::sql {
@@ -31,6 +32,22 @@ std::string Printable(std::string_view text) {
 
 }  // namespace
 
+// Mistyped statements count, so this goes by the words alone.
+bool MayHoldSecret(std::string_view text) {
+  const std::string lower = ToLower(text);
+  for (const std::string_view word : {"credential", "secret"}) {
+    for (std::size_t at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
+      const std::string_view earlier = std::string_view(lower).substr(0, at);
+      const std::string_view before = earlier.substr(0, earlier.find_last_not_of(" \t\r\n") + 1);
+      const std::string_view after = std::string_view(lower).substr(at + word.size(), kContextBytes);
+      if (before.ends_with("create") || before.ends_with("replace") || after.starts_with(" '") ||
+          (word == "credential" && after.find('(') != std::string_view::npos))
+        return true;
+    }
+  }
+  return false;
+}
+
 std::string DescribePosition(std::string_view script, std::size_t offset) {
   offset = CharacterStart(script, std::min(offset, script.size()));
   const std::string_view earlier = script.substr(0, offset);
@@ -41,8 +58,10 @@ std::string DescribePosition(std::string_view script, std::size_t offset) {
   const std::size_t stop = CharacterStart(after, std::min(after.size(), kContextBytes));
   const std::string left = (start > 0 ? "..." : "") + Printable(before.substr(start));
   const std::string right = Printable(after.substr(0, stop)) + (stop < after.size() ? "..." : "");
-  return fmt::format("line {}, column {}\n    {}{}\n    {}^", std::ranges::count(earlier, '\n') + 1,
-                     CountCharacters(before) + 1, left, right, std::string(CountCharacters(left), ' '));
+  const std::string place =
+      fmt::format("line {}, column {}", std::ranges::count(earlier, '\n') + 1, CountCharacters(before) + 1);
+  if (MayHoldSecret(script)) return place;
+  return fmt::format("{}\n    {}{}\n    {}^", place, left, right, std::string(CountCharacters(left), ' '));
 }
 
 }  // namespace lochan::sql

@@ -133,6 +133,7 @@ struct Show {
     kExtended,
     kDetail,
     kHistory,
+    kCredentials,
   };
 
   Kind kind = Kind::kTables;
@@ -450,10 +451,21 @@ struct RepairTable {
   Name table;
 };
 
+struct CreateCredential {
+  std::string name;
+  IfExists if_exists = IfExists::kFail;
+  Properties options = {};  // TYPE and SCOPE too. Keys are in lower case.
+};
+
+struct DropCredential {
+  std::string name;
+  bool if_exists = false;
+};
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
-                 CallProcedure, ConvertTable, RepairTable, TransactionControl>;
+                 CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential, TransactionControl>;
 
 }  // namespace lochan::sql

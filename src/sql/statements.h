@@ -40,6 +40,10 @@ std::optional<AsOf> AcceptAsOf(Cursor& cursor, Words ends);
 Statement ParseConvert(Cursor& cursor);
 Statement ParseRepair(Cursor& cursor);
 
+// Credentials, each from after that word.
+CreateCredential ParseCreateCredential(Cursor& cursor, IfExists if_exists);
+DropCredential ParseDropCredential(Cursor& cursor);
+
 // Procedures.
 Statement ParseCall(Cursor& cursor);
 // Trino's ALTER TABLE ... EXECUTE, from after that word.

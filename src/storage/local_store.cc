@@ -22,7 +22,6 @@
 namespace lochan {
 namespace {
 
-constexpr std::string_view kTemporaryPrefix = ".lochan-tmp-";
 // A large file is handed to the disk in steps of this size, which leaves little for the final fsync to wait
 // for.
 constexpr std::int64_t kWriteBackBytes = std::int64_t{4} << 20;
@@ -41,7 +40,9 @@ bool ErrnoMeansAbsent() { return errno == ENOENT || errno == ENOTDIR; }
 
 std::string ToPath(const std::string& location) {
   const bool is_path = location.starts_with('/') && location.find('\0') == std::string::npos;
-  return is_path ? location : NormalizeLocation(location);
+  if (is_path) return location;
+  if (IsRemote(location)) throw Error(ErrorCode::kUnsupported, {.what = "not a local file", .where = location});
+  return NormalizeLocation(location);
 }
 
 ObjectInfo ToInfo(std::string location, const FileStatus& status) {
@@ -147,12 +148,8 @@ class LocalReader final : public ObjectReader {
 
   void ReadAt(std::int64_t offset, std::span<char> buffer) override {
     if (!is_open_.load(std::memory_order_acquire)) Open();
-    if (offset < 0 || ReadUpTo(file_.Number(), offset, buffer, path_) < buffer.size()) {
-      throw Error(
-          ErrorCode::kCorrupt,
-          {.what = fmt::format("the file is too short to hold {} bytes at offset {}", buffer.size(), offset),
-           .where = path_});
-    }
+    if (offset < 0 || ReadUpTo(file_.Number(), offset, buffer, path_) < buffer.size())
+      throw TooShort(offset, buffer.size(), path_);
   }
 
  private:
@@ -336,6 +333,11 @@ class LocalStore final : public ObjectStore {
     if (rmdir(path.c_str()) == 0 || ErrnoMeansAbsent()) return;
     const bool is_in_use = errno == ENOTEMPTY || errno == EEXIST || errno == EBUSY;
     if (!is_in_use) Fail("remove the folder", path);
+  }
+
+  void Backdate(const std::string& location, std::int64_t modified_ms) override {
+    const timespec time{.tv_sec = modified_ms / 1000, .tv_nsec = modified_ms % 1000 * 1'000'000};
+    utimensat(AT_FDCWD, ToPath(location).c_str(), std::array{time, time}.data(), 0);
   }
 
  private:

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "storage/address.h"
 
 namespace lochan {
 namespace {
@@ -18,13 +19,6 @@ constexpr std::size_t kMaxFolderNameBytes = 120;
 
 bool IsAlphanumeric(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
-bool HasScheme(std::string_view location) {
-  const std::size_t end = location.find("://");
-  if (end == 0 || end == std::string_view::npos) return false;
-  return std::ranges::all_of(location.substr(0, end),
-                             [](char c) { return IsAlphanumeric(c) || c == '+' || c == '-' || c == '.'; });
 }
 
 // Nullopt for a place that is not on this machine's disk.
@@ -47,7 +41,8 @@ std::string_view WithoutTrailingSlashes(std::string_view text) {
 
 // Ends in one slash, so that a prefix of it is a whole folder.
 std::string AsPrefix(std::string_view location) {
-  return JoinLocation(LocalPart(location) ? NormalizeLocation(location) : std::string(location), "");
+  const bool is_served = LocalPart(location) || IsRemote(location);
+  return JoinLocation(is_served ? CanonicalLocation(location) : std::string(location), "");
 }
 
 }  // namespace
@@ -56,11 +51,14 @@ std::string NormalizeLocation(std::string_view location) {
   if (location.empty() || location.find('\0') != std::string_view::npos) {
     throw Error(ErrorCode::kInvalid, {.what = "a location cannot be empty or hold a NUL character"});
   }
+  if (const std::optional<Address> address = ParseAddress(location))
+    return std::string(WithoutTrailingSlashes(address->Root() + '/' + address->key));
   const std::optional<std::string_view> local = LocalPart(location);
   if (!local) {
-    throw Error(ErrorCode::kUnsupported, {.what = "only locations on the local disk are supported",
-                                          .where = std::string(location),
-                                          .next = "use a path, or a URI that starts with file:///"});
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "Lochan has no store for this location",
+                 .where = std::string(location),
+                 .next = "use a path, or start with file:///, s3://, abfss://, az://, gs://, hdfs:// or webhdfs://"});
   }
   std::error_code failure;
   const std::filesystem::path absolute = std::filesystem::absolute(*local, failure);
@@ -70,6 +68,13 @@ std::string NormalizeLocation(std::string_view location) {
   }
   return "/" + std::string(WithoutTrailingSlashes(absolute.lexically_normal().relative_path().native()));
 }
+
+std::string CanonicalLocation(std::string_view location) {
+  const std::optional<Address> address = ParseAddress(location);
+  return NormalizeLocation(address ? CanonicalRoot(*address) + '/' + address->key : location);
+}
+
+bool IsRemote(std::string_view location) { return ParseAddress(location).has_value(); }
 
 std::string JoinLocation(std::string_view folder, std::string_view rest) {
   rest.remove_prefix(std::min(rest.find_first_not_of('/'), rest.size()));
@@ -81,6 +86,7 @@ std::string_view FileName(std::string_view location) { return location.substr(lo
 std::string_view ParentFolder(std::string_view location) {
   const std::size_t slash = location.rfind('/');
   if (slash == std::string_view::npos) return {};
+  if (HasScheme(location) && location.substr(0, slash).ends_with(":/")) return location;  // A bucket.
   return location.substr(0, std::max<std::size_t>(slash, 1));
 }
 

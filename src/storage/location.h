@@ -6,9 +6,15 @@
 
 namespace lochan {
 
-// One spelling for each place: a local path or `file:` URI becomes an absolute path with no `.`, `..`,
-// doubled or trailing slash. Throws kUnsupported for a scheme that no store serves.
+// A local path or `file:` URI becomes an absolute path with no `.`, `..`, doubled or trailing slash. Another
+// URI loses only its trailing slashes: other engines may need the scheme that the user chose. Throws
+// kUnsupported for a scheme that no store serves.
 std::string NormalizeLocation(std::string_view location);
+// For comparing: one spelling for each place, whichever of its schemes names it.
+std::string CanonicalLocation(std::string_view location);
+
+// Whether it is in an object store that Lochan knows.
+bool IsRemote(std::string_view location);
 
 // `folder`/`rest`, with one slash between them.
 std::string JoinLocation(std::string_view folder, std::string_view rest);

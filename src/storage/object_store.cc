@@ -1,9 +1,12 @@
 #include "storage/object_store.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <set>
 #include <utility>
 
-#include "base/error.h"
+#include "base/parallel.h"
 #include "storage/location.h"
 
 namespace lochan {
@@ -26,6 +29,12 @@ void ObjectStore::ListFolders(const std::string& folder,
   for (const std::string& child : children) visit(child);
 }
 
+void ObjectStore::DeleteAll(std::span<const std::string> locations) {
+  for (const std::string& location : locations) Delete(location);
+}
+
+std::size_t ObjectStore::Concurrency(const std::string& /*location*/) { return CoreCount(); }
+
 std::string ObjectStore::Read(const std::string& location) {
   std::optional<std::string> bytes = Get(location);
   if (!bytes) throw Error(ErrorCode::kNotFound, {.what = "the file does not exist", .where = location});
@@ -36,6 +45,29 @@ PutResult ObjectStore::Put(const std::string& location, std::string_view bytes, 
   const std::unique_ptr<ObjectWriter> writer = OpenWriter(location, mode);
   writer->Append(bytes);
   return writer->Finish();
+}
+
+PutResult ObjectStore::Copy(const ObjectInfo& from, const std::string& to, PutMode mode) {
+  constexpr std::int64_t kStepBytes = std::int64_t{8} << 20;
+  const std::unique_ptr<ObjectReader> input = OpenReader(from.location);
+  const std::unique_ptr<ObjectWriter> output = OpenWriter(to, mode);
+  std::string buffer;
+  for (std::int64_t offset = 0; offset < from.size_bytes; offset += kStepBytes) {
+    buffer.resize(static_cast<std::size_t>(std::min(kStepBytes, from.size_bytes - offset)));
+    input->ReadAt(offset, buffer);
+    output->Append(buffer);
+  }
+  return output->Finish();
+}
+
+Error TooShort(std::int64_t offset, std::size_t length, const std::string& location) {
+  return {ErrorCode::kCorrupt,
+          {.what = fmt::format("the file is too short to hold {} bytes at offset {}", length, offset),
+           .where = location}};
+}
+
+Error WithoutDoubt(const Error& error) {
+  return error.Code() == ErrorCode::kCommitUnknown ? Error(ErrorCode::kBusy, error.Text()) : error;
 }
 
 }  // namespace lochan

@@ -5,6 +5,7 @@
 // disk. Only "not found" means absent: every other failure throws.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,7 +14,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
+
 namespace lochan {
+
+// Starts the names of a store's own passing files, which listings leave out.
+inline constexpr std::string_view kTemporaryPrefix = ".lochan-tmp-";
 
 struct ObjectInfo {
   std::string location;
@@ -63,13 +69,27 @@ class ObjectStore {
   virtual void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit);
   // Deleting what is absent is no error.
   virtual void Delete(const std::string& location) = 0;
+  // In no order. After a failure some may be gone.
+  virtual void DeleteAll(std::span<const std::string> locations);
   // Removes `folder` and the folders below it, as far as they hold no objects.
   virtual void RemoveEmptyFolders(const std::string& folder) = 0;
+  // Sets the time of an object's last change, if the store lets it be set.
+  virtual void Backdate(const std::string& /*location*/, std::int64_t /*modified_ms*/) {}
+  // How many calls about places like this one are worth making at once.
+  virtual std::size_t Concurrency(const std::string& location);
 
   // Get, for an object that must exist. Throws kNotFound.
   std::string Read(const std::string& location);
   // Writes a whole object.
   PutResult Put(const std::string& location, std::string_view bytes, PutMode mode);
+  // Streams an object to another place.
+  PutResult Copy(const ObjectInfo& from, const std::string& to, PutMode mode);
 };
+
+// What ReadAt throws for a range that the object does not have.
+Error TooShort(std::int64_t offset, std::size_t length, const std::string& location);
+
+// For a file that nothing refers to yet. Whatever became of it, no commit has landed, so trying again is safe.
+Error WithoutDoubt(const Error& error);
 
 }  // namespace lochan

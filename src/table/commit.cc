@@ -77,11 +77,9 @@ class CommitLoop {
       return prepared;
     } catch (const Error& error) {
       Discard(prepared);
-      // Doubt about a file that nothing points to yet is no doubt about the commit.
-      if (error.Code() == ErrorCode::kCommitUnknown) throw Error(ErrorCode::kIo, error.Text());
       // Once others have followed a base it can expire, and its files with it.
       if (error.Code() == ErrorCode::kCorrupt && std::ranges::any_of(parts_, IsOvertaken)) return {};
-      throw;
+      throw WithoutDoubt(error);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "table/format.h"
 #include "table/identity.h"
 #include "table/pruning.h"
 
@@ -88,7 +89,8 @@ Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const
   for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
   if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  if (!change.read) return std::nullopt;
+  if (!change.read || table.GetFormat().IsolationOf(latest.Definition(), change.operation) == Isolation::kSnapshot)
+    return std::nullopt;
   if (AnyMayMatch(FilesOf(difference->added), *change.read, base))
     return "added rows that this statement may depend on";
   if (AnyWasRead(theirs, *change.read, base)) return "changed rows that this statement read";
@@ -105,7 +107,7 @@ void CheckForConflicts(Table& table, const Snapshot& base, const Snapshot& lates
 
   std::string what = "conflict: another writer " + *clash;
   if (const std::optional<VersionId> winner = latest.Version()) {
-    what += fmt::format(" (the table is now at version {})", fmt::underlying(*winner));
+    what += fmt::format(" (the last commit to win made version {})", fmt::underlying(*winner));
   }
   throw Error(
       ErrorCode::kConflict,

@@ -13,6 +13,8 @@
 namespace lochan {
 namespace {
 
+constexpr std::size_t kBatchFiles = 1000;
+
 class Expiry {
  public:
   Expiry(Table& table, const ExpiryRules& rules, const Services& services, const Cancellation& cancellation)
@@ -72,7 +74,7 @@ class Expiry {
     const auto unwalked =
         versions_.FilesOf(*table_.Latest(), [&](VersionId id) { return !plan_.kept.contains(id); });
     VisitReachable(
-        *unwalked, [&](const std::string& location, FileRole) { unneeded_.erase(location); }, cancellation_);
+        *unwalked, [&](const ReachedFile& file) { unneeded_.erase(file.location); }, cancellation_);
   }
 
   void SpareBorrowed() {
@@ -86,17 +88,19 @@ class Expiry {
   }
 
   void Delete() {
-    std::vector<const FileRoles::value_type*> files;
-    files.reserve(unneeded_.size());
-    for (const auto& file : unneeded_) files.push_back(&file);
+    std::vector<std::vector<std::string>> batches;
+    for (const auto& [location, role] : unneeded_) {
+      if (batches.empty() || batches.back().size() == kBatchFiles) batches.emplace_back();
+      batches.back().push_back(location);
+    }
     std::mutex mutex;
-    const auto delete_one = [&](std::size_t i) {
+    const auto delete_batch = [&](std::size_t i) {
       cancellation_.ThrowIfRequested();
-      services_.store.Delete(files[i]->first);
+      services_.store.DeleteAll(batches[i]);
       const std::scoped_lock lock(mutex);
-      ++report_.deleted[files[i]->second];
+      for (const std::string& location : batches[i]) ++report_.deleted[unneeded_.at(location)];
     };
-    ParallelFor(files.size(), delete_one, rules_.max_concurrent_deletes);
+    ParallelFor(batches.size(), delete_batch, rules_.max_concurrent_deletes);
   }
 
   Table& table_;

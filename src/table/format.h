@@ -31,6 +31,11 @@ struct TableName {
   bool operator==(const TableName&) const = default;
 };
 
+enum class Isolation : std::uint8_t {
+  kSerializable,  // A change conflicts with whatever would have changed what it read.
+  kSnapshot,      // Only with changes to the files that it changes.
+};
+
 class Format {
  public:
   virtual ~Format() = default;
@@ -48,6 +53,10 @@ class Format {
   virtual bool WidensTo(const TableDefinition& /*table*/, const Type& /*column*/,
                         const Type& /*values*/) const {
     return false;
+  }
+  // As the table's properties ask.
+  virtual Isolation IsolationOf(const TableDefinition& /*table*/, Operation /*operation*/) const {
+    return Isolation::kSerializable;
   }
   // Whether it takes Change::clone_of.
   virtual bool Clones() const { return false; }

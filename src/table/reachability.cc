@@ -17,7 +17,7 @@ bool ListsOthers(FileRole role) { return role == FileRole::kManifestList || role
 class Walk {
  public:
   // Told of a file. Answers whether to go on to those that it lists.
-  using Guide = std::function<bool(const std::string& location, FileRole role)>;
+  using Guide = std::function<bool(const ReachedFile&)>;
 
   Walk(FileGraph& graph, const Cancellation& cancellation) : graph_(graph), cancellation_(cancellation) {}
 
@@ -35,11 +35,11 @@ class Walk {
   }
 
   FileVisitor Meeting(const Guide& guide) {
-    return [this, &guide](const std::string& spelled, FileRole role) {
+    return [this, &guide](const ReachedFile& spelled) {
       cancellation_.ThrowIfRequested();
-      const std::string location = NormalizeLocation(spelled);
-      if (ListsOthers(role) && !met_.insert(location).second) return;
-      if (guide(location, role) && ListsOthers(role)) unread_[role].push_back(spelled);
+      const ReachedFile file{CanonicalLocation(spelled.location), spelled.role, spelled.size_bytes};
+      if (ListsOthers(file.role) && !met_.insert(file.location).second) return;
+      if (guide(file) && ListsOthers(file.role)) unread_[file.role].push_back(spelled.location);
     };
   }
 
@@ -58,8 +58,8 @@ void WalkAll(FileGraph& graph, const Walk::Guide& guide, const Cancellation& can
 }  // namespace
 
 void VisitReachable(FileGraph& graph, const FileVisitor& visit, const Cancellation& cancellation) {
-  const auto visit_all = [&](const std::string& location, FileRole role) {
-    visit(location, role);
+  const auto visit_all = [&](const ReachedFile& file) {
+    visit(file);
     return true;
   };
   WalkAll(graph, visit_all, cancellation);
@@ -69,17 +69,17 @@ FileRoles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellat
   Walk kept_walk(kept, cancellation);
   std::unordered_set<std::string> needed;
   kept_walk.FindManifests(
-      [&](const std::string& location, FileRole) { return needed.insert(location).second; });
+      [&](const ReachedFile& file) { return needed.insert(file.location).second; });
 
   FileRoles files;
-  const auto collect = [&](const std::string& location, FileRole role) {
-    return !needed.contains(location) && files.emplace(location, role).second;
+  const auto collect = [&](const ReachedFile& file) {
+    return !needed.contains(file.location) && files.emplace(file.location, file.role).second;
   };
   WalkAll(dropped, collect, cancellation);
 
   // After appends alone there is nothing that a kept manifest could list.
   if (std::ranges::all_of(files, [](const auto& file) { return ListsOthers(file.second); })) return files;
-  kept_walk.ReadManifests([&](const std::string& location, FileRole) { return files.erase(location) > 0; });
+  kept_walk.ReadManifests([&](const ReachedFile& file) { return files.erase(file.location) > 0; });
   return files;
 }
 

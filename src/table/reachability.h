@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -24,7 +25,13 @@ enum class FileRole : std::uint8_t {
   kStatistics,
 };
 
-using FileVisitor = std::function<void(const std::string& location, FileRole role)>;
+struct ReachedFile {
+  std::string location;
+  FileRole role = FileRole::kData;
+  std::optional<std::int64_t> size_bytes = {};
+};
+
+using FileVisitor = std::function<void(const ReachedFile&)>;
 
 // The files of some versions, as their format links them. For one walk, on one thread.
 class FileGraph {

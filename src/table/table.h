@@ -57,6 +57,24 @@ struct Difference {
   std::vector<AlteredTask> altered = {};
 };
 
+// A file, of data or metadata, that a table keeps.
+struct KeptFile {
+  enum class Need : std::uint8_t {
+    kAlways,
+    kForHistory,  // Only earlier versions need it, and a clean-up that was forced may have taken it.
+    kNone,        // Clean-ups take it in due course.
+    kHint,        // It is written anew with later versions, and nothing depends on it.
+  };
+
+  std::string location;
+  std::optional<std::int64_t> size_bytes = {};  // As the metadata has it.
+  Need need = Need::kAlways;
+  // Only of a file whose name may come back with other contents.
+  std::optional<std::int64_t> modified_ms = {};
+};
+
+using KeptFileVisitor = std::function<void(const KeptFile&)>;
+
 struct BloomFilter {
   FieldId column{};
   double false_positive_rate = 0;
@@ -102,8 +120,9 @@ class Table {
   virtual std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) = 0;
   // Oldest first.
   virtual std::vector<VersionInfo> History() = 0;
-  // Every file, of data or metadata, that a kept version needs. May repeat one.
-  virtual void VisitFiles(const std::function<void(const std::string& location)>& visit) = 0;
+  // The files of every version that was kept when `newest` was the latest. May repeat one, first with its
+  // greatest need.
+  virtual void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) = 0;
 
   // Starts a write on `base`, after which the table will have `definition`. Throws kUnsupported or kReadOnly,
   // naming the cause, if the table cannot be written or the format cannot express the definition.

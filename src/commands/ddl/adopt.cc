@@ -24,11 +24,10 @@ void Run(Context& context, const sql::Adopt& adopt) {
   const CatalogEntry entry = context.resolver.ResolveEntry(adopt.table, Privilege::kModify);
   const std::string label = entry.name.ToString();
   if (entry.IsView()) throw Error(ErrorCode::kInvalid, {.what = label + " is a view, not a table"});
-  if (context.catalog.StandingOf(entry.name) == Standing::kOwn)
-    return context.sink.Outcome(label + " belongs to this catalog already");
-  for (const std::string& notice : context.catalog.Adopt(entry.name, context.cancellation))
-    context.sink.Warning(notice);
-  context.sink.Outcome("adopted " + label);
+  const bool was_own = context.catalog.StandingOf(entry.name) == Standing::kOwn;
+  const std::vector<std::string> notices = context.catalog.Adopt(entry.name, context.cancellation);
+  for (const std::string& notice : notices) context.sink.Warning(notice);
+  context.sink.Outcome(was_own && notices.empty() ? label + " belongs to this catalog already" : "adopted " + label);
 }
 
 }  // namespace lochan::commands

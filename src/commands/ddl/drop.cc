@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
+#include "commands/table_files.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
 #include "table/expiry.h"
@@ -13,27 +14,26 @@ namespace {
 
 // What the table's kept versions and its loaders need, as far as that lies in its own folder. Whatever else
 // is there, and files that it only borrows from elsewhere, are not ours to delete.
-std::set<std::string> OwnFiles(Table& table, ObjectStore& store) {
+std::vector<std::string> OwnFiles(Table& table, ObjectStore& store) {
   std::set<std::string> files;
-  table.VisitFiles([&](const std::string& location) {
-    if (IsWithin(location, table.Location())) files.insert(location);
+  VisitAllFiles(table, *table.Latest(), store, [&](const KeptFile& file) {
+    if (IsWithin(file.location, table.Location())) files.insert(file.location);
   });
-  store.List(JoinLocation(table.Location(), "_lochan"), ListDepth::kDescendants,
-             [&](const ObjectInfo& object) { files.insert(object.location); });
-  return files;
+  return {files.begin(), files.end()};
 }
 
 void Purge(Context& context, const CatalogEntry& entry) {
   if (context.catalog.StandingOf(entry.name) == Standing::kBorrowed) throw NotAdopted(entry.name);
+  context.catalog.RequireCurrent(entry.name, Intent::kClean);
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
   if (const auto* versions = dynamic_cast<const CanExpire*>(table.get()))
     versions->CheckMayDeleteFiles(*table->Latest());
-  const std::set<std::string> files = OwnFiles(*table, store);
+  const std::vector<std::string> files = OwnFiles(*table, store);
   context.cancellation.ThrowIfRequested();
   // The name goes first, so that a crash leaves stray files and never a broken table.
   context.catalog.DropUnchanged(entry);
-  for (const std::string& file : files) store.Delete(file);
+  store.DeleteAll(files);
   store.RemoveEmptyFolders(table->Location());
   context.sink.Outcome(fmt::format("dropped table {} and deleted {}", entry.name.ToString(),
                                    Counted(std::ssize(files), "file")));

@@ -15,8 +15,6 @@
 namespace lochan::commands {
 namespace {
 
-constexpr std::int64_t kCopyBytes = 1 << 20;
-
 std::string_view PathWithin(const std::string& folder, std::string_view location) {
   return location.substr(JoinLocation(folder, "").size());
 }
@@ -59,19 +57,6 @@ std::string_view FormatOf(std::string_view location) {
   return {};
 }
 
-// Through the store, which makes the file durable.
-PutResult Copy(ObjectStore& store, const ObjectInfo& from, const std::string& to) {
-  const std::unique_ptr<ObjectReader> input = store.OpenReader(from.location);
-  const std::unique_ptr<ObjectWriter> output = store.OpenWriter(to, PutMode::kCreate);
-  std::string buffer;
-  for (std::int64_t offset = 0; offset < from.size_bytes; offset += kCopyBytes) {
-    buffer.resize(static_cast<std::size_t>(std::min(kCopyBytes, from.size_bytes - offset)));
-    input->ReadAt(offset, buffer);
-    output->Append(buffer);
-  }
-  return output->Finish();
-}
-
 }  // namespace
 
 FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::string, sql::SqlText>& options)
@@ -79,7 +64,7 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
       store_(context.services.store),
       location_(std::move(location)),
       id_(context.services.ids.NewUuid()),
-      staging_(JoinLocation(location_, "_copy_" + id_)),
+      staging_folder_(location_, id_),
       mode_(TakeMode(options)) {
   if (store_.Stat(location_))
     throw Error(ErrorCode::kInvalid,
@@ -106,12 +91,8 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
 
 FolderWrite::~FolderWrite() {
   try {
-    store_.List(staging_, ListDepth::kDescendants,
-                [&](const ObjectInfo& file) { unconfirmed_.push_back(file.location); });
-    for (const std::string& file : unconfirmed_) {
-      if (!file.empty()) store_.Delete(file);
-    }
-    store_.RemoveEmptyFolders(staging_);
+    std::erase(unconfirmed_, "");
+    store_.DeleteAll(unconfirmed_);
   } catch (const std::exception& exception) {
     context_.sink.Warning(fmt::format("COPY left files behind: {}", exception.what()));
   }
@@ -188,19 +169,18 @@ void FolderWrite::Publish() {
     const std::string target = JoinLocation(
         location_,
         mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
-    if (Copy(store_, staged[i], target) == PutResult::kAlreadyExists)
+    if (store_.Copy(staged[i], target, PutMode::kCreate) == PutResult::kAlreadyExists)
       throw Error(ErrorCode::kAlreadyExists,
                   {.what = "another writer made this file meanwhile", .where = target});
     unconfirmed_[i] = target;
     store_.Delete(staged[i].location);
-  });
+  }, store_.Concurrency(location_));
   unconfirmed_.clear();
 
   std::set<std::string> thinned;
-  for (const std::string& file : replaced) {
-    store_.Delete(file);
+  store_.DeleteAll(replaced);
+  for (const std::string& file : replaced)
     thinned.insert(JoinLocation(location_, hive::Segments(PathWithin(location_, file)).front()));
-  }
   for (const std::string& folder : thinned) store_.RemoveEmptyFolders(folder);
 }
 

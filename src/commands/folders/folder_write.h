@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "commands/context.h"
+#include "commands/folders/staging_folder.h"
 
 namespace lochan::commands {
 
@@ -38,7 +39,8 @@ class FolderWrite {
   ObjectStore& store_;
   const std::string location_;
   const std::string id_;
-  const std::string staging_;
+  const StagingFolder staging_folder_;
+  const std::string& staging_ = staging_folder_.Path();
   const Mode mode_;
   std::vector<ObjectInfo> old_;
   std::vector<std::string> unconfirmed_;

@@ -23,10 +23,12 @@ load::Options OptionsFrom(const Properties& given) {
   return options;
 }
 
-load::SourceFile SourceOf(const DataFile& file) {
+load::SourceFile SourceOf(ObjectStore& store, const DataFile& file) {
   return {.name = file.location,
           .path = file.location,
-          .format = file.format == FileFormat::kCsv ? load::FileFormat::kCsv : load::FileFormat::kJson};
+          .format = file.format == FileFormat::kCsv ? load::FileFormat::kCsv : load::FileFormat::kJson,
+          .store = &store,
+          .size_bytes = file.size_bytes};
 }
 
 // Other files may have more decimal places than those that were seen.
@@ -43,7 +45,7 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
   const load::Options reading = OptionsFrom(options);
   std::vector<load::SourceFile> sources;
   sources.reserve(files.size());
-  for (const DataFile& file : files) sources.push_back(SourceOf(file));
+  for (const DataFile& file : files) sources.push_back(SourceOf(store_, file));
   const std::vector<Field> none;
   const std::unique_ptr<load::Reader> reader =
       files.front().format == FileFormat::kCsv
@@ -68,7 +70,7 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
 
 std::unique_ptr<datafile::FileDecoder> TextFiles::Open(const DataFile& file, std::vector<Field> columns,
                                                        hive::Extent basis, const Properties& options) const {
-  return OpenTextDecoder({SourceOf(file), std::move(columns), OptionsFrom(options),
+  return OpenTextDecoder({SourceOf(store_, file), std::move(columns), OptionsFrom(options),
                           basis == hive::Extent::kSample ? load::Origin::kEarlierLoad : load::Origin::kUser});
 }
 

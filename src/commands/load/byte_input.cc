@@ -6,6 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -17,6 +18,9 @@ namespace lochan::commands::load {
 namespace {
 
 using Chunk = std::array<char, 32 * 1024>;
+
+constexpr std::int64_t kFirstDownloadBytes = std::int64_t{256} << 10;
+constexpr std::int64_t kMaxDownloadBytes = std::int64_t{16} << 20;
 
 }  // namespace
 
@@ -42,8 +46,30 @@ struct ByteInput::State {
 
   void Refill() {
     if (!unread.empty()) return;
+    if (reader) return Download();
     unread = {stored.data(), std::fread(stored.data(), 1, stored.size(), file)};
     if (std::ferror(file) != 0) FailToRead();
+  }
+
+  // Many callers want only the start, so requests begin small.
+  void Download() {
+    const std::int64_t wanted = std::clamp(offset * 4, kFirstDownloadBytes, kMaxDownloadBytes);
+    downloaded.resize(static_cast<std::size_t>(std::min(wanted, size_bytes - offset)));
+    reader->ReadAt(offset, downloaded);
+    offset += std::ssize(downloaded);
+    unread = downloaded;
+  }
+
+  void Start() {
+    Refill();
+    if (unread.starts_with("\x1F\x8B")) {
+      compression = "gzip";
+      if (inflateInit2(&gzip, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+    } else if (unread.starts_with("\x28\xB5\x2F\xFD")) {
+      compression = "zstd";
+      zstd = ZSTD_createDStream();
+      if (zstd == nullptr) throw std::bad_alloc();
+    }
   }
 
   // These two move bytes from `unread` to `expanded`, and return how many came out.
@@ -74,6 +100,10 @@ struct ByteInput::State {
   std::string name;
   const Cancellation& cancellation;
   std::FILE* file = nullptr;
+  std::unique_ptr<ObjectReader> reader;  // In place of `file`.
+  std::int64_t size_bytes = 0;
+  std::int64_t offset = 0;
+  std::string downloaded;
   std::string_view compression = "uncompressed";
   z_stream gzip = {};
   ZSTD_DStream* zstd = nullptr;
@@ -88,15 +118,15 @@ ByteInput::ByteInput(const std::string& path, std::string name, const Cancellati
   State& state = *state_;
   state.file = path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe");
   if (state.file == nullptr) state.FailToRead();
-  state.Refill();
-  if (state.unread.starts_with("\x1F\x8B")) {
-    state.compression = "gzip";
-    if (inflateInit2(&state.gzip, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  } else if (state.unread.starts_with("\x28\xB5\x2F\xFD")) {
-    state.compression = "zstd";
-    state.zstd = ZSTD_createDStream();
-    if (state.zstd == nullptr) throw std::bad_alloc();
-  }
+  state.Start();
+}
+
+ByteInput::ByteInput(std::unique_ptr<ObjectReader> reader, std::int64_t size_bytes, std::string name,
+                     const Cancellation& cancellation)
+    : state_(std::make_unique<State>(std::move(name), cancellation)) {
+  state_->reader = std::move(reader);
+  state_->size_bytes = size_bytes;
+  state_->Start();
 }
 
 ByteInput::~ByteInput() = default;
@@ -108,7 +138,11 @@ std::string_view ByteInput::Read() {
   while (true) {
     state.cancellation.ThrowIfRequested();
     state.Refill();
-    if (state.compression == "uncompressed") return std::exchange(state.unread, {});
+    if (state.compression == "uncompressed") {
+      const std::string_view bytes = state.unread.substr(0, sizeof(Chunk));
+      state.unread.remove_prefix(bytes.size());
+      return bytes;
+    }
     const bool at_end = state.unread.empty();
     if (at_end && !state.within_frame) return {};
     const std::size_t size = state.zstd != nullptr ? state.ExpandZstd() : state.Inflate();

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/cancellation.h"
+#include "storage/object_store.h"
 
 namespace lochan::commands::load {
 
@@ -13,6 +14,8 @@ class ByteInput {
  public:
   // The path `-` is standard input. `name` is for messages.
   ByteInput(const std::string& path, std::string name, const Cancellation& cancellation);
+  ByteInput(std::unique_ptr<ObjectReader> reader, std::int64_t size_bytes, std::string name,
+            const Cancellation& cancellation);
   ~ByteInput();
 
   // "gzip", "zstd" or "uncompressed", as the engine's readers name it.

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "commands/table_files.h"
 #include "storage/location.h"
 #include "table/transaction.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr const char* kWriter = "lochan-ingest";
 
-std::string Folder(const Table& table) { return JoinLocation(table.Location(), "_lochan"); }
+std::string Folder(const Table& table) { return JoinLocation(table.Location(), kOwnFolder); }
 
 std::string RecordLocation(const Table& table, std::int64_t sequence) {
   return JoinLocation(Folder(table),
@@ -75,8 +76,11 @@ void Progress::Commit(Context& context, TableWrite& write, LoadedFiles files,
   const Table& table = *write.Target().table;
   const std::string text = json.dump();
   std::int64_t sequence = (chain_.empty() ? 0 : chain_.front().sequence) + 1;
-  while (store.Put(RecordLocation(table, sequence), text, PutMode::kCreate) != PutResult::kWritten)
-    ++sequence;
+  try {
+    while (store.Put(RecordLocation(table, sequence), text, PutMode::kCreate) != PutResult::kWritten) ++sequence;
+  } catch (const Error& error) {
+    throw WithoutDoubt(error);
+  }
   write.Record({.writer = kWriter, .sequence = sequence});
   try {
     write.Commit();

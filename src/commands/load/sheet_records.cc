@@ -62,7 +62,7 @@ class SheetRecords final : public Records {
   SheetRecords(const SourceFile& file, std::size_t width, const Cancellation& cancellation)
       : file_(file),
         width_(width),
-        book_(file.path, file.name, cancellation),
+        book_(file.LocalPath(), file.name, cancellation),
         formats_(book_.ReadFormats()),
         strings_(book_.OpenSharedStrings(), file.name),
         part_(book_.Open(book_.ChooseSheet(file.sheet))) {}

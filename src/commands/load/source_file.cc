@@ -14,8 +14,10 @@
 #include "base/text.h"
 #include "commands/context.h"
 #include "commands/load/byte_input.h"
+#include "commands/load/source_tree.h"
 #include "commands/load/text_input.h"
 #include "datafile/xlsx/workbook.h"
+#include "storage/address.h"
 #include "storage/location.h"
 
 namespace lochan::commands::load {
@@ -55,35 +57,30 @@ void ExpandBraces(const std::string& pattern, std::vector<std::string>& choices)
   }
 }
 
-std::vector<fs::path> Children(const fs::path& folder) {
-  std::vector<fs::path> children;
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
-    children.push_back(folder / entry.path().filename());
-  }
-  std::ranges::sort(children);
-  return children;
-}
+// A listing and a look at one object may differ in the milliseconds.
+std::string StampOf(const ObjectInfo& object) { return fmt::format("{} {}", object.size_bytes, object.modified_ms / 1000); }
 
 class Finder {
  public:
   Finder(Context& context, const Options& options, const std::string& table_location)
-      : context_(context), options_(options), own_folders_({fs::weakly_canonical(context.lake_folder)}) {
+      : context_(context), options_(options), tree_(context.services.store), own_folders_({RealPath(context.lake_folder)}) {
     if (!table_location.empty())
-      own_folders_.push_back(fs::weakly_canonical(NormalizeLocation(table_location)));
+      own_folders_.push_back(RealPath(NormalizeLocation(table_location)));
   }
 
   void AddSource(const std::string& source) {
     if (source == "-") return AddStream(source, "standard input");
     const bool is_uri = source.starts_with("file:") || source.find("://") != std::string::npos;
     const fs::path path = is_uri ? NormalizeLocation(source) : source;
-    source_folder_ = fs::is_directory(path) ? path : fs::path();
+    source_folder_ = tree_.IsFolder(path) ? path : fs::path();
     if (!source_folder_.empty())
       return options_.pattern ? AddMatches(path, *options_.pattern) : AddFolder(path);
-    if (fs::is_regular_file(path)) return AddFile(path);
-    if (fs::exists(path)) return AddStream(path, source);
+    if (tree_.IsFile(path)) return AddFile(path);
+    if (tree_.Exists(path)) return AddStream(path, source);
 
     const std::size_t before = matches_;
-    AddMatches(path.root_path(), path.relative_path());
+    const std::optional<Address> address = ParseAddress(path.native());
+    address ? AddMatches(address->Root(), address->key) : AddMatches(path.root_path(), path.relative_path());
     if (matches_ == before) throw Error(ErrorCode::kNotFound, {.what = "no file matches " + source});
   }
 
@@ -116,20 +113,20 @@ class Finder {
   // does.
   void Match(const fs::path& path, std::span<const std::string> parts, bool by_extension) {
     if (parts.empty()) {
-      if (!fs::exists(path)) return;
+      if (!tree_.Exists(path)) return;
       ++matches_;
-      if (by_extension || !fs::is_regular_file(path)) return AddEntry(path);
-      if (!IsOwn(fs::canonical(path))) AddFile(path);
+      if (by_extension || !tree_.IsFile(path)) return AddEntry(path);
+      if (!IsOwn(RealPath(path))) AddFile(path);
       return;
     }
     const std::string& part = parts.front();
-    if (!path.empty() && !fs::is_directory(path)) return;
-    if (part.find_first_of("*?[") == std::string::npos || fs::exists(path / part)) {
-      return Match(path / part, parts.subspan(1), by_extension);
-    }
+    // This comes first, since the user may not be allowed to list the folders on the way.
+    if (part.find_first_of("*?[") == std::string::npos) return Match(path / part, parts.subspan(1), by_extension);
+    if (!path.empty() && !tree_.IsFolder(path)) return;
+    if (tree_.Exists(path / part)) return Match(path / part, parts.subspan(1), by_extension);
     const bool any_depth = part == "**" && parts.size() > 1;
     if (any_depth) Match(path, parts.subspan(1), by_extension);
-    for (const fs::path& child : Children(path)) {
+    for (const fs::path& child : tree_.Children(path)) {
       const std::string name = child.filename();
       if ((IsHidden(name) && !IsHidden(part)) || (any_depth && fs::is_symlink(child))) continue;
       if (fnmatch(part.c_str(), name.c_str(), 0) != 0) continue;
@@ -138,18 +135,19 @@ class Finder {
   }
 
   void AddFolder(const fs::path& folder) {
-    if (!seen_.insert(fs::canonical(folder)).second) return;
+    if (!seen_.insert(RealPath(folder)).second) return;
+    const std::vector<fs::path> children = tree_.Children(folder);
     // Such a folder also holds the files of rows that were deleted.
-    const bool iceberg = fs::is_directory(folder / "metadata") &&
-                         std::ranges::any_of(Children(folder / "metadata"), [](const fs::path& file) {
+    const bool iceberg = tree_.IsFolder(folder / "metadata") &&
+                         std::ranges::any_of(tree_.Children(folder / "metadata"), [](const fs::path& file) {
                            return file.string().ends_with(".metadata.json");
                          });
-    if (iceberg || fs::exists(folder / "_delta_log") || fs::exists(folder / ".hoodie")) {
+    if (iceberg || tree_.Exists(folder / "_delta_log") || tree_.Exists(folder / ".hoodie")) {
       throw Error(ErrorCode::kInvalid,
                   {.what = folder.string() + " is a table, not a folder of files to load",
                    .next = "copy its rows with INSERT INTO ... SELECT"});
     }
-    for (const fs::path& child : Children(folder)) {
+    for (const fs::path& child : children) {
       if (!IsHidden(child.filename())) AddEntry(child);
     }
   }
@@ -157,13 +155,13 @@ class Finder {
   // Something that the user did not name.
   void AddEntry(const fs::path& path) {
     context_.cancellation.ThrowIfRequested();
-    if (IsOwn(fs::weakly_canonical(path))) return;
-    if (fs::is_directory(path)) return AddFolder(path);
+    if (IsOwn(RealPath(path))) return;
+    if (tree_.IsFolder(path)) return AddFolder(path);
     const std::string extension = Extension(path);
     const std::optional<FileFormat> format = FormatNamed(extension);
     const bool neutral = extension.empty() || extension == "txt" || extension == "dat" || extension == "log";
     const bool wanted = options_.format ? format == options_.format || neutral : format.has_value();
-    if (wanted && fs::is_regular_file(path)) return AddFile(path);
+    if (wanted && tree_.IsFile(path)) return AddFile(path);
     passed_over_.push_back(path);
   }
 
@@ -177,9 +175,11 @@ class Finder {
   }
 
   void AddFile(const fs::path& path) {
-    SourceFile file = {.name = path, .path = fs::canonical(path)};
+    SourceFile file = {.name = path, .path = RealPath(path), .store = &context_.services.store};
     if (!seen_.insert(file.path).second) return;
-    file.stamp = Stamp(file);
+    const std::optional<ObjectInfo> object = tree_.ObjectAt(path);
+    file.stamp = object ? StampOf(*object) : Stamp(file);
+    if (object) file.size_bytes = object->size_bytes;
     const fs::path below = source_folder_.empty() ? path : path.lexically_relative(source_folder_);
     for (const std::string folder : below.parent_path()) {
       const std::size_t equals = folder.find('=');
@@ -199,14 +199,18 @@ class Finder {
     const std::optional<FileFormat> format =
         options_.format ? options_.format : FormatNamed(Extension(file.name));
     file.format = format ? *format : FormatOfContent(file);
+    if (file.IsSheet() && IsRemote(file.path)) {
+      ByteInput input = file.Open(context_.cancellation);
+      file.copy = CopyOf(input);
+    }
     if (file.IsSheet())
       file.sheet =
-          xlsx::Workbook(file.path, file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
+          xlsx::Workbook(file.LocalPath(), file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
     files_.push_back(std::move(file));
   }
 
   FileFormat FormatOfContent(const SourceFile& file) const {
-    const std::string start(ByteInput(file.path, file.name, context_.cancellation).Read().substr(0, 256));
+    const std::string start(file.Open(context_.cancellation).Read().substr(0, 256));
     if (start.starts_with("PAR1")) return FileFormat::kParquet;
     if (start.starts_with("Obj\1")) return FileFormat::kAvro;
     // A header may start with ORCID.
@@ -221,6 +225,7 @@ class Finder {
 
   Context& context_;
   const Options& options_;
+  SourceTree tree_;
   std::vector<std::string> own_folders_;  // The lake's, then the table's.
   fs::path source_folder_;                // Empty while the source is a file or a pattern.
   std::set<std::string> seen_;
@@ -243,7 +248,13 @@ std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::strin
   }
 }
 
+ByteInput SourceFile::Open(const Cancellation& cancellation) const {
+  if (IsRemote(path)) return {store->OpenReader(path), size_bytes, name, cancellation};
+  return {path, name, cancellation};
+}
+
 std::string Stamp(const SourceFile& file) {
+  if (IsRemote(file.path)) return StampOf(file.store->Stat(file.path).value_or(ObjectInfo()));
   struct stat status = {};
   if (stat(file.path.c_str(), &status) != 0) {
     throw Error(ErrorCode::kIo, {.what = fmt::format("cannot read {}: {}", file.name,
@@ -254,7 +265,7 @@ std::string Stamp(const SourceFile& file) {
 }
 
 std::string Checksum(const SourceFile& file, const Cancellation& cancellation) {
-  ByteInput input(file.path, file.name, cancellation);
+  ByteInput input = file.Open(cancellation);
   std::size_t size = 0;
   uLong crc = 0;
   for (std::string_view bytes; !(bytes = input.Read()).empty(); size += bytes.size()) {

@@ -22,10 +22,17 @@ struct SourceFile {
   FileFormat format = FileFormat::kCsv;
   // What Stamp gave when the file was found. Empty for a stream, which cannot be known again.
   std::string stamp = {};
-  std::shared_ptr<ScratchFile> copy = {};  // Of a stream. `path` leads to it.
+  std::shared_ptr<ScratchFile> copy = {};  // Of a stream, whose `path` leads to it, or a remote workbook.
   // `region` for region=north/a.csv. If the source is a folder, only the folders below it count.
   std::vector<std::string> folder_keys = {};
   std::string sheet = {};  // The one to load, of a workbook.
+  // For a `path` in an object store.
+  ObjectStore* store = nullptr;
+  std::int64_t size_bytes = 0;
+
+  ByteInput Open(const Cancellation& cancellation) const;
+  // Of a workbook, which is read from the disk.
+  std::string LocalPath() const { return copy ? copy->Finish() : path; }
 
   bool IsSheet() const { return format == FileFormat::kExcel; }
   bool HasTypes() const { return format >= FileFormat::kParquet; }

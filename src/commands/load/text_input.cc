@@ -32,7 +32,7 @@ Stops::Stops(std::string_view bytes) {
 
 TextInput::TextInput(const SourceFile& file, std::string encoding, const Cancellation& cancellation)
     : file_(file),
-      bytes_(file.path, file.name, cancellation),
+      bytes_(file.Open(cancellation)),
       encoding_(std::move(encoding)),
       converter_(nullptr, iconv_close),
       undecoded_(bytes_.Read()) {

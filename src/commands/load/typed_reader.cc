@@ -60,7 +60,7 @@ std::string Scan(Context& context, const std::vector<const SourceFile*>& files,
 
 // These files are not read from front to back, so one that was compressed as a whole must first be expanded.
 void Expand(SourceFile& file, const Cancellation& cancellation) {
-  ByteInput input(file.path, file.name, cancellation);
+  ByteInput input = file.Open(cancellation);
   if (input.Compression() == "uncompressed") return;
   file.copy = CopyOf(input);
   file.path = file.copy->Finish();

@@ -55,6 +55,7 @@ engine::ListedRelation ExpireSnapshots(Context& context, const Arguments& argume
   }
   // A table that may not be written says so, even if it has nothing to expire.
   main.table->BeginWrite(*main.snapshot, main.snapshot->Definition());
+  context.catalog.RequireCurrent(main.name.value(), Intent::kClean);
   ExpiryReport report =
       Expire(*main.table, main.snapshot, RulesOf(arguments), context.services, context.cancellation);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);

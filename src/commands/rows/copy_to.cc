@@ -7,6 +7,7 @@
 #include "commands/rows/copy_to_excel.h"
 #include "commands/rows/rows.h"
 #include "commands/table_write.h"
+#include "storage/local_store.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
@@ -73,6 +74,22 @@ SqlText WithDistinctFolders(Context& context, const SqlText& query, const SqlTex
   return "SELECT * FROM (" + query + ") WHERE " + guard;
 }
 
+// The engine writes a file, or with some options a folder of them.
+template <typename Write>
+auto WriteAndUpload(Context& context, const std::string& location, const Write& write) {
+  const StagingFolder staging(location, context.services.ids.NewUuid());
+  MakeLocalFolder(staging.Path());
+  const std::string staged = JoinLocation(staging.Path(), FileName(location));
+  auto result = write(staged);
+  ObjectStore& store = context.services.store;
+  store.List(staging.Path(), ListDepth::kDescendants, [&](const ObjectInfo& file) {
+    const std::string target = location + file.location.substr(staged.size());
+    if (store.Copy(file, target, target == location ? PutMode::kOverwrite : PutMode::kCreate) != PutResult::kWritten)
+      throw Error(ErrorCode::kAlreadyExists, {.what = "the folder has a file of this name", .where = target});
+  });
+  return result;
+}
+
 }  // namespace
 
 void Run(Context& context, const sql::CopyTo& copy) {
@@ -99,9 +116,12 @@ void Run(Context& context, const sql::CopyTo& copy) {
   SqlText query = WithPortableTypes(context, copy.query);
   if (format == "parquet") query = WithExactIntegers(context, query);
   if (folder) query = WithDistinctFolders(context, query, options["partition_by"]);
-  const auto result = context.engine.Fetch("COPY (" + query + ") TO " +
-                                           sql::QuoteString(folder ? folder->Staging() : location) + " (" +
-                                           Join(listed, ", ") + ")");
+  const auto write = [&](const std::string& path) {
+    return context.engine.Fetch("COPY (" + query + ") TO " + sql::QuoteString(path) + " (" + Join(listed, ", ") + ")");
+  };
+  const auto result = folder               ? write(folder->Staging())
+                      : IsRemote(location) ? WriteAndUpload(context, location, write)
+                                           : write(location);
   if (folder) folder->Publish();
   const auto count =
       result.size() == 1 ? FromText(result[0][0].value_or(""), {TypeKind::kLong}) : std::nullopt;

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "commands/ddl/credentials.h"
 #include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
@@ -103,6 +104,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kExtended: return DescribeExtended(context, subject());
     case Kind::kDetail: return DescribeDetail(table());
     case Kind::kHistory: return DescribeHistory(table());
+    case Kind::kCredentials: return ListCredentials(context);
     case Kind::kColumns: break;
   }
   return DescribeColumns(context, show.name);

@@ -19,6 +19,7 @@
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/query_runner.h"
 #include "engine/duck/sketch_query.h"
+#include "engine/duck/stats_collector.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
 #include "sql/parser.h"
@@ -145,6 +146,15 @@ class DuckConnection final : public Connection {
   }
 
   std::vector<ThetaSketch> Sketch(const sql::SqlText& query) override { return SketchQuery(runner_, query); }
+
+  std::vector<ColumnStats> Measure(const sql::SqlText& query, const std::vector<Field>& columns) override {
+    StatsCollector collector(columns);
+    runner_.Stream(query, [](const QueryShape&) {}, [&](duckdb::DataChunk& rows) {
+      rows.Flatten();
+      collector.Add(rows);
+    });
+    return collector.Finish();
+  }
 
   std::optional<Predicate> ReadsOf(const Snapshot& snapshot) override {
     ScanSource* source = runner_.Scope().FindSource(snapshot);

@@ -13,6 +13,9 @@
 #include "duckdb/main/database.hpp"
 #include "engine/duck/errors.h"
 #include "engine/plain_types_reader.h"
+#include "storage/location.h"
+#include "storage/pattern.h"
+#include "storage/read_ahead.h"
 
 namespace lochan::engine {
 namespace {
@@ -26,7 +29,30 @@ using duckdb::optional_ptr;
 constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
 
-bool HasPlainTypes(const std::string& path) { return path.starts_with(PlainTypesPath("")); }
+constexpr std::string_view kLocalPrefix = "lochan-store://";
+// DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be remote.
+constexpr std::string_view kRemotePrefix = "s3://lochan:store/";
+constexpr std::string_view kPlainTypesPrefix = "plain-types:";
+
+std::string PrefixFor(const std::string& location) { return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix); }
+
+std::string_view WithoutPrefix(std::string_view path) {
+  for (const std::string_view prefix : {kLocalPrefix, kRemotePrefix}) {
+    if (path.starts_with(prefix)) return path.substr(prefix.size());
+  }
+  return path;
+}
+
+bool IsOurPath(const std::string& path) { return WithoutPrefix(path).size() < path.size(); }
+bool HasPlainTypes(const std::string& path) { return WithoutPrefix(path).starts_with(kPlainTypesPrefix); }
+
+duckdb::OpenFileInfo KnownFile(std::string path, std::int64_t size_bytes, std::int64_t modified_ms) {
+  duckdb::OpenFileInfo file(std::move(path));
+  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
+  file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(size_bytes);
+  file.extended_info->options[kModifiedKey] = duckdb::Value::BIGINT(modified_ms);
+  return file;
+}
 
 // The writers that a connection is about to open, by location.
 class Interceptions final : public duckdb::ClientContextState {
@@ -58,12 +84,19 @@ struct StoreHandle final : FileHandle {
   // A handle that is dropped without this call leaves no file.
   void Close() override {
     if (!writer) return;
-    CalledByDuckDb([&] { std::exchange(writer, nullptr)->Finish(); });
+    CalledByDuckDb([&] {
+      try {
+        std::exchange(writer, nullptr)->Finish();
+      } catch (const Error& error) {
+        throw WithoutDoubt(error);
+      }
+    });
   }
 
   std::unique_ptr<ObjectReader> reader;
   std::unique_ptr<ObjectWriter> writer;
   ObjectInfo info;
+  idx_t position = 0;
 };
 
 class StoreFileSystem final : public duckdb::FileSystem {
@@ -71,12 +104,21 @@ class StoreFileSystem final : public duckdb::FileSystem {
   explicit StoreFileSystem(ObjectStore& store) : store_(store) {}
 
   std::string GetName() const override { return "LochanStore"; }
-  bool CanHandleFile(const std::string& path) override { return path.starts_with(StorePath("")); }
+  bool CanHandleFile(const std::string& path) override {
+    return IsOurPath(path) || CalledByDuckDb([&] { return IsRemote(path); });
+  }
   bool CanSeek() override { return true; }
-  bool OnDiskFile(FileHandle& /*handle*/) override { return true; }
+  bool OnDiskFile(FileHandle& handle) override { return handle.path.starts_with(kLocalPrefix); }
+  void Seek(FileHandle& handle, idx_t position) override { handle.Cast<StoreHandle>().position = position; }
+  idx_t SeekPosition(FileHandle& handle) override { return handle.Cast<StoreHandle>().position; }
+  bool DirectoryExists(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override { return false; }
 
   duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& path, FileOpener* /*opener*/) override {
-    return {path};
+    if (IsOurPath(path)) return {path};
+    duckdb::vector<duckdb::OpenFileInfo> files;
+    for (const ObjectInfo& object : CalledByDuckDb([&] { return MatchObjects(store_, path); }))
+      files.push_back(KnownFile(object.location, object.size_bytes, object.modified_ms));
+    return files;
   }
 
   bool FileExists(const std::string& path, optional_ptr<FileOpener> /*opener*/) override {
@@ -91,6 +133,13 @@ class StoreFileSystem final : public duckdb::FileSystem {
       handle.Cast<StoreHandle>().reader->ReadAt(static_cast<std::int64_t>(offset),
                                                 {static_cast<char*>(buffer), static_cast<std::size_t>(size)});
     });
+  }
+
+  std::int64_t Read(FileHandle& handle, void* buffer, std::int64_t size) override {
+    auto& file = handle.Cast<StoreHandle>();
+    size = std::clamp<std::int64_t>(file.info.size_bytes - static_cast<std::int64_t>(file.position), 0, size);
+    Read(handle, buffer, size, std::exchange(file.position, file.position + size));
+    return size;
   }
 
   std::int64_t Write(FileHandle& handle, void* buffer, std::int64_t size) override {
@@ -127,6 +176,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
       } else {
         handle->info = Describe(file, location);
         handle->reader = store_.OpenReader(location);
+        // These are read a little at a time.
+        if (file.path.ends_with(".gz") || file.path.ends_with(".zst"))
+          handle->reader = ReadingAhead(std::move(handle->reader), handle->info.size_bytes);
         if (HasPlainTypes(file.path))
           handle->reader = MakePlainTypesReader(std::move(handle->reader), location, handle->info.size_bytes);
       }
@@ -158,8 +210,14 @@ class StoreFileSystem final : public duckdb::FileSystem {
 
 }  // namespace
 
+std::string StorePath(const std::string& location) { return PrefixFor(location) + location; }
+
+std::string PlainTypesPath(const std::string& location) {
+  return PrefixFor(location) + std::string(kPlainTypesPrefix) + location;
+}
+
 std::string LocationOf(const std::string& path) {
-  return path.substr((HasPlainTypes(path) ? PlainTypesPath("") : StorePath("")).size());
+  return std::string(WithoutPrefix(path).substr(HasPlainTypes(path) ? kPlainTypesPrefix.size() : 0));
 }
 
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store) {
@@ -173,11 +231,7 @@ void InterceptNextWriter(duckdb::ClientContext& context, const std::string& loca
 
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
                                    std::int64_t modified_ms) {
-  duckdb::OpenFileInfo file(StorePath(location));
-  file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
-  file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(size_bytes);
-  file.extended_info->options[kModifiedKey] = duckdb::Value::BIGINT(modified_ms);
-  return file;
+  return KnownFile(StorePath(location), size_bytes, modified_ms);
 }
 
 }  // namespace lochan::engine

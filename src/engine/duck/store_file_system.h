@@ -1,5 +1,6 @@
 // Lets DuckDB read and write through an ObjectStore, so that tables' files get its promises: a location is
-// never a pattern, and a written file appears whole, and durable, when it is closed. Thread-safe.
+// never a pattern, and a written file appears whole, and durable, when it is closed. It also serves the URIs
+// that users give to read_parquet and the like, which are patterns. Thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -20,15 +21,13 @@ namespace lochan::engine {
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store);
 
 // The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.
-inline std::string StorePath(const std::string& location) { return "lochan-store://" + location; }
+std::string StorePath(const std::string& location);
 
 // Another, by which a Parquet file shows no logical type that DuckDB would read with a loss. DuckDB caches
 // files by their path.
-inline std::string PlainTypesPath(const std::string& location) {
-  return StorePath("plain-types:" + location);
-}
+std::string PlainTypesPath(const std::string& location);
 
-// The location that either kind of path stands for.
+// The location that a path stands for.
 std::string LocationOf(const std::string& path);
 
 using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_ptr<ObjectWriter>)>;

@@ -35,6 +35,14 @@ bool DeltaFormat::WidensTo(const TableDefinition& table, const Type& column, con
          (column.kind <= TypeKind::kLong) == (values.kind <= TypeKind::kLong);
 }
 
+// WriteSerializable lies between the two levels, and gets the stricter.
+Isolation DeltaFormat::IsolationOf(const TableDefinition& table, Operation operation) const {
+  const bool changes_rows =
+      operation == Operation::kDelete || operation == Operation::kUpdate || operation == Operation::kMerge;
+  return changes_rows && AsksForSnapshotIsolation(AsConfiguration(table.properties)) ? Isolation::kSnapshot
+                                                                                     : Isolation::kSerializable;
+}
+
 ChangeFeed DeltaFormat::ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,
                                  VersionId last) const {
   return ReadChangeFeed(latest, static_cast<std::int64_t>(first), static_cast<std::int64_t>(last), services_);

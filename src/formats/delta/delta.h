@@ -18,6 +18,7 @@ class DeltaFormat final : public Format, public HasChangeFeed {
   void Complete(const TableDefinition* before, TableDefinition& definition) const override;
   bool StoresRules() const override { return true; }
   bool WidensTo(const TableDefinition& table, const Type& column, const Type& values) const override;
+  Isolation IsolationOf(const TableDefinition& table, Operation operation) const override;
   bool Clones() const override { return true; }
   bool AllowsName(std::string_view name) const override;
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }

@@ -4,7 +4,7 @@
 
 #include "formats/delta/change_actions.h"
 #include "formats/delta/differences.h"
-#include "formats/delta/paths.h"
+#include "formats/delta/kept_files.h"
 #include "formats/delta/write_layout.h"
 
 namespace lochan::delta {
@@ -61,12 +61,9 @@ std::shared_ptr<const Snapshot> DeltaTable::AtTime(std::int64_t time_ms) {
 
 std::vector<VersionInfo> DeltaTable::History() { return Versions().Describe(); }
 
-void DeltaTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
+void DeltaTable::VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) {
   // A staged table owns nothing, whatever is in its place.
-  if (!Refresh()->Version()) return;
-  Versions().VisitDataFiles(visit);
-  services_.store.List(LogFolder(Location()), ListDepth::kDescendants,
-                       [&](const ObjectInfo& file) { visit(file.location); });
+  if (newest.Version()) VisitKeptFiles(log_, AsDelta(newest).State(), services_, visit);
 }
 
 WriteLayout DeltaTable::BeginWrite(const Snapshot& base, const TableDefinition& definition) {

@@ -27,7 +27,7 @@ class DeltaTable final : public Table {
   std::shared_ptr<const Snapshot> AtVersion(VersionId version) override;
   std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) override;
   std::vector<VersionInfo> History() override;
-  void VisitFiles(const std::function<void(const std::string& location)>& visit) override;
+  void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) override;
 
   WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override;
   std::unique_ptr<PreparedCommit> Prepare(const Snapshot& base, const Change& change) override;

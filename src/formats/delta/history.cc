@@ -8,8 +8,6 @@
 
 #include "formats/delta/commit_info.h"
 #include "formats/delta/commit_times.h"
-#include "formats/delta/paths.h"
-#include "formats/delta/vectors.h"
 
 namespace lochan::delta {
 namespace {
@@ -85,21 +83,6 @@ std::vector<VersionInfo> KeptVersions::Describe() const {
     versions.push_back(DescribeVersion(version, committed_ms, *commit));
   }
   return versions;
-}
-
-void KeptVersions::VisitDataFiles(const std::function<void(const std::string& location)>& visit) const {
-  const std::string& table = log_.TableLocation();
-  const auto visit_add = [&](const AddFile& add) {
-    visit(ResolvePath(table, add.file.path));
-    if (!add.file.deletion_vector) return;
-    if (const auto location = VectorLocation(table, *add.file.deletion_vector)) visit(*location);
-  };
-  log_.Load(listing_, earliest_).state.VisitLiveFiles(AddFields::kBasic, visit_add);
-  for (const auto& [version, file] : listing_.commits) {
-    const auto commit = log_.ReadCommit(version);
-    std::ranges::for_each(commit->adds, visit_add);
-    for (const ChangeDataFile& changes : commit->change_data) visit(ResolvePath(table, changes.path));
-  }
 }
 
 std::map<std::int64_t, std::int64_t> KeptVersions::KeptFileTimesMs() const {

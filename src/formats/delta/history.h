@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -24,8 +23,6 @@ class KeptVersions {
   // By version. Reads the commits that record their own time.
   std::map<std::int64_t, std::int64_t> CommitTimesMs() const;
   std::vector<VersionInfo> Describe() const;
-  // Deletion vectors and change data too. A file may be visited more than once.
-  void VisitDataFiles(const std::function<void(const std::string& location)>& visit) const;
 
  private:
   std::map<std::int64_t, std::int64_t> KeptFileTimesMs() const;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/parallel.h"
 #include "formats/delta/action_reader.h"
 #include "formats/delta/checksum.h"
 #include "formats/delta/paths.h"
@@ -122,20 +123,39 @@ LogPosition Log::Replay(Start start, const LogListing& listing, std::int64_t ver
   // Not every writer leaves checksum files. The newest one vouches for all that comes before it.
   const auto beyond = listing.checksums.upper_bound(version);
   const std::int64_t vouched = beyond == listing.checksums.begin() ? version : *std::prev(beyond);
+  CommitTexts ahead;
   while (state.Version() < version) {
     if (state.Version() == vouched) Verify(state);
     const std::int64_t stop = state.Version() < vouched ? vouched : version;
-    if (ApplyCompaction(position, listing, stop) || ApplyNext(position)) continue;
-    throw Gap(start, listing, version);
+    if (ApplyCompaction(position, listing, stop)) continue;
+    if (!ahead.contains(state.Version() + 1)) ahead = ReadAhead(position, version);
+    if (!Apply(position, ahead.extract(state.Version() + 1).mapped())) throw Gap(start, listing, version);
   }
   Verify(state);
   return std::move(position);
 }
 
+Log::CommitTexts Log::ReadAhead(const LogPosition& position, std::int64_t version) const {
+  // A disk answers sooner than a thread starts.
+  const std::size_t most = IsRemote(table_) ? services_.store.Concurrency(table_) : 1;
+  CommitTexts texts;
+  const std::int64_t first = position.state.Version() + 1;
+  for (std::int64_t next = first; next <= version && texts.size() < most; ++next) texts[next];
+  const auto read = [&](std::size_t i) {
+    const std::int64_t wanted = first + static_cast<std::int64_t>(i);
+    texts.at(wanted) = services_.store.Get(CommitLocation(table_, wanted));
+  };
+  ParallelFor(texts.size(), read, most);
+  return texts;
+}
+
 bool Log::ApplyNext(LogPosition& position) const {
-  std::string location = CommitLocation(table_, position.state.Version() + 1);
-  const std::optional<std::string> text = services_.store.Get(location);
+  return Apply(position, services_.store.Get(CommitLocation(table_, position.state.Version() + 1)));
+}
+
+bool Log::Apply(LogPosition& position, const std::optional<std::string>& text) const {
   if (!text) return false;
+  std::string location = CommitLocation(table_, position.state.Version() + 1);
   position.state.Apply(std::make_shared<Actions>(ParseCommit(*text, location)));
   position.anchor_location = std::move(location);
   position.anchor_bytes = text->substr(0, kAnchorBytes);

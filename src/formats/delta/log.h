@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,7 +61,13 @@ class Log {
 
   Start FindStart(const LogListing& listing, std::int64_t version) const;
   LogPosition Replay(Start start, const LogListing& listing, std::int64_t version) const;
+  // By version.
+  using CommitTexts = std::map<std::int64_t, std::optional<std::string>>;
+
+  // The commits that follow `position`, up to `version`, as many as the store reads at once.
+  CommitTexts ReadAhead(const LogPosition& position, std::int64_t version) const;
   bool ApplyNext(LogPosition& position) const;
+  bool Apply(LogPosition& position, const std::optional<std::string>& text) const;
   bool ApplyCompaction(LogPosition& position, const LogListing& listing, std::int64_t version) const;
   void Anchor(LogPosition& position, const LogListing& listing, const ObjectInfo& stand_in) const;
   void Verify(LogState& state) const;

@@ -49,6 +49,7 @@ std::string AbsoluteUri(std::string_view location) {
 
 std::string FileIdentity(std::string_view table, const LogicalFile& file) {
   std::string identity = ResolvePath(table, file.path);
+  if (!identity.starts_with('/') && IsRemote(identity)) identity = CanonicalLocation(identity);
   if (const auto& vector = file.deletion_vector) {
     identity += '\0' + vector->storage_type + vector->path_or_inline;
     if (vector->offset) identity += fmt::format("@{}", *vector->offset);

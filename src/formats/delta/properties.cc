@@ -100,8 +100,8 @@ constexpr ValueRule kMappingMode = {"none, name or id", [](std::string_view word
                                     }};
 constexpr ValueRule kPolicy = {"classic or v2",
                                [](std::string_view word) { return word == "classic" || word == "v2"; }};
-constexpr ValueRule kIsolation = {"Serializable or WriteSerializable", [](std::string_view word) {
-                                    return word == "serializable" || word == "writeserializable";
+constexpr ValueRule kIsolation = {"Serializable, WriteSerializable or SnapshotIsolation", [](std::string_view word) {
+                                    return word == "serializable" || word == "writeserializable" || word == "snapshotisolation";
                                   }};
 
 struct KnownProperty {
@@ -122,6 +122,7 @@ constexpr KnownProperty kStatsAsStruct = {"delta.checkpoint.writeStatsAsStruct",
 constexpr KnownProperty kLogCleanup = {"delta.enableExpiredLogCleanup", kFlag};
 constexpr KnownProperty kLogRetention = {"delta.logRetentionDuration", kDuration};
 constexpr KnownProperty kTransactionRetention = {"delta.setTransactionRetentionDuration", kDuration};
+constexpr KnownProperty kIsolationLevel = {"delta.isolationLevel", kIsolation};
 constexpr KnownProperty kProtectedBefore = {"delta.requireCheckpointProtectionBeforeVersion", kCount};
 
 constexpr auto kKnownProperties = std::to_array<KnownProperty>({
@@ -137,6 +138,7 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     kLogCleanup,
     kLogRetention,
     kTransactionRetention,
+    kIsolationLevel,
     // Each commit sets these two itself, whatever it is given.
     {"delta.inCommitTimestampEnablementTimestamp", kCount},
     {"delta.inCommitTimestampEnablementVersion", kCount},
@@ -145,7 +147,6 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     {"delta.autoOptimize.optimizeWrite", kFlag},
     {"delta.checkpointRetentionDuration", kDuration},
     {"delta.dataSkippingStringPrefixLength", kPositive},
-    {"delta.isolationLevel", kIsolation},
     {"delta.randomizeFilePrefixes", kFlag},
     {"delta.randomPrefixLength", kPositive},
     {"delta.tuneFileSizesForRewrites", kFlag},
@@ -218,12 +219,20 @@ std::int32_t ReadMaxColumnId(const TextMap& configuration) {
   return static_cast<std::int32_t>(ParseInteger(Setting(configuration, kMaxColumnId, "0")).value());
 }
 
+std::int64_t TombstoneRetentionMs(const TextMap& configuration) {
+  return ParseDurationMs(Setting(configuration, kTombstoneRetention, "1 week")).value();
+}
+
+bool AsksForSnapshotIsolation(const TextMap& configuration) {
+  return PropertyWord(configuration, kIsolationLevel.name) == "snapshotisolation";
+}
+
 WriteSettings ReadSettings(const TextMap& configuration) {
   const auto read = [&](const KnownProperty& property, std::string_view fallback, auto parse) {
     return parse(Setting(configuration, property, fallback)).value();
   };
   return {.checkpoint_interval = read(kCheckpointInterval, "10", ParseInteger),
-          .tombstone_retention_ms = read(kTombstoneRetention, "1 week", ParseDurationMs),
+          .tombstone_retention_ms = TombstoneRetentionMs(configuration),
           .target_file_bytes = read(kTargetFileSize, "512mb", ParseBytes),
           .compression = read(kCompression, "snappy", ParseCodec),
           .stats_columns = Setting(configuration, kStatsColumns, ""),

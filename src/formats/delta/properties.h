@@ -53,6 +53,8 @@ struct WriteSettings {
 
 // Throws kInvalid for a value that makes no sense.
 WriteSettings ReadSettings(const TextMap& configuration);
+std::int64_t TombstoneRetentionMs(const TextMap& configuration);
+bool AsksForSnapshotIsolation(const TextMap& configuration);
 
 struct CheckpointSettings {
   bool is_v2 = false;

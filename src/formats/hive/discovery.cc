@@ -114,7 +114,7 @@ class Discovery {
       ParallelFor(batch.size(), [&](std::size_t i) {
         cancellation_.ThrowIfRequested();
         batch[i] = datafile::ReadFields(folder_.store, files[first + i]);
-      });
+      }, folder_.store.Concurrency(folder_.location));
       for (std::size_t i = 0; i < batch.size(); ++i) {
         try {
           datafile::MergeFields(columns, batch[i]);

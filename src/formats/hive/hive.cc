@@ -36,7 +36,7 @@ class FolderTable final : public Table {
     return std::nullopt;
   }
 
-  void VisitFiles(const std::function<void(const std::string&)>& /*visit*/) override {
+  void VisitFiles(const Snapshot& /*newest*/, const KeptFileVisitor& /*visit*/) override {
     throw Error(ErrorCode::kReadOnly, {.what = "the files of a registered folder are not Lochan's to delete",
                                        .where = Location(),
                                        .next = "drop the table without PURGE"});

@@ -11,9 +11,7 @@ PutResult Create(ObjectStore& store, const std::string& location, std::string_vi
   try {
     return store.Put(location, bytes, PutMode::kCreate);
   } catch (const Error& error) {
-    // Nothing points to the file yet, so whatever became of it, the commit has not landed.
-    if (error.Code() == ErrorCode::kCommitUnknown) throw Error(ErrorCode::kIo, error.Text());
-    throw;
+    throw WithoutDoubt(error);
   }
 }
 

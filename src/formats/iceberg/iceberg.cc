@@ -10,6 +10,7 @@
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/prepare.h"
+#include "formats/iceberg/properties.h"
 #include "formats/iceberg/write_layout.h"
 #include "storage/location.h"
 
@@ -104,8 +105,14 @@ Type IcebergFormat::StoredType(const Type& primitive) const {
   return is_small ? Type{.kind = TypeKind::kInt} : primitive;
 }
 
+Isolation IcebergFormat::IsolationOf(const TableDefinition& definition, Operation operation) const {
+  return ReadIsolation(definition.properties, operation);
+}
+
+TableFiles IcebergFormat::Files() const { return {services_.store, caches_}; }
+
 std::shared_ptr<Table> IcebergFormat::OpenByPath(const std::string& location) const {
-  const TableFiles files(services_.store, caches_);
+  const TableFiles files = Files();
   const std::string path = NormalizeLocation(location);
   const std::shared_ptr<const TableMetadata> metadata = FindByPath(files, path);
   if (!metadata) return nullptr;
@@ -113,7 +120,7 @@ std::shared_ptr<Table> IcebergFormat::OpenByPath(const std::string& location) co
 }
 
 std::shared_ptr<Table> IcebergFormat::Open(std::shared_ptr<CatalogLink> link) const {
-  const TableFiles files(services_.store, caches_);
+  const TableFiles files = Files();
   const std::optional<std::string> location = link->MetadataLocation();
   if (!location) {
     throw Error(ErrorCode::kNotFound,
@@ -135,7 +142,7 @@ std::shared_ptr<Table> IcebergFormat::Stage(std::shared_ptr<CatalogLink> link, c
   const TableCommit creation{
       .updates = CreationUpdates(services_.ids.NewUuid(), NormalizeLocation(location), definition)};
   const auto metadata = std::make_shared<const TableMetadata>(ApplyCommit(nullptr, creation, 0).value());
-  return std::make_shared<CatalogTable>(*this, services_, TableFiles(services_.store, caches_),
+  return std::make_shared<CatalogTable>(*this, services_, Files(),
                                         std::move(link), metadata);
 }
 

@@ -35,6 +35,7 @@ class CatalogCommit : public PreparedCommit {
 };
 
 struct Caches;
+class TableFiles;
 
 // Its tables share what they have read of metadata files, which never change.
 class IcebergFormat final : public Format, public HasMetadataTables, public PropertyNameMapper {
@@ -53,6 +54,9 @@ class IcebergFormat final : public Format, public HasMetadataTables, public Prop
                                               std::string_view kind) const override;
   FileList DeleteFiles(const std::shared_ptr<const Snapshot>& snapshot) const override;
 
+  Isolation IsolationOf(const TableDefinition& definition, Operation operation) const override;
+
+  TableFiles Files() const;
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
   // A table that nobody can see until its kCreate commit lands. Writes nothing.
   std::shared_ptr<Table> Stage(std::shared_ptr<CatalogLink> link, const std::string& location,

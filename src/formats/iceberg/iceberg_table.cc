@@ -106,13 +106,13 @@ std::vector<VersionInfo> IcebergTable::History() {
   return history;
 }
 
-void IcebergTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
-  const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
+void IcebergTable::VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) {
+  const std::shared_ptr<const TableMetadata>& metadata = AsIceberg(newest).Metadata();
   if (metadata->file.empty()) return;
   VisitReachable(
       *FilesOfSnapshots(files_, metadata, [](VersionId) { return true; }),
-      [&](const std::string& location, FileRole) { visit(location); }, Cancellation());
-  if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit(hint);
+      [&](const ReachedFile& file) { visit({file.location, file.size_bytes}); }, Cancellation());
+  if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit({.location = hint, .need = KeptFile::Need::kHint});
   VisitMetadataFiles(metadata, visit);
 }
 
@@ -161,13 +161,13 @@ bool IcebergTable::IsThisTable(const TableMetadata* metadata) const {
 
 // A log is cut short, but its oldest file has a log of its own.
 void IcebergTable::VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata,
-                                      const std::function<void(const std::string& location)>& visit) const {
-  visit(files_.Locate(metadata->file));
+                                      const KeptFileVisitor& visit) const {
+  visit({metadata->file});
   std::set<std::string> followed;
   while (metadata && !metadata->metadata_log.empty() && followed.insert(metadata->file).second) {
     std::shared_ptr<const TableMetadata> oldest =
         files_.FindMetadata(files_.Locate(metadata->metadata_log.front().file));
-    for (const MetadataLogEntry& entry : metadata->metadata_log) visit(files_.Locate(entry.file));
+    for (const MetadataLogEntry& entry : metadata->metadata_log) visit({.location = files_.Locate(entry.file), .need = KeptFile::Need::kNone});
     metadata = std::move(oldest);
   }
 }

@@ -25,7 +25,7 @@ class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, pub
   std::shared_ptr<const Snapshot> AtVersion(VersionId version) final;
   std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) final;
   std::vector<VersionInfo> History() final;
-  void VisitFiles(const std::function<void(const std::string& location)>& visit) final;
+  void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) final;
 
   std::optional<Difference> Diff(const Snapshot& from, const Snapshot& to) final;
   bool HasCommit(const Snapshot& base, const std::string& commit_id) final;
@@ -46,7 +46,7 @@ class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, pub
 
  private:
   void VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata,
-                          const std::function<void(const std::string& location)>& visit) const;
+                          const KeptFileVisitor& visit) const;
   bool HasCommitWithoutSnapshot(const TableMetadata& base, std::shared_ptr<const TableMetadata> metadata,
                                 const std::string& commit_id) const;
 

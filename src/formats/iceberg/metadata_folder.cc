@@ -204,4 +204,40 @@ std::shared_ptr<const TableMetadata> FindCurrentMetadata(const TableFiles& files
   return FolderSearch(files, folder).Run();
 }
 
+std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known, Evidence evidence) {
+  const std::string folder(ParentFolder(known));
+  const std::shared_ptr<const TableMetadata> ours = files.FindMetadata(known);
+  // Later commits clean old metadata files away.
+  if (!ours) {
+    const auto current = FileName(folder) == "metadata" ? FindCurrentMetadata(files, std::string(ParentFolder(folder))) : nullptr;
+    return current ? std::optional(current->file) : std::nullopt;
+  }
+  std::set<std::string_view> history = {FileName(known)};
+  for (const MetadataLogEntry& entry : ours->metadata_log) history.insert(FileName(entry.file));
+  const std::int64_t oldest = VersionOf(ours->metadata_log.empty() ? known : ours->metadata_log.front().file);
+  const auto find = [&](std::string_view name) -> std::shared_ptr<const TableMetadata> {
+    if (VersionOf(name) < oldest || history.contains(name)) return nullptr;
+    auto other = files.FindMetadata(JoinLocation(folder, name));
+    return other && other->uuid == ours->uuid ? other : nullptr;
+  };
+
+  std::shared_ptr<const TableMetadata> found;
+  const std::string hint = files.Store().Get(JoinLocation(folder, FileName(VersionHintLocation("")))).value_or("");
+  if (HasOurDigits(hint)) found = find(hint.ends_with(kSuffix) ? hint : hint + std::string(kSuffix));
+  if (evidence == Evidence::kFolder) {
+    const std::shared_ptr<const TableMetadata> start = found ? found : ours;
+    files.Store().List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) {
+      // Had one of ours landed, the hint or a later file would show it.
+      const std::int64_t version = VersionOf(object.location) - (HasOurDigits(object.location) ? 1 : 0);
+      if (!IsMetadataFile(object.location) || version <= VersionOf((found ? found : ours)->file)) return;
+      auto later = find(FileName(object.location));
+      if (later && HasOurDigits(later->file) && !later->metadata_log.empty())
+        later = find(FileName(later->metadata_log.back().file));
+      // What an adoption of an earlier version left behind is older than the commits since.
+      if (later && later->last_updated_ms >= start->last_updated_ms) found = std::move(later);
+    });
+  }
+  return found ? std::optional(found->file) : std::nullopt;
+}
+
 }  // namespace lochan::iceberg

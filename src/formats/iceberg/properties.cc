@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <utility>
 
+#include "base/text.h"
 #include "formats/iceberg/column_properties.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/iceberg_expiry.h"
@@ -33,6 +36,18 @@ void CheckNameMapping(std::string_view value) {
   }
 }
 
+constexpr std::array<std::pair<Operation, const char*>, 3> kIsolationKeys = {{
+    {Operation::kDelete, "write.delete.isolation-level"},
+    {Operation::kUpdate, "write.update.isolation-level"},
+    {Operation::kMerge, "write.merge.isolation-level"},
+}};
+
+Isolation ParseIsolation(std::string_view key, std::string_view value) {
+  if (EqualsIgnoreCase(value, "serializable")) return Isolation::kSerializable;
+  if (EqualsIgnoreCase(value, "snapshot")) return Isolation::kSnapshot;
+  throw BadValue(key, value, "serializable or snapshot");
+}
+
 void CheckProperty(std::string_view key, std::string_view value) {
   if (IsOurs(key)) {
     throw Error(ErrorCode::kInvalid,
@@ -51,6 +66,9 @@ void CheckProperty(std::string_view key, std::string_view value) {
   if (key == kMinSnapshotsKey) ParseAtLeast(1, key, value);
   if (key == kMetadataPathKey) ParseFolder(key, value);
   if (key == kNameMappingKey) CheckNameMapping(value);
+  for (const auto& [operation, isolation_key] : kIsolationKeys) {
+    if (key == isolation_key) ParseIsolation(key, value);
+  }
   CheckLayoutProperty(key, value);
   CheckColumnProperty(key, value);
   CheckCodecProperty(key, value);
@@ -86,6 +104,13 @@ void CheckProperties(const Properties& properties, const Properties& before) {
     const auto old = before.find(key);
     if (IsOurs(key) || old == before.end() || old->second != value) CheckProperty(key, value);
   }
+}
+
+Isolation ReadIsolation(const Properties& properties, Operation operation) {
+  for (const auto& [governed, key] : kIsolationKeys) {
+    if (governed == operation) return PropertyAs(ParseIsolation, properties, key).value_or(Isolation::kSerializable);
+  }
+  return Isolation::kSerializable;
 }
 
 std::int64_t PreviousVersionsMax(const Properties& properties) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "table/snapshot.h"
+#include "table/format.h"
 
 namespace lochan::iceberg {
 
@@ -37,6 +37,7 @@ Properties StoredProperties(const TableDefinition& definition);
 // engine may have set it.
 void CheckProperties(const Properties& properties, const Properties& before);
 
+Isolation ReadIsolation(const Properties& properties, Operation operation);
 std::int64_t PreviousVersionsMax(const Properties& properties);
 std::string MetadataFolder(const Properties& properties, std::string_view table_location);
 

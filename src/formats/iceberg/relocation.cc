@@ -12,6 +12,7 @@
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/updates.h"
 #include "storage/location.h"
+#include "table/gathered.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -66,7 +67,7 @@ std::vector<std::string> Relocation::AfterPublish(CatalogLink& link, const Table
         fmt::format("the table shares files outside its folder with its original, such as {}", *shared));
   }
   try {
-    if (files_.HasMoved()) UpdateVersionHint(files_, link, metadata);
+    UpdateVersionHint(files_, link, metadata);
   } catch (const Error& error) {
     notices.push_back(fmt::format("the table was adopted, but upkeep after that failed: {}", error.what()));
   }
@@ -136,7 +137,8 @@ void Relocation::MoveProperties(Properties& properties) const {
        {kMetadataPathKey, "write.data.path", "write.object-storage.path", "write.folder-storage.path"}) {
     const auto property = properties.extract(key);
     if (!property) continue;
-    if (auto folder = moved_.Inside(JoinLocation(property.mapped(), "")))
+    const std::optional<std::string> folder = moved_.Inside(JoinLocation(property.mapped(), ""));
+    if (folder && !IsWithin(*folder, JoinLocation(folder_, kGatheredFolder)))
       properties[key] = NormalizeLocation(*folder);
   }
 }

@@ -13,20 +13,20 @@
 namespace lochan::iceberg {
 namespace {
 
-constexpr std::size_t kBatchFilesPerCore = 8;
+constexpr std::size_t kBatchFilesPerThread = 4;
 
 FileRole RoleOf(Content content) {
   if (content == Content::kData) return FileRole::kData;
   return content == Content::kEqualityDeletes ? FileRole::kEqualityDeletes : FileRole::kPositionDeletes;
 }
 
-// Reads on all cores, a batch at a time, and uses the results on this thread.
+// Reads on many threads, a batch at a time, and uses the results on this one.
 template <typename Read, typename Use>
-void ReadInBatches(std::span<const std::string> files, const Read& read, const Use& use) {
+void ReadInBatches(ObjectStore& store, std::span<const std::string> files, const Read& read, const Use& use) {
   while (!files.empty()) {
-    std::vector<decltype(read(files.front()))> results(
-        std::min(files.size(), kBatchFilesPerCore * CoreCount()));
-    ParallelFor(results.size(), [&](std::size_t i) { results[i] = read(files[i]); });
+    const std::size_t threads = store.Concurrency(files.front());
+    std::vector<decltype(read(files.front()))> results(std::min(files.size(), kBatchFilesPerThread * threads));
+    ParallelFor(results.size(), [&](std::size_t i) { results[i] = read(files[i]); }, threads);
     std::ranges::for_each(results, use);
     files = files.subspan(results.size());
   }
@@ -50,26 +50,26 @@ class SnapshotFiles final : public FileGraph {
   void VisitRoots(const FileVisitor& visit) override {
     for (const SnapshotInfo* snapshot : snapshots_) {
       if (snapshot->manifest_list) {
-        visit(lists_.emplace(files_.Locate(*snapshot->manifest_list), snapshot).first->first,
-              FileRole::kManifestList);
+        visit({lists_.emplace(files_.Locate(*snapshot->manifest_list), snapshot).first->first,
+               FileRole::kManifestList});
       } else {
         VisitManifests(ManifestsOf(*snapshot), visit);
       }
     }
-    for (const StatisticsFile* file : statistics_) visit(files_.Locate(file->path), FileRole::kStatistics);
+    for (const StatisticsFile* file : statistics_) visit({files_.Locate(file->path), FileRole::kStatistics});
   }
 
   void VisitListed(std::span<const std::string> files, FileRole role, const FileVisitor& visit) override {
     if (role == FileRole::kManifestList) {
       ReadInBatches(
-          files, [&](const std::string& list) { return ManifestsOf(*lists_.at(list)); },
+          files_.Store(), files, [&](const std::string& list) { return ManifestsOf(*lists_.at(list)); },
           [&](const std::shared_ptr<const ManifestSet>& manifests) { VisitManifests(manifests, visit); });
       return;
     }
     ReadInBatches(
-        files, [&](const std::string& manifest) { return LiveEntries(manifest); },
+        files_.Store(), files, [&](const std::string& manifest) { return LiveEntries(manifest); },
         [&](const std::vector<ManifestEntry>& entries) {
-          for (const ManifestEntry& entry : entries) visit(entry.file.location, RoleOf(entry.content));
+          for (const ManifestEntry& entry : entries) visit({entry.file.location, RoleOf(entry.content), entry.file.size_bytes});
         });
   }
 
@@ -83,7 +83,7 @@ class SnapshotFiles final : public FileGraph {
       const auto [known, is_new] = manifests_.try_emplace(files_.Locate(manifest.path), manifest);
       if (!is_new) continue;
       readers_.try_emplace(manifest.spec_id, manifests);
-      visit(known->first, FileRole::kManifest);
+      visit({known->first, FileRole::kManifest, manifest.length});
     }
   }
 

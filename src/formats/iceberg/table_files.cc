@@ -1,5 +1,7 @@
 #include "formats/iceberg/table_files.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 #include <ranges>
@@ -10,6 +12,7 @@
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/properties.h"
 #include "storage/location.h"
+#include "table/gathered.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -38,6 +41,8 @@ std::optional<std::string_view> Below(std::string_view path, std::string_view fo
 
 // The folder that the table now lies in, if its metadata file shows that.
 std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
+  if (const std::size_t gathered = metadata.file.rfind(fmt::format("/{}/", kGatheredFolder)); gathered != std::string::npos)
+    return metadata.file.substr(0, gathered);
   const std::string_view own_path = ValueOf(metadata.properties, kMetadataPathKey);
   std::optional<std::string_view> inside =
       own_path.empty() ? "/metadata" : Below(own_path, metadata.location);
@@ -77,12 +82,13 @@ TableFiles TableFiles::Following(const TableMetadata& metadata) const {
   }
   std::ranges::sort(files.recorded_folders_, std::greater(),
                     [](const std::string& folder) { return WithoutScheme(folder).size(); });
+  files.has_gathered_ = store_->Stat(GatheredMark(files.folder_)).has_value();
   return files;
 }
 
 bool TableFiles::HasMoved() const {
-  return std::ranges::any_of(recorded_folders_, [&](const std::string& recorded) {
-    return !IsLocal(recorded) || NormalizeLocation(recorded) != folder_;
+  return has_gathered_ || std::ranges::any_of(recorded_folders_, [&](const std::string& recorded) {
+    return !(IsLocal(recorded) || IsRemote(recorded)) || CanonicalLocation(recorded) != CanonicalLocation(folder_);
   });
 }
 
@@ -90,6 +96,7 @@ std::string TableFiles::Locate(std::string_view path) const {
   for (const std::string& recorded : recorded_folders_) {
     if (const auto inside = Below(path, recorded)) return JoinLocation(folder_, *inside);
   }
+  if (has_gathered_ && !IsWithin(path, folder_)) return JoinLocation(folder_, GatheredPath(path));
   return path.starts_with('/') ? std::string(path) : NormalizeLocation(path);
 }
 

@@ -54,6 +54,7 @@ class TableFiles {
   std::shared_ptr<Caches> caches_;
   std::string folder_;
   std::vector<std::string> recorded_folders_;  // Each stands for `folder_`. The longest comes first.
+  bool has_gathered_ = false;
 };
 
 }  // namespace lochan::iceberg

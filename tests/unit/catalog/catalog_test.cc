@@ -7,7 +7,7 @@
 
 #include "base/parallel.h"
 #include "catalog/lake_fixture.h"
-#include "catalog/sqlite_database.h"
+#include "catalog/database.h"
 
 namespace lochan::testing {
 namespace {
@@ -19,8 +19,8 @@ using enum ErrorCode;
 
 // As another program would.
 void RunSql(const SqlCatalogOptions& options, const std::vector<std::string>& statements) {
-  SqliteDatabase database(options);
-  SqliteTransaction transaction(database, Access::kWrite);
+  Database database(options);
+  SqlTransaction transaction(database, Access::kWrite);
   for (const std::string& statement : statements) transaction.Execute(statement);
   transaction.Commit();
 }
@@ -110,7 +110,7 @@ TEST_F(CatalogTest, ReadOnlyNeverWrites) {
   AddView(*catalog_, name_);
   const auto stamps = [&] {
     return std::array{std::filesystem::last_write_time(lake_),
-                      std::filesystem::last_write_time(options_.database_path)};
+                      std::filesystem::last_write_time(options_.database)};
   };
   const auto before = stamps();
   EXPECT_THAT(Names(*reader, "default"), ElementsAre("t"));
@@ -127,7 +127,7 @@ TEST_F(CatalogTest, RefusesALaterSchemaVersion) {
 
 TEST_F(CatalogTest, ADamagedFileIsAnErrorAndNotAnEmptyLake) {
   std::filesystem::create_directory(lake_);
-  std::ofstream(options_.database_path) << std::string(5000, 'x');
+  std::ofstream(options_.database) << std::string(5000, 'x');
   EXPECT_EQ(CodeOf([&] { catalog_->ListNamespaces(); }), kCorrupt);
   EXPECT_EQ(CodeOf([&] { catalog_->CreateNamespace("silver", {}); }), kCorrupt);
 }
@@ -136,8 +136,8 @@ TEST_F(CatalogTest, ALockThatIsNeverReleasedEndsAsBusy) {
   options_.busy_timeout_ms = 20;
   const std::unique_ptr<Catalog> waiter = Connect();
   {
-    SqliteDatabase database(options_);
-    const SqliteTransaction holder(database, Access::kWrite);
+    Database database(options_);
+    const SqlTransaction holder(database, Access::kWrite);
     EXPECT_EQ(CodeOf([&] { waiter->CreateNamespace("silver", {}); }), kBusy);
   }
   waiter->CreateNamespace("silver", {});

@@ -37,7 +37,7 @@ class MuteLink final : public iceberg::CatalogLink, private Publisher {
     throw Error(kCommitUnknown, {.what = "no answer"});
   }
 
-  SqliteDatabase database_;
+  Database database_;
   TableName name_;
   Publisher& catalog_;
 };

@@ -57,7 +57,7 @@ class LakeTest : public ::testing::Test {
   Services services_{store_, parquet_, clock_, ids_};
   Formats formats_{services_};
   Cancellation cancellation_;
-  SqlCatalogOptions options_{.database_path = lake_ + "/catalog.db", .warehouse = lake_};
+  SqlCatalogOptions options_{.database = lake_ + "/catalog.db", .warehouse = lake_};
   std::unique_ptr<Catalog> catalog_ = Connect();
   const TableName name_{"default", "t"};
 };

@@ -37,7 +37,7 @@ class RelayedLink final : public iceberg::CatalogLink {
   Publisher& GetPublisher() override { return relay_; }
 
  private:
-  SqliteDatabase database_;
+  Database database_;
   TableName name_;
   Relay& relay_;
 };

@@ -37,10 +37,10 @@ FileFormat FormatOf(const sql::Name& source, const Resolver& resolver) {
 }
 
 void RefuseDuplicates(const OpenTable& target, const std::vector<DataFile>& files) {
-  std::unordered_set<std::string_view> locations;
-  for (const DataFile& file : files) locations.insert(file.location);
+  std::unordered_set<std::string> locations;
+  for (const DataFile& file : files) locations.insert(CanonicalLocation(file.location));
   target.snapshot->Scan({}, [&](const ScanTask& task) {
-    if (!locations.contains(NormalizeLocation(task.file.location))) return;
+    if (!locations.contains(CanonicalLocation(task.file.location))) return;
     throw Error(
         ErrorCode::kAlreadyExists,
         {.what = fmt::format("{} has this file already", target.label),

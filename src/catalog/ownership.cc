@@ -1,0 +1,87 @@
+#include "catalog/ownership.h"
+
+#include <fmt/format.h>
+
+#include "formats/iceberg/metadata_folder.h"
+#include "storage/location.h"
+
+namespace lochan {
+namespace {
+
+constexpr std::string_view kIdFile = ".lochan-catalog-id";
+// Another engine writes its file just before it moves our pointer, and gets this long to do so.
+constexpr std::int64_t kSettleMs = 2000;
+constexpr std::int64_t kLookAgainMs = 50;
+
+}  // namespace
+
+void Ownership::RequireWarehouse(std::string_view location) {
+  if (has_warehouse_ || !places_.IsInWarehouse(location)) return;
+  ObjectStore& store = services_.store;
+  const std::string file = JoinLocation(places_.Warehouse(), kIdFile);
+  const std::string id = CatalogId() + '\n';
+  // A lake's folder belongs to the catalog.db in it, even to one that is new.
+  const bool is_at_home = database_.Label() == JoinLocation(places_.Warehouse(), "catalog.db");
+  try {
+    has_warehouse_ = store.Get(file) == id ||
+                     store.Put(file, id, is_at_home ? PutMode::kOverwrite : PutMode::kCreate) == PutResult::kWritten ||
+                     store.Get(file) == id;
+  } catch (const Error& error) {
+    throw WithoutDoubt(error);
+  }
+  if (has_warehouse_) return;
+  throw Error(ErrorCode::kReadOnly,
+              {.what = "the warehouse belongs to another catalog",
+               .where = places_.Warehouse(),
+               .next = "use that catalog, or another warehouse; if that catalog is gone for good, delete " + file});
+}
+
+void Ownership::RequireCurrent(const StoredEntry& entry, Intent intent) {
+  if (entry.kind != StoredEntry::Kind::kIceberg && entry.kind != StoredEntry::Kind::kDelta) return;
+  RequireWarehouse(entry.location);
+  const std::optional<StoredEntry> successor = FindSuccessor(entry, intent);
+  if (!successor) return;
+  throw Error(ErrorCode::kReadOnly,
+              {.what = fmt::format("{} has moved on without this catalog, which must be a copy or out of date",
+                                   entry.name.ToString()),
+               .where = successor->location,
+               .next = fmt::format("use the catalog that wrote this; if that is gone for good, catch up with ALTER "
+                                   "TABLE {} ADOPT",
+                                   entry.name.ToString())});
+}
+
+std::optional<StoredEntry> Ownership::FindSuccessor(const StoredEntry& entry, Intent intent) {
+  StoredEntry successor = entry;
+  if (entry.kind == StoredEntry::Kind::kIceberg) {
+    successor.location = FindLaterMetadata(entry, intent).value_or(entry.location);
+  } else if (intent == Intent::kClean && !entry.table_uuid.empty()) {
+    // A Delta table's log takes any writer's commits in turn, but its folder may have gone to another table.
+    if (const auto table = formats_.delta.OpenByPath(entry.location)) successor.table_uuid = table->Uuid();
+  }
+  if (successor.location == entry.location && successor.table_uuid == entry.table_uuid) return std::nullopt;
+  return successor;
+}
+
+std::string Ownership::CatalogId() {
+  if (auto id = CatalogTransaction(database_, Access::kRead).Id()) return *id;
+  CatalogTransaction catalog(database_, Access::kWrite);
+  if (!catalog.Id()) catalog.SetId(services_.ids.NewUuid());
+  std::string id = catalog.Id().value();
+  catalog.Commit();
+  return id;
+}
+
+// A pointer that moves meanwhile shows that the table's writers do use this catalog.
+std::optional<std::string> Ownership::FindLaterMetadata(const StoredEntry& entry, Intent intent) {
+  const bool cleans = intent == Intent::kClean;
+  const std::optional<std::string> later = iceberg::FindUnknownCommit(
+      formats_.iceberg.Files(), entry.location, cleans ? iceberg::Evidence::kFolder : iceberg::Evidence::kHint);
+  const auto link = pointers_.Link(entry.name);
+  for (std::int64_t waited_ms = 0; later && link->MetadataLocation() == entry.location; waited_ms += kLookAgainMs) {
+    if (!cleans || waited_ms >= kSettleMs) return later;
+    services_.clock.SleepMs(kLookAgainMs);
+  }
+  return std::nullopt;
+}
+
+}  // namespace lochan

@@ -1,0 +1,49 @@
+// What the catalog needs of a database system. For one thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lochan {
+
+enum class Access : std::uint8_t { kRead, kWrite };
+
+// Every column as text, and NULL as empty text.
+using SqlRow = std::vector<std::string>;
+// For the `?` of a statement, in order.
+using SqlArguments = std::initializer_list<std::string_view>;
+
+struct SqlResult {
+  std::vector<SqlRow> rows;
+  std::int64_t changed_rows = 0;
+};
+
+struct ConnectionOptions {
+  std::string address;  // A SQLite file's path, or a PostgreSQL URI, which may hold a password.
+  std::string label;    // For errors.
+  bool read_only = false;
+  int busy_timeout_ms = 0;
+};
+
+// Connects on first use, and again after losing its server.
+class SqlConnection {
+ public:
+  virtual ~SqlConnection() = default;
+
+  // Takes a lock that readers share and a writer has alone, among all processes. Returns false, to a reader,
+  // if there is no database yet. Throws kBusy.
+  virtual bool Begin(Access access) = 0;
+  virtual SqlResult Run(std::string_view sql, SqlArguments arguments) = 0;
+  virtual bool HasColumn(std::string_view table, std::string_view column) = 0;
+  virtual void Rollback() noexcept = 0;
+};
+
+std::unique_ptr<SqlConnection> ConnectToSqlite(const ConnectionOptions& options);
+// What the module `postgres` exports, with C linkage. The caller owns the result.
+using ConnectToPostgres = SqlConnection*(const ConnectionOptions& options);
+
+}  // namespace lochan

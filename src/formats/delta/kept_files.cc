@@ -1,0 +1,64 @@
+#include "formats/delta/kept_files.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "formats/delta/paths.h"
+#include "formats/delta/properties.h"
+#include "formats/delta/vectors.h"
+#include "storage/location.h"
+
+namespace lochan::delta {
+namespace {
+
+using Need = KeptFile::Need;
+
+// A compaction file's name has two versions, and a sidecar's need have none.
+bool IsOfLaterVersion(std::string_view name, std::int64_t version) {
+  const std::string newest = fmt::format("{:020}", version);
+  for (const auto part : std::views::split(name, '.')) {
+    const std::string_view digits(part.begin(), part.end());
+    if (digits.size() == newest.size() && digits.find_first_not_of("0123456789") == std::string_view::npos &&
+        digits > newest)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services, const KeptFileVisitor& visit) {
+  const std::string& table = log.TableLocation();
+  const auto visit_data = [&](const LogicalFile& file, std::optional<std::int64_t> size_bytes, Need need) {
+    visit({ResolvePath(table, file.path), size_bytes, need});
+    if (const auto vector = file.deletion_vector ? VectorLocation(table, *file.deletion_vector) : std::nullopt)
+      visit({.location = *vector, .need = need});
+  };
+  const auto visit_live = [&](const LogState& state, Need need) {
+    state.VisitLiveFiles(AddFields::kBasic, [&](const AddFile& add) { visit_data(add.file, add.size_bytes, need); });
+  };
+  visit_live(newest, Need::kAlways);
+
+  const LogListing listing = log.List();
+  const std::int64_t kept_since_ms = services.clock.NowMs() - TombstoneRetentionMs(newest.GetMetadata().configuration);
+  for (const auto& [version, file] : std::views::reverse(listing.commits)) {
+    if (version > newest.Version()) continue;
+    const auto commit = log.ReadCommit(version);
+    const Need need = file.modified_ms > kept_since_ms ? Need::kForHistory : Need::kNone;
+    for (const RemoveFile& remove : commit->removes) visit_data(remove.file, remove.size_bytes, need);
+    for (const AddFile& add : commit->adds) visit_data(add.file, add.size_bytes, Need::kNone);
+    for (const ChangeDataFile& changes : commit->change_data)
+      visit({ResolvePath(table, changes.path), changes.size_bytes, need});
+  }
+  visit_live(log.Load(listing, listing.EarliestBefore(newest.Version())).state, Need::kNone);
+
+  services.store.List(LogFolder(table), ListDepth::kDescendants, [&](const ObjectInfo& file) {
+    const std::string_view name = FileName(file.location);
+    const bool is_hint = name.starts_with('.') || file.location == LastCheckpointLocation(table);
+    if (!IsOfLaterVersion(name, newest.Version()))
+      visit({file.location, file.size_bytes, is_hint ? Need::kHint : Need::kAlways, file.modified_ms});
+  });
+}
+
+}  // namespace lochan::delta

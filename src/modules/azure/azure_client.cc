@@ -1,0 +1,104 @@
+#include "azure_client.h"
+
+#include <azure/core/http/curl_transport.hpp>
+#include <azure/identity.hpp>
+
+namespace lochan::azure {
+namespace {
+
+using Azure::Storage::StorageSharedKeyCredential;
+using Azure::Storage::Blobs::BlobClientOptions;
+using Azure::Storage::Blobs::BlobContainerClient;
+
+struct Place {
+  std::string container;
+  std::string account = {};  // Empty if the location does not say.
+  std::string endpoint = {};
+};
+
+// container@account.dfs.core.windows.net, or the container alone.
+Place PlaceOf(const std::string& authority) {
+  const std::size_t at = authority.find('@');
+  if (at == std::string::npos) return {.container = authority};
+  std::string host = authority.substr(at + 1);
+  const std::string account = host.substr(0, host.find('.'));
+  if (host == account) host += ".blob.core.windows.net";
+  if (host.starts_with(account + ".dfs.")) host.replace(account.size(), 5, ".blob.");
+  return {authority.substr(0, at), account, "https://" + host};
+}
+
+template <typename Options>
+Options WithTransport(const BucketOptions& options) {
+  Azure::Core::Http::CurlTransportOptions curl;
+  curl.CAInfo = options.ca_file;
+  curl.ConnectionTimeout = std::chrono::seconds(kConnectTimeoutS);
+  curl.NoSignal = true;
+  Options made;
+  made.Transport.Transport = std::make_shared<Azure::Core::Http::CurlTransport>(curl);
+  return made;
+}
+
+// It renews its token before that expires.
+std::shared_ptr<Azure::Core::Credentials::TokenCredential> TokensOf(const BucketOptions& options) {
+  const auto reaching = WithTransport<Azure::Core::Credentials::TokenCredentialOptions>(options);
+  if (options.Setting("client_secret").empty())
+    return std::make_shared<Azure::Identity::DefaultAzureCredential>(reaching);
+  return std::make_shared<Azure::Identity::ClientSecretCredential>(
+      options.Setting("tenant_id"), options.Setting("client_id"), options.Setting("client_secret"), reaching);
+}
+
+// The environment's, for as far as they are about this account.
+std::map<std::string, std::string> AmbientSettings(const BucketOptions& options, const Place& place) {
+  const auto is_for_it = [&](const std::string& account) { return place.account.empty() || account == place.account; };
+  const std::string connection = options.Setting("connection_string", {"AZURE_STORAGE_CONNECTION_STRING"});
+  if (!connection.empty() && (place.account.empty() ||
+                              (connection + ';').find("AccountName=" + place.account + ';') != std::string::npos ||
+                              connection.find("//" + place.account + '.') != std::string::npos))
+    return {{"connection_string", connection}};
+  const std::string account = options.Setting("account_name", {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"});
+  if (!account.empty() && !is_for_it(account)) return {};
+  return {{"account_name", account},
+          {"account_key", options.Setting("account_key", {"AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"})},
+          {"sas_token", options.Setting("sas_token", {"AZURE_STORAGE_SAS_TOKEN"})}};
+}
+
+BlobContainerClient Connect(const BucketOptions& options, Place place) {
+  auto reaching = WithTransport<BlobClientOptions>(options);
+  reaching.Retry.MaxRetries = 0;
+  if (const std::string connection = options.Setting("connection_string"); !connection.empty())
+    return BlobContainerClient::CreateFromConnectionString(connection, place.container, reaching);
+  if (place.account.empty()) place.account = options.Setting("account_name");
+  if (place.account.empty()) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the location does not name its storage account",
+                 .next = "set AZURE_STORAGE_ACCOUNT, or write abfss://container@account.dfs.core.windows.net/"});
+  }
+  if (place.endpoint.empty()) place.endpoint = "https://" + place.account + ".blob.core.windows.net";
+  Azure::Core::Url url(options.Setting("endpoint").empty() ? place.endpoint : options.Setting("endpoint"));
+  url.AppendPath(place.container);
+  if (const std::string key = options.Setting("account_key"); !key.empty()) {
+    return BlobContainerClient(url.GetAbsoluteUrl(), std::make_shared<StorageSharedKeyCredential>(place.account, key),
+                               reaching);
+  }
+  if (const std::string sas = options.Setting("sas_token"); !sas.empty())
+    return BlobContainerClient(url.GetAbsoluteUrl() + (sas.starts_with('?') ? "" : "?") + sas, reaching);
+  return BlobContainerClient(url.GetAbsoluteUrl(), TokensOf(options), reaching);
+}
+
+}  // namespace
+
+BlobContainerClient MakeClient(const BucketOptions& options) {
+  const Place place = PlaceOf(options.address.authority);
+  BucketOptions filled = options;
+  if (options.settings.empty()) filled.settings = AmbientSettings(options, place);
+  try {
+    return Connect(filled, place);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception&) {
+    // The SDK's message may quote what it could not read.
+    throw Error(ErrorCode::kInvalid, {.what = "the Azure connection string, endpoint or credential is not valid"});
+  }
+}
+
+}  // namespace lochan::azure

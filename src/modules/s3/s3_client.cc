@@ -1,0 +1,100 @@
+#include "s3_client.h"
+
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/auth/SSOCredentialsProvider.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+
+#include <mutex>
+
+namespace lochan::s3 {
+namespace {
+
+constexpr unsigned kMaxConnections = 128;
+
+// The SDK is never shut down: its threads would race with the end of the process.
+void StartSdk() {
+  static std::once_flag once;
+  std::call_once(once, [] { Aws::InitAPI({}); });
+}
+
+Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
+  // Asking an instance for its region costs seconds on a machine that is none.
+  const std::string profile = options.Setting("profile");
+  auto config = profile.empty() ? Aws::S3::S3ClientConfiguration({.shouldDisableIMDS = true})
+                                : Aws::S3::S3ClientConfiguration(profile.c_str(), true);
+  if (const std::string region = options.Setting("region", {"AWS_REGION", "AWS_DEFAULT_REGION"}); !region.empty())
+    config.region = region;
+  config.endpointOverride = EndpointOf(options);
+  const std::string style = options.Setting("url_style");
+  if (!style.empty() && style != "path" && style != "vhost")
+    throw Error(ErrorCode::kInvalid, {.what = "URL_STYLE must be 'path' or 'vhost'"});
+  config.useVirtualAddressing = style.empty() ? config.endpointOverride.empty() : style == "vhost";
+  const char* own_ca_file = std::getenv("AWS_CA_BUNDLE");
+  config.caFile = own_ca_file != nullptr ? own_ca_file : options.ca_file;
+  config.allowSystemProxy = true;
+  config.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
+  config.connectTimeoutMs = kConnectTimeoutS * 1000L;
+  config.requestTimeoutMs = kStallTimeoutS * 1000L;
+  config.maxConnections = kMaxConnections;
+  config.disableExpectHeader = true;
+  // Many clones do not take the trailing checksums that the SDK otherwise sends.
+  config.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  config.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
+  return config;
+}
+
+// The usual chain would let the environment's keys go before the profile's.
+struct NamedProfile final : Aws::Auth::AWSCredentialsProviderChain {
+  explicit NamedProfile(const std::string& name) {
+    AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(name.c_str()));
+    AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(name));
+    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(name));
+  }
+};
+
+// It is asked before each request, and renews what is about to expire.
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOptions& options) {
+  if (options.Setting("key_id").empty() != options.Setting("secret").empty())
+    throw Error(ErrorCode::kInvalid, {.what = "a credential needs both KEY_ID and SECRET, or neither"});
+  if (!options.Setting("key_id").empty()) {
+    return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
+        options.Setting("key_id"), options.Setting("secret"), options.Setting("session_token"));
+  }
+  if (options.Setting("profile").empty()) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+  return std::make_shared<NamedProfile>(options.Setting("profile"));
+}
+
+}  // namespace
+
+std::string EndpointOf(const BucketOptions& options) {
+  return options.Setting("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+}
+
+std::unique_ptr<Aws::S3::S3Client> MakeClient(const BucketOptions& options) {
+  StartSdk();
+  // Otherwise a//b would be sent as a/b, which is another object.
+  Aws::Http::SetPreservePathSeparators(true);
+  return std::make_unique<Aws::S3::S3Client>(CredentialsOf(options), nullptr, Configure(options));
+}
+
+Error ToError(const Aws::S3::S3Error& error) {
+  const int status = static_cast<int>(error.GetResponseCode());
+  const std::string& name = error.GetExceptionName();
+  const std::string& message = error.GetMessage();
+  if (error.GetErrorType() == Aws::S3::S3Errors::NETWORK_CONNECTION) {
+    // These are libcurl's numbers for a host that was not found, or not reached.
+    return NoAnswer(message, !message.starts_with("curlCode: 6,") && !message.starts_with("curlCode: 7,"));
+  }
+  if (status <= 0) return {ErrorCode::kInvalid, {.what = "cannot make a request to S3: " + message}};
+  if (name == "NoSuchBucket") return NoSuchBucket();
+  const Error refusal = RefusalOf(status, name.empty() ? "" : name + ": " + message);
+  // An error that comes after the status has said all is well, or to an upload that may have been completed.
+  if (status == 200 || name == "NoSuchUpload") return {ErrorCode::kCommitUnknown, refusal.Text()};
+  if (status == 409 || name == "RequestTimeout" || name == "ExpiredToken") return {ErrorCode::kBusy, refusal.Text()};
+  if (status == 301 || name == "AuthorizationHeaderMalformed")
+    return {ErrorCode::kIo, {.what = refusal.Text().what, .next = "set AWS_REGION to the bucket's region"}};
+  return refusal;
+}
+
+}  // namespace lochan::s3

@@ -1,0 +1,154 @@
+// One S3 or GCS bucket, Azure container or HDFS cluster, as single tries. The modules implement this, and
+// remote_store.h adds all that they have in common. Thread-safe.
+//
+// No call tries twice. What it throws tells whether that is worth it:
+//   kBusy           yes, and the request had no effect
+//   kCommitUnknown  yes, but the request may have had its effect
+//   kNotFound       no: there is no such object
+//   any other       no
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "storage/address.h"
+#include "storage/object_store.h"
+
+namespace lochan {
+
+inline constexpr int kConnectTimeoutS = 10;
+// How long a request may go without a byte moving.
+inline constexpr int kStallTimeoutS = 30;
+// In an object's own metadata: which write made it.
+inline constexpr const char* kWriteIdKey = "lochanwrite";
+
+struct ByteRange {
+  std::int64_t offset = 0;
+  std::optional<std::int64_t> length = {};  // Nullopt for all the rest.
+
+  bool IsWholeObject() const { return offset == 0 && !length; }
+  std::string Header() const {
+    return "bytes=" + std::to_string(offset) + "-" + (length ? std::to_string(offset + *length - 1) : "");
+  }
+};
+
+// What arrived of a range.
+struct Piece {
+  std::string bytes;
+  std::string version = {};  // The ETag or generation. Empty if the store has none.
+  bool is_cut = false;       // The connection broke, so more may follow.
+};
+
+// Objects and folders have their keys for locations, and folders end in a slash.
+struct Page {
+  std::vector<ObjectInfo> objects;
+  std::vector<std::string> folders = {};
+  std::string next_token = {};  // Empty on the last page.
+};
+
+struct PageRequest {
+  std::string prefix;  // Empty, or ending in a slash.
+  // With kDescendants, a page has folders only if their objects need a listing of their own.
+  ListDepth depth = ListDepth::kChildren;
+  std::string after = {};  // Keys up to this one may be left out.
+  std::string token = {};
+};
+
+// The making of one object. For one thread at a time. A call that failed may be repeated.
+class Upload {
+ public:
+  virtual ~Upload() = default;
+
+  // Parts come in order, each a multiple of 8 MiB long.
+  virtual void AddPart(std::string_view bytes) = 0;
+  // `rest` follows the parts. It is empty only if the whole object is.
+  virtual PutResult Complete(std::string_view rest) = 0;
+  // Whether the object that is there now was made by this upload.
+  virtual bool HasLanded() = 0;
+  // Deletes the parts.
+  virtual void Abort() = 0;
+};
+
+class Bucket {
+ public:
+  virtual ~Bucket() = default;
+
+  // Throws kConflict if `version` is given and is no longer the object's, and kCorrupt if the range starts
+  // past its end.
+  virtual Piece Read(const std::string& key, const ByteRange& range, const std::string& version) = 0;
+  virtual ObjectInfo Stat(const std::string& key) = 0;
+  virtual Page List(const PageRequest& request) = 0;
+  // Makes no request. `write_id` is 16 hex digits that no other write has.
+  virtual std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                            const std::string& write_id) = 0;
+  // Absent objects are no error.
+  virtual void Delete(std::span<const std::string> keys) = 0;
+  virtual std::size_t MaxDeletes() const = 0;
+
+  // Whether folders are things of their own, which outlast their objects.
+  virtual bool HasFolders() const { return false; }
+  // If it is empty.
+  virtual void RemoveFolder(const std::string& /*key*/) {}
+  // Whether it is some other maker's server, which may take a condition and ignore it.
+  virtual bool IsClone() const = 0;
+};
+
+struct BucketOptions {
+  Address address;
+  // Those of the credential whose scope it is in. With none, the cloud's usual variables and files apply.
+  std::map<std::string, std::string> settings = {};
+  std::string ca_file = {};  // Empty if none was found.
+
+  // Empty if it is not given.
+  std::string Setting(const std::string& name) const {
+    return settings.contains(name) ? settings.at(name) : "";
+  }
+  // The setting, or else the first of the environment's variables that has a value.
+  std::string Setting(const std::string& name, std::initializer_list<const char*> variables) const {
+    if (settings.contains(name)) return settings.at(name);
+    for (const char* variable : variables) {
+      if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return value;
+    }
+    return "";
+  }
+};
+
+// What each module exports, with C linkage. The caller owns the result.
+using OpenBucket = Bucket*(const BucketOptions& options);
+
+// For an answer that is no success. `detail` is the store's own word for it.
+inline Error RefusalOf(int status, const std::string& detail) {
+  const std::string what = "the store answered " + std::to_string(status) + (detail.empty() ? "" : ": ") + detail;
+  switch (status) {
+    case 401:
+    case 403:
+      return {ErrorCode::kIo, {.what = what, .next = "check the credentials, and what they are allowed to do"}};
+    case 404: return {ErrorCode::kNotFound, {.what = what}};
+    case 412: return {ErrorCode::kConflict, {.what = what}};
+    case 416: return {ErrorCode::kCorrupt, {.what = what}};
+    case 408:
+    case 429: return {ErrorCode::kBusy, {.what = what}};
+    default: return {status >= 500 && status != 501 ? ErrorCode::kCommitUnknown : ErrorCode::kIo, {.what = what}};
+  }
+}
+
+inline Error NoAnswer(const std::string& detail, bool was_sent) {
+  return {was_sent ? ErrorCode::kCommitUnknown : ErrorCode::kBusy,
+          {.what = "no answer came from the store: " + detail}};
+}
+
+inline Error NoSuchBucket() {
+  return {ErrorCode::kIo, {.what = "the bucket or container does not exist",
+                           .next = "check its name and the endpoint; Lochan does not create one"}};
+}
+
+}  // namespace lochan

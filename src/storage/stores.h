@@ -1,0 +1,65 @@
+// Every store as one: each call goes to the disk or the bucket that its location names. Thread-safe.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/clock.h"
+#include "storage/credential.h"
+#include "storage/local_store.h"
+
+namespace lochan {
+
+class Stores final : public ObjectStore {
+ public:
+  explicit Stores(Clock& clock) : clock_(clock) {}
+
+  // Calls `load` now. What it throws waits for the first call that needs credentials.
+  void UseCredentials(const std::function<std::vector<Credential>()>& load);
+
+  std::optional<std::string> Get(const std::string& location) override { return At(location).Get(location); }
+  std::optional<ObjectInfo> Stat(const std::string& location) override { return At(location).Stat(location); }
+  std::unique_ptr<ObjectReader> OpenReader(const std::string& location) override {
+    return At(location).OpenReader(location);
+  }
+  std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) override {
+    return At(location).OpenWriter(location, mode);
+  }
+  void List(const std::string& folder, ListDepth depth,
+            const std::function<void(const ObjectInfo&)>& visit) override {
+    At(folder).List(folder, depth, visit);
+  }
+  void ListFrom(const std::string& folder, std::string_view first_name,
+                const std::function<void(const ObjectInfo&)>& visit) override {
+    At(folder).ListFrom(folder, first_name, visit);
+  }
+  void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
+    At(folder).ListFolders(folder, visit);
+  }
+  void Delete(const std::string& location) override { At(location).Delete(location); }
+  void DeleteAll(std::span<const std::string> locations) override;
+  void RemoveEmptyFolders(const std::string& folder) override { At(folder).RemoveEmptyFolders(folder); }
+  void Backdate(const std::string& location, std::int64_t modified_ms) override {
+    At(location).Backdate(location, modified_ms);
+  }
+  std::size_t Concurrency(const std::string& location) override { return At(location).Concurrency(location); }
+
+ private:
+  ObjectStore& At(const std::string& location);
+
+  Clock& clock_;
+  const std::unique_ptr<ObjectStore> local_ = MakeLocalStore();
+  std::mutex mutex_;
+  std::vector<Credential> credentials_;
+  std::exception_ptr credentials_failure_;
+  // By root and settings. None is ever closed, since readers and writers borrow them.
+  std::map<std::pair<std::string, std::map<std::string, std::string>>, std::unique_ptr<ObjectStore>> remote_;
+};
+
+}  // namespace lochan
