@@ -8,8 +8,6 @@
 
 #include "sql/parser.h"
 
-#include "sql/parser.h"
-
 namespace lochan::sql {
 namespace {
 
