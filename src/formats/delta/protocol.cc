@@ -155,9 +155,10 @@ void AddFeature(const Feature& feature, Protocol& protocol) {
   ListFeatures(protocol);
   protocol.writer_features->emplace_back(feature.name);
   if (protocol.min_reader_version < kListingReader) return;
-  protocol.reader_features = protocol.writer_features;
-  std::erase_if(*protocol.reader_features,
-                [](const std::string& name) { return FindFeature(name)->reader == 1; });
+  protocol.reader_features.emplace();
+  for (const std::string& name : *protocol.writer_features) {
+    if (FindFeature(name)->reader > 1) protocol.reader_features->push_back(name);
+  }
 }
 
 std::int64_t AskedVersion(const TextMap& configuration, std::string_view property, std::int64_t highest) {

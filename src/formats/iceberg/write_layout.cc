@@ -16,6 +16,7 @@
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/property_values.h"
 #include "storage/location.h"
+#include "table/lineage.h"
 
 namespace lochan::iceberg {
 namespace {
