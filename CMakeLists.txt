@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(Lochan VERSION 0.1.0 LANGUAGES CXX)
 
 option(LOCHAN_TESTS "Define the test programs" ON)
+set(LOCHAN_SANITIZE "" CACHE STRING "What to give -fsanitize")
 set(DUCKDB_INCLUDE_DIR "" CACHE PATH "src/include of DuckDB 1.5.1")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -11,7 +12,14 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+if(LOCHAN_SANITIZE)
+  # Instrumented code draws warnings that the real code does not.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-w -fsanitize=${LOCHAN_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${LOCHAN_SANITIZE})
+else()
+  add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

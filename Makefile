@@ -4,9 +4,15 @@
 #   make demo                    a bronze, silver and gold tour
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
 #   make interop [PYTEST='-k x'] the tests against Spark
+#   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
+#   make interop-full            those, with every SQL script on every store
+#   make soak [SCHEDULES=n]      the simulation of many writers, at length
+#   make sanitize                the C++ tests under ASan and UBSan, then TSan
+#   make fuzz [SECONDS=n]        each parser under libFuzzer, for that long
 #   make lint [FILES='a b']      formatters, linters and the type checker
 #   make bench [BENCH='--help']  TPC-H, beside DuckDB
 #   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
+#   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/
 
 # Tools and libraries are installed outside the checkout, in folders named after what they hold, so clones share them.
@@ -17,6 +23,8 @@ ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
 PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
 CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
+SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
+FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
 
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
@@ -24,9 +32,16 @@ export CCACHE_NOHASHDIR := true
 
 TARGET ?= lochan
 JOBS ?= $(shell nproc)
+SCHEDULES ?= 100000
+SECONDS ?= 60
 BUILD := $(ENV)/bin/cmake --build build -j $(JOBS) --target
+CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=$(ENV) \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_BUILD_RPATH=$(ENV)/lib \
+  -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include
+GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
+STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
-.PHONY: build demo test interop lint bench bench-commits clean tools
+.PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-stores clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -46,6 +61,31 @@ interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready
 	$(BUILD) lochan
 	SPARK_PYTHON=$(SPARK_ENV)/bin/python $(PYTHON_ENV)/bin/pytest tests/interop/spark $(PYTEST)
 
+stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
+	$(BUILD) lochan storage_tests catalog_tests
+	$(STORE_TESTS) $(PYTEST)
+
+interop-full: interop $(SERVER_ENV)/.ready
+	$(BUILD) storage_tests catalog_tests
+	$(STORE_TESTS) --every-store $(PYTEST)
+
+soak: build/build.ninja
+	$(BUILD) simulation
+	printf '%s\n' iceberg delta | xargs -P $(JOBS) -I FORMAT build/bin/simulation FORMAT --schedules $(SCHEDULES)
+
+sanitize: $(ENV)/.ready
+	for kind in address,undefined thread; do \
+	  $(CONFIGURE) $(GCC) -B build/$${kind%,*} -DLOCHAN_SANITIZE=$$kind && \
+	  $(ENV)/bin/cmake --build build/$${kind%,*} -j $(JOBS) --target unit_tests && \
+	  $(ENV)/bin/ctest --test-dir build/$${kind%,*}/tests -j $(JOBS) --output-on-failure --no-tests=error || exit; \
+	done
+
+fuzz: build $(PYTHON_ENV)/.ready $(FUZZ_ENV)/.ready
+	$(CONFIGURE) -B build/fuzz -DLOCHAN_SANITIZE=address,undefined,fuzzer-no-link \
+	  -DCMAKE_CXX_COMPILER=$(FUZZ_ENV)/bin/clang++
+	$(ENV)/bin/cmake --build build/fuzz -j $(JOBS) --target fuzzers
+	PYTHONPATH=tests $(PYTHON_ENV)/bin/python tests/fuzz/run.py $(SECONDS)
+
 lint: $(ENV)/.ready
 	$(ENV)/bin/python scripts/lint.py $(FILES)
 
@@ -56,6 +96,10 @@ bench: build/build.ninja $(PYTHON_ENV)/.ready
 bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/commits.py
+
+bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
+	$(BUILD) lochan
+	SERVER_ENV=$(SERVER_ENV) PYTHONPATH=tests $(PYTHON_ENV)/bin/python -m stores.costs
 
 clean:
 	rm -rf build .mypy_cache .pytest_cache .ruff_cache
@@ -77,10 +121,14 @@ $(CLANG_ENV)/.ready:
 $(SPARK_ENV)/.ready:
 	@scripts/setup.sh spark $(@D)
 
+$(SERVER_ENV)/.ready:
+	@scripts/setup.sh servers $(@D)
+
+$(FUZZ_ENV)/.ready:
+	@scripts/setup.sh fuzz $(@D)
+
 $(PYTHON_ENV)/.ready: | $(ENV)/.ready
 	@scripts/setup.sh python $(@D) $(ENV)/bin/python
 
 build/build.ninja: $(ENV)/.ready $(BUILD_INPUTS)
-	$(ENV)/bin/cmake --fresh -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=$(ENV) \
-	  -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD \
-	  -DCMAKE_BUILD_RPATH=$(ENV)/lib -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include
+	$(CONFIGURE) $(GCC) --fresh -B build

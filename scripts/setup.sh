@@ -5,6 +5,8 @@
 #   setup.sh clang FOLDER           clang-format and clang-tidy
 #   setup.sh python FOLDER PYTHON   the peers and the Python tools
 #   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
+#   setup.sh servers FOLDER         MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
+#   setup.sh fuzz FOLDER            clang with libFuzzer
 #
 # FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
 set -eu
@@ -27,15 +29,14 @@ create_from() {
     xargs "$conda" create --yes --prefix "$folder" --override-channels --channel conda-forge
 }
 
-# Puts the jars of a list among Spark's own.
+# add_jars LIST FOLDER
 add_jars() {
-  jars=$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars
   # conda-forge's Java knows only the public authorities. The system's list also has those of a site's proxy.
   for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
     if [ -r "$store" ]; then export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$store ${MAVEN_OPTS:-}"; fi
   done
   JAVA_HOME="$folder/lib/jvm" xargs -I '{}' "$folder/bin/mvn" --quiet --batch-mode \
-    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -Dartifact='{}' -DoutputDirectory="$jars" <"$1"
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -Dartifact='{}' -DoutputDirectory="$2" <"$1"
 }
 
 mkdir -p "$(dirname "$folder")"
@@ -60,7 +61,17 @@ case $kind in
     create_from scripts/spark.yml
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
       --requirement scripts/spark-requirements.txt
-    add_jars scripts/spark-jars.txt
+    add_jars scripts/spark-jars.txt "$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars"
+    ;;
+  servers)
+    create_from scripts/servers.yml
+    export PATH="$folder/bin:$PATH"
+    npm install --silent --global --prefix "$folder" azurite@3.35.0
+    GOBIN="$folder/bin" CGO_ENABLED=0 go install github.com/fsouza/fake-gcs-server@v1.56.1
+    add_jars scripts/server-jars.txt "$folder/jars"
+    ;;
+  fuzz)
+    create_from scripts/fuzz.yml
     ;;
 esac
 touch "$folder/.ready"

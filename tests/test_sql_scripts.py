@@ -27,7 +27,8 @@ several statements.
                                       so for all that follow.
 
 Values are spelled as in `--format jsonl`, but for NULL and for strings outside lists and structs, which have no
-quotes. ${using} is the format's USING clause, ${format} its name, and ${dir} the folder that the script runs in.
+quotes. ${using} is the format's USING clause, ${format} its name, and ${here} the folder that the script runs in.
+The warehouse is ${dir}/lake, and ${dir} is that same folder or a place in an object store.
 """
 
 import itertools
@@ -126,9 +127,8 @@ def run_record(lake, record, variables):
             raise ValueError(f"not a record: {header}")
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
-def test_script(lake, script, table_format, using):
-    variables = {"using": using, "format": table_format, "dir": lake.folder}
+def run_script(lake, script, table_format, place):
+    variables = {"using": f"USING {table_format.upper()}", "format": table_format, "dir": place, "here": lake.folder}
     for record in read_records(script):
         if record.only not in (None, table_format):
             continue
@@ -137,3 +137,8 @@ def test_script(lake, script, table_format, using):
         except Exception as error:
             error.add_note("\n".join([f"in {script.name}, line {record.line}:", *record.lines]))
             raise
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
+def test_script(lake, script, table_format):
+    run_script(lake, script, table_format, lake.folder)

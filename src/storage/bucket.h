@@ -94,6 +94,8 @@ class Bucket {
   virtual void Delete(std::span<const std::string> keys) = 0;
   virtual std::size_t MaxDeletes() const = 0;
 
+  // How many requests are worth making at once.
+  virtual std::size_t Concurrency() const { return 32; }
   // Whether folders are things of their own, which outlast their objects.
   virtual bool HasFolders() const { return false; }
   // If it is empty.

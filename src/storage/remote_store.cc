@@ -14,7 +14,6 @@
 namespace lochan {
 namespace {
 
-constexpr std::size_t kConcurrency = 32;
 // One connection carries only so much, so a longer range is fetched in slices, side by side.
 constexpr std::size_t kSliceBytes = std::size_t{4} << 20;
 constexpr std::size_t kMaxSlicesAtOnce = 8;
@@ -110,8 +109,8 @@ class RemoteReader final : public ObjectReader {
 
 class RemoteStore final : public ObjectStore {
  public:
-  RemoteStore(std::unique_ptr<Bucket> bucket, Clock& clock)
-      : bucket_(std::move(bucket)), retries_(clock, ids_) {}
+  RemoteStore(std::unique_ptr<Bucket> bucket, Clock& clock, IdSource& ids)
+      : bucket_(std::move(bucket)), ids_(ids), retries_(clock, ids_) {}
 
   std::optional<std::string> Get(const std::string& location) override {
     if (KeyOf(location).empty()) return std::nullopt;
@@ -166,7 +165,7 @@ class RemoteStore final : public ObjectStore {
       for (const std::string& location : rest.first(std::min(most, rest.size()))) keys.push_back(KeyOf(location));
       retries_.Run(rest.front(), [&] { bucket_->Delete(keys); });
     };
-    ParallelFor((locations.size() + most - 1) / most, delete_batch, kConcurrency);
+    ParallelFor((locations.size() + most - 1) / most, delete_batch, bucket_->Concurrency());
   }
 
   void RemoveEmptyFolders(const std::string& folder) override {
@@ -175,7 +174,7 @@ class RemoteStore final : public ObjectStore {
     retries_.Run(folder, [&] { bucket_->RemoveFolder(KeyOf(folder)); });
   }
 
-  std::size_t Concurrency(const std::string& /*location*/) override { return std::max(kConcurrency, CoreCount()); }
+  std::size_t Concurrency(const std::string& /*location*/) override { return bucket_->Concurrency(); }
 
  private:
   // Sorts before `name`, and after nearly all others that do.
@@ -236,7 +235,7 @@ class RemoteStore final : public ObjectStore {
   }
 
   const std::unique_ptr<Bucket> bucket_;
-  IdSource ids_;
+  IdSource& ids_;
   const Retries retries_;
   const Downloads downloads_{*bucket_, retries_};
   std::mutex proof_mutex_;
@@ -245,8 +244,8 @@ class RemoteStore final : public ObjectStore {
 
 }  // namespace
 
-std::unique_ptr<ObjectStore> MakeRemoteStore(std::unique_ptr<Bucket> bucket, Clock& clock) {
-  return std::make_unique<RemoteStore>(std::move(bucket), clock);
+std::unique_ptr<ObjectStore> MakeRemoteStore(std::unique_ptr<Bucket> bucket, Clock& clock, IdSource& ids) {
+  return std::make_unique<RemoteStore>(std::move(bucket), clock, ids);
 }
 
 }  // namespace lochan

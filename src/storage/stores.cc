@@ -73,7 +73,7 @@ ObjectStore& Stores::At(const std::string& location) {
   std::unique_ptr<ObjectStore>& store = remote_[{CanonicalRoot(options.address), options.settings}];
   if (!store) {
     options.ca_file = FindCaFile();
-    store = MakeRemoteStore(Open(options), clock_);
+    store = MakeRemoteStore(Open(options), clock_, ids_);
   }
   return *store;
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/ids.h"
 #include "storage/credential.h"
 #include "storage/local_store.h"
 
@@ -54,6 +55,7 @@ class Stores final : public ObjectStore {
   ObjectStore& At(const std::string& location);
 
   Clock& clock_;
+  IdSource ids_;
   const std::unique_ptr<ObjectStore> local_ = MakeLocalStore();
   std::mutex mutex_;
   std::vector<Credential> credentials_;

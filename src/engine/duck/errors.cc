@@ -37,8 +37,9 @@ std::string PlainMessage(std::string message) {
   for (const char* trailer : {"\n\nLINE ", "\n\nStack Trace:"}) {
     message.erase(std::min(message.find(trailer), message.size()));
   }
-  for (const std::string& prefix : {PlainTypesPath(""), StorePath("")}) {
-    message = duckdb::StringUtil::Replace(std::move(message), prefix, "");
+  for (const std::string_view prefix : {kLocalPrefix, kRemotePrefix}) {
+    for (const std::string_view more : {kPlainTypesPrefix, std::string_view()})
+      message = duckdb::StringUtil::Replace(std::move(message), std::string(prefix) + std::string(more), "");
   }
   duckdb::StringUtil::RTrim(message);
   return message;

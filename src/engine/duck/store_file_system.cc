@@ -29,11 +29,6 @@ using duckdb::optional_ptr;
 constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
 
-constexpr std::string_view kLocalPrefix = "lochan-store://";
-// DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be remote.
-constexpr std::string_view kRemotePrefix = "s3://lochan:store/";
-constexpr std::string_view kPlainTypesPrefix = "plain-types:";
-
 std::string PrefixFor(const std::string& location) { return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix); }
 
 std::string_view WithoutPrefix(std::string_view path) {
@@ -177,7 +172,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
         handle->info = Describe(file, location);
         handle->reader = store_.OpenReader(location);
         // These are read a little at a time.
-        if (file.path.ends_with(".gz") || file.path.ends_with(".zst"))
+        if (IsRemote(location) && (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
           handle->reader = ReadingAhead(std::move(handle->reader), handle->info.size_bytes);
         if (HasPlainTypes(file.path))
           handle->reader = MakePlainTypesReader(std::move(handle->reader), location, handle->info.size_bytes);

@@ -18,6 +18,11 @@ struct OpenFileInfo;
 
 namespace lochan::engine {
 
+inline constexpr std::string_view kLocalPrefix = "lochan-store://";
+// DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be remote.
+inline constexpr std::string_view kRemotePrefix = "s3://lochan:store/";
+inline constexpr std::string_view kPlainTypesPrefix = "plain-types:";
+
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store);
 
 // The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.

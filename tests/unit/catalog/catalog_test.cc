@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "catalog/lake_fixture.h"
 #include "catalog/database.h"
+#include "catalog/lake_fixture.h"
 
 namespace lochan::testing {
 namespace {
@@ -36,6 +36,8 @@ void AddView(Catalog& catalog, const TableName& name, OnExisting on_existing = O
 }
 
 using CatalogTest = LakeTest;
+// What only a catalog in a file can show.
+using SqliteCatalogTest = LakeTest;
 
 TEST_F(CatalogTest, ReadingALakeThatDoesNotExistCreatesNothing) {
   EXPECT_THAT(catalog_->ListNamespaces(), ElementsAre("default"));
@@ -100,7 +102,21 @@ TEST_F(CatalogTest, ReadsAndUpgradesSchemaVersion1) {
   EXPECT_THAT(Names(*catalog_, "raw"), ElementsAre("v"));
 }
 
-TEST_F(CatalogTest, ReadOnlyNeverWrites) {
+TEST_F(CatalogTest, KeepsCredentialsUntilTheyAreDropped) {
+  const Credential first{"Other", "s3", "s3://b/x", {{"key_id", "k"}, {"secret", "it's ?"}}};
+  EXPECT_THAT(catalog_->Credentials(), IsEmpty());
+  catalog_->PutCredential(first, OnExisting::kFail);
+  EXPECT_THAT(Connect()->Credentials(), ElementsAre(first));
+  EXPECT_EQ(CodeOf([&] { catalog_->PutCredential({"other", "gcs"}, OnExisting::kFail); }), kAlreadyExists);
+  EXPECT_EQ(CodeOf([&] { catalog_->PutCredential({"twin", "s3", "s3a://b/x/"}, OnExisting::kFail); }), kAlreadyExists);
+  EXPECT_THAT(catalog_->Credentials(), ElementsAre(first));
+  catalog_->PutCredential({"other", "gcs"}, OnExisting::kReplace);
+  EXPECT_THAT(catalog_->Credentials(), ElementsAre(Credential{"other", "gcs"}));
+  EXPECT_TRUE(catalog_->DropCredential("OTHER"));
+  EXPECT_FALSE(catalog_->DropCredential("OTHER"));
+}
+
+TEST_F(SqliteCatalogTest, ReadOnlyNeverWrites) {
   options_.read_only = true;
   const std::unique_ptr<Catalog> reader = Connect();
   EXPECT_EQ(CodeOf([&] { reader->CreateNamespace("silver", {}); }), kReadOnly);
@@ -120,12 +136,12 @@ TEST_F(CatalogTest, ReadOnlyNeverWrites) {
 
 TEST_F(CatalogTest, RefusesALaterSchemaVersion) {
   AddView(*catalog_, name_);
-  RunSql(options_, {"UPDATE lochan_schema SET version = 3"});
+  RunSql(options_, {"UPDATE lochan_schema SET version = 4"});
   EXPECT_EQ(CodeOf([&] { catalog_->Find(name_); }), kUnsupported);
   EXPECT_EQ(CodeOf([&] { catalog_->Drop(name_); }), kUnsupported);
 }
 
-TEST_F(CatalogTest, ADamagedFileIsAnErrorAndNotAnEmptyLake) {
+TEST_F(SqliteCatalogTest, ADamagedFileIsAnErrorAndNotAnEmptyLake) {
   std::filesystem::create_directory(lake_);
   std::ofstream(options_.database) << std::string(5000, 'x');
   EXPECT_EQ(CodeOf([&] { catalog_->ListNamespaces(); }), kCorrupt);
@@ -150,9 +166,10 @@ TEST_F(CatalogTest, ManyMayMakeTheFileAtOnce) {
 
 TEST_F(CatalogTest, TakesUpAFileThatAnOlderEngineMade) {
   RunSql(options_,
-         {"CREATE TABLE iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, "
-          "previous_metadata_location)",
-          "CREATE TABLE iceberg_namespace_properties (catalog_name, namespace, property_key, property_value)",
+         {"CREATE TABLE iceberg_tables (catalog_name TEXT, table_namespace TEXT, table_name TEXT, "
+          "metadata_location TEXT, previous_metadata_location TEXT)",
+          "CREATE TABLE iceberg_namespace_properties (catalog_name TEXT, namespace TEXT, property_key TEXT, "
+          "property_value TEXT)",
           "INSERT INTO iceberg_tables VALUES ('lochan', 'raw', 'Ab', 's3://b/1/metadata/m.json', NULL), "
           "('lochan', 'raw', 'aB', 's3://b/2/metadata/m.json', NULL), ('other', 'theirs', 't', '/m.json', "
           "NULL)"});

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/database.h"
 #include "catalog/sql_catalog.h"
 #include "support/error_code.h"
 #include "support/fake_clock.h"
@@ -47,6 +48,18 @@ class LakeTest : public ::testing::Test {
          {.operation = Operation::kCreate, .definition = base->Definition(), .added = std::move(files)});
   }
 
+  // With LOCHAN_TEST_CATALOG, the URI of a PostgreSQL database, each test has a schema there.
+  static std::string NewDatabase(const std::string& lake) {
+    const char* server = std::getenv("LOCHAN_TEST_CATALOG");
+    if (server == nullptr) return lake + "/catalog.db";
+    const std::string schema = "s" + std::to_string(IdSource().Next());
+    Database database({.database = server});
+    SqlTransaction transaction(database, Access::kWrite);
+    transaction.Execute("CREATE SCHEMA " + schema);
+    transaction.Commit();
+    return server + ("?options=-csearch_path%3D" + schema);
+  }
+
   TemporaryFolder root_;
   std::string lake_ = root_ / "lake";
   FakeClock clock_;
@@ -57,7 +70,7 @@ class LakeTest : public ::testing::Test {
   Services services_{store_, parquet_, clock_, ids_};
   Formats formats_{services_};
   Cancellation cancellation_;
-  SqlCatalogOptions options_{.database = lake_ + "/catalog.db", .warehouse = lake_};
+  SqlCatalogOptions options_{.database = NewDatabase(lake_), .warehouse = lake_};
   std::unique_ptr<Catalog> catalog_ = Connect();
   const TableName name_{"default", "t"};
 };

@@ -400,7 +400,7 @@ TEST_F(Snapshots, EveryMetadataFileIsVisitedThoughTheLogIsTrimmed) {
   Create({{"write.metadata.previous-versions-max", "2"}});
   for (int id = 0; id < 7; ++id) Append({File(id, "a")});
   std::set<std::string> visited;
-  table_->VisitFiles([&](const std::string& location) { visited.insert(location); });
+  table_->VisitFiles(*table_->Latest(), [&](const KeptFile& file) { visited.insert(file.location); });
   EXPECT_THAT(visited, IsSupersetOf(memory_.Locations()));
 }
 

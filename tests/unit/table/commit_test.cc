@@ -79,7 +79,7 @@ class ScriptedTable final : public Table, public Publisher {
   std::shared_ptr<const Snapshot> AtVersion(VersionId) override { Throw(ErrorCode::kInternal); }
   std::shared_ptr<const Snapshot> AtTime(std::int64_t) override { Throw(ErrorCode::kInternal); }
   std::vector<VersionInfo> History() override { Throw(ErrorCode::kInternal); }
-  void VisitFiles(const std::function<void(const std::string&)>&) override { Throw(ErrorCode::kInternal); }
+  void VisitFiles(const Snapshot&, const KeptFileVisitor&) override { Throw(ErrorCode::kInternal); }
   WriteLayout BeginWrite(const Snapshot&, const TableDefinition&) override { Throw(ErrorCode::kInternal); }
 
  private:

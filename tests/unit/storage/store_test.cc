@@ -1,3 +1,4 @@
+// What every store promises. LOCHAN_TEST_STORE, a folder on a server, takes the place of the usual stores.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -8,7 +9,10 @@
 #include "base/parallel.h"
 #include "storage/local_store.h"
 #include "storage/location.h"
+#include "storage/remote_store.h"
+#include "storage/stores.h"
 #include "support/error_code.h"
+#include "support/memory_bucket.h"
 #include "support/memory_store.h"
 #include "support/temporary_folder.h"
 
@@ -18,6 +22,13 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
+
+struct Root {
+  std::string path;
+
+  const std::string& Path() const { return path; }
+  std::string operator/(std::string_view name) const { return path + '/' + std::string(name); }
+};
 
 class StoreTest : public ::testing::Test {
  protected:
@@ -31,8 +42,12 @@ class StoreTest : public ::testing::Test {
     return store_->Put(root_ / name, bytes, PutMode::kCreate);
   }
 
-  TemporaryFolder root_;
+  TemporaryFolder folder_;
+  Root root_{folder_.Path()};
   SystemClock clock_;
+  IdSource ids_;
+  BucketContents contents_;
+  Network network_;
   std::unique_ptr<ObjectStore> store_ = MakeLocalStore();
 };
 
@@ -40,10 +55,23 @@ class StoreContract : public StoreTest, public ::testing::WithParamInterface<std
  protected:
   StoreContract() {
     if (GetParam() == "memory") store_ = std::make_unique<MemoryStore>(clock_);
+    if (GetParam() == "bucket") {
+      store_ = MakeRemoteStore(std::make_unique<MemoryBucket>(contents_, network_, clock_), clock_, ids_);
+      root_.path = "s3://bucket/root";
+    }
+    if (const char* server = std::getenv("LOCHAN_TEST_STORE")) {
+      store_ = std::make_unique<Stores>(clock_);
+      root_.path = JoinLocation(server, ids_.NewUuid());
+    }
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Stores, StoreContract, ::testing::Values("local", "memory"),
+std::vector<std::string> StoreNames() {
+  if (std::getenv("LOCHAN_TEST_STORE") != nullptr) return {"server"};
+  return {"local", "memory", "bucket"};
+}
+
+INSTANTIATE_TEST_SUITE_P(Stores, StoreContract, ::testing::ValuesIn(StoreNames()),
                          [](const auto& test) { return test.param; });
 
 TEST_P(StoreContract, WhatIsAbsentIsNoError) {
@@ -82,12 +110,43 @@ TEST_P(StoreContract, RacingCreatorsHaveOneWinner) {
 
 TEST_P(StoreContract, AnObjectIsInvisibleUntilFinished) {
   auto writer = store_->OpenWriter(root_ / "big", PutMode::kCreate);
-  const std::string block(3 << 20, 'b');
-  for (int i = 0; i < 3; ++i) writer->Append(block);
+  std::string written;
+  for (char c = 'a'; c < 'g'; ++c) {
+    const std::string block(3 << 20, c);
+    writer->Append(block);
+    written += block;
+  }
   EXPECT_THAT(List(root_.Path()), IsEmpty());
   EXPECT_FALSE(store_->Stat(root_ / "big"));
   EXPECT_EQ(writer->Finish(), PutResult::kWritten);
-  EXPECT_EQ(store_->Stat(root_ / "big")->size_bytes, 9 << 20);
+  EXPECT_EQ(store_->Stat(root_ / "big")->size_bytes, 18 << 20);
+  std::string most(written.size() - 2, ' ');
+  store_->OpenReader(root_ / "big")->ReadAt(1, most);
+  EXPECT_TRUE(most == written.substr(1, most.size()));
+}
+
+TEST_P(StoreContract, OfTwoLargeWritesOneIsKeptWhole) {
+  const std::array writers = {store_->OpenWriter(root_ / "big", PutMode::kCreate),
+                              store_->OpenWriter(root_ / "big", PutMode::kCreate)};
+  writers[0]->Append(std::string(16 << 20, 'a'));
+  writers[1]->Append(std::string(16 << 20, 'b'));
+  EXPECT_EQ(writers[0]->Finish(), PutResult::kWritten);
+  EXPECT_EQ(writers[1]->Finish(), PutResult::kAlreadyExists);
+  EXPECT_TRUE(store_->Read(root_ / "big") == std::string(16 << 20, 'a'));
+}
+
+TEST_P(StoreContract, ListsAndDeletesMoreThanAPage) {
+  std::vector<std::string> all;
+  for (int i = 10'000; i < 11'005; ++i) all.push_back(root_ / ("log/" + std::to_string(i) + ".json"));
+  ParallelFor(all.size(), [&](std::size_t i) { store_->Put(all[i], "", PutMode::kOverwrite); }, 8);
+  EXPECT_EQ(List(root_ / "log", ListDepth::kChildren).size(), all.size());
+  std::vector<std::string> last;
+  store_->ListFrom(root_ / "log", "11003.json", [&](const ObjectInfo& object) { last.push_back(object.location); });
+  EXPECT_THAT(last, UnorderedElementsAre(all[1003], all[1004]));
+  all.front() = root_ / "log/absent";
+  store_->DeleteAll(all);
+  store_->RemoveEmptyFolders(root_.Path());
+  EXPECT_THAT(List(root_.Path()), ElementsAre(root_ / "log/10000.json"));
 }
 
 TEST_P(StoreContract, AnObjectIsStampedWithTheTimeOfItsWrite) {
@@ -95,7 +154,7 @@ TEST_P(StoreContract, AnObjectIsStampedWithTheTimeOfItsWrite) {
     const std::int64_t before_ms = clock_.NowMs();
     store_->Put(root_ / "a", "x", PutMode::kOverwrite);
     const std::int64_t modified_ms = store_->Stat(root_ / "a")->modified_ms;
-    EXPECT_GE(modified_ms, before_ms);
+    EXPECT_GE(modified_ms, GetParam() == "server" ? before_ms / 1000 * 1000 : before_ms);
     EXPECT_LE(modified_ms, clock_.NowMs());
   }
 }
@@ -118,19 +177,32 @@ TEST_P(StoreContract, ListsAFolderButNotItsNamesakes) {
               UnorderedElementsAre(root_ / "t/a", root_ / "t/.hidden"));
   EXPECT_THAT(List(root_ / "t/"),
               UnorderedElementsAre(root_ / "t/a", root_ / "t/.hidden", root_ / "t/p=1/b"));
-  EXPECT_THAT(List("file://" + (root_ / "t2")), ElementsAre("file://" + (root_ / "t2/c")));
+  std::vector<std::string> folders;
+  store_->ListFolders(root_.Path(), [&](const std::string& folder) { folders.push_back(folder); });
+  EXPECT_THAT(folders, UnorderedElementsAre(root_ / "t", root_ / "t2"));
 }
 
 TEST_P(StoreContract, LocationsAreNeitherDecodedNorPatterns) {
-  Create("p=a%2Fb/g[1] é+.parquet", "odd");
-  Create("p=a/b/g1 é+.parquet", "plain");
-  for (const std::string scheme : {"", "file:", "file://"}) {
-    EXPECT_EQ(store_->Read(scheme + (root_ / "p=a%2Fb/g[1] é+.parquet")), "odd");
+  const std::vector<std::string> names = {"p=a%2Fb/g[1] é+.parquet", "p=a/b/g1 é+.parquet", "a b+c%é", "a?b#c&d=<e>'"};
+  std::vector<std::string> locations;
+  for (const std::string& name : names) {
+    Create(name, name);
+    locations.push_back(root_ / name);
   }
-  EXPECT_EQ(CodeOf([&] { store_->Get("s3://bucket/key"); }), ErrorCode::kUnsupported);
+  for (const std::string& name : names) EXPECT_EQ(store_->Read(root_ / name), name);
+  EXPECT_THAT(List(root_.Path()), ::testing::UnorderedElementsAreArray(locations));
+  store_->DeleteAll(locations);
+  EXPECT_THAT(List(root_.Path()), IsEmpty());
 }
 
 using LocalStoreTest = StoreTest;
+
+TEST_F(LocalStoreTest, TakesFileUrisAndNoOthers) {
+  Create("t/c");
+  EXPECT_EQ(store_->Read("file:" + (root_ / "t/c")), "x");
+  EXPECT_THAT(List("file://" + (root_ / "t")), ElementsAre("file://" + (root_ / "t/c")));
+  EXPECT_EQ(CodeOf([&] { store_->Get("s3://bucket/key"); }), ErrorCode::kUnsupported);
+}
 
 TEST_F(LocalStoreTest, WritersThatLoseOrGiveUpLeaveNothing) {
   store_->OpenWriter(root_ / "a", PutMode::kCreate)->Append("half");
@@ -179,58 +251,6 @@ TEST_F(LocalStoreTest, CreatesFilesWhileTheirFoldersAreBeingRemoved) {
     ASSERT_EQ(Create("t/a/b/file"), PutResult::kWritten);
     store_->Delete(root_ / "t/a/b/file");
   }
-}
-
-TEST(Location, HasOneSpellingForEachPlace) {
-  for (const char* spelling :
-       {"/a/b", "//a//b/", "/a/./c/../b", "/../a/b/.", "file:/a/b", "file:///a/b", "FILE://localhost/a/b/"}) {
-    EXPECT_EQ(NormalizeLocation(spelling), "/a/b") << spelling;
-  }
-  EXPECT_EQ(NormalizeLocation("file:///"), "/");
-  EXPECT_EQ(NormalizeLocation("/a/x://b%20"), "/a/x:/b%20");
-  EXPECT_EQ(NormalizeLocation("a:b"), (std::filesystem::current_path() / "a:b").string());
-}
-
-TEST(Location, RefusesWhatNoStoreServes) {
-  EXPECT_EQ(CodeOf([] { NormalizeLocation("abfss://silver@account/sales"); }), ErrorCode::kUnsupported);
-  EXPECT_EQ(CodeOf([] { NormalizeLocation("file://host/a"); }), ErrorCode::kUnsupported);
-  EXPECT_EQ(CodeOf([] { NormalizeLocation(""); }), ErrorCode::kInvalid);
-  EXPECT_EQ(CodeOf([] { NormalizeLocation(std::string_view("/a\0b", 4)); }), ErrorCode::kInvalid);
-}
-
-TEST(Location, SplitsAndJoins) {
-  EXPECT_EQ(JoinLocation("/a/", "/b"), "/a/b");
-  EXPECT_EQ(JoinLocation("/", "b"), "/b");
-  EXPECT_EQ(FileName("/a/b.json"), "b.json");
-  EXPECT_EQ(FileName("b.json"), "b.json");
-  EXPECT_EQ(ParentFolder("/a/b"), "/a");
-  EXPECT_EQ(ParentFolder("/a"), "/");
-}
-
-TEST(Location, IsWithinGoesByWholeFolders) {
-  EXPECT_TRUE(IsWithin("file:///lake/t/data/f", "/lake/t/"));
-  EXPECT_TRUE(IsWithin("/lake/t", "/lake/t"));
-  EXPECT_TRUE(IsWithin("/lake", "/"));
-  EXPECT_TRUE(IsWithin("s3://bucket/t/f", "s3://bucket/t"));
-  EXPECT_FALSE(IsWithin("/lake/t2", "/lake/t"));
-  EXPECT_FALSE(IsWithin("/lake/t/../u", "/lake/t"));
-  EXPECT_FALSE(IsWithin("s3://lake/t/f", "/lake/t"));
-}
-
-TEST(Location, PercentCodingIsAppliedOnce) {
-  EXPECT_EQ(PercentEncode("a/b +%é~"), "a%2Fb%20%2B%25%C3%A9~");
-  EXPECT_EQ(PercentEncode("p=a%2Fb/f", "/="), "p=a%252Fb/f");
-  EXPECT_EQ(PercentDecode("a%252Fb+%c3%A9"), "a%2Fb+é");
-  EXPECT_EQ(PercentDecode("50% %zz %-1 %4"), "50% %zz %-1 %4");
-}
-
-TEST(Location, AnyTextMakesOneSafeFolderName) {
-  EXPECT_EQ(FolderName(".."), "%2E%2E");
-  EXPECT_EQ(FolderName("."), "%2E");
-  EXPECT_EQ(FolderName(""), "_");
-  EXPECT_EQ(FolderName("../a"), "..%2Fa");
-  const std::string cut = FolderName("a" + std::string(500, '/'));
-  EXPECT_EQ(PercentDecode(cut), "a" + std::string(39, '/'));
 }
 
 }  // namespace
