@@ -64,3 +64,20 @@ def test_the_catalog_alone_may_move(lake, using):
     (lake.path / "catalog.db").rename(lake.folder / "other/catalog.db")
     script = f"ALTER TABLE t RENAME TO u; CREATE TABLE t {using} AS SELECT 2 AS id; FROM u"
     assert lake.value(script, "--lake", "other") == 1
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "CREATE CREDENTIAL c (TYPE S3 SECRET 'hunter2')",
+        "CREATE CREDENTIAL c (TYPE S3,\n SECRET 'a' 'hunter2')",
+        "CREATE CREDENTIAL c (TYPE S3, SECRET 'hunter2)",
+        "CREATE CREDENTIAL c (TYPE S3, hunter2 'x')",
+        "CREATE CREDENTIAL c (TYPE S3, SCOPE 's3://key:hunter2@b')",
+        "CREAT CREDENTIAL c (TYPE GCS, TOKEN 'hunter2')",
+        "CREATE SECRET (TYPE S3, SECRET 'hunter2')",
+        "CREATE CREDENTIAL c (TYPE GCS, TOKEN 'hunter2'); SELECT nothing",
+    ],
+)
+def test_no_error_shows_a_secret(lake, statement):
+    assert "hunter2" not in lake.fails(statement)

@@ -1,0 +1,77 @@
+"""`run.py SECONDS` gives each fuzzer first inputs from real tables, and then runs it for that long.
+
+What a fuzzer learns stays in build/fuzz/corpus, and an input that breaks it is saved beside that.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow as pa
+
+from conftest import ROOT, Lake
+from data_files import write_avro
+from test_sql_scripts import SCRIPTS, read_records
+
+BUILD = ROOT / "build/fuzz"
+COLUMNS = "id BIGINT, net DECIMAL(9,2), region STRING, place STRUCT<tags: ARRAY<STRING>, n: MAP<INT, DATE>>"
+PROPERTIES = {
+    "iceberg": "'format-version' = 3, write.delete.mode = 'merge-on-read', write.manifest.compression-codec = 'uncompressed'",
+    "delta": "delta.enableDeletionVectors = true, delta.columnMapping.mode = 'name'",
+}
+
+
+def first_inputs(lake):
+    for kind, properties in PROPERTIES.items():
+        lake.sql(f"""
+            CREATE TABLE {kind}_t ({COLUMNS}) USING {kind} PARTITIONED BY (region) TBLPROPERTIES ({properties});
+            INSERT INTO {kind}_t SELECT i, i / 7, 'north', NULL FROM range(9000) r(i);
+            INSERT INTO {kind}_t VALUES (1, 1, NULL, {{tags: ['a'], n: MAP {{1: DATE '2026-02-01'}}}});
+            DELETE FROM {kind}_t WHERE id IN (5, 70);
+            DELETE FROM {kind}_t WHERE id % 2 = 0 OR id BETWEEN 100 AND 900;""")
+    lake.sql("ALTER TABLE iceberg_t CREATE TAG first; ANALYZE TABLE iceberg_t")
+    write_avro(pa.table({"a": [1, None], "b": [["x"], []], "c": [{"d": 1.5}, None]}), lake.path / "rows.avro")
+
+    def read(pattern):
+        return [file.read_bytes() for file in sorted(lake.path.rglob(pattern))]
+
+    return {
+        "sql": ["\n".join(r.lines[1:]).split("\n----")[0].encode() for script in SCRIPTS for r in read_records(script)],
+        "avro": read("*.avro"),
+        "manifest": [file for file in read("*.avro") if b"manifest_entry" in file],
+        "manifest_list": read("snap-*.avro"),
+        "puffin": read("*.puffin") + read("*.stats"),
+        "deletion_vector": [file[5:-4] for file in read("deletion_vector_*.bin")],
+        "iceberg_metadata": read("*.metadata.json"),
+        "delta_log": [b"".join(read("_delta_log/*.json")[:count]) for count in (1, 2, 5)] + read("_delta_log/*"),
+        "parquet_footer": [file for file in read("*.parquet") if len(file) < 5000],
+    }
+
+
+def fuzz(name, inputs, seconds):
+    assert inputs, f"no first inputs for {name}"
+    corpus = BUILD / "corpus" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    for content in inputs:
+        (corpus / hashlib.sha1(content).hexdigest()).write_bytes(content)
+    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=4096", "-max_len=16384"]
+    command = [BUILD / f"bin/fuzz_{name}", *limits, f"-artifact_prefix={BUILD}/{name}-", corpus]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    print(f"{name}: {done.stderr.splitlines()[-1] if done.returncode == 0 else done.stderr[-6000:]}", flush=True)
+    return done.returncode == 0
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = first_inputs(Lake(Path(folder)))
+    names = sorted(source.stem for source in Path(__file__).parent.glob("*.cc"))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(lambda name: fuzz(name, inputs[name], sys.argv[1]), names))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

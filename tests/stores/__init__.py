@@ -1,0 +1,1 @@
+"""Tests against servers, which `make stores` installs. All of them listen on loopback only."""

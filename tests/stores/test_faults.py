@@ -1,0 +1,140 @@
+"""A network and a store that misbehave, between the real program and a real server."""
+
+import dataclasses
+import socket
+
+import pytest
+
+from .conftest import move_to, reroute
+from .proxy import Answer, Proxy
+
+
+def error(status, code):
+    return lambda request: Answer(status, f"<Error><Code>{code}</Code><Message>planted</Message></Error>".encode())
+
+
+def lose_reply(request):
+    request.forward()
+
+
+def cut(request):
+    return dataclasses.replace(request.forward(), is_cut=True)
+
+
+def is_commit(request):
+    """Of Delta, in the words of any store."""
+    return request.method in ("PUT", "POST") and b"00000000000000000001.json" in request.path.encode() + request.body[:300]
+
+
+@pytest.fixture(params=["s3", "azure", "gcs"])
+def any_proxy(request, lake, server):
+    store = server(request.param)
+    move_to(lake, store)
+    with Proxy(store.endpoint) as proxy:
+        reroute(lake, store, proxy)
+        yield proxy
+
+
+@pytest.mark.parametrize("fault", [lose_reply, lambda request: None, error(503, "SlowDown")], ids=["reply", "request", "503"])
+def test_a_commit_that_gets_no_answer_lands_once(lake, any_proxy, fault):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA")
+    struck = any_proxy.spoil(is_commit, fault, times=2)
+    lake.sql("INSERT INTO t VALUES (1)")
+    assert struck
+    assert lake.sql("SELECT id FROM t; SELECT max(version) FROM (DESCRIBE HISTORY t)") == [[1], [1]]
+
+
+def test_a_rename_in_hdfs_that_gets_no_answer_lands_once(lake, server):
+    store = server("hdfs")
+    move_to(lake, store)
+    with Proxy(store.endpoint) as proxy:
+        lake.sql(f"CREATE CREDENTIAL c (TYPE HDFS, ENDPOINT '{proxy.endpoint}'); CREATE TABLE t (id INT) USING DELTA")
+        struck = proxy.spoil(is_commit, lose_reply)
+        assert lake.sql("INSERT INTO t VALUES (1); SELECT id FROM t") == [[1]]
+        assert struck
+
+
+def test_every_download_is_cut_once(lake, any_proxy, using):
+    lake.sql(f"CREATE TABLE t {using} AS SELECT i FROM range(1000) r(i); INSERT INTO t VALUES (1000)")
+    seen = set()
+
+    def is_first(request):
+        is_download = request.method == "GET" and ("?" not in request.path or "alt=media" in request.path)
+        return is_download and request.path not in seen and not seen.add(request.path)
+
+    struck = any_proxy.spoil(is_first, cut, times=100)
+    assert lake.value("SELECT sum(i) FROM t") == 500500
+    assert len(struck) > 3
+
+
+def test_a_refusal_to_read_the_newest_commit_is_no_older_version(lake, proxy):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA; INSERT INTO t VALUES (1)")
+    proxy.spoil(lambda request: request.path.endswith("01.json"), error(403, "AccessDenied"), times=100)
+    assert "AccessDenied" in lake.fails("SELECT count(*) FROM t")
+
+
+def test_a_conditional_write_that_met_another_is_sent_again(lake, proxy):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA")
+    struck = proxy.spoil(is_commit, error(409, "ConditionalRequestConflict"))
+    assert lake.sql("INSERT INTO t VALUES (1); SELECT id FROM t") == [[1]]
+    assert struck
+
+
+def test_an_error_inside_a_success_is_a_failure(lake, proxy):
+    struck = proxy.spoil(lambda request: request.method == "POST" and "uploadId=" in request.path, error(200, "InternalError"))
+    lake.sql("CREATE TABLE t AS SELECT hash(i) AS h FROM range(1200000) r(i)")
+    assert struck
+    lake.run("verify", "t")
+    refusal = b"<DeleteResult><Error><Key>k</Key><Code>AccessDenied</Code></Error></DeleteResult>"
+    proxy.spoil(lambda request: request.path.endswith("?delete"), lambda request: Answer(200, refusal))
+    assert "AccessDenied" in lake.fails("DROP TABLE t PURGE")
+
+
+def test_a_listing_goes_on_past_an_empty_page(lake, proxy):
+    lake.sql("CREATE TABLE t USING DELTA AS SELECT 1 AS id")
+
+    def rule(request):
+        if request.kind != "LIST":
+            return request.forward()
+        if "continuation-token=planted" in request.path:
+            return first_pages.pop()
+        first_pages.append(request.forward())
+        page = "<Name>lake</Name><IsTruncated>true</IsTruncated><NextContinuationToken>planted</NextContinuationToken>"
+        return Answer(200, f"<ListBucketResult>{page}</ListBucketResult>".encode())
+
+    first_pages, proxy.rule = [], rule
+    assert lake.value("SELECT id FROM t") == 1
+
+
+def test_a_store_that_ignores_the_condition_takes_no_commit(lake, proxy, using):
+    lake.sql(f"CREATE TABLE t {using} AS SELECT 1 AS id")
+
+    def ignoring(request):
+        answer = request.forward()
+        return Answer(200, headers=(("ETag", '"x"'),)) if answer.status == 412 else answer
+
+    proxy.rule = ignoring
+    assert "ignores the condition" in lake.fails("INSERT INTO t VALUES (2)")
+    assert lake.sql("SELECT id FROM t") == [[1]]
+
+
+def test_a_store_that_cannot_be_reached_is_worth_retrying(lake, on_s3, using):
+    lake.sql(f"CREATE TABLE t {using} AS SELECT 1 AS id")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        lake.env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        assert "no answer" in lake.run("sql", "-c", "INSERT INTO t VALUES (2)", status=75).stderr
+
+
+def test_a_cold_point_query_on_iceberg_reads_three_files_of_metadata(lake, proxy):
+    lake.sql("CREATE TABLE t AS SELECT i AS id, i::STRING AS s FROM range(100000) r(i)")
+    seen = proxy.seen_during(lambda: lake.value("SELECT s FROM t WHERE id = 77"))
+    assert {request.kind for request in seen} == {"GET"}
+    assert len([request for request in seen if not request.path.endswith(".parquet")]) == 3
+
+
+def test_columns_that_lie_together_come_in_one_request(lake, proxy, using):
+    columns = ", ".join(f"hash(i + {n}) % 1000000 AS c{n}" for n in range(12))
+    lake.sql(f"CREATE TABLE t {using} AS SELECT {columns} FROM range(50000) r(i)")
+    seen = proxy.seen_during(lambda: lake.sql("SELECT sum(COLUMNS(*)) FROM t"))
+    assert len([request for request in seen if request.path.endswith(".parquet")]) <= 4
