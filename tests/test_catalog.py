@@ -1,6 +1,7 @@
 """Shares catalog.db with PyIceberg's SQL catalog, and moves it."""
 
 import pyarrow as pa
+import pytest
 from deltalake import DeltaTable
 from pyiceberg.catalog.sql import SqlCatalog
 
