@@ -94,6 +94,7 @@ std::string Footer::Encode() const {
 
 std::vector<std::int64_t> Footer::SplitOffsets() const {
   std::vector<std::int64_t> offsets;
+  offsets.reserve(row_groups_.size());
   for (const Struct& row_group : row_groups_) {
     offsets.push_back(StartOfChunk(ChunksOf(row_group, leaves_.size()).front().Child(kChunkMetadata)));
   }

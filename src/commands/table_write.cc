@@ -130,7 +130,7 @@ void TableWrite::RemoveAll() {
 }
 
 void TableWrite::RestoreTo(const Snapshot& version) {
-  change_.restore_to = version.Version().value();
+  change_.restore_to = version.Version();
   NotePrevious(version.Definition().schema);
   DependOn({});
 }

@@ -36,7 +36,7 @@ class RangeFinder {
 
   Line From(const engine::AsOf& first) const {
     const auto* start = std::get_if<engine::AsOfTime>(&first);
-    const Line::const_iterator end = start != nullptr ? EndAtTime(start->time_ms) : EndAtVersion(first);
+    const auto end = start != nullptr ? EndAtTime(start->time_ms) : EndAtVersion(first);
     return {std::make_reverse_iterator(end), line_.crend()};
   }
 
