@@ -138,7 +138,9 @@ def test_every_version_of_a_delta_table_agrees_and_its_feed_rebuilds_it(lake, ve
         for query, answer in past[step]:
             comparison.expect(query.replace("FROM t", f"FROM t VERSION AS OF {version}"), answer)
         content, rows = past[step][0]
-        feed = f"SELECT * EXCLUDE (_change_type, _commit_version, _commit_timestamp) FROM table_changes('t', 0, {version})"
+        feed = (
+            f"SELECT * EXCLUDE (_change_type, _commit_version, _commit_timestamp) FROM table_changes('t', 0, {version})"
+        )
         replayed = f"""{feed} WHERE _change_type IN ('insert', 'update_postimage')
                        EXCEPT ALL {feed} WHERE _change_type IN ('delete', 'update_preimage')"""
         comparison.expect(content.replace("FROM t", f"FROM ({replayed})"), rows)

@@ -16,14 +16,19 @@ namespace {
 // Newest first.
 using Line = std::vector<const VersionInfo*>;
 
+std::optional<VersionId> HeadOfMain(const OpenTable& table) {
+  if (!HasBranches(table)) return table.snapshot->Version();
+  const std::optional<Ref> main = FindRef(table, kMainRef);
+  return main ? std::optional(main->version) : std::nullopt;
+}
+
 class RangeFinder {
  public:
   RangeFinder(const OpenTable& table, const Ancestry& ancestry, const engine::AsOf& last) : table_(table) {
     table_.is_selected = false;  // The branch that its name picks is only the default end.
     const auto* end = std::get_if<engine::AsOfTime>(&last);
     std::optional<VersionId> head = SnapshotAsOf(table_, end != nullptr ? engine::AsOf() : last)->Version();
-    const std::optional<Ref> main = FindRef(table, kMainRef);
-    is_on_main_ = !table.is_selected && main && main->version == head;
+    is_on_main_ = !table.is_selected && head && HeadOfMain(table) == head;
     if (const auto then = end != nullptr ? MainAt(end->time_ms) : std::nullopt) {
       line_ = ancestry.LineOf(ancestry.Require(*then).id);
     } else if (head) {

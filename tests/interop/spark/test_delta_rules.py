@@ -1,5 +1,6 @@
 """Spark and Lochan keep each other's constraints, generated and identity columns, defaults and clustering."""
 
+
 def test_constraints(lake, spark, t):
     spark.sql(
         f"CREATE TABLE {t} (id INT NOT NULL, code STRING, s STRUCT<x: INT>) USING DELTA",
