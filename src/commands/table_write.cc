@@ -36,6 +36,16 @@ bool ShowsLineage(const Snapshot& base, const Schema& schema) {
          });
 }
 
+void CheckVoidsAreOptional(const Schema& schema, const std::vector<Field>& fields) {
+  for (const Field& field : fields) {
+    if (field.type.kind == TypeKind::kUnknown && field.required) {
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("{} is VOID, so it cannot be NOT NULL", schema.DottedName(field.id))});
+    }
+    CheckVoidsAreOptional(schema, field.type.children);
+  }
+}
+
 void RunBlamingExpiry(Context& context, const std::function<void()>& statement) {
   try {
     statement();
@@ -59,6 +69,7 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
     const TableDefinition* before =
         operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
     target_.table->GetFormat().Complete(before, *change_.definition);
+    CheckVoidsAreOptional(GetSchema(), GetSchema().columns);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
   if (MovesRows(operation) || operation == Operation::kAppend)

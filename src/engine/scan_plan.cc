@@ -14,7 +14,9 @@ constexpr std::int64_t kGuessedRowBytes = 50;
 // One file can be listed with several sets of constants or deletes, as it is among a table's changes.
 bool IsSameListing(const DataFile& a, const DataFile& b) {
   const auto is_same = [](const Value& x, const Value& y) { return x == y || (IsNan(x) && IsNan(y)); };
-  return a.sequence_number == b.sequence_number && std::ranges::equal(a.partition, b.partition, is_same);
+  // A file that is not yet committed has no key.
+  return a.location == b.location && a.sequence_number == b.sequence_number &&
+         std::ranges::equal(a.partition, b.partition, is_same);
 }
 
 // Folds the statistics of one column over the files of a plan.

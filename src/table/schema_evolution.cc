@@ -103,8 +103,10 @@ class Reshaper {
       return type;
     }
     type.children = Reshape(old.type.children, type.children);
-    if (type.kind == TypeKind::kMap && type.children.front() != old.type.children.front())
-      throw Cannot("change", before_.schema, old.type.children.front().id, "it is a map's key");
+    // Whether a plain key may widen is for the format to say.
+    const Field& key = old.type.children.front();
+    if (type.kind == TypeKind::kMap && key.type.IsNested() && type.children.front() != key)
+      throw Cannot("change", before_.schema, key.id, "it is a map's key");
     return type;
   }
 
@@ -228,6 +230,13 @@ void MoveField(Schema& schema, FieldId id, const std::string& after) {
 }
 
 void ChangeType(TableDefinition& definition, FieldId id, const Type& type) {
+  const std::vector<const Field*> path = definition.schema.PathTo(id);
+  if (const Field* parent = path.size() > 1 ? path[path.size() - 2] : nullptr;
+      parent != nullptr && parent->type.kind == TypeKind::kMap && parent->type.children.front().id == id) {
+    Type map = parent->type;
+    map.children.front().type = type;
+    return ChangeType(definition, parent->id, map);
+  }
   const Reshaper reshaper(definition);
   Field& field = EditField(definition.schema, id);
   field.type = reshaper.Reshape(field, type);

@@ -70,7 +70,7 @@ def test_delta_gets_the_statistics_of_the_footers(lake, folder):
     [stats] = [json.loads(add["stats"]) for add in adds(folder) if add["partitionValues"] == {"region": "north"}]
     assert (stats["numRecords"], stats["minValues"]["id"], stats["maxValues"]["id"]) == (2, 2, 3)
     assert (stats["nullCount"]["day"], stats["maxValues"]["place"]) == (1, {"city": "Olot"})
-    assert DeltaTable(folder).history()[0]["operation"] == "CONVERT"
+    assert next(iter(DeltaTable(folder).history()))["operation"] == "CONVERT"
 
 
 def test_no_statistics(lake, folder):

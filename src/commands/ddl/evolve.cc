@@ -61,13 +61,14 @@ class Evolver {
     AtName(context_, alter.column, [&] {
       const FieldId id = IdOf(alter.column);
       if (alter.type) ChangeType(definition_, id, DeclaredField(*alter.type).type);
+      if (alter.place) MoveField(schema_, id, alter.place->after);
+      if (!alter.not_null && !alter.comment && !alter.default_value && !alter.sync_identity) return;
       if (alter.comment || alter.default_value) CheckIsNamed(id);
       Field& field = EditField(schema_, id);
       field.required = alter.not_null.value_or(field.required);
       field.comment = alter.comment.value_or(field.comment);
       if (alter.default_value) SetDefault(*alter.default_value, field);
       if (alter.sync_identity) SyncIdentity(context_, table_, field);
-      if (alter.place) MoveField(schema_, id, alter.place->after);
     });
   }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "storage/location.h"
 
 namespace lochan::delta {
@@ -43,8 +46,11 @@ std::string LogPath(std::string_view table, std::string_view location) {
   return AbsoluteUri(location);
 }
 
+// Spark matches an absolute path by its text, so this is spelled as Hadoop spells it.
 std::string AbsoluteUri(std::string_view location) {
-  return (location.starts_with('/') ? "file://" : "") + PercentEncode(location, "/=:@");
+  std::string kept = "/=:@!$&'()*+,;";
+  std::ranges::copy_if(location, std::back_inserter(kept), [](unsigned char c) { return c >= 0x80; });
+  return (location.starts_with('/') ? "file:" : "") + PercentEncode(location, kept);
 }
 
 std::string FileIdentity(std::string_view table, const LogicalFile& file) {

@@ -68,9 +68,12 @@ class EvolutionCheck {
       if (old != nullptr && old->type != field.type &&
           (old->type.kind != field.type.kind || !old->type.IsNested()))
         CheckPromotion(old->type, field);
-      if (field.type.kind == kUnknown && field.required) {
-        throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is VOID, so it cannot be NOT NULL",
-                                                              schema_.DottedName(field.id))});
+      if (old != nullptr && old->type.kind == kMap && field.type.kind == kMap &&
+          old->type.children.front() != field.type.children.front()) {
+        throw Error(ErrorCode::kInvalid,
+                    {.what = fmt::format("cannot change {}.key: Iceberg never changes a map's key",
+                                         schema_.DottedName(field.id)),
+                     .next = kRewrite});
       }
       CheckFields(field.type.children);
     }

@@ -46,19 +46,22 @@ WIDENINGS = [
 ]
 
 
-def test_widened_columns(spark, t, engines):
+def test_widened_columns(lake, spark, t, engines):
     first, second = engines
     columns = ", ".join(f"c{i} {old}" for i, (old, *_) in enumerate(WIDENINGS))
     second.sql(f"""CREATE TABLE {t} ({columns}, l ARRAY<INT>, m MAP<SMALLINT, FLOAT>) USING DELTA
-                   TBLPROPERTIES (delta.enableTypeWidening = true, delta.checkpointInterval = 6)""")
+                   TBLPROPERTIES (delta.enableTypeWidening = true, delta.checkpointInterval = 6,
+                                  'delta.feature.timestampNtz' = 'supported')""")
     second.sql(f"INSERT INTO {t} VALUES ({', '.join(value for _, value, *_ in WIDENINGS)}, array(1), map(2, 0.5))")
     changes = {f"c{i}": new for i, (_, _, new, _) in enumerate(WIDENINGS)}
     for column, new in (changes | {"l.element": "BIGINT", "m.key": "INT", "m.value": "DOUBLE"}).items():
         first.sql(f"ALTER TABLE {t} ALTER COLUMN {column} TYPE {new}")
     second.sql(f"INSERT INTO {t} SELECT * FROM {t}")
     row = [*(value for *_, value in WIDENINGS), [1], [[2, Decimal("0.5")]]]
-    tests = "c3 = -5 AND c5 > 3.4 AND c6 = 1.5 AND c7 <= TIMESTAMP_NTZ '2026-02-01 00:00:00'"
+    tests = "c3 = -5 AND c5 > 3 AND c6 = 1.5 AND c7 <= TIMESTAMP_NTZ '2026-02-01 00:00:00'"
     assert spark.agrees(f"SELECT * FROM {t} WHERE {tests}") == [row, row]
+    # Spark takes its own bound of 3.4, once a FLOAT, for a DOUBLE, and misses a row here.
+    assert lake.value(f"SELECT count(*) FROM {t} WHERE c5 > 3.4") == 2
 
 
 @pytest.mark.parametrize("shredding", ["false", "true"])
@@ -77,6 +80,7 @@ def test_variants_and_zoneless_timestamps(lake, spark, t, shredding):
 
 
 def test_both_raise_the_protocol_alike(lake, spark):
+    spark.sql("USE spark_catalog")
     for i, properties in enumerate(
         [
             "delta.appendOnly = true",

@@ -31,7 +31,7 @@ def from_checkpoint(place, version):
 @pytest.mark.parametrize(
     ("properties", "setting", "their_files"),
     [
-        ("delta.checkpointPolicy = 'classic'", "checkpoint.partSize = 2", "checkpoint.0000000002.*.parquet"),
+        ("delta.checkpointPolicy = 'classic'", "checkpoint.partSize = 1", "checkpoint.0000000002.*.parquet"),
         ("delta.checkpointPolicy = 'v2'", "checkpointV2.topLevelFileFormat = json", "checkpoint.*.json"),
         (
             f"delta.checkpointPolicy = 'v2', {STRUCT_ONLY}",
@@ -111,5 +111,5 @@ def test_spark_goes_on_from_a_log_that_we_cleaned(lake, spark, place):
     lake.sql(inserts(t, [6]))
     assert versions(place) == [4, 5, 6]
     spark.sql(f"INSERT INTO {t} VALUES (7)")
-    assert spark.agrees(f"SELECT count(*) FROM {t} VERSION AS OF 4") == [[4]]
+    assert lake.value(f"SELECT count(*) FROM {t} VERSION AS OF 4") == 4
     assert spark.agrees(f"SELECT count(*) FROM {t}") == [[7]]

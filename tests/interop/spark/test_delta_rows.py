@@ -34,6 +34,14 @@ def feed_of(t, first=0):
     return f"SELECT _commit_version, _change_type, id, p, n FROM table_changes('{t}', {first}) ORDER BY 1, 2, 3"
 
 
+def history(engine, t):
+    """Maps have no order, and Lochan leaves out their NULLs."""
+    return [
+        row | {name: {k: v for k, v in row[name] if v} for name in ("operationParameters", "operationMetrics")}
+        for row in engine.records(f"DESCRIBE HISTORY {t}")
+    ]
+
+
 @pytest.mark.parametrize("properties", [FEED, f"{FEED}, {VECTORS}"], ids=["rewrites", "vectors"])
 def test_the_same_statements_give_the_same_feed_and_history(lake, spark, t, properties):
     other = f"delta.`{lake.folder}/other`"
@@ -46,7 +54,7 @@ def test_the_same_statements_give_the_same_feed_and_history(lake, spark, t, prop
     assert ours == theirs
 
     for table in (t, other):
-        assert lake.records(f"DESCRIBE HISTORY {table}") == spark.records(f"DESCRIBE HISTORY {table}")
+        assert history(lake, table) == history(spark, table)
     for our, their in zip(*(spark.records(f"DESCRIBE HISTORY {table}") for table in (t, other)), strict=True):
         assert our["operation"] == their["operation"]
         metrics = dict(our["operationMetrics"])
@@ -116,9 +124,10 @@ def test_large_vectors_go_both_ways(lake, spark, t):
 
 
 @pytest.mark.parametrize("cloner", ["lochan", "spark"])
-def test_a_clone_borrows_files_and_vectors(lake, spark, t, cloner):
+def test_a_clone_borrows_files_and_vectors(lake, spark, cloner):
+    spark.sql("USE spark_catalog")
     first, second = (lake, spark) if cloner == "lochan" else (spark, lake)
-    clone = f"delta.`{lake.folder}/a clone`"
+    t, clone = f"delta.`{lake.folder}/é+(1), a source`", f"delta.`{lake.folder}/a clone`"
     second.sql(create(t, f"{VECTORS}, delta.columnMapping.mode = 'name', delta.enableRowTracking = true"))
     second.sql(f"INSERT INTO {t} VALUES (1, 'a%b', 0), (2, 'a%b', 0), (3, 'a%b', 0), (4, 'c d', 0)")
     second.sql(f"DELETE FROM {t} WHERE id = 1")

@@ -100,7 +100,7 @@ TEST(Paths, AreEncodedAndDecodedOnce) {
   EXPECT_EQ(LogPath("/t", "/t/p=a%2Fb/f.parquet"), "p=a%252Fb/f.parquet");
   EXPECT_EQ(ResolvePath("/t", "p=a%252Fb/f.parquet"), "/t/p=a%2Fb/f.parquet");
   EXPECT_EQ(ResolvePath("/t%20", "p=a+b%20c/f"), "/t%20/p=a+b c/f");
-  EXPECT_EQ(LogPath("/t", "/t2/a b"), "file:///t2/a%20b");
+  EXPECT_EQ(LogPath("/t", "/t2/a b"), "file:/t2/a%20b");
   EXPECT_EQ(ResolvePath("/t", "file:///t2/a%20b"), "/t2/a b");
   EXPECT_EQ(ResolvePath("/t", "file:/t2/f"), "/t2/f");
 }
