@@ -106,17 +106,54 @@ def test_racing_writers_never_share_an_identity_value(lake):
     assert lake.sql("SELECT id FROM t ORDER BY id") == [[n] for n in range(1, 41)]
 
 
+def commit_after(lake, rival, statement):
+    """What COMMIT says of a transaction with the statement, if the rival gets in before it."""
+    shell = Shell(lake, "--format", "jsonl")
+    try:
+        shell.enter("BEGIN;", OPEN)
+        shell.enter(f"{statement};", OPEN)
+        lake.sql(rival)
+        return shell.enter("COMMIT;")
+    finally:
+        shell.terminal.close(force=True)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("enableChangeDataFeed", True), ("enableDeletionVectors", False), ("appendOnly", True)]
+)
+def test_changed_rows_must_fit_the_properties_that_they_are_committed_under(lake, key, value):
+    lake.sql(f"CREATE TABLE t USING DELTA TBLPROPERTIES (delta.{key} = {not value}) AS FROM range(3) r(id)")
+    update, switch = "UPDATE t SET id = 9 WHERE id = 1", f"ALTER TABLE t SET TBLPROPERTIES (delta.{key} = {value})"
+    assert key in lake.fails(f"BEGIN; {update}; {switch}; COMMIT")
+    assert key in commit_after(lake, switch, update)
+    assert lake.value("SELECT max(id) FROM t") == 2
+
+
+def test_a_struct_with_a_required_field_is_required(lake):
+    lake.sql("CREATE TABLE t (s STRUCT<`a b`: STRUCT<n: INT NOT NULL>>, l ARRAY<STRUCT<m: INT>>, id INT) USING DELTA "
+             "TBLPROPERTIES (delta.columnMapping.mode = 'name'); INSERT INTO t VALUES ({'a b': {n: 1}}, [NULL], 1)")
+    for value in ("NULL", "{'a b': NULL}", "{'a b': {n: NULL}}"):
+        assert "NOT NULL" in lake.fails(f"UPDATE t SET s = {value}")
+
+
+def test_constraints_and_the_protocol_show_as_properties(lake):
+    lake.sql("CREATE TABLE t (id INT, CONSTRAINT positive CHECK (id > 0)) USING DELTA")
+    check = ["delta.constraints.positive", "id > 0"]
+    versions = [["delta.minReaderVersion", "1"], ["delta.minWriterVersion", "3"]]
+    assert lake.sql("SHOW TBLPROPERTIES t") == [check, *versions]
+    assert lake.value("SELECT properties FROM (DESCRIBE DETAIL t)") == [check]
+
+
+def test_a_column_with_a_default_widens(lake):
+    lake.sql("CREATE TABLE t (id INT, v INT DEFAULT 7) USING DELTA TBLPROPERTIES (delta.enableTypeWidening = true)")
+    lake.sql("INSERT WITH SCHEMA EVOLUTION INTO t SELECT 1, 5000000000; INSERT INTO t (id) VALUES (2)")
+    assert lake.sql("FROM t ORDER BY id") == [[1, 5000000000], [2, 7]]
+
+
 @pytest.mark.parametrize("constraint_first", [True, False])
 def test_a_new_constraint_and_a_row_that_breaks_it_cannot_both_land(lake, constraint_first):
     lake.sql("CREATE TABLE t (id INT) USING DELTA")
     statements = ["ALTER TABLE t ADD CONSTRAINT positive CHECK (id > 0)", "INSERT INTO t VALUES (-1)"]
     winner, loser = statements if constraint_first else reversed(statements)
-    shell = Shell(lake, "--format", "jsonl")
-    try:
-        shell.enter("BEGIN;", OPEN)
-        shell.enter(f"{loser};", OPEN)
-        lake.sql(winner)
-        assert "rolled back" in shell.enter("COMMIT;")
-    finally:
-        shell.terminal.close(force=True)
+    assert "rolled back" in commit_after(lake, winner, loser)
     assert "positive" in lake.fails(loser)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "commands/rules/declare.h"
+#include "commands/rules/enforcer.h"
 #include "storage/location.h"
 #include "table/defaults.h"
 
@@ -41,7 +42,7 @@ void AddTo(std::vector<Field>& siblings, FieldId& last_id, Field field, const Fo
 void AddMissing(std::vector<Field>& fields, FieldId& last_id, const std::vector<Field>& incoming,
                 const Format& format, const TableDefinition& table) {
   const auto may_widen = [&](const Field& field) {
-    return !field.type.IsNested() && field.rules == FieldRules() &&
+    return !field.type.IsNested() && !IsComputed(field) &&
            std::ranges::count(table.partitioning, field.id, &PartitionField::source) == 0;
   };
   for (const Field& field : incoming) {

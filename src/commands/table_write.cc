@@ -72,7 +72,7 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
     CheckVoidsAreOptional(GetSchema(), GetSchema().columns);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
-  if (MovesRows(operation) || operation == Operation::kAppend)
+  if (MovesRows(operation) || operation == Operation::kAppend || operation == Operation::kTruncate)
     change_.progress = context.resolver.Options().Progress();
   change_.user_note = context.resolver.Options().UserNote();
   OpenWriter();

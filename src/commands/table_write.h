@@ -74,8 +74,8 @@ class TableWrite {
   void KeepFiles();
 
   Context& context_;
-  Enforcer enforcer_{context_};
   OpenTable target_;
+  Enforcer enforcer_{context_, target_.table->GetFormat()};
   Change change_;
   const std::int64_t started_ms_ = context_.services.clock.NowMs();
   bool keeps_lineage_ = false;

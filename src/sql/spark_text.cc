@@ -18,7 +18,7 @@ std::string SparkString(std::string_view escaped) { return "'" + Replaced(escape
 std::string SparkToken(const Token& token, Quoting quoting) {
   const bool is_doubled = token.text.starts_with('"');
   if (quoting == Quoting::kRule) {
-    if (is_doubled) return "`" + Replaced(token.Value(), '`', "``") + "`";
+    if (is_doubled) return SparkName(token.Value());
     if (token.text.starts_with('\'')) return SparkString(token.Value());
   }
   if (!is_doubled && !token.IsString()) return std::string(token.text);
@@ -81,6 +81,8 @@ std::string TypedSource(std::string_view stored, Quoting quoting) {
   }
   return typed;
 }
+
+std::string SparkName(std::string_view name) { return "`" + Replaced(name, '`', "``") + "`"; }
 
 std::string WithoutEscapedQuotes(std::string_view stored) {
   std::string text;

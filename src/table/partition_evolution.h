@@ -20,6 +20,11 @@ std::string AddedFieldName(const Schema& schema, const PartitionField& field);
 void AddPartitionField(TableDefinition& definition, FieldId source, Transform transform,
                        const std::string& name);
 
+// Whether they differ in their names at most.
+inline bool HasOneRule(const PartitionField& a, const PartitionField& b) {
+  return a.source == b.source && a.transform == b.transform;
+}
+
 // The field that has this rule, or null.
 const PartitionField* FindPartitionField(const PartitionSpec& spec, FieldId source, Transform transform);
 

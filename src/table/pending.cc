@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "table/partition_evolution.h"
 #include "table/pruning.h"
 #include "table/refs.h"
 
@@ -151,7 +152,7 @@ bool LosesNewField(const std::vector<Field>& fields, const Schema& base, const S
 // A commit describes all of its new files by the definition that it ends with.
 void Redefine(const TableDefinition& base, Change& change, TableDefinition after) {
   const TableDefinition& before = change.definition ? *change.definition : base;
-  if (!change.added.empty() && before.partitioning != after.partitioning)
+  if (!change.added.empty() && !std::ranges::equal(before.partitioning, after.partitioning, HasOneRule))
     throw NotInOneCommit("write rows to a table and then change its partitioning");
   if (!change.added.empty() && LosesNewField(before.schema.columns, base.schema, after.schema))
     throw NotInOneCommit("write rows with a new column and then drop that column");
@@ -232,7 +233,8 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
   Delete(change, std::move(later.deleted));
   if (later.definition) Redefine(base.Definition(), change, *std::move(later.definition));
   std::ranges::move(later.added, std::back_inserter(change.added));
-  if (later.progress) change.progress = std::move(later.progress);
+  if (later.progress && (!change.progress || change.progress->sequence < later.progress->sequence))
+    change.progress = std::move(later.progress);
   change.summary.merge(later.summary);
   // Spark's cherry-pick of such a version takes only its data files, and would lose the other's deletes.
   if (are_both_of_rows) change.summary.erase(kReplacesPartitionsKey);

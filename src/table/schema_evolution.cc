@@ -57,7 +57,7 @@ void CheckNotNeeded(const TableDefinition& definition, FieldId id) {
     if (field.transform.kind == TransformKind::kVoid || !is_within(field.source)) continue;
     const std::string term = PartitionFieldSql(field, schema);
     throw Cannot("drop", schema, id, "the table is partitioned by " + term,
-                 "first run ALTER TABLE ... DROP PARTITION FIELD " + term);
+                 fmt::format("in Iceberg, first run ALTER TABLE ... DROP PARTITION FIELD {}; else rewrite the table", term));
   }
   if (std::ranges::any_of(definition.sort_order, is_within, &SortField::source)) {
     throw Cannot("drop", schema, id, "the table's sort order uses it",
@@ -78,7 +78,7 @@ void CheckHasValue(const Field& added) {
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("the new column {} cannot be NOT NULL: old rows have no value for it",
                                    DisplayName(added.name)),
-               .next = "give it a DEFAULT, or leave out NOT NULL"});
+               .next = "leave out NOT NULL or, in Iceberg, give it a DEFAULT"});
 }
 
 // `field` with new ids. Throws if one of `siblings` has its name.

@@ -56,6 +56,9 @@ struct FormatFacts {
   std::optional<std::int64_t> min_reader_version = {};
   std::optional<std::int64_t> min_writer_version = {};
   std::vector<std::string> features = {};
+  // What the format's own engines list as properties, and a definition holds otherwise or not at all.
+  Properties check_properties = {};
+  Properties protocol_properties = {};
 };
 
 class Snapshot {

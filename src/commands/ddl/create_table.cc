@@ -51,7 +51,7 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   if (columns.empty() && create.query) columns = context.engine.DescribeAsFields(*create.query);
   if (columns.empty()) {
     throw Error(ErrorCode::kInvalid,
-                {.what = "the table has no columns", .next = "give a column list, or AS SELECT"});
+                {.what = "the table has no columns", .next = "give a column list or AS SELECT, or let COPY INTO create the table"});
   }
   TableDefinition definition{.schema = {.last_id = replaced.last_id}, .comment = create.comment};
   for (Field& column : columns) AddStoredColumn(definition.schema, std::move(column), format);
@@ -74,6 +74,7 @@ void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite&
     const std::vector<std::string> columns = ColumnNames(write.GetSchema().columns);
     if (!create.columns.empty())
       RequireCount(context.engine.Describe(*create.query).size(), columns, write.Target());
+    if (const auto progress = context.resolver.Options().Progress()) write.Record(*progress);
     outcome += " with " + Counted(write.Insert(*create.query, columns), "row");
   }
   write.Commit();
@@ -97,6 +98,7 @@ void Replace(Context& context, const sql::CreateTable& create, const OpenTable& 
                  .next = "DROP it first"});
   }
   if (create.clone_of) return CreateClone(context, create, target);
+  if (create.query && IsWrittenAlready(context, target)) return;
   TableDefinition old = target.snapshot->Definition();
   TableDefinition definition = Define(context, create, format, old.schema);
   // Branches outlive this, and as in Spark so do the properties that govern them and their files.
@@ -151,6 +153,21 @@ const Format& FormatOf(Context& context, const sql::CreateTable& create) {
   return *by_path;
 }
 
+// As in Spark, OR REPLACE takes the table that is at its LOCATION, even if that has no name yet.
+void NameReplaced(Context& context, const sql::CreateTable& create) {
+  if (create.if_exists != sql::IfExists::kReplace || !create.location || (create.columns.empty() && !create.query) ||
+      context.formats.FindFolder(create.format) != nullptr)
+    return;
+  const Format& format = FormatOf(context, create);
+  const auto table = format.OpenByPath(NormalizeLocation(*create.location));
+  if (!table) return;
+  // A statement that is bound to fail leaves no name behind.
+  TableDefinition definition = Define(context, create, format);
+  format.Complete(nullptr, definition);
+  table->BeginWrite(*table->Latest(), definition);
+  RegisterAs(context, create.name, *table);
+}
+
 void CreateNew(Context& context, const sql::CreateTable& create) {
   if (const auto* plain = context.formats.FindFolder(create.format))
     return RegisterFolder(context, create, *plain);
@@ -180,6 +197,7 @@ bool Exists(Context& context, const sql::Name& name) {
 }  // namespace
 
 void Run(Context& context, const sql::CreateTable& create) {
+  if (!Exists(context, create.name)) NameReplaced(context, create);
   if (!Exists(context, create.name)) {
     try {
       CreateNew(context, create);

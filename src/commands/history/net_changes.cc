@@ -23,7 +23,9 @@ void SettleFeed(Context& context, Transaction& transaction, const std::string& l
   }
   const std::string net = NetChanges(definition.schema, LendChanges(context, label, *member.present,
                                                                     {ChangeTypeColumn()}, std::move(tasks)));
-  if (context.engine.Fetch("SELECT count(*) FROM (" + net + ")").at(0).at(0) == std::to_string(rows)) return;
+  const auto left = context.engine.Fetch("SELECT count(*) FROM (" + net + ")").at(0).at(0);
+  // With no feed at all, the commit's files would tell of rows that were only copied.
+  if (left == std::to_string(rows) || left == "0") return;
   layout.feeds_appends = true;
   const std::unique_ptr<engine::RowWriter> writer = context.engine.NewWriter(definition, std::move(layout));
   writer->Feed(net);

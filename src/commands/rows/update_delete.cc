@@ -32,8 +32,9 @@ void Run(Context& context, const sql::Delete& remove) {
 }
 
 void Run(Context& context, const sql::Truncate& truncate) {
-  TableWrite write(context, context.resolver.ResolveTable(truncate.table, Privilege::kModify),
-                   Operation::kTruncate);
+  const OpenTable target = context.resolver.ResolveTable(truncate.table, Privilege::kModify);
+  if (IsWrittenAlready(context, target)) return;
+  TableWrite write(context, target, Operation::kTruncate);
   write.RemoveAll();
   write.Commit();
   context.sink.Outcome("truncated " + write.Target().label);

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "commands/rules/rule.h"
 #include "engine/defaults.h"
 #include "table/schema_evolution.h"
@@ -103,7 +106,9 @@ SqlText Enforcer::Enforce(const TableDefinition& definition, SqlText rows, const
     }
   }
   SqlText problems;
-  for (const Rule& rule : Conditions(definition)) {
+  std::vector<Rule> rules = Conditions(definition);
+  if (format_.StoresRules()) std::ranges::move(RequiredStructs(schema), std::back_inserter(rules));
+  for (const Rule& rule : rules) {
     // Binding comes first, since its error names a rule that cannot even be read.
     const SqlText condition = BindCondition(context_, rule, schema).text;
     problems += " WHEN " + condition + " IS NOT TRUE THEN " + Violation(rule, schema);

@@ -26,7 +26,7 @@ std::vector<Field> ColumnsForLoading(Context& context, std::vector<Field> column
 
 class Enforcer {
  public:
-  explicit Enforcer(Context& context) : context_(context) {}
+  Enforcer(Context& context, const Format& format) : context_(context), format_(format) {}
 
   // From a query of offers for the table's columns, to one for RowWriter::Insert.
   sql::SqlText NewRows(const TableDefinition& definition, const sql::SqlText& offers);
@@ -42,6 +42,7 @@ class Enforcer {
   sql::SqlText Numbered(const Field& column, const RowKinds& kinds);
 
   Context& context_;
+  const Format& format_;
   std::map<FieldId, std::shared_ptr<Counter>> counters_;
 };
 

@@ -22,7 +22,24 @@ void AddInvariants(const Schema& schema, const std::vector<Field>& fields, std::
   }
 }
 
+void AddRequiredStructs(const std::vector<Field>& fields, const std::string& prefix, std::vector<Rule>& rules) {
+  for (const Field& field : fields) {
+    if (field.type.kind != TypeKind::kStruct) continue;
+    const std::string name = prefix + sql::SparkName(field.name);
+    const auto required = std::ranges::find(field.type.children, true, &Field::required);
+    if (required != field.type.children.end())
+      rules.push_back({"the NOT NULL of its field " + DisplayName(required->name), name + " IS NOT NULL"});
+    AddRequiredStructs(field.type.children, name + ".", rules);
+  }
+}
+
 }  // namespace
+
+std::vector<Rule> RequiredStructs(const Schema& schema) {
+  std::vector<Rule> rules;
+  AddRequiredStructs(schema.columns, "", rules);
+  return rules;
+}
 
 Rule CheckRule(const std::string& name, const std::string& condition) {
   return {"CHECK constraint " + DisplayName(name), condition};

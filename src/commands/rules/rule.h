@@ -20,6 +20,8 @@ Rule CheckRule(const std::string& name, const std::string& condition);
 Rule GenerationRule(const Field& column);
 // The CHECK constraints and invariants. A row for which one is NULL breaks it.
 std::vector<Rule> Conditions(const TableDefinition& definition);
+// As in Spark, a struct with a NOT NULL field may not be NULL itself, outside arrays and maps.
+std::vector<Rule> RequiredStructs(const Schema& schema);
 // The columns, and fields of structs, that it names. Each once.
 std::vector<const Field*> FieldsUsed(const Rule& rule, const Schema& schema);
 

@@ -42,6 +42,8 @@ engine::ListedRelation DescribeDetail(const OpenTable& table) {
   const std::vector<VersionInfo> history = table.table->History();
   const FileTotals totals = table.snapshot->Totals();
   const FormatFacts facts = table.snapshot->Facts();
+  Properties properties = ShownProperties(definition);
+  properties.insert(facts.check_properties.begin(), facts.check_properties.end());
   std::vector<std::string> clustering;
   for (const FieldId id : definition.clustering) clustering.push_back(definition.schema.DottedName(id));
   return Listing(
@@ -62,7 +64,7 @@ engine::ListedRelation DescribeDetail(const OpenTable& table) {
         ListCell(clustering),
         {totals.files},
         {totals.bytes},
-        MapCell(ShownProperties(definition)),
+        MapCell(properties),
         CellOf(facts.min_reader_version),
         CellOf(facts.min_writer_version),
         ListCell(facts.features)}});

@@ -58,8 +58,11 @@ ListedRelation Tables(Context& context, const sql::Show& show) {
 
 ListedRelation TableProperties(const Resolved& subject, const std::optional<std::string>& wanted) {
   const auto* table = std::get_if<OpenTable>(&subject);
-  const Properties properties = table != nullptr ? ShownProperties(table->snapshot->Definition())
-                                                 : std::get<OpenView>(subject).definition.properties;
+  Properties properties = table != nullptr ? ShownProperties(table->snapshot->Definition())
+                                           : std::get<OpenView>(subject).definition.properties;
+  FormatFacts facts = table != nullptr ? table->snapshot->Facts() : FormatFacts();
+  properties.merge(facts.check_properties);
+  properties.merge(facts.protocol_properties);
   std::vector<Row> rows;
   for (const auto& [key, value] : properties) {
     if (!wanted || key == *wanted) rows.push_back({{key}, {value}});

@@ -44,6 +44,7 @@ class CommitBuilder {
       deleted_.emplace(rows.file.location, rows.positions.get());
     AddNewFiles(definition);
     ChangeOldFiles();
+    if (change_.operation != Operation::kReplace) CheckRowChangesFit();
   }
 
   void Take(const DeltaSnapshot& source) {
@@ -68,12 +69,7 @@ class CommitBuilder {
   }
 
   NewCommit Finish() && {
-    if (!actions_.removes.empty() && IsOn(state_.GetMetadata().configuration, "delta.appendOnly")) {
-      throw Error(ErrorCode::kReadOnly,
-                  {.what = "rows cannot be changed or removed: the table has delta.appendOnly = true",
-                   .where = table_,
-                   .next = "ALTER TABLE ... SET TBLPROPERTIES ('delta.appendOnly' = 'false')"});
-    }
+    if (!actions_.removes.empty()) CheckMayRemove(state_.GetMetadata().configuration);
     if (!change_.deleted.empty()) Require({"deletionVectors"});
     if (const auto& progress = change_.progress) {
       actions_.transactions.push_back(
@@ -85,6 +81,34 @@ class CommitBuilder {
   }
 
  private:
+  void CheckMayRemove(const TextMap& configuration) const {
+    if (!IsOn(configuration, "delta.appendOnly")) return;
+    throw Error(
+        ErrorCode::kReadOnly,
+        {.what = "rows cannot be changed or removed: the table has delta.appendOnly = true",
+         .where = table_,
+         .next = "first commit ALTER TABLE ... SET TBLPROPERTIES ('delta.appendOnly' = 'false')"});
+  }
+
+  // The files were written under properties that another writer, or a later statement, may have changed.
+  void CheckRowChangesFit() const {
+    const TextMap& before = state_.GetMetadata().configuration;
+    const TextMap& after = actions_.metadata ? actions_.metadata->configuration : before;
+    const auto refuse = [&](std::string_view key) {
+      const bool is_own = IsOn(before, key) != IsOn(after, key);
+      throw Error(is_own ? ErrorCode::kUnsupported : ErrorCode::kConflict,
+                  {.what = fmt::format("{} switched {} after the rows were changed",
+                                       is_own ? "the transaction" : "conflict: another writer", key),
+                   .where = table_,
+                   .next = is_own ? "COMMIT between the two" : "nothing was committed; run the statement again"});
+    };
+    if (!change_.deleted.empty() && !IsOn(after, kVectorsKey)) refuse(kVectorsKey);
+    if (actions_.removes.empty()) return;
+    CheckMayRemove(after);
+    if (change_.rows.copied + change_.rows.updated > 0 && change_.feed.empty() && IsOn(after, kFeedKey))
+      refuse(kFeedKey);
+  }
+
   void SetProtocol(Protocol protocol) {
     if (!base_.Version() || protocol != state_.GetProtocol()) actions_.protocol = std::move(protocol);
   }

@@ -121,6 +121,12 @@ FormatFacts DeltaSnapshot::Facts() const {
                     .min_writer_version = protocol.min_writer_version,
                     .features = SupportedFeatures(protocol)};
   std::ranges::sort(facts.features);
+  for (const auto& [name, condition] : Definition().checks)
+    facts.check_properties[std::string(kCheckPrefix) + name] = condition;
+  facts.protocol_properties = {{"delta.minReaderVersion", std::to_string(protocol.min_reader_version)},
+                               {"delta.minWriterVersion", std::to_string(protocol.min_writer_version)}};
+  for (const std::string& feature : protocol.writer_features.value_or(std::vector<std::string>()))
+    facts.protocol_properties["delta.feature." + feature] = "supported";
   return facts;
 }
 

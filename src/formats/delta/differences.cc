@@ -89,7 +89,7 @@ class FeedReader {
                              "of version {}",
                              version, shown_.State().Version()),
          .where = log_.TableLocation(),
-         .next = "give a range that lies before or after the version that replaced them"});
+         .next = "give a range that lies before or after the REPLACE or RESTORE that changed them"});
   }
 
   std::vector<ScanTask> RemovedBy(std::int64_t version, const Actions& commit) const {

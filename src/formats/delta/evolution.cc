@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/properties.h"
+#include "formats/delta/stats_columns.h"
 #include "formats/delta/type_names.h"
 #include "table/partition_evolution.h"
 
@@ -60,10 +61,7 @@ void CheckFieldsKept(const std::vector<Field>& before, const std::vector<Field>&
 
 // The log holds partition values as text, which would mean other values, or none, under most wider types.
 void CheckPartitioningKept(const TableDefinition& before, const TableDefinition& after) {
-  if (!std::ranges::equal(before.partitioning, after.partitioning, {}, &PartitionField::source,
-                          &PartitionField::source) ||
-      !std::ranges::equal(before.partitioning, after.partitioning, {}, &PartitionField::transform,
-                          &PartitionField::transform))
+  if (!std::ranges::equal(before.partitioning, after.partitioning, HasOneRule))
     throw Unsupported("Delta cannot change the partitioning of a table in place", kRewrite);
   for (const PartitionField& field : before.partitioning) {
     const Field& old = *before.schema.FindField(field.source);
@@ -76,15 +74,25 @@ void CheckPartitioningKept(const TableDefinition& before, const TableDefinition&
   }
 }
 
-// Only under column mapping can a field go.
+// A field may have gone, even with no column mapping: a restore takes out those that were added since.
 bool FitFields(const std::vector<Field>& past, const std::vector<Field>& present) {
   return std::ranges::all_of(past, [&](const Field& old) {
     const auto kept = std::ranges::find(present, old.StoredName(), &Field::StoredName);
-    if (kept == present.end())
-      return !old.stored_name.empty() || (!present.empty() && !present.front().stored_name.empty());
-    return old.type.kind == TypeKind::kUnknown || IsWidening(old.type, kept->type) ||
+    return kept == present.end() || old.type.kind == TypeKind::kUnknown || IsWidening(old.type, kept->type) ||
            (IsSameType(old.type, kept->type) && FitFields(old.type.children, kept->type.children));
   });
+}
+
+// "Clustered Table": every file has statistics for the clustering columns.
+void CheckClusteringHasStats(const TableDefinition& before, const TableDefinition& after) {
+  if (before.clustering == after.clustering) return;
+  const std::set<FieldId> indexed = IndexedFields(before);
+  for (const FieldId id : after.clustering) {
+    if (indexed.contains(id) || before.schema.FindField(id) == nullptr) continue;
+    throw Unsupported(
+        fmt::format("cannot CLUSTER BY {}: the table keeps no statistics for it", after.schema.DottedName(id)),
+        SetFirst(kStatsColumnsKey, "..."));
+  }
 }
 
 std::vector<std::string> StoredPartitionNames(const TableDefinition& definition) {
@@ -105,6 +113,7 @@ void CheckEvolution(const TableDefinition& before, const TableDefinition& after)
   }
   CheckFieldsKept(before.schema.columns, after.schema.columns, configuration);
   CheckPartitioningKept(before, after);
+  CheckClusteringHasStats(before, after);
   if (after.properties.contains(kDistributionKey) && !before.properties.contains(kDistributionKey))
     throw NoWriteOrder();
 }

@@ -28,10 +28,6 @@ bool IsPromotion(const Type& from, const Type& to) {
          (from.kind == kFloat && to.kind == kDouble) || IsDateToTimestamp(from, to);
 }
 
-bool HasOneRule(const PartitionField& a, const PartitionField& b) {
-  return a.source == b.source && a.transform == b.transform;
-}
-
 class EvolutionCheck {
  public:
   EvolutionCheck(const TableMetadata& base, const TableDefinition& definition, std::int32_t version)
