@@ -39,6 +39,7 @@ target_link_libraries(lochan PRIVATE lochan_cli)
 
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)
+target_sources(lochan_orc_module PRIVATE src/codec/arrow_reader.cc)
 target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")
 lochan_module(xlsx USES datafile LINKS PkgConfig::expat PkgConfig::libzip)
 

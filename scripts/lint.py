@@ -58,7 +58,8 @@ class Tidy:
             f"-isystem{compiler}/include",
             "-w",  # Warnings are the compiler's job, and clang's differ from its.
         ]
-        self.command = [f"{clang}/bin/clang-tidy", "--quiet", "-p=build", *(f"--extra-arg={flag}" for flag in flags)]
+        options = ["--quiet", "--experimental-custom-checks", "-p=build", *(f"--extra-arg={flag}" for flag in flags)]
+        self.command = [f"{clang}/bin/clang-tidy", *options]
         self.passed = clang / "passed"
         self.passed.mkdir(exist_ok=True)
 

@@ -41,6 +41,15 @@ def test_opening_needs_only_the_newest_checkpoint_and_what_follows(lake, place, 
     for path in [log_file(place, 2, "checkpoint.parquet"), *(log_file(place, version) for version in range(5))]:
         path.write_text("damaged")
     assert lake.value(TOTAL) == 15
+    assert lake.records("DESCRIBE DETAIL t")[0]["numFiles"] == 5
+    assert [row["version"] for row in lake.records("DESCRIBE HISTORY t LIMIT 1")] == [5]
+
+
+@pytest.mark.parametrize("value", ["1180591620717411303424", r'"\ud83d"'])
+def test_a_commit_info_may_hold_any_json(lake, place, value):
+    create(lake, 1)
+    log_file(place, 2).write_text(f'{{"commitInfo":{{"x":{value}}}}}\n')
+    assert lake.value(TOTAL) == 1
 
 
 @pytest.mark.parametrize("version", [1, 3], ids=["in the middle", "newest"])

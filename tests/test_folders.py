@@ -85,6 +85,83 @@ def test_a_folder_that_the_filter_excludes_is_not_listed(lake, kind):
     assert opened == {"year=2026", "year=2026/month=02"}
 
 
+@pytest.mark.parametrize(
+    "test",
+    ["year * 100 + month = 202601", "make_date(year, month, 1) = '2026-01-01'", "(year, month) = (2026, 1)"],
+)
+def test_any_expression_over_partition_columns_excludes_folders(lake, test):
+    put_sales(lake)
+    lake.sql("CREATE TABLE t USING PARQUET LOCATION 'raw'")
+    with opened_folders(lake.folder / "raw") as opened:
+        assert lake.value(f"SELECT sum(id) FROM t WHERE {test} AND id > 0") == 1
+    assert {folder for folder in opened if "month" in folder} == {"year=2026/month=01"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "kind"),
+    [
+        (["9.5", "10.5", "2", "3.0"], "DOUBLE"),
+        (["1.1", "1.10"], "VARCHAR"),
+        (["2026-01-02 00%3A00%3A00.000000000", "2026-01-02 10%3A30%3A00"], "TIMESTAMP"),
+    ],
+)
+def test_the_type_of_a_partition_column(lake, texts, kind):
+    for text in texts:
+        put(lake, f"raw/p={text}/a.parquet", {"id": [1]})
+    assert lake.sql("SELECT DISTINCT typeof(p) FROM parquet.`raw`") == [[kind]]
+
+
+def test_a_code_outside_the_sample_is_not_taken_for_a_number(lake):
+    put(lake, "raw/y=2025/c=007/a.parquet", {"id": [1]})
+    put(lake, "raw/y=2026/c=12/a.parquet", {"id": [2]})
+    assert_mentions(lake.fails("FROM parquet.`raw`"), "'007'", "CREATE TABLE")
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv", "json"])
+def test_a_sample_goes_on_until_each_column_has_a_value(lake, kind):
+    put(lake, f"raw/y=1/c=9/a.{kind}", {"id": [1, 2], "v": [9, 10]})
+    put(lake, f"raw/y=1/c=10/a.{kind}", {"id": [3], "v": [1]})
+    put(lake, f"raw/y=2/c=__HIVE_DEFAULT_PARTITION__/a.{kind}", {"id": [4], "v": [None]})
+    assert lake.sql(f"SELECT max(v), max(c) FROM {kind}.`raw`") == [[10, 10]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day,net\n2026-02-13,1.500\n2026-02-03,2.25\n",
+        "day;net\n13/02/2026;1,500\n03/02/2026;2,25\n",
+        "sep=|\nday|net\n2026-02-13|1.5\n|\n2026-02-03|2.25\n",
+        "Sales\n\nday,net\n02/13/2026,1.5\n02/03/2026,2.25\n",
+    ],
+)
+def test_a_csv_file_is_queried_as_it_would_be_loaded(lake, text):
+    put(lake, "a.csv", text)
+    assert lake.sql("SELECT day, net::STRING FROM csv.`a.csv`") == [["2026-02-13", "1.5"], ["2026-02-03", "2.25"]]
+
+
+def test_a_number_with_two_meanings_is_refused(lake):
+    put(lake, "raw/a.csv", "id;v\n1;1,500\n2;2,250\n")
+    declared = "CREATE TABLE t (id INT, v DECIMAL(10,3)) USING CSV LOCATION 'raw'; FROM t"
+    for query in ["FROM csv.`raw`", declared]:
+        assert_mentions(lake.fails(query), "'1,500'", "ambiguous", "OPTIONS")
+
+
+def test_files_as_hive_writes_them(lake):
+    put(lake, "text/p=1/000000_0", "1\x01a,b\n")
+    put(lake, "orc/p=1/a.orc", {"_col0": [1], "_col1": ["a,b"]})
+    columns = "(id BIGINT, note STRING)"
+    lake.sql(f"CREATE TABLE a {columns} USING CSV LOCATION 'text' OPTIONS (header 'false', sep '\\001')")
+    lake.sql(f"CREATE TABLE b {columns} USING ORC LOCATION 'orc'")
+    assert lake.sql("FROM a") == lake.sql("FROM b WHERE id = 1") == [[1, "a,b", 1]]
+
+
+def test_the_folder_of_a_spark_stream_is_refused(lake):
+    put(lake, "raw/a.parquet", {"id": [1]})
+    put(lake, "raw/_spark_metadata/0", "v1")
+    for statement in ["FROM parquet.`raw`", "CONVERT TO DELTA parquet.`raw`"]:
+        assert_mentions(lake.fails(statement), "_spark_metadata")
+
+
 def test_folder_names_are_decoded_once_and_codes_stay_text(lake):
     for i, text in enumerate(["00501", "a%2Fb", "a+b", "%2520", "[x]*", "__HIVE_DEFAULT_PARTITION__"]):
         put(lake, f"raw/p={text}/day=2026-02-0{i + 1}/a.parquet", {"id": [i]})
@@ -178,6 +255,59 @@ def test_the_folder_of_a_table_is_not_taken_for_plain_files(lake, table_format):
     lake.sql(f"CREATE TABLE t USING {table_format} LOCATION 'kept' AS SELECT 1 AS id; DROP TABLE t")
     for statement in ["FROM parquet.`kept`", "COPY (SELECT 1 AS a, 2 AS p) TO 'kept' (PARTITION_BY (p), OVERWRITE)"]:
         assert_mentions(lake.fails(statement), f"{table_format}.`")
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [("all/kept", "PER_THREAD_OUTPUT"), ("all/kept/p=1/a.parquet", "FORMAT parquet"), ("all/kept/a.xlsx", "HEADER")],
+)
+def test_copy_never_writes_into_a_table_that_has_no_name(lake, table_format, target, options):
+    lake.sql(f"CREATE TABLE t USING {table_format} LOCATION 'all/kept' AS SELECT 1 AS id; DROP TABLE t")
+    before = contents(lake.folder / "all")
+    assert_mentions(lake.fails(f"COPY (SELECT 1) TO '{target}' ({options})"), f"{table_format}.`")
+    assert_mentions(lake.fails("COPY (SELECT 1) TO 'all' (FILE_SIZE_BYTES '1MB', OVERWRITE)"), "empty folder")
+    assert contents(lake.folder / "all") == before
+
+
+@EVERY_FORMAT
+def test_copy_writes_folders_of_every_format(lake, kind):
+    rows = """(VALUES (1, 'a "b",' || chr(10) || chr(1), 'x'), (NULL, NULL, 'x'), (3, '', NULL)) v(id, note, p)"""
+    for option in ["", ", APPEND"]:
+        lake.sql(f"COPY (FROM {rows}) TO 'deep/out' (FORMAT {kind}, PARTITION_BY (p){option})")
+    assert lake.sql(f"FROM {kind}.`deep/out` ORDER BY id") == lake.sql(f"SELECT v.* FROM {rows}, range(2) ORDER BY id")
+    assert {name.split(".")[-1] for name in contents(lake.folder / "deep/out")} == {kind}
+
+
+@pytest.mark.parametrize("kind", ["orc", "avro"])
+def test_copy_keeps_every_type_in_orc_and_avro(lake, kind):
+    lake.sql("""CREATE VIEW v AS SELECT id, CASE WHEN id % 3 > 0 THEN {
+            flag: id % 2 = 0, small: (id % 100)::TINYINT, ratio: (id / 4)::FLOAT, wide: id * -1234567890123456789.25,
+            narrow: (id / 4)::DECIMAL(9,2), day: DATE '1969-01-01' + id::INT, bytes: '\\xFF'::BLOB,
+            seen: TIMESTAMP '1960-01-01 00:00:00.000001' + to_days(id::INT), at: TIMESTAMPTZ '2026-01-01 10:00:00.5Z',
+            items: [{n: id}, NULL][:id % 4], tags: map(['é' || id], [id / 2])} END AS s
+        FROM range(5000) r(id)""")
+    lake.sql(f"COPY v TO 'new/a.{kind}'; COPY (FROM v LIMIT 0) TO 'new/b.{kind}'")
+    assert lake.sql(f"FROM {kind}.`new` ORDER BY id") == lake.sql("FROM v ORDER BY id")
+    assert_mentions(lake.fails(f"COPY v TO 'new/a.{kind}' (HEADER)"), "HEADER")
+    assert set(contents(lake.folder / "new")) == {f"a.{kind}", f"b.{kind}"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "words"),
+    [
+        ("avro", '1 AS "a b"', "rename"),
+        ("avro", "map([1], [2]) AS m", "keys"),
+        ("orc", "TIMESTAMP '1969-12-31 23:59:59.5' AS t", "1969"),
+    ],
+)
+def test_what_orc_and_avro_cannot_hold_is_refused(lake, kind, value, words):
+    assert_mentions(lake.fails(f"COPY (SELECT {value}) TO 'out/a.{kind}'"), words)
+    assert not contents(lake.folder / "out")
+
+
+def test_an_empty_partition_value_is_not_converted_to_delta(lake):
+    lake.sql(copy("(1, '')"))
+    assert_mentions(lake.fails("CONVERT TO DELTA parquet.`out`"), "empty value")
 
 
 def copy(rows, more=""):

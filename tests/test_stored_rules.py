@@ -34,6 +34,15 @@ def generated(name, kind, expression):
     return field(name, kind, **{"delta.generationExpression": expression})
 
 
+def test_a_rule_that_the_protocol_lacks_is_a_leftover(lake):
+    store(lake, [field("n", "integer"), generated("m", "integer", "n + 1")])
+    commit = lake.folder / f"theirs/_delta_log/{0:020}.json"
+    commit.write_text(commit.read_text().replace('"generatedColumns", ', ""))
+    lake.sql("INSERT INTO t VALUES (1, 5); ALTER TABLE t SET TBLPROPERTIES (k = 'v'); INSERT INTO t (n) VALUES (2)")
+    assert lake.sql("FROM t ORDER BY n") == [[1, 5], [2, None]]
+    assert "generatedColumns" not in lake.value("SELECT tableFeatures FROM (DESCRIBE DETAIL t)")
+
+
 def test_a_stored_expression_has_sparks_meaning(lake):
     expected = {
         "concat(s, NULL)": ("string", None),
@@ -130,8 +139,10 @@ def test_changed_rows_must_fit_the_properties_that_they_are_committed_under(lake
 
 
 def test_a_struct_with_a_required_field_is_required(lake):
-    lake.sql("CREATE TABLE t (s STRUCT<`a b`: STRUCT<n: INT NOT NULL>>, l ARRAY<STRUCT<m: INT>>, id INT) USING DELTA "
-             "TBLPROPERTIES (delta.columnMapping.mode = 'name'); INSERT INTO t VALUES ({'a b': {n: 1}}, [NULL], 1)")
+    lake.sql(
+        "CREATE TABLE t (s STRUCT<`a b`: STRUCT<n: INT NOT NULL>>, l ARRAY<STRUCT<m: INT>>, id INT) USING DELTA "
+        "TBLPROPERTIES (delta.columnMapping.mode = 'name'); INSERT INTO t VALUES ({'a b': {n: 1}}, [NULL], 1)"
+    )
     for value in ("NULL", "{'a b': NULL}", "{'a b': {n: NULL}}"):
         assert "NOT NULL" in lake.fails(f"UPDATE t SET s = {value}")
 

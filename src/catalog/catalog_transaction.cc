@@ -266,7 +266,7 @@ std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, 
          query(fmt::format("SELECT table_namespace AS space, table_name AS name, metadata_location, {} "
                            "FROM iceberg_tables WHERE catalog_name = 'lochan'",
                            has_types ? "iceberg_type" : "NULL"))) {
-      entries.push_back({.name = {.space = row[0], .name = row[1]},
+      entries.push_back({.name = TableName{.space = row[0], .name = row[1]},
                          .kind = row[3] == "VIEW" ? Kind::kView : Kind::kIceberg,
                          .location = row[2]});
     }

@@ -25,6 +25,7 @@ class NamedDeltaTable final : public Table, private Publisher {
   std::shared_ptr<const Snapshot> AtVersion(VersionId version) override { return table_->AtVersion(version); }
   std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) override { return table_->AtTime(time_ms); }
   std::vector<VersionInfo> History() override { return table_->History(); }
+  std::vector<VersionInfo> RecentHistory(std::size_t count) override { return table_->RecentHistory(count); }
   void VisitFiles(const std::function<void(const std::string&)>& visit) override {
     table_->VisitFiles(visit);
   }

@@ -33,6 +33,13 @@ std::int64_t ArrowValue::Integer() const {
   return Is("l") ? Load<std::int64_t>(*array_, 1, slot_) : Load<std::int32_t>(*array_, 1, slot_);
 }
 
+std::int64_t ArrowValue::Units() const {
+  if (Is("c")) return Fixed<std::int8_t>();
+  if (Is("s")) return Fixed<std::int16_t>();
+  if (Is("tdD")) return Fixed<std::int32_t>();
+  return Format().starts_with("ts") ? Fixed<std::int64_t>() : Integer();
+}
+
 std::string_view ArrowValue::Text() const {
   Expect(Is("u") || Is("z"), "a string");
   const auto* bytes = static_cast<const char*>(array_->buffers[2]);
@@ -57,7 +64,7 @@ std::vector<std::pair<std::string_view, ArrowValue>> ArrowValue::Fields() const 
 }
 
 std::vector<ArrowValue> ArrowValue::Items() const {
-  Expect(Is("+l"), "a list");
+  Expect(Is("+l") || Is("+m"), "a list");
   return Range();
 }
 

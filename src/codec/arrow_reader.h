@@ -31,10 +31,15 @@ class ArrowValue {
   bool IsNull() const;
   bool Flag() const;
   std::int64_t Integer() const;
+  // An integer of any width, the days of a date, or the ticks of a timestamp.
+  std::int64_t Units() const;
   std::string_view Text() const;
   // Null if this struct lacks the field.
   ArrowValue Field(std::string_view name) const;
   std::vector<std::pair<std::string_view, ArrowValue>> Fields() const;
+  // Even of a struct that is null.
+  ArrowValue FieldAt(std::size_t place) const { return Child(static_cast<std::int64_t>(place), slot_); }
+  // Those of a map are structs of a key and a value.
   std::vector<ArrowValue> Items() const;
   std::vector<std::pair<std::string_view, ArrowValue>> Entries() const;
 

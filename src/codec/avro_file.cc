@@ -98,30 +98,36 @@ File ReadFile(std::string_view bytes) {
   return file;
 }
 
-std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
-                      const Encoder& records, IdSource& ids, Codec codec) {
-  if (records.Output().size() > kMaxRecordBytes) throw TooLarge();
-  Metadata header = metadata;
-  header["avro.schema"] = schema_json;
-  header["avro.codec"] = kCodecNames.at(static_cast<std::size_t>(codec));
+std::string HeaderBytes(std::string_view schema_json, Metadata metadata, std::string_view sync, Codec codec) {
+  metadata["avro.schema"] = schema_json;
+  metadata["avro.codec"] = kCodecNames.at(static_cast<std::size_t>(codec));
   Encoder pairs;
-  for (const auto& [key, value] : header) {
+  for (const auto& [key, value] : metadata) {
     pairs.Bytes(key);
     pairs.Bytes(value);
   }
+  Encoder header;
+  header.Raw(kMagic);
+  header.Items(metadata.size(), pairs);
+  header.Raw(sync);
+  return header.Output();
+}
+
+std::string BlockBytes(std::size_t record_count, const Encoder& records, std::string_view sync, Codec codec) {
+  if (records.Output().size() > kMaxRecordBytes) throw TooLarge();
+  if (record_count == 0) return {};
+  Encoder block;
+  block.Long(static_cast<std::int64_t>(record_count));
+  block.Bytes(WriteBlock(records.Output(), codec));
+  block.Raw(sync);
+  return block.Output();
+}
+
+std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
+                      const Encoder& records, IdSource& ids, Codec codec) {
   const std::string sync =
       fmt::format("{}{:03x}{}", kOurMarker, ids.Next() % 0x1000, ChecksumText(schema_json, records.Output()));
-
-  Encoder file;
-  file.Raw(kMagic);
-  file.Items(header.size(), pairs);
-  file.Raw(sync);
-  if (record_count > 0) {
-    file.Long(static_cast<std::int64_t>(record_count));
-    file.Bytes(WriteBlock(records.Output(), codec));
-    file.Raw(sync);
-  }
-  return file.Output();
+  return HeaderBytes(schema_json, metadata, sync, codec) + BlockBytes(record_count, records, sync, codec);
 }
 
 }  // namespace lochan::avro

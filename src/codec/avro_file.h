@@ -55,6 +55,10 @@ Header ReadHeader(Decoder& decoder);
 Block ReadBlock(Decoder& decoder, const Header& header, std::size_t max_bytes);
 File ReadFile(std::string_view bytes);
 
+// The pieces of a file that is written as it goes. A block of no records is no bytes.
+std::string HeaderBytes(std::string_view schema_json, Metadata metadata, std::string_view sync, Codec codec);
+std::string BlockBytes(std::size_t record_count, const Encoder& records, std::string_view sync, Codec codec);
+
 // Stores the records as one block, so that a copy cut short cannot pass for a file with fewer of them.
 std::string WriteFile(std::string_view schema_json, const Metadata& metadata, std::size_t record_count,
                       const Encoder& records, IdSource& ids, Codec codec = Codec::kDeflate);

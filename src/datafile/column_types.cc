@@ -29,7 +29,7 @@ void CheckType(const Type& wanted, const Type& stored, FileFormat format, const 
         {.what = fmt::format("{} is {} in the table but {} in the file", path, TypeName(wanted),
                              TypeName(stored)),
          .next = "register the folder with CREATE TABLE ... LOCATION, which looks at every file or takes "
-                 "the types that you declare"});
+                 "the types that you declare; if no type holds them all, load the files with COPY INTO"});
   }
   for (std::size_t i = 0; i < stored.children.size(); ++i) {
     const Field& part = stored.children[i];

@@ -23,7 +23,7 @@ bool IsSameListing(const DataFile& a, const DataFile& b) {
 class FactFinder {
  public:
   void Add(const DataFile& file, FieldId column) {
-    if (const Value* constant = IdentityValue(file, column)) {
+    if (const Value* constant = file.IdentityValue(column)) {
       facts_.may_have_null |= IsNull(*constant);
       if (!IsNull(*constant)) Widen(*constant, *constant);
       return;
@@ -128,18 +128,10 @@ std::optional<Predicate> ScanSource::Reads() {
   const std::scoped_lock lock(mutex_);
   std::vector<Predicate> filters;
   for (const Planned& planned : plans_) {
-    if (planned.plan) filters.push_back(planned.filter);
+    if (planned.plan) filters.push_back(planned.filter.WithoutFormulas());
   }
   if (filters.empty()) return std::nullopt;
   return Predicate::Or(std::move(filters));
-}
-
-const Value* IdentityValue(const DataFile& file, FieldId column) {
-  for (std::size_t i = 0; i < file.spec->size(); ++i) {
-    const PartitionField& field = (*file.spec)[i];
-    if (field.source == column && field.transform.kind == TransformKind::kIdentity) return &file.partition[i];
-  }
-  return nullptr;
 }
 
 }  // namespace lochan::engine

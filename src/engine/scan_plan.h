@@ -76,7 +76,4 @@ class ScanSource {
   std::unordered_multimap<std::string_view, std::int64_t> numbers_by_key_;
 };
 
-// The value that a file's partition fixes for a column, if it does.
-const Value* IdentityValue(const DataFile& file, FieldId column);
-
 }  // namespace lochan::engine

@@ -55,7 +55,8 @@ class AlterationParser {
     if (cursor_.Peek(2).IsName() && cursor_.Accept("DROP CONSTRAINT")) {
       const bool if_exists = cursor_.Accept("IF EXISTS");
       const std::size_t offset = cursor_.Offset();
-      found_.emplace_back(DropCheck{{{cursor_.ExpectIdentifier("a constraint's name")}, offset}, if_exists});
+      found_.emplace_back(
+          DropCheck{Name{{cursor_.ExpectIdentifier("a constraint's name")}, offset}, if_exists});
       cursor_.AcceptAny({"RESTRICT", "CASCADE"});
     } else if (Cursor ahead = cursor_; ahead.Accept("ADD")) {
       if (std::optional<AddCheck> check = AcceptCheck(ahead)) {
@@ -228,7 +229,7 @@ AlterTable ParseColumnComment(Cursor& cursor) {
   const Cursor start = cursor;
   AlterTable alter{.table = cursor.ExpectName("a table's name, a dot and a column's name")};
   if (alter.table.parts.size() < 2) start.FailExpecting("a table's name, a dot and a column's name");
-  AlterColumn change{.column = {.parts = {alter.table.parts.back()}, .offset = start.Offset()}};
+  AlterColumn change{.column = Name{.parts = {alter.table.parts.back()}, .offset = start.Offset()}};
   alter.table.parts.pop_back();
   cursor.Expect("IS");
   change.comment = cursor.Accept("NULL") ? "" : cursor.ExpectString("a comment");

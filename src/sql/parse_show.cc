@@ -1,4 +1,5 @@
 // SHOW and DESCRIBE.
+#include <charconv>
 #include <utility>
 
 #include "sql/properties.h"
@@ -87,7 +88,7 @@ Statement ParseAfterDescribe(Cursor& cursor) {
   }
   if (cursor.Peek(1).IsString() && cursor.Peek(1).Value().ends_with(".parquet") && cursor.Accept("DETAIL")) {
     const std::size_t offset = cursor.Offset();
-    return Show{.kind = Show::Kind::kDetail, .name = {{"parquet", cursor.Take().Value()}, offset}};
+    return Show{.kind = Show::Kind::kDetail, .name = Name{{"parquet", cursor.Take().Value()}, offset}};
   }
   if (cursor.Peek(1).IsName()) {
     constexpr std::string_view kList = "use SHOW TABLES IN the schema";
@@ -119,7 +120,14 @@ Statement ParseShow(Cursor& cursor) {
   if (cursor.Take().Is("show") && !cursor.LooksAt("SELECT")) return ParseAfterShow(cursor);
   Statement statement = ParseAfterDescribe(cursor);
   if (!cursor.Peek().Is("limit")) return statement;
-  // As in DESCRIBE HISTORY t LIMIT 1.
+  // Each version of a history may take a file to read.
+  auto* show = std::get_if<Show>(&statement);
+  const std::string_view count = cursor.Peek(1).text;
+  if (show != nullptr && show->kind == Show::Kind::kHistory && cursor.Peek(2).kind == TokenKind::kEnd &&
+      std::from_chars(count.begin(), count.end(), show->limit) == std::from_chars_result{count.end(), {}}) {
+    cursor.TakeRest();
+    return statement;
+  }
   const SqlText query = ShowAsQuery(cursor.Since(start));
   return Query{query + " " + RespellExpression(cursor.TakeRest())};
 }

@@ -138,6 +138,7 @@ struct Show {
   Kind kind = Kind::kTables;
   Name name;                            // The table, or the namespace after IN or FROM; may have no parts.
   std::optional<std::string> argument;  // The pattern after LIKE, or the one property asked for.
+  std::size_t limit = SIZE_MAX;         // Of a history.
 };
 
 struct CreateSchema {

@@ -4,6 +4,14 @@
 
 namespace lochan {
 
+const Value* DataFile::IdentityValue(FieldId column) const {
+  for (std::size_t i = 0; spec && i < std::min(spec->size(), partition.size()); ++i) {
+    const PartitionField& field = (*spec)[i];
+    if (field.source == column && field.transform.kind == TransformKind::kIdentity) return &partition[i];
+  }
+  return nullptr;
+}
+
 const ColumnStats* DataFile::FindStats(FieldId field) const {
   const auto found = std::ranges::find(stats, field, &ColumnStats::field);
   return found == stats.end() ? nullptr : &*found;

@@ -54,6 +54,8 @@ struct DataFile {
   std::optional<std::int64_t> modified_ms = {};
 
   const ColumnStats* FindStats(FieldId field) const;
+  // The value that its partition fixes for a column, if it does.
+  const Value* IdentityValue(FieldId column) const;
 };
 
 // A stored record of rows that no longer count.

@@ -17,16 +17,16 @@ inline Field Column(std::string name, TypeKind kind) { return {.name = std::move
 
 inline Field ListColumn(std::string name, TypeKind element) {
   return {.name = std::move(name),
-          .type = {.kind = TypeKind::kList, .children = {Column("element", element)}}};
+          .type = Type{.kind = TypeKind::kList, .children = {Column("element", element)}}};
 }
 
 inline Field MapColumn(std::string name, TypeKind key, TypeKind value) {
   return {.name = std::move(name),
-          .type = {.kind = TypeKind::kMap, .children = {Column("key", key), Column("value", value)}}};
+          .type = Type{.kind = TypeKind::kMap, .children = {Column("key", key), Column("value", value)}}};
 }
 
 inline Field StructColumn(std::string name, std::vector<Field> fields) {
-  return {.name = std::move(name), .type = {.kind = TypeKind::kStruct, .children = std::move(fields)}};
+  return {.name = std::move(name), .type = Type{.kind = TypeKind::kStruct, .children = std::move(fields)}};
 }
 
 template <typename Primitive>

@@ -42,6 +42,12 @@ Predicate Predicate::Or(std::vector<Predicate> operands) {
   return Combine(Op::kOr, Op::kFalse, Op::kTrue, std::move(operands));
 }
 
+Predicate Predicate::WithoutFormulas() const {
+  Predicate plain{.op = op, .field = field, .values = values};
+  for (const Predicate& operand : operands) plain.operands.push_back(operand.WithoutFormulas());
+  return plain;
+}
+
 std::vector<FieldId> Predicate::Fields() const {
   std::vector<FieldId> fields;
   CollectFields(*this, fields);

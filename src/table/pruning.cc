@@ -1,5 +1,7 @@
 #include "table/pruning.h"
 
+#include <algorithm>
+
 #include "table/column_domain.h"
 
 namespace lochan {
@@ -61,12 +63,21 @@ void NarrowByFile(const DataFile& file, const Field& field, ColumnDomain& domain
   if (const ColumnStats* stats = file.FindStats(field.id)) domain.NarrowByStats(*stats, file.record_count);
 }
 
+// Formulas stand only among the terms that must all hold.
+bool FormulaExcludes(const Predicate& filter, const DataFile& file) {
+  if (filter.formula) return filter.formula->Excludes([&](FieldId id) { return file.IdentityValue(id); });
+  return filter.op == Op::kAnd && std::ranges::any_of(filter.operands, [&](const Predicate& term) {
+           return FormulaExcludes(term, file);
+         });
+}
+
 }  // namespace
 
 Match MatchFile(const Predicate& filter, const Schema& schema, const DataFile& file) {
   if (file.record_count == 0) return Match::kNone;
-  return Evaluate(filter, schema,
-                  [&](const Field& field, ColumnDomain& domain) { NarrowByFile(file, field, domain); });
+  const Match match = Evaluate(
+      filter, schema, [&](const Field& field, ColumnDomain& domain) { NarrowByFile(file, field, domain); });
+  return match == Match::kMaybe && FormulaExcludes(filter, file) ? Match::kNone : match;
 }
 
 Match MatchPartitions(const Predicate& filter, const Schema& schema, const PartitionSpec& spec,

@@ -56,8 +56,10 @@ void CheckNotNeeded(const TableDefinition& definition, FieldId id) {
   for (const PartitionField& field : definition.partitioning) {
     if (field.transform.kind == TransformKind::kVoid || !is_within(field.source)) continue;
     const std::string term = PartitionFieldSql(field, schema);
-    throw Cannot("drop", schema, id, "the table is partitioned by " + term,
-                 fmt::format("in Iceberg, first run ALTER TABLE ... DROP PARTITION FIELD {}; else rewrite the table", term));
+    throw Cannot(
+        "drop", schema, id, "the table is partitioned by " + term,
+        fmt::format("in Iceberg, first run ALTER TABLE ... DROP PARTITION FIELD {}; else rewrite the table",
+                    term));
   }
   if (std::ranges::any_of(definition.sort_order, is_within, &SortField::source)) {
     throw Cannot("drop", schema, id, "the table's sort order uses it",

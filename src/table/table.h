@@ -102,6 +102,13 @@ class Table {
   virtual std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) = 0;
   // Oldest first.
   virtual std::vector<VersionInfo> History() = 0;
+  // Its end, which a format may find with less work.
+  virtual std::vector<VersionInfo> RecentHistory(std::size_t count) {
+    std::vector<VersionInfo> versions = History();
+    if (count < versions.size())
+      versions.erase(versions.begin(), versions.end() - static_cast<std::ptrdiff_t>(count));
+    return versions;
+  }
   // Every file, of data or metadata, that a kept version needs. May repeat one.
   virtual void VisitFiles(const std::function<void(const std::string& location)>& visit) = 0;
 

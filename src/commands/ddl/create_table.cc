@@ -51,7 +51,8 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   if (columns.empty() && create.query) columns = context.engine.DescribeAsFields(*create.query);
   if (columns.empty()) {
     throw Error(ErrorCode::kInvalid,
-                {.what = "the table has no columns", .next = "give a column list or AS SELECT, or let COPY INTO create the table"});
+                {.what = "the table has no columns",
+                 .next = "give a column list or AS SELECT, or let COPY INTO create the table"});
   }
   TableDefinition definition{.schema = {.last_id = replaced.last_id}, .comment = create.comment};
   for (Field& column : columns) AddStoredColumn(definition.schema, std::move(column), format);
@@ -155,8 +156,8 @@ const Format& FormatOf(Context& context, const sql::CreateTable& create) {
 
 // As in Spark, OR REPLACE takes the table that is at its LOCATION, even if that has no name yet.
 void NameReplaced(Context& context, const sql::CreateTable& create) {
-  if (create.if_exists != sql::IfExists::kReplace || !create.location || (create.columns.empty() && !create.query) ||
-      context.formats.FindFolder(create.format) != nullptr)
+  if (create.if_exists != sql::IfExists::kReplace || !create.location ||
+      (create.columns.empty() && !create.query) || context.formats.FindFolder(create.format) != nullptr)
     return;
   const Format& format = FormatOf(context, create);
   const auto table = format.OpenByPath(NormalizeLocation(*create.location));

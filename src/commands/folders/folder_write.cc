@@ -16,6 +16,8 @@ namespace lochan::commands {
 namespace {
 
 constexpr std::int64_t kCopyBytes = 1 << 20;
+// Copying small files is mostly waiting for the disk to sync them.
+constexpr std::size_t kCopyThreads = 32;
 
 std::string_view PathWithin(const std::string& folder, std::string_view location) {
   return location.substr(JoinLocation(folder, "").size());
@@ -59,17 +61,14 @@ std::string_view FormatOf(std::string_view location) {
   return {};
 }
 
-// Through the store, which makes the file durable.
-PutResult Copy(ObjectStore& store, const ObjectInfo& from, const std::string& to) {
+void Copy(ObjectStore& store, const ObjectInfo& from, ObjectWriter& output) {
   const std::unique_ptr<ObjectReader> input = store.OpenReader(from.location);
-  const std::unique_ptr<ObjectWriter> output = store.OpenWriter(to, PutMode::kCreate);
   std::string buffer;
   for (std::int64_t offset = 0; offset < from.size_bytes; offset += kCopyBytes) {
     buffer.resize(static_cast<std::size_t>(std::min(kCopyBytes, from.size_bytes - offset)));
     input->ReadAt(offset, buffer);
-    output->Append(buffer);
+    output.Append(buffer);
   }
-  return output->Finish();
 }
 
 }  // namespace
@@ -84,7 +83,6 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
   if (store_.Stat(location_))
     throw Error(ErrorCode::kInvalid,
                 {.what = "PARTITION_BY writes a folder, and this is a file", .where = location_});
-  hive::RefuseTableFolder(store_, location_);
   old_ = hive::ListFilesBelow(store_, location_);
   for (const ObjectInfo& file : old_) {
     if (KeysOf(PathWithin(location_, file.location)).empty()) {
@@ -136,9 +134,10 @@ FolderWrite::Mode FolderWrite::TakeMode(std::map<std::string, sql::SqlText>& opt
 
 void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
   const std::string keys = KeysOf(PathWithin(staging_, staged.location));
-  if (keys.empty()) {
-    throw Error(ErrorCode::kInvalid, {.what = "readers pass over a folder whose name starts with a dot",
-                                      .next = "rename the partition column with AS"});
+  if (keys.empty() || hive::IsHidden(FileName(staged.location))) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "readers pass over a name that starts with a dot or _",
+                 .next = "rename the partition column with AS, or change FILENAME_PATTERN"});
   }
   if (mode_ == Mode::kReplaceAll) return;
   for (const ObjectInfo& file : old_) {
@@ -176,24 +175,30 @@ std::vector<std::string> FolderWrite::Replaced(const std::vector<ObjectInfo>& st
   return replaced;
 }
 
-void FolderWrite::Publish() {
+void FolderWrite::Publish(const Transfer& transfer) {
   std::vector<ObjectInfo> staged;
   store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { staged.push_back(file); });
   if (!staged.empty()) CheckAlike(staged.front());
   const std::vector<std::string> replaced = Replaced(staged);
   unconfirmed_.resize(staged.size());
-  ParallelFor(staged.size(), [&](std::size_t i) {
-    context_.cancellation.ThrowIfRequested();
-    const std::string_view path = PathWithin(staging_, staged[i].location);
-    const std::string target = JoinLocation(
-        location_,
-        mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
-    if (Copy(store_, staged[i], target) == PutResult::kAlreadyExists)
-      throw Error(ErrorCode::kAlreadyExists,
-                  {.what = "another writer made this file meanwhile", .where = target});
-    unconfirmed_[i] = target;
-    store_.Delete(staged[i].location);
-  });
+  ParallelFor(
+      staged.size(),
+      [&](std::size_t i) {
+        context_.cancellation.ThrowIfRequested();
+        const std::string_view path = PathWithin(staging_, staged[i].location);
+        const std::string target = JoinLocation(
+            location_,
+            mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
+        // Through the store, which makes the file durable.
+        const std::unique_ptr<ObjectWriter> output = store_.OpenWriter(target, PutMode::kCreate);
+        transfer ? transfer(staged[i], *output) : Copy(store_, staged[i], *output);
+        if (output->Finish() == PutResult::kAlreadyExists)
+          throw Error(ErrorCode::kAlreadyExists,
+                      {.what = "another writer made this file meanwhile", .where = target});
+        unconfirmed_[i] = target;
+        store_.Delete(staged[i].location);
+      },
+      transfer ? CoreCount() : kCopyThreads);
   unconfirmed_.clear();
 
   std::set<std::string> thinned;

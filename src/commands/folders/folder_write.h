@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -24,7 +25,10 @@ class FolderWrite {
 
   // Where the engine is to write.
   const std::string& Staging() const { return staging_; }
-  void Publish();
+  // Writes a staged file's rows to the output, which it leaves to be finished. Any thread may call it.
+  using Transfer = std::function<void(const ObjectInfo& staged, ObjectWriter& output)>;
+  // With no `transfer`, the files stay as they are.
+  void Publish(const Transfer& transfer);
 
  private:
   enum class Mode : std::uint8_t { kNew, kAppend, kReplaceAll, kReplaceWritten };

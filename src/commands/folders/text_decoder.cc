@@ -11,6 +11,7 @@
 #include "commands/load/csv_layout.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/json_records.h"
+#include "commands/load/reader.h"
 #include "commands/load/shape.h"
 #include "commands/table_write.h"
 
@@ -45,9 +46,13 @@ struct TextRows {
 
 class TextPart final : public datafile::FilePart {
  public:
-  TextPart(const TextSource& source, const Wanted& wanted, TextRows rows)
+  TextPart(const TextSource& source, const std::vector<load::Readings>& readings, const Wanted& wanted,
+           TextRows rows)
       : source_(source), rows_(std::move(rows)), converter_(source.options.spelling, source.origin) {
-    for (const std::size_t place : wanted) columns_.push_back(source.columns[place]);
+    for (const std::size_t place : wanted) {
+      columns_.push_back(source.columns[place]);
+      readings_.push_back(readings[place]);
+    }
   }
 
   std::int64_t RowCount() const override { return std::ssize(rows_.lines); }
@@ -75,7 +80,7 @@ class TextPart final : public datafile::FilePart {
       return converter_.AppendObject(rows_.texts[next_].value(), columns_, values);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (const std::optional<std::string>& text = rows_.texts[(next_ * columns_.size()) + i]) {
-        converter_.AppendText(*text, columns_[i], values[i]);
+        converter_.Append(*text, columns_[i], readings_[i], values[i]);
       } else {
         TextValues::AppendNull(columns_[i].type, values[i]);
       }
@@ -84,6 +89,7 @@ class TextPart final : public datafile::FilePart {
 
   const TextSource& source_;
   std::vector<Field> columns_;
+  std::vector<load::Readings> readings_;
   TextRows rows_;
   TextValues converter_;
   std::size_t next_ = 0;
@@ -92,7 +98,9 @@ class TextPart final : public datafile::FilePart {
 class TextDecoder : public datafile::FileDecoder {
  public:
   explicit TextDecoder(TextSource source)
-      : source_(std::move(source)), columns_(AsFileColumns(source_.columns)) {}
+      : readings_(source.columns.size()),
+        source_(std::move(source)),
+        columns_(AsFileColumns(source_.columns)) {}
 
   const std::vector<FileColumn>& Columns() const final { return columns_; }
   datafile::LegacyCalendar Calendar() const final { return {}; }
@@ -102,13 +110,17 @@ class TextDecoder : public datafile::FileDecoder {
     TextRows rows;
     while (!at_end_ && rows.lines.size() < kPartRows && rows.bytes < kPartBytes)
       at_end_ = !SplitRow(wanted, rows);
-    return rows.lines.empty() ? nullptr : std::make_unique<TextPart>(source_, wanted, std::move(rows));
+    return rows.lines.empty() ? nullptr
+                              : std::make_unique<TextPart>(source_, readings_, wanted, std::move(rows));
   }
 
  protected:
   const TextSource& Source() const { return source_; }
   // The engine stops a query between parts.
   const Cancellation& Never() const { return never_; }
+
+  std::vector<load::Readings>
+      readings_;  // Of CSV: for each column, the ways to spell that the file leaves open.
 
  private:
   // False at the end.
@@ -124,14 +136,17 @@ class CsvDecoder final : public TextDecoder {
  public:
   explicit CsvDecoder(TextSource source)
       : TextDecoder(std::move(source)),
-        layout_(load::FindLayout(Source().file, Source().options, Source().columns, Never())),
+        sample_(load::SampleCsv(Never(), Source().file, Source().options, Source().columns)),
         records_(Source().file, Source().options, layout_.delimiter, Never()),
         places_(Source().columns.size()) {
     records_.SkipLines(layout_.skipped_lines);
     if (layout_.has_header) records_.Next();
+    if (Source().is_in_partition) records_.KeepEmptyRows();
     for (std::size_t i = 0; i < layout_.names.size(); ++i) {
-      if (const Field* column = load::FindByKey(Source().columns, layout_.names[i]))
-        places_[column - Source().columns.data()] = i;
+      const Field* column = load::FindByKey(Source().columns, layout_.names[i]);
+      if (column == nullptr) continue;
+      places_[column - Source().columns.data()] = i;
+      readings_[column - Source().columns.data()] = sample_.readings[i];
     }
     if (layout_.names.empty() || std::ranges::any_of(places_, &std::optional<std::size_t>::has_value)) return;
     throw Error(
@@ -171,7 +186,8 @@ class CsvDecoder final : public TextDecoder {
     return is_null ? std::nullopt : std::optional(text);
   }
 
-  const load::CsvLayout layout_;
+  const load::CsvSample sample_;
+  const load::CsvLayout& layout_ = sample_.layout;
   load::CsvRecords records_;
   std::vector<std::optional<std::size_t>> places_;  // For each column, its field.
 };

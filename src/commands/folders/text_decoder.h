@@ -15,6 +15,8 @@ struct TextSource {
   std::vector<Field> columns;  // Those that the file lacks are NULL.
   load::Options options;
   load::Origin origin;  // Of the columns' types.
+  // Then a row of CSV with only empty fields is still a row, with the values of its folders.
+  bool is_in_partition = false;
 };
 
 std::unique_ptr<datafile::FileDecoder> OpenTextDecoder(TextSource source);

@@ -9,18 +9,13 @@
 namespace lochan::commands {
 namespace {
 
-// A query shows no warnings and reads each file by itself, so it guesses less than a load does.
 load::Options OptionsFrom(const Properties& given) {
   sql::CopyInto statement;
   for (const auto& [key, value] : given) {
     // A key with a dot is a property of the table.
     if (key.find('.') == std::string::npos) statement.options[ToLower(key)] = value;
   }
-  load::Options options = load::OptionsOf(statement);
-  options.skip_rows = options.skip_rows.value_or(0);
-  if ((options.spelling.readings & load::kDecimalPoint) != 0)
-    options.spelling.readings &= ~load::kDecimalComma;
-  return options;
+  return load::OptionsOf(statement);
 }
 
 load::SourceFile SourceOf(const DataFile& file) {
@@ -60,7 +55,10 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
   std::vector<Field> columns;
   columns.reserve(row.fields.size());
   for (const load::Shape& column : row.fields) {
-    const Type type = reading.infer_types ? column.InferType() : Type{};
+    const bool is_empty = column.scalars.Empty() && column.objects == 0 && !column.arrays;
+    const Type type = !reading.infer_types ? Type{}
+                      : is_empty           ? Type{TypeKind::kUnknown}
+                                           : column.InferType();
     columns.push_back({.name = column.name, .type = is_sample ? Roomier(type) : type});
   }
   return columns;
@@ -69,7 +67,8 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
 std::unique_ptr<datafile::FileDecoder> TextFiles::Open(const DataFile& file, std::vector<Field> columns,
                                                        hive::Extent basis, const Properties& options) const {
   return OpenTextDecoder({SourceOf(file), std::move(columns), OptionsFrom(options),
-                          basis == hive::Extent::kSample ? load::Origin::kEarlierLoad : load::Origin::kUser});
+                          basis == hive::Extent::kSample ? load::Origin::kEarlierLoad : load::Origin::kUser,
+                          !file.partition.empty()});
 }
 
 void CheckTextOptions(const Properties& options) { OptionsFrom(options); }

@@ -128,8 +128,9 @@ void TextValues::Append(std::string_view text, const Field& column, load::Readin
   }
   if (load::Trim(text).empty()) return AppendNull(type, values);
   if (type.IsNested()) throw Misfit(text, column);
-  const bool is_plain =
-      type.kind <= TypeKind::kDecimal && (readings & load::kDecimalPoint) != 0 && IsPlainNumber(text);
+  const bool point_is_clear =
+      (readings & load::kNumberReadings) == load::kDecimalPoint || text.find('.') == std::string_view::npos;
+  const bool is_plain = type.kind <= TypeKind::kDecimal && point_is_clear && IsPlainNumber(text);
   std::optional<Value> value = is_plain ? FromText(text, type) : std::nullopt;
   if (!value) value = ConvertedValue(text, {column.name, type, origin_, readings, spelling_});
   if (!value) throw Misfit(text, column);

@@ -20,7 +20,8 @@ class TextValues {
   ~TextValues();
 
   static void AppendNull(const Type& type, datafile::ColumnValues& values);
-  void AppendText(std::string_view text, const Field& column, datafile::ColumnValues& values) const;
+  void Append(std::string_view text, const Field& column, load::Readings readings,
+              datafile::ColumnValues& values) const;
   // Appends a row. Keys that are none of `columns` are passed over. Pads `object`.
   void AppendObject(std::string& object, const std::vector<Field>& columns,
                     std::vector<datafile::ColumnValues>& values);
@@ -30,8 +31,7 @@ class TextValues {
 
   // JSON spells a number in one way, whatever the options say.
   void AppendLiteral(std::string_view text, const Field& column, datafile::ColumnValues& values) const;
-  void Append(std::string_view text, const Field& column, load::Readings readings,
-              datafile::ColumnValues& values) const;
+  void AppendText(std::string_view text, const Field& column, datafile::ColumnValues& values) const;
 
   const load::Spelling& spelling_;
   const load::Origin origin_;

@@ -20,6 +20,7 @@ namespace {
 // A sample has this much of the files together, but no less than the second figure of each.
 constexpr std::size_t kSampleBytes = 1 << 20;
 constexpr std::size_t kMinSampleBytes = 8 << 10;
+constexpr std::size_t kQuerySampleBytes = 64 << 10;
 // The engine's default.
 constexpr std::size_t kMaxLineBytes = 2'000'000;
 
@@ -217,6 +218,18 @@ class CsvReader final : public Reader {
     return warnings;
   }
 
+  // Of its first file.
+  CsvSample Sample() {
+    CsvFile& file = files_.front();
+    SurveyFile(file, kQuerySampleBytes);
+    CsvSample sample{file.layout};
+    for (std::size_t i = 0; i < file.profiles.size(); ++i) {
+      const Field* column = FindByKey(existing_, file.layout.names[i]);
+      sample.readings.push_back(column == nullptr ? 0 : ReadingsOf(file, i, column->type, Origin::kUser));
+    }
+    return sample;
+  }
+
  private:
   std::unique_ptr<Records> OpenRows(const CsvFile& file) const {
     std::unique_ptr<Records> records =
@@ -306,6 +319,16 @@ class CsvReader final : public Reader {
     }
   }
 
+  Readings ReadingsOf(const CsvFile& file, std::size_t field, const Type& type, Origin origin) const {
+    const Profile& profile = file.profiles[field];
+    const Readings open = profile.OpenReadings() & options_.spelling.readings;
+    // Semicolons hint at a decimal comma.
+    const bool has_points = HoldsThreePlaces(type) && origin != Origin::kThisLoad &&
+                            file.layout.delimiter != ';' && profile.CastsTo(type, kDecimalPoint) &&
+                            (open & kDecimalPoint) != 0;
+    return has_points ? open & ~kDecimalComma : open;
+  }
+
   std::vector<Binding> Bind(const CsvFile& file, const Destination& destination) const {
     std::vector<Binding> bindings(file.profiles.size());
     const std::string header = file.source.At(file.layout.skipped_lines + 1);
@@ -313,14 +336,8 @@ class CsvReader final : public Reader {
       if (file.IsMargin(i)) continue;
       const Field* column = FindByKey(destination.columns, file.layout.names[i]);
       if (column == nullptr) throw UnknownColumn(file.layout.names[i]).At(header);
-      bindings[i] = {column, destination.origins.at(column->name),
-                     file.profiles[i].OpenReadings() & options_.spelling.readings};
-      // Semicolons hint at a decimal comma.
-      if (HoldsThreePlaces(column->type) && bindings[i].origin != Origin::kThisLoad &&
-          file.layout.delimiter != ';' && file.profiles[i].CastsTo(column->type, kDecimalPoint) &&
-          (bindings[i].readings & kDecimalPoint) != 0) {
-        bindings[i].readings &= ~kDecimalComma;
-      }
+      const Origin origin = destination.origins.at(column->name);
+      bindings[i] = {column, origin, ReadingsOf(file, i, column->type, origin)};
     }
     for (const Field& column : destination.columns) {
       if (column.required && !column.write_default &&
@@ -477,6 +494,11 @@ class CsvReader final : public Reader {
 std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                       const Options& options, const std::vector<Field>& existing) {
   return std::make_unique<CsvReader>(cancellation, std::move(files), options, existing);
+}
+
+CsvSample SampleCsv(const Cancellation& cancellation, const SourceFile& file, const Options& options,
+                    const std::vector<Field>& columns) {
+  return CsvReader(cancellation, {file}, options, columns).Sample();
 }
 
 }  // namespace lochan::commands::load

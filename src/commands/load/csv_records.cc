@@ -37,7 +37,7 @@ bool CsvRecords::Next() {
     } while (input_.TakeIf(delimiter_));
     ReadLineEnd();
     // "" alone on a line is how a file of one column says NULL.
-    if (Extent() > 0 || (Size() == 1 && IsQuoted(0))) return true;
+    if (Extent() > 0 || (Size() == 1 ? IsQuoted(0) : keeps_empty_rows_)) return true;
     tidy_ &= Size() == 1 && text_.empty();
   }
   return false;

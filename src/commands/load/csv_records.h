@@ -18,6 +18,9 @@ class CsvRecords final : public Records {
   void SkipLines(std::int64_t count) override;
   bool Next() override;
 
+  // From now on, a line of delimiters alone is a record.
+  void KeepEmptyRows() { keeps_empty_rows_ = true; }
+
   bool Tidy() const override { return tidy_; }
   std::string_view LineEnd() const override { return line_end_; }
   std::string_view Compression() const override { return input_.Compression(); }
@@ -36,6 +39,7 @@ class CsvRecords final : public Records {
   Stops quoted_stops_;
   std::string_view line_end_;
   bool tidy_ = true;
+  bool keeps_empty_rows_ = false;
 };
 
 }  // namespace lochan::commands::load

@@ -35,6 +35,7 @@ struct Setting {
 
   char Character() const {
     if (value == "\\t" || EqualsIgnoreCase(value, "tab")) return '\t';
+    if (value == "\\001" || value == "\\u0001") return '\1';  // Hive's delimiter.
     if (value.size() != 1 || value.find_first_of("\r\n") == 0) throw Needs("one ASCII character");
     return value.front();
   }

@@ -15,6 +15,7 @@
 
 #include "commands/context.h"
 #include "commands/load/convert.h"
+#include "commands/load/csv_layout.h"
 #include "commands/load/shape.h"
 #include "commands/load/source_file.h"
 
@@ -61,6 +62,15 @@ std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vec
 std::unique_ptr<Reader> MakeJsonReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                        const Options& options);
 std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files);
+
+// What the start of a CSV file shows, for a reader that takes the file by itself.
+struct CsvSample {
+  CsvLayout layout;
+  std::vector<Readings> readings = {};  // For each of its names that one of the columns has.
+};
+
+CsvSample SampleCsv(const Cancellation& cancellation, const SourceFile& file, const Options& options,
+                    const std::vector<Field>& columns);
 
 // As SQL: a list of the files' paths.
 std::string PathList(const std::vector<const SourceFile*>& files);

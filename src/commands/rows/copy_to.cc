@@ -4,15 +4,19 @@
 
 #include "base/text.h"
 #include "commands/folders/folder_write.h"
+#include "commands/folders/transcode.h"
 #include "commands/rows/copy_to_excel.h"
 #include "commands/rows/rows.h"
 #include "commands/table_write.h"
+#include "formats/hive/layout.h"
+#include "storage/local_store.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
 namespace {
 
 using sql::SqlText;
+using Options = std::map<std::string, SqlText>;
 
 // In lower case, with its dot, and looking past that of a compression.
 std::string ExtensionOf(const std::string& path) {
@@ -20,12 +24,16 @@ std::string ExtensionOf(const std::string& path) {
   return (file.extension() == ".gz" || file.extension() == ".zst" ? file.stem() : file).extension();
 }
 
+// An option's value, in lower case and with no quotes.
+std::string WordOf(const SqlText& value) {
+  std::string word = ToLower(value.Text());
+  std::erase_if(word, [](char c) { return c == '\'' || c == '"'; });
+  return word;
+}
+
 std::string FormatOf(const sql::CopyTo& copy) {
-  if (const auto given = copy.options.find("format"); given != copy.options.end()) {
-    std::string format = ToLower(given->second.Text());
-    std::erase_if(format, [](char c) { return c == '\'' || c == '"'; });
-    return format;
-  }
+  if (const auto given = copy.options.find("format"); given != copy.options.end())
+    return WordOf(given->second);
   const std::string extension = ExtensionOf(copy.path);
   if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return "json";
   for (const char* format : {"parquet", "xlsx", "xls", "xlsm", "orc", "avro"}) {
@@ -73,38 +81,129 @@ SqlText WithDistinctFolders(Context& context, const SqlText& query, const SqlTex
   return "SELECT * FROM (" + query + ") WHERE " + guard;
 }
 
+Error NoSuchOption(std::string_view name, std::string_view case_name, std::string next) {
+  return {
+      ErrorCode::kUnsupported,
+      {.what = fmt::format("COPY takes no {} for {}", ToUpper(name), case_name), .next = std::move(next)}};
+}
+
+// The engine would delete whatever the folder holds, before the query has even run.
+void CheckKeepsOtherFiles(const Options& options) {
+  const auto has = [&](const char* name) { return options.contains(name); };
+  if (has("partition_by") ||
+      !(has("per_thread_output") || has("file_size_bytes") || has("row_groups_per_file")))
+    return;
+  for (const char* name : {"overwrite", "overwrite_or_ignore"}) {
+    if (has(name)) throw NoSuchOption(name, "several files with no PARTITION_BY", "write to an empty folder");
+  }
+}
+
+// What the engine is asked to write.
+struct Job {
+  SqlText query;
+  Options options;
+};
+
+// The engine does not partition JSON, so each object is the one field of a line of CSV.
+void WriteJsonAsLines(Context& context, Job& job) {
+  for (const char* name : {"array", "dateformat", "timestampformat"}) {
+    if (job.options.contains(name)) throw NoSuchOption(name, "JSON with PARTITION_BY", "leave it out");
+  }
+  std::vector<SqlText> names;
+  for (const ResultColumn& column : context.engine.Describe(
+           "SELECT * EXCLUDE " + job.options.at("partition_by") + " FROM (" + job.query + ")"))
+    names.emplace_back(sql::QuoteName(column.name));
+  const SqlText fields = Join(names, ", ");
+  job.query = "SELECT to_json(struct_pack(" + fields + ")) AS __lochan_line, * EXCLUDE (" + fields +
+              ") FROM (" + job.query + ")";
+  const std::string compression =
+      job.options.contains("compression") ? WordOf(job.options.at("compression")) : "";
+  job.options["format"] = "csv";
+  job.options.insert({{"header", "false"},
+                      {"quote", "''"},
+                      {"escape", "''"},
+                      {"delimiter", "'\1'"},
+                      {"file_extension", compression == "gzip"   ? "'json.gz'"
+                                         : compression == "zstd" ? "'json.zst'"
+                                                                 : "'json'"}});
+}
+
+void WriteParquetInstead(Context& context, const std::string& format, Job& job) {
+  for (const auto& [name, value] : job.options) {
+    if (name != "format" && name != "partition_by")
+      throw NoSuchOption(name, ToUpper(format),
+                         "its options are PARTITION_BY and those for a folder that has files");
+  }
+  job.query = WithTranscodedTypes(context, job.query);
+  job.options["format"] = "parquet";
+  if (job.options.contains("partition_by")) job.options["file_extension"] = sql::QuoteString(format);
+}
+
+// Returns the number of rows, if the options leave that for the result.
+std::optional<Value> Write(Context& context, const Job& job, const std::string& path) {
+  std::vector<SqlText> listed;
+  listed.reserve(job.options.size());
+  for (const auto& [name, value] : job.options) listed.push_back(sql::QuoteName(name) + " " + value);
+  const auto result = context.engine.Fetch("COPY (" + job.query + ") TO " + sql::QuoteString(path) + " (" +
+                                           Join(listed, ", ") + ")");
+  return result.size() == 1 ? FromText(result[0][0].value_or(""), {TypeKind::kLong}) : std::nullopt;
+}
+
+std::optional<Value> WriteFile(Context& context, const Job& job, const std::string& location,
+                               const FolderWrite::Transfer& transfer) {
+  MakeLocalFolder(std::string(ParentFolder(location)));
+  if (!transfer) return Write(context, job, location);
+  ObjectStore& store = context.services.store;
+  const std::string staged = JoinLocation(ParentFolder(location), "_copy_" + context.services.ids.NewUuid());
+  try {
+    std::optional<Value> count = Write(context, job, staged);
+    const std::unique_ptr<ObjectWriter> output = store.OpenWriter(location, PutMode::kOverwrite);
+    transfer(store.Stat(staged).value(), *output);
+    output->Finish();
+    store.Delete(staged);
+    return count;
+  } catch (...) {
+    store.Delete(staged);
+    throw;
+  }
+}
+
 }  // namespace
 
 void Run(Context& context, const sql::CopyTo& copy) {
   const std::string location = NormalizeLocation(copy.path);
   context.resolver.Require(Privilege::kModify);
   context.catalog.RequireOutsideTables(location);
+  hive::RefuseWithinTable(context.services.store, location);
   const std::string format = FormatOf(copy);
-  if (format == "xlsx" || format == "excel")
-    return CopyToExcel(context, copy, WithPortableTypes(context, copy.query), location);
-  if (format != "csv" && format != "json" && format != "parquet") {
+  Job job{WithPortableTypes(context, copy.query), copy.options};
+  if (format == "xlsx" || format == "excel") return CopyToExcel(context, copy, job.query, location);
+  if (context.formats.FindFolder(format) == nullptr) {
     throw Error(ErrorCode::kUnsupported, {.what = fmt::format("COPY cannot write {} files", format),
-                                          .next = "write .csv, .jsonl, .parquet or .xlsx"});
+                                          .next = "write .csv, .jsonl, .parquet, .orc, .avro or .xlsx"});
   }
-  std::map<std::string, SqlText> options = copy.options;
-  options["format"] = format;
-  if (ExtensionOf(copy.path) == ".tsv" && !options.contains("sep") && !options.contains("delim"))
-    options.emplace("delimiter", "'\t'");
+  CheckKeepsOtherFiles(job.options);
+  job.options["format"] = format;
+  if (ExtensionOf(copy.path) == ".tsv" && !job.options.contains("sep") && !job.options.contains("delim"))
+    job.options.emplace("delimiter", "'\t'");
   std::optional<FolderWrite> folder;
-  if (options.contains("partition_by")) folder.emplace(context, location, options);
-  std::vector<SqlText> listed;
-  listed.reserve(options.size());
-  for (const auto& [name, value] : options) listed.push_back(sql::QuoteName(name) + " " + value);
+  if (job.options.contains("partition_by")) {
+    folder.emplace(context, location, job.options);
+    job.query = WithDistinctFolders(context, job.query, job.options.at("partition_by"));
+  }
+  if (format == "parquet") job.query = WithExactIntegers(context, job.query);
+  if (format == "json" && folder) WriteJsonAsLines(context, job);
+  FolderWrite::Transfer transfer;
+  if (format == "orc" || format == "avro") {
+    WriteParquetInstead(context, format, job);
+    transfer = [&](const ObjectInfo& staged, ObjectWriter& output) {
+      Transcode(context.services, staged, format == "orc" ? FileFormat::kOrc : FileFormat::kAvro, output);
+    };
+  }
 
-  SqlText query = WithPortableTypes(context, copy.query);
-  if (format == "parquet") query = WithExactIntegers(context, query);
-  if (folder) query = WithDistinctFolders(context, query, options["partition_by"]);
-  const auto result = context.engine.Fetch("COPY (" + query + ") TO " +
-                                           sql::QuoteString(folder ? folder->Staging() : location) + " (" +
-                                           Join(listed, ", ") + ")");
-  if (folder) folder->Publish();
-  const auto count =
-      result.size() == 1 ? FromText(result[0][0].value_or(""), {TypeKind::kLong}) : std::nullopt;
+  const std::optional<Value> count =
+      folder ? Write(context, job, folder->Staging()) : WriteFile(context, job, location, transfer);
+  if (folder) folder->Publish(transfer);
   context.sink.Outcome(fmt::format(
       "wrote {} to {}", count ? Counted(std::get<std::int64_t>(*count), "row") : "the rows", copy.path));
 }

@@ -238,7 +238,7 @@ void SetClustering(Context& context, const std::vector<sql::Name>& columns, cons
   }
   std::vector<sql::SortTerm> terms;
   terms.reserve(columns.size());
-  for (const sql::Name& column : columns) terms.push_back({.term = {column, "identity"}});
+  for (const sql::Name& column : columns) terms.push_back({.term = sql::PartitionTerm{column, "identity"}});
   definition.sort_order = DeclaredSortOrder(context, terms, definition.schema);
 }
 

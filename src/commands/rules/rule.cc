@@ -22,7 +22,8 @@ void AddInvariants(const Schema& schema, const std::vector<Field>& fields, std::
   }
 }
 
-void AddRequiredStructs(const std::vector<Field>& fields, const std::string& prefix, std::vector<Rule>& rules) {
+void AddRequiredStructs(const std::vector<Field>& fields, const std::string& prefix,
+                        std::vector<Rule>& rules) {
   for (const Field& field : fields) {
     if (field.type.kind != TypeKind::kStruct) continue;
     const std::string name = prefix + sql::SparkName(field.name);

@@ -11,6 +11,6 @@ engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name);
 engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject);
 // These two use Spark's column names.
 engine::ListedRelation DescribeDetail(const OpenTable& table);
-engine::ListedRelation DescribeHistory(const OpenTable& table);
+engine::ListedRelation DescribeHistory(const OpenTable& table, std::size_t limit);
 
 }  // namespace lochan::commands

@@ -39,12 +39,13 @@ Cell StructCell(const Field& column, const Properties& values) {
 
 engine::ListedRelation DescribeDetail(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
-  const std::vector<VersionInfo> history = table.table->History();
+  const std::vector<VersionInfo> history = table.table->RecentHistory(1);
   const FileTotals totals = table.snapshot->Totals();
   const FormatFacts facts = table.snapshot->Facts();
   Properties properties = ShownProperties(definition);
   properties.insert(facts.check_properties.begin(), facts.check_properties.end());
   std::vector<std::string> clustering;
+  clustering.reserve(definition.clustering.size());
   for (const FieldId id : definition.clustering) clustering.push_back(definition.schema.DottedName(id));
   return Listing(
       {Column("format", kString), Column("id", kString), Column("name", kString),
@@ -70,9 +71,9 @@ engine::ListedRelation DescribeDetail(const OpenTable& table) {
         ListCell(facts.features)}});
 }
 
-engine::ListedRelation DescribeHistory(const OpenTable& table) {
+engine::ListedRelation DescribeHistory(const OpenTable& table, std::size_t limit) {
   std::vector<Row> rows;
-  for (VersionInfo& version : table.table->History()) {
+  for (VersionInfo& version : table.table->RecentHistory(limit)) {
     // A format that has its own word for the operation puts it in the summary.
     const auto own_word = version.summary.extract("operation");
     const VersionOrigin& origin = version.origin;

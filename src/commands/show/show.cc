@@ -105,7 +105,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kPartitions: return Partitions(table());
     case Kind::kExtended: return DescribeExtended(context, subject());
     case Kind::kDetail: return DescribeDetail(table());
-    case Kind::kHistory: return DescribeHistory(table());
+    case Kind::kHistory: return DescribeHistory(table(), show.limit);
     case Kind::kColumns: break;
   }
   return DescribeColumns(context, show.name);

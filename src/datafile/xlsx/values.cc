@@ -32,8 +32,8 @@ std::optional<unsigned> EscapedUnit(std::string_view text) {
   if (text.size() < kEscapeBytes - 1 || !text.starts_with("_x")) return std::nullopt;
   const std::string_view digits = text.substr(2, 4);
   unsigned unit = 0;
-  const char* end = digits.data() + digits.size();
-  return std::from_chars(digits.data(), end, unit, 16).ptr == end ? std::optional(unit) : std::nullopt;
+  const bool is_hex = std::from_chars(digits.begin(), digits.end(), unit, 16).ptr == digits.end();
+  return is_hex ? std::optional(unit) : std::nullopt;
 }
 
 std::optional<unsigned> TakeEscape(std::string_view& text) {

@@ -14,8 +14,9 @@ void ScanDirectly(const ScanContext& scans, const DataFile& file, std::vector<Fi
                   const ColumnMapping& mapping, const std::function<void(duckdb::DataChunk&)>& visit) {
   duckdb::vector<duckdb::column_t> wanted(columns.size());
   std::iota(wanted.begin(), wanted.end(), 0);
-  ScanSource source({file.location, MakeTaskSnapshot({.schema = {std::move(columns)}}, mapping, {{file}})},
-                    Pruning::kOff);
+  ScanSource source(
+      {file.location, MakeTaskSnapshot({.schema = Schema{std::move(columns)}}, mapping, {{file}})},
+      Pruning::kOff);
   try {
     OwnConnection connection(*scans.utc.db);
     duckdb::ClientContext& context = connection.Client();

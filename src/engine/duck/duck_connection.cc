@@ -139,7 +139,10 @@ class DuckConnection final : public Connection {
       const auto& get = filter.children[0]->Cast<duckdb::LogicalGet>();
       const auto* table = dynamic_cast<const StoredTableEntry*>(get.GetTable().get());
       if (table == nullptr || !table->Source().Prunes()) return;
-      predicate = ToPredicate(runner_.Context(), table->Source().GetSchema(), get, filter.expressions);
+      std::vector<Predicate> terms;
+      for (const auto& term : filter.expressions)
+        terms.push_back(ToPredicate(runner_.Context(), table->Source().GetSchema(), get, *term));
+      predicate = Predicate::And(std::move(terms));
     });
     return predicate;
   }

@@ -51,6 +51,12 @@ Error FileError(const std::exception& exception, FileFormat format, const std::s
     return error.At(location);
   // What follows is DuckDB's advice on options that tables do not have.
   const std::string& cause = error.Text().what;
+  if (cause.find("Invalid string encoding") != std::string::npos) {
+    return {ErrorCode::kUnsupported,
+            {.what = "a string in the file is not UTF-8: " + cause.substr(0, cause.find("\n\n")),
+             .where = location,
+             .next = "leave that column out of the query, or mend it with Spark's make_valid_utf8"}};
+  }
   return datafile::Damaged(format, cause.substr(0, cause.find("\n\n"))).At(location);
 }
 

@@ -287,13 +287,10 @@ class Translator {
 }  // namespace
 
 Predicate ToPredicate(duckdb::ClientContext& context, const Schema& schema, const duckdb::LogicalGet& get,
-                      const duckdb::vector<duckdb::unique_ptr<Expression>>& filters) {
+                      const Expression& filter) {
   std::vector<duckdb::column_t> columns;
   for (const auto& column : get.GetColumnIds()) columns.push_back(column.GetPrimaryIndex());
-  const Translator translator(context, schema, get.table_index, std::move(columns));
-  std::vector<Predicate> terms;
-  for (const auto& filter : filters) terms.push_back(translator.Translate(*filter, Sense::kPlain));
-  return Predicate::And(std::move(terms));
+  return Translator(context, schema, get.table_index, std::move(columns)).Translate(filter, Sense::kPlain);
 }
 
 Predicate ToPredicate(duckdb::ClientContext& context, const Schema& schema,

@@ -14,9 +14,9 @@ class TableFilterSet;
 
 namespace lochan::engine {
 
-// The conjunction of `filters`, whose columns come from `get`, a scan of a table with this schema.
+// The columns of `filter` come from `get`, a scan of a table with this schema.
 Predicate ToPredicate(duckdb::ClientContext& context, const Schema& schema, const duckdb::LogicalGet& get,
-                      const duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& filters);
+                      const duckdb::Expression& filter);
 
 // The same for the filters that a running scan is given, join filters among them. Their keys index
 // `column_ids`.

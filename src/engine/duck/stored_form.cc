@@ -50,7 +50,7 @@ Field WithValue(const std::vector<const Field*>& path) {
                   {.what = fmt::format("the keys of {} cannot hold a VARIANT", DisplayName(parent->name))});
     }
     const TypeKind kind = parent->type.kind == TypeKind::kStruct ? TypeKind::kStruct : TypeKind::kList;
-    field = {.id = parent->id, .name = "value", .type = {.kind = kind, .children = {field}}};
+    field = {.id = parent->id, .name = "value", .type = Type{.kind = kind, .children = {field}}};
   }
   return field;
 }

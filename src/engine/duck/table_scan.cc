@@ -20,6 +20,7 @@
 #include "engine/duck/file_errors.h"
 #include "engine/duck/filters.h"
 #include "engine/duck/hidden_columns.h"
+#include "engine/duck/partition_formula.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/statement_scope.h"
 #include "engine/duck/task_reader.h"
@@ -118,13 +119,22 @@ const TaskList& ListOf(const FunctionData& bind_data) {
   return bind_data.Cast<duckdb::MultiFileBindData>().file_list->Cast<TaskList>();
 }
 
+bool HasUnknown(const Predicate& filter) {
+  return filter.op == Predicate::Op::kUnknown || std::ranges::any_of(filter.operands, HasUnknown);
+}
+
 void PushDownFilters(ClientContext& context, duckdb::LogicalGet& get, FunctionData* bind_data,
                      duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
   const TaskList& list = ListOf(*bind_data);
   ScanSource& source = list.Source();
-  const Predicate filter = Predicate::And(
-      {source.Filter(list.FilterNumber()), ToPredicate(context, source.GetSchema(), get, filters)});
-  for (const auto& expression : filters) ShieldNullSafeTests(*expression);
+  std::vector<Predicate> terms = {source.Filter(list.FilterNumber())};
+  for (const auto& expression : filters) {
+    terms.push_back(ToPredicate(context, source.GetSchema(), get, *expression));
+    if (HasUnknown(terms.back()))
+      terms.push_back(PartitionFormula(context, source.Relation().snapshot->Definition(), get, *expression));
+    ShieldNullSafeTests(*expression);
+  }
+  const Predicate filter = Predicate::And(std::move(terms));
   if (!source.Prunes() || filters.empty()) return;
   auto pruned = duckdb::make_shared_ptr<TaskList>(list.Table(), source.NumberFilter(filter));
   // With no filter left, count(*) over whole partitions needs no data file.

@@ -308,7 +308,7 @@ class TaskReader final : public duckdb::MultiFileReader {
       if (wanted[i].IsVirtualColumn()) {
         if (const auto constant = HiddenConstant(id, *source_.Relation().snapshot, file, number))
           constants.Add(place, *constant);
-      } else if (const Value* constant = IdentityValue(file, fields_[id].id)) {
+      } else if (const Value* constant = file.IdentityValue(fields_[id].id)) {
         constants.Add(place, ToDuckValue(*constant, fields_[id].type));
       }
     }

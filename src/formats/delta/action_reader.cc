@@ -242,6 +242,15 @@ JsonValue ParseObject(std::string_view text) {
   return {"action", root};
 }
 
+// A commitInfo may hold any JSON, even a number beyond 64 bits or half of a surrogate pair.
+bool IsInfoBeyondParser(std::string_view line) {
+  if (!line.starts_with(R"({"commitInfo":)") || !line.ends_with("}}")) return false;
+  simdjson::dom::parser parser;
+  const simdjson::error_code error = parser.parse(line.data(), line.size()).error();
+  return error == simdjson::STRING_ERROR || error == simdjson::NUMBER_ERROR ||
+         error == simdjson::BIGINT_ERROR;
+}
+
 void ReadLine(std::string_view line, Actions& actions) {
   const JsonValue row = ParseObject(line);
   if (const JsonValue info = row.Field("commitInfo"); info.IsObject()) {
@@ -271,6 +280,7 @@ Actions ParseCommit(std::string_view text, const std::string& location) {
     try {
       if (!IsBlank(line)) ReadLine(line, actions);
     } catch (const Error& error) {
+      if (IsInfoBeyondParser(line)) continue;
       throw DamagedLog(error.Text().what, fmt::format("{}, line {}", location, line_number));
     }
   }

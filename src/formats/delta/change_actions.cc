@@ -83,11 +83,10 @@ class CommitBuilder {
  private:
   void CheckMayRemove(const TextMap& configuration) const {
     if (!IsOn(configuration, "delta.appendOnly")) return;
-    throw Error(
-        ErrorCode::kReadOnly,
-        {.what = "rows cannot be changed or removed: the table has delta.appendOnly = true",
-         .where = table_,
-         .next = "first commit ALTER TABLE ... SET TBLPROPERTIES ('delta.appendOnly' = 'false')"});
+    throw Error(ErrorCode::kReadOnly,
+                {.what = "rows cannot be changed or removed: the table has delta.appendOnly = true",
+                 .where = table_,
+                 .next = "first commit ALTER TABLE ... SET TBLPROPERTIES ('delta.appendOnly' = 'false')"});
   }
 
   // The files were written under properties that another writer, or a later statement, may have changed.
@@ -96,11 +95,12 @@ class CommitBuilder {
     const TextMap& after = actions_.metadata ? actions_.metadata->configuration : before;
     const auto refuse = [&](std::string_view key) {
       const bool is_own = IsOn(before, key) != IsOn(after, key);
-      throw Error(is_own ? ErrorCode::kUnsupported : ErrorCode::kConflict,
-                  {.what = fmt::format("{} switched {} after the rows were changed",
-                                       is_own ? "the transaction" : "conflict: another writer", key),
-                   .where = table_,
-                   .next = is_own ? "COMMIT between the two" : "nothing was committed; run the statement again"});
+      throw Error(
+          is_own ? ErrorCode::kUnsupported : ErrorCode::kConflict,
+          {.what = fmt::format("{} switched {} after the rows were changed",
+                               is_own ? "the transaction" : "conflict: another writer", key),
+           .where = table_,
+           .next = is_own ? "COMMIT between the two" : "nothing was committed; run the statement again"});
     };
     if (!change_.deleted.empty() && !IsOn(after, kVectorsKey)) refuse(kVectorsKey);
     if (actions_.removes.empty()) return;
@@ -152,7 +152,7 @@ class CommitBuilder {
     const PartitionColumns partitions(definition);
     const StatsWriter stats(definition);
     for (const DataFile& file : change_.added) {
-      Add({.file = {.path = LogPath(table_, file.location)},
+      Add({.file = LogicalFile{.path = LogPath(table_, file.location)},
            .partition_values = partitions.Serialize(file.partition),
            .size_bytes = file.size_bytes,
            .modification_time_ms = now_ms_,

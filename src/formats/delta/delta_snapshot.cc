@@ -38,6 +38,11 @@ ParsedSchema ReadableSchema(const LogState& state) {
         ErrorCode::kCorrupt,
         {.what = "the table uses the Delta feature columnMapping, which its protocol does not support"});
   }
+  // As in Spark, a rule that the protocol does not provide for is a leftover.
+  for (Field& column : parsed.schema.columns) {
+    if (!Supports(state.GetProtocol(), "generatedColumns")) column.rules.generated_sql.clear();
+    if (!Supports(state.GetProtocol(), "identityColumns")) column.rules.identity.reset();
+  }
   return parsed;
 }
 
@@ -165,10 +170,13 @@ ScanTask DeltaSnapshot::TaskOf(const ChangeDataFile& changes) const {
 
 PartitionValues DeltaSnapshot::PartitionOf(const std::string& path, const TextMap& values) const {
   if (std::optional<PartitionValues> partition = partitions_.Parse(values)) return *std::move(partition);
-  throw Error(ErrorCode::kCorrupt,
-              {.what = fmt::format(
-                   "the Delta log is damaged: a partition value of {} is not of its column's type", path),
-               .where = LogFolder(State().TableLocation())});
+  std::string shown;
+  for (const auto& [column, text] : values) shown += fmt::format(", {} = '{}'", column, text.value_or(""));
+  throw Error(
+      ErrorCode::kCorrupt,
+      {.what = fmt::format("the Delta log is damaged: a partition value is not of its column's type: {}{}",
+                           path, shown),
+       .where = LogFolder(State().TableLocation())});
 }
 
 DataFile DeltaSnapshot::Describe(const LogicalFile& file, std::int64_t size_bytes,

@@ -59,7 +59,7 @@ std::shared_ptr<const Snapshot> DeltaTable::AtTime(std::int64_t time_ms) {
   return std::make_shared<DeltaSnapshot>(versions.Load(versions.VersionAt(time_ms)));
 }
 
-std::vector<VersionInfo> DeltaTable::History() { return Versions().Describe(); }
+std::vector<VersionInfo> DeltaTable::RecentHistory(std::size_t count) { return Versions().Describe(count); }
 
 void DeltaTable::VisitFiles(const std::function<void(const std::string& location)>& visit) {
   // A staged table owns nothing, whatever is in its place.

@@ -26,7 +26,8 @@ class DeltaTable final : public Table {
   std::shared_ptr<const Snapshot> Latest() override { return Refresh(); }
   std::shared_ptr<const Snapshot> AtVersion(VersionId version) override;
   std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) override;
-  std::vector<VersionInfo> History() override;
+  std::vector<VersionInfo> History() override { return RecentHistory(SIZE_MAX); }
+  std::vector<VersionInfo> RecentHistory(std::size_t count) override;
   void VisitFiles(const std::function<void(const std::string& location)>& visit) override;
 
   WriteLayout BeginWrite(const Snapshot& base, const TableDefinition& definition) override;

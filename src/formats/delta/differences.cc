@@ -30,8 +30,8 @@ Difference Paired(std::vector<ScanTask> removed, std::vector<ScanTask> added) {
     // Bounds may cover only the rows that are left.
     task.file.stats.clear();
     if (!task.file.record_count) task.file.record_count = before.mapped()->file.record_count;
-    difference.altered.push_back(
-        {.before = {.file = task.file, .deletes = before.mapped()->deletes}, .after = std::move(task)});
+    difference.altered.push_back({.before = ScanTask{.file = task.file, .deletes = before.mapped()->deletes},
+                                  .after = std::move(task)});
   }
   for (ScanTask& task : removed) {
     if (gone.contains(task.file.location)) difference.removed.push_back(std::move(task));

@@ -89,9 +89,9 @@ void CheckClusteringHasStats(const TableDefinition& before, const TableDefinitio
   const std::set<FieldId> indexed = IndexedFields(before);
   for (const FieldId id : after.clustering) {
     if (indexed.contains(id) || before.schema.FindField(id) == nullptr) continue;
-    throw Unsupported(
-        fmt::format("cannot CLUSTER BY {}: the table keeps no statistics for it", after.schema.DottedName(id)),
-        SetFirst(kStatsColumnsKey, "..."));
+    throw Unsupported(fmt::format("cannot CLUSTER BY {}: the table keeps no statistics for it",
+                                  after.schema.DottedName(id)),
+                      SetFirst(kStatsColumnsKey, "..."));
   }
 }
 

@@ -76,9 +76,11 @@ std::map<std::int64_t, std::int64_t> KeptVersions::CommitTimesMs() const {
   return times;
 }
 
-std::vector<VersionInfo> KeptVersions::Describe() const {
+std::vector<VersionInfo> KeptVersions::Describe(std::size_t count) const {
+  std::map<std::int64_t, std::int64_t> times = KeptFileTimesMs();
+  while (times.size() > count) times.erase(times.begin());
   std::vector<VersionInfo> versions;
-  for (const auto& [version, file_ms] : KeptFileTimesMs()) {
+  for (const auto& [version, file_ms] : times) {
     const auto commit = log_.ReadCommit(version);
     const std::int64_t committed_ms =
         version >= first_stamped_ ? StampMs(log_.TableLocation(), version, *commit) : file_ms;

@@ -23,7 +23,8 @@ class KeptVersions {
 
   // By version. Reads the commits that record their own time.
   std::map<std::int64_t, std::int64_t> CommitTimesMs() const;
-  std::vector<VersionInfo> Describe() const;
+  // The newest ones, oldest first.
+  std::vector<VersionInfo> Describe(std::size_t count) const;
   // Deletion vectors and change data too. A file may be visited more than once.
   void VisitDataFiles(const std::function<void(const std::string& location)>& visit) const;
 

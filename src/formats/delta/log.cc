@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 #include <vector>
 
 #include <fmt/format.h>
@@ -22,6 +23,15 @@ constexpr std::size_t kCommitsBetweenLoads = 32;
 // Whether the error is about the file's own state, so that another file may serve instead.
 bool IsAbsentOrDamaged(const Error& error) {
   return error.Code() == ErrorCode::kNotFound || error.Code() == ErrorCode::kCorrupt;
+}
+
+// Some writers just join the commits. Which of two actions on one file came last can then not be told.
+bool IsReconciled(std::string_view table, const Actions& actions) {
+  std::unordered_set<std::string> seen;
+  const auto is_new = [&](const auto& action) {
+    return seen.insert(FileIdentity(table, action.file)).second;
+  };
+  return std::ranges::all_of(actions.adds, is_new) && std::ranges::all_of(actions.removes, is_new);
 }
 
 Error AtOdds(const LogState& state, std::string_view mismatch, const std::vector<std::string>& suspects) {
@@ -149,9 +159,11 @@ bool Log::ApplyCompaction(LogPosition& position, const LogListing& listing, std:
   for (const auto& [last, file] : std::views::reverse(candidates->second)) {
     if (last > version) continue;
     try {
+      auto actions =
+          std::make_shared<Actions>(ParseCommit(services_.store.Read(file.location), file.location));
+      if (!IsReconciled(table_, *actions)) continue;
       LogPosition next = position;
-      next.state.ApplyCompacted(
-          std::make_shared<Actions>(ParseCommit(services_.store.Read(file.location), file.location)), last);
+      next.state.ApplyCompacted(std::move(actions), last);
       Anchor(next, listing, file);
       position = std::move(next);
       return true;

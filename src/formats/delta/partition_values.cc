@@ -14,6 +14,7 @@
 namespace lochan::delta {
 namespace {
 
+constexpr const char* kNullFolder = "__HIVE_DEFAULT_PARTITION__";
 constexpr std::int64_t kFirstDayOfYear1 = -719'162;
 constexpr std::int64_t kFirstDayOfYear10000 = 2'932'897;
 
@@ -26,9 +27,9 @@ Error BadValue(const Field& column, std::string_view value, std::string_view rea
 
 std::string BytesText(const std::string& bytes, const Field& column) {
   if (bytes.empty()) {
-    throw BadValue(column, "an empty value", "Delta reads it back as NULL",
-                   fmt::format("write NULLIF({}, '') to store NULL, or replace the empty value",
-                               DisplayName(column.name)));
+    throw BadValue(
+        column, "an empty value", "Delta reads it back as NULL",
+        fmt::format("replace the empty value, or store NULL with NULLIF({}, '')", DisplayName(column.name)));
   }
   if (!IsUtf8(bytes)) {
     throw BadValue(column, "the bytes " + ToHex(bytes), "Delta stores partition values as UTF-8 text",
@@ -57,8 +58,11 @@ std::optional<Value> ParseValue(const TextMap& texts, const Field& column) {
   if (text.empty()) return Value{};
   if (column.type.kind == TypeKind::kBinary) return text;
   // The column may have been a DATE when the file was written.
-  if (column.type.kind == TypeKind::kTimestamp && ParseDate(text)) text += " 00:00:00";
-  return FromText(text, column.type);
+  const bool is_timestamp =
+      column.type.kind == TypeKind::kTimestamp || column.type.kind == TypeKind::kTimestampTz;
+  if (is_timestamp && ParseDate(text)) text += " 00:00:00";
+  const std::optional<Value> value = FromText(text, column.type);
+  return !value && text == kNullFolder ? Value{} : value;
 }
 
 }  // namespace
@@ -97,7 +101,7 @@ std::string PartitionColumns::Folder(const PartitionValues& values) const {
   std::string folder;
   for (const Field& column : columns_) {
     folder += fmt::format("{}={}/", FolderName(column.StoredName()),
-                          FolderName(texts.at(column.StoredName()).value_or("__HIVE_DEFAULT_PARTITION__")));
+                          FolderName(texts.at(column.StoredName()).value_or(kNullFolder)));
   }
   return folder;
 }

@@ -161,6 +161,10 @@ class SchemaParser {
 }  // namespace
 
 ParsedSchema ParseSchema(const Metadata& metadata) {
+  if (metadata.schema_string.empty()) {
+    throw Error(ErrorCode::kNotFound, {.what = "the Delta table has no columns yet at this version",
+                                       .next = "read a later version"});
+  }
   try {
     return SchemaParser(metadata.configuration).Parse(ParseJson(metadata.schema_string));
   } catch (const Json::exception& error) {

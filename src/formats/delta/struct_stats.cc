@@ -25,7 +25,7 @@ using enum TypeKind;
 constexpr std::int64_t kAllLeaves = std::numeric_limits<std::int64_t>::max();
 
 Field StructField(std::string name, std::vector<Field> fields) {
-  return {.name = std::move(name), .type = {.kind = kStruct, .children = std::move(fields)}};
+  return {.name = std::move(name), .type = Type{.kind = kStruct, .children = std::move(fields)}};
 }
 
 // The type of a column's leaf within one section of the statistics, if it is there at all.
@@ -74,7 +74,7 @@ std::int64_t IndexedLeaves(const Metadata& metadata) {
 }
 
 TableDefinition PartitionedBy(const std::vector<Field>& columns) {
-  TableDefinition definition{.schema = {.columns = columns}};
+  TableDefinition definition{.schema = Schema{.columns = columns}};
   for (const Field& column : columns) definition.partitioning.push_back({.source = column.id});
   return definition;
 }

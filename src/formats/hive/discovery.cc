@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -19,6 +20,8 @@ namespace lochan::hive {
 namespace {
 
 constexpr std::size_t kSampleFiles = 8;
+// A sample goes on to further partitions while a column has shown only NULL.
+constexpr int kSamplePartitions = 8;
 // Bounds the schemas that are in memory at once.
 constexpr std::size_t kBatchFiles = 256;
 
@@ -26,6 +29,10 @@ using Names = std::vector<std::string>;
 
 bool Has(const Names& names, std::string_view wanted) {
   return std::ranges::any_of(names, [&](const std::string& name) { return EqualsIgnoreCase(name, wanted); });
+}
+
+bool HasUnknownType(const Field& field) {
+  return field.type.kind == TypeKind::kUnknown || std::ranges::any_of(field.type.children, HasUnknownType);
 }
 
 class Discovery {
@@ -40,7 +47,7 @@ class Discovery {
       RefuseTableFolder(folder_.store, folder_.location);
       Walk(folder_.location, {});
     }
-    if (damage_ && !IsDone()) throw Error(*damage_);
+    if (damage_ && stored_.empty()) throw Error(*damage_);
     if (!keys_ && stray_) {
       throw Error(ErrorCode::kInvalid, {.what = "the folder's name is not of the form column=value",
                                         .where = *stray_,
@@ -55,7 +62,12 @@ class Discovery {
 
  private:
   bool IsDone() const {
-    return extent_ == Extent::kSample && keys_ && !(stored_.empty() && NeedsFiles(*keys_));
+    if (extent_ != Extent::kSample || !keys_ || (stored_.empty() && NeedsFiles(*keys_))) return false;
+    const auto is_all_null = [&](const std::string& key) {
+      return texts_.at(ToLower(key)) == std::set{std::string(kNullText)};
+    };
+    return partitions_taken_ >= kSamplePartitions ||
+           (std::ranges::none_of(stored_, HasUnknownType) && std::ranges::none_of(*keys_, is_all_null));
   }
 
   bool NeedsFiles(const Names& keys) const {
@@ -87,17 +99,18 @@ class Discovery {
 
   void Take(const std::vector<ObjectInfo>& objects, const Names& keys) {
     if (!keys_) keys_ = keys;
+    ++partitions_taken_;
     if (!std::ranges::equal(keys, *keys_, EqualsIgnoreCase) || !NeedsFiles(keys)) return;
     if (extent_ == Extent::kWhole) {
-      for (auto object = objects.rbegin(); object != objects.rend(); ++object)
-        files_.push_back(folder_.FileOf(*object));
+      for (const ObjectInfo& object : std::views::reverse(objects)) files_.push_back(folder_.FileOf(object));
       return;
     }
-    std::vector<DataFile> sample;
+    std::vector<DataFile> sample = files_;
     for (const ObjectInfo& object : std::span(objects).last(std::min(objects.size(), kSampleFiles)))
       sample.push_back(folder_.FileOf(object));
     try {
       stored_ = ReadColumns(sample);
+      files_ = std::move(sample);
     } catch (const Error& error) {
       // The query may have no need of this partition.
       if (error.Code() != ErrorCode::kCorrupt || damage_) throw;
@@ -123,7 +136,6 @@ class Discovery {
         }
       }
     }
-    for (Field& column : columns) column.type = datafile::WithKnownTypes(std::move(column.type));
     return columns;
   }
 
@@ -150,7 +162,8 @@ class Discovery {
   TableDefinition Define(const Names& keys) {
     TableDefinition definition{.schema = {}, .properties = declared_.options};
     Schema& schema = definition.schema;
-    for (const Field& column : stored_) {
+    for (Field& column : stored_) {
+      column.type = datafile::WithKnownTypes(std::move(column.type));
       if (!Has(keys, column.name)) schema.AddColumn(column);
     }
     if (stored_.empty()) {
@@ -170,6 +183,7 @@ class Discovery {
   std::optional<Names> keys_;                           // Of the first file that was met.
   std::map<std::string, std::set<std::string>> texts_;  // By key, in lower case.
   std::vector<DataFile> files_;
+  int partitions_taken_ = 0;
   std::vector<Field> stored_;
   std::optional<std::string> stray_;
   std::optional<Error> damage_;

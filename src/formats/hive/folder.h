@@ -20,6 +20,7 @@ class TextFiles {
  public:
   virtual ~TextFiles() = default;
 
+  // A column that has shown no value is VOID.
   virtual std::vector<Field> InferColumns(const std::vector<DataFile>& files, const Properties& options,
                                           Extent extent, const Cancellation& cancellation) const = 0;
   // It gives exactly `columns`, whose types rest on `basis`.

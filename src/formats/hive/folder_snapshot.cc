@@ -39,6 +39,9 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
     std::erase_if(stored_, [&](const Field& column) {
       return std::ranges::count(spec, column.id, &PartitionField::source) > 0;
     });
+    if (!MayGoByPlace()) return;
+    for (std::size_t i = 0; i < stored_.size(); ++i)
+      std::ranges::find(mapping_.names, stored_[i].id, &FieldNames::field)->names.push_back(NameByPlace(i));
   }
 
   std::optional<VersionId> Version() const override { return std::nullopt; }
@@ -63,7 +66,10 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
 
   std::unique_ptr<datafile::FileDecoder> Admit(const DataFile& file) const override {
     if (folder_.IsText()) return folder_.Text().Open(file, stored_, folder_.basis, definition_.properties);
-    const std::vector<Field> columns = datafile::ReadFields(folder_.store, file);
+    std::vector<Field> columns = datafile::ReadFields(folder_.store, file);
+    for (std::size_t i = 0; MayGoByPlace() && i < std::min(columns.size(), stored_.size()); ++i) {
+      if (columns[i].name == NameByPlace(i)) columns[i].name = stored_[i].name;
+    }
     const auto is_known = [&](const Field& column) {
       return definition_.schema.FindColumn(column.name) != nullptr;
     };
@@ -75,6 +81,13 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   }
 
  private:
+  // Hive leaves the names of an ORC file's columns to its metastore.
+  bool MayGoByPlace() const {
+    return folder_.format == FileFormat::kOrc &&
+           std::ranges::none_of(stored_, [](const Field& column) { return column.name.starts_with("_col"); });
+  }
+  static std::string NameByPlace(std::size_t place) { return fmt::format("_col{}", place); }
+
   void Walk(const std::string& folder, const PartitionValues& values, const Predicate& filter,
             const Visit& visit) const {
     const std::shared_ptr<const PartitionSpec>& spec = specs_[values.size()];
@@ -106,7 +119,13 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
     const Field& column = *definition_.schema.FindField(definition_.partitioning[depth].source);
     if (!EqualsIgnoreCase(name->column, column.name)) return std::nullopt;
     try {
-      return ReadPartitionValue(name->text, column);
+      Value value = ReadPartitionValue(name->text, column);
+      if (folder_.basis == Extent::kWhole || IsNull(value) || SpellsExactly(name->text, column.type))
+        return value;
+      throw Error(ErrorCode::kBadValue,
+                  {.what = fmt::format("{} was taken for {}, but '{}' looks like a code",
+                                       DisplayName(column.name), TypeName(column.type), name->text),
+                   .next = "register the folder with CREATE TABLE ... LOCATION, which looks at every name"});
     } catch (const Error& error) {
       throw error.At(folder);
     }
@@ -134,7 +153,7 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
 
   const Folder folder_;
   const TableDefinition definition_;
-  const ColumnMapping mapping_;
+  ColumnMapping mapping_;
   std::vector<Field> stored_;                                // The columns that no folder names.
   std::vector<std::shared_ptr<const PartitionSpec>> specs_;  // By depth: the fields that are known there.
   mutable std::mutex mutex_;

@@ -23,14 +23,17 @@ constexpr std::array<TableMark, 3> kTableMarks = {{{"delta", "_delta_log", ".jso
                                                    {"iceberg", "metadata", ".metadata.json"},
                                                    {"hudi", ".hoodie", "hoodie.properties"}}};
 
+}  // namespace
+
 bool SpellsExactly(const std::string& text, const Type& type) {
   const std::optional<Value> value = FromText(text, type);
   if (!value) return false;
+  if (type.kind != TypeKind::kLong && type.kind != TypeKind::kDouble) return true;
   const std::string plain = ToText(*value, type);
-  return text == plain || (plain.size() == 1 && text == "0" + plain);
+  if (type.kind == TypeKind::kLong) return text == plain || (plain.size() == 1 && text == "0" + plain);
+  const bool is_plain = text.find_first_not_of("-.0123456789") == std::string::npos;
+  return is_plain && (text == plain || text == plain + ".0" || text + ".0" == plain);
 }
-
-}  // namespace
 
 bool IsHidden(std::string_view name) {
   return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string_view::npos);
@@ -73,7 +76,7 @@ Value ReadPartitionValue(const std::string& text, const Field& column) {
 Type InferPartitionType(const std::set<std::string>& texts) {
   std::set<std::string> values = texts;
   values.erase(std::string(kNullText));
-  for (const TypeKind kind : {TypeKind::kLong, TypeKind::kDate}) {
+  for (const TypeKind kind : {TypeKind::kLong, TypeKind::kDouble, TypeKind::kDate, TypeKind::kTimestamp}) {
     const auto fits = [&](const std::string& text) { return SpellsExactly(text, {kind}); };
     if (!values.empty() && std::ranges::all_of(values, fits)) return {kind};
   }
@@ -106,6 +109,12 @@ std::vector<ObjectInfo> ListFilesBelow(ObjectStore& store, const std::string& fo
 }
 
 void RefuseTableFolder(ObjectStore& store, const std::string& folder) {
+  store.List(JoinLocation(folder, "_spark_metadata"), ListDepth::kChildren, [&](const ObjectInfo& /*file*/) {
+    throw Error(ErrorCode::kUnsupported,
+                {.what = "a Spark stream writes this folder, and only its log says which files count",
+                 .where = folder,
+                 .next = "copy the rows with Spark or, if no batch ever failed, move _spark_metadata away"});
+  });
   for (const TableMark& mark : kTableMarks) {
     store.List(JoinLocation(folder, mark.folder), ListDepth::kChildren, [&](const ObjectInfo& file) {
       if (!file.location.ends_with(mark.ending)) return;
@@ -115,6 +124,12 @@ void RefuseTableFolder(ObjectStore& store, const std::string& folder) {
                    .next = fmt::format("name it as {}.`{}`", mark.format, folder)});
     });
   }
+}
+
+void RefuseWithinTable(ObjectStore& store, const std::string& location) {
+  RefuseTableFolder(store, location);
+  const std::string parent(ParentFolder(location));
+  if (!parent.empty() && parent != location) RefuseWithinTable(store, parent);
 }
 
 }  // namespace lochan::hive

@@ -31,7 +31,10 @@ struct PartitionName {
 std::optional<PartitionName> ReadPartitionName(std::string_view folder_name);
 // Throws kBadValue if the column cannot hold it.
 Value ReadPartitionValue(const std::string& text, const Field& column);
-// BIGINT, DATE or STRING. Codes such as 007 are text, but 02 is a month.
+// Whether the type holds all that the text says. Codes such as 007 and 1.10 are no numbers, but 02 is a
+// month.
+bool SpellsExactly(const std::string& text, const Type& type);
+// BIGINT, DOUBLE, DATE, TIMESTAMP with no zone, or else STRING.
 Type InferPartitionType(const std::set<std::string>& texts);
 
 // What lies directly in a folder, in order of location, without what is hidden and without empty files.
@@ -46,5 +49,7 @@ std::vector<ObjectInfo> ListFilesBelow(ObjectStore& store, const std::string& fo
 
 // Throws kInvalid if the folder is that of a Delta, Iceberg or Hudi table, whose files are not its rows.
 void RefuseTableFolder(ObjectStore& store, const std::string& folder);
+// The same for each folder above it too.
+void RefuseWithinTable(ObjectStore& store, const std::string& location);
 
 }  // namespace lochan::hive

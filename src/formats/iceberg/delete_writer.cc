@@ -20,10 +20,10 @@ constexpr std::int32_t kRowPositionId = 2147483645;
 
 ManifestEntry EntryFor(const DeletedRows& rows) {
   return {.content = Content::kPositionDeletes,
-          .file = {.record_count = rows.positions->Count(),
-                   .spec = rows.file.spec,
-                   .spec_id = rows.file.spec_id,
-                   .partition = rows.file.partition},
+          .file = DataFile{.record_count = rows.positions->Count(),
+                           .spec = rows.file.spec,
+                           .spec_id = rows.file.spec_id,
+                           .partition = rows.file.partition},
           .referenced_data_file = rows.file.key};
 }
 

@@ -108,7 +108,7 @@ std::vector<Field> ManifestColumns() {
   const Field summary =
       StructColumn("element", {Column("contains_null", kBoolean), Column("contains_nan", kBoolean),
                                Column("lower_bound", kString), Column("upper_bound", kString)});
-  columns.push_back({.name = "partition_summaries", .type = {.kind = kList, .children = {summary}}});
+  columns.push_back({.name = "partition_summaries", .type = Type{.kind = kList, .children = {summary}}});
   return columns;
 }
 

@@ -1,10 +1,7 @@
 // ORC files through Apache ORC's library, a stripe to a part.
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 #include <list>
-#include <mutex>
 #include <new>
 #include <orc/OrcFile.hh>
 #include <ostream>
@@ -14,6 +11,7 @@
 #include "datafile/decoder.h"
 #include "orc_columns.h"
 #include "orc_statistics.h"
+#include "orc_zones.h"
 
 namespace lochan::datafile {
 namespace {
@@ -47,14 +45,6 @@ class CheckedPool final : public orc::MemoryPool {
   }
   void free(char* buffer) override { ::operator delete(buffer); }
 };
-
-// The library cannot read any timestamp without a time zone database, and small systems have none.
-void FindTimeZones() {
-  std::error_code ignored;
-  for (const char* folder : {"/usr/share/zoneinfo", LOCHAN_ZONE_FOLDER}) {
-    if (std::filesystem::exists(std::filesystem::path(folder) / "GMT", ignored)) setenv("TZDIR", folder, 0);
-  }
-}
 
 class OrcPart final : public FilePart {
  public:
@@ -142,8 +132,7 @@ class OrcDecoder final : public FileDecoder {
 
 // The caller owns the result.
 extern "C" FileDecoder* LochanOpenOrc(ObjectReader* input, std::int64_t size_bytes) {
-  static std::once_flag zones_found;
-  std::call_once(zones_found, FindTimeZones);
+  FindTimeZones();
   return std::make_unique<OrcDecoder>(*input, size_bytes).release();
 }
 

@@ -24,6 +24,19 @@ def test_lochan_reads_the_folders_of_spark(lake, spark, kind):
     assert lake.sql(rows_of(f"{kind}.`raw`")) == EXPECTED
 
 
+@pytest.mark.parametrize("kind", ["orc", "json"])
+def test_spark_reads_the_folders_of_lochan(lake, spark, kind):
+    lake.sql(f"COPY ({ROWS}) TO 'out' (FORMAT {kind}, PARTITION_BY (p, n))")
+    assert spark.sql("USE spark_catalog", rows_of(f"{kind}.`{lake.folder}/out`")) == EXPECTED
+
+
+def test_spark_reads_the_types_of_our_orc(lake, spark):
+    values = """1.5::FLOAT AS f, -12345678901234567890.5 AS d, DATE '1969-12-31' AS day, [{n: 1}, NULL] AS l,
+                map(['é'], [true]) AS m, TIMESTAMPTZ '1960-01-01 10:00:00.000001Z' AS t"""
+    lake.sql(f"COPY (SELECT {values}) TO 'a.orc'")
+    assert spark.sql("USE spark_catalog", f"SELECT * FROM orc.`{lake.folder}/a.orc`") == lake.sql(f"SELECT {values}")
+
+
 def test_spark_reads_and_converts_what_copy_wrote(lake, spark):
     folder = lake.folder / "out"
     lake.sql(f"COPY ({ROWS}) TO 'out' (FORMAT parquet, PARTITION_BY (p, n))")

@@ -156,6 +156,8 @@ TEST_F(LogFiles, ACompactionFileStandsForItsCommitsUnlessItIsDamaged) {
   PutCommits(3, 3);
   PutCompaction(1, 2, R"({"add":{"pa)");
   EXPECT_THAT(Read(), ElementsAre("1", "2", "3"));
+  PutCompaction(1, 2, CommitText({.removes = {Remove("a")}, .adds = {Add("a"), Add("1"), Add("2")}}));
+  EXPECT_THAT(Read(), ElementsAre("1", "2", "3"));
   PutCompaction(1, 2, CommitText({.removes = {Remove("a")}, .adds = {Add("1"), Add("2")}}));
   EXPECT_THAT(Files(*Open()->AtVersion(VersionId{1})), ElementsAre("a", "1"));
   memory_.Delete(CommitLocation("/t", 1));

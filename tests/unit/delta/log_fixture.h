@@ -50,7 +50,7 @@ class CheckpointRecorder final : public ParquetIo {
 };
 
 inline AddFile Add(const std::string& path, const std::string& vector = "") {
-  AddFile add{.file = {.path = path}, .size_bytes = 1};
+  AddFile add{.file = LogicalFile{.path = path}, .size_bytes = 1};
   if (!vector.empty()) add.file.deletion_vector = {.storage_type = "i", .path_or_inline = vector};
   return add;
 }

@@ -56,7 +56,8 @@ TEST(Defaults, OneThatIsNotOfItsTypeIsDamage) {
 }
 
 TEST(Defaults, OfAStructFollowItsFields) {
-  TableDefinition definition{.schema = {SchemaWith(kPoint, R"({"3": "1970-01-02"})").columns, FieldId{3}}};
+  TableDefinition definition{.schema =
+                                 Schema{SchemaWith(kPoint, R"({"3": "1970-01-02"})").columns, FieldId{3}}};
   ChangeType(definition, FieldId{3}, {.kind = TypeKind::kTimestamp});
   MoveField(definition.schema, FieldId{3}, "");
   AddField(definition.schema, Path{"c"}, {.name = "z"});
@@ -81,7 +82,7 @@ TEST(NameMapping, GainsNewNamesButNeverMovesAnOldOne) {
   TableDefinition definition;
   Schema& schema = definition.schema;
   schema.AddColumn({.name = "a"});
-  schema.AddColumn({.name = "s", .type = {.kind = TypeKind::kStruct, .children = {{.name = "x"}}}});
+  schema.AddColumn({.name = "s", .type = Type{.kind = TypeKind::kStruct, .children = {{.name = "x"}}}});
   const std::vector<Field> before = schema.columns;
   const std::string mapping = EvolveNameMapping("[]", {}, before);
 

@@ -44,7 +44,7 @@ TableMetadata Foreign(std::string_view from = "", std::string_view to = "") {
 }
 
 TableDefinition DefinitionOf(const TableMetadata& metadata) {
-  return {.schema = {metadata.schemas[0].columns, FieldId{metadata.last_column_id}},
+  return {.schema = Schema{metadata.schemas[0].columns, FieldId{metadata.last_column_id}},
           .partitioning = metadata.specs[0].fields,
           .properties = metadata.properties,
           .sort_order = metadata.sort_orders[0].fields,
@@ -121,7 +121,7 @@ TEST(Metadata, TypesNestToTheLimit) {
   const auto nested = [](int depth) {
     Field field{.id = FieldId{1}, .name = "f"};
     for (int i = 0; i < depth; ++i)
-      field = {FieldId{i + 2}, "f", {.kind = TypeKind::kStruct, .children = {field}}};
+      field = {FieldId{i + 2}, "f", Type{.kind = TypeKind::kStruct, .children = {field}}};
     return std::vector<Field>{field};
   };
   EXPECT_TRUE(MakeSchema(0, nested(kMaxTypeDepth), nullptr).columns == nested(kMaxTypeDepth));

@@ -32,9 +32,9 @@ Schema Shop() {
   Schema schema;
   schema.AddColumn({.name = "Id", .type = {kLong}});
   const Field tags{.name = "tags",
-                   .type = {.kind = kList, .children = {{.name = "element", .type = {kString}}}}};
+                   .type = Type{.kind = kList, .children = {{.name = "element", .type = {kString}}}}};
   schema.AddColumn({.name = "the place",
-                    .type = {.kind = kStruct, .children = {{.name = "city", .type = {kString}}, tags}}});
+                    .type = Type{.kind = kStruct, .children = {{.name = "city", .type = {kString}}, tags}}});
   schema.AddColumn({.name = "at", .type = {kTimestamp}});
   return schema;
 }
@@ -60,7 +60,7 @@ TEST(Schema, NumbersAndFindsFieldsAtAnyDepth) {
 
 TEST(Schema, RefusesATakenNameAndStaysAsItWas) {
   Schema schema = Shop();
-  const Field twins{.name = "s", .type = {.kind = kStruct, .children = {{.name = "a"}, {.name = "A"}}}};
+  const Field twins{.name = "s", .type = Type{.kind = kStruct, .children = {{.name = "a"}, {.name = "A"}}}};
   EXPECT_EQ(CodeOf([&] { schema.AddColumn({.name = "id"}); }), ErrorCode::kAlreadyExists);
   EXPECT_EQ(CodeOf([&] { schema.AddColumn(twins); }), ErrorCode::kAlreadyExists);
   EXPECT_TRUE(schema == Shop());

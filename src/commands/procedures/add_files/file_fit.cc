@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "datafile/column_types.h"
-#include "engine/scan_plan.h"
 
 namespace lochan::commands {
 namespace {
@@ -112,7 +111,7 @@ void FileFit::FitFields(const std::vector<FileColumn>& columns, const std::vecto
   if (found.empty() && prefix.empty()) throw Misfit("the file has none of the table's columns");
   for (const Field& field : fields) {
     if (!field.required || found.contains(field.id) || field.initial_default ||
-        engine::IdentityValue(*file_, field.id) != nullptr)
+        file_->IdentityValue(field.id) != nullptr)
       continue;
     throw Misfit(fmt::format("the file lacks {}{}, which is NOT NULL", prefix, DisplayName(field.name)));
   }
@@ -131,8 +130,7 @@ void FileFit::FitField(const FileColumn& column, const Field& field, FieldNames&
     FitField(column.children[i], part, EntryOf(names.children, part.id), path + "." + part.name);
   }
   // A partition's value counts, whatever the file holds.
-  if (leaves_.contains(field.id) && engine::IdentityValue(*file_, field.id) == nullptr)
-    TakeStats(column, field, path);
+  if (leaves_.contains(field.id) && file_->IdentityValue(field.id) == nullptr) TakeStats(column, field, path);
 }
 
 void FileFit::TakeStats(const FileColumn& column, const Field& field, const std::string& path) {

@@ -1,0 +1,19 @@
+// Lets the engine itself judge a filter such as `year * 100 + month = 202602` for a whole partition.
+#pragma once
+
+#include "duckdb/planner/expression.hpp"
+#include "table/predicate.h"
+#include "table/snapshot.h"
+
+namespace duckdb {
+class LogicalGet;
+}  // namespace duckdb
+
+namespace lochan::engine {
+
+// A kUnknown with `term` for its formula, if that reads identity partition columns and nothing else.
+// Otherwise kTrue. The formula borrows `context`, and is of use only while the statement runs.
+Predicate PartitionFormula(duckdb::ClientContext& context, const TableDefinition& table,
+                           const duckdb::LogicalGet& get, const duckdb::Expression& term);
+
+}  // namespace lochan::engine
