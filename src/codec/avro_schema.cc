@@ -79,7 +79,10 @@ TypePtr Annotate(TypePtr plain, const Json& json) {
     type.precision = json.value("precision", 0);
     type.scale = json.value("scale", 0);
   }
-  type.is_instant = json.value("adjust-to-utc", Json()) == true;
+  // Iceberg has its own mark for a timestamp with no zone.
+  const Json name = json.value("logicalType", Json());
+  type.is_instant = name.is_string() && name.get<std::string>().starts_with("timestamp-") &&
+                    json.value("adjust-to-utc", Json()) != false;
   return Finish(std::move(type));
 }
 

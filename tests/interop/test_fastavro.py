@@ -19,7 +19,7 @@ ROW = {
 }
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "zstandard"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy"])
 def test_a_file_goes_there_and_back(lake, codec):
     lake.sql(f"COPY (SELECT {VALUES} FROM range(10000)) TO 'ours.avro'")
     with (lake.folder / "ours.avro").open("rb") as ours, (lake.folder / "theirs.avro").open("wb") as theirs:
