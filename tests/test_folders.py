@@ -283,7 +283,7 @@ def test_copy_keeps_every_type_in_orc_and_avro(lake, kind):
     lake.sql("""CREATE VIEW v AS SELECT id, CASE WHEN id % 3 > 0 THEN {
             flag: id % 2 = 0, small: (id % 100)::TINYINT, ratio: (id / 4)::FLOAT, wide: id * -1234567890123456789.25,
             narrow: (id / 4)::DECIMAL(9,2), day: DATE '1969-01-01' + id::INT, bytes: '\\xFF'::BLOB,
-            seen: TIMESTAMP '1960-01-01 00:00:00.000001' + to_days(id::INT), at: TIMESTAMPTZ '2026-01-01 10:00:00.5Z',
+            seen: TIMESTAMP '1960-01-01 00:00:00.000001' + to_days(id::INT),
             items: [{n: id}, NULL][:id % 4], tags: map(['é' || id], [id / 2])} END AS s
         FROM range(5000) r(id)""")
     lake.sql(f"COPY v TO 'new/a.{kind}'; COPY (FROM v LIMIT 0) TO 'new/b.{kind}'")

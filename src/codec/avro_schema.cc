@@ -80,8 +80,7 @@ TypePtr Annotate(TypePtr plain, const Json& json) {
     type.scale = json.value("scale", 0);
   }
   // Iceberg has its own mark for a timestamp with no zone.
-  const Json name = json.value("logicalType", Json());
-  type.is_instant = name.is_string() && name.get<std::string>().starts_with("timestamp-") &&
+  type.is_instant = name->get_ref<const std::string&>().starts_with("timestamp-") &&
                     json.value("adjust-to-utc", Json()) != false;
   return Finish(std::move(type));
 }

@@ -48,8 +48,9 @@ std::unique_ptr<orc::Type> ToOrc(const Type& type) {
     case kDouble: return of(orc::DOUBLE);
     case kDecimal: return orc::createDecimalType(type.precision, type.scale);
     case kDate: return of(orc::DATE);
+    // Spark cannot open a file that has ORC's own type for instants.
+    case kTimestampTz:
     case kTimestamp: return of(orc::TIMESTAMP);
-    case kTimestampTz: return of(orc::TIMESTAMP_INSTANT);
     case kString: return of(orc::STRING);
     case kList: return orc::createListType(ToOrc(type.children[0].type));
     case kMap: return orc::createMapType(ToOrc(type.children[0].type), ToOrc(type.children[1].type));
