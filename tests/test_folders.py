@@ -68,6 +68,7 @@ def test_a_folder_or_a_file_is_queried_by_path(lake, kind):
     assert lake.sql(f"SELECT year, count(*) FROM {kind}.`raw` GROUP BY 1 ORDER BY 1") == [[2025, 1], [2026, 3]]
     assert lake.value(f"SELECT count(*) FROM {kind}.`raw` WHERE year = 1999") == 0
     assert lake.sql(f"FROM {kind}.`raw/year=2025/month=02/a.{kind}`") == [[4, "n4"]]
+    assert_mentions(lake.fails(f"FROM {kind}.`raw/*/*/*.{kind}`"), "never a pattern")
     assert not lake.path.exists()
 
 

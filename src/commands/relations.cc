@@ -125,6 +125,10 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
     return ToRelation(resolver, *found, as_of);
   }
   if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
+  if (resolver.PathFormat(qualified) != nullptr && name.find('*') != std::string::npos) {
+    throw Error(ErrorCode::kInvalid, {.what = "a path is never a pattern",
+                                      .next = "name the folder, and choose partitions with WHERE"});
+  }
   throw resolver.NotFound(qualified);
 }
 
