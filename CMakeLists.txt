@@ -51,6 +51,7 @@ lochan_module(s3 USES storage LINKS aws-cpp-sdk-s3)
 lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json)
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)
+target_sources(lochan_orc_module PRIVATE src/codec/arrow_reader.cc)
 target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")
 lochan_module(xlsx USES datafile LINKS PkgConfig::expat PkgConfig::libzip)
 

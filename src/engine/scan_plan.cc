@@ -14,14 +14,16 @@ constexpr std::int64_t kGuessedRowBytes = 50;
 // One file can be listed with several sets of constants or deletes, as it is among a table's changes.
 bool IsSameListing(const DataFile& a, const DataFile& b) {
   const auto is_same = [](const Value& x, const Value& y) { return x == y || (IsNan(x) && IsNan(y)); };
-  return a.sequence_number == b.sequence_number && std::ranges::equal(a.partition, b.partition, is_same);
+  // A file that is not yet committed has no key.
+  return a.location == b.location && a.sequence_number == b.sequence_number &&
+         std::ranges::equal(a.partition, b.partition, is_same);
 }
 
 // Folds the statistics of one column over the files of a plan.
 class FactFinder {
  public:
   void Add(const DataFile& file, FieldId column) {
-    if (const Value* constant = IdentityValue(file, column)) {
+    if (const Value* constant = file.IdentityValue(column)) {
       facts_.may_have_null |= IsNull(*constant);
       if (!IsNull(*constant)) Widen(*constant, *constant);
       return;
@@ -126,18 +128,10 @@ std::optional<Predicate> ScanSource::Reads() {
   const std::scoped_lock lock(mutex_);
   std::vector<Predicate> filters;
   for (const Planned& planned : plans_) {
-    if (planned.plan) filters.push_back(planned.filter);
+    if (planned.plan) filters.push_back(planned.filter.WithoutFormulas());
   }
   if (filters.empty()) return std::nullopt;
   return Predicate::Or(std::move(filters));
-}
-
-const Value* IdentityValue(const DataFile& file, FieldId column) {
-  for (std::size_t i = 0; i < file.spec->size(); ++i) {
-    const PartitionField& field = (*file.spec)[i];
-    if (field.source == column && field.transform.kind == TransformKind::kIdentity) return &file.partition[i];
-  }
-  return nullptr;
 }
 
 }  // namespace lochan::engine

@@ -56,8 +56,10 @@ void CheckNotNeeded(const TableDefinition& definition, FieldId id) {
   for (const PartitionField& field : definition.partitioning) {
     if (field.transform.kind == TransformKind::kVoid || !is_within(field.source)) continue;
     const std::string term = PartitionFieldSql(field, schema);
-    throw Cannot("drop", schema, id, "the table is partitioned by " + term,
-                 "first run ALTER TABLE ... DROP PARTITION FIELD " + term);
+    throw Cannot(
+        "drop", schema, id, "the table is partitioned by " + term,
+        fmt::format("in Iceberg, first run ALTER TABLE ... DROP PARTITION FIELD {}; else rewrite the table",
+                    term));
   }
   if (std::ranges::any_of(definition.sort_order, is_within, &SortField::source)) {
     throw Cannot("drop", schema, id, "the table's sort order uses it",
@@ -78,7 +80,7 @@ void CheckHasValue(const Field& added) {
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("the new column {} cannot be NOT NULL: old rows have no value for it",
                                    DisplayName(added.name)),
-               .next = "give it a DEFAULT, or leave out NOT NULL"});
+               .next = "leave out NOT NULL or, in Iceberg, give it a DEFAULT"});
 }
 
 // `field` with new ids. Throws if one of `siblings` has its name.
@@ -103,8 +105,10 @@ class Reshaper {
       return type;
     }
     type.children = Reshape(old.type.children, type.children);
-    if (type.kind == TypeKind::kMap && type.children.front() != old.type.children.front())
-      throw Cannot("change", before_.schema, old.type.children.front().id, "it is a map's key");
+    // Whether a plain key may widen is for the format to say.
+    const Field& key = old.type.children.front();
+    if (type.kind == TypeKind::kMap && key.type.IsNested() && type.children.front() != key)
+      throw Cannot("change", before_.schema, key.id, "it is a map's key");
     return type;
   }
 
@@ -228,6 +232,13 @@ void MoveField(Schema& schema, FieldId id, const std::string& after) {
 }
 
 void ChangeType(TableDefinition& definition, FieldId id, const Type& type) {
+  const std::vector<const Field*> path = definition.schema.PathTo(id);
+  if (const Field* parent = path.size() > 1 ? path[path.size() - 2] : nullptr;
+      parent != nullptr && parent->type.kind == TypeKind::kMap && parent->type.children.front().id == id) {
+    Type map = parent->type;
+    map.children.front().type = type;
+    return ChangeType(definition, parent->id, map);
+  }
   const Reshaper reshaper(definition);
   Field& field = EditField(definition.schema, id);
   field.type = reshaper.Reshape(field, type);

@@ -120,6 +120,13 @@ class Table {
   virtual std::shared_ptr<const Snapshot> AtTime(std::int64_t time_ms) = 0;
   // Oldest first.
   virtual std::vector<VersionInfo> History() = 0;
+  // Its end, which a format may find with less work.
+  virtual std::vector<VersionInfo> RecentHistory(std::size_t count) {
+    std::vector<VersionInfo> versions = History();
+    if (count < versions.size())
+      versions.erase(versions.begin(), versions.end() - static_cast<std::ptrdiff_t>(count));
+    return versions;
+  }
   // The files of every version that was kept when `newest` was the latest. May repeat one, first with its
   // greatest need.
   virtual void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) = 0;

@@ -15,6 +15,9 @@
 namespace lochan::commands {
 namespace {
 
+// Copying small files is mostly waiting for a disk or a network.
+constexpr std::size_t kCopyThreads = 32;
+
 std::string_view PathWithin(const std::string& folder, std::string_view location) {
   return location.substr(JoinLocation(folder, "").size());
 }
@@ -59,6 +62,14 @@ std::string_view FormatOf(std::string_view location) {
 
 }  // namespace
 
+PutResult PutStaged(ObjectStore& store, const ObjectInfo& staged, const std::string& target, PutMode mode,
+                    const Transfer& transfer) {
+  if (!transfer) return store.Copy(staged, target, mode);
+  const std::unique_ptr<ObjectWriter> output = store.OpenWriter(target, mode);
+  transfer(staged, *output);
+  return output->Finish();
+}
+
 FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::string, sql::SqlText>& options)
     : context_(context),
       store_(context.services.store),
@@ -69,7 +80,6 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
   if (store_.Stat(location_))
     throw Error(ErrorCode::kInvalid,
                 {.what = "PARTITION_BY writes a folder, and this is a file", .where = location_});
-  hive::RefuseTableFolder(store_, location_);
   old_ = hive::ListFilesBelow(store_, location_);
   for (const ObjectInfo& file : old_) {
     if (KeysOf(PathWithin(location_, file.location)).empty()) {
@@ -117,9 +127,10 @@ FolderWrite::Mode FolderWrite::TakeMode(std::map<std::string, sql::SqlText>& opt
 
 void FolderWrite::CheckAlike(const ObjectInfo& staged) const {
   const std::string keys = KeysOf(PathWithin(staging_, staged.location));
-  if (keys.empty()) {
-    throw Error(ErrorCode::kInvalid, {.what = "readers pass over a folder whose name starts with a dot",
-                                      .next = "rename the partition column with AS"});
+  if (keys.empty() || hive::IsHidden(FileName(staged.location))) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "readers pass over a name that starts with a dot or _",
+                 .next = "rename the partition column with AS, or change FILENAME_PATTERN"});
   }
   if (mode_ == Mode::kReplaceAll) return;
   for (const ObjectInfo& file : old_) {
@@ -157,24 +168,27 @@ std::vector<std::string> FolderWrite::Replaced(const std::vector<ObjectInfo>& st
   return replaced;
 }
 
-void FolderWrite::Publish() {
+void FolderWrite::Publish(const Transfer& transfer) {
   std::vector<ObjectInfo> staged;
   store_.List(staging_, ListDepth::kDescendants, [&](const ObjectInfo& file) { staged.push_back(file); });
   if (!staged.empty()) CheckAlike(staged.front());
   const std::vector<std::string> replaced = Replaced(staged);
   unconfirmed_.resize(staged.size());
-  ParallelFor(staged.size(), [&](std::size_t i) {
-    context_.cancellation.ThrowIfRequested();
-    const std::string_view path = PathWithin(staging_, staged[i].location);
-    const std::string target = JoinLocation(
-        location_,
-        mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
-    if (store_.Copy(staged[i], target, PutMode::kCreate) == PutResult::kAlreadyExists)
-      throw Error(ErrorCode::kAlreadyExists,
-                  {.what = "another writer made this file meanwhile", .where = target});
-    unconfirmed_[i] = target;
-    store_.Delete(staged[i].location);
-  }, store_.Concurrency(location_));
+  ParallelFor(
+      staged.size(),
+      [&](std::size_t i) {
+        context_.cancellation.ThrowIfRequested();
+        const std::string_view path = PathWithin(staging_, staged[i].location);
+        const std::string target = JoinLocation(
+            location_,
+            mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
+        if (PutStaged(store_, staged[i], target, PutMode::kCreate, transfer) == PutResult::kAlreadyExists)
+          throw Error(ErrorCode::kAlreadyExists,
+                      {.what = "another writer made this file meanwhile", .where = target});
+        unconfirmed_[i] = target;
+        store_.Delete(staged[i].location);
+      },
+      transfer ? CoreCount() : kCopyThreads);
   unconfirmed_.clear();
 
   std::set<std::string> thinned;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,6 +13,13 @@
 #include "commands/folders/staging_folder.h"
 
 namespace lochan::commands {
+
+// Writes a staged file's rows to the output, which it leaves to be finished. Any thread may call it. With
+// none, a file stays as it is.
+using Transfer = std::function<void(const ObjectInfo& staged, ObjectWriter& output)>;
+
+PutResult PutStaged(ObjectStore& store, const ObjectInfo& staged, const std::string& target, PutMode mode,
+                    const Transfer& transfer);
 
 class FolderWrite {
  public:
@@ -25,7 +33,7 @@ class FolderWrite {
 
   // Where the engine is to write.
   const std::string& Staging() const { return staging_; }
-  void Publish();
+  void Publish(const Transfer& transfer);
 
  private:
   enum class Mode : std::uint8_t { kNew, kAppend, kReplaceAll, kReplaceWritten };
