@@ -21,9 +21,10 @@ namespace {
 
 std::string LakeFolder(const std::string& folder) {
   if (!IsRemote(folder)) return NormalizeLocation(folder);
-  throw Error(ErrorCode::kInvalid, {.what = "a lake's folder holds its catalog, so it must be on the local disk",
-                                    .where = folder,
-                                    .next = "give this place as --warehouse"});
+  throw Error(ErrorCode::kInvalid,
+              {.what = "a lake's folder holds its catalog, so it must be on the local disk",
+               .where = folder,
+               .next = "give this place as --warehouse"});
 }
 
 bool HasMore(sql::ScriptParser& parser) {
@@ -131,7 +132,8 @@ struct Session::State final : engine::Host {
         commands::Execute(context, statement);
         commands::NoteReadsOfTransaction(context);
       });
-      if (std::holds_alternative<sql::CreateCredential>(statement) || std::holds_alternative<sql::DropCredential>(statement))
+      if (std::holds_alternative<sql::CreateCredential>(statement) ||
+          std::holds_alternative<sql::DropCredential>(statement))
         LoadCredentials();
     } catch (const Error& error) {
       throw error.At(Locate(offset));
@@ -175,7 +177,8 @@ void Session::Load(const LoadRequest& request, ResultSink& sink) {
 
 void Session::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
   state_->Begin({}, sink);
-  state_->RunStatement([&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
+  state_->RunStatement(
+      [&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
 }
 
 void Session::Backup(const std::string& destination, ResultSink& sink) {

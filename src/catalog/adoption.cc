@@ -46,7 +46,10 @@ Metadata FindNewer(Table& table, const iceberg::TableMetadata& metadata) {
 }  // namespace
 
 void Adoption::Register(const TableName& name, Table& table) {
-  StoredEntry entry{.name = name, .kind = Kind::kDelta, .location = NormalizeLocation(table.Location()), .table_uuid = table.Uuid()};
+  StoredEntry entry{.name = name,
+                    .kind = Kind::kDelta,
+                    .location = NormalizeLocation(table.Location()),
+                    .table_uuid = table.Uuid()};
   std::optional<Loan> loan;
   if (&table.GetFormat() == &formats_.iceberg) {
     const Metadata metadata = MetadataOf(table);
@@ -138,7 +141,8 @@ void Adoption::Take(const StoredEntry& entry, const std::string& location, const
   catalog.SetLocation(entry, location);
   if (!delta_uuid.empty()) {
     catalog.Delete(entry);
-    catalog.Insert({.name = entry.name, .kind = Kind::kDelta, .location = location, .table_uuid = delta_uuid});
+    catalog.Insert(
+        {.name = entry.name, .kind = Kind::kDelta, .location = location, .table_uuid = delta_uuid});
   }
   catalog.Commit();
 }

@@ -16,7 +16,12 @@ class Adoption {
  public:
   Adoption(Database& database, const TablePlaces& places, IcebergPointers& pointers, Ownership& ownership,
            const Formats& formats, const Services& services)
-      : database_(database), places_(places), pointers_(pointers), ownership_(ownership), formats_(formats), services_(services) {}
+      : database_(database),
+        places_(places),
+        pointers_(pointers),
+        ownership_(ownership),
+        formats_(formats),
+        services_(services) {}
 
   void Register(const TableName& name, Table& table);
   Standing StandingOf(CatalogTransaction& catalog, const StoredEntry& entry) const;

@@ -96,7 +96,8 @@ std::vector<std::string> DecodeNames(std::string_view text) {
 
 StoredEntry OwnEntry(const SqlRow& row) {
   const TableName name{.space = row[0], .name = row[1]};
-  if (row[2] == "delta") return {.name = name, .kind = Kind::kDelta, .location = row[3], .table_uuid = row[4]};
+  if (row[2] == "delta")
+    return {.name = name, .kind = Kind::kDelta, .location = row[3], .table_uuid = row[4]};
   // Like a view, a folder has nothing but its row, and it uses a view's columns.
   if (row[2] == "folder")
     return {.name = name,
@@ -133,7 +134,8 @@ CatalogTransaction::CatalogTransaction(Database& database, Access access)
                                               sql_.HasColumn("iceberg_namespace_properties", "namespace"))) {
   const std::string version =
       has_own_tables_ ? sql_.Query("SELECT max(version) FROM lochan_schema")[0][0] : "";
-  if (has_own_tables_ && version != kSchemaVersion && std::ranges::count(kEarlierSchemaVersions, version) == 0) {
+  if (has_own_tables_ && version != kSchemaVersion &&
+      std::ranges::count(kEarlierSchemaVersions, version) == 0) {
     throw Error(
         ErrorCode::kUnsupported,
         {.what = fmt::format("the catalog has schema version '{}', and this Lochan knows only version {}",
@@ -407,7 +409,9 @@ std::optional<std::string> CatalogTransaction::Id() {
   return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
 }
 
-void CatalogTransaction::SetId(const std::string& id) { sql_.Execute("INSERT INTO lochan_identity VALUES (?)", {id}); }
+void CatalogTransaction::SetId(const std::string& id) {
+  sql_.Execute("INSERT INTO lochan_identity VALUES (?)", {id});
+}
 
 // A credential is a row for each of its options, its type and its scope.
 std::vector<Credential> CatalogTransaction::Credentials() {

@@ -1,6 +1,6 @@
 // The catalog's rows, within one transaction. Every SQL statement of the catalog is here, in a form that
-// SQLite and PostgreSQL both take. Names are spelled as stored, except where a method says that it looks one up.
-// For one thread.
+// SQLite and PostgreSQL both take. Names are spelled as stored, except where a method says that it looks one
+// up. For one thread.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct StoredEntry {
 
   TableName name;
   Kind kind = Kind::kIceberg;
-  std::string location = {};  // The current metadata file, or else the table's folder.
+  std::string location = {};    // The current metadata file, or else the table's folder.
   std::string table_uuid = {};  // Of a Delta table, when it got its name. May be empty.
   // Of a view that was made under version 1 of the catalog's schema, and has no file.
   std::optional<ViewDefinition> view_in_row = {};

@@ -26,8 +26,9 @@ std::string AddressOf(std::string_view given) {
   // The library would take a part of the password for the host, and report that.
   const std::size_t last_at = rest.substr(0, rest.find('?')).rfind('@');
   if (last_at != std::string_view::npos && last_at != rest.find_first_of("@/")) {
-    throw Error(ErrorCode::kInvalid, {.what = "the catalog's URI has a bare @ or / in its user name or password",
-                                      .next = "write them as %40 and %2F, or set PGPASSWORD"});
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the catalog's URI has a bare @ or / in its user name or password",
+                 .next = "write them as %40 and %2F, or set PGPASSWORD"});
   }
   return "postgresql://" + std::string(rest);
 }

@@ -11,8 +11,7 @@ namespace lochan {
 
 class IcebergPointers final : public Publisher {
  public:
-  IcebergPointers(Database& database, const TablePlaces& places)
-      : database_(database), places_(places) {}
+  IcebergPointers(Database& database, const TablePlaces& places) : database_(database), places_(places) {}
 
   // `name` is spelled as it is, or will be, stored.
   std::shared_ptr<iceberg::CatalogLink> Link(const TableName& name);

@@ -13,7 +13,10 @@ class NamedDeltaTable final : public Table, private Publisher {
   NamedDeltaTable(std::shared_ptr<Table> table, const TableName& name, Database& database,
                   const TablePlaces& places, bool is_named)
       : table_(std::move(table)),
-        entry_{.name = name, .kind = StoredEntry::Kind::kDelta, .location = table_->Location(), .table_uuid = table_->Uuid()},
+        entry_{.name = name,
+               .kind = StoredEntry::Kind::kDelta,
+               .location = table_->Location(),
+               .table_uuid = table_->Uuid()},
         database_(database),
         places_(places),
         is_named_(is_named) {}
@@ -95,8 +98,8 @@ std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const Ta
   return std::make_shared<NamedDeltaTable>(std::move(staged), name, database, places, false);
 }
 
-std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
-                                  Database& database, const TablePlaces& places) {
+std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name, Database& database,
+                                  const TablePlaces& places) {
   return std::make_shared<NamedDeltaTable>(std::move(table), name, database, places, true);
 }
 

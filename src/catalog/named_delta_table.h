@@ -14,7 +14,7 @@ std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const Ta
                                          Database& database, const TablePlaces& places);
 
 // `table`, except that its commits throw kConflict once `name` no longer stands for it.
-std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name,
-                                  Database& database, const TablePlaces& places);
+std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name, Database& database,
+                                  const TablePlaces& places);
 
 }  // namespace lochan

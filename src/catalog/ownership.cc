@@ -23,17 +23,19 @@ void Ownership::RequireWarehouse(std::string_view location) {
   // A lake's folder belongs to the catalog.db in it, even to one that is new.
   const bool is_at_home = database_.Label() == JoinLocation(places_.Warehouse(), "catalog.db");
   try {
-    has_warehouse_ = store.Get(file) == id ||
-                     store.Put(file, id, is_at_home ? PutMode::kOverwrite : PutMode::kCreate) == PutResult::kWritten ||
-                     store.Get(file) == id;
+    has_warehouse_ =
+        store.Get(file) == id ||
+        store.Put(file, id, is_at_home ? PutMode::kOverwrite : PutMode::kCreate) == PutResult::kWritten ||
+        store.Get(file) == id;
   } catch (const Error& error) {
     throw WithoutDoubt(error);
   }
   if (has_warehouse_) return;
-  throw Error(ErrorCode::kReadOnly,
-              {.what = "the warehouse belongs to another catalog",
-               .where = places_.Warehouse(),
-               .next = "use that catalog, or another warehouse; if that catalog is gone for good, delete " + file});
+  throw Error(
+      ErrorCode::kReadOnly,
+      {.what = "the warehouse belongs to another catalog",
+       .where = places_.Warehouse(),
+       .next = "use that catalog, or another warehouse; if that catalog is gone for good, delete " + file});
 }
 
 void Ownership::RequireCurrent(const StoredEntry& entry, Intent intent) {
@@ -41,13 +43,14 @@ void Ownership::RequireCurrent(const StoredEntry& entry, Intent intent) {
   RequireWarehouse(entry.location);
   const std::optional<StoredEntry> successor = FindSuccessor(entry, intent);
   if (!successor) return;
-  throw Error(ErrorCode::kReadOnly,
-              {.what = fmt::format("{} has moved on without this catalog, which must be a copy or out of date",
-                                   entry.name.ToString()),
-               .where = successor->location,
-               .next = fmt::format("use the catalog that wrote this; if that is gone for good, catch up with ALTER "
-                                   "TABLE {} ADOPT",
-                                   entry.name.ToString())});
+  throw Error(
+      ErrorCode::kReadOnly,
+      {.what = fmt::format("{} has moved on without this catalog, which must be a copy or out of date",
+                           entry.name.ToString()),
+       .where = successor->location,
+       .next = fmt::format("use the catalog that wrote this; if that is gone for good, catch up with ALTER "
+                           "TABLE {} ADOPT",
+                           entry.name.ToString())});
 }
 
 std::optional<StoredEntry> Ownership::FindSuccessor(const StoredEntry& entry, Intent intent) {
@@ -74,10 +77,12 @@ std::string Ownership::CatalogId() {
 // A pointer that moves meanwhile shows that the table's writers do use this catalog.
 std::optional<std::string> Ownership::FindLaterMetadata(const StoredEntry& entry, Intent intent) {
   const bool cleans = intent == Intent::kClean;
-  const std::optional<std::string> later = iceberg::FindUnknownCommit(
-      formats_.iceberg.Files(), entry.location, cleans ? iceberg::Evidence::kFolder : iceberg::Evidence::kHint);
+  const std::optional<std::string> later =
+      iceberg::FindUnknownCommit(formats_.iceberg.Files(), entry.location,
+                                 cleans ? iceberg::Evidence::kFolder : iceberg::Evidence::kHint);
   const auto link = pointers_.Link(entry.name);
-  for (std::int64_t waited_ms = 0; later && link->MetadataLocation() == entry.location; waited_ms += kLookAgainMs) {
+  for (std::int64_t waited_ms = 0; later && link->MetadataLocation() == entry.location;
+       waited_ms += kLookAgainMs) {
     if (!cleans || waited_ms >= kSettleMs) return later;
     services_.clock.SleepMs(kLookAgainMs);
   }

@@ -126,8 +126,10 @@ class SqlCatalog final : public Catalog {
       if (stored.kind == Kind::kDelta) open_log(stored, location);
     }
     FrozenCatalog frozen;
-    std::optional<CatalogTransaction> catalog(std::in_place, database_, logs.empty() ? Access::kRead : Access::kWrite);
-    for (const std::string& space : catalog->Namespaces()) frozen.namespaces[space] = catalog->NamespaceProperties(space);
+    std::optional<CatalogTransaction> catalog(std::in_place, database_,
+                                              logs.empty() ? Access::kRead : Access::kWrite);
+    for (const std::string& space : catalog->Namespaces())
+      frozen.namespaces[space] = catalog->NamespaceProperties(space);
     const auto entries = Located(*catalog);
     for (const auto& [stored, location] : entries) {
       FrozenEntry& entry = frozen.entries.emplace_back(ToEntry(stored), location);
@@ -140,7 +142,8 @@ class SqlCatalog final : public Catalog {
       const auto& [stored, location] = entries[i];
       if (stored.kind != Kind::kIceberg && stored.kind != Kind::kFolder) continue;
       FrozenEntry& entry = frozen.entries[i];
-      entry.table = stored.kind == Kind::kFolder ? OpenFolder(stored, location) : adoption_.OpenByPath(stored, location);
+      entry.table = stored.kind == Kind::kFolder ? OpenFolder(stored, location)
+                                                 : adoption_.OpenByPath(stored, location);
       entry.snapshot = entry.table->Latest();
     }
     return frozen;
@@ -218,7 +221,8 @@ class SqlCatalog final : public Catalog {
 
   void RegisterView(const TableName& name, const std::string& metadata_file) override {
     CatalogTransaction catalog = Write();
-    places_.Settle(catalog, {.name = name, .kind = Kind::kView, .location = metadata_file}, ErrorCode::kInvalid);
+    places_.Settle(catalog, {.name = name, .kind = Kind::kView, .location = metadata_file},
+                   ErrorCode::kInvalid);
     catalog.Commit();
   }
 

@@ -1,5 +1,5 @@
-// The lake's own catalog, in SQLite or PostgreSQL. Iceberg tables are kept in the layout of Iceberg's JDBC catalog,
-// under the catalog name "lochan", so other engines open them with no server.
+// The lake's own catalog, in SQLite or PostgreSQL. Iceberg tables are kept in the layout of Iceberg's JDBC
+// catalog, under the catalog name "lochan", so other engines open them with no server.
 #pragma once
 
 #include <memory>

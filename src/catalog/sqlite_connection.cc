@@ -54,80 +54,82 @@ class SqliteConnection final : public SqlConnection {
   }
 
   SqlResult Run(std::string_view sql, SqlArguments arguments) override {
-  sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr) !=
-      SQLITE_OK) {
-    throw LastError();
-  }
-  const std::unique_ptr<sqlite3_stmt, Finalize> statement(prepared);
-  int position = 0;
-  for (const std::string_view argument : arguments) {
-    const char* text = argument.empty() ? "" : argument.data();  // A null pointer would bind NULL.
-    if (sqlite3_bind_text64(prepared, ++position, text, argument.size(), SQLITE_STATIC, SQLITE_UTF8) !=
+    sqlite3_stmt* prepared = nullptr;
+    if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr) !=
         SQLITE_OK) {
       throw LastError();
     }
+    const std::unique_ptr<sqlite3_stmt, Finalize> statement(prepared);
+    int position = 0;
+    for (const std::string_view argument : arguments) {
+      const char* text = argument.empty() ? "" : argument.data();  // A null pointer would bind NULL.
+      if (sqlite3_bind_text64(prepared, ++position, text, argument.size(), SQLITE_STATIC, SQLITE_UTF8) !=
+          SQLITE_OK) {
+        throw LastError();
+      }
+    }
+    std::vector<SqlRow> rows;
+    for (int status = sqlite3_step(prepared); status != SQLITE_DONE; status = sqlite3_step(prepared)) {
+      if (status != SQLITE_ROW) throw LastError();
+      rows.push_back(CurrentRow(prepared));
+    }
+    return {std::move(rows), sqlite3_changes64(connection_.get())};
   }
-  std::vector<SqlRow> rows;
-  for (int status = sqlite3_step(prepared); status != SQLITE_DONE; status = sqlite3_step(prepared)) {
-    if (status != SQLITE_ROW) throw LastError();
-    rows.push_back(CurrentRow(prepared));
-  }
-  return {std::move(rows), sqlite3_changes64(connection_.get())};
-}
 
   bool HasColumn(std::string_view table, std::string_view column) override {
     return !Run("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", {table, column}).rows.empty();
   }
 
-  void Rollback() noexcept override { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+  void Rollback() noexcept override {
+    sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
 
  private:
   bool Connect(Access access) {
-  if (connection_) return true;
-  if (!FileExists(path_)) {
-    if (access == Access::kRead) return false;
-    MakeLocalFolder(std::string(ParentFolder(path_)));
+    if (connection_) return true;
+    if (!FileExists(path_)) {
+      if (access == Access::kRead) return false;
+      MakeLocalFolder(std::string(ParentFolder(path_)));
+    }
+    sqlite3* opened = nullptr;
+    const int mode = read_only_ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    const int status = sqlite3_open_v2(path_.c_str(), &opened, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+    connection_.reset(opened);
+    try {
+      if (status != SQLITE_OK) throw LastError();
+      sqlite3_busy_timeout(opened, busy_timeout_ms_);
+      // FULL would leave the removal of the journal, which is the commit point, unsynced.
+      Run("PRAGMA synchronous = EXTRA", {});
+      Run("PRAGMA secure_delete = ON", {});  // A credential that is dropped leaves no trace.
+    } catch (const Error&) {
+      connection_.reset();
+      throw;
+    }
+    return true;
   }
-  sqlite3* opened = nullptr;
-  const int mode = read_only_ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-  const int status = sqlite3_open_v2(path_.c_str(), &opened, mode | SQLITE_OPEN_NOMUTEX, nullptr);
-  connection_.reset(opened);
-  try {
-    if (status != SQLITE_OK) throw LastError();
-    sqlite3_busy_timeout(opened, busy_timeout_ms_);
-    // FULL would leave the removal of the journal, which is the commit point, unsynced.
-    Run("PRAGMA synchronous = EXTRA", {});
-    Run("PRAGMA secure_delete = ON", {});  // A credential that is dropped leaves no trace.
-  } catch (const Error&) {
-    connection_.reset();
-    throw;
-  }
-  return true;
-}
 
   Error LastError() const {
-  const auto error = [&](ErrorCode code, const std::string& what, std::string next = {}) {
-    return Error(
-        code,
-        {.what = what + ": " + sqlite3_errmsg(connection_.get()), .where = path_, .next = std::move(next)});
-  };
-  if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
-    return error(ErrorCode::kReadOnly, "the catalog must first undo a write that was cut short",
-                 "run any statement, such as SHOW TABLES, without --read-only");
+    const auto error = [&](ErrorCode code, const std::string& what, std::string next = {}) {
+      return Error(
+          code,
+          {.what = what + ": " + sqlite3_errmsg(connection_.get()), .where = path_, .next = std::move(next)});
+    };
+    if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
+      return error(ErrorCode::kReadOnly, "the catalog must first undo a write that was cut short",
+                   "run any statement, such as SHOW TABLES, without --read-only");
+    }
+    switch (sqlite3_errcode(connection_.get())) {
+      case SQLITE_BUSY:
+        return error(ErrorCode::kBusy, "another process has held the catalog for too long", "try again");
+      case SQLITE_READONLY: return error(ErrorCode::kReadOnly, "the catalog cannot be written");
+      case SQLITE_ERROR:  // Our statements are sound, so the tables are not as they should be.
+      case SQLITE_CORRUPT:
+      case SQLITE_NOTADB:
+        return error(ErrorCode::kCorrupt, "the catalog is damaged, or is not a catalog",
+                     "check the path, or restore the file from a backup");
+      default: return error(ErrorCode::kIo, "cannot use the catalog");
+    }
   }
-  switch (sqlite3_errcode(connection_.get())) {
-    case SQLITE_BUSY:
-      return error(ErrorCode::kBusy, "another process has held the catalog for too long", "try again");
-    case SQLITE_READONLY: return error(ErrorCode::kReadOnly, "the catalog cannot be written");
-    case SQLITE_ERROR:  // Our statements are sound, so the tables are not as they should be.
-    case SQLITE_CORRUPT:
-    case SQLITE_NOTADB:
-      return error(ErrorCode::kCorrupt, "the catalog is damaged, or is not a catalog",
-                   "check the path, or restore the file from a backup");
-    default: return error(ErrorCode::kIo, "cannot use the catalog");
-  }
-}
 
   const std::string path_;
   const bool read_only_;

@@ -105,8 +105,8 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
 }
 
 // A command with one argument.
-CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char* argument_name, std::string& argument,
-                   const char* argument_help) {
+CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char* argument_name,
+                   std::string& argument, const char* argument_help) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option(argument_name, argument, argument_help)->type_name("")->required()->check(RequireText);
   return command;
@@ -135,13 +135,17 @@ Command ParseArguments(int argc, char** argv) {
   const CLI::App& ingest_command = AddIngest(app, request);
   std::string argument;
   bool is_deep = false;
-  CLI::App& verify_command = AddPlain(app, "verify", "Check that a table's files are all there, and as it says", "TABLE",
-                                      argument, "A table's name, or delta.`path`");
-  verify_command.add_flag("--deep", is_deep, "Read the rows too, and check counts, statistics and partitions");
-  const CLI::App& backup_command = AddPlain(app, "backup", "Copy the catalog and the tables as of one moment", "DEST",
-                                            argument, "A folder or URI; it gets only the files that it lacks");
-  const CLI::App& restore_command = AddPlain(app, "restore", "Bring up a backup in this lake", "SOURCE", argument,
-                                             "A backup's folder, or one of the files in its `points`");
+  CLI::App& verify_command =
+      AddPlain(app, "verify", "Check that a table's files are all there, and as it says", "TABLE", argument,
+               "A table's name, or delta.`path`");
+  verify_command.add_flag("--deep", is_deep,
+                          "Read the rows too, and check counts, statistics and partitions");
+  const CLI::App& backup_command =
+      AddPlain(app, "backup", "Copy the catalog and the tables as of one moment", "DEST", argument,
+               "A folder or URI; it gets only the files that it lacks");
+  const CLI::App& restore_command =
+      AddPlain(app, "restore", "Bring up a backup in this lake", "SOURCE", argument,
+               "A backup's folder, or one of the files in its `points`");
   const CLI::App& demo_command = *app.add_subcommand("demo", "Take a short tour, in a lake of its own");
 
   try {

@@ -51,7 +51,8 @@ struct ShowText {
   std::string text;
 };
 
-using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, BackupCommand, RestoreCommand, DemoCommand, ShowText>;
+using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, BackupCommand, RestoreCommand,
+                             DemoCommand, ShowText>;
 
 // Throws Error for bad usage.
 Command ParseArguments(int argc, char** argv);

@@ -66,10 +66,18 @@ int StatusOf(ErrorCode code) {
 int Run(const Command& command, Output& out) {
   try {
     std::visit(Overloaded{[&](const SqlCommand& sql) { RunSql(sql, out); },
-                          [&](const IngestCommand& ingest) { RunJob(ingest.lake, out, &Session::Load, ingest.request); },
-                          [&](const VerifyCommand& verify) { RunJob(verify.lake, out, &Session::Verify, verify.table, verify.is_deep); },
-                          [&](const BackupCommand& backup) { RunJob(backup.lake, out, &Session::Backup, backup.destination); },
-                          [&](const RestoreCommand& restore) { RunJob(restore.lake, out, &Session::Restore, restore.source); },
+                          [&](const IngestCommand& ingest) {
+                            RunJob(ingest.lake, out, &Session::Load, ingest.request);
+                          },
+                          [&](const VerifyCommand& verify) {
+                            RunJob(verify.lake, out, &Session::Verify, verify.table, verify.is_deep);
+                          },
+                          [&](const BackupCommand& backup) {
+                            RunJob(backup.lake, out, &Session::Backup, backup.destination);
+                          },
+                          [&](const RestoreCommand& restore) {
+                            RunJob(restore.lake, out, &Session::Restore, restore.source);
+                          },
                           [&](const DemoCommand& demo) { RunDemo(demo, out); },
                           [&](const ShowText& show) { out.Write(show.text); }},
                command);

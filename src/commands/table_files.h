@@ -13,11 +13,13 @@ namespace lochan::commands {
 inline constexpr std::string_view kOwnFolder = "_lochan";
 
 // As Table::VisitFiles, and those too. The record of a load that has not committed may go at any moment.
-inline void VisitAllFiles(Table& table, const Snapshot& newest, ObjectStore& store, const KeptFileVisitor& visit) {
+inline void VisitAllFiles(Table& table, const Snapshot& newest, ObjectStore& store,
+                          const KeptFileVisitor& visit) {
   table.VisitFiles(newest, visit);
-  store.List(JoinLocation(table.Location(), kOwnFolder), ListDepth::kDescendants, [&](const ObjectInfo& file) {
-    visit({file.location, file.size_bytes, KeptFile::Need::kNone, file.modified_ms});
-  });
+  store.List(JoinLocation(table.Location(), kOwnFolder), ListDepth::kDescendants,
+             [&](const ObjectInfo& file) {
+               visit({file.location, file.size_bytes, KeptFile::Need::kNone, file.modified_ms});
+             });
 }
 
 }  // namespace lochan::commands

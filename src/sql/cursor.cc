@@ -170,7 +170,8 @@ void Cursor::Fail(ErrorCode code, std::string what, std::string next) const {
 void Cursor::FailExpecting(std::string_view what) const {
   std::string_view found = next_->text;
   if (next_->kind == TokenKind::kEnd) found = "the end of the statement";
-  if (found.size() > kMaxShownBytes || (next_->kind != TokenKind::kEnd && MayHoldSecret(script_))) found = "something else";
+  if (found.size() > kMaxShownBytes || (next_->kind != TokenKind::kEnd && MayHoldSecret(script_)))
+    found = "something else";
   Fail(ErrorCode::kSyntax, fmt::format("syntax error: expected {}, but found {}", what, found));
 }
 

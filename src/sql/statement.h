@@ -463,10 +463,10 @@ struct DropCredential {
   bool if_exists = false;
 };
 
-using Statement =
-    std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
-                 AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
-                 Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
-                 CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential, TransactionControl>;
+using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
+                               CreateView, AlterView, Adopt, Drop, Truncate, Rename, AlterTable,
+                               SetProperties, UnsetProperties, Insert, Update, Delete, Merge, CopyInto,
+                               Restore, PutRef, DropRef, MergeBranch, Analyze, CallProcedure, ConvertTable,
+                               RepairTable, CreateCredential, DropCredential, TransactionControl>;
 
 }  // namespace lochan::sql

@@ -129,17 +129,20 @@ using OpenBucket = Bucket*(const BucketOptions& options);
 
 // For an answer that is no success. `detail` is the store's own word for it.
 inline Error RefusalOf(int status, const std::string& detail) {
-  const std::string what = "the store answered " + std::to_string(status) + (detail.empty() ? "" : ": ") + detail;
+  const std::string what =
+      "the store answered " + std::to_string(status) + (detail.empty() ? "" : ": ") + detail;
   switch (status) {
     case 401:
     case 403:
-      return {ErrorCode::kIo, {.what = what, .next = "check the credentials, and what they are allowed to do"}};
+      return {ErrorCode::kIo,
+              {.what = what, .next = "check the credentials, and what they are allowed to do"}};
     case 404: return {ErrorCode::kNotFound, {.what = what}};
     case 412: return {ErrorCode::kConflict, {.what = what}};
     case 416: return {ErrorCode::kCorrupt, {.what = what}};
     case 408:
     case 429: return {ErrorCode::kBusy, {.what = what}};
-    default: return {status >= 500 && status != 501 ? ErrorCode::kCommitUnknown : ErrorCode::kIo, {.what = what}};
+    default:
+      return {status >= 500 && status != 501 ? ErrorCode::kCommitUnknown : ErrorCode::kIo, {.what = what}};
   }
 }
 
@@ -149,8 +152,9 @@ inline Error NoAnswer(const std::string& detail, bool was_sent) {
 }
 
 inline Error NoSuchBucket() {
-  return {ErrorCode::kIo, {.what = "the bucket or container does not exist",
-                           .next = "check its name and the endpoint; Lochan does not create one"}};
+  return {ErrorCode::kIo,
+          {.what = "the bucket or container does not exist",
+           .next = "check its name and the endpoint; Lochan does not create one"}};
 }
 
 }  // namespace lochan

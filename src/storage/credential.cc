@@ -25,7 +25,10 @@ struct CredentialType {
 
 const CredentialType& TypeNamed(const std::string& name) {
   static const std::vector<CredentialType> kTypes = {
-      {"s3", Service::kS3, {"endpoint", "region", "url_style", "profile", "key_id"}, {"secret", "session_token"}},
+      {"s3",
+       Service::kS3,
+       {"endpoint", "region", "url_style", "profile", "key_id"},
+       {"secret", "session_token"}},
       {"azure",
        Service::kAzure,
        {"endpoint", "account_name", "tenant_id", "client_id"},
@@ -52,9 +55,10 @@ void Credential::Check() const {
   const CredentialType& known = TypeNamed(type);
   const std::optional<Address> address = ParseAddress(scope);
   if (!scope.empty() && (!address || address->service != known.service)) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("the SCOPE is no location in {}", ToUpper(type)),
-                 .next = "give a bucket or folder with its scheme, as in 's3://bucket/folder', or leave it out"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("the SCOPE is no location in {}", ToUpper(type)),
+         .next = "give a bucket or folder with its scheme, as in 's3://bucket/folder', or leave it out"});
   }
   for (const auto& [key, value] : options) {
     const std::string option(WithoutSuffix(key));
@@ -81,8 +85,9 @@ std::map<std::string, std::string> Credential::Settings() const {
   for (const auto& [key, value] : options) {
     const char* given = key.ends_with(kVariableSuffix) ? std::getenv(value.c_str()) : value.c_str();
     if (given == nullptr || *given == '\0') {
-      throw Error(ErrorCode::kInvalid, {.what = fmt::format("the credential {} needs the variable {}", name, value),
-                                        .next = "set it in the environment"});
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format("the credential {} needs the variable {}", name, value),
+                   .next = "set it in the environment"});
     }
     settings.emplace(WithoutSuffix(key), given);
   }

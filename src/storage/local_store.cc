@@ -41,7 +41,8 @@ bool ErrnoMeansAbsent() { return errno == ENOENT || errno == ENOTDIR; }
 std::string ToPath(const std::string& location) {
   const bool is_path = location.starts_with('/') && location.find('\0') == std::string::npos;
   if (is_path) return location;
-  if (IsRemote(location)) throw Error(ErrorCode::kUnsupported, {.what = "not a local file", .where = location});
+  if (IsRemote(location))
+    throw Error(ErrorCode::kUnsupported, {.what = "not a local file", .where = location});
   return NormalizeLocation(location);
 }
 

@@ -55,10 +55,11 @@ std::string NormalizeLocation(std::string_view location) {
     return std::string(WithoutTrailingSlashes(address->Root() + '/' + address->key));
   const std::optional<std::string_view> local = LocalPart(location);
   if (!local) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = "Lochan has no store for this location",
-                 .where = std::string(location),
-                 .next = "use a path, or start with file:///, s3://, abfss://, az://, gs://, hdfs:// or webhdfs://"});
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = "Lochan has no store for this location",
+         .where = std::string(location),
+         .next = "use a path, or start with file:///, s3://, abfss://, az://, gs://, hdfs:// or webhdfs://"});
   }
   std::error_code failure;
   const std::filesystem::path absolute = std::filesystem::absolute(*local, failure);

@@ -89,7 +89,8 @@ class ObjectStore {
 // What ReadAt throws for a range that the object does not have.
 Error TooShort(std::int64_t offset, std::size_t length, const std::string& location);
 
-// For a file that nothing refers to yet. Whatever became of it, no commit has landed, so trying again is safe.
+// For a file that nothing refers to yet. Whatever became of it, no commit has landed, so trying again is
+// safe.
 Error WithoutDoubt(const Error& error);
 
 }  // namespace lochan

@@ -18,8 +18,10 @@ std::string_view AfterFirstName(std::string_view path) {
 bool Matches(std::string_view pattern, std::string_view path) {
   if (pattern.empty() || path.empty()) return pattern.empty() && path.empty();
   if (FirstName(pattern) == "**")
-    return pattern == "**" || Matches(AfterFirstName(pattern), path) || Matches(pattern, AfterFirstName(path));
-  return fnmatch(std::string(FirstName(pattern)).c_str(), std::string(FirstName(path)).c_str(), FNM_NOESCAPE) == 0 &&
+    return pattern == "**" || Matches(AfterFirstName(pattern), path) ||
+           Matches(pattern, AfterFirstName(path));
+  return fnmatch(std::string(FirstName(pattern)).c_str(), std::string(FirstName(path)).c_str(),
+                 FNM_NOESCAPE) == 0 &&
          Matches(AfterFirstName(pattern), AfterFirstName(path));
 }
 
@@ -37,9 +39,11 @@ std::vector<ObjectInfo> MatchObjects(ObjectStore& store, const std::string& patt
   if (rest.find("**") != rest.rfind("**"))
     throw Error(ErrorCode::kLimit, {.what = "a pattern may have ** only once", .where = pattern});
   const bool goes_deeper = rest == "**" || FirstName(rest) != rest;
-  store.List(folder, goes_deeper ? ListDepth::kDescendants : ListDepth::kChildren, [&](const ObjectInfo& object) {
-    if (Matches(rest, std::string_view(object.location).substr(folder.size()))) objects.push_back(object);
-  });
+  store.List(folder, goes_deeper ? ListDepth::kDescendants : ListDepth::kChildren,
+             [&](const ObjectInfo& object) {
+               if (Matches(rest, std::string_view(object.location).substr(folder.size())))
+                 objects.push_back(object);
+             });
   std::ranges::sort(objects, {}, &ObjectInfo::location);
   return objects;
 }

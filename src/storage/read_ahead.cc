@@ -17,7 +17,8 @@ class AheadReader final : public ObjectReader {
 
   void ReadAt(std::int64_t offset, std::span<char> buffer) override {
     const std::int64_t end = offset + std::ssize(buffer);
-    if (std::ssize(buffer) >= kWindowBytes || offset < 0 || end > size_bytes_) return reader_->ReadAt(offset, buffer);
+    if (std::ssize(buffer) >= kWindowBytes || offset < 0 || end > size_bytes_)
+      return reader_->ReadAt(offset, buffer);
     if (buffer.empty()) return;
     const std::scoped_lock lock(mutex_);
     if (offset < start_ || end > start_ + std::ssize(window_)) {

@@ -63,7 +63,8 @@ class Downloads {
       whole.bytes = whole.bytes.empty() ? std::move(piece.bytes) : std::move(whole.bytes) + piece.bytes;
       whole.version = std::move(piece.version);
     }
-    if (piece.is_cut && std::ssize(whole.bytes) != wanted) throw NoAnswer("the download was cut short", false);
+    if (piece.is_cut && std::ssize(whole.bytes) != wanted)
+      throw NoAnswer("the download was cut short", false);
   }
 
   Bucket& bucket_;
@@ -89,7 +90,8 @@ class RemoteReader final : public ObjectReader {
   void ReadSlice(std::int64_t offset, std::span<char> buffer) {
     const Piece piece = downloads_.Fetch(location_, {offset, std::ssize(buffer)}, Pin(""));
     if (Pin(piece.version) != piece.version)
-      throw Error(ErrorCode::kIo, {.what = "the file was replaced while it was being read", .where = location_});
+      throw Error(ErrorCode::kIo,
+                  {.what = "the file was replaced while it was being read", .where = location_});
     if (piece.bytes.size() < buffer.size()) throw TooShort(offset, buffer.size(), location_);
     std::ranges::copy(piece.bytes, buffer.begin());
   }
@@ -162,7 +164,8 @@ class RemoteStore final : public ObjectStore {
     const auto delete_batch = [&](std::size_t i) {
       const std::span<const std::string> rest = locations.subspan(i * most);
       std::vector<std::string> keys;
-      for (const std::string& location : rest.first(std::min(most, rest.size()))) keys.push_back(KeyOf(location));
+      for (const std::string& location : rest.first(std::min(most, rest.size())))
+        keys.push_back(KeyOf(location));
       retries_.Run(rest.front(), [&] { bucket_->Delete(keys); });
     };
     ParallelFor((locations.size() + most - 1) / most, delete_batch, bucket_->Concurrency());
@@ -221,7 +224,8 @@ class RemoteStore final : public ObjectStore {
       Page page = retries_.Run(folder, [&] { return bucket_->List(request); });
       for (ObjectInfo& object : page.objects) {
         // Consoles and Hadoop mark a folder with an empty object of its name.
-        if (object.location.ends_with('/') || FileName(object.location).starts_with(kTemporaryPrefix)) continue;
+        if (object.location.ends_with('/') || FileName(object.location).starts_with(kTemporaryPrefix))
+          continue;
         object.location = locate(object.location);
         visit_object(object);
       }

@@ -35,7 +35,8 @@ void* FindOpener(Service service) {
 
 std::unique_ptr<Bucket> Open(const BucketOptions& options) {
   try {
-    return std::unique_ptr<Bucket>(reinterpret_cast<OpenBucket*>(FindOpener(options.address.service))(options));
+    return std::unique_ptr<Bucket>(
+        reinterpret_cast<OpenBucket*>(FindOpener(options.address.service))(options));
   } catch (const Error& error) {
     throw error.At(options.address.Root());
   }

@@ -89,7 +89,8 @@ Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const
   for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
   if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  if (!change.read || table.GetFormat().IsolationOf(latest.Definition(), change.operation) == Isolation::kSnapshot)
+  if (!change.read ||
+      table.GetFormat().IsolationOf(latest.Definition(), change.operation) == Isolation::kSnapshot)
     return std::nullopt;
   if (AnyMayMatch(FilesOf(difference->added), *change.read, base))
     return "added rows that this statement may depend on";

@@ -68,8 +68,7 @@ void VisitReachable(FileGraph& graph, const FileVisitor& visit, const Cancellati
 FileRoles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellation& cancellation) {
   Walk kept_walk(kept, cancellation);
   std::unordered_set<std::string> needed;
-  kept_walk.FindManifests(
-      [&](const ReachedFile& file) { return needed.insert(file.location).second; });
+  kept_walk.FindManifests([&](const ReachedFile& file) { return needed.insert(file.location).second; });
 
   FileRoles files;
   const auto collect = [&](const ReachedFile& file) {

@@ -10,7 +10,8 @@ class BytesReader final : public ObjectReader {
   explicit BytesReader(std::string_view bytes) : bytes_(bytes) {}
 
   void ReadAt(std::int64_t offset, std::span<char> buffer) override {
-    if (offset < 0 || offset > std::ssize(bytes_) - std::ssize(buffer)) throw TooShort(offset, buffer.size(), "");
+    if (offset < 0 || offset > std::ssize(bytes_) - std::ssize(buffer))
+      throw TooShort(offset, buffer.size(), "");
     bytes_.copy(buffer.data(), buffer.size(), static_cast<std::size_t>(offset));
   }
 

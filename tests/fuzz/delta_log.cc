@@ -13,7 +13,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     delta::ParseLastCheckpoint(bytes);
     const delta::Actions actions = delta::ParseCommit(bytes, "");
     const TableDefinition definition =
-        actions.metadata ? delta::ReadDefinition(*actions.metadata, delta::ParseSchema(*actions.metadata).schema) : TableDefinition();
+        actions.metadata
+            ? delta::ReadDefinition(*actions.metadata, delta::ParseSchema(*actions.metadata).schema)
+            : TableDefinition();
     const delta::StatsReader stats(definition.schema.columns, [](FieldId) { return true; });
     for (const delta::AddFile& add : actions.adds) {
       stats.Read(add.stats.value_or(""));

@@ -4,7 +4,6 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace lochan;
-  return fuzz::Try(data, size, [](std::string_view bytes) {
-    iceberg::ReadManifestList(avro::ReadFile(bytes));
-  });
+  return fuzz::Try(data, size,
+                   [](std::string_view bytes) { iceberg::ReadManifestList(avro::ReadFile(bytes)); });
 }

@@ -10,7 +10,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try {
       datafile::ReadParquetFacts(file, std::ssize(bytes));
       datafile::SummarizeParquet(file, std::ssize(bytes));
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): these may throw any, and their caller names the file.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): these may throw any, and their caller
+                                       // names the file.
     }
   });
 }

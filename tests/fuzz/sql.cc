@@ -1,6 +1,6 @@
 // Scripts of statements.
-#include "sql/parser.h"
 #include "fuzz.h"
+#include "sql/parser.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace lochan;

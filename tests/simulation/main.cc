@@ -1,4 +1,5 @@
-// Drives writers and readers of one table through faults, below SQL, and checks each history against a serial model.
+// Drives writers and readers of one table through faults, below SQL, and checks each history against a serial
+// model.
 #include <CLI/CLI.hpp>
 
 #include "world.h"
@@ -7,8 +8,9 @@ namespace lochan::simulation {
 namespace {
 
 int Main(int argc, char** argv) {
-  const std::map<std::string, Bug> bugs = {
-      {"no-conditions", Bug::kNoConditions}, {"no-conflicts", Bug::kNoConflicts}, {"hasty-clean-up", Bug::kHastyCleanUp}};
+  const std::map<std::string, Bug> bugs = {{"no-conditions", Bug::kNoConditions},
+                                           {"no-conflicts", Bug::kNoConflicts},
+                                           {"hasty-clean-up", Bug::kHastyCleanUp}};
   CLI::App app;
   std::string format;
   std::string bug;
@@ -32,12 +34,17 @@ int Main(int argc, char** argv) {
                bug.empty() ? "" : " --plant " + bug);
     return 1;
   }
-  fmt::print("{}: {} sound schedules, with {} calls, {} faults, {} crashes, {} commits, {} conflicts and {} unknown outcomes\n",
-             format, schedules, totals.calls, totals.faults, totals.crashes, totals.commits, totals.conflicts, totals.unknown);
+  fmt::print(
+      "{}: {} sound schedules, with {} calls, {} faults, {} crashes, {} commits, {} conflicts and {} unknown "
+      "outcomes\n",
+      format, schedules, totals.calls, totals.faults, totals.crashes, totals.commits, totals.conflicts,
+      totals.unknown);
   return 0;
 }
 
 }  // namespace
 }  // namespace lochan::simulation
 
-int main(int argc, char** argv) { return lochan::simulation::Main(argc, argv); }  // NOLINT(bugprone-exception-escape)
+int main(int argc, char** argv) {
+  return lochan::simulation::Main(argc, argv);
+}  // NOLINT(bugprone-exception-escape)

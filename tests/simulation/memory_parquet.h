@@ -1,4 +1,5 @@
-// Parquet I/O with no engine. A file in the store holds only a number, under which its batches are kept in memory.
+// Parquet I/O with no engine. A file in the store holds only a number, under which its batches are kept in
+// memory.
 #pragma once
 
 #include <deque>
@@ -19,10 +20,12 @@ class KeptBatch {
       : format_(from_schema.format), name_(from_schema.name), schema_(from_schema), array_(from) {
     for (std::int64_t i = 0; i < from.n_buffers; ++i) {
       const auto* bytes = static_cast<const char*>(from.buffers[i]);
-      buffers_.push_back(bytes == nullptr ? nullptr : held_.emplace_back(bytes, bytes + BufferBytes(from, i)).data());
+      buffers_.push_back(bytes == nullptr ? nullptr
+                                          : held_.emplace_back(bytes, bytes + BufferBytes(from, i)).data());
     }
     for (std::int64_t i = 0; i < from.n_children; ++i) {
-      KeptBatch& child = *children_.emplace_back(std::make_unique<KeptBatch>(*from_schema.children[i], *from.children[i]));
+      KeptBatch& child =
+          *children_.emplace_back(std::make_unique<KeptBatch>(*from_schema.children[i], *from.children[i]));
       child_schemas_.push_back(&child.schema_);
       child_arrays_.push_back(&child.array_);
     }
@@ -59,7 +62,8 @@ class MemoryParquet final : public ParquetIo {
  public:
   MemoryParquet(ObjectStore& store, ParquetFiles& files) : store_(store), files_(files) {}
 
-  void Read(const std::string& location, const std::vector<std::string>& /*columns*/, const BatchVisitor& visit) override {
+  void Read(const std::string& location, const std::vector<std::string>& /*columns*/,
+            const BatchVisitor& visit) override {
     for (const auto& batch : files_.at(std::stoul(store_.Read(location)))) batch->Show(visit);
   }
 

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include <cstdint>
 #include <array>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <utility>
@@ -28,7 +28,16 @@ struct State {
 };
 
 struct Statement {
-  enum class Kind : std::uint8_t { kAppend, kInsertIfAbsent, kTransfer, kDelete, kLoad, kSetProperty, kExpire, kRead };
+  enum class Kind : std::uint8_t {
+    kAppend,
+    kInsertIfAbsent,
+    kTransfer,
+    kDelete,
+    kLoad,
+    kSetProperty,
+    kExpire,
+    kRead
+  };
   enum class Outcome : std::uint8_t { kUnknown, kCommitted, kNotCommitted };
 
   int number = 0;
@@ -39,11 +48,15 @@ struct Statement {
   int landings = 0;
 
   std::string Text() const {
-    constexpr std::array kNames = {"append", "insert if absent", "transfer", "delete", "load", "set property", "expire", "read"};
-    return fmt::format("statement {} ({} {} {})", number, kNames.at(static_cast<std::size_t>(kind)), key, other_key);
+    constexpr std::array kNames = {"append", "insert if absent", "transfer", "delete",
+                                   "load",   "set property",     "expire",   "read"};
+    return fmt::format("statement {} ({} {} {})", number, kNames.at(static_cast<std::size_t>(kind)), key,
+                       other_key);
   }
 
-  bool ReadsRows() const { return kind == Kind::kInsertIfAbsent || kind == Kind::kTransfer || kind == Kind::kDelete; }
+  bool ReadsRows() const {
+    return kind == Kind::kInsertIfAbsent || kind == Kind::kTransfer || kind == Kind::kDelete;
+  }
   bool Reads(std::int64_t row_key) const {
     return ReadsRows() && (row_key == key || (kind == Kind::kTransfer && row_key == other_key));
   }
@@ -51,7 +64,8 @@ struct Statement {
   // Also right for a state that has only the rows that it reads.
   State Applied(State state) const {
     Rows read;
-    std::erase_if(state.rows, [&](const auto& row) { return Reads(row.first) && read.insert(row) != read.end(); });
+    std::erase_if(state.rows,
+                  [&](const auto& row) { return Reads(row.first) && read.insert(row) != read.end(); });
     switch (kind) {
       case Kind::kAppend: state.rows.emplace(key, number); break;
       case Kind::kLoad: state.rows.emplace(-++state.loads, 0); break;

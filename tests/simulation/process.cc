@@ -22,8 +22,8 @@ Process::Process(World& world, std::string name, bool is_exposed)
       name_(std::move(name)),
       is_exposed_(is_exposed),
       store_(MakeRemoteStore(
-          std::make_unique<testing::MemoryBucket>(world.bucket, static_cast<Network&>(*this), world.clock), world.clock,
-          world.ids)) {}
+          std::make_unique<testing::MemoryBucket>(world.bucket, static_cast<Network&>(*this), world.clock),
+          world.clock, world.ids)) {}
 
 std::shared_ptr<Table> Process::Stage(const TableDefinition& definition) {
   return world_.options.is_iceberg ? iceberg_.Stage(std::make_shared<Link>(*this), kTable, definition)
@@ -31,7 +31,9 @@ std::shared_ptr<Table> Process::Stage(const TableDefinition& definition) {
 }
 
 Table& Process::Open() {
-  if (!table_) table_ = world_.options.is_iceberg ? iceberg_.Open(std::make_shared<Link>(*this)) : delta_.OpenByPath(kTable);
+  if (!table_)
+    table_ =
+        world_.options.is_iceberg ? iceberg_.Open(std::make_shared<Link>(*this)) : delta_.OpenByPath(kTable);
   if (!table_) throw Error(ErrorCode::kInternal, {.what = "the table is gone"});
   return *table_;
 }
@@ -50,12 +52,14 @@ void Process::Carry(Call call, const std::string& key, const std::function<void(
     arrive();
   }
   constexpr std::array kNames = {"read", "stat", "list", "part", "put", "delete"};
-  if (world_.options.traces) world_.Trace(fmt::format("{}: {} {}", name_, kNames.at(static_cast<std::size_t>(call)), key));
+  if (world_.options.traces)
+    world_.Trace(fmt::format("{}: {} {}", name_, kNames.at(static_cast<std::size_t>(call)), key));
 
   const bool is_full = world_.calls_while_full-- > 0 && call == Call::kPut;
   const bool is_cut_off = calls_while_cut_off_-- > 0;
   // The calls that publish matter most, so they fail more often.
-  if (!is_full && !is_cut_off && !dice.Percent(world_.fault_percent * (call == Call::kPut ? 2 : 1))) return effect();
+  if (!is_full && !is_cut_off && !dice.Percent(world_.fault_percent * (call == Call::kPut ? 2 : 1)))
+    return effect();
   has_met_fault_ = true;
   ++world_.totals.faults;
   try {

@@ -1,4 +1,5 @@
-// One program that uses the table: its caches, and its own way through the network to the store and the catalog.
+// One program that uses the table: its caches, and its own way through the network to the store and the
+// catalog.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
-// One schedule: a few actors run random statements, and every commit and every read is held against the model.
+// One schedule: a few actors run random statements, and every commit and every read is held against the
+// model.
 #include <algorithm>
 
 #include "statements.h"
@@ -20,7 +21,8 @@ class Schedule {
     world_.bucket.honours_conditions = world_.options.bug != Bug::kNoConditions;
     world_.on_commit = [this](Statement& statement) { CheckCommit(statement); };
     std::vector<std::function<void()>> actors(2 + world_.dice.Below(3));
-    for (std::size_t i = 0; i < actors.size(); ++i) actors[i] = [this, i] { Act(fmt::format("actor {}", i)); };
+    for (std::size_t i = 0; i < actors.size(); ++i)
+      actors[i] = [this, i] { Act(fmt::format("actor {}", i)); };
     world_.scheduler.Run(actors);
     for (const auto& arrive : std::exchange(world_.in_flight, {})) arrive();
     CheckEnd();
@@ -31,21 +33,25 @@ class Schedule {
   void Act(const std::string& name) {
     std::unique_ptr<Process> process;
     for (int left = 2 + world_.dice.Below(5); left > 0 && !world_.violation; --left) {
-      if (!process || process->IsDead() || world_.dice.Percent(20)) process = std::make_unique<Process>(world_, name, true);
+      if (!process || process->IsDead() || world_.dice.Percent(20))
+        process = std::make_unique<Process>(world_, name, true);
       Statement& statement = NewStatement();
       world_.Trace(fmt::format("{}: begins {}", name, statement.Text()));
       process->Begin(statement);
       const int expiries = world_.expiries;
       try {
-        const bool has_committed = statement.kind == Kind::kRead ? CheckRead(*process) : Execute(world_, *process, statement);
+        const bool has_committed =
+            statement.kind == Kind::kRead ? CheckRead(*process) : Execute(world_, *process, statement);
         statement.outcome = has_committed ? Outcome::kCommitted : Outcome::kNotCommitted;
       } catch (const Error& error) {
         world_.Trace(fmt::format("{}: fails: {}", name, error.what()));
         if (error.Code() != ErrorCode::kCommitUnknown) statement.outcome = Outcome::kNotCommitted;
-        if (!IsExcused(error, *process, world_.expiries > expiries)) world_.Violate(statement.Text() + " failed: " + error.what());
+        if (!IsExcused(error, *process, world_.expiries > expiries))
+          world_.Violate(statement.Text() + " failed: " + error.what());
       }
       if (process->IsDead() || statement.kind == Kind::kExpire) statement.outcome = Outcome::kUnknown;
-      world_.totals.unknown += statement.outcome == Outcome::kUnknown && statement.kind != Kind::kExpire ? 1 : 0;
+      world_.totals.unknown +=
+          statement.outcome == Outcome::kUnknown && statement.kind != Kind::kExpire ? 1 : 0;
     }
   }
 
@@ -76,7 +82,8 @@ class Schedule {
     world_.Trace("commit of " + statement.Text());
     ++world_.totals.commits;
     world_.expiries += statement.kind == Kind::kExpire ? 1 : 0;
-    if (++statement.landings > 1 && statement.kind != Kind::kExpire) world_.Violate(statement.Text() + " landed twice");
+    if (++statement.landings > 1 && statement.kind != Kind::kExpire)
+      world_.Violate(statement.Text() + " landed twice");
     world_.history.push_back(statement.Applied(world_.history.back()));
     CheckPresent(witness_, "after " + statement.Text());
   }
@@ -85,7 +92,8 @@ class Schedule {
     try {
       const State found = ReadState(process, *process.Open().Latest());
       if (found == world_.history.back()) return;
-      world_.Violate(fmt::format("{} the table has {}, and should have {}", when, found.Text(), world_.history.back().Text()));
+      world_.Violate(fmt::format("{} the table has {}, and should have {}", when, found.Text(),
+                                 world_.history.back().Text()));
     } catch (const Error& error) {
       world_.Violate(fmt::format("{} the table cannot be read: {}", when, error.what()));
     }
@@ -101,7 +109,8 @@ class Schedule {
 
   void CheckEnd() {
     for (const Statement& statement : world_.statements) {
-      if (statement.outcome == Outcome::kCommitted && statement.landings == 0) world_.Violate(statement.Text() + " was lost");
+      if (statement.outcome == Outcome::kCommitted && statement.landings == 0)
+        world_.Violate(statement.Text() + " was lost");
       if (statement.outcome == Outcome::kNotCommitted && statement.landings > 0)
         world_.Violate(statement.Text() + " landed, but was told that it had not");
     }
@@ -115,7 +124,8 @@ class Schedule {
     });
     for (const VersionInfo& version : table.History()) {
       const Rows rows = ReadState(newcomer, *table.AtVersion(version.id)).rows;
-      if (std::ranges::count(world_.history, rows, &State::rows) == 0) world_.Violate("an earlier version has changed");
+      if (std::ranges::count(world_.history, rows, &State::rows) == 0)
+        world_.Violate("an earlier version has changed");
     }
   }
 

@@ -46,7 +46,8 @@ class Write {
       for (const auto& [key, amount] : after.rows) AddRow(key, amount);
       Commit(table_, base_, change_, services_, Cancellation());
     } catch (const Error& error) {
-      if (error.Code() != ErrorCode::kCommitUnknown || world_.options.bug == Bug::kHastyCleanUp) DeleteNewFiles();
+      if (error.Code() != ErrorCode::kCommitUnknown || world_.options.bug == Bug::kHastyCleanUp)
+        DeleteNewFiles();
       throw;
     }
     return true;
@@ -69,11 +70,12 @@ class Write {
 
   void AddRow(std::int64_t key, std::int64_t amount) {
     const std::string text = fmt::format("{} {}", key, amount);
-    change_.added.push_back({.location = table_.BeginWrite(*base_, base_->Definition()).new_location({}),
-                             .size_bytes = std::ssize(text),
-                             .record_count = 1,
-                             .spec = std::make_shared<PartitionSpec>(),
-                             .stats = {{.field = key_field_, .lower = key, .upper = key, .value_count = 1, .null_count = 0}}});
+    change_.added.push_back(
+        {.location = table_.BeginWrite(*base_, base_->Definition()).new_location({}),
+         .size_bytes = std::ssize(text),
+         .record_count = 1,
+         .spec = std::make_shared<PartitionSpec>(),
+         .stats = {{.field = key_field_, .lower = key, .upper = key, .value_count = 1, .null_count = 0}}});
     try {
       services_.store.Put(change_.added.back().location, text, PutMode::kOverwrite);
     } catch (const Error& error) {
@@ -115,13 +117,16 @@ void CreateTable(World& world, Process& process) {
   }
   const std::shared_ptr<Table> table = process.Stage(definition);
   Commit(*table, table->Latest(),
-         {.operation = Operation::kCreate, .commit_id = world.ids.NewUuid(), .definition = table->Latest()->Definition()},
+         {.operation = Operation::kCreate,
+          .commit_id = world.ids.NewUuid(),
+          .definition = table->Latest()->Definition()},
          process.GetServices(), Cancellation());
 }
 
 State ReadState(Process& process, const Snapshot& snapshot) {
   State state = WithoutRows(snapshot);
-  snapshot.Scan({}, [&](const ScanTask& task) { state.rows.insert(ReadRow(process.GetServices().store, task.file)); });
+  snapshot.Scan(
+      {}, [&](const ScanTask& task) { state.rows.insert(ReadRow(process.GetServices().store, task.file)); });
   return state;
 }
 
@@ -137,7 +142,8 @@ bool Execute(World& world, Process& process, const Statement& statement) {
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kConflict) throw;
       ++world.totals.conflicts;
-      if (statement.kind == Kind::kAppend) world.Violate(statement.Text() + " met a conflict: " + error.what());
+      if (statement.kind == Kind::kAppend)
+        world.Violate(statement.Text() + " met a conflict: " + error.what());
       if (run == kMaxRuns) throw;
     }
   }

@@ -42,7 +42,8 @@ struct Totals {
 };
 
 struct World {
-  World(const Options& chosen, std::uint64_t seed, Totals& counts) : options(chosen), totals(counts), dice(seed), ids(seed) {}
+  World(const Options& chosen, std::uint64_t seed, Totals& counts)
+      : options(chosen), totals(counts), dice(seed), ids(seed) {}
 
   void Trace(const std::string& text) const {
     if (options.traces) fmt::print("{}\n", text);

@@ -43,7 +43,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def handle_request(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        request = Request(self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body, self.server.target)
+        request = Request(
+            self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body, self.server.target
+        )
         self.server.requests.append(request)
         answer = self.server.rule(request)
         if answer is None or answer.is_cut:

@@ -42,7 +42,10 @@ def free_port():
 def running(command, folder, is_ready, **env):
     env = os.environ | OFFLINE | {"PATH": f"{program('')}:{os.environ['PATH']}", "HOME": str(folder)} | env
     log = folder / f"{time.time_ns()}.log"
-    with log.open("w") as output, subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as server:
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as server,
+    ):
         try:
             deadline = time.monotonic() + START_TIMEOUT_S
             while True:
@@ -89,7 +92,9 @@ def azure(folder):
     def make_container():
         headers = {"x-ms-date": formatdate(usegmt=True), "x-ms-version": "2021-08-06"}
         signed = "PUT" + "\n" * 12 + "".join(f"{name}:{value}\n" for name, value in headers.items())
-        signature = hmac.digest(SECRET.encode(), f"{signed}/account/account/lake\nrestype:container".encode(), hashlib.sha256)
+        signature = hmac.digest(
+            SECRET.encode(), f"{signed}/account/account/lake\nrestype:container".encode(), hashlib.sha256
+        )
         headers["Authorization"] = f"SharedKey account:{base64.b64encode(signature).decode()}"
         return requests.put(f"{endpoint}/lake?restype=container", headers=headers).ok
 
@@ -97,7 +102,9 @@ def azure(folder):
     command = [program("azurite-blob"), *options, "--skipApiVersionCheck", "--disableTelemetry"]
     with running(command, folder, make_container, AZURITE_ACCOUNTS=f"account:{key}"):
         connection = f"AccountName=account;AccountKey={key};BlobEndpoint={endpoint}"
-        yield Store("abfss://lake@account.dfs.core.windows.net", endpoint, {"AZURE_STORAGE_CONNECTION_STRING": connection})
+        yield Store(
+            "abfss://lake@account.dfs.core.windows.net", endpoint, {"AZURE_STORAGE_CONNECTION_STRING": connection}
+        )
 
 
 @contextlib.contextmanager
@@ -137,7 +144,11 @@ def hdfs(folder):
     api = f"http://{address}/webhdfs/v1"
     with (
         running(node("NameNode"), folder, lambda: requests.get(f"{api}/?op=GETFILESTATUS").ok),
-        running(node("DataNode"), folder, lambda: requests.put(f"{api}/ready?op=CREATE&overwrite=true&user.name=tester", b"x").ok),
+        running(
+            node("DataNode"),
+            folder,
+            lambda: requests.put(f"{api}/ready?op=CREATE&overwrite=true&user.name=tester", b"x").ok,
+        ),
     ):
         yield Store(f"webhdfs://{address}/lake", f"http://{address}", {"HADOOP_USER_NAME": "tester"})
 
@@ -150,11 +161,16 @@ def postgres(folder):
     as_user = ["unshare", "--user", "--map-user=1000"] if os.geteuid() == 0 else []
     (folder / "password").write_text(SECRET)
     setup = ["--username=tester", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C.UTF-8"]
-    subprocess.run([*as_user, program("initdb"), "--no-sync", *setup, "data"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [*as_user, program("initdb"), "--no-sync", *setup, "data"], cwd=folder, check=True, capture_output=True
+    )
     with running(
         [*as_user, program("postgres"), "-D", "data", "-F", "-k", "", "-h", "127.0.0.1", "-p", str(port)],
         folder,
-        lambda: subprocess.run([program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)], check=False).returncode == 0,
+        lambda: (
+            subprocess.run([program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)], check=False).returncode
+            == 0
+        ),
     ) as server:
         try:
             yield f"postgresql://tester:{SECRET}@127.0.0.1:{port}/postgres"

@@ -12,7 +12,9 @@ FEW_SCRIPTS = ("first_steps", "tables")
 
 
 def run_suite(name, wanted, env):
-    done = subprocess.run([PROGRAM.with_name(name), f"--gtest_filter={wanted}"], env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [PROGRAM.with_name(name), f"--gtest_filter={wanted}"], env=env, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "[       OK ]" in done.stdout
 
@@ -28,7 +30,9 @@ def test_the_catalog_contract_on_postgresql(lake, server):
 def pytest_generate_tests(metafunc):
     if "script" in metafunc.fixturenames:
         everywhere = metafunc.config.getoption("every_store")
-        pairs = [(s, script) for s in STORES for script in SCRIPTS if everywhere or s == "s3" or script.stem in FEW_SCRIPTS]
+        pairs = [
+            (s, script) for s in STORES for script in SCRIPTS if everywhere or s == "s3" or script.stem in FEW_SCRIPTS
+        ]
         metafunc.parametrize(("store", "script"), pairs, ids=lambda value: getattr(value, "stem", value))
 
 

@@ -49,7 +49,9 @@ def test_azure_takes_an_account_key_and_the_short_scheme(lake, server):
     lake.sql("CREATE TABLE t USING DELTA AS SELECT 1 AS id")
     del lake.env["AZURE_STORAGE_CONNECTION_STRING"]
     key = base64.b64encode(SECRET.encode()).decode()
-    lake.sql(f"CREATE CREDENTIAL c (TYPE AZURE, ACCOUNT_NAME account, ACCOUNT_KEY '{key}', ENDPOINT '{store.endpoint}')")
+    lake.sql(
+        f"CREATE CREDENTIAL c (TYPE AZURE, ACCOUNT_NAME account, ACCOUNT_KEY '{key}', ENDPOINT '{store.endpoint}')"
+    )
     assert lake.value(f"SELECT id FROM delta.`{place.replace(store.root, 'az://lake')}/lake/default/t`") == 1
 
 

@@ -23,7 +23,9 @@ def cut(request):
 
 def is_commit(request):
     """Of Delta, in the words of any store."""
-    return request.method in ("PUT", "POST") and b"00000000000000000001.json" in request.path.encode() + request.body[:300]
+    return (
+        request.method in ("PUT", "POST") and b"00000000000000000001.json" in request.path.encode() + request.body[:300]
+    )
 
 
 @pytest.fixture(params=["s3", "azure", "gcs"])
@@ -35,7 +37,9 @@ def any_proxy(request, lake, server):
         yield proxy
 
 
-@pytest.mark.parametrize("fault", [lose_reply, lambda request: None, error(503, "SlowDown")], ids=["reply", "request", "503"])
+@pytest.mark.parametrize(
+    "fault", [lose_reply, lambda request: None, error(503, "SlowDown")], ids=["reply", "request", "503"]
+)
 def test_a_commit_that_gets_no_answer_lands_once(lake, any_proxy, fault):
     lake.sql("CREATE TABLE t (id INT) USING DELTA")
     struck = any_proxy.spoil(is_commit, fault, times=2)
@@ -81,7 +85,9 @@ def test_a_conditional_write_that_met_another_is_sent_again(lake, proxy):
 
 
 def test_an_error_inside_a_success_is_a_failure(lake, proxy):
-    struck = proxy.spoil(lambda request: request.method == "POST" and "uploadId=" in request.path, error(200, "InternalError"))
+    struck = proxy.spoil(
+        lambda request: request.method == "POST" and "uploadId=" in request.path, error(200, "InternalError")
+    )
     lake.sql("CREATE TABLE t AS SELECT hash(i) AS h FROM range(1200000) r(i)")
     assert struck
     lake.run("verify", "t")

@@ -52,5 +52,7 @@ def test_a_file_of_many_parts(lake, anywhere, using):
 
 def test_a_bucket_that_is_not_there_is_no_empty_one(lake, on_s3):
     (lake.folder / "a.csv.gz").write_bytes(gzip.compress(b"a\n1\n"))
-    assert "does not exist" in lake.run("ingest", "a.csv.gz", "--into", "t", "--warehouse", "s3://absent", status=1).stderr
+    assert (
+        "does not exist" in lake.run("ingest", "a.csv.gz", "--into", "t", "--warehouse", "s3://absent", status=1).stderr
+    )
     assert "bucket" in lake.fails("SELECT * FROM delta.`s3://absent/t`")

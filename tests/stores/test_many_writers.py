@@ -43,7 +43,12 @@ class DeltaRs:
 
 class PyIceberg:
     def __init__(self, place, store, catalog):
-        options = {"endpoint": store.endpoint, "access-key-id": KEY_ID, "secret-access-key": SECRET, "region": "us-east-1"}
+        options = {
+            "endpoint": store.endpoint,
+            "access-key-id": KEY_ID,
+            "secret-access-key": SECRET,
+            "region": "us-east-1",
+        }
         self.catalog = SqlCatalog("lochan", uri=catalog, **{f"s3.{name}": value for name, value in options.items()})
 
     def append(self, rows):

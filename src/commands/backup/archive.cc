@@ -43,7 +43,8 @@ bool StaysInside(const std::string& path) { return ('/' + path + '/').find("/../
 std::int64_t NumberOf(std::string_view location) {
   const std::string_view name = FileName(location);
   std::int64_t number = 0;
-  if (name.size() > kNumberDigits && name.substr(kNumberDigits) == ".json") std::from_chars(name.data(), &name[kNumberDigits], number);
+  if (name.size() > kNumberDigits && name.substr(kNumberDigits) == ".json")
+    std::from_chars(name.data(), &name[kNumberDigits], number);
   return number;
 }
 
@@ -69,8 +70,9 @@ Point Archive::ReadPoint(const std::string& location) const {
   try {
     const json stored = json::parse(store_.Read(location));
     if (stored.at("version") != kLayoutVersion) {
-      throw Error(ErrorCode::kUnsupported,
-                  {.what = "a later Lochan made this backup", .where = location, .next = "use a newer Lochan"});
+      throw Error(
+          ErrorCode::kUnsupported,
+          {.what = "a later Lochan made this backup", .where = location, .next = "use a newer Lochan"});
     }
     Point point{.taken_ms = stored.at("taken-ms")};
     for (const auto& [space, properties] : stored.at("schemas").items()) {
@@ -78,9 +80,11 @@ Point Archive::ReadPoint(const std::string& location) const {
       for (const auto& [key, value] : properties.items()) decoded[PercentDecode(key)] = Decode(value);
     }
     for (const json& item : stored.at("entries")) {
-      ArchivedEntry& entry = point.entries.emplace_back(TableName{Decode(item.at("schema")), Decode(item.at("name"))});
+      ArchivedEntry& entry =
+          point.entries.emplace_back(TableName{Decode(item.at("schema")), Decode(item.at("name"))});
       for (const auto& [key, member] : kTexts) entry.*member = Decode(item.at(key));
-      if (!StaysInside(fmt::format("{}/{}/{}", entry.id, entry.list, entry.metadata_path))) throw Damaged(location);
+      if (!StaysInside(fmt::format("{}/{}/{}", entry.id, entry.list, entry.metadata_path)))
+        throw Damaged(location);
     }
     return point;
   } catch (const json::exception&) {

@@ -18,7 +18,8 @@
 namespace lochan::commands {
 namespace {
 
-// A clean-up can take a file that the chosen moment needs. A later moment does not need it, and has little to add.
+// A clean-up can take a file that the chosen moment needs. A later moment does not need it, and has little to
+// add.
 constexpr int kMaxMoments = 5;
 
 std::string PathIn(const std::string& folder, const std::string& location) {
@@ -51,12 +52,14 @@ class BackupRun {
  private:
   ArchivedEntry Save(const FrozenEntry& frozen) {
     const CatalogEntry& named = frozen.entry;
-    ArchivedEntry entry{.name = named.name, .format = named.IsView() ? "" : std::string(named.format->Name())};
+    ArchivedEntry entry{.name = named.name,
+                        .format = named.IsView() ? "" : std::string(named.format->Name())};
     std::vector<KeptFile> files;
     if (named.IsView()) {
       if (frozen.location.empty()) {
-        throw Error(ErrorCode::kUnsupported, {.what = fmt::format("view {} has no metadata file", named.name.ToString()),
-                                              .next = "make it again with CREATE OR REPLACE VIEW"});
+        throw Error(ErrorCode::kUnsupported,
+                    {.what = fmt::format("view {} has no metadata file", named.name.ToString()),
+                     .next = "make it again with CREATE OR REPLACE VIEW"});
       }
       entry.uuid = "view";
       entry.folder = ParentFolder(ParentFolder(frozen.location));
@@ -71,7 +74,8 @@ class BackupRun {
       std::unordered_set<std::string> seen;
       VisitAllFiles(*frozen.table, *frozen.snapshot, store_, [&](const KeptFile& file) {
         context_.cancellation.ThrowIfRequested();
-        if (file.need != KeptFile::Need::kHint && seen.insert(CanonicalLocation(file.location)).second) files.push_back(file);
+        if (file.need != KeptFile::Need::kHint && seen.insert(CanonicalLocation(file.location)).second)
+          files.push_back(file);
       });
     }
     if (CanonicalLocation(frozen.location) != CanonicalLocation(entry.folder))
@@ -85,7 +89,8 @@ class BackupRun {
   std::vector<ArchivedFile> CopyFiles(const ArchivedEntry& entry, const std::vector<KeptFile>& files) {
     const std::string folder = archive_.FilesOf(entry);
     std::unordered_map<std::string, std::int64_t> sizes;
-    store_.List(folder, ListDepth::kDescendants, [&](const ObjectInfo& copy) { sizes[copy.location] = copy.size_bytes; });
+    store_.List(folder, ListDepth::kDescendants,
+                [&](const ObjectInfo& copy) { sizes[copy.location] = copy.size_bytes; });
     std::vector<ArchivedFile> saved(files.size());
     const auto save = [&](std::size_t i) {
       context_.cancellation.ThrowIfRequested();
@@ -107,14 +112,17 @@ class BackupRun {
   std::optional<std::int64_t> CopyFile(const KeptFile& file, const std::string& target) {
     try {
       const std::optional<ObjectInfo> source = store_.Stat(file.location);
-      if (!source) throw Error(ErrorCode::kNotFound, {.what = "a file of the table is missing", .where = file.location});
-      if (source->size_bytes < file.size_bytes.value_or(0)) throw TooShort(0, *file.size_bytes, file.location);
+      if (!source)
+        throw Error(ErrorCode::kNotFound, {.what = "a file of the table is missing", .where = file.location});
+      if (source->size_bytes < file.size_bytes.value_or(0))
+        throw TooShort(0, *file.size_bytes, file.location);
       store_.Copy(*source, target, PutMode::kOverwrite);
       ++copied_files_;
       copied_bytes_ += source->size_bytes;
       return source->size_bytes;
     } catch (const Error& error) {
-      if (error.Code() != ErrorCode::kNotFound || file.need == KeptFile::Need::kAlways) throw WithoutDoubt(error);
+      if (error.Code() != ErrorCode::kNotFound || file.need == KeptFile::Need::kAlways)
+        throw WithoutDoubt(error);
       return std::nullopt;
     }
   }
@@ -139,9 +147,10 @@ void Backup(Context& context, const std::string& destination) {
       const ErrorCode code = error.Code();
       if (code != ErrorCode::kNotFound && code != ErrorCode::kCorrupt && code != ErrorCode::kConflict) throw;
       if (moment < kMaxMoments) continue;
-      throw Error(code, {.what = error.Text().what,
-                         .where = error.Text().where,
-                         .next = "no point was added, and the earlier ones stand; repair or drop that table"});
+      throw Error(code,
+                  {.what = error.Text().what,
+                   .where = error.Text().where,
+                   .next = "no point was added, and the earlier ones stand; repair or drop that table"});
     }
   }
 }

@@ -10,7 +10,8 @@ namespace lochan::commands {
 // Copies only the files that `destination` lacks, and deletes none there.
 void Backup(Context& context, const std::string& destination);
 
-// `source` is a backup's folder, for its newest point, or the file of a point. Can be run again after a failure.
+// `source` is a backup's folder, for its newest point, or the file of a point. Can be run again after a
+// failure.
 void RestoreBackup(Context& context, const std::string& source);
 
 }  // namespace lochan::commands

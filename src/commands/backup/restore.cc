@@ -18,7 +18,10 @@ namespace {
 class RestoreRun {
  public:
   RestoreRun(Context& context, Archive archive)
-      : context_(context), catalog_(context.catalog), store_(context.services.store), archive_(std::move(archive)) {}
+      : context_(context),
+        catalog_(context.catalog),
+        store_(context.services.store),
+        archive_(std::move(archive)) {}
 
   void Run(const Point& point) {
     std::vector<const ArchivedEntry*> wanted;
@@ -34,9 +37,10 @@ class RestoreRun {
       if (IsTable(entry)) Adopt(entry.name);
     }
     const std::size_t skipped = point.entries.size() - wanted.size();
-    context_.sink.Outcome(fmt::format("restored {} as of {}{}", Counted(std::ssize(wanted), "name"),
-                                      ToText(point.taken_ms * 1000, {TypeKind::kTimestampTz}),
-                                      skipped == 0 ? "" : fmt::format("; {} had been restored already", skipped)));
+    context_.sink.Outcome(
+        fmt::format("restored {} as of {}{}", Counted(std::ssize(wanted), "name"),
+                    ToText(point.taken_ms * 1000, {TypeKind::kTimestampTz}),
+                    skipped == 0 ? "" : fmt::format("; {} had been restored already", skipped)));
   }
 
  private:
@@ -47,13 +51,14 @@ class RestoreRun {
     const std::optional<CatalogEntry> found = catalog_.Find(entry.name);
     if (!found) return false;
     if ((found->IsView() ? "" : found->format->Name()) == entry.format) {
-      if (entry.id.empty() ? found->pointer == entry.folder
+      if (entry.id.empty()  ? found->pointer == entry.folder
           : found->IsView() ? FileName(found->pointer) == FileName(entry.metadata_path)
                             : store_.Stat(Receipt(entry, catalog_.OpenTable(*found)->Location())).has_value())
         return true;
     }
-    throw Error(ErrorCode::kAlreadyExists, {.what = fmt::format("the lake already has {}", entry.name.ToString()),
-                                            .next = "restore into a new lake, with --lake"});
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = fmt::format("the lake already has {}", entry.name.ToString()),
+                 .next = "restore into a new lake, with --lake"});
   }
 
   // Says from which point the table came.
@@ -63,8 +68,8 @@ class RestoreRun {
 
   void Restore(const ArchivedEntry& entry) {
     if (entry.id.empty()) {
-      return catalog_.RegisterFolder(entry.name, Known(context_.formats.FindFolder(entry.format), entry), entry.folder,
-                                     hive::DefinitionFromJson(entry.definition_json));
+      return catalog_.RegisterFolder(entry.name, Known(context_.formats.FindFolder(entry.format), entry),
+                                     entry.folder, hive::DefinitionFromJson(entry.definition_json));
     }
     const std::string place = catalog_.FreePlace(entry.name);
     CopyFiles(entry, place);
@@ -92,14 +97,17 @@ class RestoreRun {
                   PutMode::kOverwrite);
       if (files[i].modified_ms) store_.Backdate(target, *files[i].modified_ms);
     };
-    ParallelFor(files.size(), copy, std::max(store_.Concurrency(place), store_.Concurrency(archive_.Folder())));
-    if (std::ranges::any_of(files, [](const ArchivedFile& file) { return file.path.starts_with(kGatheredFolder); }))
+    ParallelFor(files.size(), copy,
+                std::max(store_.Concurrency(place), store_.Concurrency(archive_.Folder())));
+    if (std::ranges::any_of(files,
+                            [](const ArchivedFile& file) { return file.path.starts_with(kGatheredFolder); }))
       store_.Put(GatheredMark(place), "", PutMode::kOverwrite);
   }
 
   void Adopt(const TableName& name) {
     if (catalog_.StandingOf(name) != Standing::kOwn) {
-      for (const std::string& notice : catalog_.Adopt(name, context_.cancellation)) context_.sink.Warning(notice);
+      for (const std::string& notice : catalog_.Adopt(name, context_.cancellation))
+        context_.sink.Warning(notice);
     }
     const std::shared_ptr<Table> table = catalog_.OpenTable(catalog_.Find(name).value());
     store_.Delete(GatheredMark(table->Location()));
@@ -108,8 +116,9 @@ class RestoreRun {
       if (!IsWithin(task.file.location, table->Location())) outside = task.file.location;
     });
     if (!outside) return;
-    context_.sink.Warning(fmt::format("{} still reads files at their old places, such as {}; its folder {} has copies",
-                                      name.ToString(), *outside, table->Location()));
+    context_.sink.Warning(
+        fmt::format("{} still reads files at their old places, such as {}; its folder {} has copies",
+                    name.ToString(), *outside, table->Location()));
   }
 
   Context& context_;
@@ -124,7 +133,8 @@ void RestoreBackup(Context& context, const std::string& source) {
   context.resolver.Require(Privilege::kCreate);
   const std::string location = NormalizeLocation(source);
   const bool names_point = FileName(ParentFolder(location)) == "points" && location.ends_with(".json");
-  const Archive archive(context.services.store, std::string(names_point ? ParentFolder(ParentFolder(location)) : location));
+  const Archive archive(context.services.store,
+                        std::string(names_point ? ParentFolder(ParentFolder(location)) : location));
   const std::optional<std::string> point = names_point ? location : archive.NewestPoint();
   if (!point) {
     throw Error(ErrorCode::kNotFound, {.what = "there is no finished backup here",

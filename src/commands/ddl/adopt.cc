@@ -27,7 +27,8 @@ void Run(Context& context, const sql::Adopt& adopt) {
   const bool was_own = context.catalog.StandingOf(entry.name) == Standing::kOwn;
   const std::vector<std::string> notices = context.catalog.Adopt(entry.name, context.cancellation);
   for (const std::string& notice : notices) context.sink.Warning(notice);
-  context.sink.Outcome(was_own && notices.empty() ? label + " belongs to this catalog already" : "adopted " + label);
+  context.sink.Outcome(was_own && notices.empty() ? label + " belongs to this catalog already"
+                                                  : "adopted " + label);
 }
 
 }  // namespace lochan::commands

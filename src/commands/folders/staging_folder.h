@@ -1,4 +1,5 @@
-// A place on the disk where the engine writes files that are then copied into a store. It goes with this object.
+// A place on the disk where the engine writes files that are then copied into a store. It goes with this
+// object.
 #pragma once
 
 #include <filesystem>

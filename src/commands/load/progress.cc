@@ -77,7 +77,8 @@ void Progress::Commit(Context& context, TableWrite& write, LoadedFiles files,
   const std::string text = json.dump();
   std::int64_t sequence = (chain_.empty() ? 0 : chain_.front().sequence) + 1;
   try {
-    while (store.Put(RecordLocation(table, sequence), text, PutMode::kCreate) != PutResult::kWritten) ++sequence;
+    while (store.Put(RecordLocation(table, sequence), text, PutMode::kCreate) != PutResult::kWritten)
+      ++sequence;
   } catch (const Error& error) {
     throw WithoutDoubt(error);
   }

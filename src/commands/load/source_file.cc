@@ -58,14 +58,18 @@ void ExpandBraces(const std::string& pattern, std::vector<std::string>& choices)
 }
 
 // A listing and a look at one object may differ in the milliseconds.
-std::string StampOf(const ObjectInfo& object) { return fmt::format("{} {}", object.size_bytes, object.modified_ms / 1000); }
+std::string StampOf(const ObjectInfo& object) {
+  return fmt::format("{} {}", object.size_bytes, object.modified_ms / 1000);
+}
 
 class Finder {
  public:
   Finder(Context& context, const Options& options, const std::string& table_location)
-      : context_(context), options_(options), tree_(context.services.store), own_folders_({RealPath(context.lake_folder)}) {
-    if (!table_location.empty())
-      own_folders_.push_back(RealPath(NormalizeLocation(table_location)));
+      : context_(context),
+        options_(options),
+        tree_(context.services.store),
+        own_folders_({RealPath(context.lake_folder)}) {
+    if (!table_location.empty()) own_folders_.push_back(RealPath(NormalizeLocation(table_location)));
   }
 
   void AddSource(const std::string& source) {
@@ -121,7 +125,8 @@ class Finder {
     }
     const std::string& part = parts.front();
     // This comes first, since the user may not be allowed to list the folders on the way.
-    if (part.find_first_of("*?[") == std::string::npos) return Match(path / part, parts.subspan(1), by_extension);
+    if (part.find_first_of("*?[") == std::string::npos)
+      return Match(path / part, parts.subspan(1), by_extension);
     if (!path.empty() && !tree_.IsFolder(path)) return;
     if (tree_.Exists(path / part)) return Match(path / part, parts.subspan(1), by_extension);
     const bool any_depth = part == "**" && parts.size() > 1;

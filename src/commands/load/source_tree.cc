@@ -9,7 +9,8 @@ namespace lochan::commands::load {
 namespace fs = std::filesystem;
 
 fs::path RealPath(const fs::path& path) {
-  return IsRemote(path.native()) ? fs::path(CanonicalLocation(path.native())) : fs::weakly_canonical(fs::absolute(path));
+  return IsRemote(path.native()) ? fs::path(CanonicalLocation(path.native()))
+                                 : fs::weakly_canonical(fs::absolute(path));
 }
 
 bool SourceTree::IsFile(const Path& path) {
@@ -40,7 +41,8 @@ std::vector<fs::path> SourceTree::Children(const Path& folder) {
 
 std::optional<ObjectInfo> SourceTree::ObjectAt(const Path& path) {
   if (!IsRemote(path.native())) return std::nullopt;
-  if (const Listing* siblings = Siblings(path)) return siblings->contains(path) ? siblings->at(path) : std::nullopt;
+  if (const Listing* siblings = Siblings(path))
+    return siblings->contains(path) ? siblings->at(path) : std::nullopt;
   if (!looked_at_.contains(path)) looked_at_[path] = store_.Stat(path);
   return looked_at_.at(path);
 }
@@ -48,7 +50,8 @@ std::optional<ObjectInfo> SourceTree::ObjectAt(const Path& path) {
 const SourceTree::Listing& SourceTree::ListingOf(const std::string& folder) {
   if (listings_.contains(folder)) return listings_.at(folder);
   Listing listing;
-  store_.List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) { listing[object.location] = object; });
+  store_.List(folder, ListDepth::kChildren,
+              [&](const ObjectInfo& object) { listing[object.location] = object; });
   // A folder goes before the empty object that some tools mark it with.
   store_.ListFolders(folder, [&](const std::string& child) { listing[child] = std::nullopt; });
   return listings_[folder] = std::move(listing);

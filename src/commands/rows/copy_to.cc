@@ -150,7 +150,8 @@ std::optional<Value> Write(Context& context, const Job& job, const std::string& 
 }
 
 // The engine writes a file, or with some options a folder of them.
-std::optional<Value> WriteFile(Context& context, const Job& job, const std::string& location, const Transfer& transfer) {
+std::optional<Value> WriteFile(Context& context, const Job& job, const std::string& location,
+                               const Transfer& transfer) {
   if (!IsRemote(location)) MakeLocalFolder(std::string(ParentFolder(location)));
   if (!IsRemote(location) && !transfer) return Write(context, job, location);
   const StagingFolder staging(std::string(ParentFolder(location)), context.services.ids.NewUuid());

@@ -28,13 +28,18 @@ void MakeOptional(std::vector<Field>& fields) {
 class Comparison {
  public:
   Comparison(Context& context, const Snapshot& snapshot, const ScanTask& task)
-      : context_(context), snapshot_(snapshot), schema_(snapshot.Definition().schema), task_(task), file_(task.file) {}
+      : context_(context),
+        snapshot_(snapshot),
+        schema_(snapshot.Definition().schema),
+        task_(task),
+        file_(task.file) {}
 
   std::vector<std::string> Run() {
     const Measures stored = Measure({});
     const std::int64_t rows = stored.at(FieldId{kRowsId}).value_count.value_or(0);
     if (file_.record_count.value_or(rows) != rows)
-      mismatches_.push_back(fmt::format("it has {} rows, and the metadata says {}", rows, *file_.record_count));
+      mismatches_.push_back(
+          fmt::format("it has {} rows, and the metadata says {}", rows, *file_.record_count));
     for (std::size_t i = 0; i < file_.spec->size(); ++i) {
       if (stored.contains(PartitionId(i))) ComparePartition(i, stored.at(PartitionId(i)));
     }
@@ -67,15 +72,18 @@ class Comparison {
     for (std::size_t i = 0; i < file_.spec->size(); ++i) {
       const auto& [source, transform, name] = file_.spec->at(i);
       const Field* field = schema_.FindField(source);
-      if (field == nullptr || transform.kind == TransformKind::kVoid || transform.kind == TransformKind::kUnknown) continue;
+      if (field == nullptr || transform.kind == TransformKind::kVoid ||
+          transform.kind == TransformKind::kUnknown)
+        continue;
       columns.push_back({.id = PartitionId(i), .type = transform.ResultType(field->type)});
       items.push_back(ValueSql(source, transform));
     }
     const sql::SqlText rows = context_.engine.Lend(engine::StoredRelation{
-        file_.location, engine::MakeTaskSnapshot(std::move(definition), snapshot_.Mapping(), {std::move(bare)})});
+        file_.location,
+        engine::MakeTaskSnapshot(std::move(definition), snapshot_.Mapping(), {std::move(bare)})});
     Measures measures;
-    for (ColumnStats& stats :
-         context_.engine.Measure(fmt::format("SELECT {} FROM ", fmt::join(items, ", ")) + rows + " AS t", columns))
+    for (ColumnStats& stats : context_.engine.Measure(
+             fmt::format("SELECT {} FROM ", fmt::join(items, ", ")) + rows + " AS t", columns))
       measures.emplace(stats.field, std::move(stats));
     context_.engine.EndStatement();
     return measures;
@@ -85,12 +93,14 @@ class Comparison {
     std::string value = "t";
     for (const Field* field : schema_.PathTo(source)) value += "." + sql::QuoteName(field->name);
     if (transform.kind == TransformKind::kIdentity) return value;
-    return fmt::format("lochan_transform({}, {}, {})", value, static_cast<int>(transform.kind), transform.argument);
+    return fmt::format("lochan_transform({}, {}, {})", value, static_cast<int>(transform.kind),
+                       transform.argument);
   }
 
   // A file need not hold a column whose value is its partition's.
   bool IsPartitionOnly(const ColumnStats& actual) const {
-    return actual.null_count == actual.value_count && std::ranges::any_of(*file_.spec, [&](const PartitionField& field) {
+    return actual.null_count == actual.value_count &&
+           std::ranges::any_of(*file_.spec, [&](const PartitionField& field) {
              return field.source == actual.field && field.transform == Transform();
            });
   }
@@ -100,32 +110,40 @@ class Comparison {
     const Value& claim = file_.partition.at(index);
     const bool has_values = actual.null_count != actual.value_count;
     if (!has_values && (IsNull(claim) || field.transform == Transform())) return;
-    const auto is_claim = [&](const std::optional<Value>& bound) { return bound && Compare(*bound, claim) == 0; };
+    const auto is_claim = [&](const std::optional<Value>& bound) {
+      return bound && Compare(*bound, claim) == 0;
+    };
     const bool agrees = !IsNull(claim) && actual.null_count == 0 &&
                         (IsNan(claim) ? actual.nan_count == actual.value_count
-                                      : is_claim(actual.lower) && is_claim(actual.upper) && actual.nan_count.value_or(0) == 0);
+                                      : is_claim(actual.lower) && is_claim(actual.upper) &&
+                                            actual.nan_count.value_or(0) == 0);
     if (agrees) return;
-    mismatches_.push_back(
-        fmt::format("it has rows outside its partition {}={}", field.name, PartitionValueText(claim, field, schema_)));
+    mismatches_.push_back(fmt::format("it has rows outside its partition {}={}", field.name,
+                                      PartitionValueText(claim, field, schema_)));
   }
 
   void CompareBounds(const ColumnStats& claim, const ColumnStats& actual) {
     const Type& type = schema_.FindField(claim.field)->type;
     if (!type.IsOrdered()) return;
-    const auto compare = [&](const std::optional<Value>& bound, const std::optional<Value>& value, bool is_lower) {
-      if (!bound || !value || IsNan(*bound) || (is_lower ? Compare(*value, *bound) >= 0 : Compare(*value, *bound) <= 0)) return;
-      mismatches_.push_back(fmt::format("column {} holds {}, which is {} its bound {}", schema_.DottedName(claim.field),
-                                        ToText(*value, type), is_lower ? "below" : "above", ToText(*bound, type)));
+    const auto compare = [&](const std::optional<Value>& bound, const std::optional<Value>& value,
+                             bool is_lower) {
+      if (!bound || !value || IsNan(*bound) ||
+          (is_lower ? Compare(*value, *bound) >= 0 : Compare(*value, *bound) <= 0))
+        return;
+      mismatches_.push_back(fmt::format("column {} holds {}, which is {} its bound {}",
+                                        schema_.DottedName(claim.field), ToText(*value, type),
+                                        is_lower ? "below" : "above", ToText(*bound, type)));
     };
     compare(claim.lower, actual.lower, true);
     compare(claim.upper, actual.upper, false);
   }
 
   void CompareCounts(const ColumnStats& claim, const ColumnStats& actual) {
-    const auto compare = [&](std::optional<std::int64_t> said, std::optional<std::int64_t> found, const char* what) {
+    const auto compare = [&](std::optional<std::int64_t> said, std::optional<std::int64_t> found,
+                             const char* what) {
       if (!said || *said == found.value_or(0)) return;
-      mismatches_.push_back(fmt::format("column {} has {} {}, and the metadata says {}", schema_.DottedName(claim.field),
-                                        found.value_or(0), what, *said));
+      mismatches_.push_back(fmt::format("column {} has {} {}, and the metadata says {}",
+                                        schema_.DottedName(claim.field), found.value_or(0), what, *said));
     };
     // Writers differ on whether the fields of a NULL struct count.
     if (schema_.PathTo(claim.field).size() > 1) return;

@@ -31,7 +31,8 @@ class Verification {
   void CheckFiles() {
     Guarded(table_.Location(), [&] {
       table_.VisitFiles(*newest_, [&](const KeptFile& file) {
-        if (file.need == KeptFile::Need::kHint || !seen_.insert(CanonicalLocation(file.location)).second) return;
+        if (file.need == KeptFile::Need::kHint || !seen_.insert(CanonicalLocation(file.location)).second)
+          return;
         batch_.push_back(file);
         if (batch_.size() == kBatchFiles) CheckBatch();
       });
@@ -39,7 +40,8 @@ class Verification {
     CheckBatch();
   }
 
-  // Each file is read once, with the columns of the first version that has it, and again if its deletes change.
+  // Each file is read once, with the columns of the first version that has it, and again if its deletes
+  // change.
   void CheckRows() {
     std::shared_ptr<const Snapshot> previous;
     for (const VersionInfo& version : table_.History()) {
@@ -50,7 +52,8 @@ class Verification {
           for (const ScanTask& task : difference->added) CheckTask(*snapshot, task);
           for (const AlteredTask& task : difference->altered) CheckTask(*snapshot, task.after);
         } else {
-          snapshot->Scan({.stats = StatsWanted::kAll}, [&](const ScanTask& task) { CheckTask(*snapshot, task); });
+          snapshot->Scan({.stats = StatsWanted::kAll},
+                         [&](const ScanTask& task) { CheckTask(*snapshot, task); });
         }
         previous = std::move(snapshot);
       });
@@ -72,7 +75,8 @@ class Verification {
 
  private:
   void Note(const std::string& location, const std::string& what) {
-    if (++mismatch_count_ <= static_cast<std::int64_t>(kMaxShownMismatches)) mismatches_.push_back(location + ": " + what);
+    if (++mismatch_count_ <= static_cast<std::int64_t>(kMaxShownMismatches))
+      mismatches_.push_back(location + ": " + what);
   }
 
   template <typename Check>
@@ -101,9 +105,12 @@ class Verification {
       if (found[i] && found[i]->size_bytes == file.size_bytes.value_or(found[i]->size_bytes)) continue;
       if (!unreadable_.insert(file.location).second) continue;
       if (found[i]) {
-        Note(file.location, fmt::format("it has {} bytes, and the metadata says {}", found[i]->size_bytes, *file.size_bytes));
+        Note(file.location, fmt::format("it has {} bytes, and the metadata says {}", found[i]->size_bytes,
+                                        *file.size_bytes));
       } else if (file.need != KeptFile::Need::kNone) {
-        Note(file.location, file.need == KeptFile::Need::kAlways ? "it is missing" : "it is missing, and an earlier version needs it");
+        Note(file.location, file.need == KeptFile::Need::kAlways
+                                ? "it is missing"
+                                : "it is missing, and an earlier version needs it");
       }
     }
   }
@@ -117,7 +124,8 @@ class Verification {
     }
     if (!read_.insert(std::move(key)).second) return;
     Guarded(task.file.location, [&] {
-      for (const std::string& mismatch : CompareContents(context_, snapshot, task)) Note(task.file.location, mismatch);
+      for (const std::string& mismatch : CompareContents(context_, snapshot, task))
+        Note(task.file.location, mismatch);
     });
   }
 
@@ -138,7 +146,8 @@ class Verification {
 void Verify(Context& context, const sql::Name& name, bool is_deep) {
   const OpenTable target = context.resolver.ResolveTable(name, Privilege::kSelect);
   if (context.formats.Find(target.table->GetFormat().Name()) == nullptr)
-    throw Error(ErrorCode::kInvalid, {.what = target.label + " is a folder of files, with no metadata to check them against"});
+    throw Error(ErrorCode::kInvalid,
+                {.what = target.label + " is a folder of files, with no metadata to check them against"});
   for (int run = 1;; ++run) {
     Verification verification(context, *target.table);
     verification.CheckFiles();

@@ -152,10 +152,12 @@ class DuckConnection final : public Connection {
 
   std::vector<ColumnStats> Measure(const sql::SqlText& query, const std::vector<Field>& columns) override {
     StatsCollector collector(columns);
-    runner_.Stream(query, [](const QueryShape&) {}, [&](duckdb::DataChunk& rows) {
-      rows.Flatten();
-      collector.Add(rows);
-    });
+    runner_.Stream(
+        query, [](const QueryShape&) {},
+        [&](duckdb::DataChunk& rows) {
+          rows.Flatten();
+          collector.Add(rows);
+        });
     return collector.Finish();
   }
 

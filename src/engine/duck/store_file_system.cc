@@ -29,7 +29,9 @@ using duckdb::optional_ptr;
 constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
 
-std::string PrefixFor(const std::string& location) { return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix); }
+std::string PrefixFor(const std::string& location) {
+  return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix);
+}
 
 std::string_view WithoutPrefix(std::string_view path) {
   for (const std::string_view prefix : {kLocalPrefix, kRemotePrefix}) {
@@ -106,7 +108,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
   bool OnDiskFile(FileHandle& handle) override { return handle.path.starts_with(kLocalPrefix); }
   void Seek(FileHandle& handle, idx_t position) override { handle.Cast<StoreHandle>().position = position; }
   idx_t SeekPosition(FileHandle& handle) override { return handle.Cast<StoreHandle>().position; }
-  bool DirectoryExists(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override { return false; }
+  bool DirectoryExists(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override {
+    return false;
+  }
 
   duckdb::vector<duckdb::OpenFileInfo> Glob(const std::string& path, FileOpener* /*opener*/) override {
     if (IsOurPath(path)) return {path};
@@ -172,7 +176,8 @@ class StoreFileSystem final : public duckdb::FileSystem {
         handle->info = Describe(file, location);
         handle->reader = store_.OpenReader(location);
         // These are read a little at a time.
-        if (IsRemote(location) && (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
+        if (IsRemote(location) &&
+            (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
           handle->reader = ReadingAhead(std::move(handle->reader), handle->info.size_bytes);
         if (HasPlainTypes(file.path))
           handle->reader = MakePlainTypesReader(std::move(handle->reader), location, handle->info.size_bytes);

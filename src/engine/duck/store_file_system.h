@@ -19,7 +19,8 @@ struct OpenFileInfo;
 namespace lochan::engine {
 
 inline constexpr std::string_view kLocalPrefix = "lochan-store://";
-// DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be remote.
+// DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be
+// remote.
 inline constexpr std::string_view kRemotePrefix = "s3://lochan:store/";
 inline constexpr std::string_view kPlainTypesPrefix = "plain-types:";
 

@@ -39,8 +39,9 @@ bool DeltaFormat::WidensTo(const TableDefinition& table, const Type& column, con
 Isolation DeltaFormat::IsolationOf(const TableDefinition& table, Operation operation) const {
   const bool changes_rows =
       operation == Operation::kDelete || operation == Operation::kUpdate || operation == Operation::kMerge;
-  return changes_rows && AsksForSnapshotIsolation(AsConfiguration(table.properties)) ? Isolation::kSnapshot
-                                                                                     : Isolation::kSerializable;
+  return changes_rows && AsksForSnapshotIsolation(AsConfiguration(table.properties))
+             ? Isolation::kSnapshot
+             : Isolation::kSerializable;
 }
 
 ChangeFeed DeltaFormat::ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,

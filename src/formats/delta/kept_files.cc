@@ -28,20 +28,24 @@ bool IsOfLaterVersion(std::string_view name, std::int64_t version) {
 
 }  // namespace
 
-void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services, const KeptFileVisitor& visit) {
+void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services,
+                    const KeptFileVisitor& visit) {
   const std::string& table = log.TableLocation();
   const auto visit_data = [&](const LogicalFile& file, std::optional<std::int64_t> size_bytes, Need need) {
     visit({ResolvePath(table, file.path), size_bytes, need});
-    if (const auto vector = file.deletion_vector ? VectorLocation(table, *file.deletion_vector) : std::nullopt)
+    if (const auto vector =
+            file.deletion_vector ? VectorLocation(table, *file.deletion_vector) : std::nullopt)
       visit({.location = *vector, .need = need});
   };
   const auto visit_live = [&](const LogState& state, Need need) {
-    state.VisitLiveFiles(AddFields::kBasic, [&](const AddFile& add) { visit_data(add.file, add.size_bytes, need); });
+    state.VisitLiveFiles(AddFields::kBasic,
+                         [&](const AddFile& add) { visit_data(add.file, add.size_bytes, need); });
   };
   visit_live(newest, Need::kAlways);
 
   const LogListing listing = log.List();
-  const std::int64_t kept_since_ms = services.clock.NowMs() - TombstoneRetentionMs(newest.GetMetadata().configuration);
+  const std::int64_t kept_since_ms =
+      services.clock.NowMs() - TombstoneRetentionMs(newest.GetMetadata().configuration);
   for (const auto& [version, file] : std::views::reverse(listing.commits)) {
     if (version > newest.Version()) continue;
     const auto commit = log.ReadCommit(version);

@@ -7,6 +7,7 @@
 namespace lochan::delta {
 
 // As Table::VisitFiles. The log goes on naming files that were removed longer ago than the table keeps them.
-void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services, const KeptFileVisitor& visit);
+void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services,
+                    const KeptFileVisitor& visit);
 
 }  // namespace lochan::delta

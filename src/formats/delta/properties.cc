@@ -100,9 +100,10 @@ constexpr ValueRule kMappingMode = {"none, name or id", [](std::string_view word
                                     }};
 constexpr ValueRule kPolicy = {"classic or v2",
                                [](std::string_view word) { return word == "classic" || word == "v2"; }};
-constexpr ValueRule kIsolation = {"Serializable, WriteSerializable or SnapshotIsolation", [](std::string_view word) {
-                                    return word == "serializable" || word == "writeserializable" || word == "snapshotisolation";
-                                  }};
+constexpr ValueRule kIsolation = {
+    "Serializable, WriteSerializable or SnapshotIsolation", [](std::string_view word) {
+      return word == "serializable" || word == "writeserializable" || word == "snapshotisolation";
+    }};
 
 struct KnownProperty {
   std::string_view name;

@@ -124,10 +124,13 @@ class Discovery {
     std::vector<Field> columns;
     for (std::size_t first = 0; first < files.size(); first += kBatchFiles) {
       std::vector<std::vector<Field>> batch(std::min(files.size() - first, kBatchFiles));
-      ParallelFor(batch.size(), [&](std::size_t i) {
-        cancellation_.ThrowIfRequested();
-        batch[i] = datafile::ReadFields(folder_.store, files[first + i]);
-      }, folder_.store.Concurrency(folder_.location));
+      ParallelFor(
+          batch.size(),
+          [&](std::size_t i) {
+            cancellation_.ThrowIfRequested();
+            batch[i] = datafile::ReadFields(folder_.store, files[first + i]);
+          },
+          folder_.store.Concurrency(folder_.location));
       for (std::size_t i = 0; i < batch.size(); ++i) {
         try {
           datafile::MergeFields(columns, batch[i]);

@@ -142,8 +142,7 @@ std::shared_ptr<Table> IcebergFormat::Stage(std::shared_ptr<CatalogLink> link, c
   const TableCommit creation{
       .updates = CreationUpdates(services_.ids.NewUuid(), NormalizeLocation(location), definition)};
   const auto metadata = std::make_shared<const TableMetadata>(ApplyCommit(nullptr, creation, 0).value());
-  return std::make_shared<CatalogTable>(*this, services_, Files(),
-                                        std::move(link), metadata);
+  return std::make_shared<CatalogTable>(*this, services_, Files(), std::move(link), metadata);
 }
 
 }  // namespace lochan::iceberg

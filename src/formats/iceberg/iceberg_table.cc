@@ -112,7 +112,8 @@ void IcebergTable::VisitFiles(const Snapshot& newest, const KeptFileVisitor& vis
   VisitReachable(
       *FilesOfSnapshots(files_, metadata, [](VersionId) { return true; }),
       [&](const ReachedFile& file) { visit({file.location, file.size_bytes}); }, Cancellation());
-  if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint)) visit({.location = hint, .need = KeptFile::Need::kHint});
+  if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint))
+    visit({.location = hint, .need = KeptFile::Need::kHint});
   VisitMetadataFiles(metadata, visit);
 }
 
@@ -167,7 +168,8 @@ void IcebergTable::VisitMetadataFiles(std::shared_ptr<const TableMetadata> metad
   while (metadata && !metadata->metadata_log.empty() && followed.insert(metadata->file).second) {
     std::shared_ptr<const TableMetadata> oldest =
         files_.FindMetadata(files_.Locate(metadata->metadata_log.front().file));
-    for (const MetadataLogEntry& entry : metadata->metadata_log) visit({.location = files_.Locate(entry.file), .need = KeptFile::Need::kNone});
+    for (const MetadataLogEntry& entry : metadata->metadata_log)
+      visit({.location = files_.Locate(entry.file), .need = KeptFile::Need::kNone});
     metadata = std::move(oldest);
   }
 }

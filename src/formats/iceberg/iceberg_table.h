@@ -45,8 +45,7 @@ class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, pub
   bool IsThisTable(const TableMetadata* metadata) const;
 
  private:
-  void VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata,
-                          const KeptFileVisitor& visit) const;
+  void VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata, const KeptFileVisitor& visit) const;
   bool HasCommitWithoutSnapshot(const TableMetadata& base, std::shared_ptr<const TableMetadata> metadata,
                                 const std::string& commit_id) const;
 

@@ -35,8 +35,9 @@ void ManifestSet::VisitLive(const EntryRequest& request,
   const auto drain = [&] {
     if (batch.empty()) return;
     std::vector<Contents> decoded(batch.size());
-    ParallelFor(batch.size(), [&](std::size_t i) { decoded[i] = ReadLive(*batch[i], request); },
-                files_.Store().Concurrency(files_.Locate(batch.front()->path)));
+    ParallelFor(
+        batch.size(), [&](std::size_t i) { decoded[i] = ReadLive(*batch[i], request); },
+        files_.Store().Concurrency(files_.Locate(batch.front()->path)));
     for (Contents& contents : decoded) {
       for (ManifestEntry& entry : contents.entries) visit(std::move(entry));
     }

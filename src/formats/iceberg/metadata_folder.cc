@@ -204,12 +204,15 @@ std::shared_ptr<const TableMetadata> FindCurrentMetadata(const TableFiles& files
   return FolderSearch(files, folder).Run();
 }
 
-std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known, Evidence evidence) {
+std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known,
+                                             Evidence evidence) {
   const std::string folder(ParentFolder(known));
   const std::shared_ptr<const TableMetadata> ours = files.FindMetadata(known);
   // Later commits clean old metadata files away.
   if (!ours) {
-    const auto current = FileName(folder) == "metadata" ? FindCurrentMetadata(files, std::string(ParentFolder(folder))) : nullptr;
+    const auto current = FileName(folder) == "metadata"
+                             ? FindCurrentMetadata(files, std::string(ParentFolder(folder)))
+                             : nullptr;
     return current ? std::optional(current->file) : std::nullopt;
   }
   std::set<std::string_view> history = {FileName(known)};
@@ -222,7 +225,8 @@ std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std:
   };
 
   std::shared_ptr<const TableMetadata> found;
-  const std::string hint = files.Store().Get(JoinLocation(folder, FileName(VersionHintLocation("")))).value_or("");
+  const std::string hint =
+      files.Store().Get(JoinLocation(folder, FileName(VersionHintLocation("")))).value_or("");
   if (HasOurDigits(hint)) found = find(hint.ends_with(kSuffix) ? hint : hint + std::string(kSuffix));
   if (evidence == Evidence::kFolder) {
     const std::shared_ptr<const TableMetadata> start = found ? found : ours;

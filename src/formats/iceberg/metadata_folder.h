@@ -26,11 +26,13 @@ void UpdateVersionHint(const TableFiles& files, CatalogLink& link, const TableMe
 // it cannot be told.
 std::shared_ptr<const TableMetadata> FindCurrentMetadata(const TableFiles& files, const std::string& folder);
 
-// The hint tells of our own commits, for one read. A listing also shows those of other engines, but cannot tell
-// them from one that is about to land.
+// The hint tells of our own commits, for one read. A listing also shows those of other engines, but cannot
+// tell them from one that is about to land.
 enum class Evidence : std::uint8_t { kHint, kFolder };
 
-// A metadata file of the table that is no part of the history up to the file `known`. Nullopt if none is found.
-std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known, Evidence evidence);
+// A metadata file of the table that is no part of the history up to the file `known`. Nullopt if none is
+// found.
+std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known,
+                                             Evidence evidence);
 
 }  // namespace lochan::iceberg

@@ -108,7 +108,8 @@ void CheckProperties(const Properties& properties, const Properties& before) {
 
 Isolation ReadIsolation(const Properties& properties, Operation operation) {
   for (const auto& [governed, key] : kIsolationKeys) {
-    if (governed == operation) return PropertyAs(ParseIsolation, properties, key).value_or(Isolation::kSerializable);
+    if (governed == operation)
+      return PropertyAs(ParseIsolation, properties, key).value_or(Isolation::kSerializable);
   }
   return Isolation::kSerializable;
 }

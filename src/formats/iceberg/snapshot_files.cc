@@ -25,7 +25,8 @@ template <typename Read, typename Use>
 void ReadInBatches(ObjectStore& store, std::span<const std::string> files, const Read& read, const Use& use) {
   while (!files.empty()) {
     const std::size_t threads = store.Concurrency(files.front());
-    std::vector<decltype(read(files.front()))> results(std::min(files.size(), kBatchFilesPerThread * threads));
+    std::vector<decltype(read(files.front()))> results(
+        std::min(files.size(), kBatchFilesPerThread * threads));
     ParallelFor(results.size(), [&](std::size_t i) { results[i] = read(files[i]); }, threads);
     std::ranges::for_each(results, use);
     files = files.subspan(results.size());
@@ -69,7 +70,8 @@ class SnapshotFiles final : public FileGraph {
     ReadInBatches(
         files_.Store(), files, [&](const std::string& manifest) { return LiveEntries(manifest); },
         [&](const std::vector<ManifestEntry>& entries) {
-          for (const ManifestEntry& entry : entries) visit({entry.file.location, RoleOf(entry.content), entry.file.size_bytes});
+          for (const ManifestEntry& entry : entries)
+            visit({entry.file.location, RoleOf(entry.content), entry.file.size_bytes});
         });
   }
 

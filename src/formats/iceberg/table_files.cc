@@ -41,7 +41,8 @@ std::optional<std::string_view> Below(std::string_view path, std::string_view fo
 
 // The folder that the table now lies in, if its metadata file shows that.
 std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
-  if (const std::size_t gathered = metadata.file.rfind(fmt::format("/{}/", kGatheredFolder)); gathered != std::string::npos)
+  if (const std::size_t gathered = metadata.file.rfind(fmt::format("/{}/", kGatheredFolder));
+      gathered != std::string::npos)
     return metadata.file.substr(0, gathered);
   const std::string_view own_path = ValueOf(metadata.properties, kMetadataPathKey);
   std::optional<std::string_view> inside =
@@ -88,8 +89,9 @@ TableFiles TableFiles::Following(const TableMetadata& metadata) const {
 
 bool TableFiles::HasMoved() const {
   return has_gathered_ || std::ranges::any_of(recorded_folders_, [&](const std::string& recorded) {
-    return !(IsLocal(recorded) || IsRemote(recorded)) || CanonicalLocation(recorded) != CanonicalLocation(folder_);
-  });
+           return !(IsLocal(recorded) || IsRemote(recorded)) ||
+                  CanonicalLocation(recorded) != CanonicalLocation(folder_);
+         });
 }
 
 std::string TableFiles::Locate(std::string_view path) const {

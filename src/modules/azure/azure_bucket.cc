@@ -149,16 +149,19 @@ class AzureBucket final : public Bucket {
   }
 
   Page List(const PageRequest& request) override {
-    blobs::ListBlobsOptions options{.Prefix = request.prefix, .Include = blobs::Models::ListBlobsIncludeFlags::Metadata};
+    blobs::ListBlobsOptions options{.Prefix = request.prefix,
+                                    .Include = blobs::Models::ListBlobsIncludeFlags::Metadata};
     if (!request.token.empty()) options.ContinuationToken = request.token;
-    if (request.depth == ListDepth::kDescendants) return PageOf(Ask([&] { return container_.ListBlobs(options); }));
+    if (request.depth == ListDepth::kDescendants)
+      return PageOf(Ask([&] { return container_.ListBlobs(options); }));
     const auto listing = Ask([&] { return container_.ListBlobsByHierarchy("/", options); });
     Page page = PageOf(listing);
     page.folders = listing.BlobPrefixes;
     return page;
   }
 
-  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode, const std::string& write_id) override {
+  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                    const std::string& write_id) override {
     return std::make_unique<AzureUpload>(container_.GetBlockBlobClient(key), mode, write_id);
   }
 

@@ -49,13 +49,17 @@ std::shared_ptr<Azure::Core::Credentials::TokenCredential> TokensOf(const Bucket
 
 // The environment's, for as far as they are about this account.
 std::map<std::string, std::string> AmbientSettings(const BucketOptions& options, const Place& place) {
-  const auto is_for_it = [&](const std::string& account) { return place.account.empty() || account == place.account; };
+  const auto is_for_it = [&](const std::string& account) {
+    return place.account.empty() || account == place.account;
+  };
   const std::string connection = options.Setting("connection_string", {"AZURE_STORAGE_CONNECTION_STRING"});
-  if (!connection.empty() && (place.account.empty() ||
-                              (connection + ';').find("AccountName=" + place.account + ';') != std::string::npos ||
-                              connection.find("//" + place.account + '.') != std::string::npos))
+  if (!connection.empty() &&
+      (place.account.empty() ||
+       (connection + ';').find("AccountName=" + place.account + ';') != std::string::npos ||
+       connection.find("//" + place.account + '.') != std::string::npos))
     return {{"connection_string", connection}};
-  const std::string account = options.Setting("account_name", {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"});
+  const std::string account =
+      options.Setting("account_name", {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"});
   if (!account.empty() && !is_for_it(account)) return {};
   return {{"account_name", account},
           {"account_key", options.Setting("account_key", {"AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"})},
@@ -69,16 +73,17 @@ BlobContainerClient Connect(const BucketOptions& options, Place place) {
     return BlobContainerClient::CreateFromConnectionString(connection, place.container, reaching);
   if (place.account.empty()) place.account = options.Setting("account_name");
   if (place.account.empty()) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = "the location does not name its storage account",
-                 .next = "set AZURE_STORAGE_ACCOUNT, or write abfss://container@account.dfs.core.windows.net/"});
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = "the location does not name its storage account",
+         .next = "set AZURE_STORAGE_ACCOUNT, or write abfss://container@account.dfs.core.windows.net/"});
   }
   if (place.endpoint.empty()) place.endpoint = "https://" + place.account + ".blob.core.windows.net";
   Azure::Core::Url url(options.Setting("endpoint").empty() ? place.endpoint : options.Setting("endpoint"));
   url.AppendPath(place.container);
   if (const std::string key = options.Setting("account_key"); !key.empty()) {
-    return BlobContainerClient(url.GetAbsoluteUrl(), std::make_shared<StorageSharedKeyCredential>(place.account, key),
-                               reaching);
+    return BlobContainerClient(url.GetAbsoluteUrl(),
+                               std::make_shared<StorageSharedKeyCredential>(place.account, key), reaching);
   }
   if (const std::string sas = options.Setting("sas_token"); !sas.empty())
     return BlobContainerClient(url.GetAbsoluteUrl() + (sas.starts_with('?') ? "" : "?") + sas, reaching);
@@ -97,7 +102,8 @@ BlobContainerClient MakeClient(const BucketOptions& options) {
     throw;
   } catch (const std::exception&) {
     // The SDK's message may quote what it could not read.
-    throw Error(ErrorCode::kInvalid, {.what = "the Azure connection string, endpoint or credential is not valid"});
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the Azure connection string, endpoint or credential is not valid"});
   }
 }
 

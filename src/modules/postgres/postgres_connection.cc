@@ -35,7 +35,8 @@ class PostgresConnection final : public SqlConnection {
   // Whatever the server's defaults are, each statement must see what the last holder of the lock wrote.
   bool Begin(Access access) override {
     const bool writes = access == Access::kWrite;
-    const std::string script = std::string("BEGIN ISOLATION LEVEL READ COMMITTED") + (writes ? "" : " READ ONLY") +
+    const std::string script = std::string("BEGIN ISOLATION LEVEL READ COMMITTED") +
+                               (writes ? "" : " READ ONLY") +
                                "; SET LOCAL lock_timeout = " + std::to_string(options_.busy_timeout_ms) +
                                "; SET LOCAL idle_in_transaction_session_timeout = '" + kSilenceLimit +
                                "'; SET LOCAL synchronous_commit = on; SELECT pg_advisory_xact_lock" +
@@ -60,9 +61,10 @@ class PostgresConnection final : public SqlConnection {
         throw Error(ErrorCode::kInvalid, {.what = "the catalog cannot hold text with a NUL character"});
       values.push_back(text.c_str());
     }
-    const Result result(PQexecParams(connection_.get(), Numbered(sql).c_str(), static_cast<int>(values.size()),
-                                     nullptr, values.data(), nullptr, nullptr, 0),
-                        PQclear);
+    const Result result(
+        PQexecParams(connection_.get(), Numbered(sql).c_str(), static_cast<int>(values.size()), nullptr,
+                     values.data(), nullptr, nullptr, 0),
+        PQclear);
     const ExecStatusType status = PQresultStatus(result.get());
     if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) throw Failure(result.get());
     SqlResult found{.changed_rows = std::strtoll(PQcmdTuples(result.get()), nullptr, 10)};
@@ -91,9 +93,15 @@ class PostgresConnection final : public SqlConnection {
     }
     PQconninfoFree(parsed);
     // The URI's own settings go before those that stand before it.
-    constexpr std::array<const char*, 7> kKeys = {"connect_timeout", "tcp_user_timeout", "keepalives_idle",
-                                                  "fallback_application_name", "dbname", "client_encoding", nullptr};
-    const std::array<const char*, 7> values = {"10", "60000", "30", "lochan", options_.address.c_str(), "UTF8", nullptr};
+    constexpr std::array<const char*, 7> kKeys = {"connect_timeout",
+                                                  "tcp_user_timeout",
+                                                  "keepalives_idle",
+                                                  "fallback_application_name",
+                                                  "dbname",
+                                                  "client_encoding",
+                                                  nullptr};
+    const std::array<const char*, 7> values = {"10",   "60000", "30", "lochan", options_.address.c_str(),
+                                               "UTF8", nullptr};
     connection_.reset(PQconnectdbParams(kKeys.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) {
       const std::string reason = FirstLine(PQerrorMessage(connection_.get()));
@@ -110,12 +118,14 @@ class PostgresConnection final : public SqlConnection {
     const char* code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const std::string_view state = code != nullptr ? code : "";
     const auto error = [&](ErrorCode kind, const std::string& what) {
-      return Error(kind, {.what = what + ": " + FirstLine(PQerrorMessage(connection_.get())), .where = options_.label});
+      return Error(kind, {.what = what + ": " + FirstLine(PQerrorMessage(connection_.get())),
+                          .where = options_.label});
     };
     if (PQstatus(connection_.get()) != CONNECTION_OK) return error(ErrorCode::kBusy, "the catalog went away");
     if (state == "55P03" || state.starts_with("40") || state.starts_with("57"))
       return error(ErrorCode::kBusy, "another process has held the catalog for too long");
-    if (state == "25006" || state == "42501") return error(ErrorCode::kReadOnly, "the catalog does not allow this");
+    if (state == "25006" || state == "42501")
+      return error(ErrorCode::kReadOnly, "the catalog does not allow this");
     if (state == "23505") return error(ErrorCode::kAlreadyExists, "another engine has just taken the name");
     if (state.starts_with("22")) return error(ErrorCode::kInvalid, "the catalog cannot hold a value");
     return error(ErrorCode::kIo, "cannot use the catalog");

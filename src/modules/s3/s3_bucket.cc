@@ -91,7 +91,8 @@ class S3Upload final : public Upload {
 
   void Abort() override {
     if (upload_id_.empty()) return;
-    object_.client.AbortMultipartUpload(object_.New<model::AbortMultipartUploadRequest>().WithUploadId(upload_id_));
+    object_.client.AbortMultipartUpload(
+        object_.New<model::AbortMultipartUploadRequest>().WithUploadId(upload_id_));
   }
 
  private:
@@ -122,7 +123,9 @@ class S3Upload final : public Upload {
 class S3Bucket final : public Bucket {
  public:
   explicit S3Bucket(const BucketOptions& options)
-      : client_(MakeClient(options)), name_(options.address.authority), is_clone_(!EndpointOf(options).empty()) {}
+      : client_(MakeClient(options)),
+        name_(options.address.authority),
+        is_clone_(!EndpointOf(options).empty()) {}
 
   Piece Read(const std::string& key, const ByteRange& range, const std::string& version) override {
     auto request = At(key).New<model::GetObjectRequest>();
@@ -132,12 +135,14 @@ class S3Bucket final : public Bucket {
     std::stringbuf body;
     std::optional<std::string> served_version;
     request.SetResponseStreamFactory([&] { return Aws::New<Aws::IOStream>("lochan", &body); });
-    request.SetHeadersReceivedEventHandler([&](const Aws::Http::HttpRequest*, Aws::Http::HttpResponse* response) {
-      if (static_cast<int>(response->GetResponseCode()) / 100 == 2 && response->HasHeader("etag"))
-        served_version = response->GetHeader("etag");
-    });
+    request.SetHeadersReceivedEventHandler(
+        [&](const Aws::Http::HttpRequest*, Aws::Http::HttpResponse* response) {
+          if (static_cast<int>(response->GetResponseCode()) / 100 == 2 && response->HasHeader("etag"))
+            served_version = response->GetHeader("etag");
+        });
     const auto outcome = client_->GetObject(request);
-    if (outcome.IsSuccess()) return {.bytes = std::move(body).str(), .version = outcome.GetResult().GetETag()};
+    if (outcome.IsSuccess())
+      return {.bytes = std::move(body).str(), .version = outcome.GetResult().GetETag()};
     if (!served_version) throw ToError(outcome.GetError());
     return {.bytes = std::move(body).str(), .version = *served_version, .is_cut = true};
   }
@@ -159,8 +164,9 @@ class S3Bucket final : public Bucket {
     if (listing.GetName().empty() || (listing.GetIsTruncated() && listing.GetNextContinuationToken().empty()))
       throw NoAnswer("the listing is not whole", false);
     const auto decode = [&](const std::string& key) {
-      return listing.GetEncodingType() == model::EncodingType::url ? Aws::Utils::StringUtils::URLDecode(key.c_str())
-                                                                   : key;
+      return listing.GetEncodingType() == model::EncodingType::url
+                 ? Aws::Utils::StringUtils::URLDecode(key.c_str())
+                 : key;
     };
     Page page{.next_token = listing.GetNextContinuationToken()};
     for (const model::Object& object : listing.GetContents())
@@ -170,7 +176,8 @@ class S3Bucket final : public Bucket {
     return page;
   }
 
-  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode, const std::string& write_id) override {
+  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                    const std::string& write_id) override {
     return std::make_unique<S3Upload>(At(key), mode, write_id);
   }
 

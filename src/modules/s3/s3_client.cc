@@ -23,7 +23,8 @@ Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
   const std::string profile = options.Setting("profile");
   auto config = profile.empty() ? Aws::S3::S3ClientConfiguration({.shouldDisableIMDS = true})
                                 : Aws::S3::S3ClientConfiguration(profile.c_str(), true);
-  if (const std::string region = options.Setting("region", {"AWS_REGION", "AWS_DEFAULT_REGION"}); !region.empty())
+  if (const std::string region = options.Setting("region", {"AWS_REGION", "AWS_DEFAULT_REGION"});
+      !region.empty())
     config.region = region;
   config.endpointOverride = EndpointOf(options);
   const std::string style = options.Setting("url_style");
@@ -61,7 +62,8 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOpt
     return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
         options.Setting("key_id"), options.Setting("secret"), options.Setting("session_token"));
   }
-  if (options.Setting("profile").empty()) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+  if (options.Setting("profile").empty())
+    return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
   return std::make_shared<NamedProfile>(options.Setting("profile"));
 }
 
@@ -91,7 +93,8 @@ Error ToError(const Aws::S3::S3Error& error) {
   const Error refusal = RefusalOf(status, name.empty() ? "" : name + ": " + message);
   // An error that comes after the status has said all is well, or to an upload that may have been completed.
   if (status == 200 || name == "NoSuchUpload") return {ErrorCode::kCommitUnknown, refusal.Text()};
-  if (status == 409 || name == "RequestTimeout" || name == "ExpiredToken") return {ErrorCode::kBusy, refusal.Text()};
+  if (status == 409 || name == "RequestTimeout" || name == "ExpiredToken")
+    return {ErrorCode::kBusy, refusal.Text()};
   if (status == 301 || name == "AuthorizationHeaderMalformed")
     return {ErrorCode::kIo, {.what = refusal.Text().what, .next = "set AWS_REGION to the bucket's region"}};
   return refusal;

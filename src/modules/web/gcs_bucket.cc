@@ -33,7 +33,8 @@ ObjectInfo InfoOf(const nlohmann::json& object) {
 Response Checked(Response response) {
   if (response.IsOk()) return response;
   const std::string message = response.TextAt("/error/message");
-  if (response.status == 404 && message.find("bucket does not exist") != std::string::npos) throw NoSuchBucket();
+  if (response.status == 404 && message.find("bucket does not exist") != std::string::npos)
+    throw NoSuchBucket();
   throw RefusalOf(response.status, message);
 }
 
@@ -88,7 +89,8 @@ class GcsUpload final : public Upload {
   }
 
   PutResult Complete(std::string_view rest) override {
-    const Response response = session_.empty() ? SendWhole(rest) : SendChunk(rest, std::to_string(sent_ + rest.size()));
+    const Response response =
+        session_.empty() ? SendWhole(rest) : SendChunk(rest, std::to_string(sent_ + rest.size()));
     if (response.status == 412) return PutResult::kAlreadyExists;
     if (response.status == kResumeIncomplete) throw NoAnswer("it kept only some of a part", false);
     if (response.status == 404) throw NoSuchBucket();
@@ -134,11 +136,12 @@ class GcsUpload final : public Upload {
   }
 
   Response SendChunk(std::string_view bytes, std::string_view total) {
-    return api_.Send({.method = "PUT",
-                      .url = session_,
-                      .headers = {fmt::format("Content-Range: bytes {}-{}/{}", sent_, sent_ + bytes.size() - 1, total),
-                                  "Content-Type: application/octet-stream"},
-                      .body = bytes});
+    return api_.Send(
+        {.method = "PUT",
+         .url = session_,
+         .headers = {fmt::format("Content-Range: bytes {}-{}/{}", sent_, sent_ + bytes.size() - 1, total),
+                     "Content-Type: application/octet-stream"},
+         .body = bytes});
   }
 
   Api& api_;
@@ -169,19 +172,22 @@ class GcsBucket final : public Bucket {
   }
 
   Page List(const PageRequest& request) override {
-    const Response response = api_.Send({.url = api_.Url(fmt::format(
-        "{}?prefix={}&startOffset={}&pageToken={}{}", api_.ObjectsPath(), Escape(request.prefix), Escape(request.after),
-        Escape(request.token), request.depth == ListDepth::kChildren ? "&delimiter=%2F" : ""))});
+    const Response response = api_.Send(
+        {.url = api_.Url(fmt::format("{}?prefix={}&startOffset={}&pageToken={}{}", api_.ObjectsPath(),
+                                     Escape(request.prefix), Escape(request.after), Escape(request.token),
+                                     request.depth == ListDepth::kChildren ? "&delimiter=%2F" : ""))});
     if (response.status == 404) throw NoSuchBucket();
     return Checked(response).Parse([](const nlohmann::json& listing) {
       Page page{.folders = listing.value("prefixes", std::vector<std::string>()),
                 .next_token = listing.value("nextPageToken", "")};
-      for (const auto& object : listing.value("items", nlohmann::json::array())) page.objects.push_back(InfoOf(object));
+      for (const auto& object : listing.value("items", nlohmann::json::array()))
+        page.objects.push_back(InfoOf(object));
       return page;
     });
   }
 
-  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode, const std::string& write_id) override {
+  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                    const std::string& write_id) override {
     return std::make_unique<GcsUpload>(api_, key, mode, write_id);
   }
 
@@ -199,14 +205,17 @@ class GcsBucket final : public Bucket {
   void DeleteBatch(std::span<const std::string> keys) {
     std::string body;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      body += fmt::format("--batch\r\nContent-Type: application/http\r\nContent-ID: <{}>\r\n\r\nDELETE {} HTTP/1.1\r\n\r\n\r\n",
-                          i, api_.PathOf(keys[i]));
+      body += fmt::format(
+          "--batch\r\nContent-Type: application/http\r\nContent-ID: <{}>\r\n\r\nDELETE {} "
+          "HTTP/1.1\r\n\r\n\r\n",
+          i, api_.PathOf(keys[i]));
     }
     body += "--batch--\r\n";
     std::istringstream lines(Checked(api_.Send({.method = "POST",
                                                 .url = api_.Url("/batch/storage/v1"),
                                                 .headers = {"Content-Type: multipart/mixed; boundary=batch"},
-                                                .body = body})).body);
+                                                .body = body}))
+                                 .body);
     std::size_t answers = 0;
     for (std::string line; std::getline(lines, line);) {
       std::string protocol;

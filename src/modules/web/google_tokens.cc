@@ -18,22 +18,26 @@ Error BadKey() {
 }
 
 nlohmann::json FindKey(const BucketOptions& options, bool looks_at_home) {
-  if (!options.Setting("key_json").empty()) return nlohmann::json::parse(options.Setting("key_json"), nullptr, false);
+  if (!options.Setting("key_json").empty())
+    return nlohmann::json::parse(options.Setting("key_json"), nullptr, false);
   const std::string named = options.Setting("key_file", {"GOOGLE_APPLICATION_CREDENTIALS"});
   if (named.empty() && !looks_at_home) return nullptr;
-  std::ifstream file(named.empty() ? options.Setting("", {"HOME"}) + "/.config/gcloud/application_default_credentials.json"
+  std::ifstream file(named.empty() ? options.Setting("", {"HOME"}) +
+                                         "/.config/gcloud/application_default_credentials.json"
                                    : named);
   if (file) return nlohmann::json::parse(file, nullptr, false);
   if (named.empty()) return nullptr;
-  throw Error(ErrorCode::kInvalid, {.what = "cannot read the file that should hold the Google key",
-                                    .next = "check GOOGLE_APPLICATION_CREDENTIALS, or the credential's KEY_FILE"});
+  throw Error(ErrorCode::kInvalid,
+              {.what = "cannot read the file that should hold the Google key",
+               .next = "check GOOGLE_APPLICATION_CREDENTIALS, or the credential's KEY_FILE"});
 }
 
 std::string GrantOf(const nlohmann::json& key) {
   const auto text = [&](const char* name) { return key.at(name).get<std::string>(); };
   if (text("type") == "authorized_user") {
     return "grant_type=refresh_token&client_id=" + Escape(text("client_id")) +
-           "&client_secret=" + Escape(text("client_secret")) + "&refresh_token=" + Escape(text("refresh_token"));
+           "&client_secret=" + Escape(text("client_secret")) +
+           "&refresh_token=" + Escape(text("refresh_token"));
   }
   const auto now = std::chrono::system_clock::now();
   return "grant_type=" + Escape("urn:ietf:params:oauth:grant-type:jwt-bearer") + "&assertion=" +
@@ -52,7 +56,8 @@ std::string GrantOf(const nlohmann::json& key) {
 GoogleTokens::GoogleTokens(const BucketOptions& options, Http& http, bool may_be_anonymous)
     : http_(http),
       metadata_host_(options.Setting("", {"GCE_METADATA_HOST"})),
-      token_(options.settings.empty() ? options.Setting("", {"GOOGLE_OAUTH_ACCESS_TOKEN"}) : options.Setting("token")) {
+      token_(options.settings.empty() ? options.Setting("", {"GOOGLE_OAUTH_ACCESS_TOKEN"})
+                                      : options.Setting("token")) {
   if (token_.empty()) key_ = FindKey(options, !may_be_anonymous);
   is_fixed_ = !token_.empty() || (key_.is_null() && may_be_anonymous && metadata_host_.empty());
   if (metadata_host_.empty()) metadata_host_ = "metadata.google.internal";
@@ -84,12 +89,14 @@ bool GoogleTokens::Discard(const std::string& token) {
 Response GoogleTokens::AskForToken() {
   try {
     if (key_.is_null()) {
-      return http_.Send({.url = "http://" + metadata_host_ + "/computeMetadata/v1/instance/service-accounts/default/token",
-                         .headers = {"Metadata-Flavor: Google"}});
+      return http_.Send(
+          {.url = "http://" + metadata_host_ + "/computeMetadata/v1/instance/service-accounts/default/token",
+           .headers = {"Metadata-Flavor: Google"}});
     }
     return http_.Send({.method = "POST", .url = key_.value("token_uri", kTokenUrl), .body = GrantOf(key_)});
   } catch (const Error& error) {
-    if (!key_.is_null()) throw Error(ErrorCode::kBusy, {.what = "cannot get an access token: " + error.Text().what});
+    if (!key_.is_null())
+      throw Error(ErrorCode::kBusy, {.what = "cannot get an access token: " + error.Text().what});
     throw Error(ErrorCode::kIo, {.what = "there are no Google credentials, and no metadata server answers",
                                  .next = "set GOOGLE_APPLICATION_CREDENTIALS, or use CREATE CREDENTIAL"});
   } catch (const std::exception&) {

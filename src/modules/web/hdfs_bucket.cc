@@ -44,7 +44,8 @@ Response Checked(Response response) {
     throw Error(ErrorCode::kNotFound, {.what = "a file stands where a folder should"});
   if (exception == "EOFException" || says("out of the range")) throw RefusalOf(416, message);
   // A 404 of some other server says nothing about the file.
-  if (response.status == 404 && exception.empty()) throw Error(ErrorCode::kIo, {.what = "the endpoint is not WebHDFS"});
+  if (response.status == 404 && exception.empty())
+    throw Error(ErrorCode::kIo, {.what = "the endpoint is not WebHDFS"});
   for (const char* passing : {"StandbyException", "RetriableException", "SafeModeException",
                               "AlreadyBeingCreatedException", "RecoveryInProgressException"}) {
     if (exception == passing) throw Error(ErrorCode::kBusy, {.what = refusal.Text().what});
@@ -66,8 +67,10 @@ class NameNode {
   }
 
   // The name node sends the caller on to a data node, which moves the bytes.
-  Response Transfer(const char* method, const std::string& key, const std::string& query, std::string_view bytes = {}) {
-    Request request{.method = method, .url = Url(key, query), .takes_cut_answer = std::string_view(method) == "GET"};
+  Response Transfer(const char* method, const std::string& key, const std::string& query,
+                    std::string_view bytes = {}) {
+    Request request{
+        .method = method, .url = Url(key, query), .takes_cut_answer = std::string_view(method) == "GET"};
     Response response = http_.Send(request);
     if (response.status != kRedirect) {
       if (!request.takes_cut_answer && response.IsOk()) throw NoAnswer("it named no data node", true);
@@ -140,8 +143,9 @@ class HdfsUpload final : public Upload {
     if (!is_whole_) AddPart(rest);
     is_whole_ = true;
     const Response response =
-        node_.Ask("PUT", temporary_, fmt::format("RENAME&renameoptions={}&destination={}",
-                                                 mode_ == PutMode::kCreate ? "NONE" : "OVERWRITE", Escape("/" + key_)));
+        node_.Ask("PUT", temporary_,
+                  fmt::format("RENAME&renameoptions={}&destination={}",
+                              mode_ == PutMode::kCreate ? "NONE" : "OVERWRITE", Escape("/" + key_)));
     // An earlier try may have taken the file away.
     if (response.status == 404) throw NoAnswer("the file to rename is gone", true);
     // Some servers report a rename that lost as a success with the body `false`.
@@ -159,7 +163,9 @@ class HdfsUpload final : public Upload {
   }
 
  private:
-  std::size_t Size() { return static_cast<std::size_t>(node_.Find(temporary_).value_or(ObjectInfo()).size_bytes); }
+  std::size_t Size() {
+    return static_cast<std::size_t>(node_.Find(temporary_).value_or(ObjectInfo()).size_bytes);
+  }
 
   NameNode& node_;
   const std::string key_;
@@ -186,20 +192,23 @@ class HdfsBucket final : public Bucket {
   }
 
   Page List(const PageRequest& request) override {
-    const std::string after =
-        !request.token.empty() || request.after.empty() ? request.token : request.after.substr(request.prefix.size());
+    const std::string after = !request.token.empty() || request.after.empty()
+                                  ? request.token
+                                  : request.after.substr(request.prefix.size());
     try {
-      const Response response =
-          node_.Ask("GET", request.prefix, "LISTSTATUS_BATCH" + (after.empty() ? "" : "&startafter=" + Escape(after)));
-      return Checked(response).Parse(
-          [&](const nlohmann::json& answer) { return PageOf(request.prefix, answer.at("DirectoryListing")); });
+      const Response response = node_.Ask(
+          "GET", request.prefix, "LISTSTATUS_BATCH" + (after.empty() ? "" : "&startafter=" + Escape(after)));
+      return Checked(response).Parse([&](const nlohmann::json& answer) {
+        return PageOf(request.prefix, answer.at("DirectoryListing"));
+      });
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kNotFound) throw;
       return {};
     }
   }
 
-  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode, const std::string& write_id) override {
+  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                    const std::string& write_id) override {
     return std::make_unique<HdfsUpload>(node_, key, mode, write_id);
   }
 

@@ -35,8 +35,9 @@ Error Failure(CURLcode code) {
       return {ErrorCode::kInvalid, {.what = "the endpoint is no http or https address"}};
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-      return {ErrorCode::kIo, {.what = "cannot trust the store: " + reason,
-                               .next = "set SSL_CERT_FILE to a file that holds its authority's certificate"}};
+      return {ErrorCode::kIo,
+              {.what = "cannot trust the store: " + reason,
+               .next = "set SSL_CERT_FILE to a file that holds its authority's certificate"}};
     default: return NoAnswer(reason, code != CURLE_COULDNT_RESOLVE_HOST && code != CURLE_COULDNT_CONNECT);
   }
 }

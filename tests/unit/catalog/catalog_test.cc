@@ -108,7 +108,8 @@ TEST_F(CatalogTest, KeepsCredentialsUntilTheyAreDropped) {
   catalog_->PutCredential(first, OnExisting::kFail);
   EXPECT_THAT(Connect()->Credentials(), ElementsAre(first));
   EXPECT_EQ(CodeOf([&] { catalog_->PutCredential({"other", "gcs"}, OnExisting::kFail); }), kAlreadyExists);
-  EXPECT_EQ(CodeOf([&] { catalog_->PutCredential({"twin", "s3", "s3a://b/x/"}, OnExisting::kFail); }), kAlreadyExists);
+  EXPECT_EQ(CodeOf([&] { catalog_->PutCredential({"twin", "s3", "s3a://b/x/"}, OnExisting::kFail); }),
+            kAlreadyExists);
   EXPECT_THAT(catalog_->Credentials(), ElementsAre(first));
   catalog_->PutCredential({"other", "gcs"}, OnExisting::kReplace);
   EXPECT_THAT(catalog_->Credentials(), ElementsAre(Credential{"other", "gcs"}));

@@ -266,7 +266,8 @@ TEST_P(FormatContract, VisitsEveryFileThatAKeptVersionNeeds) {
   Do({.added = {File(1), File(2)}});
   Do(Deleting(1));
   std::set<std::string> visited;
-  table_->VisitFiles(*table_->Latest(), [&](const KeptFile& file) { visited.insert(NormalizeLocation(file.location)); });
+  table_->VisitFiles(*table_->Latest(),
+                     [&](const KeptFile& file) { visited.insert(NormalizeLocation(file.location)); });
   EXPECT_THAT(visited, IsSupersetOf(memory_.Locations()));
 }
 

@@ -31,7 +31,8 @@ TEST(Location, KeepsItsSchemeButComparesAcrossThem) {
 
 TEST(Location, RefusesWhatNoStoreServes) {
   EXPECT_EQ(CodeOf([] { NormalizeLocation("ftp://host/sales"); }), ErrorCode::kUnsupported);
-  for (const char* location : {"s3://", "s3:///a", "s3://key:secret@b/a", "s3://b/a/../c", "gs://b/.", "az://c?sig=x"})
+  for (const char* location :
+       {"s3://", "s3:///a", "s3://key:secret@b/a", "s3://b/a/../c", "gs://b/.", "az://c?sig=x"})
     EXPECT_EQ(CodeOf([&] { NormalizeLocation(location); }), ErrorCode::kInvalid) << location;
   EXPECT_EQ(CodeOf([] { NormalizeLocation("file://host/a"); }), ErrorCode::kUnsupported);
   EXPECT_EQ(CodeOf([] { NormalizeLocation(""); }), ErrorCode::kInvalid);

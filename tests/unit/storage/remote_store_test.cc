@@ -49,9 +49,12 @@ Step Answer(int status) {
 class RemoteStoreTest : public ::testing::Test {
  protected:
   std::unique_ptr<ObjectStore> Connect(Network& network, bool is_clone = false) {
-    return MakeRemoteStore(std::make_unique<MemoryBucket>(contents_, network, clock_, is_clone), clock_, ids_);
+    return MakeRemoteStore(std::make_unique<MemoryBucket>(contents_, network, clock_, is_clone), clock_,
+                           ids_);
   }
-  PutResult Create(std::string_view bytes = "ours") { return store_->Put("s3://b/k", bytes, PutMode::kCreate); }
+  PutResult Create(std::string_view bytes = "ours") {
+    return store_->Put("s3://b/k", bytes, PutMode::kCreate);
+  }
 
   BucketContents contents_;
   FakeClock clock_;
@@ -143,7 +146,8 @@ TEST_F(RemoteStoreTest, PatternsMatchWithinNamesOrAcrossFolders) {
     store_->Put(std::string("s3://b/") + key, "", PutMode::kCreate);
   const auto match = [&](const std::string& pattern) {
     std::string names;
-    for (const ObjectInfo& object : MatchObjects(*store_, "s3://b/" + pattern)) names += object.location.substr(7) + ' ';
+    for (const ObjectInfo& object : MatchObjects(*store_, "s3://b/" + pattern))
+      names += object.location.substr(7) + ' ';
     return names;
   };
   EXPECT_EQ(match("*/*.csv"), "x/b.csv ");
@@ -154,7 +158,8 @@ TEST_F(RemoteStoreTest, PatternsMatchWithinNamesOrAcrossFolders) {
 }
 
 TEST(Credential, TheLongestScopeWins) {
-  const std::vector<Credential> all = {{"any", "s3"}, {"deep", "s3", "s3a://b/t/"}, {"bucket", "s3", "s3://b"}};
+  const std::vector<Credential> all = {
+      {"any", "s3"}, {"deep", "s3", "s3a://b/t/"}, {"bucket", "s3", "s3://b"}};
   std::vector<std::string> found;
   for (const char* location : {"s3://b/t/f", "s3://b/t2/f", "s3://b2/t", "gs://b/t"}) {
     const Credential* credential = FindCredential(all, location);

@@ -141,7 +141,8 @@ TEST_P(StoreContract, ListsAndDeletesMoreThanAPage) {
   ParallelFor(all.size(), [&](std::size_t i) { store_->Put(all[i], "", PutMode::kOverwrite); }, 8);
   EXPECT_EQ(List(root_ / "log", ListDepth::kChildren).size(), all.size());
   std::vector<std::string> last;
-  store_->ListFrom(root_ / "log", "11003.json", [&](const ObjectInfo& object) { last.push_back(object.location); });
+  store_->ListFrom(root_ / "log", "11003.json",
+                   [&](const ObjectInfo& object) { last.push_back(object.location); });
   EXPECT_THAT(last, UnorderedElementsAre(all[1003], all[1004]));
   all.front() = root_ / "log/absent";
   store_->DeleteAll(all);
@@ -183,7 +184,8 @@ TEST_P(StoreContract, ListsAFolderButNotItsNamesakes) {
 }
 
 TEST_P(StoreContract, LocationsAreNeitherDecodedNorPatterns) {
-  const std::vector<std::string> names = {"p=a%2Fb/g[1] é+.parquet", "p=a/b/g1 é+.parquet", "a b+c%é", "a?b#c&d=<e>'"};
+  const std::vector<std::string> names = {"p=a%2Fb/g[1] é+.parquet", "p=a/b/g1 é+.parquet", "a b+c%é",
+                                          "a?b#c&d=<e>'"};
   std::vector<std::string> locations;
   for (const std::string& name : names) {
     Create(name, name);

@@ -34,7 +34,9 @@ class Network {
   virtual ~Network() = default;
 
   // Runs `effect` now, later or never. Throws unless it ran it now.
-  virtual void Carry(Call /*call*/, const std::string& /*key*/, const std::function<void()>& effect) { effect(); }
+  virtual void Carry(Call /*call*/, const std::string& /*key*/, const std::function<void()>& effect) {
+    effect();
+  }
   // How much of a download of this size arrives.
   virtual std::size_t Arriving(std::size_t size) { return size; }
   // Told of each object as it appears.
@@ -53,7 +55,8 @@ class MemoryBucket final : public Bucket {
       const BucketContents::Object& object = Find(key);
       if (!version.empty() && version != object.write_id) throw RefusalOf(412, "");
       if (!range.IsWholeObject() && range.offset >= std::ssize(object.bytes)) throw RefusalOf(416, "");
-      return Piece{object.bytes.substr(range.offset, range.length.value_or(std::ssize(object.bytes))), object.write_id};
+      return Piece{object.bytes.substr(range.offset, range.length.value_or(std::ssize(object.bytes))),
+                   object.write_id};
     });
     const std::size_t arriving = network_.Arriving(piece.bytes.size());
     piece.is_cut = arriving < piece.bytes.size();
@@ -62,7 +65,8 @@ class MemoryBucket final : public Bucket {
   }
 
   ObjectInfo Stat(const std::string& key) override {
-    return Ask(Call::kStat, key, [&] { return ObjectInfo{key, std::ssize(Find(key).bytes), Find(key).modified_ms}; });
+    return Ask(Call::kStat, key,
+               [&] { return ObjectInfo{key, std::ssize(Find(key).bytes), Find(key).modified_ms}; });
   }
 
   // Pages are short.
@@ -89,15 +93,17 @@ class MemoryBucket final : public Bucket {
     });
   }
 
-  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode, const std::string& write_id) override {
+  std::unique_ptr<Upload> NewUpload(const std::string& key, PutMode mode,
+                                    const std::string& write_id) override {
     return std::make_unique<MemoryUpload>(*this, key, mode, write_id);
   }
 
   void Delete(std::span<const std::string> keys) override {
-    network_.Carry(Call::kDelete, keys.front(), [&contents = contents_, gone = std::vector(keys.begin(), keys.end())] {
-      const std::scoped_lock lock(contents.mutex);
-      for (const std::string& key : gone) contents.objects.erase(key);
-    });
+    network_.Carry(Call::kDelete, keys.front(),
+                   [&contents = contents_, gone = std::vector(keys.begin(), keys.end())] {
+                     const std::scoped_lock lock(contents.mutex);
+                     for (const std::string& key : gone) contents.objects.erase(key);
+                   });
   }
 
   std::size_t MaxDeletes() const override { return 100; }
@@ -120,23 +126,26 @@ class MemoryBucket final : public Bucket {
 
     PutResult Complete(std::string_view rest) override {
       const auto result = std::make_shared<PutResult>(PutResult::kAlreadyExists);
-      bucket_.network_.Carry(Call::kPut, key_,
-                             [&contents = bucket_.contents_, &clock = bucket_.clock_, result, key = key_, mode = mode_,
-                              object = BucketContents::Object{parts_ + std::string(rest), write_id_},
-                              on_landing = bucket_.network_.OnLanding(key_)] {
-                               const std::scoped_lock lock(contents.mutex);
-                               if (mode == PutMode::kCreate && contents.honours_conditions && contents.objects.contains(key)) return;
-                               (contents.objects[key] = object).modified_ms = clock.NowMs();
-                               *result = PutResult::kWritten;
-                               if (on_landing) on_landing();
-                             });
+      bucket_.network_.Carry(
+          Call::kPut, key_,
+          [&contents = bucket_.contents_, &clock = bucket_.clock_, result, key = key_, mode = mode_,
+           object = BucketContents::Object{parts_ + std::string(rest), write_id_},
+           on_landing = bucket_.network_.OnLanding(key_)] {
+            const std::scoped_lock lock(contents.mutex);
+            if (mode == PutMode::kCreate && contents.honours_conditions && contents.objects.contains(key))
+              return;
+            (contents.objects[key] = object).modified_ms = clock.NowMs();
+            *result = PutResult::kWritten;
+            if (on_landing) on_landing();
+          });
       if (*result == PutResult::kWritten) Abort();
       return *result;
     }
 
     bool HasLanded() override {
       const auto& objects = bucket_.contents_.objects;
-      return bucket_.Ask(Call::kStat, key_, [&] { return objects.contains(key_) && objects.at(key_).write_id == write_id_; });
+      return bucket_.Ask(Call::kStat, key_,
+                         [&] { return objects.contains(key_) && objects.at(key_).write_id == write_id_; });
     }
 
     void Abort() override {
