@@ -20,7 +20,8 @@ from test_sql_scripts import SCRIPTS, read_records
 BUILD = ROOT / "build/fuzz"
 COLUMNS = "id BIGINT, net DECIMAL(9,2), region STRING, place STRUCT<tags: ARRAY<STRING>, n: MAP<INT, DATE>>"
 PROPERTIES = {
-    "iceberg": "'format-version' = 3, write.delete.mode = 'merge-on-read', write.manifest.compression-codec = 'uncompressed'",
+    "iceberg": """'format-version' = 3, write.delete.mode = 'merge-on-read',
+                  write.manifest.compression-codec = 'uncompressed'""",
     "delta": "delta.enableDeletionVectors = true, delta.columnMapping.mode = 'name'",
 }
 

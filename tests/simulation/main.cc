@@ -45,6 +45,5 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace lochan::simulation
 
-int main(int argc, char** argv) {
-  return lochan::simulation::Main(argc, argv);
-}  // NOLINT(bugprone-exception-escape)
+// NOLINTNEXTLINE(bugprone-exception-escape): whatever escapes is a failure, and should end the run.
+int main(int argc, char** argv) { return lochan::simulation::Main(argc, argv); }

@@ -44,9 +44,8 @@ def time_planning(lake, proxy):
         start = time.perf_counter()
         assert lake.value("SELECT id FROM many WHERE id = 77") == 77
         seconds.append(time.perf_counter() - start)
-    print(
-        f"One row from {MANIFESTS} manifests: {statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
-    )
+    spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+    print(f"One row from {MANIFESTS} manifests: {statistics.median(seconds):.2f} s ({spread})")
 
 
 def main():

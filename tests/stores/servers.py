@@ -15,7 +15,7 @@ from pathlib import Path
 import requests
 from pyarrow import fs
 
-START_TIMEOUT_S = 120
+START_TIMEOUT_S = 60
 KEY_ID, SECRET = "lochan-test", "not-a-real-secret"
 # No client may look for a cloud's metadata address, or go through a proxy.
 OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}

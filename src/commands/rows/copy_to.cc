@@ -167,7 +167,6 @@ std::optional<Value> WriteFile(Context& context, const Job& job, const std::stri
   });
   return count;
 }
-}
 
 }  // namespace
 

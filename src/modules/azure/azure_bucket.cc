@@ -55,7 +55,7 @@ std::optional<Azure::Storage::Metadata> MetadataOf(const blobs::BlobClient& blob
 }
 
 Azure::Core::IO::MemoryBodyStream Body(std::string_view bytes) {
-  return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
+  return Azure::Core::IO::MemoryBodyStream(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
 }
 
 class AzureUpload final : public Upload {
