@@ -45,7 +45,9 @@ target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}
 add_executable(lochan src/main.cc)
 target_link_libraries(lochan PRIVATE lochan_cli)
 
-lochan_module(azure USES storage LINKS Azure::azure-storage-blobs Azure::azure-identity)
+lochan_module(azure USES storage
+  LINKS Azure::azure-storage-blobs Azure::azure-identity CURL::libcurl nlohmann_json::nlohmann_json)
+target_sources(lochan_azure_module PRIVATE src/modules/web/http.cc)
 lochan_module(postgres USES catalog LINKS PkgConfig::libpq)
 lochan_module(s3 USES storage LINKS aws-cpp-sdk-s3)
 lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json)

@@ -1,4 +1,6 @@
 # The libraries of environment.yml.
+# A package below turns this on. Were it off here, a second configuration would change every compile command.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(azure-identity-cpp CONFIG REQUIRED)

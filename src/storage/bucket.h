@@ -1,11 +1,9 @@
 // One S3 or GCS bucket, Azure container or HDFS cluster, as single tries. The modules implement this, and
 // remote_store.h adds all that they have in common. Thread-safe.
 //
-// No call tries twice. What it throws tells whether that is worth it:
-//   kBusy           yes, and the request had no effect
-//   kCommitUnknown  yes, but the request may have had its effect
-//   kNotFound       no: there is no such object
-//   any other       no
+// A call throws kBusy if another try is worth it, and kNotFound if there is no such object. After kBusy or
+// kAlreadyExists the request may yet have had its effect, whatever the answer said: HTTP libraries quietly
+// send it again when a connection that they had kept breaks, and then report only the second answer.
 #pragma once
 
 #include <cstddef>
@@ -141,14 +139,12 @@ inline Error RefusalOf(int status, const std::string& detail) {
     case 416: return {ErrorCode::kCorrupt, {.what = what}};
     case 408:
     case 429: return {ErrorCode::kBusy, {.what = what}};
-    default:
-      return {status >= 500 && status != 501 ? ErrorCode::kCommitUnknown : ErrorCode::kIo, {.what = what}};
+    default: return {status >= 500 && status != 501 ? ErrorCode::kBusy : ErrorCode::kIo, {.what = what}};
   }
 }
 
-inline Error NoAnswer(const std::string& detail, bool was_sent) {
-  return {was_sent ? ErrorCode::kCommitUnknown : ErrorCode::kBusy,
-          {.what = "no answer came from the store: " + detail}};
+inline Error NoAnswer(const std::string& detail) {
+  return {ErrorCode::kBusy, {.what = "no answer came from the store: " + detail}};
 }
 
 inline Error NoSuchBucket() {

@@ -63,8 +63,7 @@ class Downloads {
       whole.bytes = whole.bytes.empty() ? std::move(piece.bytes) : std::move(whole.bytes) + piece.bytes;
       whole.version = std::move(piece.version);
     }
-    if (piece.is_cut && std::ssize(whole.bytes) != wanted)
-      throw NoAnswer("the download was cut short", false);
+    if (piece.is_cut && std::ssize(whole.bytes) != wanted) throw NoAnswer("the download was cut short");
   }
 
   Bucket& bucket_;

@@ -61,13 +61,13 @@ class RemoteWriter final : public ObjectWriter {
   PutResult TryToComplete() {
     if (may_have_landed_ && upload_->HasLanded()) return PutResult::kWritten;
     try {
-      const PutResult result = upload_->Complete(buffer_);
-      const bool is_own = result == PutResult::kAlreadyExists && may_have_landed_ && upload_->HasLanded();
-      return is_own ? PutResult::kWritten : result;
+      if (upload_->Complete(buffer_) == PutResult::kWritten) return PutResult::kWritten;
     } catch (const Error& error) {
-      may_have_landed_ = may_have_landed_ || error.Code() == ErrorCode::kCommitUnknown;
+      may_have_landed_ = may_have_landed_ || error.Code() == ErrorCode::kBusy;
       throw;
     }
+    may_have_landed_ = true;
+    return upload_->HasLanded() ? PutResult::kWritten : PutResult::kAlreadyExists;
   }
 
   const std::unique_ptr<Upload> upload_;

@@ -4,6 +4,8 @@
 
 namespace lochan::simulation {
 
+constexpr const char* kCatalog = "the catalog";
+
 class Process::Link final : public iceberg::CatalogLink {
  public:
   explicit Link(Process& process) : process_(process) {}
@@ -64,18 +66,23 @@ void Process::Carry(Call call, const std::string& key, const std::function<void(
   ++world_.totals.faults;
   try {
     if (is_full) throw Error(ErrorCode::kIo, {.what = "the disk is full"});
-    if (is_cut_off) throw NoAnswer("the network is down", dice.Percent(50));
-    Strike(effect);
+    if (is_cut_off) throw NoAnswer("the network is down");
+    Strike(effect, key != kCatalog);
   } catch (const Error& error) {
     world_.Trace(fmt::format("{}:   {}", name_, error.Text().what));
     throw;
   }
 }
 
-void Process::Strike(const std::function<void()>& effect) {
+void Process::Strike(const std::function<void()>& effect, bool is_http) {
   Dice& dice = world_.dice;
   const int kind = dice.Below(20);
   if (kind == 0) throw RefusalOf(403, "");
+  if (is_http && dice.Percent(25)) {
+    world_.Trace(name_ + ":   it took effect, and the library sends it again");
+    effect();
+    if (dice.Percent(50)) return effect();
+  }
   if (kind == 1) world_.calls_while_full = dice.Below(30);
   if (kind < 6) throw RefusalOf(429, "");
   const int fate = dice.Below(3);
@@ -84,7 +91,7 @@ void Process::Strike(const std::function<void()>& effect) {
   if (kind < 9) calls_while_cut_off_ = dice.Below(100);
   is_dead_ = kind == 9 || kind == 10;
   world_.totals.crashes += is_dead_ ? 1 : 0;
-  throw NoAnswer(std::array{"it took effect", "it is still on its way", "it was lost"}.at(fate), true);
+  throw NoAnswer(std::array{"it took effect", "it is still on its way", "it was lost"}.at(fate));
 }
 
 std::size_t Process::Arriving(std::size_t size) {
@@ -100,11 +107,7 @@ std::function<void()> Process::OnLanding(const std::string& key) {
 }
 
 std::optional<std::string> Process::ReadPointer() {
-  try {
-    Carry(Call::kRead, "the catalog", [] {});
-  } catch (const Error& error) {
-    throw WithoutDoubt(error);
-  }
+  Carry(Call::kRead, kCatalog, [] {});
   return world_.pointer;
 }
 
@@ -113,12 +116,17 @@ PublishResult Process::Publish(std::span<PreparedCommit* const> commits) {
   const auto to = dynamic_cast<iceberg::CatalogCommit&>(*commits.front()).WriteNextMetadata(from);
   if (!to) return PublishResult::kConflict;
   const auto result = std::make_shared<PublishResult>(PublishResult::kConflict);
-  Carry(Call::kPut, "the catalog", [&world = world_, statement = statement_, from, to, result] {
+  const auto swap = [&world = world_, statement = statement_, from, to, result] {
     if (world.pointer != from && world.options.bug != Bug::kNoConditions) return;
     world.pointer = to;
     *result = PublishResult::kPublished;
     if (statement != nullptr) world.on_commit(*statement);
-  });
+  };
+  try {
+    Carry(Call::kPut, kCatalog, swap);
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kCommitUnknown, error.Text());
+  }
   return *result;
 }
 

@@ -36,7 +36,7 @@ class Process final : private testing::Network, private Publisher {
   std::function<void()> OnLanding(const std::string& key) override;
   PublishResult Publish(std::span<PreparedCommit* const> commits) override;
 
-  [[noreturn]] void Strike(const std::function<void()>& effect);
+  void Strike(const std::function<void()>& effect, bool is_http);
   std::optional<std::string> ReadPointer();
 
   World& world_;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/ids.h"
 #include "memory_parquet.h"
 #include "model.h"
 #include "scheduler.h"

@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+import time
 from urllib.parse import parse_qs
 
 from .conftest import move_to, reroute
@@ -29,16 +30,17 @@ def test_a_credential_serves_its_scope_alone(lake, server, on_s3):
     assert "KEPT_ELSEWHERE" in lake.fails("SELECT id FROM t")
 
 
-def test_s3_keys_that_expire_are_renewed_within_a_statement(lake, on_s3):
+def test_s3_keys_that_expire_are_renewed_within_a_statement(lake, proxy):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
     forget_keys(lake)
     (lake.folder / "keys.py").write_text(f"""
 import datetime, json
 open("{lake.folder}/asked", "a").write("x")
-expiry = (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=1)).strftime("%Y-%m-%dT%H:%M:%SZ")
+expiry = (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=1.5)).strftime("%Y-%m-%dT%H:%M:%SZ")
 print(json.dumps(dict(Version=1, AccessKeyId="{KEY_ID}", SecretAccessKey="{SECRET}", Expiration=expiry)))""")
     (lake.folder / "config").write_text(f"[default]\ncredential_process = {sys.executable} {lake.folder}/keys.py\n")
     lake.env["AWS_CONFIG_FILE"] = str(lake.folder / "config")
+    proxy.rule = lambda request: time.sleep(0.4) or request.forward()
     assert lake.value("SELECT id FROM t") == 1
     assert len((lake.folder / "asked").read_text()) > 1
 

@@ -38,11 +38,13 @@ def any_proxy(request, lake, server):
 
 
 @pytest.mark.parametrize(
-    "fault", [lose_reply, lambda request: None, error(503, "SlowDown")], ids=["reply", "request", "503"]
+    ("fault", "times"),
+    [(lose_reply, 1), (lose_reply, 2), (lambda request: None, 2), (error(503, "SlowDown"), 2)],
+    ids=["reply", "replies", "request", "503"],
 )
-def test_a_commit_that_gets_no_answer_lands_once(lake, any_proxy, fault):
+def test_a_commit_that_gets_no_answer_lands_once(lake, any_proxy, fault, times):
     lake.sql("CREATE TABLE t (id INT) USING DELTA")
-    struck = any_proxy.spoil(is_commit, fault, times=2)
+    struck = any_proxy.spoil(is_commit, fault, times)
     lake.sql("INSERT INTO t VALUES (1)")
     assert struck
     assert lake.sql("SELECT id FROM t; SELECT max(version) FROM (DESCRIBE HISTORY t)") == [[1], [1]]

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/parallel.h"
@@ -34,7 +35,7 @@ class RestoreRun {
     }
     for (const ArchivedEntry* entry : wanted) Restore(*entry);
     for (const ArchivedEntry& entry : point.entries) {
-      if (IsTable(entry)) Adopt(entry.name);
+      if (IsTable(entry)) Adopt(entry);
     }
     const std::size_t skipped = point.entries.size() - wanted.size();
     context_.sink.Outcome(
@@ -104,12 +105,25 @@ class RestoreRun {
       store_.Put(GatheredMark(place), "", PutMode::kOverwrite);
   }
 
-  void Adopt(const TableName& name) {
-    if (catalog_.StandingOf(name) != Standing::kOwn) {
+  // Those that an adoption has written anew, with the paths of the new place.
+  void DeleteSuperseded(const ArchivedEntry& entry, Table& table) {
+    std::set<std::string> copies;
+    for (const ArchivedFile& file : archive_.ReadList(entry))
+      copies.insert(CanonicalLocation(JoinLocation(table.Location(), file.path)));
+    VisitAllFiles(table, *table.Latest(), store_,
+                  [&](const KeptFile& file) { copies.erase(CanonicalLocation(file.location)); });
+    store_.DeleteAll(std::vector(copies.begin(), copies.end()));
+  }
+
+  void Adopt(const ArchivedEntry& entry) {
+    const TableName& name = entry.name;
+    const bool adopts = catalog_.StandingOf(name) != Standing::kOwn;
+    if (adopts) {
       for (const std::string& notice : catalog_.Adopt(name, context_.cancellation))
         context_.sink.Warning(notice);
     }
     const std::shared_ptr<Table> table = catalog_.OpenTable(catalog_.Find(name).value());
+    if (adopts && &table->GetFormat() == &context_.formats.iceberg) DeleteSuperseded(entry, *table);
     store_.Delete(GatheredMark(table->Location()));
     std::optional<std::string> outside;
     table->Latest()->Scan({}, [&](const ScanTask& task) {

@@ -1,5 +1,4 @@
 // Azure Blob Storage and ADLS Gen2, in which a folder is an empty blob with a mark.
-#include <array>
 #include <chrono>
 #include <utility>
 
@@ -29,9 +28,8 @@ auto Ask(const Request& request) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& failure) {
-    // Also an answer that broke off, and so cannot be parsed.
-    const std::string detail = failure.what();
-    throw NoAnswer(detail, !detail.starts_with("Fail to get a new connection"));
+    // An answer that the SDK cannot parse.
+    throw NoAnswer(failure.what());
   }
 }
 
@@ -127,19 +125,14 @@ class AzureBucket final : public Bucket {
     if (!range.IsWholeObject()) options.Range = Azure::Core::Http::HttpRange{.Offset = range.offset};
     if (range.length) options.Range.Value().Length = *range.length;
     if (!version.empty()) options.AccessConditions.IfMatch = Azure::ETag(version);
-    const auto download = Ask([&] { return container_.GetBlobClient(key).Download(options).Value; });
-    if (IsFolder(download.Details.Metadata)) throw NotAFile();
-    Piece piece{.version = download.Details.ETag.ToString()};
-    try {
-      std::array<char, 1 << 16> chunk;
-      while (const std::size_t size =
-                 download.BodyStream->Read(reinterpret_cast<std::uint8_t*>(chunk.data()), chunk.size()))
-        piece.bytes.append(chunk.data(), size);
-    } catch (const std::runtime_error&) {
-      piece.is_cut = true;
-    }
-    piece.is_cut = piece.is_cut || std::ssize(piece.bytes) < download.BodyStream->Length();
-    return piece;
+    return Ask([&] {
+      const auto [download, response] = container_.GetBlobClient(key).Download(options);
+      if (IsFolder(download.Details.Metadata)) throw NotAFile();
+      std::string bytes(static_cast<std::size_t>(download.BodyStream->Length()), '\0');
+      download.BodyStream->ReadToCount(reinterpret_cast<std::uint8_t*>(bytes.data()), bytes.size());
+      const bool is_cut = bytes.size() < std::stoull(response->GetHeaders().at("content-length"));
+      return Piece{std::move(bytes), download.Details.ETag.ToString(), is_cut};
+    });
   }
 
   ObjectInfo Stat(const std::string& key) override {

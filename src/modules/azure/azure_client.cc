@@ -1,7 +1,8 @@
 #include "azure_client.h"
 
-#include <azure/core/http/curl_transport.hpp>
 #include <azure/identity.hpp>
+
+#include "curl_transport.h"
 
 namespace lochan::azure {
 namespace {
@@ -29,12 +30,8 @@ Place PlaceOf(const std::string& authority) {
 
 template <typename Options>
 Options WithTransport(const BucketOptions& options) {
-  Azure::Core::Http::CurlTransportOptions curl;
-  curl.CAInfo = options.ca_file;
-  curl.ConnectionTimeout = std::chrono::seconds(kConnectTimeoutS);
-  curl.NoSignal = true;
   Options made;
-  made.Transport.Transport = std::make_shared<Azure::Core::Http::CurlTransport>(curl);
+  made.Transport.Transport = MakeTransport(options.ca_file);
   return made;
 }
 

@@ -162,7 +162,7 @@ class S3Bucket final : public Bucket {
     if (!wanted.after.empty() && !name_.ends_with("--x-s3")) request.SetStartAfter(wanted.after);
     const auto listing = ResultOf(client_->ListObjectsV2(request));
     if (listing.GetName().empty() || (listing.GetIsTruncated() && listing.GetNextContinuationToken().empty()))
-      throw NoAnswer("the listing is not whole", false);
+      throw NoAnswer("the listing is not whole");
     const auto decode = [&](const std::string& key) {
       return listing.GetEncodingType() == model::EncodingType::url
                  ? Aws::Utils::StringUtils::URLDecode(key.c_str())

@@ -5,6 +5,7 @@
 #include <aws/core/auth/SSOCredentialsProvider.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 
+#include <algorithm>
 #include <mutex>
 
 namespace lochan::s3 {
@@ -84,16 +85,17 @@ Error ToError(const Aws::S3::S3Error& error) {
   const int status = static_cast<int>(error.GetResponseCode());
   const std::string& name = error.GetExceptionName();
   const std::string& message = error.GetMessage();
-  if (error.GetErrorType() == Aws::S3::S3Errors::NETWORK_CONNECTION) {
-    // These are libcurl's numbers for a host that was not found, or not reached.
-    return NoAnswer(message, !message.starts_with("curlCode: 6,") && !message.starts_with("curlCode: 7,"));
-  }
-  if (status <= 0) return {ErrorCode::kInvalid, {.what = "cannot make a request to S3: " + message}};
+  using Aws::Client::CoreErrors;
+  const auto kind = static_cast<CoreErrors>(error.GetErrorType());
+  if (kind == CoreErrors::NETWORK_CONNECTION) return NoAnswer(message);
+  if (kind == CoreErrors::ENDPOINT_RESOLUTION_FAILURE || kind == CoreErrors::CLIENT_SIGNING_FAILURE)
+    return {ErrorCode::kInvalid, {.what = "cannot make a request to S3: " + message}};
   if (name == "NoSuchBucket") return NoSuchBucket();
-  const Error refusal = RefusalOf(status, name.empty() ? "" : name + ": " + message);
-  // An error that comes after the status has said all is well, or to an upload that may have been completed.
-  if (status == 200 || name == "NoSuchUpload") return {ErrorCode::kCommitUnknown, refusal.Text()};
-  if (status == 409 || name == "RequestTimeout" || name == "ExpiredToken")
+  // The SDK gives no status for an error that came after the status had said that all is well.
+  const Error refusal = RefusalOf(std::max(status, 200), name.empty() ? "" : name + ": " + message);
+  // An upload that is gone may have been completed.
+  if (status <= 200 || status == 409 || name == "NoSuchUpload" || name == "RequestTimeout" ||
+      name == "ExpiredToken")
     return {ErrorCode::kBusy, refusal.Text()};
   if (status == 301 || name == "AuthorizationHeaderMalformed")
     return {ErrorCode::kIo, {.what = refusal.Text().what, .next = "set AWS_REGION to the bucket's region"}};

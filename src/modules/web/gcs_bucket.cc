@@ -79,12 +79,12 @@ class GcsUpload final : public Upload {
   void AddPart(std::string_view bytes) override {
     if (session_.empty()) {
       session_ = Checked(Start("resumable", "application/json", Description())).Header("location");
-      if (session_.empty()) throw NoAnswer("it named no place for the upload", false);
+      if (session_.empty()) throw NoAnswer("it named no place for the upload");
     }
     const Response response = SendChunk(bytes, "*");
     if (response.status != kResumeIncomplete) Checked(response);
     if (!response.Header("range").ends_with(fmt::format("-{}", sent_ + bytes.size() - 1)))
-      throw NoAnswer("it kept only some of a part", false);
+      throw NoAnswer("it kept only some of a part");
     sent_ += bytes.size();
   }
 
@@ -92,7 +92,7 @@ class GcsUpload final : public Upload {
     const Response response =
         session_.empty() ? SendWhole(rest) : SendChunk(rest, std::to_string(sent_ + rest.size()));
     if (response.status == 412) return PutResult::kAlreadyExists;
-    if (response.status == kResumeIncomplete) throw NoAnswer("it kept only some of a part", false);
+    if (response.status == kResumeIncomplete) throw NoAnswer("it kept only some of a part");
     if (response.status == 404) throw NoSuchBucket();
     Checked(response);
     return PutResult::kWritten;
@@ -224,7 +224,7 @@ class GcsBucket final : public Bucket {
       if (status / 100 != 2 && status != 404) throw RefusalOf(status, "a file was not deleted");
       ++answers;
     }
-    if (answers != keys.size()) throw NoAnswer("it did not answer for every file", true);
+    if (answers != keys.size()) throw NoAnswer("it did not answer for every file");
   }
 
   Api api_;

@@ -73,7 +73,7 @@ class NameNode {
         .method = method, .url = Url(key, query), .takes_cut_answer = std::string_view(method) == "GET"};
     Response response = http_.Send(request);
     if (response.status != kRedirect) {
-      if (!request.takes_cut_answer && response.IsOk()) throw NoAnswer("it named no data node", true);
+      if (!request.takes_cut_answer && response.IsOk()) throw NoAnswer("it named no data node");
       return Checked(std::move(response));
     }
     request.url = response.Header("location");
@@ -133,7 +133,7 @@ class HdfsUpload final : public Upload {
       if (arrived < bytes.size()) node_.Transfer("POST", temporary_, "APPEND", bytes.substr(arrived));
     }
     // An append that seemed lost may have come through as well.
-    if (is_repeat && Size() != written_ + bytes.size())
+    if (written_ > 0 && Size() != written_ + bytes.size())
       throw Error(ErrorCode::kIo, {.what = "the file did not take the size that it should"});
     written_ += bytes.size();
     is_under_way_ = false;
@@ -147,7 +147,7 @@ class HdfsUpload final : public Upload {
                   fmt::format("RENAME&renameoptions={}&destination={}",
                               mode_ == PutMode::kCreate ? "NONE" : "OVERWRITE", Escape("/" + key_)));
     // An earlier try may have taken the file away.
-    if (response.status == 404) throw NoAnswer("the file to rename is gone", true);
+    if (response.status == 404) throw NoAnswer("the file to rename is gone");
     // Some servers report a rename that lost as a success with the body `false`.
     const bool has_lost = ExceptionOf(response) == "FileAlreadyExistsException" ||
                           Checked(response).body.find("false") != std::string::npos;

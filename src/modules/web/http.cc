@@ -38,7 +38,7 @@ Error Failure(CURLcode code) {
       return {ErrorCode::kIo,
               {.what = "cannot trust the store: " + reason,
                .next = "set SSL_CERT_FILE to a file that holds its authority's certificate"}};
-    default: return NoAnswer(reason, code != CURLE_COULDNT_RESOLVE_HOST && code != CURLE_COULDNT_CONNECT);
+    default: return NoAnswer(reason);
   }
 }
 
@@ -75,6 +75,7 @@ Response Http::Send(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  if (request.method == "HEAD") curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
   if (request.method == "PUT" || request.method == "POST") {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());

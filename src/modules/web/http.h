@@ -40,7 +40,7 @@ struct Response {
     try {
       return read(nlohmann::json::parse(body));
     } catch (const nlohmann::json::exception&) {
-      throw NoAnswer("what it sent makes no sense", true);
+      throw NoAnswer("what it sent makes no sense");
     }
   }
 };

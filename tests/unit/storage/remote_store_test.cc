@@ -37,7 +37,7 @@ class ScriptedNetwork final : public Network {
 };
 
 void Pass(const Effect& effect) { effect(); }
-void LoseRequest(const Effect& /*effect*/) { throw NoAnswer("timeout", true); }
+void LoseRequest(const Effect& /*effect*/) { throw NoAnswer("timeout"); }
 void LoseReply(const Effect& effect) {
   effect();
   LoseRequest(effect);
@@ -96,8 +96,11 @@ TEST_F(RemoteStoreTest, ARivalWithTheSameBytesIsNotTakenForOurselves) {
 TEST_F(RemoteStoreTest, DoubtOutlastsALaterRefusal) {
   network_.steps = {LoseRequest, Answer(403)};
   EXPECT_EQ(CodeOf([&] { Create(); }), kCommitUnknown);
-  network_.steps.assign(100, Answer(429));
-  EXPECT_EQ(CodeOf([&] { Create(); }), kBusy);
+}
+
+TEST_F(RemoteStoreTest, AWriteThatTheLibrarySentTwiceIsKnownAsOurOwn) {
+  network_.steps = {[](const Effect& effect) { effect(), effect(); }};
+  EXPECT_EQ(Create(), PutResult::kWritten);
 }
 
 TEST_F(RemoteStoreTest, ACutDownloadGoesOnWhereItStopped) {
@@ -138,7 +141,7 @@ TEST_F(RemoteStoreTest, ACloneMustProveThatItHonoursConditions) {
   Create();
   const int calls = network_.calls;
   Create();
-  EXPECT_EQ(network_.calls, calls + 1);
+  EXPECT_EQ(network_.calls, calls + 2);  // The write, and a look at whose object is in the way.
 }
 
 TEST_F(RemoteStoreTest, PatternsMatchWithinNamesOrAcrossFolders) {

@@ -1,6 +1,7 @@
 // A bucket in memory, over a network that a test can make fail. Thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -132,6 +133,7 @@ class MemoryBucket final : public Bucket {
            object = BucketContents::Object{parts_ + std::string(rest), write_id_},
            on_landing = bucket_.network_.OnLanding(key_)] {
             const std::scoped_lock lock(contents.mutex);
+            *result = PutResult::kAlreadyExists;
             if (mode == PutMode::kCreate && contents.honours_conditions && contents.objects.contains(key))
               return;
             (contents.objects[key] = object).modified_ms = clock.NowMs();
