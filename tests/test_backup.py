@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from deltalake import DeltaTable
+from deltalake import DeltaTable, QueryBuilder
 from pyiceberg.catalog.sql import SqlCatalog
 
 LAKE = """
@@ -43,6 +43,7 @@ def test_a_lake_comes_up_elsewhere_with_its_history(lake):
     for rows in (theirs, DeltaTable(lake.folder / "new/shop/d").to_pyarrow_table()):
         assert sorted(rows["id"].to_pylist()) == [2, 3, 4]
     assert not lake.path.exists()
+    assert str(lake.path) not in max((lake.folder / "new/shop/v/metadata").iterdir()).read_text()
 
 
 def test_a_later_backup_adds_only_what_is_new_and_keeps_the_earlier_point(lake):
@@ -91,10 +92,18 @@ def test_files_outside_an_iceberg_tables_folder_are_gathered(lake):
     assert lake.value("SELECT sum(id) FROM t", "--lake", "new") == 5
 
 
-def test_a_restored_clone_says_that_it_still_borrows(lake):
-    lake.sql("CREATE TABLE t USING DELTA AS SELECT 1 AS id; CREATE TABLE c SHALLOW CLONE t")
+def test_a_restored_clone_outlives_its_source(lake):
+    lake.sql("""CREATE TABLE t USING DELTA TBLPROPERTIES (delta.enableDeletionVectors = true) AS FROM range(4) r(id);
+                DELETE FROM t WHERE id = 1; CREATE TABLE c SHALLOW CLONE t; INSERT INTO c VALUES (10)""")
     lake.run("backup", "safe")
-    assert "default.c still reads" in lake.run("restore", "safe", "--lake", "new").stderr
+    shutil.rmtree(lake.path)
+    assert "default.c got a version" in lake.run("restore", "safe", "--lake", "new").stderr
+    assert "default.c" not in lake.run("restore", "safe", "--lake", "new").stderr
+    assert lake.value("SELECT sum(id) FROM c", "--lake", "new") == 15
+    theirs = (
+        QueryBuilder().register("c", DeltaTable(lake.folder / "new/default/c")).execute("SELECT sum(id) AS n FROM c")
+    )
+    assert theirs.read_all()["n"].to_pylist() == [15]
 
 
 def test_nothing_is_replaced_and_damage_is_named(lake, using):
@@ -118,3 +127,25 @@ def test_a_cut_record_of_a_backup_is_refused(lake, pattern):
     [file] = (lake.folder / "safe").glob(pattern)
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:-1]))
     assert file.name in lake.run("restore", "safe", "--lake", "new", status=1).stderr
+
+
+def test_a_lake_that_is_not_there_adds_no_point(lake):
+    assert "no table or view" in lake.run("backup", "safe", status=1).stderr
+    assert not (lake.folder / "safe").exists()
+
+
+def test_what_only_an_earlier_version_lacks_is_warned_of(lake, using):
+    lake.sql(f"CREATE TABLE t {using} AS SELECT 1 AS id")
+    [old] = lake.path.rglob("*.parquet")
+    lake.sql("INSERT OVERWRITE t VALUES (2)")
+    old.unlink()
+    assert old.name in lake.run("backup", "safe").stderr
+    lake.run("restore", "safe", "--lake", "new")
+    assert lake.value("FROM t", "--lake", "new") == 2
+
+
+def test_a_schema_may_have_the_name_of_the_gathering_folder(lake):
+    lake.sql("CREATE SCHEMA _gathered; CREATE TABLE _gathered.t AS SELECT 1 AS id")
+    lake.run("backup", "safe")
+    lake.run("restore", "safe", "--lake", "new")
+    assert lake.value("FROM iceberg.`new/_gathered/t`") == 1

@@ -75,6 +75,7 @@ def test_the_catalog_alone_may_move(lake, using):
         "CREATE CREDENTIAL c (TYPE S3, SECRET 'hunter2)",
         "CREATE CREDENTIAL c (TYPE S3, hunter2 'x')",
         "CREATE CREDENTIAL c (TYPE S3, SCOPE 's3://key:hunter2@b')",
+        "CREATE CREDENTIAL c (TYPE AZURE, ENDPOINT 'https://host/?sig=hunter2')",
         "CREAT CREDENTIAL c (TYPE GCS, TOKEN 'hunter2')",
         "CREATE SECRET (TYPE S3, SECRET 'hunter2')",
         "CREATE CREDENTIAL c (TYPE GCS, TOKEN 'hunter2'); SELECT nothing",
@@ -82,3 +83,9 @@ def test_the_catalog_alone_may_move(lake, using):
 )
 def test_no_error_shows_a_secret(lake, statement):
     assert "hunter2" not in lake.fails(statement)
+
+
+@pytest.mark.parametrize("catalog", ["host=db dbname=lake password=hunter2", "postgresql:/u:hunter2@db/lake"])
+def test_a_mistyped_server_is_no_file(lake, catalog):
+    assert "hunter2" not in lake.fails("CREATE TABLE t (id INT)", "--catalog", catalog)
+    assert list(lake.folder.iterdir()) == []

@@ -80,3 +80,31 @@ def test_statistics_that_lie(lake, stats, words):
     log_file(file.parent, 1).write_text(json.dumps({"add": add}) + "\n")
     lake.run("verify", "t")
     assert words in mismatches(lake, "--deep")
+
+
+@pytest.mark.parametrize(
+    ("script", "pattern"),
+    [
+        ("CREATE TABLE t AS SELECT 1 AS id; CALL system.compute_table_stats('t')", "*.stats"),
+        (
+            f"""CREATE TABLE t USING DELTA TBLPROPERTIES ({MERGE_ON_READ["delta"]}) AS FROM range(9) r(id);
+                DELETE FROM t WHERE id = 1""",
+            "*.bin",
+        ),
+    ],
+    ids=["statistics", "vector"],
+)
+def test_a_cut_file_that_holds_no_rows(lake, script, pattern):
+    lake.sql(script)
+    [file] = lake.path.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:-1])
+    assert file.name in mismatches(lake)
+    assert file.name in lake.run("backup", "safe", status=1).stderr
+
+
+def test_a_gap_in_a_delta_log_before_its_checkpoint(lake):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA TBLPROPERTIES (delta.checkpointInterval = 3)")
+    lake.sql("INSERT INTO t VALUES (1);" * 4)
+    lost = log_file(lake.path / "default/t", 1)
+    lost.unlink()
+    assert lost.name in mismatches(lake)

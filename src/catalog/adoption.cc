@@ -88,7 +88,8 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
   }
   std::vector<std::string> notices;
   Metadata metadata = MetadataOf(*table);
-  if (const Metadata newer = loan ? FindNewer(*table, *metadata) : nullptr) {
+  const Metadata newer = loan ? FindNewer(*table, *metadata) : nullptr;
+  if (newer) {
     const bool follows = loan == Loan::kOfNewestVersion;
     notices.push_back((follows ? "the table was written to after it was registered, and is now as in "
                                : "the table stays as it was registered, without the later commits in ") +
@@ -96,7 +97,7 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
     if (follows) metadata = newer;
   }
   iceberg::Relocation relocation(iceberg::AsIceberg(*table->Latest()).Files(), table->Location(), services_);
-  const Metadata moved = relocation.Write(metadata, cancellation);
+  const Metadata moved = relocation.Write(metadata, newer == metadata ? nullptr : newer.get(), cancellation);
   try {
     Take(entry, moved->file);
   } catch (const Error& error) {
@@ -111,6 +112,16 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
 std::vector<std::string> Adoption::CatchUp(const StoredEntry& entry) {
   const std::optional<StoredEntry> successor = ownership_.FindSuccessor(entry, Intent::kClean);
   if (!successor) return {};
+  if (entry.kind == Kind::kIceberg &&
+      iceberg::HasForked(formats_.iceberg.Files(), entry.location, successor->location)) {
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("{} has had commits through two catalogs, and neither has them all",
+                             entry.name.ToString()),
+         .where = fmt::format("{} and {}", entry.location, successor->location),
+         .next =
+             "query both files by path; then DROP the name, register_table the one to keep, and ADOPT it"});
+  }
   Take(entry, successor->location, successor->table_uuid);
   if (entry.kind == Kind::kIceberg) {
     const iceberg::TableFiles files = formats_.iceberg.Files();
@@ -133,10 +144,7 @@ std::shared_ptr<Table> Adoption::OpenByPath(const StoredEntry& entry, const std:
 void Adoption::Take(const StoredEntry& entry, const std::string& location, const std::string& delta_uuid) {
   CatalogTransaction catalog(database_, Access::kWrite);
   const std::optional<StoredEntry> stored = catalog.Find(entry.name);
-  if (!stored || stored->location != entry.location) {
-    throw Error(ErrorCode::kConflict,
-                {.what = fmt::format("another writer changed {}", entry.name.ToString())});
-  }
+  if (!stored || stored->location != entry.location) throw ChangedMeanwhile(entry.name);
   catalog.DeleteLoan(entry);
   catalog.SetLocation(entry, location);
   if (!delta_uuid.empty()) {

@@ -112,7 +112,7 @@ class Catalog {
   // kReplace replaces only a view, which keeps its history and the properties that `view` does not set.
   virtual void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) = 0;
 
-  // Names a view whose metadata file is in place.
+  // Names a view whose metadata file has been copied into place.
   virtual void RegisterView(const TableName& name, const std::string& metadata_file) = 0;
 
   // Sorted by name.

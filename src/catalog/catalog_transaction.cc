@@ -121,6 +121,10 @@ StoredEntry OwnEntry(const SqlRow& row) {
 
 }  // namespace
 
+Error ChangedMeanwhile(const TableName& name) {
+  return {ErrorCode::kConflict, {.what = fmt::format("another writer changed {}", name.ToString())}};
+}
+
 std::string_view FolderOf(const StoredEntry& entry) {
   if (!entry.IsShared()) return entry.location;
   const std::string_view folder = ParentFolder(entry.location);
@@ -143,7 +147,8 @@ CatalogTransaction::CatalogTransaction(Database& database, Access access)
          .where = database.Label(),
          .next = "use a newer Lochan"});
   }
-  if (access == Access::kRead) return;
+  // A swap needs none of our tables, and on a server it is not alone, as the making of them must be.
+  if (!Writes(access) || (access == Access::kSwap && !database.IsFile())) return;
   if (version != kSchemaVersion) Install();
   // With every write, since it may be other engines that make all the tables.
   if (const std::string home = database.Home(); !home.empty())
@@ -328,9 +333,15 @@ void CatalogTransaction::Rename(const StoredEntry& entry, const TableName& to) {
 void CatalogTransaction::Delete(const StoredEntry& entry) {
   KeepNamespace(entry.name.space);
   if (entry.kind != Kind::kFolder) DeleteLoan(entry);
-  sql_.Execute(entry.IsShared() ? fmt::format("DELETE FROM iceberg_tables WHERE {}", kIcebergKey)
-                                : fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
-               {entry.name.space, entry.name.name});
+  if (!entry.IsShared()) {
+    sql_.Execute(fmt::format("DELETE FROM lochan_entries WHERE {}", kOwnKey),
+                 {entry.name.space, entry.name.name});
+  } else if (sql_.Execute(
+                 fmt::format("DELETE FROM iceberg_tables WHERE {} AND coalesce(metadata_location, '') = ?",
+                             kIcebergKey),
+                 {entry.name.space, entry.name.name, entry.location}) == 0) {
+    throw ChangedMeanwhile(entry.name);
+  }
 }
 
 std::optional<std::string> CatalogTransaction::MetadataLocation(const TableName& name) {
@@ -358,7 +369,7 @@ bool CatalogTransaction::SwapMetadataLocation(const TableName& name, const std::
 void CatalogTransaction::SetLocation(const StoredEntry& entry, const std::string& location) {
   if (location == entry.location) return;
   if (entry.IsShared()) {
-    SwapMetadataLocation(entry.name, entry.location, location);
+    if (!SwapMetadataLocation(entry.name, entry.location, location)) throw ChangedMeanwhile(entry.name);
     return;
   }
   sql_.Execute(fmt::format("UPDATE lochan_entries SET location = ? WHERE {}", kOwnKey),

@@ -31,6 +31,8 @@ struct StoredEntry {
   bool IsShared() const { return kind != Kind::kDelta && kind != Kind::kFolder && !view_in_row; }
 };
 
+Error ChangedMeanwhile(const TableName& name);
+
 // The catalog knows only a metadata file, which lies in FOLDER/metadata unless properties send it elsewhere.
 std::string_view FolderOf(const StoredEntry& entry);
 

@@ -16,6 +16,12 @@ std::string AddressOf(std::string_view given) {
     if (given.starts_with(prefix)) return NormalizeLocation(given.substr(prefix.size()));
   }
   if (given.starts_with("jdbc:")) given.remove_prefix(given.find(':') + 1);
+  const auto holds = [&](std::string_view text) { return given.find(text) != std::string_view::npos; };
+  if (!HasScheme(given) && (given.starts_with("postgresql:") || given.starts_with("postgres:") ||
+                            holds("host=") || holds("dbname=") || holds("password="))) {
+    throw Error(ErrorCode::kInvalid, {.what = "the catalog looks meant for PostgreSQL, but is no URI",
+                                      .next = "write it as postgresql://user:password@host:port/database"});
+  }
   if (!HasScheme(given) || given.starts_with("file:")) return NormalizeLocation(given);
   const std::string_view system = given.substr(0, given.find_first_of("+:"));
   if (system != "postgresql" && system != "postgres") {
@@ -60,7 +66,7 @@ void Database::RequireWritable() const {
 
 SqlTransaction::SqlTransaction(Database& database, Access access)
     : database_(database), turn_(database.mutex_), access_(access) {
-  if (access == Access::kWrite) database.RequireWritable();
+  if (Writes(access)) database.RequireWritable();
   if (!database.connection_ && database.IsFile()) database.connection_ = ConnectToSqlite(database.options_);
   if (!database.connection_) {
     auto* connect = reinterpret_cast<ConnectToPostgres*>(FindInModule("postgres", "LochanConnectToPostgres"));
@@ -77,7 +83,7 @@ bool SqlTransaction::HasColumn(std::string_view table, std::string_view column) 
   std::pair<std::string, std::string> key(table, column);
   if (!is_open_ || database_.known_columns_.contains(key)) return is_open_;
   const bool has_it = database_.connection_->HasColumn(table, column);
-  if (has_it && access_ == Access::kRead) database_.known_columns_.insert(std::move(key));
+  if (has_it && !Writes(access_)) database_.known_columns_.insert(std::move(key));
   return has_it;
 }
 

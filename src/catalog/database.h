@@ -30,11 +30,10 @@ class Database {
   std::string Home() const;
   // Throws kReadOnly.
   void RequireWritable() const;
+  bool IsFile() const { return options_.address.starts_with('/'); }
 
  private:
   friend class SqlTransaction;
-
-  bool IsFile() const { return options_.address.starts_with('/'); }
 
   const ConnectionOptions options_;
   std::mutex mutex_;

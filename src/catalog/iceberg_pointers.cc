@@ -64,7 +64,8 @@ PublishResult IcebergPointers::Publish(std::span<PreparedCommit* const> commits)
     if (!swap.to) return PublishResult::kConflict;
   }
 
-  if (!catalog) catalog.emplace(database_, Access::kWrite);
+  // Two swaps of several tables could each wait for the other's row.
+  if (!catalog) catalog.emplace(database_, swaps.size() == 1 ? Access::kSwap : Access::kWrite);
   for (const Swap& swap : swaps) {
     const TableName& name = swap.commit->Name();
     if (!swap.from) {

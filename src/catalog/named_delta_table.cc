@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "catalog/ownership.h"
 
 namespace lochan {
 namespace {
@@ -64,13 +65,14 @@ class NamedDeltaTable final : public Table, private Publisher {
  private:
   PublishResult Publish(std::span<PreparedCommit* const> commits) override {
     if (!is_named_) return PublishWithName(commits);
-    // While this reads the catalog, no DROP or RENAME can commit.
-    CatalogTransaction catalog(database_, Access::kRead);
+    CatalogTransaction catalog(database_, Access::kHold);
     const std::optional<StoredEntry> holder = catalog.Find(entry_.name);
     if (!holder || holder->location != entry_.location) {
       throw Error(ErrorCode::kConflict,
                   {.what = entry_.name.ToString() + " was dropped or renamed meanwhile"});
     }
+    if (!holder->table_uuid.empty() && holder->table_uuid != entry_.table_uuid)
+      throw MovedOn(entry_.name, entry_.location);
     return table_->GetPublisher().Publish(commits);
   }
 

@@ -14,6 +14,9 @@
 
 namespace lochan {
 
+// `evidence` is the file or folder that shows it.
+Error MovedOn(const TableName& name, const std::string& evidence);
+
 // None of these may be called within a transaction of the catalog.
 class Ownership {
  public:

@@ -211,6 +211,7 @@ class SqlCatalog final : public Catalog {
   ViewDefinition OpenView(const TableName& name) override { return views_.Open(name); }
 
   void AlterView(const TableName& name, const std::function<void(ViewDefinition&)>& edit) override {
+    ownership_.RequireWarehouse(places_.Warehouse());
     views_.Alter(name, edit);
   }
 
@@ -220,10 +221,7 @@ class SqlCatalog final : public Catalog {
   }
 
   void RegisterView(const TableName& name, const std::string& metadata_file) override {
-    CatalogTransaction catalog = Write();
-    places_.Settle(catalog, {.name = name, .kind = Kind::kView, .location = metadata_file},
-                   ErrorCode::kInvalid);
-    catalog.Commit();
+    views_.Register(name, metadata_file);
   }
 
   std::vector<Credential> Credentials() override { return Read().Credentials(); }
@@ -275,10 +273,7 @@ class SqlCatalog final : public Catalog {
   void DropUnchanged(const CatalogEntry& entry) override {
     CatalogTransaction catalog = Write();
     const std::optional<StoredEntry> stored = catalog.Find(entry.name);
-    if (!stored || stored->location != entry.pointer) {
-      throw Error(ErrorCode::kConflict,
-                  {.what = fmt::format("another writer changed {}", entry.name.ToString())});
-    }
+    if (!stored || stored->location != entry.pointer) throw ChangedMeanwhile(entry.name);
     catalog.Delete(*stored);
     catalog.Commit();
   }

@@ -10,7 +10,15 @@
 
 namespace lochan {
 
-enum class Access : std::uint8_t { kRead, kWrite };
+// A system may give more than is asked for.
+enum class Access : std::uint8_t {
+  kRead,   // Of one moment.
+  kHold,   // As kRead, and no kWrite commits meanwhile.
+  kSwap,   // As kHold, with updates that check what they replace.
+  kWrite,  // Alone, among all processes.
+};
+
+inline bool Writes(Access access) { return access >= Access::kSwap; }
 
 // Every column as text, and NULL as empty text.
 using SqlRow = std::vector<std::string>;
@@ -34,8 +42,7 @@ class SqlConnection {
  public:
   virtual ~SqlConnection() = default;
 
-  // Takes a lock that readers share and a writer has alone, among all processes. Returns false, to a reader,
-  // if there is no database yet. Throws kBusy.
+  // Returns false, to a reader, if there is no database yet. Throws kBusy.
   virtual bool Begin(Access access) = 0;
   virtual SqlResult Run(std::string_view sql, SqlArguments arguments) = 0;
   virtual bool HasColumn(std::string_view table, std::string_view column) = 0;

@@ -49,7 +49,7 @@ class SqliteConnection final : public SqlConnection {
   // a rival that has found a new table's files must not then read a catalog that lacks its name.
   bool Begin(Access access) override {
     if (!Connect(access)) return false;
-    Run(access == Access::kWrite ? "BEGIN EXCLUSIVE" : "BEGIN", {});
+    Run(Writes(access) ? "BEGIN EXCLUSIVE" : "BEGIN", {});
     return true;
   }
 
@@ -88,7 +88,7 @@ class SqliteConnection final : public SqlConnection {
   bool Connect(Access access) {
     if (connection_) return true;
     if (!FileExists(path_)) {
-      if (access == Access::kRead) return false;
+      if (!Writes(access)) return false;
       MakeLocalFolder(std::string(ParentFolder(path_)));
     }
     sqlite3* opened = nullptr;

@@ -1,8 +1,10 @@
-// A view's file is small, so it is written while the catalog is locked, and no change to a view loses a race.
+// A view's file is small, so it is written while the catalog is locked, and no change to a view loses a race
+// with another of ours.
 #include "catalog/stored_views.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "formats/iceberg/view_metadata.h"
@@ -61,6 +63,16 @@ void StoredViews::Alter(const TableName& name, const std::function<void(ViewDefi
   Rewrite(catalog, entry, edit);
 }
 
+void StoredViews::Register(const TableName& name, const std::string& metadata_file) {
+  StoredEntry entry{.name = name, .kind = StoredEntry::Kind::kView, .location = metadata_file};
+  iceberg::ViewMetadata metadata = iceberg::ReadView(services_.store, metadata_file);
+  metadata.location = NormalizeLocation(FolderOf(entry));
+  entry.location = iceberg::WriteView(metadata, metadata.current, services_);
+  CatalogTransaction catalog(database_, Access::kWrite);
+  places_.Settle(catalog, entry, ErrorCode::kInvalid);
+  catalog.Commit();
+}
+
 void StoredViews::Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
                           const std::function<void(ViewDefinition&)>& edit) {
   StoredEntry next = entry;
@@ -79,8 +91,12 @@ void StoredViews::DeleteFiles(const std::string& metadata_file) {
   ObjectStore& store = services_.store;
   try {
     if (!places_.IsInWarehouse(metadata_file)) return;
-    for (const std::string& file : iceberg::FilesOfView(store, iceberg::ReadView(store, metadata_file)))
-      store.Delete(file);
+    const std::vector<std::string> files =
+        iceberg::FilesOfView(store, iceberg::ReadView(store, metadata_file));
+    if (std::ranges::any_of(
+            files, [&](const std::string& file) { return FileName(file) > FileName(metadata_file); }))
+      return;
+    store.DeleteAll(files);
     store.RemoveEmptyFolders(
         std::string(FolderOf({.kind = StoredEntry::Kind::kView, .location = metadata_file})));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the view is gone all the same.

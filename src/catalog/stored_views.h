@@ -17,9 +17,10 @@ class StoredViews {
   ViewDefinition Open(const TableName& name);
   void Create(const TableName& name, const ViewDefinition& view, OnExisting on_existing);
   void Alter(const TableName& name, const std::function<void(ViewDefinition&)>& edit);
+  void Register(const TableName& name, const std::string& metadata_file);
 
-  // For a view that has just lost its name. Files outside the warehouse stay, since a copy of the catalog may
-  // need them, and so do those that cannot be read or deleted.
+  // For a view that has just lost its name. Files that a copy of the catalog may need stay: those outside the
+  // warehouse, and those of a view that has a later file. So do those that cannot be read or deleted.
   void DeleteFiles(const std::string& metadata_file);
 
  private:

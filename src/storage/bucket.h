@@ -1,9 +1,9 @@
 // One S3 or GCS bucket, Azure container or HDFS cluster, as single tries. The modules implement this, and
 // remote_store.h adds all that they have in common. Thread-safe.
 //
-// A call throws kBusy if another try is worth it, and kNotFound if there is no such object. After kBusy or
-// kAlreadyExists the request may yet have had its effect, whatever the answer said: HTTP libraries quietly
-// send it again when a connection that they had kept breaks, and then report only the second answer.
+// A call throws kBusy if another try is worth it, and kNotFound if there is no such object. A request that
+// fails may yet have had its effect, whatever the answer says: HTTP libraries quietly send it again when a
+// connection that they had kept breaks, and then report only the second answer.
 #pragma once
 
 #include <cstddef>
@@ -59,6 +59,7 @@ struct PageRequest {
   ListDepth depth = ListDepth::kChildren;
   std::string after = {};  // Keys up to this one may be left out.
   std::string token = {};
+  std::string name_start = {};  // Keys that do not go on with this after the prefix may be left out.
 };
 
 // The making of one object. For one thread at a time. A call that failed may be repeated.
@@ -124,6 +125,11 @@ struct BucketOptions {
 
 // What each module exports, with C linkage. The caller owns the result.
 using OpenBucket = Bucket*(const BucketOptions& options);
+
+// Listings may leave out the quotes that headers have.
+inline std::string QuotedTag(const std::string& etag) {
+  return etag.empty() || etag.ends_with('"') ? etag : '"' + etag + '"';
+}
 
 // For an answer that is no success. `detail` is the store's own word for it.
 inline Error RefusalOf(int status, const std::string& detail) {

@@ -70,6 +70,10 @@ void Credential::Check() const {
     }
     if (option != key && options.contains(option))
       throw Error(ErrorCode::kInvalid, {.what = fmt::format("give {} or {}", ToUpper(option), ToUpper(key))});
+    if (key == "endpoint" && value.find_first_of("?@") != std::string::npos) {
+      throw Error(ErrorCode::kInvalid, {.what = "ENDPOINT is shown to others, so it cannot hold ? or @",
+                                        .next = "give a token or a key as an option of its own"});
+    }
     if (value.empty() || value.find('\0') != std::string::npos)
       throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is empty, or holds a NUL", ToUpper(key))});
   }

@@ -305,10 +305,12 @@ class LocalStore final : public ObjectStore {
 
   void ListFrom(const std::string& folder, std::string_view first_name,
                 const std::function<void(const ObjectInfo&)>& visit) override {
-    ForEachEntry(ToPath(folder), [&](std::string_view name, bool is_folder) {
-      if (is_folder || name < first_name || name.starts_with(kTemporaryPrefix)) return;
-      if (const auto info = Stat(JoinLocation(folder, name))) visit(*info);
-    });
+    ListNamed(folder, [&](std::string_view name) { return name >= first_name; }, visit);
+  }
+
+  void ListStartingWith(const std::string& folder, std::string_view start,
+                        const std::function<void(const ObjectInfo&)>& visit) override {
+    ListNamed(folder, [&](std::string_view name) { return name.starts_with(start); }, visit);
   }
 
   // Links to folders count, since this goes no deeper.
@@ -342,6 +344,14 @@ class LocalStore final : public ObjectStore {
   }
 
  private:
+  void ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
+                 const std::function<void(const ObjectInfo&)>& visit) {
+    ForEachEntry(ToPath(folder), [&](std::string_view name, bool is_folder) {
+      if (is_folder || !is_wanted(name) || name.starts_with(kTemporaryPrefix)) return;
+      if (const auto info = Stat(JoinLocation(folder, name))) visit(*info);
+    });
+  }
+
   IdSource nonces_;
 };
 

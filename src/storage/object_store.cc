@@ -18,6 +18,13 @@ void ObjectStore::ListFrom(const std::string& folder, std::string_view first_nam
   });
 }
 
+void ObjectStore::ListStartingWith(const std::string& folder, std::string_view start,
+                                   const std::function<void(const ObjectInfo&)>& visit) {
+  ListFrom(folder, start, [&](const ObjectInfo& object) {
+    if (FileName(object.location).starts_with(start)) visit(object);
+  });
+}
+
 void ObjectStore::ListFolders(const std::string& folder,
                               const std::function<void(const std::string&)>& visit) {
   const std::size_t prefix = JoinLocation(folder, "").size();
@@ -49,7 +56,7 @@ PutResult ObjectStore::Put(const std::string& location, std::string_view bytes, 
 
 PutResult ObjectStore::Copy(const ObjectInfo& from, const std::string& to, PutMode mode) {
   constexpr std::int64_t kStepBytes = std::int64_t{8} << 20;
-  const std::unique_ptr<ObjectReader> input = OpenReader(from.location);
+  const std::unique_ptr<ObjectReader> input = OpenReaderOfSize(from.location, from.size_bytes);
   const std::unique_ptr<ObjectWriter> output = OpenWriter(to, mode);
   std::string buffer;
   for (std::int64_t offset = 0; offset < from.size_bytes; offset += kStepBytes) {
@@ -67,6 +74,7 @@ Error TooShort(std::int64_t offset, std::size_t length, const std::string& locat
 }
 
 Error WithoutDoubt(const Error& error) {
+  if (const auto* write = dynamic_cast<const WriteInDoubt*>(&error)) return {write->cause, error.Text()};
   return error.Code() == ErrorCode::kCommitUnknown ? Error(ErrorCode::kBusy, error.Text()) : error;
 }
 

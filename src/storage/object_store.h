@@ -25,6 +25,13 @@ struct ObjectInfo {
   std::string location;
   std::int64_t size_bytes = 0;
   std::int64_t modified_ms = 0;
+  // The ETag or generation, where there is one. Such stores may tell the time only to the second.
+  std::string version = {};
+
+  // Differs once the object has been written anew.
+  std::string Stamp() const {
+    return std::to_string(size_bytes) + ' ' + (version.empty() ? std::to_string(modified_ms) : version);
+  }
 };
 
 enum class PutMode : std::uint8_t { kCreate, kOverwrite };
@@ -57,6 +64,12 @@ class ObjectStore {
   virtual std::optional<ObjectInfo> Stat(const std::string& location) = 0;
   // Does no I/O until the first read.
   virtual std::unique_ptr<ObjectReader> OpenReader(const std::string& location) = 0;
+  // For a caller that will stop at `size_bytes`. Reading up to there throws if a longer object has replaced
+  // it.
+  virtual std::unique_ptr<ObjectReader> OpenReaderOfSize(const std::string& location,
+                                                         std::int64_t /*size_bytes*/) {
+    return OpenReader(location);
+  }
   // Of writers that race with kCreate, exactly one gets kWritten.
   virtual std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) = 0;
   // Visits the objects in `folder`, in no order, each spelled `folder`/rest. An absent folder is empty.
@@ -65,6 +78,9 @@ class ObjectStore {
   // Visits those of the children of `folder` whose names do not sort before `first_name`.
   virtual void ListFrom(const std::string& folder, std::string_view first_name,
                         const std::function<void(const ObjectInfo&)>& visit);
+  // Visits those of them whose names start with `start`.
+  virtual void ListStartingWith(const std::string& folder, std::string_view start,
+                                const std::function<void(const ObjectInfo&)>& visit);
   // Visits the folders directly in `folder`, in no order. Those that hold no object may be left out.
   virtual void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit);
   // Deleting what is absent is no error.
@@ -77,6 +93,10 @@ class ObjectStore {
   virtual void Backdate(const std::string& /*location*/, std::int64_t /*modified_ms*/) {}
   // How many calls about places like this one are worth making at once.
   virtual std::size_t Concurrency(const std::string& location);
+  // Whether what lets the user in at one place is also tried at the other.
+  virtual bool HaveOneCredential(const std::string& /*location*/, const std::string& /*other*/) {
+    return true;
+  }
 
   // Get, for an object that must exist. Throws kNotFound.
   std::string Read(const std::string& location);
@@ -89,8 +109,15 @@ class ObjectStore {
 // What ReadAt throws for a range that the object does not have.
 Error TooShort(std::int64_t offset, std::size_t length, const std::string& location);
 
-// For a file that nothing refers to yet. Whatever became of it, no commit has landed, so trying again is
-// safe.
+// A kCommitUnknown that remembers what the failure itself was.
+struct WriteInDoubt : Error {
+  explicit WriteInDoubt(const Error& failure)
+      : Error(ErrorCode::kCommitUnknown, failure.Text()), cause(failure.Code()) {}
+
+  ErrorCode cause;
+};
+
+// For a file that nothing refers to yet. Whatever became of it, no commit has landed.
 Error WithoutDoubt(const Error& error);
 
 }  // namespace lochan

@@ -72,8 +72,8 @@ class Downloads {
 
 class RemoteReader final : public ObjectReader {
  public:
-  RemoteReader(Downloads downloads, std::string location)
-      : downloads_(downloads), location_(std::move(location)) {}
+  RemoteReader(Downloads downloads, std::string location, std::optional<std::int64_t> size_bytes)
+      : downloads_(downloads), location_(std::move(location)), size_bytes_(size_bytes) {}
 
   void ReadAt(std::int64_t offset, std::span<char> buffer) override {
     if (offset < 0) throw TooShort(offset, buffer.size(), location_);
@@ -87,8 +87,10 @@ class RemoteReader final : public ObjectReader {
 
  private:
   void ReadSlice(std::int64_t offset, std::span<char> buffer) {
-    const Piece piece = downloads_.Fetch(location_, {offset, std::ssize(buffer)}, Pin(""));
-    if (Pin(piece.version) != piece.version)
+    // A byte that should not be there costs nothing to ask for.
+    const std::int64_t beyond = offset + std::ssize(buffer) == size_bytes_ ? 1 : 0;
+    const Piece piece = downloads_.Fetch(location_, {offset, std::ssize(buffer) + beyond}, Pin(""));
+    if (Pin(piece.version) != piece.version || piece.bytes.size() > buffer.size())
       throw Error(ErrorCode::kIo,
                   {.what = "the file was replaced while it was being read", .where = location_});
     if (piece.bytes.size() < buffer.size()) throw TooShort(offset, buffer.size(), location_);
@@ -104,6 +106,7 @@ class RemoteReader final : public ObjectReader {
 
   const Downloads downloads_;
   const std::string location_;
+  const std::optional<std::int64_t> size_bytes_;
   std::mutex mutex_;
   std::string version_;
 };
@@ -127,19 +130,24 @@ class RemoteStore final : public ObjectStore {
   }
 
   std::unique_ptr<ObjectReader> OpenReader(const std::string& location) override {
-    return std::make_unique<RemoteReader>(downloads_, location);
+    return std::make_unique<RemoteReader>(downloads_, location, std::nullopt);
+  }
+
+  std::unique_ptr<ObjectReader> OpenReaderOfSize(const std::string& location,
+                                                 std::int64_t size_bytes) override {
+    return std::make_unique<RemoteReader>(downloads_, location, size_bytes);
   }
 
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) override {
     if (KeyOf(location).empty())
       throw Error(ErrorCode::kInvalid, {.what = "this is a bucket, not a file", .where = location});
     if (mode == PutMode::kCreate && bucket_->IsClone()) RequireConditions(ParentFolder(location));
-    return NewWriter(location, mode);
+    return MakeRemoteWriter(bucket_->NewUpload(KeyOf(location), mode, NewId()), location, retries_);
   }
 
   void List(const std::string& folder, ListDepth depth,
             const std::function<void(const ObjectInfo&)>& visit) override {
-    Walk(folder, depth, "", visit, [&](const std::string& child) {
+    Walk(folder, {.depth = depth}, visit, [&](const std::string& child) {
       if (depth == ListDepth::kDescendants) List(child, depth, visit);
     });
   }
@@ -149,11 +157,19 @@ class RemoteStore final : public ObjectStore {
     const auto visit_later = [&](const ObjectInfo& object) {
       if (FileName(object.location) >= first_name) visit(object);
     };
-    Walk(folder, ListDepth::kChildren, JustBefore(first_name), visit_later, [](const std::string&) {});
+    Walk(folder, {.after = JustBefore(first_name)}, visit_later, [](const std::string&) {});
+  }
+
+  void ListStartingWith(const std::string& folder, std::string_view start,
+                        const std::function<void(const ObjectInfo&)>& visit) override {
+    const auto visit_named = [&](const ObjectInfo& object) {
+      if (FileName(object.location).starts_with(start)) visit(object);
+    };
+    Walk(folder, {.name_start = std::string(start)}, visit_named, [](const std::string&) {});
   }
 
   void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
-    Walk(folder, ListDepth::kChildren, "", [](const ObjectInfo&) {}, visit);
+    Walk(folder, {}, [](const ObjectInfo&) {}, visit);
   }
 
   void Delete(const std::string& location) override { DeleteAll({&location, 1}); }
@@ -187,37 +203,50 @@ class RemoteStore final : public ObjectStore {
     return before + '~';
   }
 
-  std::unique_ptr<ObjectWriter> NewWriter(const std::string& location, PutMode mode) {
-    return MakeRemoteWriter(bucket_->NewUpload(KeyOf(location), mode, fmt::format("{:016x}", ids_.Next())),
-                            location, retries_);
+  std::string NewId() { return fmt::format("{:016x}", ids_.Next()); }
+
+  // What makes the store unfit for commits, found by making `probe` twice. Empty if nothing does.
+  std::string FindFlaw(const std::string& probe) {
+    const auto upload = [&](const std::string& id) {
+      return bucket_->NewUpload(KeyOf(probe), PutMode::kCreate, id);
+    };
+    const std::string first_id = NewId();
+    MakeRemoteWriter(upload(first_id), probe, retries_)->Finish();
+    if (!retries_.Run(probe, [&] { return upload(first_id)->HasLanded(); }))
+      return "drops an object's metadata, so a writer could take its own commit for a rival's";
+    if (MakeRemoteWriter(upload(NewId()), probe, retries_)->Finish() == PutResult::kAlreadyExists) return "";
+    return "ignores the condition that an object must not exist yet, so two writers could overwrite each "
+           "other's commits";
   }
 
   // Once for each process. In `folder`, since the user may be allowed to write nowhere else.
   void RequireConditions(std::string_view folder) {
     const std::scoped_lock lock(proof_mutex_);
     if (honours_conditions_) return;
-    const std::string probe = JoinLocation(folder, fmt::format("{}{:016x}", kTemporaryPrefix, ids_.Next()));
+    const std::string probe = JoinLocation(folder, std::string(kTemporaryPrefix) + NewId());
+    std::optional<std::string> flaw;
     try {
-      NewWriter(probe, PutMode::kCreate)->Finish();
-      honours_conditions_ = NewWriter(probe, PutMode::kCreate)->Finish() == PutResult::kAlreadyExists;
+      flaw = FindFlaw(probe);
+      Delete(probe);
     } catch (const Error& error) {
-      throw WithoutDoubt(error);
+      // A user who may only add files leaves the probe behind.
+      if (!flaw) throw WithoutDoubt(error);
     }
-    Delete(probe);
+    honours_conditions_ = flaw->empty();
     if (honours_conditions_) return;
     throw Error(ErrorCode::kUnsupported,
-                {.what = "the store ignores the condition that an object must not exist yet, so two writers "
-                         "could overwrite each other's commits",
+                {.what = "the store " + *flaw,
                  .where = std::string(folder),
                  .next = "its tables can be read; to write, use a store or release with conditional writes"});
   }
 
-  void Walk(const std::string& folder, ListDepth depth, const std::string& after_name,
+  // `request` has no prefix yet, and a name for `after`.
+  void Walk(const std::string& folder, PageRequest request,
             const std::function<void(const ObjectInfo&)>& visit_object,
             const std::function<void(const std::string&)>& visit_folder) {
     const std::string start = JoinLocation(folder, "");
-    PageRequest request{.prefix = KeyOf(start), .depth = depth};
-    if (!after_name.empty()) request.after = request.prefix + after_name;
+    request.prefix = KeyOf(start);
+    if (!request.after.empty()) request.after.insert(0, request.prefix);
     const auto locate = [&](const std::string& key) { return start + key.substr(request.prefix.size()); };
     do {
       Page page = retries_.Run(folder, [&] { return bucket_->List(request); });

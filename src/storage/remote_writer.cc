@@ -43,7 +43,7 @@ class RemoteWriter final : public ObjectWriter {
       may_have_landed_ = result == PutResult::kWritten;
       return result;
     } catch (const Error& error) {
-      if (may_have_landed_) throw Error(ErrorCode::kCommitUnknown, error.Text());
+      if (may_have_landed_) throw WriteInDoubt(error);
       throw;
     }
   }
@@ -60,14 +60,26 @@ class RemoteWriter final : public ObjectWriter {
   // An earlier try can land at any moment, so the object that is in the way may be our own.
   PutResult TryToComplete() {
     if (may_have_landed_ && upload_->HasLanded()) return PutResult::kWritten;
+    const bool was_in_doubt = std::exchange(may_have_landed_, true);
     try {
       if (upload_->Complete(buffer_) == PutResult::kWritten) return PutResult::kWritten;
     } catch (const Error& error) {
-      may_have_landed_ = may_have_landed_ || error.Code() == ErrorCode::kBusy;
+      if (error.Code() == ErrorCode::kBusy) throw;
+      const std::optional<bool> has_landed = AskAfterRefusal();
+      if (has_landed.value_or(false)) return PutResult::kWritten;
+      may_have_landed_ = was_in_doubt || !has_landed.has_value();
       throw;
     }
-    may_have_landed_ = true;
     return upload_->HasLanded() ? PutResult::kWritten : PutResult::kAlreadyExists;
+  }
+
+  // Nullopt if the store does not tell. The refusal is then the better thing to report.
+  std::optional<bool> AskAfterRefusal() {
+    try {
+      return upload_->HasLanded();
+    } catch (const Error&) {
+      return std::nullopt;
+    }
   }
 
   const std::unique_ptr<Upload> upload_;

@@ -63,6 +63,12 @@ void Stores::DeleteAll(std::span<const std::string> locations) {
   for (const auto& [store, own] : by_store) store->DeleteAll(own);
 }
 
+bool Stores::HaveOneCredential(const std::string& location, const std::string& other) {
+  if (!IsRemote(location) || !IsRemote(other)) return IsRemote(location) == IsRemote(other);
+  const std::scoped_lock lock(mutex_);
+  return FindCredential(credentials_, location) == FindCredential(credentials_, other);
+}
+
 ObjectStore& Stores::At(const std::string& location) {
   std::optional<Address> address = ParseAddress(location);
   if (!address) return *local_;

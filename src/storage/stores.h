@@ -29,6 +29,10 @@ class Stores final : public ObjectStore {
   std::unique_ptr<ObjectReader> OpenReader(const std::string& location) override {
     return At(location).OpenReader(location);
   }
+  std::unique_ptr<ObjectReader> OpenReaderOfSize(const std::string& location,
+                                                 std::int64_t size_bytes) override {
+    return At(location).OpenReaderOfSize(location, size_bytes);
+  }
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) override {
     return At(location).OpenWriter(location, mode);
   }
@@ -40,6 +44,10 @@ class Stores final : public ObjectStore {
                 const std::function<void(const ObjectInfo&)>& visit) override {
     At(folder).ListFrom(folder, first_name, visit);
   }
+  void ListStartingWith(const std::string& folder, std::string_view start,
+                        const std::function<void(const ObjectInfo&)>& visit) override {
+    At(folder).ListStartingWith(folder, start, visit);
+  }
   void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
     At(folder).ListFolders(folder, visit);
   }
@@ -50,6 +58,7 @@ class Stores final : public ObjectStore {
     At(location).Backdate(location, modified_ms);
   }
   std::size_t Concurrency(const std::string& location) override { return At(location).Concurrency(location); }
+  bool HaveOneCredential(const std::string& location, const std::string& other) override;
 
  private:
   ObjectStore& At(const std::string& location);

@@ -88,6 +88,8 @@ struct Change {
   // The rows of this table that the change depends on. Nullopt for a blind append or a change of definition.
   std::optional<Predicate> read = {};
   std::optional<WriterProgress> progress = {};
+  // Whether it joins statements of several kinds, which no one isolation level speaks for.
+  bool is_mixed = false;
   // Further entries for the summary of its version.
   Properties summary = {};
   // The rest is for formats whose history tells what each statement was.

@@ -89,9 +89,10 @@ Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const
   for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
   if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  if (!change.read ||
-      table.GetFormat().IsolationOf(latest.Definition(), change.operation) == Isolation::kSnapshot)
-    return std::nullopt;
+  const Isolation isolation = change.is_mixed
+                                  ? Isolation::kSerializable
+                                  : table.GetFormat().IsolationOf(latest.Definition(), change.operation);
+  if (!change.read || isolation == Isolation::kSnapshot) return std::nullopt;
   if (AnyMayMatch(FilesOf(difference->added), *change.read, base))
     return "added rows that this statement may depend on";
   if (AnyWasRead(theirs, *change.read, base)) return "changed rows that this statement read";

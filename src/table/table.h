@@ -71,6 +71,8 @@ struct KeptFile {
   Need need = Need::kAlways;
   // Only of a file whose name may come back with other contents.
   std::optional<std::int64_t> modified_ms = {};
+  std::int64_t min_size_bytes = 0;  // For a file of which the metadata knows only a part.
+  bool is_parsed = false;           // The visit reads it, and throws if it is damaged.
 };
 
 using KeptFileVisitor = std::function<void(const KeptFile&)>;

@@ -77,12 +77,12 @@ void Process::Carry(Call call, const std::string& key, const std::function<void(
 void Process::Strike(const std::function<void()>& effect, bool is_http) {
   Dice& dice = world_.dice;
   const int kind = dice.Below(20);
-  if (kind == 0) throw RefusalOf(403, "");
   if (is_http && dice.Percent(25)) {
     world_.Trace(name_ + ":   it took effect, and the library sends it again");
     effect();
     if (dice.Percent(50)) return effect();
   }
+  if (kind == 0) throw RefusalOf(403, "");
   if (kind == 1) world_.calls_while_full = dice.Below(30);
   if (kind < 6) throw RefusalOf(429, "");
   const int fate = dice.Below(3);

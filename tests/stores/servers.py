@@ -8,6 +8,7 @@ import os
 import socket
 import subprocess
 import time
+import uuid
 from dataclasses import dataclass
 from email.utils import formatdate
 from pathlib import Path
@@ -177,3 +178,10 @@ def postgres(folder):
         finally:
             server.send_signal(3)  # SIGQUIT, which its children get too.
             server.wait()
+
+
+def new_database(uri):
+    """The URI of an empty database on the same server."""
+    name = f"d{uuid.uuid4().hex}"
+    subprocess.run([program("psql"), uri, "-qc", f"CREATE DATABASE {name}"], check=True)
+    return uri.removesuffix("postgres") + name

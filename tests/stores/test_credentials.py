@@ -55,6 +55,9 @@ def test_azure_takes_an_account_key_and_the_short_scheme(lake, server):
         f"CREATE CREDENTIAL c (TYPE AZURE, ACCOUNT_NAME account, ACCOUNT_KEY '{key}', ENDPOINT '{store.endpoint}')"
     )
     assert lake.value(f"SELECT id FROM delta.`{place.replace(store.root, 'az://lake')}/lake/default/t`") == 1
+    assert "another storage account" in lake.fails(
+        f"FROM delta.`{place.replace('@account.', '@other.')}/lake/default/t`"
+    )
 
 
 def test_google_tokens_are_signed_for_and_renewed(lake, server):
@@ -89,3 +92,21 @@ def test_no_error_shows_the_password_of_the_catalog(lake, server):
         message = lake.fails("SHOW TABLES", "--catalog", uri.replace(SECRET, password))
         assert "ter2" not in message
         assert "catalog" in message
+
+
+def test_a_profile_gives_the_endpoint_and_a_role_to_assume(lake, proxy):
+    forget_keys(lake)
+    del lake.env["AWS_ENDPOINT_URL"]
+    (lake.folder / "config").write_text(f"""
+[default]
+endpoint_url = {proxy.endpoint}
+role_arn = arn:aws:iam::123456789012:role/writer
+source_profile = base
+[profile base]
+aws_access_key_id = {KEY_ID}
+aws_secret_access_key = {SECRET}
+""")
+    lake.env["AWS_CONFIG_FILE"] = str(lake.folder / "config")
+    assert lake.value("CREATE TABLE t AS SELECT 1 AS id; FROM t") == 1
+    assert all("x-amz-security-token" in request.headers for request in proxy.requests if request.method == "PUT")
+    assert any(".lochan-tmp-" in request.path for request in proxy.requests)

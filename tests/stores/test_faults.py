@@ -2,11 +2,13 @@
 
 import dataclasses
 import socket
+from urllib.parse import unquote
 
 import pytest
 
 from .conftest import move_to, reroute
 from .proxy import Answer, Proxy
+from .servers import new_database, s3_files
 
 
 def error(status, code):
@@ -146,3 +148,58 @@ def test_columns_that_lie_together_come_in_one_request(lake, proxy, using):
     lake.sql(f"CREATE TABLE t {using} AS SELECT {columns} FROM range(50000) r(i)")
     seen = proxy.seen_during(lambda: lake.sql("SELECT sum(COLUMNS(*)) FROM t"))
     assert len([request for request in seen if request.path.endswith(".parquet")]) <= 4
+
+
+def test_a_refusal_of_the_resend_does_not_undo_a_commit(lake, any_proxy):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA")
+    refuse = error(403, "AccessDenied")
+    struck = any_proxy.spoil(is_commit, lambda request: (refuse if struck[1:] else lose_reply)(request), times=2)
+    assert lake.sql("INSERT INTO t VALUES (1); SELECT id FROM t") == [[1]]
+
+
+def test_a_store_that_drops_metadata_takes_no_commit(lake, proxy):
+    def dropping(request):
+        answer = request.forward()
+        return dataclasses.replace(answer, headers=[h for h in answer.headers if "x-amz-meta" not in h[0].lower()])
+
+    proxy.rule = dropping
+    assert "drops an object's metadata" in lake.fails("CREATE TABLE t (id INT) USING DELTA")
+
+
+def test_a_file_that_grows_before_it_is_read_is_not_cut(lake, proxy, on_s3, server):
+    files = s3_files(server("s3").endpoint)
+
+    def put(content):
+        with files.open_output_stream(f"{on_s3.removeprefix('s3://')}/in/a.csv") as output:
+            output.write(content)
+
+    for statement in [f"FROM read_csv('{on_s3}/in/a.csv')", f"FROM csv.`{on_s3}/in`", f"COPY INTO t FROM '{on_s3}/in'"]:
+        put(b"a\n1\n")
+        proxy.spoil(
+            lambda request: request.kind == "GET" and request.path.endswith(".csv"),
+            lambda request: put(b"a\n1234567\n") or request.forward(),
+        )
+        assert "replaced" in lake.fails(f"CREATE TABLE IF NOT EXISTS t (a INT); {statement}")
+
+
+def test_a_user_needs_rights_only_in_one_folder_and_none_to_delete(lake, proxy, on_s3):
+    inside = f"{on_s3.removeprefix('s3://lake/')}/lake/"
+
+    def policy(request):
+        is_allowed = inside in unquote(request.path) and request.kind != "DELETE"
+        return request.forward() if is_allowed else error(403, "AccessDenied")(request)
+
+    proxy.rule = policy
+    lake.sql(f"CREATE TABLE t (id INT) USING DELTA; COPY (SELECT 1 AS id) TO '{on_s3}/lake/a.csv'")
+    assert lake.value(f"COPY INTO t FROM '{on_s3}/lake/*.csv'; SELECT id FROM t") == 1
+
+
+def test_a_slow_delta_commit_holds_up_no_other_table_on_postgresql(lake, proxy, server):
+    lake.env["LOCHAN_CATALOG"] = new_database(server("postgres"))
+    lake.sql("CREATE TABLE t (id INT) USING DELTA; CREATE TABLE u (id INT)")
+    seen = []
+    proxy.spoil(
+        is_commit, lambda request: seen.append(lake.value("INSERT INTO u VALUES (7); FROM u")) or request.forward()
+    )
+    lake.sql("INSERT INTO t VALUES (1)")
+    assert seen == [7]

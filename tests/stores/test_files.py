@@ -56,3 +56,11 @@ def test_a_bucket_that_is_not_there_is_no_empty_one(lake, on_s3):
         "does not exist" in lake.run("ingest", "a.csv.gz", "--into", "t", "--warehouse", "s3://absent", status=1).stderr
     )
     assert "bucket" in lake.fails("SELECT * FROM delta.`s3://absent/t`")
+
+
+def test_a_file_that_is_rewritten_at_once_is_read_anew(lake, anywhere):
+    file = f"{anywhere}/x.parquet"
+    rounds = "".join(f"COPY (SELECT {i} AS i) TO '{file}'; FROM read_parquet('{file}');" for i in range(4))
+    assert lake.sql(rounds) == [[0], [1], [2], [3]]
+    load = f"COPY INTO t FROM '{file}'"
+    assert "has changed" in lake.fails(f"CREATE TABLE t (i INT); {load}; COPY (SELECT 4 AS i) TO '{file}'; {load}")

@@ -3,7 +3,6 @@
 import random
 import subprocess
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -12,7 +11,7 @@ from deltalake import CommitProperties, DeltaTable, write_deltalake
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitFailedException
 
-from .servers import KEY_ID, SECRET, program
+from .servers import KEY_ID, SECRET, new_database
 
 WRITERS, COMMITS, PEER_COMMITS = 16, 50, 10
 ACCOUNTS, BALANCE = 6, 1000
@@ -23,9 +22,7 @@ def catalog(request, lake, server, on_s3):
     """The catalog's URI, as PyIceberg spells it."""
     if request.param == "sqlite":
         return f"sqlite:///{lake.path}/catalog.db"
-    name = f"d{uuid.uuid4().hex}"
-    subprocess.run([program("psql"), server("postgres"), "-qc", f"CREATE DATABASE {name}"], check=True)
-    lake.env["LOCHAN_CATALOG"] = f"{server('postgres').removesuffix('postgres')}{name}".replace(":", "+psycopg2:", 1)
+    lake.env["LOCHAN_CATALOG"] = new_database(server("postgres")).replace(":", "+psycopg2:", 1)
     return lake.env["LOCHAN_CATALOG"]
 
 

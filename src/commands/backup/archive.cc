@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "storage/location.h"
+#include "table/gathered.h"
 
 namespace lochan::commands {
 namespace {
@@ -49,6 +50,11 @@ std::int64_t NumberOf(std::string_view location) {
 }
 
 }  // namespace
+
+std::string ArchivedEntry::PathOf(const std::string& location) const {
+  if (!IsWithin(location, folder)) return GatheredPath(location);
+  return CanonicalLocation(location).substr(JoinLocation(CanonicalLocation(folder), "").size());
+}
 
 std::string Archive::FilesOf(const ArchivedEntry& entry) const {
   return JoinLocation(folder_, fmt::format("entries/{}/files", entry.id));

@@ -34,6 +34,9 @@ struct ArchivedEntry {
   std::string list = {};
   std::string metadata_path = {};    // Of its metadata file, if a catalog points to one.
   std::string definition_json = {};  // Of a folder of plain files.
+
+  // Where a file of it goes, below its folder.
+  std::string PathOf(const std::string& location) const;
 };
 
 struct Point {

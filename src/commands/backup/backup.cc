@@ -4,6 +4,8 @@
 #include <zlib.h>
 
 #include <atomic>
+#include <mutex>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -13,7 +15,6 @@
 #include "commands/table_files.h"
 #include "commands/table_write.h"
 #include "formats/hive/definition_json.h"
-#include "table/gathered.h"
 
 namespace lochan::commands {
 namespace {
@@ -22,16 +23,15 @@ namespace {
 // add.
 constexpr int kMaxMoments = 5;
 
-std::string PathIn(const std::string& folder, const std::string& location) {
-  if (!IsWithin(location, folder)) return GatheredPath(location);
-  return CanonicalLocation(location).substr(JoinLocation(CanonicalLocation(folder), "").size());
-}
-
 // A copy of a table has the same UUID.
 std::string IdOf(const ArchivedEntry& entry) {
   const std::string identity = entry.uuid + ' ' + CanonicalLocation(entry.folder);
   return fmt::format("{}-{:08x}", PercentEncode(entry.uuid.substr(0, 36)),
                      crc32_z(0, reinterpret_cast<const Bytef*>(identity.data()), identity.size()));
+}
+
+Error Missing(const std::string& file) {
+  return {ErrorCode::kNotFound, {.what = "a file of the table is missing", .where = file}};
 }
 
 class BackupRun {
@@ -41,8 +41,22 @@ class BackupRun {
 
   void Run() {
     const FrozenCatalog frozen = context_.catalog.Freeze();
+    // Its point would hide the good ones from a restore.
+    if (frozen.entries.empty()) {
+      throw Error(ErrorCode::kInvalid, {.what = "the lake has no table or view to back up",
+                                        .next = "check --lake, --catalog and the working folder"});
+    }
+    const std::set<std::string> lost_before = std::exchange(lost_, {});
     Point point{.taken_ms = context_.services.clock.NowMs(), .namespaces = frozen.namespaces};
     for (const FrozenEntry& entry : frozen.entries) point.entries.push_back(Save(entry));
+    // It may have gone with a clean-up that a later moment knows of.
+    for (const std::string& file : lost_) {
+      if (!lost_before.contains(file)) throw Missing(file);
+    }
+    if (!lost_.empty()) {
+      context_.sink.Warning(fmt::format("earlier versions lack {}, such as {}, and so will their copies",
+                                        Counted(std::ssize(lost_), "file"), *lost_.begin()));
+    }
     const std::string location = archive_.AddPoint(point);
     context_.sink.Outcome(fmt::format("backed up {} as {}; copied {} of {} bytes",
                                       Counted(std::ssize(point.entries), "name"), location,
@@ -79,7 +93,7 @@ class BackupRun {
       });
     }
     if (CanonicalLocation(frozen.location) != CanonicalLocation(entry.folder))
-      entry.metadata_path = PathIn(entry.folder, frozen.location);
+      entry.metadata_path = entry.PathOf(frozen.location);
     entry.id = IdOf(entry);
     entry.list = context_.services.ids.NewUuid();
     archive_.WriteList(entry, CopyFiles(entry, files));
@@ -94,11 +108,12 @@ class BackupRun {
     std::vector<ArchivedFile> saved(files.size());
     const auto save = [&](std::size_t i) {
       context_.cancellation.ThrowIfRequested();
-      ArchivedFile file{.path = PathIn(entry.folder, files[i].location), .modified_ms = files[i].modified_ms};
+      ArchivedFile file{.path = entry.PathOf(files[i].location), .modified_ms = files[i].modified_ms};
       const std::string target = JoinLocation(folder, file.StoredPath());
       const auto held = sizes.find(target);
-      const bool is_held = held != sizes.end() && held->second == files[i].size_bytes.value_or(held->second);
-      const std::optional<std::int64_t> size = is_held ? held->second : CopyFile(files[i], target);
+      const std::int64_t held_bytes = held == sizes.end() ? -1 : held->second;
+      const std::optional<std::int64_t> size =
+          held_bytes == files[i].size_bytes ? held_bytes : CopyFile(files[i], target, held_bytes);
       if (!size) return;
       file.size_bytes = *size;
       saved[i] = std::move(file);
@@ -109,13 +124,16 @@ class BackupRun {
   }
 
   // Its size, or nullopt if it is gone and can be done without.
-  std::optional<std::int64_t> CopyFile(const KeptFile& file, const std::string& target) {
+  std::optional<std::int64_t> CopyFile(const KeptFile& file, const std::string& target,
+                                       std::int64_t held_bytes) {
     try {
       const std::optional<ObjectInfo> source = store_.Stat(file.location);
-      if (!source)
-        throw Error(ErrorCode::kNotFound, {.what = "a file of the table is missing", .where = file.location});
-      if (source->size_bytes < file.size_bytes.value_or(0))
-        throw TooShort(0, *file.size_bytes, file.location);
+      // No file of a table changes, so one that has shrunk or gone since it was copied was damaged.
+      const std::int64_t size = source ? source->size_bytes : 0;
+      if (held_bytes == size || (held_bytes > size && !file.size_bytes)) return held_bytes;
+      if (!source) throw Missing(file.location);
+      const std::int64_t least = file.is_parsed ? 0 : file.size_bytes.value_or(file.min_size_bytes);
+      if (source->size_bytes < least) throw TooShort(0, least, file.location);
       store_.Copy(*source, target, PutMode::kOverwrite);
       ++copied_files_;
       copied_bytes_ += source->size_bytes;
@@ -123,6 +141,8 @@ class BackupRun {
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kNotFound || file.need == KeptFile::Need::kAlways)
         throw WithoutDoubt(error);
+      const std::scoped_lock lock(mutex_);
+      if (file.need == KeptFile::Need::kForHistory) lost_.insert(file.location);
       return std::nullopt;
     }
   }
@@ -130,6 +150,8 @@ class BackupRun {
   Context& context_;
   ObjectStore& store_;
   const Archive archive_;
+  std::mutex mutex_;
+  std::set<std::string> lost_;  // Files that only earlier versions need.
   std::atomic<std::int64_t> copied_files_ = 0;
   std::atomic<std::int64_t> copied_bytes_ = 0;
 };

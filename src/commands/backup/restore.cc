@@ -10,6 +10,7 @@
 #include "commands/backup/backup.h"
 #include "commands/table_files.h"
 #include "commands/table_write.h"
+#include "formats/delta/rehoming.h"
 #include "formats/hive/definition_json.h"
 #include "table/gathered.h"
 
@@ -52,14 +53,17 @@ class RestoreRun {
     const std::optional<CatalogEntry> found = catalog_.Find(entry.name);
     if (!found) return false;
     if ((found->IsView() ? "" : found->format->Name()) == entry.format) {
-      if (entry.id.empty()  ? found->pointer == entry.folder
-          : found->IsView() ? FileName(found->pointer) == FileName(entry.metadata_path)
-                            : store_.Stat(Receipt(entry, catalog_.OpenTable(*found)->Location())).has_value())
+      if (entry.id.empty() ? found->pointer == entry.folder
+          : found->IsView()
+              ? store_.Stat(JoinLocation(ParentFolder(found->pointer), FileName(entry.metadata_path)))
+                    .has_value()
+              : store_.Stat(Receipt(entry, catalog_.OpenTable(*found)->Location())).has_value())
         return true;
     }
-    throw Error(ErrorCode::kAlreadyExists,
-                {.what = fmt::format("the lake already has {}", entry.name.ToString()),
-                 .next = "restore into a new lake, with --lake"});
+    throw Error(
+        ErrorCode::kAlreadyExists,
+        {.what = fmt::format("the lake already has {}", entry.name.ToString()),
+         .next = "restore into a new lake, with --lake; to finish a restore, name the file of its point"});
   }
 
   // Says from which point the table came.
@@ -123,16 +127,17 @@ class RestoreRun {
         context_.sink.Warning(notice);
     }
     const std::shared_ptr<Table> table = catalog_.OpenTable(catalog_.Find(name).value());
-    if (adopts && &table->GetFormat() == &context_.formats.iceberg) DeleteSuperseded(entry, *table);
+    const bool is_iceberg = &table->GetFormat() == &context_.formats.iceberg;
+    if (adopts && is_iceberg) DeleteSuperseded(entry, *table);
     store_.Delete(GatheredMark(table->Location()));
-    std::optional<std::string> outside;
-    table->Latest()->Scan({}, [&](const ScanTask& task) {
-      if (!IsWithin(task.file.location, table->Location())) outside = task.file.location;
-    });
-    if (!outside) return;
+    const auto copy_of = [&](const std::string& file) {
+      return IsWithin(file, table->Location()) ? file : JoinLocation(table->Location(), entry.PathOf(file));
+    };
+    if (is_iceberg || !delta::Rehome(*table, copy_of, context_.services)) return;
     context_.sink.Warning(
-        fmt::format("{} still reads files at their old places, such as {}; its folder {} has copies",
-                    name.ToString(), *outside, table->Location()));
+        fmt::format("{} got a version that uses the copies of files that lay elsewhere; its "
+                    "earlier versions still read those at their old places",
+                    name.ToString()));
   }
 
   Context& context_;

@@ -9,7 +9,6 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/hive/layout.h"
-#include "storage/local_store.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
@@ -64,10 +63,14 @@ std::string_view FormatOf(std::string_view location) {
 
 PutResult PutStaged(ObjectStore& store, const ObjectInfo& staged, const std::string& target, PutMode mode,
                     const Transfer& transfer) {
-  if (!transfer) return store.Copy(staged, target, mode);
-  const std::unique_ptr<ObjectWriter> output = store.OpenWriter(target, mode);
-  transfer(staged, *output);
-  return output->Finish();
+  try {
+    if (!transfer) return store.Copy(staged, target, mode);
+    const std::unique_ptr<ObjectWriter> output = store.OpenWriter(target, mode);
+    transfer(staged, *output);
+    return output->Finish();
+  } catch (const Error& error) {
+    throw WithoutDoubt(error);
+  }
 }
 
 FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::string, sql::SqlText>& options)
@@ -96,7 +99,7 @@ FolderWrite::FolderWrite(Context& context, std::string location, std::map<std::s
          .next = "add APPEND to keep its files, OVERWRITE to replace them all, or OVERWRITE_OR_IGNORE to "
                  "replace the partitions that get rows"});
   }
-  MakeLocalFolder(staging_);
+  staging_folder_.Make();
 }
 
 FolderWrite::~FolderWrite() {
@@ -182,6 +185,8 @@ void FolderWrite::Publish(const Transfer& transfer) {
         const std::string target = JoinLocation(
             location_,
             mode_ == Mode::kNew ? path : fmt::format("{}/{}-{}", ParentFolder(path), id_, FileName(path)));
+        // A write that fails may have landed, and a name with our id in it is nobody else's.
+        if (mode_ != Mode::kNew) unconfirmed_[i] = target;
         if (PutStaged(store_, staged[i], target, PutMode::kCreate, transfer) == PutResult::kAlreadyExists)
           throw Error(ErrorCode::kAlreadyExists,
                       {.what = "another writer made this file meanwhile", .where = target});

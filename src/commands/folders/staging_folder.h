@@ -2,9 +2,14 @@
 // object.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 
+#include "storage/local_store.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
@@ -13,8 +18,9 @@ class StagingFolder {
  public:
   // Hidden inside `target` if that is on the disk, where there is sure to be room. Makes nothing.
   StagingFolder(const std::string& target, const std::string& id)
-      : path_(IsRemote(target) ? (std::filesystem::temp_directory_path() / ("lochan-" + id)).string()
-                               : JoinLocation(target, "_copy_" + id)) {}
+      : is_temporary_(IsRemote(target)),
+        path_(is_temporary_ ? JoinLocation(TemporaryFolder(), "lochan-" + id)
+                            : JoinLocation(target, "_copy_" + id)) {}
   StagingFolder(const StagingFolder&) = delete;
   StagingFolder& operator=(const StagingFolder&) = delete;
   ~StagingFolder() {
@@ -24,7 +30,21 @@ class StagingFolder {
 
   const std::string& Path() const { return path_; }
 
+  void Make() const {
+    if (!is_temporary_) return MakeLocalFolder(path_);
+    if (mkdir(path_.c_str(), S_IRWXU) == 0) return;
+    throw Error(ErrorCode::kIo, {.what = "cannot make a folder: " + std::generic_category().message(errno),
+                                 .where = path_,
+                                 .next = "set TMPDIR to a folder that has room for the files"});
+  }
+
  private:
+  static std::string TemporaryFolder() {
+    const char* given = std::getenv("TMPDIR");
+    return given != nullptr && *given != '\0' ? NormalizeLocation(given) : "/tmp";
+  }
+
+  bool is_temporary_;
   std::string path_;
 };
 

@@ -57,11 +57,6 @@ void ExpandBraces(const std::string& pattern, std::vector<std::string>& choices)
   }
 }
 
-// A listing and a look at one object may differ in the milliseconds.
-std::string StampOf(const ObjectInfo& object) {
-  return fmt::format("{} {}", object.size_bytes, object.modified_ms / 1000);
-}
-
 class Finder {
  public:
   Finder(Context& context, const Options& options, const std::string& table_location)
@@ -183,7 +178,7 @@ class Finder {
     SourceFile file = {.name = path, .path = RealPath(path), .store = &context_.services.store};
     if (!seen_.insert(file.path).second) return;
     const std::optional<ObjectInfo> object = tree_.ObjectAt(path);
-    file.stamp = object ? StampOf(*object) : Stamp(file);
+    file.stamp = object ? object->Stamp() : Stamp(file);
     if (object) file.size_bytes = object->size_bytes;
     const fs::path below = source_folder_.empty() ? path : path.lexically_relative(source_folder_);
     for (const std::string folder : below.parent_path()) {
@@ -254,12 +249,12 @@ std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::strin
 }
 
 ByteInput SourceFile::Open(const Cancellation& cancellation) const {
-  if (IsRemote(path)) return {store->OpenReader(path), size_bytes, name, cancellation};
+  if (IsRemote(path)) return {store->OpenReaderOfSize(path, size_bytes), size_bytes, name, cancellation};
   return {path, name, cancellation};
 }
 
 std::string Stamp(const SourceFile& file) {
-  if (IsRemote(file.path)) return StampOf(file.store->Stat(file.path).value_or(ObjectInfo()));
+  if (IsRemote(file.path)) return file.store->Stat(file.path).value_or(ObjectInfo()).Stamp();
   struct stat status = {};
   if (stat(file.path.c_str(), &status) != 0) {
     throw Error(ErrorCode::kIo, {.what = fmt::format("cannot read {}: {}", file.name,

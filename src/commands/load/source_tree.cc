@@ -20,11 +20,19 @@ bool SourceTree::IsFile(const Path& path) {
 bool SourceTree::IsFolder(const Path& path) {
   if (!IsRemote(path.native())) return fs::is_directory(path);
   if (const Listing* siblings = Siblings(path)) return siblings->contains(path) && !siblings->at(path);
-  return !IsFile(path) && !ListingOf(path).empty();
+  try {
+    // An empty object may only mark a folder.
+    if (ObjectAt(path).value_or(ObjectInfo()).size_bytes > 0) return false;
+  } catch (const Error& error) {
+    // A user who may read all that is in a folder may not be allowed to ask for a file of its name.
+    if (error.Code() != ErrorCode::kIo || ListingOf(path).empty()) throw;
+    looked_at_[path] = std::nullopt;
+  }
+  return !ListingOf(path).empty();
 }
 
 bool SourceTree::Exists(const Path& path) {
-  return IsRemote(path.native()) ? IsFile(path) || IsFolder(path) : fs::exists(path);
+  return IsRemote(path.native()) ? IsFolder(path) || IsFile(path) : fs::exists(path);
 }
 
 std::vector<fs::path> SourceTree::Children(const Path& folder) {

@@ -155,10 +155,12 @@ std::optional<Value> WriteFile(Context& context, const Job& job, const std::stri
   if (!IsRemote(location)) MakeLocalFolder(std::string(ParentFolder(location)));
   if (!IsRemote(location) && !transfer) return Write(context, job, location);
   const StagingFolder staging(std::string(ParentFolder(location)), context.services.ids.NewUuid());
-  MakeLocalFolder(staging.Path());
+  staging.Make();
   const std::string staged = JoinLocation(staging.Path(), FileName(location));
   std::optional<Value> count = Write(context, job, staged);
   ObjectStore& store = context.services.store;
+  if (!store.Stat(staged) && !hive::ListFilesBelow(store, location).empty())
+    throw Error(ErrorCode::kAlreadyExists, {.what = "the folder is not empty", .where = location});
   store.List(staging.Path(), ListDepth::kDescendants, [&](const ObjectInfo& file) {
     const std::string target = location + file.location.substr(staged.size());
     const PutMode mode = target == location ? PutMode::kOverwrite : PutMode::kCreate;

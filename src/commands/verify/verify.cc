@@ -31,8 +31,10 @@ class Verification {
   void CheckFiles() {
     Guarded(table_.Location(), [&] {
       table_.VisitFiles(*newest_, [&](const KeptFile& file) {
-        if (file.need == KeptFile::Need::kHint || !seen_.insert(CanonicalLocation(file.location)).second)
-          return;
+        // Not every mention of a file says as much about its size.
+        const std::string claim = fmt::format("{} {}", file.size_bytes.value_or(file.min_size_bytes),
+                                              CanonicalLocation(file.location));
+        if (file.need == KeptFile::Need::kHint || !seen_.insert(claim).second) return;
         batch_.push_back(file);
         if (batch_.size() == kBatchFiles) CheckBatch();
       });
@@ -69,7 +71,8 @@ class Verification {
                   {.what = fmt::format("{} failed {}", label, Counted(mismatch_count_, "check")),
                    .next = "put the files back from a backup, or RESTORE a version that does not need them"});
     }
-    context_.sink.Outcome(fmt::format("{} is sound: checked {}{}", label, Counted(checked_, "file"),
+    context_.sink.Outcome(fmt::format("{} is sound: checked {}{}", label,
+                                      Counted(std::ssize(checked_), "file"),
                                       read_.empty() ? "" : " and all their rows"));
   }
 
@@ -101,12 +104,14 @@ class Verification {
     ParallelFor(files.size(), look, store.Concurrency(table_.Location()));
     for (std::size_t i = 0; i < files.size(); ++i) {
       const KeptFile& file = files[i];
-      checked_ += found[i] ? 1 : 0;
-      if (found[i] && found[i]->size_bytes == file.size_bytes.value_or(found[i]->size_bytes)) continue;
+      if (found[i]) checked_.insert(CanonicalLocation(file.location));
+      const std::int64_t size = found[i] ? found[i]->size_bytes : -1;
+      if (size >= file.min_size_bytes && size == file.size_bytes.value_or(size)) continue;
       if (!unreadable_.insert(file.location).second) continue;
       if (found[i]) {
-        Note(file.location, fmt::format("it has {} bytes, and the metadata says {}", found[i]->size_bytes,
-                                        *file.size_bytes));
+        Note(file.location,
+             fmt::format("it has {} bytes, and the metadata says {}{}", size,
+                         file.size_bytes ? "" : "at least ", file.size_bytes.value_or(file.min_size_bytes)));
       } else if (file.need != KeptFile::Need::kNone) {
         Note(file.location, file.need == KeptFile::Need::kAlways
                                 ? "it is missing"
@@ -136,7 +141,7 @@ class Verification {
   std::unordered_set<std::string> seen_;
   std::unordered_set<std::string> unreadable_;
   std::unordered_set<std::string> read_;
-  std::int64_t checked_ = 0;
+  std::unordered_set<std::string> checked_;
   std::int64_t mismatch_count_ = 0;
   std::vector<std::string> mismatches_;
 };

@@ -1,7 +1,5 @@
 #include "engine/duck/store_file_system.h"
 
-#include <fmt/format.h>
-
 #include <map>
 #include <mutex>
 
@@ -28,6 +26,7 @@ using duckdb::optional_ptr;
 
 constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
+constexpr const char* kVersionKey = "lochan_version";
 
 std::string PrefixFor(const std::string& location) {
   return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix);
@@ -43,11 +42,12 @@ std::string_view WithoutPrefix(std::string_view path) {
 bool IsOurPath(const std::string& path) { return WithoutPrefix(path).size() < path.size(); }
 bool HasPlainTypes(const std::string& path) { return WithoutPrefix(path).starts_with(kPlainTypesPrefix); }
 
-duckdb::OpenFileInfo KnownFile(std::string path, std::int64_t size_bytes, std::int64_t modified_ms) {
-  duckdb::OpenFileInfo file(std::move(path));
+duckdb::OpenFileInfo KnownFile(const ObjectInfo& object) {
+  duckdb::OpenFileInfo file(object.location);
   file.extended_info = duckdb::make_shared_ptr<duckdb::ExtendedOpenFileInfo>();
-  file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(size_bytes);
-  file.extended_info->options[kModifiedKey] = duckdb::Value::BIGINT(modified_ms);
+  file.extended_info->options[kSizeKey] = duckdb::Value::UBIGINT(object.size_bytes);
+  file.extended_info->options[kModifiedKey] = duckdb::Value::BIGINT(object.modified_ms);
+  if (!object.version.empty()) file.extended_info->options[kVersionKey] = duckdb::Value(object.version);
   return file;
 }
 
@@ -116,7 +116,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
     if (IsOurPath(path)) return {path};
     duckdb::vector<duckdb::OpenFileInfo> files;
     for (const ObjectInfo& object : CalledByDuckDb([&] { return MatchObjects(store_, path); }))
-      files.push_back(KnownFile(object.location, object.size_bytes, object.modified_ms));
+      files.push_back(KnownFile(object));
     return files;
   }
 
@@ -157,10 +157,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
     return duckdb::timestamp_t(handle.Cast<StoreHandle>().info.modified_ms * 1000);
   }
 
-  std::string GetVersionTag(FileHandle& handle) override {
-    const ObjectInfo& info = handle.Cast<StoreHandle>().info;
-    return fmt::format("{}-{}", info.size_bytes, info.modified_ms);
-  }
+  std::string GetVersionTag(FileHandle& handle) override { return handle.Cast<StoreHandle>().info.Stamp(); }
 
  protected:
   bool SupportsOpenFileExtended() const override { return true; }
@@ -174,7 +171,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
         handle->writer = OpenWriter(location, FileOpener::TryGetClientContext(opener));
       } else {
         handle->info = Describe(file, location);
-        handle->reader = store_.OpenReader(location);
+        handle->reader = store_.OpenReaderOfSize(location, handle->info.size_bytes);
         // These are read a little at a time.
         if (IsRemote(location) &&
             (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
@@ -199,7 +196,8 @@ class StoreFileSystem final : public duckdb::FileSystem {
       const auto& known = file.extended_info->options;
       return {
           .size_bytes = known.at(kSizeKey).GetValue<std::int64_t>(),
-          .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0};
+          .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0,
+          .version = known.contains(kVersionKey) ? known.at(kVersionKey).ToString() : ""};
     }
     if (auto info = store_.Stat(location)) return *std::move(info);
     throw Error(ErrorCode::kNotFound, {.what = "no such file", .where = location});
@@ -231,7 +229,7 @@ void InterceptNextWriter(duckdb::ClientContext& context, const std::string& loca
 
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
                                    std::int64_t modified_ms) {
-  return KnownFile(StorePath(location), size_bytes, modified_ms);
+  return KnownFile({StorePath(location), size_bytes, modified_ms});
 }
 
 }  // namespace lochan::engine

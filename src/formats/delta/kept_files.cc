@@ -26,6 +26,9 @@ bool IsOfLaterVersion(std::string_view name, std::int64_t version) {
   return false;
 }
 
+// Its length comes before it, and a checksum after.
+std::int64_t EndOf(const DeletionVector& vector) { return vector.offset.value_or(1) + vector.size_bytes + 8; }
+
 }  // namespace
 
 void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services,
@@ -35,7 +38,7 @@ void VisitKeptFiles(const Log& log, const LogState& newest, const Services& serv
     visit({ResolvePath(table, file.path), size_bytes, need});
     if (const auto vector =
             file.deletion_vector ? VectorLocation(table, *file.deletion_vector) : std::nullopt)
-      visit({.location = *vector, .need = need});
+      visit({.location = *vector, .need = need, .min_size_bytes = EndOf(*file.deletion_vector)});
   };
   const auto visit_live = [&](const LogState& state, Need need) {
     state.VisitLiveFiles(AddFields::kBasic,
@@ -48,6 +51,8 @@ void VisitKeptFiles(const Log& log, const LogState& newest, const Services& serv
       services.clock.NowMs() - TombstoneRetentionMs(newest.GetMetadata().configuration);
   for (const auto& [version, file] : std::views::reverse(listing.commits)) {
     if (version > newest.Version()) continue;
+    if (version > listing.commits.begin()->first && !listing.commits.contains(version - 1))
+      visit({.location = CommitLocation(table, version - 1), .need = Need::kForHistory});
     const auto commit = log.ReadCommit(version);
     const Need need = file.modified_ms > kept_since_ms ? Need::kForHistory : Need::kNone;
     for (const RemoveFile& remove : commit->removes) visit_data(remove.file, remove.size_bytes, need);

@@ -129,7 +129,13 @@ void RefuseTableFolder(ObjectStore& store, const std::string& folder) {
 void RefuseWithinTable(ObjectStore& store, const std::string& location) {
   RefuseTableFolder(store, location);
   const std::string parent(ParentFolder(location));
-  if (!parent.empty() && parent != location) RefuseWithinTable(store, parent);
+  if (parent.empty() || parent == location || !store.HaveOneCredential(location, parent)) return;
+  try {
+    RefuseWithinTable(store, parent);
+  } catch (const Error& error) {
+    // A user's rights in a store often begin at some folder.
+    if (error.Code() != ErrorCode::kIo || !IsRemote(parent)) throw;
+  }
 }
 
 }  // namespace lochan::hive

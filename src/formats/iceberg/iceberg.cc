@@ -17,6 +17,16 @@
 namespace lochan::iceberg {
 namespace {
 
+// Null if the name is free. Later commits may trim a file away between our look at the pointer and our read.
+std::shared_ptr<const TableMetadata> ReadCurrent(const TableFiles& files, CatalogLink& link) {
+  for (std::optional<std::string> location = link.MetadataLocation(); location;) {
+    if (auto metadata = files.FindMetadata(*location)) return metadata;
+    const std::optional<std::string> missing = std::exchange(location, link.MetadataLocation());
+    if (location == missing) return files.ReadMetadata(*missing);
+  }
+  return nullptr;
+}
+
 class CatalogTable final : public IcebergTable, public KeepsSketches {
  public:
   // `metadata` has no file if the table is staged.
@@ -49,8 +59,7 @@ class CatalogTable final : public IcebergTable, public KeepsSketches {
 
  private:
   std::shared_ptr<const TableMetadata> FindMetadata() override {
-    const std::optional<std::string> location = link_->MetadataLocation();
-    std::shared_ptr<const TableMetadata> metadata = location ? Files().ReadMetadata(*location) : nullptr;
+    std::shared_ptr<const TableMetadata> metadata = ReadCurrent(Files(), *link_);
     if (IsThisTable(metadata.get())) {
       is_staged_ = false;
       return metadata;
@@ -121,13 +130,12 @@ std::shared_ptr<Table> IcebergFormat::OpenByPath(const std::string& location) co
 
 std::shared_ptr<Table> IcebergFormat::Open(std::shared_ptr<CatalogLink> link) const {
   const TableFiles files = Files();
-  const std::optional<std::string> location = link->MetadataLocation();
-  if (!location) {
+  const std::shared_ptr<const TableMetadata> metadata = ReadCurrent(files, *link);
+  if (!metadata) {
     throw Error(ErrorCode::kNotFound,
                 {.what = fmt::format("table {} does not exist", link->Name().ToString())});
   }
-  return std::make_shared<CatalogTable>(*this, services_, files, std::move(link),
-                                        files.ReadMetadata(*location));
+  return std::make_shared<CatalogTable>(*this, services_, files, std::move(link), metadata);
 }
 
 std::shared_ptr<Table> IcebergFormat::StageByPath(const std::string& location,

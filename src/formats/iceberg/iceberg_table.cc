@@ -109,9 +109,30 @@ std::vector<VersionInfo> IcebergTable::History() {
 void IcebergTable::VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) {
   const std::shared_ptr<const TableMetadata>& metadata = AsIceberg(newest).Metadata();
   if (metadata->file.empty()) return;
-  VisitReachable(
-      *FilesOfSnapshots(files_, metadata, [](VersionId) { return true; }),
-      [&](const ReachedFile& file) { visit({file.location, file.size_bytes}); }, Cancellation());
+  std::set<VersionId> heads;
+  std::set<VersionId> earlier;
+  for (const auto& [name, ref] : metadata->refs) heads.insert(VersionId{ref.snapshot_id});
+  for (const auto& snapshot : metadata->snapshots) {
+    if (!heads.contains(VersionId{snapshot->id})) earlier.insert(VersionId{snapshot->id});
+  }
+  const auto walk = [&](const std::set<VersionId>& versions, KeptFile::Need need) {
+    const auto visit_reached = [&](const ReachedFile& file) {
+      visit({.location = file.location,
+             .size_bytes = file.size_bytes,
+             .need = need,
+             .is_parsed = file.role == FileRole::kManifest});
+    };
+    VisitReachable(*FilesOfSnapshots(files_, metadata, [&](VersionId id) { return versions.contains(id); }),
+                   visit_reached, Cancellation());
+  };
+  walk(heads, KeptFile::Need::kAlways);
+  std::erase_if(earlier, [&](VersionId id) {
+    const std::optional<std::string>& list = metadata->FindSnapshot(fmt::underlying(id))->manifest_list;
+    const bool is_lost = list && !files_.Store().Stat(files_.Locate(*list));
+    if (is_lost) visit({.location = files_.Locate(*list), .need = KeptFile::Need::kForHistory});
+    return is_lost;
+  });
+  walk(earlier, KeptFile::Need::kForHistory);
   if (const std::string hint = VersionHintLocation(location_); files_.Store().Stat(hint))
     visit({.location = hint, .need = KeptFile::Need::kHint});
   VisitMetadataFiles(metadata, visit);

@@ -228,20 +228,35 @@ std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std:
   const std::string hint =
       files.Store().Get(JoinLocation(folder, FileName(VersionHintLocation("")))).value_or("");
   if (HasOurDigits(hint)) found = find(hint.ends_with(kSuffix) ? hint : hint + std::string(kSuffix));
-  if (evidence == Evidence::kFolder) {
-    const std::shared_ptr<const TableMetadata> start = found ? found : ours;
-    files.Store().List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) {
-      // Had one of ours landed, the hint or a later file would show it.
-      const std::int64_t version = VersionOf(object.location) - (HasOurDigits(object.location) ? 1 : 0);
-      if (!IsMetadataFile(object.location) || version <= VersionOf((found ? found : ours)->file)) return;
-      auto later = find(FileName(object.location));
-      if (later && HasOurDigits(later->file) && !later->metadata_log.empty())
-        later = find(FileName(later->metadata_log.back().file));
-      // What an adoption of an earlier version left behind is older than the commits since.
-      if (later && later->last_updated_ms >= start->last_updated_ms) found = std::move(later);
-    });
+  const std::shared_ptr<const TableMetadata> start = found ? found : ours;
+  const auto consider = [&](const ObjectInfo& object) {
+    // Had one of ours landed, the hint or a later file would show it.
+    const bool only_vouches =
+        evidence == Evidence::kProof || (HasOurDigits(object.location) && !hint.empty());
+    const std::int64_t version = VersionOf(object.location) - (only_vouches ? 1 : 0);
+    if (!IsMetadataFile(object.location) || version <= VersionOf((found ? found : ours)->file)) return;
+    auto later = find(FileName(object.location));
+    if (later && only_vouches && !later->metadata_log.empty())
+      later = find(FileName(later->metadata_log.back().file));
+    // What an adoption of an earlier version left behind is older than the file that the adoption wrote.
+    if (later && later->last_updated_ms >= start->last_updated_ms) found = std::move(later);
+  };
+  if (evidence == Evidence::kAnySign) {
+    files.Store().List(folder, ListDepth::kChildren, consider);
+  } else if (!found) {
+    files.Store().ListStartingWith(
+        folder, fmt::format("{:05}-", static_cast<std::uint64_t>(VersionOf(known)) + 2), consider);
   }
   return found ? std::optional(found->file) : std::nullopt;
+}
+
+bool HasForked(const TableFiles& files, const std::string& known, const std::string& later) {
+  const auto rivals = [&](const std::string& file) {
+    return VersionOf(file) == VersionOf(known) && FileName(file) != FileName(known);
+  };
+  return files.FindMetadata(known) &&
+         (VersionOf(later) <= VersionOf(known) ||
+          std::ranges::any_of(files.ReadMetadata(later)->metadata_log, rivals, &MetadataLogEntry::file));
 }
 
 }  // namespace lochan::iceberg

@@ -26,13 +26,17 @@ void UpdateVersionHint(const TableFiles& files, CatalogLink& link, const TableMe
 // it cannot be told.
 std::shared_ptr<const TableMetadata> FindCurrentMetadata(const TableFiles& files, const std::string& folder);
 
-// The hint tells of our own commits, for one read. A listing also shows those of other engines, but cannot
-// tell them from one that is about to land.
-enum class Evidence : std::uint8_t { kHint, kFolder };
+enum class Evidence : std::uint8_t {
+  kProof,    // The hint names it, or another file follows it. Costs a read and a short listing.
+  kAnySign,  // It is there, though it may be about to land, or never have. Lists the whole folder.
+};
 
 // A metadata file of the table that is no part of the history up to the file `known`. Nullopt if none is
 // found.
 std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std::string& known,
                                              Evidence evidence);
+
+// Whether the log of the file `later` shows that it does not descend from the file `known`.
+bool HasForked(const TableFiles& files, const std::string& known, const std::string& later);
 
 }  // namespace lochan::iceberg

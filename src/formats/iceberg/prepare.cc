@@ -94,7 +94,9 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   const TableName& Name() const override { return link_->Name(); }
 
   std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) override {
-    const std::shared_ptr<const TableMetadata> base = current ? files_.ReadMetadata(*current) : nullptr;
+    const std::shared_ptr<const TableMetadata> base = current ? files_.FindMetadata(*current) : nullptr;
+    // Later commits have trimmed it away, or the next round will report it missing.
+    if (current && !base) return std::nullopt;
     std::optional<TableMetadata> next = ApplyCommit(base.get(), commit_, services_.clock.NowMs());
     if (!next) return std::nullopt;
     next->file = NewMetadataLocation(*next, current, services_.ids);

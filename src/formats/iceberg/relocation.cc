@@ -38,13 +38,16 @@ void RequireMetadataInPlace(const TableMetadata& metadata) {
 }  // namespace
 
 std::shared_ptr<const TableMetadata> Relocation::Write(std::shared_ptr<const TableMetadata> metadata,
+                                                       const TableMetadata* passed_over,
                                                        const Cancellation& cancellation) {
   if (!files_.HasMoved()) {
     RequireMetadataInPlace(*metadata);
-    return metadata;
+    if (passed_over == nullptr) return metadata;
   }
   try {
-    TableMetadata next = Move(*metadata, cancellation);
+    TableMetadata next = *metadata;
+    if (files_.HasMoved()) Move(next, cancellation);
+    Follow(*metadata, passed_over != nullptr ? *passed_over : *metadata, next);
     next.file = NewMetadataLocation(next, metadata->file, services_.ids);
     moved_.Store(next.file, PackMetadata(MetadataJson(next), next.properties));
     moved_.Flush();
@@ -74,11 +77,9 @@ std::vector<std::string> Relocation::AfterPublish(CatalogLink& link, const Table
   return notices;
 }
 
-TableMetadata Relocation::Move(const TableMetadata& old, const Cancellation& cancellation) {
-  TableMetadata metadata = old;
+void Relocation::Move(TableMetadata& metadata, const Cancellation& cancellation) {
+  const std::vector<MetadataLogEntry> log = metadata.metadata_log;
   metadata.location = folder_;
-  metadata.last_updated_ms = std::max(services_.clock.NowMs(), old.last_updated_ms + 1);
-  if (metadata.uuid.empty()) metadata.uuid = services_.ids.NewUuid();
   MoveProperties(metadata.properties);
   DropLostSnapshots(metadata);
   for (auto& snapshot : metadata.snapshots) {
@@ -93,16 +94,21 @@ TableMetadata Relocation::Move(const TableMetadata& old, const Cancellation& can
   }
   // Engines delete the files that drop out of this log.
   metadata.metadata_log.clear();
-  for (const MetadataLogEntry& entry : old.metadata_log) {
+  for (const MetadataLogEntry& entry : log) {
     if (auto file = moved_.Inside(entry.file)) metadata.metadata_log.push_back({entry.timestamp_ms, *file});
   }
+}
+
+void Relocation::Follow(const TableMetadata& old, const TableMetadata& newest,
+                        TableMetadata& metadata) const {
+  metadata.last_updated_ms = std::max(services_.clock.NowMs(), newest.last_updated_ms + 1);
+  if (metadata.uuid.empty()) metadata.uuid = services_.ids.NewUuid();
   metadata.metadata_log.push_back({old.last_updated_ms, old.file});
   if (metadata.format_version == 1) {
     metadata.others.emplace_back("schema", old.SchemaWithId(old.current_schema_id).json);
     const JsonDocument spec(old.SpecWithId(old.default_spec_id).json, "partition spec");
     metadata.others.emplace_back("partition-spec", spec.Root().At("fields").Raw());
   }
-  return metadata;
 }
 
 // They cannot be read as it is, and nothing could expire them before the table is adopted.

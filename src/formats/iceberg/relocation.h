@@ -20,9 +20,10 @@ class Relocation {
   Relocation(const TableFiles& files, const std::string& folder, const Services& services)
       : files_(files), folder_(folder), services_(services), moved_(files, folder, services) {}
 
-  // Returns the metadata for a catalog to point at: `metadata` itself if the table has not moved. Leaves
-  // nothing if it throws.
+  // Returns the metadata for a catalog to point at: `metadata` itself if the table has not moved, unless it
+  // must be younger than a later file that is `passed_over`. Leaves nothing if it throws.
   std::shared_ptr<const TableMetadata> Write(std::shared_ptr<const TableMetadata> metadata,
+                                             const TableMetadata* passed_over,
                                              const Cancellation& cancellation);
   // Deletes what Write wrote.
   void Discard() { moved_.Discard(); }
@@ -30,7 +31,8 @@ class Relocation {
   std::vector<std::string> AfterPublish(CatalogLink& link, const TableMetadata& metadata) const;
 
  private:
-  TableMetadata Move(const TableMetadata& old, const Cancellation& cancellation);
+  void Follow(const TableMetadata& old, const TableMetadata& newest, TableMetadata& metadata) const;
+  void Move(TableMetadata& metadata, const Cancellation& cancellation);
   SnapshotInfo Move(SnapshotInfo snapshot);
   void DropLostSnapshots(TableMetadata& metadata);
   void MoveProperties(Properties& properties) const;

@@ -57,7 +57,10 @@ class SnapshotFiles final : public FileGraph {
         VisitManifests(ManifestsOf(*snapshot), visit);
       }
     }
-    for (const StatisticsFile* file : statistics_) visit({files_.Locate(file->path), FileRole::kStatistics});
+    for (const StatisticsFile* file : statistics_) {
+      visit({files_.Locate(file->path), FileRole::kStatistics,
+             file->size_bytes > 0 ? std::optional(file->size_bytes) : std::nullopt});
+    }
   }
 
   void VisitListed(std::span<const std::string> files, FileRole role, const FileVisitor& visit) override {

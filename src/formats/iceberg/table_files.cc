@@ -40,9 +40,9 @@ std::optional<std::string_view> Below(std::string_view path, std::string_view fo
 }
 
 // The folder that the table now lies in, if its metadata file shows that.
-std::optional<std::string> PresentFolder(const TableMetadata& metadata) {
+std::optional<std::string> PresentFolder(const TableMetadata& metadata, ObjectStore& store) {
   if (const std::size_t gathered = metadata.file.rfind(fmt::format("/{}/", kGatheredFolder));
-      gathered != std::string::npos)
+      gathered != std::string::npos && store.Stat(GatheredMark(metadata.file.substr(0, gathered))))
     return metadata.file.substr(0, gathered);
   const std::string_view own_path = ValueOf(metadata.properties, kMetadataPathKey);
   std::optional<std::string_view> inside =
@@ -67,7 +67,7 @@ bool IsLocal(std::string_view path) {
 
 TableFiles TableFiles::Following(const TableMetadata& metadata) const {
   TableFiles files(*store_, caches_);
-  const std::optional<std::string> present = PresentFolder(metadata);
+  const std::optional<std::string> present = PresentFolder(metadata, *store_);
   files.folder_ = present ? *present : NormalizeLocation(metadata.location);
   files.recorded_folders_ = {metadata.location};
   // A table whose location was changed names its older files under an earlier one. They may have stayed there

@@ -138,11 +138,11 @@ class AzureBucket final : public Bucket {
   ObjectInfo Stat(const std::string& key) override {
     const auto properties = Ask([&] { return container_.GetBlobClient(key).GetProperties().Value; });
     if (IsFolder(properties.Metadata)) throw NotAFile();
-    return {key, properties.BlobSize, Millis(properties.LastModified)};
+    return {key, properties.BlobSize, Millis(properties.LastModified), properties.ETag.ToString()};
   }
 
   Page List(const PageRequest& request) override {
-    blobs::ListBlobsOptions options{.Prefix = request.prefix,
+    blobs::ListBlobsOptions options{.Prefix = request.prefix + request.name_start,
                                     .Include = blobs::Models::ListBlobsIncludeFlags::Metadata};
     if (!request.token.empty()) options.ContinuationToken = request.token;
     if (request.depth == ListDepth::kDescendants)
@@ -186,7 +186,8 @@ class AzureBucket final : public Bucket {
     Page page{.next_token = listing.NextPageToken.ValueOr("")};
     for (const blobs::Models::BlobItem& blob : listing.Blobs) {
       if (!IsFolder(blob.Details.Metadata))
-        page.objects.push_back({blob.Name, blob.BlobSize, Millis(blob.Details.LastModified)});
+        page.objects.push_back({blob.Name, blob.BlobSize, Millis(blob.Details.LastModified),
+                                QuotedTag(blob.Details.ETag.ToString())});
     }
     return page;
   }

@@ -44,20 +44,24 @@ std::shared_ptr<Azure::Core::Credentials::TokenCredential> TokensOf(const Bucket
       options.Setting("tenant_id"), options.Setting("client_id"), options.Setting("client_secret"), reaching);
 }
 
+bool NamesAnother(const std::string& account, const Place& place) {
+  return !account.empty() && !place.account.empty() && account != place.account;
+}
+
+bool ConnectsToAnother(const std::string& connection, const Place& place) {
+  return !connection.empty() && !place.account.empty() &&
+         (connection + ';').find("AccountName=" + place.account + ';') == std::string::npos &&
+         connection.find("//" + place.account + '.') == std::string::npos;
+}
+
 // The environment's, for as far as they are about this account.
 std::map<std::string, std::string> AmbientSettings(const BucketOptions& options, const Place& place) {
-  const auto is_for_it = [&](const std::string& account) {
-    return place.account.empty() || account == place.account;
-  };
   const std::string connection = options.Setting("connection_string", {"AZURE_STORAGE_CONNECTION_STRING"});
-  if (!connection.empty() &&
-      (place.account.empty() ||
-       (connection + ';').find("AccountName=" + place.account + ';') != std::string::npos ||
-       connection.find("//" + place.account + '.') != std::string::npos))
+  if (!connection.empty() && !ConnectsToAnother(connection, place))
     return {{"connection_string", connection}};
   const std::string account =
       options.Setting("account_name", {"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"});
-  if (!account.empty() && !is_for_it(account)) return {};
+  if (NamesAnother(account, place)) return {};
   return {{"account_name", account},
           {"account_key", options.Setting("account_key", {"AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"})},
           {"sas_token", options.Setting("sas_token", {"AZURE_STORAGE_SAS_TOKEN"})}};
@@ -91,6 +95,12 @@ BlobContainerClient Connect(const BucketOptions& options, Place place) {
 
 BlobContainerClient MakeClient(const BucketOptions& options) {
   const Place place = PlaceOf(options.address.authority);
+  if (ConnectsToAnother(options.Setting("connection_string"), place) ||
+      NamesAnother(options.Setting("account_name"), place)) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "the credential for this location is that of another storage account",
+                 .next = "give each account's credential a SCOPE"});
+  }
   BucketOptions filled = options;
   if (options.settings.empty()) filled.settings = AmbientSettings(options, place);
   try {

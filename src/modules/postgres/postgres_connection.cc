@@ -32,15 +32,8 @@ class PostgresConnection final : public SqlConnection {
  public:
   explicit PostgresConnection(ConnectionOptions options) : options_(std::move(options)) {}
 
-  // Whatever the server's defaults are, each statement must see what the last holder of the lock wrote.
   bool Begin(Access access) override {
-    const bool writes = access == Access::kWrite;
-    const std::string script = std::string("BEGIN ISOLATION LEVEL READ COMMITTED") +
-                               (writes ? "" : " READ ONLY") +
-                               "; SET LOCAL lock_timeout = " + std::to_string(options_.busy_timeout_ms) +
-                               "; SET LOCAL idle_in_transaction_session_timeout = '" + kSilenceLimit +
-                               "'; SET LOCAL synchronous_commit = on; SELECT pg_advisory_xact_lock" +
-                               (writes ? "(" : "_shared(") + kLockKey + ")";
+    const std::string script = Opening(access);
     // A connection that lay idle is found to be dead only by using it.
     Result result(connection_ ? PQexec(connection_.get(), script.c_str()) : nullptr, PQclear);
     if (PQstatus(connection_.get()) != CONNECTION_OK) {
@@ -84,6 +77,16 @@ class PostgresConnection final : public SqlConnection {
   void Rollback() noexcept override { PQclear(PQexec(connection_.get(), "ROLLBACK")); }
 
  private:
+  std::string Opening(Access access) const {
+    const std::string settings = "; SET LOCAL lock_timeout = " + std::to_string(options_.busy_timeout_ms) +
+                                 "; SET LOCAL idle_in_transaction_session_timeout = '" + kSilenceLimit +
+                                 "'; SET LOCAL synchronous_commit = on; SELECT ";
+    if (access == Access::kRead) return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" + settings + "1";
+    // Whatever the server's default is, each statement must see what the last holder of the lock wrote.
+    return "BEGIN ISOLATION LEVEL READ COMMITTED" + settings + "pg_advisory_xact_lock" +
+           (access == Access::kWrite ? "(" : "_shared(") + kLockKey + ")";
+  }
+
   void Connect() {
     // Parsed first, since the library's message about a bad URI quotes it.
     PQconninfoOption* parsed = PQconninfoParse(options_.address.c_str(), nullptr);

@@ -149,17 +149,19 @@ class S3Bucket final : public Bucket {
 
   ObjectInfo Stat(const std::string& key) override {
     const auto head = ResultOf(At(key).Head());
-    return {key, head.GetContentLength(), head.GetLastModified().Millis()};
+    return {key, head.GetContentLength(), head.GetLastModified().Millis(), head.GetETag()};
   }
 
   Page List(const PageRequest& wanted) override {
     // XML cannot carry every character of a key.
-    auto request = model::ListObjectsV2Request().WithBucket(name_).WithPrefix(wanted.prefix);
+    auto request = model::ListObjectsV2Request().WithBucket(name_);
     request.SetEncodingType(model::EncodingType::url);
     if (wanted.depth == ListDepth::kChildren) request.SetDelimiter("/");
     if (!wanted.token.empty()) request.SetContinuationToken(wanted.token);
-    // S3 Express refuses this.
-    if (!wanted.after.empty() && !name_.ends_with("--x-s3")) request.SetStartAfter(wanted.after);
+    // S3 Express lists only whole folders.
+    const bool is_express = name_.ends_with("--x-s3");
+    request.SetPrefix(wanted.prefix + (is_express ? "" : wanted.name_start));
+    if (!wanted.after.empty() && !is_express) request.SetStartAfter(wanted.after);
     const auto listing = ResultOf(client_->ListObjectsV2(request));
     if (listing.GetName().empty() || (listing.GetIsTruncated() && listing.GetNextContinuationToken().empty()))
       throw NoAnswer("the listing is not whole");
@@ -170,7 +172,8 @@ class S3Bucket final : public Bucket {
     };
     Page page{.next_token = listing.GetNextContinuationToken()};
     for (const model::Object& object : listing.GetContents())
-      page.objects.push_back({decode(object.GetKey()), object.GetSize(), object.GetLastModified().Millis()});
+      page.objects.push_back({decode(object.GetKey()), object.GetSize(), object.GetLastModified().Millis(),
+                              QuotedTag(object.GetETag())});
     for (const model::CommonPrefix& folder : listing.GetCommonPrefixes())
       page.folders.push_back(decode(folder.GetPrefix()));
     return page;

@@ -4,6 +4,9 @@
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/auth/SSOCredentialsProvider.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/config/EndpointResolver.h>
+#include <aws/identity-management/auth/STSProfileCredentialsProvider.h>
+#include <aws/sts/STSClient.h>
 
 #include <algorithm>
 #include <mutex>
@@ -17,6 +20,10 @@ constexpr unsigned kMaxConnections = 128;
 void StartSdk() {
   static std::once_flag once;
   std::call_once(once, [] { Aws::InitAPI({}); });
+}
+
+std::string ProfileOf(const BucketOptions& options) {
+  return options.Setting("profile").empty() ? Aws::Auth::GetConfigProfileName() : options.Setting("profile");
 }
 
 Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
@@ -48,11 +55,26 @@ Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
 
 // The usual chain would let the environment's keys go before the profile's.
 struct NamedProfile final : Aws::Auth::AWSCredentialsProviderChain {
-  explicit NamedProfile(const std::string& name) {
+  NamedProfile(const std::string& name, const Aws::Client::ClientConfiguration& config) {
     AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(name.c_str()));
     AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(name));
-    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(name));
+    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(
+        name, std::make_shared<Aws::Client::ClientConfiguration>(config)));
   }
+};
+
+// The usual chain passes over a profile's role, and would sign in as someone else.
+class AssumedRole final : public Aws::Auth::STSProfileCredentialsProvider {
+ public:
+  AssumedRole(const std::string& profile, const Aws::Client::ClientConfiguration& config)
+      : STSProfileCredentialsProvider(profile, std::chrono::hours(1),
+                                      [this, config](const Aws::Auth::AWSCredentials& source) {
+                                        client_ = std::make_unique<Aws::STS::STSClient>(source, config);
+                                        return client_.get();
+                                      }) {}
+
+ private:
+  std::unique_ptr<Aws::STS::STSClient> client_;
 };
 
 // It is asked before each request, and renews what is about to expire.
@@ -63,15 +85,28 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOpt
     return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
         options.Setting("key_id"), options.Setting("secret"), options.Setting("session_token"));
   }
+  const std::string profile = ProfileOf(options);
+  const bool goes_by_profile =
+      !options.Setting("profile").empty() || options.Setting("", {"AWS_ACCESS_KEY_ID"}).empty();
+  Aws::Client::ClientConfiguration signing_in = Configure(options);
+  signing_in.endpointOverride = "";
+  if (goes_by_profile && !Aws::Config::GetCachedConfigProfile(profile).GetSourceProfile().empty()) {
+    signing_in.endpointOverride = options.Setting("endpoint").empty()
+                                      ? Aws::Config::EndpointResolver::EndpointSource("sts", profile)
+                                      : options.Setting("endpoint");
+    return std::make_shared<AssumedRole>(profile, signing_in);
+  }
   if (options.Setting("profile").empty())
     return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
-  return std::make_shared<NamedProfile>(options.Setting("profile"));
+  return std::make_shared<NamedProfile>(profile, signing_in);
 }
 
 }  // namespace
 
 std::string EndpointOf(const BucketOptions& options) {
-  return options.Setting("endpoint", {"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
+  StartSdk();
+  const std::string given = options.Setting("endpoint");
+  return given.empty() ? Aws::Config::EndpointResolver::EndpointSource("s3", ProfileOf(options)) : given;
 }
 
 std::unique_ptr<Aws::S3::S3Client> MakeClient(const BucketOptions& options) {

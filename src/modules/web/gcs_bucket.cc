@@ -27,7 +27,8 @@ ObjectInfo InfoOf(const nlohmann::json& object) {
   if (time.ends_with('Z')) time.replace(time.size() - 1, 1, "+00:00");
   std::istringstream(time) >> std::chrono::parse("%FT%T%Ez", updated);
   return {object.at("name"), std::atoll(object.value("size", "0").c_str()),  // NOLINT(cert-err34-c)
-          std::chrono::floor<std::chrono::milliseconds>(updated).time_since_epoch().count()};
+          std::chrono::floor<std::chrono::milliseconds>(updated).time_since_epoch().count(),
+          object.value("generation", "")};
 }
 
 Response Checked(Response response) {
@@ -174,7 +175,8 @@ class GcsBucket final : public Bucket {
   Page List(const PageRequest& request) override {
     const Response response = api_.Send(
         {.url = api_.Url(fmt::format("{}?prefix={}&startOffset={}&pageToken={}{}", api_.ObjectsPath(),
-                                     Escape(request.prefix), Escape(request.after), Escape(request.token),
+                                     Escape(request.prefix + request.name_start), Escape(request.after),
+                                     Escape(request.token),
                                      request.depth == ListDepth::kChildren ? "&delimiter=%2F" : ""))});
     if (response.status == 404) throw NoSuchBucket();
     return Checked(response).Parse([](const nlohmann::json& listing) {

@@ -192,14 +192,16 @@ class HdfsBucket final : public Bucket {
   }
 
   Page List(const PageRequest& request) override {
-    const std::string after = !request.token.empty() || request.after.empty()
-                                  ? request.token
-                                  : request.after.substr(request.prefix.size());
+    std::string after = request.token;
+    if (after.empty() && !request.after.empty()) after = request.after.substr(request.prefix.size());
+    if (after.empty()) after = request.name_start.substr(0, request.name_start.size() - 1);
     try {
       const Response response = node_.Ask(
           "GET", request.prefix, "LISTSTATUS_BATCH" + (after.empty() ? "" : "&startafter=" + Escape(after)));
       return Checked(response).Parse([&](const nlohmann::json& answer) {
-        return PageOf(request.prefix, answer.at("DirectoryListing"));
+        Page page = PageOf(request.prefix, answer.at("DirectoryListing"));
+        if (page.next_token.substr(0, request.name_start.size()) > request.name_start) page.next_token = "";
+        return page;
       });
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kNotFound) throw;

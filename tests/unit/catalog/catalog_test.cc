@@ -84,7 +84,7 @@ TEST_F(CatalogTest, AViewKeepsItsWords) {
   EXPECT_TRUE(Connect()->Find(name)->IsView());
   EXPECT_EQ(Connect()->OpenView(name), view);
   catalog_->Drop(name);
-  EXPECT_THAT(memory_.Locations(), IsEmpty());
+  EXPECT_THAT(TableFiles(), IsEmpty());
 }
 
 TEST_F(CatalogTest, ReadsAndUpgradesSchemaVersion1) {
@@ -247,7 +247,7 @@ INSTANTIATE_TEST_SUITE_P(Formats, CatalogContract, EachFormat(), FormatLabel);
 TEST_P(CatalogContract, ATableIsNamedByItsFirstCommit) {
   const std::shared_ptr<Table> staged = Stage({"DEFAULT", "Sales"});
   EXPECT_FALSE(catalog_->Find({"default", "sales"}));
-  EXPECT_THAT(memory_.Locations(), IsEmpty());
+  EXPECT_THAT(TableFiles(), IsEmpty());
   Establish(*staged);
 
   const std::unique_ptr<Catalog> other = Connect();
@@ -399,7 +399,7 @@ TEST_P(CatalogContract, ANamespaceDroppedMeanwhileTakesNoTable) {
   const std::shared_ptr<Table> staged = Stage({"brief", "t"});
   catalog_->DropNamespace("brief");
   EXPECT_EQ(CodeOf([&] { Establish(*staged); }), kNotFound);
-  EXPECT_THAT(memory_.Locations(), IsEmpty());
+  EXPECT_THAT(TableFiles(), IsEmpty());
 }
 
 TEST_P(CatalogContract, ACrashBeforeNamingDoesNotStopTheNextCreation) {

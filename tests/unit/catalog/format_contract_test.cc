@@ -268,7 +268,7 @@ TEST_P(FormatContract, VisitsEveryFileThatAKeptVersionNeeds) {
   std::set<std::string> visited;
   table_->VisitFiles(*table_->Latest(),
                      [&](const KeptFile& file) { visited.insert(NormalizeLocation(file.location)); });
-  EXPECT_THAT(visited, IsSupersetOf(memory_.Locations()));
+  EXPECT_THAT(visited, IsSupersetOf(TableFiles()));
 }
 
 TEST_P(FormatContract, ChangesThatDoNotTouchEachOtherAreRebased) {

@@ -48,6 +48,13 @@ class LakeTest : public ::testing::Test {
          {.operation = Operation::kCreate, .definition = base->Definition(), .added = std::move(files)});
   }
 
+  // All but the warehouse's own.
+  std::vector<std::string> TableFiles() {
+    std::vector<std::string> files = memory_.Locations();
+    std::erase(files, lake_ + "/.lochan-catalog-id");
+    return files;
+  }
+
   // With LOCHAN_TEST_CATALOG, the URI of a PostgreSQL database, each test has a schema there.
   static std::string NewDatabase(const std::string& lake) {
     const char* server = std::getenv("LOCHAN_TEST_CATALOG");

@@ -109,7 +109,7 @@ TEST_F(TransactionTest, AFaultAtAnyCallLandsBothTablesOrLeavesNothing) {
         transaction->Commit(cancellation_);
         ++landed;
       } catch (const Error& error) {
-        EXPECT_EQ(error.Code(), kIo);
+        EXPECT_THAT(error.Code(), ::testing::AnyOf(kIo, kBusy));
         transaction.reset();
         EXPECT_EQ(memory_.Locations(), before) << position;
       }

@@ -103,6 +103,15 @@ TEST_F(RemoteStoreTest, AWriteThatTheLibrarySentTwiceIsKnownAsOurOwn) {
   EXPECT_EQ(Create(), PutResult::kWritten);
 }
 
+TEST_F(RemoteStoreTest, ARefusalIsBelievedOnlyIfTheObjectIsNotThere) {
+  network_.steps = {Answer(403)};
+  EXPECT_EQ(CodeOf([&] { Create(); }), kIo);
+  network_.steps = {Answer(403), Answer(403)};
+  EXPECT_EQ(CodeOf([&] { Create(); }), kCommitUnknown);
+  network_.steps = {[](const Effect& effect) { effect(), Answer(403)(effect); }};
+  EXPECT_EQ(Create(), PutResult::kWritten);
+}
+
 TEST_F(RemoteStoreTest, ACutDownloadGoesOnWhereItStopped) {
   Create("0123456789");
   network_.most_bytes = 3;

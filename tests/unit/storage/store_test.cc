@@ -144,6 +144,10 @@ TEST_P(StoreContract, ListsAndDeletesMoreThanAPage) {
   store_->ListFrom(root_ / "log", "11003.json",
                    [&](const ObjectInfo& object) { last.push_back(object.location); });
   EXPECT_THAT(last, UnorderedElementsAre(all[1003], all[1004]));
+  last.clear();
+  store_->ListStartingWith(root_ / "log", "10002.",
+                           [&](const ObjectInfo& object) { last.push_back(object.location); });
+  EXPECT_THAT(last, ElementsAre(all[2]));
   all.front() = root_ / "log/absent";
   store_->DeleteAll(all);
   store_->RemoveEmptyFolders(root_.Path());

@@ -66,8 +66,9 @@ class MemoryBucket final : public Bucket {
   }
 
   ObjectInfo Stat(const std::string& key) override {
-    return Ask(Call::kStat, key,
-               [&] { return ObjectInfo{key, std::ssize(Find(key).bytes), Find(key).modified_ms}; });
+    return Ask(Call::kStat, key, [&] {
+      return ObjectInfo{key, std::ssize(Find(key).bytes), Find(key).modified_ms, Find(key).write_id};
+    });
   }
 
   // Pages are short.
@@ -83,7 +84,7 @@ class MemoryBucket final : public Bucket {
         }
         const std::size_t slash = key.find('/', request.prefix.size());
         if (slash == std::string::npos || request.depth == ListDepth::kDescendants) {
-          page.objects.push_back({key, std::ssize(object.bytes), object.modified_ms});
+          page.objects.push_back({key, std::ssize(object.bytes), object.modified_ms, object.write_id});
           ++next;
         } else {
           page.folders.push_back(key.substr(0, slash + 1));
