@@ -17,6 +17,9 @@ namespace {
 
 constexpr int kMaxFailuresInDoubt = 8;
 constexpr int kMaxBackOffDoublings = 7;  // 128 ms.
+// Rivals get in each other's way for as long as an attempt takes, so where that is long, so are the pauses.
+constexpr int kMaxAttemptDoublings = 4;
+constexpr std::int64_t kMaxPauseMs = 5000;
 
 bool HasCode(const std::exception& failure, ErrorCode code) {
   const auto* error = dynamic_cast<const Error*>(&failure);
@@ -37,10 +40,12 @@ class CommitLoop {
       : parts_(std::move(parts)), services_(services), cancellation_(cancellation) {}
 
   CommitReport Run() {
+    std::int64_t started_ms = services_.clock.NowMs();
     for (int round = 0;; ++round) {
       try {
         if (round > 0) {
-          BackOff(round, services_);
+          Pause(round, services_.clock.NowMs() - started_ms);
+          started_ms = services_.clock.NowMs();
           if (CatchUp()) return report_;
         }
         if (Attempt()) return report_;
@@ -53,6 +58,14 @@ class CommitLoop {
   }
 
  private:
+  void Pause(int round, std::int64_t attempt_ms) const {
+    BackOff(round, services_);
+    const std::int64_t ceiling_ms =
+        std::clamp<std::int64_t>(attempt_ms << std::min(round, kMaxAttemptDoublings), 1, kMaxPauseMs);
+    services_.clock.SleepMs(
+        static_cast<std::int64_t>(services_.ids.Next() % static_cast<std::uint64_t>(ceiling_ms)));
+  }
+
   // Returns whether it landed.
   bool Attempt() {
     if (!doubt_) cancellation_.ThrowIfRequested();

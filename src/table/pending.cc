@@ -239,7 +239,8 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
   // Spark's cherry-pick of such a version takes only its data files, and would lose the other's deletes.
   if (are_both_of_rows) change.summary.erase(kReplacesPartitionsKey);
 
-  change.is_mixed |= change.operation != later.operation;
+  change.is_mixed |= change.operation != later.operation && change.operation != Operation::kAlter &&
+                     later.operation != Operation::kAlter;
   change.operation = Combined(change.operation, later.operation);
   if (ChangesRows(change)) return composed;
   for (const DataFile& file : std::exchange(change.feed, {})) composed.unused.push_back(file.location);

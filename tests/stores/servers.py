@@ -19,7 +19,7 @@ from pyarrow import fs
 START_TIMEOUT_S = 60
 KEY_ID, SECRET = "lochan-test", "not-a-real-secret"
 # No client may look for a cloud's metadata address, or go through a proxy.
-OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
+OFFLINE = {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1,localhost", "NO_PROXY": "127.0.0.1,localhost"}
 
 
 @dataclass
@@ -78,6 +78,7 @@ def s3(folder):
         lambda: requests.get(f"{endpoint}/minio/health/cluster").ok,
         MINIO_ROOT_USER=KEY_ID,
         MINIO_ROOT_PASSWORD=SECRET,
+        MINIO_DOMAIN="localhost",
         **quiet,
     ):
         s3_files(endpoint).create_dir("lake")

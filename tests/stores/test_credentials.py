@@ -110,3 +110,10 @@ aws_secret_access_key = {SECRET}
     assert lake.value("CREATE TABLE t AS SELECT 1 AS id; FROM t") == 1
     assert all("x-amz-security-token" in request.headers for request in proxy.requests if request.method == "PUT")
     assert any(".lochan-tmp-" in request.path for request in proxy.requests)
+
+
+def test_a_bucket_in_the_hosts_name_as_amazon_has_it(lake, server, on_s3):
+    # libcurl takes any name under localhost for the loopback address.
+    endpoint = server("s3").endpoint.replace("127.0.0.1", "localhost")
+    lake.sql(f"CREATE CREDENTIAL c (TYPE S3, ENDPOINT '{endpoint}', URL_STYLE 'vhost')")
+    assert lake.value("CREATE TABLE t USING DELTA AS SELECT 1 AS id; FROM t; DROP TABLE t PURGE") == 1

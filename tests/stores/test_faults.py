@@ -152,8 +152,11 @@ def test_columns_that_lie_together_come_in_one_request(lake, proxy, using):
 
 def test_a_refusal_of_the_resend_does_not_undo_a_commit(lake, any_proxy):
     lake.sql("CREATE TABLE t (id INT) USING DELTA")
-    refuse = error(403, "AccessDenied")
-    struck = any_proxy.spoil(is_commit, lambda request: (refuse if struck[1:] else lose_reply)(request), times=2)
+
+    def fault(request):
+        return lose_reply(request) if len(struck) == 1 else error(403, "AccessDenied")(request)
+
+    struck = any_proxy.spoil(is_commit, fault, times=2)
     assert lake.sql("INSERT INTO t VALUES (1); SELECT id FROM t") == [[1]]
 
 

@@ -56,6 +56,7 @@ def test_a_bucket_that_is_not_there_is_no_empty_one(lake, on_s3):
         "does not exist" in lake.run("ingest", "a.csv.gz", "--into", "t", "--warehouse", "s3://absent", status=1).stderr
     )
     assert "bucket" in lake.fails("SELECT * FROM delta.`s3://absent/t`")
+    assert "two slashes" in lake.fails(f"FROM read_csv('{on_s3}/a//b.csv')")
 
 
 def test_a_file_that_is_rewritten_at_once_is_read_anew(lake, anywhere):

@@ -1,5 +1,6 @@
 """Many processes, and other engines, on one table in S3."""
 
+import contextlib
 import random
 import subprocess
 import time
@@ -7,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
-from deltalake import CommitProperties, DeltaTable, write_deltalake
+from deltalake import DeltaTable, write_deltalake
+from deltalake.exceptions import CommitFailedError
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitFailedException
 
@@ -31,11 +33,10 @@ class DeltaRs:
         self.place, self.options = f"{place}/lake/default/t", store.env | {"AWS_ALLOW_HTTP": "true"}
 
     def append(self, rows):
-        patient = CommitProperties(max_commit_retries=10_000)
-        write_deltalake(self.place, rows, mode="append", storage_options=self.options, commit_properties=patient)
+        write_deltalake(self.place, rows, mode="append", storage_options=self.options)
 
     def read(self):
-        return DeltaTable(self.place, storage_options=self.options).to_pyarrow_table()
+        return DeltaTable(self.place, storage_options=self.options).to_pyarrow_dataset().to_table()
 
 
 class PyIceberg:
@@ -49,11 +50,7 @@ class PyIceberg:
         self.catalog = SqlCatalog("lochan", uri=catalog, **{f"s3.{name}": value for name, value in options.items()})
 
     def append(self, rows):
-        while True:
-            try:
-                return self.catalog.load_table("default.t").append(rows)
-            except CommitFailedException:
-                continue
+        self.catalog.load_table("default.t").append(rows)
 
     def read(self):
         return self.catalog.load_table("default.t").scan().to_arrow()
@@ -63,10 +60,22 @@ class PyIceberg:
 def test_sixteen_writers_and_a_peer_lose_and_double_nothing(lake, server, on_s3, kind, catalog):
     lake.sql(f"CREATE TABLE t (writer BIGINT, n BIGINT) USING {kind}")
     peer = (PyIceberg if kind == "iceberg" else DeltaRs)(on_s3, server("s3"), catalog)
-    scripts = ["".join(f"INSERT INTO t VALUES ({w}, {n});" for n in range(COMMITS)) for w in range(WRITERS)]
-    writers = [lake.start("sql", "-c", script, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) for script in scripts]
-    for n in range(PEER_COMMITS):
-        peer.append(pa.table({"writer": [WRITERS], "n": [n]}))
+
+    def start(writer):
+        script = "".join(f"INSERT INTO t VALUES ({writer}, {n});" for n in range(COMMITS))
+        return lake.start("sql", "-c", script, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+    def append(n):
+        while True:
+            with contextlib.suppress(CommitFailedError, CommitFailedException):
+                return peer.append(pa.table({"writer": [WRITERS], "n": [n]}))
+
+    # The peer may lose every race until the others are done, so one of them waits for its first commit.
+    writers = [start(writer) for writer in range(1, WRITERS)]
+    append(0)
+    writers.append(start(0))
+    for n in range(1, PEER_COMMITS):
+        append(n)
     assert [(writer.communicate()[1], writer.returncode) for writer in writers] == [(b"", 0)] * WRITERS
 
     expected = [[w, n] for w in range(WRITERS + 1) for n in range(COMMITS if w < WRITERS else PEER_COMMITS)]

@@ -96,9 +96,13 @@ std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot&
 }
 
 bool DeltaTable::HasCommit(const Snapshot& base, const std::string& commit_id) {
+  const std::int64_t newest = Refresh()->State().Version();
   for (std::int64_t version = AsDelta(base).State().Version() + 1;; ++version) {
     const auto commit = log_.FindCommit(version);
-    if (!commit) return false;
+    if (!commit && version > newest) return false;
+    if (!commit)
+      throw Error(ErrorCode::kNotFound,
+                  {.what = "the log that would show the commit has been cleaned up", .where = Location()});
     if (commit->info && commit->info->txn_id == commit_id) return true;
   }
 }

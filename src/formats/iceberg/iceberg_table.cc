@@ -156,16 +156,27 @@ std::optional<Difference> IcebergTable::ChangesOf(const Snapshot& state, Version
       AsIceberg(*RowsOf(state, parent ? std::optional(VersionId{*parent}) : std::nullopt)), snapshot);
 }
 
+// A snapshot may have expired since, and a commit without one puts its id in place of the last such commit's.
+// So earlier files are searched, back to one that has lost nothing since `base`.
 bool IcebergTable::HasCommit(const Snapshot& base, const std::string& commit_id) {
-  const IcebergSnapshot& earlier = AsIceberg(base);
-  const std::int64_t sequence_number = earlier.Info() != nullptr ? earlier.Info()->sequence_number : 0;
-  const std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
-  const auto is_it = [&](const auto& snapshot) {
-    return snapshot->sequence_number > sequence_number &&
-           ValueOf(SummaryOf(*snapshot), kCommitIdKey) == commit_id;
-  };
-  return std::ranges::any_of(metadata->snapshots, is_it) ||
-         HasCommitWithoutSnapshot(*earlier.Metadata(), metadata, commit_id);
+  const TableMetadata& start = *AsIceberg(base).Metadata();
+  std::set<std::string> followed;
+  for (auto metadata = CurrentMetadata(); followed.insert(metadata->file).second;) {
+    std::int64_t unseen = metadata->last_sequence_number - start.last_sequence_number;
+    for (const auto& snapshot : metadata->snapshots) {
+      if (snapshot->sequence_number <= start.last_sequence_number) continue;
+      if (ValueOf(SummaryOf(*snapshot), kCommitIdKey) == commit_id) return true;
+      --unseen;
+    }
+    const std::string_view last_id = ValueOf(metadata->properties, kCommitIdKey);
+    const bool is_unaltered = last_id == ValueOf(start.properties, kCommitIdKey);
+    if (!is_unaltered && last_id == commit_id) return true;
+    if (unseen <= 0 && (is_unaltered || metadata->metadata_log.empty())) return false;
+    if (metadata->metadata_log.empty()) break;
+    metadata = files_.ReadMetadata(files_.Locate(metadata->metadata_log.back().file));
+  }
+  throw Error(ErrorCode::kNotFound,
+              {.what = "the history that would show the commit has expired", .where = location_});
 }
 
 std::shared_ptr<const TableMetadata> IcebergTable::CurrentMetadata() {
@@ -193,21 +204,6 @@ void IcebergTable::VisitMetadataFiles(std::shared_ptr<const TableMetadata> metad
       visit({.location = files_.Locate(entry.file), .need = KeptFile::Need::kNone});
     metadata = std::move(oldest);
   }
-}
-
-// Each such commit puts its id in place of the last one's, so the files since `base` are searched.
-bool IcebergTable::HasCommitWithoutSnapshot(const TableMetadata& base,
-                                            std::shared_ptr<const TableMetadata> metadata,
-                                            const std::string& commit_id) const {
-  std::set<std::string> followed;
-  while (followed.insert(metadata->file).second) {
-    const std::string_view last_id = ValueOf(metadata->properties, kCommitIdKey);
-    if (last_id == ValueOf(base.properties, kCommitIdKey)) break;
-    if (last_id == commit_id) return true;
-    if (metadata->metadata_log.empty()) break;
-    metadata = files_.ReadMetadata(files_.Locate(metadata->metadata_log.back().file));
-  }
-  return false;
 }
 
 }  // namespace lochan::iceberg

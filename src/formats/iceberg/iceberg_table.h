@@ -46,8 +46,6 @@ class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, pub
 
  private:
   void VisitMetadataFiles(std::shared_ptr<const TableMetadata> metadata, const KeptFileVisitor& visit) const;
-  bool HasCommitWithoutSnapshot(const TableMetadata& base, std::shared_ptr<const TableMetadata> metadata,
-                                const std::string& commit_id) const;
 
   const Format& format_;
   const TableFiles files_;

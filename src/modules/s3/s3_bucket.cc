@@ -208,7 +208,13 @@ class S3Bucket final : public Bucket {
   bool IsClone() const override { return is_clone_; }
 
  private:
-  Object At(const std::string& key) const { return {*client_, name_, key}; }
+  // The SDK would send a//b as a/b, which is another object. Its switch for that breaks the signing for
+  // roles.
+  Object At(const std::string& key) const {
+    if (key.starts_with('/') || key.find("//") != std::string::npos)
+      throw Error(ErrorCode::kUnsupported, {.what = "a key in S3 cannot have two slashes in a row"});
+    return {*client_, name_, key};
+  }
 
   const std::unique_ptr<S3Client> client_;
   const std::string name_;

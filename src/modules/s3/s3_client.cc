@@ -111,8 +111,6 @@ std::string EndpointOf(const BucketOptions& options) {
 
 std::unique_ptr<Aws::S3::S3Client> MakeClient(const BucketOptions& options) {
   StartSdk();
-  // Otherwise a//b would be sent as a/b, which is another object.
-  Aws::Http::SetPreservePathSeparators(true);
   return std::make_unique<Aws::S3::S3Client>(CredentialsOf(options), nullptr, Configure(options));
 }
 

@@ -322,7 +322,7 @@ TEST_P(CatalogContract, AwkwardNamesGetPlainFoldersOfTheirOwn) {
     const std::string place = Create(name)->Location();
     EXPECT_EQ(ParentFolder(ParentFolder(place)), lake_);
     EXPECT_EQ(place.find('%'), std::string::npos);
-    EXPECT_FALSE(IsWithin(place, lake_ + "/catalog.db") || IsWithin(place, lake_ + "/catalog.db-journal"));
+    EXPECT_FALSE(IsWithin(place, options_.database) || IsWithin(place, options_.database + "-journal"));
     places.insert(place);
   }
   EXPECT_EQ(places.size(), names.size());
@@ -337,9 +337,9 @@ TEST_P(CatalogContract, AChosenLocationMustBeTheTablesAlone) {
   Create(name_, "file:///data/sales/");
   const TableName other{"default", "other"};
   memory_.Put("/file", "", PutMode::kCreate);
-  for (const std::string& taken :
-       std::vector<std::string>{"/data/sales", "/data", "/data/x/../sales/data", lake_, root_.Path(),
-                                lake_ + "/catalog.db/t", "/file"}) {
+  for (const std::string& taken : std::vector<std::string>{
+           "/data/sales", "/data", "/data/x/../sales/data", lake_, root_.Path(),
+           IsWithin(options_.database, lake_) ? options_.database + "/t" : lake_, "/file"}) {
     EXPECT_EQ(CodeOf([&] { Stage(other, taken); }), kInvalid) << taken;
   }
   EXPECT_EQ(Stage(other, "/data/sales2")->Location(), "/data/sales2");

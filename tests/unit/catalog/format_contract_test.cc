@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/lake_fixture.h"
+#include "table/expiry.h"
 
 namespace lochan::testing {
 namespace {
@@ -344,6 +345,23 @@ TEST_P(FormatContract, ALostReplyDoesNotCommitTwice) {
   Do(Deleting(1));
   EXPECT_EQ(Do(AddingColumn())->Definition().schema.columns.size(), 2U);
   EXPECT_THAT(Stored(), ElementsAre(2));
+}
+
+TEST_P(FormatContract, ACommitWhoseVersionIsGoneIsNeverSaidNotToHaveLanded) {
+  const auto base = Do(Adding(1));
+  Change change = Adding(2);
+  change.commit_id = ids_.NewUuid();
+  Commit(*table_, base, change, services_, cancellation_);
+  const auto latest = Do(Adding(3));
+  if (&format_ == &formats_.iceberg) {
+    Expire(*table_, latest, {.older_than_ms = clock_.NowMs() + 1, .min_versions = 1}, services_,
+           cancellation_);
+    EXPECT_TRUE(table_->HasCommit(*base, change.commit_id));
+    EXPECT_FALSE(table_->HasCommit(*base, ids_.NewUuid()));
+  } else {
+    memory_.Delete(table_->Location() + "/_delta_log/00000000000000000002.json");
+    EXPECT_EQ(CodeOf([&] { table_->HasCommit(*base, change.commit_id); }), ErrorCode::kNotFound);
+  }
 }
 
 TEST_P(FormatContract, ACommitIsFoundByItsIdBelowLaterOnes) {
