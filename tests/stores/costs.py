@@ -1,6 +1,7 @@
 """Counts the requests of each operation on MinIO, and times planning when each request takes 30 ms more."""
 
 import collections
+import os
 import statistics
 import tempfile
 import time
@@ -39,16 +40,23 @@ def time_planning(lake, proxy):
     lake.sql("".join(f"INSERT INTO many VALUES ({i});" for i in range(MANIFESTS)))
     assert lake.value("SELECT count(*) FROM many.manifests") == MANIFESTS
     proxy.rule = lambda request: time.sleep(DELAY_S) or Request.forward(request)
-    seconds = []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
-        assert lake.value("SELECT id FROM many WHERE id = 77") == 77
-        seconds.append(time.perf_counter() - start)
-    spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
-    print(f"One row from {MANIFESTS} manifests: {statistics.median(seconds):.2f} s ({spread})")
+    theirs = servers.iceberg_catalog(f"sqlite:///{lake.path}/catalog.db", proxy.endpoint)
+    queries = {
+        "Lochan": lambda: lake.sql("SELECT id FROM many WHERE id = 77")[0],
+        "PyIceberg": lambda: theirs.load_table("default.many").scan("id = 77").to_arrow().to_pydict()["id"],
+    }
+    for name, query in queries.items():
+        seconds = []
+        for _ in range(ROUNDS):
+            start = time.perf_counter()
+            assert query() == [77]
+            seconds.append(time.perf_counter() - start)
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+        print(f"{name}, one row from {MANIFESTS} manifests: {statistics.median(seconds):.2f} s ({spread})")
 
 
 def main():
+    os.environ |= servers.OFFLINE | {"PYICEBERG_MAX_WORKERS": "32"}
     with tempfile.TemporaryDirectory() as folder, servers.s3(Path(folder)) as store, Proxy(store.endpoint) as proxy:
         lake = Lake(Path(folder))
         move_to(lake, store)

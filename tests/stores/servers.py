@@ -15,6 +15,7 @@ from pathlib import Path
 
 import requests
 from pyarrow import fs
+from pyiceberg.catalog.sql import SqlCatalog
 
 START_TIMEOUT_S = 60
 KEY_ID, SECRET = "lochan-test", "not-a-real-secret"
@@ -65,6 +66,11 @@ def s3_files(endpoint):
     return fs.S3FileSystem(
         access_key=KEY_ID, secret_key=SECRET, region="us-east-1", endpoint_override=endpoint, allow_bucket_creation=True
     )
+
+
+def iceberg_catalog(uri, endpoint):
+    options = {"endpoint": endpoint, "access-key-id": KEY_ID, "secret-access-key": SECRET, "region": "us-east-1"}
+    return SqlCatalog("lochan", uri=uri, **{f"s3.{name}": value for name, value in options.items()})
 
 
 @contextlib.contextmanager

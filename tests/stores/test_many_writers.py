@@ -10,10 +10,9 @@ import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import CommitFailedError
-from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.exceptions import CommitFailedException
 
-from .servers import KEY_ID, SECRET, new_database
+from .servers import iceberg_catalog, new_database
 
 WRITERS, COMMITS, PEER_COMMITS = 16, 50, 10
 ACCOUNTS, BALANCE = 6, 1000
@@ -41,13 +40,7 @@ class DeltaRs:
 
 class PyIceberg:
     def __init__(self, place, store, catalog):
-        options = {
-            "endpoint": store.endpoint,
-            "access-key-id": KEY_ID,
-            "secret-access-key": SECRET,
-            "region": "us-east-1",
-        }
-        self.catalog = SqlCatalog("lochan", uri=catalog, **{f"s3.{name}": value for name, value in options.items()})
+        self.catalog = iceberg_catalog(catalog, store.endpoint)
 
     def append(self, rows):
         self.catalog.load_table("default.t").append(rows)
