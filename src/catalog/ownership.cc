@@ -83,7 +83,7 @@ std::string Ownership::CatalogId() {
 // A pointer that moves meanwhile shows that the table's writers do use this catalog.
 std::optional<std::string> Ownership::FindLaterMetadata(const StoredEntry& entry, Intent intent) {
   const bool cleans = intent == Intent::kClean;
-  const std::optional<std::string> later =
+  std::optional<std::string> later =
       iceberg::FindUnknownCommit(formats_.iceberg.Files(), entry.location,
                                  cleans ? iceberg::Evidence::kAnySign : iceberg::Evidence::kProof);
   const auto link = pointers_.Link(entry.name);

@@ -5,6 +5,7 @@ What a fuzzer learns stays in build/fuzz/corpus, and an input that breaks it is 
 
 import hashlib
 import os
+import sqlite3  # noqa: F401  As in conftest.py.
 import subprocess
 import sys
 import tempfile

@@ -45,7 +45,7 @@ std::int64_t NumberOf(std::string_view location) {
   const std::string_view name = FileName(location);
   std::int64_t number = 0;
   if (name.size() > kNumberDigits && name.substr(kNumberDigits) == ".json")
-    std::from_chars(name.data(), &name[kNumberDigits], number);
+    std::from_chars(name.begin(), name.begin() + kNumberDigits, number);
   return number;
 }
 
