@@ -26,9 +26,6 @@ bool IsOfLaterVersion(std::string_view name, std::int64_t version) {
   return false;
 }
 
-// Its length comes before it, and a checksum after.
-std::int64_t EndOf(const DeletionVector& vector) { return vector.offset.value_or(1) + vector.size_bytes + 8; }
-
 }  // namespace
 
 void VisitKeptFiles(const Log& log, const LogState& newest, const Services& services,
@@ -36,9 +33,10 @@ void VisitKeptFiles(const Log& log, const LogState& newest, const Services& serv
   const std::string& table = log.TableLocation();
   const auto visit_data = [&](const LogicalFile& file, std::optional<std::int64_t> size_bytes, Need need) {
     visit({ResolvePath(table, file.path), size_bytes, need});
-    if (const auto vector =
-            file.deletion_vector ? VectorLocation(table, *file.deletion_vector) : std::nullopt)
-      visit({.location = *vector, .need = need, .min_size_bytes = EndOf(*file.deletion_vector)});
+    if (!file.deletion_vector || !VectorLocation(table, *file.deletion_vector)) return;
+    const auto vector = DeletesOf(table, file).front();
+    visit(
+        {.location = vector->file.location, .need = need, .min_size_bytes = vector->offset + vector->length});
   };
   const auto visit_live = [&](const LogState& state, Need need) {
     state.VisitLiveFiles(AddFields::kBasic,
