@@ -166,6 +166,58 @@ class FolderSearch {
   std::set<std::string> explained_;              // Files that a later one is known to have replaced.
 };
 
+// Looks beside a metadata file for those of its table that are no part of its history.
+class UnknownCommits {
+ public:
+  UnknownCommits(const TableFiles& files, std::shared_ptr<const TableMetadata> known, Evidence evidence)
+      : files_(files), known_(std::move(known)), evidence_(evidence) {
+    for (const MetadataLogEntry& entry : known_->metadata_log) history_.insert(FileName(entry.file));
+  }
+
+  std::optional<std::string> FindNewest() {
+    if (HasOurDigits(hint_)) found_ = Find(hint_.ends_with(kSuffix) ? hint_ : hint_ + std::string(kSuffix));
+    const std::int64_t since_ms = (found_ ? found_ : known_)->last_updated_ms;
+    const auto consider = [&](const ObjectInfo& object) { Consider(object.location, since_ms); };
+    if (evidence_ == Evidence::kAnySign) {
+      files_.Store().List(folder_, ListDepth::kChildren, consider);
+    } else if (!found_) {
+      const std::uint64_t after_next = static_cast<std::uint64_t>(VersionOf(known_->file)) + 2;
+      files_.Store().ListStartingWith(folder_, fmt::format("{:05}-", after_next), consider);
+    }
+    return found_ ? std::optional(found_->file) : std::nullopt;
+  }
+
+ private:
+  std::shared_ptr<const TableMetadata> Find(std::string_view name) const {
+    const std::string& oldest =
+        known_->metadata_log.empty() ? known_->file : known_->metadata_log.front().file;
+    if (VersionOf(name) < VersionOf(oldest) || history_.contains(name)) return nullptr;
+    auto other = files_.FindMetadata(JoinLocation(folder_, name));
+    return other && other->uuid == known_->uuid ? other : nullptr;
+  }
+
+  void Consider(const std::string& file, std::int64_t since_ms) {
+    // Had one of ours landed, the hint or a later file would show it.
+    const bool only_vouches = evidence_ == Evidence::kProof || (HasOurDigits(file) && !hint_.empty());
+    const std::int64_t version = VersionOf(file) - (only_vouches ? 1 : 0);
+    if (!IsMetadataFile(file) || version <= VersionOf((found_ ? found_ : known_)->file)) return;
+    auto later = Find(FileName(file));
+    if (later && only_vouches && !later->metadata_log.empty())
+      later = Find(FileName(later->metadata_log.back().file));
+    // What an adoption of an earlier version left behind is older than the file that the adoption wrote.
+    if (later && later->last_updated_ms >= since_ms) found_ = std::move(later);
+  }
+
+  const TableFiles& files_;
+  const std::shared_ptr<const TableMetadata> known_;
+  const Evidence evidence_;
+  const std::string folder_{ParentFolder(known_->file)};
+  const std::string hint_ =
+      files_.Store().Get(JoinLocation(folder_, FileName(VersionHintLocation("")))).value_or("");
+  std::set<std::string_view> history_ = {FileName(known_->file)};
+  std::shared_ptr<const TableMetadata> found_;
+};
+
 }  // namespace
 
 bool IsMetadataFile(std::string_view location) {
@@ -215,39 +267,7 @@ std::optional<std::string> FindUnknownCommit(const TableFiles& files, const std:
                              : nullptr;
     return current ? std::optional(current->file) : std::nullopt;
   }
-  std::set<std::string_view> history = {FileName(known)};
-  for (const MetadataLogEntry& entry : ours->metadata_log) history.insert(FileName(entry.file));
-  const std::int64_t oldest = VersionOf(ours->metadata_log.empty() ? known : ours->metadata_log.front().file);
-  const auto find = [&](std::string_view name) -> std::shared_ptr<const TableMetadata> {
-    if (VersionOf(name) < oldest || history.contains(name)) return nullptr;
-    auto other = files.FindMetadata(JoinLocation(folder, name));
-    return other && other->uuid == ours->uuid ? other : nullptr;
-  };
-
-  std::shared_ptr<const TableMetadata> found;
-  const std::string hint =
-      files.Store().Get(JoinLocation(folder, FileName(VersionHintLocation("")))).value_or("");
-  if (HasOurDigits(hint)) found = find(hint.ends_with(kSuffix) ? hint : hint + std::string(kSuffix));
-  const std::shared_ptr<const TableMetadata> start = found ? found : ours;
-  const auto consider = [&](const ObjectInfo& object) {
-    // Had one of ours landed, the hint or a later file would show it.
-    const bool only_vouches =
-        evidence == Evidence::kProof || (HasOurDigits(object.location) && !hint.empty());
-    const std::int64_t version = VersionOf(object.location) - (only_vouches ? 1 : 0);
-    if (!IsMetadataFile(object.location) || version <= VersionOf((found ? found : ours)->file)) return;
-    auto later = find(FileName(object.location));
-    if (later && only_vouches && !later->metadata_log.empty())
-      later = find(FileName(later->metadata_log.back().file));
-    // What an adoption of an earlier version left behind is older than the file that the adoption wrote.
-    if (later && later->last_updated_ms >= start->last_updated_ms) found = std::move(later);
-  };
-  if (evidence == Evidence::kAnySign) {
-    files.Store().List(folder, ListDepth::kChildren, consider);
-  } else if (!found) {
-    files.Store().ListStartingWith(
-        folder, fmt::format("{:05}-", static_cast<std::uint64_t>(VersionOf(known)) + 2), consider);
-  }
-  return found ? std::optional(found->file) : std::nullopt;
+  return UnknownCommits(files, ours, evidence).FindNewest();
 }
 
 bool HasForked(const TableFiles& files, const std::string& known, const std::string& later) {
