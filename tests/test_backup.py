@@ -40,7 +40,7 @@ def test_a_lake_comes_up_elsewhere_with_its_history(lake):
     for table in ("shop.i", "shop.d"):
         lake.run("verify", table, "--deep")
     theirs = SqlCatalog("lochan", uri=f"sqlite:///{lake.folder}/new/catalog.db").load_table("shop.i").scan().to_arrow()
-    for rows in (theirs, DeltaTable(lake.folder / "new/shop/d").to_pyarrow_table()):
+    for rows in (theirs, DeltaTable(lake.folder / "new/shop/d").to_pyarrow_dataset().to_table()):
         assert sorted(rows["id"].to_pylist()) == [2, 3, 4]
     assert not lake.path.exists()
     assert str(lake.path) not in max((lake.folder / "new/shop/v/metadata").iterdir()).read_text()

@@ -58,7 +58,7 @@ std::string DescribePosition(std::string_view script, std::size_t offset) {
   const std::size_t stop = CharacterStart(after, std::min(after.size(), kContextBytes));
   const std::string left = (start > 0 ? "..." : "") + Printable(before.substr(start));
   const std::string right = Printable(after.substr(0, stop)) + (stop < after.size() ? "..." : "");
-  const std::string place =
+  std::string place =
       fmt::format("line {}, column {}", std::ranges::count(earlier, '\n') + 1, CountCharacters(before) + 1);
   if (MayHoldSecret(script)) return place;
   return fmt::format("{}\n    {}{}\n    {}^", place, left, right, std::string(CountCharacters(left), ' '));

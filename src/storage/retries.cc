@@ -12,7 +12,7 @@ constexpr std::uint64_t kFirstPauseMs = 50;
 }  // namespace
 
 void Retries::PauseOrThrow(const Error& error, int tries, std::int64_t started_ms) const {
-  if (error.Code() != ErrorCode::kBusy) throw error;
+  if (error.Code() != ErrorCode::kBusy) throw Error(error);
   if (tries == kMaxTries || clock_.NowMs() - started_ms > kMaxTotalMs) {
     throw Error(ErrorCode::kBusy, {.what = fmt::format("{} (tried {} times)", error.Text().what, tries),
                                    .where = error.Text().where,

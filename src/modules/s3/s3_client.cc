@@ -125,7 +125,7 @@ Error ToError(const Aws::S3::S3Error& error) {
     return {ErrorCode::kInvalid, {.what = "cannot make a request to S3: " + message}};
   if (name == "NoSuchBucket") return NoSuchBucket();
   // The SDK gives no status for an error that came after the status had said that all is well.
-  const Error refusal = RefusalOf(std::max(status, 200), name.empty() ? "" : name + ": " + message);
+  Error refusal = RefusalOf(std::max(status, 200), name.empty() ? "" : name + ": " + message);
   // An upload that is gone may have been completed.
   if (status <= 200 || status == 409 || name == "NoSuchUpload" || name == "RequestTimeout" ||
       name == "ExpiredToken")

@@ -26,7 +26,7 @@ ObjectInfo InfoOf(const nlohmann::json& object) {
   std::string time = object.at("updated");
   if (time.ends_with('Z')) time.replace(time.size() - 1, 1, "+00:00");
   std::istringstream(time) >> std::chrono::parse("%FT%T%Ez", updated);
-  return {object.at("name"), std::atoll(object.value("size", "0").c_str()),  // NOLINT(cert-err34-c)
+  return {object.at("name"), std::strtoll(object.value("size", "0").c_str(), nullptr, 10),
           std::chrono::floor<std::chrono::milliseconds>(updated).time_since_epoch().count(),
           object.value("generation", "")};
 }

@@ -50,7 +50,7 @@ Response Checked(Response response) {
                               "AlreadyBeingCreatedException", "RecoveryInProgressException"}) {
     if (exception == passing) throw Error(ErrorCode::kBusy, {.what = refusal.Text().what});
   }
-  throw refusal;
+  throw Error(refusal);
 }
 
 ObjectInfo InfoOf(std::string key, const nlohmann::json& status) {
