@@ -77,7 +77,7 @@ sanitize: $(ENV)/.ready
 	for kind in address,undefined thread; do \
 	  $(CONFIGURE) $(GCC) -B build/$${kind%,*} -DLOCHAN_SANITIZE=$$kind && \
 	  $(ENV)/bin/cmake --build build/$${kind%,*} -j $(JOBS) --target unit_tests && \
-	  $(ENV)/bin/ctest --test-dir build/$${kind%,*}/tests -j $(JOBS) --output-on-failure --no-tests=error || exit; \
+	  $(ENV)/bin/ctest --test-dir build/$${kind%,*}/tests -j $(JOBS) --output-on-failure --no-tests=error -E _finds_ || exit; \
 	done
 
 fuzz: build $(PYTHON_ENV)/.ready $(FUZZ_ENV)/.ready

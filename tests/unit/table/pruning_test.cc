@@ -279,7 +279,7 @@ class RandomCase {
   }
 
   std::int64_t Near(const std::vector<std::int64_t>& edges) {
-    return Pick(edges) + static_cast<std::int64_t>(Below(7)) - 3;
+    return Pick(edges) + (static_cast<std::int64_t>(Below(7)) - 3);
   }
 
   std::string Word(const std::vector<std::string>& letters) {
