@@ -21,6 +21,11 @@ constexpr int kMaxBackOffDoublings = 7;  // 128 ms.
 constexpr int kMaxAttemptDoublings = 4;
 constexpr std::int64_t kMaxPauseMs = 5000;
 
+void SleepUpTo(std::int64_t ceiling_ms, const Services& services) {
+  services.clock.SleepMs(
+      static_cast<std::int64_t>(services.ids.Next() % static_cast<std::uint64_t>(ceiling_ms)));
+}
+
 bool HasCode(const std::exception& failure, ErrorCode code) {
   const auto* error = dynamic_cast<const Error*>(&failure);
   return error != nullptr && error->Code() == code;
@@ -60,10 +65,8 @@ class CommitLoop {
  private:
   void Pause(int round, std::int64_t attempt_ms) const {
     BackOff(round, services_);
-    const std::int64_t ceiling_ms =
-        std::clamp<std::int64_t>(attempt_ms << std::min(round, kMaxAttemptDoublings), 1, kMaxPauseMs);
-    services_.clock.SleepMs(
-        static_cast<std::int64_t>(services_.ids.Next() % static_cast<std::uint64_t>(ceiling_ms)));
+    SleepUpTo(std::clamp<std::int64_t>(attempt_ms << std::min(round, kMaxAttemptDoublings), 1, kMaxPauseMs),
+              services_);
   }
 
   // Returns whether it landed.
@@ -203,8 +206,7 @@ CommitReport CommitTogether(std::vector<TableChange> parts, const Services& serv
 }
 
 void BackOff(int attempt, const Services& services) {
-  const std::uint64_t ceiling_ms = std::uint64_t{1} << std::clamp(attempt, 0, kMaxBackOffDoublings);
-  services.clock.SleepMs(static_cast<std::int64_t>(services.ids.Next() % ceiling_ms));
+  SleepUpTo(std::int64_t{1} << std::clamp(attempt, 0, kMaxBackOffDoublings), services);
 }
 
 }  // namespace lochan

@@ -48,18 +48,20 @@ class RestoreRun {
  private:
   static bool IsTable(const ArchivedEntry& entry) { return !entry.format.empty() && !entry.id.empty(); }
 
+  bool CameFrom(const CatalogEntry& found, const ArchivedEntry& entry) {
+    if ((found.IsView() ? "" : found.format->Name()) != entry.format) return false;
+    if (entry.id.empty()) return found.pointer == entry.folder;
+    const std::string sign = found.IsView()
+                                 ? JoinLocation(ParentFolder(found.pointer), FileName(entry.metadata_path))
+                                 : Receipt(entry, catalog_.OpenTable(found)->Location());
+    return store_.Stat(sign).has_value();
+  }
+
   // A restore never replaces anything, nor passes the original off as restored.
   bool IsRestored(const ArchivedEntry& entry) {
     const std::optional<CatalogEntry> found = catalog_.Find(entry.name);
     if (!found) return false;
-    if ((found->IsView() ? "" : found->format->Name()) == entry.format) {
-      if (entry.id.empty() ? found->pointer == entry.folder
-          : found->IsView()
-              ? store_.Stat(JoinLocation(ParentFolder(found->pointer), FileName(entry.metadata_path)))
-                    .has_value()
-              : store_.Stat(Receipt(entry, catalog_.OpenTable(*found)->Location())).has_value())
-        return true;
-    }
+    if (CameFrom(*found, entry)) return true;
     throw Error(
         ErrorCode::kAlreadyExists,
         {.what = fmt::format("the lake already has {}", entry.name.ToString()),

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 
+#include "commands/temporary_folder.h"
 #include "storage/local_store.h"
 #include "storage/location.h"
 
@@ -19,7 +19,7 @@ class StagingFolder {
   // Hidden inside `target` if that is on the disk, where there is sure to be room. Makes nothing.
   StagingFolder(const std::string& target, const std::string& id)
       : is_temporary_(IsRemote(target)),
-        path_(is_temporary_ ? JoinLocation(TemporaryFolder(), "lochan-" + id)
+        path_(is_temporary_ ? JoinLocation(NormalizeLocation(TemporaryFolder()), "lochan-" + id)
                             : JoinLocation(target, "_copy_" + id)) {}
   StagingFolder(const StagingFolder&) = delete;
   StagingFolder& operator=(const StagingFolder&) = delete;
@@ -39,11 +39,6 @@ class StagingFolder {
   }
 
  private:
-  static std::string TemporaryFolder() {
-    const char* given = std::getenv("TMPDIR");
-    return given != nullptr && *given != '\0' ? NormalizeLocation(given) : "/tmp";
-  }
-
   bool is_temporary_;
   std::string path_;
 };

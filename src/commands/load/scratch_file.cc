@@ -7,12 +7,12 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "commands/temporary_folder.h"
 
 namespace lochan::commands::load {
 
 ScratchFile::ScratchFile() {
-  const char* folder = std::getenv("TMPDIR");
-  folder_ = folder != nullptr && *folder != '\0' ? folder : "/tmp";
+  folder_ = TemporaryFolder();
   std::string path = folder_ + "/lochan-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) Fail();
