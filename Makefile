@@ -12,6 +12,7 @@
 #   make lint [FILES='a b']      formatters, linters and the type checker
 #   make bench [BENCH='--help']  TPC-H, beside DuckDB
 #   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
+#   make bench-upkeep            OPTIMIZE and ZORDER BY, beside delta-rs
 #   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/
 
@@ -41,7 +42,8 @@ CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_P
 GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
-.PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-stores clean tools
+.PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-upkeep bench-stores \
+  clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -96,6 +98,10 @@ bench: build/build.ninja $(PYTHON_ENV)/.ready
 bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/commits.py
+
+bench-upkeep: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/upkeep.py --cache $(CACHE) $(BENCH)
 
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan

@@ -29,7 +29,7 @@ target_link_libraries(simulation PRIVATE lochan_iceberg lochan_delta CLI11::CLI1
 add_dependencies(unit_tests simulation)
 foreach(format iceberg delta)
   add_test(NAME simulation_${format} COMMAND simulation ${format} --schedules 300)
-  foreach(bug no-conditions no-conflicts hasty-clean-up)
+  foreach(bug no-conditions no-conflicts hasty-clean-up hasty-vacuum)
     add_test(NAME simulation_${format}_finds_${bug} COMMAND simulation ${format} --schedules 3000 --plant ${bug})
     set_tests_properties(simulation_${format}_finds_${bug} PROPERTIES PASS_REGULAR_EXPRESSION "To replay: ")
   endforeach()

@@ -18,3 +18,10 @@ def test_commits_are_all_there():
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "commit 200" in done.stdout
+
+
+def test_upkeep_keeps_the_rows(tmp_path):
+    command = [sys.executable, ROOT / "bench/upkeep.py", "--cache", tmp_path, "--scale", "0.01"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("delta-rs") == 3

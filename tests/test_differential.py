@@ -107,6 +107,32 @@ def test_every_version_of_an_evolving_table_agrees(lake, mode, version, seed):
     comparison.check(lake)
 
 
+@pytest.mark.parametrize("layout", [*LAYOUTS, "USING ICEBERG TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_upkeep_leaves_the_right_rows(lake, layout, seed):
+    statements = Evolutions(f"{seed} {layout}") if "ICEBERG" in layout and "BY" not in layout else Statements(seed)
+    comparison = Comparison(statements, layout)
+    for _ in range(20):
+        if isinstance(statements, Evolutions) and statements.random.random() < 0.5:
+            comparison.run(*statements.evolve())
+        for change in (statements.change(), statements.change()):
+            comparison.run(change, change)
+        erased = statements.condition()
+        jobs = [
+            ("OPTIMIZE t", None),
+            (f"OPTIMIZE t ZORDER BY ({statements.column()}, id)", None),
+            ("CALL system.rewrite_manifests('t')", None),
+            ("CALL system.rewrite_position_delete_files('t', map('rewrite-all', 'true'))", None),
+            ("VACUUM t RETAIN 0 HOURS FORCE", None),
+            (f"ERASE FROM t WHERE {erased} FORCE", f"DELETE FROM t WHERE {erased}"),
+        ]
+        comparison.run(*statements.random.choice(jobs))
+        for query, answer in comparison.queries():
+            comparison.expect(query, answer)
+    comparison.check(lake)
+    lake.run("verify", "t", "--deep")
+
+
 @pytest.mark.parametrize("vectors", ["false", "true"])
 @pytest.mark.parametrize("mapping", ["none", "name", "id"])
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,6 +9,8 @@
 #include "commands/relations.h"
 #include "commands/show/show.h"
 #include "commands/transactions.h"
+#include "commands/upkeep/automatic.h"
+#include "commands/upkeep/doctor.h"
 #include "commands/verify/verify.h"
 #include "engine/engine.h"
 #include "sql/parser.h"
@@ -123,6 +125,7 @@ struct Session::State final : engine::Host {
     resolver.EndStatement();
     commands::Context context = ContextOn(*connection);
     statement(context);
+    commands::RunDueUpkeep(context);
   }
 
   void RunInScript(const sql::Statement& statement, std::size_t offset) {
@@ -179,6 +182,13 @@ void Session::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
   state_->Begin({}, sink);
   state_->RunStatement(
       [&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
+}
+
+void Session::Doctor(const std::string& table, bool fixes, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) {
+    commands::Doctor(context, table.empty() ? std::nullopt : std::optional(sql::ParseName(table)), fixes);
+  });
 }
 
 void Session::Backup(const std::string& destination, ResultSink& sink) {

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 
@@ -49,6 +51,10 @@ std::string ToBase64(std::string_view bytes) {
       text += i <= group.size() ? kDigits[(bits >> (18 - (6 * i))) & 63U] : '=';
   }
   return text;
+}
+
+std::string Counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace lochan

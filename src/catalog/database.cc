@@ -17,8 +17,9 @@ std::string AddressOf(std::string_view given) {
   }
   if (given.starts_with("jdbc:")) given.remove_prefix(given.find(':') + 1);
   const auto holds = [&](std::string_view text) { return given.find(text) != std::string_view::npos; };
-  if (!HasScheme(given) && (given.starts_with("postgresql:") || given.starts_with("postgres:") ||
-                            holds("host=") || holds("dbname=") || holds("password="))) {
+  if (!HasScheme(given) && !given.starts_with('/') &&
+      (given.starts_with("postgresql:") || given.starts_with("postgres:") || holds("host=") ||
+       holds("dbname=") || holds("password="))) {
     throw Error(ErrorCode::kInvalid, {.what = "the catalog looks meant for PostgreSQL, but is no URI",
                                       .next = "write it as postgresql://user:password@host:port/database"});
   }

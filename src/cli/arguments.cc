@@ -140,6 +140,11 @@ Command ParseArguments(int argc, char** argv) {
                "A table's name, or delta.`path`");
   verify_command.add_flag("--deep", is_deep,
                           "Read the rows too, and check counts, statistics and partitions");
+  bool fixes = false;
+  CLI::App& doctor_command = AddPlain(app, "doctor", "Tell what makes tables slow or dear, and how to fix it",
+                                      "TABLE", argument, "A table's name, or delta.`path`; all unless given");
+  doctor_command.get_option("TABLE")->required(false);
+  doctor_command.add_flag("--fix", fixes, "Run the fixes that lose no history");
   const CLI::App& backup_command =
       AddPlain(app, "backup", "Copy the catalog and the tables as of one moment", "DEST", argument,
                "A folder or URI; it gets only the files that it lacks");
@@ -164,10 +169,11 @@ Command ParseArguments(int argc, char** argv) {
   }
   if (ingest_command.parsed()) return IngestCommand{.lake = WithVariables(lake, app), .request = request};
   if (verify_command.parsed()) return VerifyCommand{WithVariables(lake, app), argument, is_deep};
+  if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), argument, fixes};
   if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
   if (restore_command.parsed()) return RestoreCommand{WithVariables(lake, app), argument};
   if (demo_command.parsed()) return MakeDemo(lake, app);
-  throw UsageError("name a command: sql, ingest, verify, backup, restore or demo", app);
+  throw UsageError("name a command: sql, ingest, doctor, verify, backup, restore or demo", app);
 }
 
 }  // namespace lochan::cli

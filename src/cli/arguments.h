@@ -32,6 +32,12 @@ struct VerifyCommand {
   bool is_deep = false;
 };
 
+struct DoctorCommand {
+  LakeOptions lake;
+  std::string table;  // Empty for all.
+  bool fixes = false;
+};
+
 struct BackupCommand {
   LakeOptions lake;
   std::string destination;
@@ -51,8 +57,8 @@ struct ShowText {
   std::string text;
 };
 
-using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, BackupCommand, RestoreCommand,
-                             DemoCommand, ShowText>;
+using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, DoctorCommand, BackupCommand,
+                             RestoreCommand, DemoCommand, ShowText>;
 
 // Throws Error for bad usage.
 Command ParseArguments(int argc, char** argv);

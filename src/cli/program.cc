@@ -72,6 +72,9 @@ int Run(const Command& command, Output& out) {
                           [&](const VerifyCommand& verify) {
                             RunJob(verify.lake, out, &Session::Verify, verify.table, verify.is_deep);
                           },
+                          [&](const DoctorCommand& doctor) {
+                            RunJob(doctor.lake, out, &Session::Doctor, doctor.table, doctor.fixes);
+                          },
                           [&](const BackupCommand& backup) {
                             RunJob(backup.lake, out, &Session::Backup, backup.destination);
                           },

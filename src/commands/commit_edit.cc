@@ -6,11 +6,12 @@
 
 namespace lochan::commands {
 
-void CommitChange(Context& context, const OpenTable& target, Change change) {
+Properties CommitChange(Context& context, const OpenTable& target, Change change) {
   change.commit_id = context.services.ids.NewUuid();
   const CommitReport report =
       Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);
+  return report.counts;
 }
 
 void CommitEdit(Context& context, const OpenTable& target, std::shared_ptr<const MetadataEdit> edit) {

@@ -7,8 +7,9 @@
 
 namespace lochan::commands {
 
-// For a change with no new data file to clean up. Gives it its commit id. Throws as lochan::Commit does.
-void CommitChange(Context& context, const OpenTable& target, Change change);
+// For a change with no new data file for it to clean up. Gives it its commit id. Throws as lochan::Commit
+// does. Returns CommitReport::counts.
+Properties CommitChange(Context& context, const OpenTable& target, Change change);
 // `edit` came from `target.table`. Makes no commit if it is null.
 void CommitEdit(Context& context, const OpenTable& target, std::shared_ptr<const MetadataEdit> edit);
 

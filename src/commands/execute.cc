@@ -13,6 +13,9 @@
 #include "commands/show/show.h"
 #include "commands/table_write.h"
 #include "commands/transactions.h"
+#include "commands/upkeep/erase.h"
+#include "commands/upkeep/optimize.h"
+#include "commands/upkeep/vacuum.h"
 
 namespace lochan::commands {
 namespace {

@@ -1,8 +1,11 @@
 // A listing whose rows are already at hand.
 #pragma once
 
+#include <cstdint>
+#include <utility>
 #include <vector>
 
+#include "commands/context.h"
 #include "engine/relation.h"
 #include "table/listing_parts.h"
 
@@ -13,5 +16,11 @@ inline engine::ListedRelation Listing(std::vector<Field> columns, std::vector<Ro
             for (const Row& row : rows) visit(row);
           }};
 }
+
+// One row of whole numbers, each with the name of its column.
+engine::ListedRelation CountsListing(const std::vector<std::pair<const char*, std::int64_t>>& counts);
+
+// Shows rows as those that tell what a statement did.
+void ShowOutcome(Context& context, engine::ListedRelation rows);
 
 }  // namespace lochan::commands

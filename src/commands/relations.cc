@@ -57,7 +57,10 @@ engine::ViewRelation ForeignRelation(const OpenView& view) {
 
 engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const engine::AsOf& as_of) {
   if (const auto* table = std::get_if<OpenTable>(&resolved)) {
-    return engine::StoredRelation{table->label, SnapshotAsOf(*table, as_of)};
+    OpenTable seen = *table;
+    seen.snapshot = SnapshotAsOf(*table, as_of);
+    if (seen.snapshot != table->snapshot) resolver.NoteTimeTravel(seen);
+    return engine::StoredRelation{seen.label, seen.snapshot};
   }
   const auto& view = std::get<OpenView>(resolved);
   if (!std::holds_alternative<std::monostate>(as_of)) {

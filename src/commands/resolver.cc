@@ -24,8 +24,9 @@ sql::Name Qualifier(const sql::Name& name) {
 
 void CheckKept(const std::string& label, Table& table, const Snapshot& snapshot) {
   const std::optional<VersionId> version = snapshot.Version();
-  if (!version || dynamic_cast<const CanExpire*>(&table) == nullptr) return;
-  if (std::ranges::count(table.History(), *version, &VersionInfo::id) > 0) return;
+  if (!version || ExpiryOf(table) == nullptr || table.Latest()->Version() == version) return;
+  const auto is_it = [&](const VersionInfo& kept) { return kept.id == version && !kept.is_vacuumed; };
+  if (std::ranges::any_of(table.History(), is_it)) return;
   throw Error(
       ErrorCode::kConflict,
       {.what = fmt::format("conflict: another writer expired version {} of {} while it was being read",
@@ -33,7 +34,23 @@ void CheckKept(const std::string& label, Table& table, const Snapshot& snapshot)
        .next = "run the statement, or its transaction, again"});
 }
 
+void CheckNotVacuumed(const OpenTable& past) {
+  const CanExpire* versions = ExpiryOf(*past.table);
+  const auto oldest = versions != nullptr ? versions->OldestWhole(*past.table->Latest()) : std::nullopt;
+  if (past.snapshot->Version() < oldest)
+    throw Vacuumed(past.snapshot->Version().value(), *oldest, past.label);
+}
+
 }  // namespace
+
+sql::Name FullName(const TableName& name) {
+  return {{std::string(sql::kCatalogName), name.space, name.name}};
+}
+
+sql::Name FullName(const OpenTable& table) {
+  if (table.name) return FullName(*table.name);
+  return {{std::string(table.table->GetFormat().Name()), table.table->Location()}};
+}
 
 std::string PathLabel(const Format& format, const std::string& location) {
   return fmt::format("{}.`{}`", format.Name(), location);
@@ -232,14 +249,26 @@ void Resolver::EndStatement() {
   pinned_.clear();
   found_current_.clear();
   views_read_.clear();
+  travelled_.clear();
   if (!transaction_) moment_.reset();
 }
 
 void Resolver::BlameExpiry(const Error& failure) const {
   if (failure.Code() != ErrorCode::kCorrupt && failure.Code() != ErrorCode::kNotFound) return;
+  std::ranges::for_each(travelled_, CheckNotVacuumed);
   for (const auto& [label, open] : pinned_) CheckKept(label, *open.table, *open.snapshot);
   if (!transaction_) return;
   for (const auto& [label, member] : transaction_->Members()) CheckKept(label, *member.table, *member.base);
+}
+
+void Resolver::NoteWritten(const OpenTable& table, const Change& change) {
+  const bool is_main = !table.name || table.label == table.name->ToString();
+  if (!is_main || audit_.branch || audit_.staged_id) return;
+  WrittenTable& written = written_.emplace_back(
+      FullName(table), (change.definition ? *change.definition : table.snapshot->Definition()).properties);
+  if (!change.added.empty())
+    written.smallest_file_bytes =
+        std::ranges::min_element(change.added, {}, &DataFile::size_bytes)->size_bytes;
 }
 
 void Resolver::BeginTransaction(std::unique_ptr<Transaction> transaction) {

@@ -8,7 +8,9 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <variant>
+#include <vector>
 
 #include "base/error.h"
 #include "catalog/catalog.h"
@@ -49,6 +51,17 @@ struct OpenView {
 };
 
 using Resolved = std::variant<OpenTable, OpenView>;
+
+// A table that a statement has committed to.
+struct WrittenTable {
+  sql::Name name;
+  Properties properties;
+  std::optional<std::int64_t> smallest_file_bytes;  // Of those that it added.
+};
+
+// One that stands for the whole table in any session.
+sql::Name FullName(const OpenTable& table);
+sql::Name FullName(const TableName& name);
 
 // delta.`loc`.
 std::string PathLabel(const Format& format, const std::string& location);
@@ -99,8 +112,14 @@ class Resolver {
   // Null outside a transaction.
   Transaction* GetTransaction() { return transaction_.get(); }
 
-  // Throws kConflict if `failure` may be due to the expiry of a version that this statement reads.
+  // Throws kConflict if `failure` may be due to the expiry of a version that this statement reads, and
+  // kNotFound if it is due to a vacuum of one that NoteTimeTravel was told of.
   void BlameExpiry(const Error& failure) const;
+  void NoteTimeTravel(OpenTable past) { travelled_.push_back(std::move(past)); }
+
+  // For upkeep, so it passes over writes to branches and audited ones.
+  void NoteWritten(const OpenTable& table, const Change& change);
+  std::vector<WrittenTable> TakeWritten() { return std::exchange(written_, {}); }
 
   // The views that this statement has resolved for reading.
   const std::vector<TableName>& ViewsRead() const { return views_read_; }
@@ -141,6 +160,8 @@ class Resolver {
   std::unique_ptr<Transaction> transaction_;
   std::set<std::string> found_current_;  // By this statement.
   std::vector<TableName> views_read_;
+  std::vector<OpenTable> travelled_;
+  std::vector<WrittenTable> written_;
 };
 
 }  // namespace lochan::commands

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "commands/transactions.h"
+#include "commands/upkeep/settings.h"
 #include "engine/task_snapshot.h"
 #include "table/changes.h"
 #include "table/commit.h"
@@ -28,12 +29,6 @@ bool ChangesNothing(const Change& change) {
 bool MovesRows(Operation operation) {
   return operation == Operation::kOverwrite || operation == Operation::kDelete ||
          operation == Operation::kUpdate || operation == Operation::kMerge;
-}
-
-bool ShowsLineage(const Snapshot& base, const Schema& schema) {
-  return base.Mapping().has_lineage && std::ranges::none_of(LineageColumns(), [&](const Field& hidden) {
-           return schema.FindColumn(hidden.name);
-         });
 }
 
 void CheckVoidsAreOptional(const Schema& schema, const std::vector<Field>& fields) {
@@ -70,6 +65,7 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
         operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
     target_.table->GetFormat().Complete(before, *change_.definition);
     CheckVoidsAreOptional(GetSchema(), GetSchema().columns);
+    CheckUpkeepProperties(*change_.definition, before);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
   if (MovesRows(operation) || operation == Operation::kAppend || operation == Operation::kTruncate)
@@ -237,6 +233,12 @@ void TableWrite::Commit() {
   }
 }
 
+bool ShowsLineage(const Snapshot& base, const Schema& schema) {
+  return base.Mapping().has_lineage && std::ranges::none_of(LineageColumns(), [&](const Field& hidden) {
+           return schema.FindColumn(hidden.name);
+         });
+}
+
 bool IsWrittenAlready(Context& context, const OpenTable& target) {
   const std::optional<WriterProgress> progress = context.resolver.Options().Progress();
   if (!progress) return false;
@@ -271,10 +273,6 @@ void RetryLostRaces(Context& context, const std::function<void()>& statement, in
     context.resolver.EndStatement();
     BackOff(run, context.services);
   }
-}
-
-std::string Counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace lochan::commands

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "commands/context.h"
 #include "commands/rules/enforcer.h"
 
@@ -85,6 +86,9 @@ class TableWrite {
   std::vector<std::unique_ptr<engine::RowWriter>> finished_writers_;
 };
 
+// Whether queries can name the hidden columns of lineage, as they must to carry it to new files.
+bool ShowsLineage(const Snapshot& base, const Schema& schema);
+
 // Whether the table already has the write that the session's WriteOptions::Progress marks. If so, says so.
 bool IsWrittenAlready(Context& context, const OpenTable& target);
 
@@ -95,8 +99,5 @@ Error NoSuchColumn(const OpenTable& table, const std::string& name);
 // Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all. The
 // expiry of a version that it reads counts as a conflict.
 void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs = 20);
-
-// "1 row", "3 rows".
-std::string Counted(std::int64_t count, std::string_view noun);
 
 }  // namespace lochan::commands

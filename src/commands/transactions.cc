@@ -54,6 +54,10 @@ void CommitAll(Context& context, Transaction& transaction) {
     SettleFeeds(context, transaction);
     for (const std::string& warning : transaction.Commit(context.cancellation).warnings)
       context.sink.Warning(warning);
+    for (const auto& [label, member] : transaction.Members()) {
+      if (member.change)
+        context.resolver.NoteWritten({label, member.name, member.table, member.base}, *member.change);
+    }
     context.sink.Outcome(tables == 0 ? "committed; nothing had changed"
                                      : "committed changes to " + Counted(tables, "table"));
   } catch (const Error& error) {
@@ -107,8 +111,12 @@ void NoteReadsOfTransaction(Context& context) {
 
 CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
   Transaction* transaction = context.resolver.GetTransaction();
-  if (transaction == nullptr)
-    return Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+  if (transaction == nullptr) {
+    CommitReport report =
+        Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+    context.resolver.NoteWritten(target, change);
+    return report;
+  }
   if (transaction->Join(target.label, target.name, target.table, target.snapshot).present != target.snapshot)
     throw NotInTransaction(fmt::format("this write to {}", target.label));
   transaction->Record(target.label, change);

@@ -29,6 +29,12 @@ bool WriteOptions::Set(const std::string& name, const std::optional<std::string>
   const std::string key = name.substr(kPrefix.size());
   if (key == "schema.automerge.enabled") {
     merges_schemas_ = Parse<bool>(name, value, TypeKind::kBoolean, "true or false").value_or(false);
+  } else if (key == "retentiondurationcheck.enabled") {
+    forces_vacuum_ = Parse<bool>(name, value, TypeKind::kBoolean, "true or false") == false;
+  } else if (key == "autocompact.enabled") {
+    auto_compacts_ = Parse<bool>(name, value, TypeKind::kBoolean, "true or false");
+  } else if (key == "autocompact.minnumfiles") {
+    auto_compact_files_ = Parse<std::int64_t>(name, value, TypeKind::kLong, "a whole number");
   } else if (key == "commitinfo.usermetadata") {
     user_note_ = value;
   } else if (key == "write.txnappid") {

@@ -16,6 +16,11 @@ class WriteOptions {
 
   // Whether INSERT and MERGE act as if they said WITH SCHEMA EVOLUTION.
   bool MergesSchemas() const { return merges_schemas_; }
+  // Whether every VACUUM acts as if it said FORCE.
+  bool ForcesVacuum() const { return forces_vacuum_; }
+  // These go before a table's own properties.
+  std::optional<bool> AutoCompacts() const { return auto_compacts_; }
+  std::optional<std::int64_t> AutoCompactFiles() const { return auto_compact_files_; }
   // For the history of the tables that are written.
   const std::optional<std::string>& UserNote() const { return user_note_; }
   // What marks a write, so that it is not done twice. Throws kInvalid if only half of it is set.
@@ -25,6 +30,9 @@ class WriteOptions {
 
  private:
   bool merges_schemas_ = false;
+  bool forces_vacuum_ = false;
+  std::optional<bool> auto_compacts_;
+  std::optional<std::int64_t> auto_compact_files_;
   std::optional<std::string> user_note_;
   std::optional<std::string> writer_;
   std::optional<std::int64_t> sequence_;

@@ -34,6 +34,8 @@ class Connection {
   virtual void Query(const sql::SqlText& query, ResultSink& sink) = 0;
   // Runs a query, or a COPY, whose result is small.
   virtual std::vector<TextRow> Fetch(const sql::SqlText& query) = 0;
+  // The same for one whose columns are ordered, and have a table's types.
+  virtual std::vector<std::vector<Value>> FetchValues(const sql::SqlText& query) = 0;
   // Runs a query whose columns are primitive. Hashes their values in the bytes that Iceberg gives them.
   virtual std::vector<ThetaSketch> Sketch(const sql::SqlText& query) = 0;
   // Runs a query that has these columns, and gives the exact statistics of their leaves.
@@ -52,6 +54,8 @@ class Connection {
   // The rows of `snapshot` that this statement's queries have depended on so far. Nullopt if none has read
   // it.
   virtual std::optional<Predicate> ReadsOf(const Snapshot& snapshot) = 0;
+  // The file that a query of `snapshot` gave this value of kFileColumn.
+  virtual const DataFile& FileOf(const Snapshot& snapshot, std::int64_t number) = 0;
   // The positions of the rows that a task leaves out. Reads its delete files.
   virtual PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) = 0;
   // A name by which this statement's queries can read a relation that no catalog holds.

@@ -7,6 +7,15 @@
 
 namespace lochan::engine {
 
+// A file with a FIXED field waits in memory, where its pages are unpacked again.
+std::int64_t ReachableFileBytes(const std::vector<Field>& columns, std::int64_t target_bytes) {
+  for (const Field& field : columns) {
+    if (field.type.kind == TypeKind::kFixed) return std::min(target_bytes, 32 * kMebibyte);
+    target_bytes = ReachableFileBytes(field.type.children, target_bytes);
+  }
+  return target_bytes;
+}
+
 sql::SqlText StoreAs(const sql::SqlText& value, const Field& column) {
   return "lochan_store((" + value +
          fmt::format("), {}, NULL::{}{})", sql::QuoteString(column.name), EngineTypeName(column.type),

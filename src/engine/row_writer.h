@@ -65,6 +65,9 @@ class RowWriter {
   virtual void Keep() = 0;
 };
 
+// The size at which files with these columns end, if `target_bytes` is asked for.
+std::int64_t ReachableFileBytes(const std::vector<Field>& columns, std::int64_t target_bytes);
+
 // `value` with the type of `column`. Evaluating it fails, naming the column and the value, if it does not
 // fit.
 sql::SqlText StoreAs(const sql::SqlText& value, const Field& column);

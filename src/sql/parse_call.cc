@@ -80,8 +80,11 @@ Statement ParseCall(Cursor& cursor) {
   return call;
 }
 
-CallProcedure ParseExecute(Cursor& cursor, const Name& table) {
+Statement ParseExecute(Cursor& cursor, const Name& table) {
+  if (cursor.Accept("optimize")) return ParseTrinoOptimize(cursor, table);
   CallProcedure call{.procedure = cursor.ExpectName("a procedure's name")};
+  std::string& procedure = call.procedure.parts.back();
+  if (EqualsIgnoreCase(procedure, "optimize_manifests")) procedure = "rewrite_manifests";
   if (cursor.Peek().Is("(")) call.arguments = ParseArguments(cursor);
   std::string name;
   for (const std::string& part : table.parts) name += (name.empty() ? "" : ".") + QuoteName(part);

@@ -24,15 +24,6 @@ void RefuseEndings(Cursor cursor) {
   RefuseAny(cursor, "", {{"ON CONFLICT", kUseMerge}, {"RETURNING", "query the table afterwards"}});
 }
 
-Target ParseTarget(Cursor& cursor) {
-  Target target{.name = cursor.ExpectName("a table's name")};
-  const Token& next = cursor.Peek();
-  if (cursor.Accept("AS") || (next.IsName() && next.use != WordUse::kKeyword && !next.Is("set"))) {
-    target.alias = cursor.ExpectIdentifier("an alias");
-  }
-  return target;
-}
-
 std::optional<SqlText> ParseValue(const Cursor& value,
                                   SqlText (*respell)(const Cursor&) = RespellExpression) {
   if (value.Size() == 1 && value.Peek().Is("default")) return std::nullopt;
@@ -272,6 +263,15 @@ void ParseMergeSource(Cursor cursor, Merge& merge) {
 }
 
 }  // namespace
+
+Target ParseTarget(Cursor& cursor) {
+  Target target{.name = cursor.ExpectName("a table's name")};
+  const Token& next = cursor.Peek();
+  if (cursor.Accept("AS") || (next.IsName() && next.use != WordUse::kKeyword && !next.Is("set"))) {
+    target.alias = cursor.ExpectIdentifier("an alias");
+  }
+  return target;
+}
 
 Insert ParseInsert(Cursor& cursor, const SqlText& ctes) {
   RefuseAny(cursor, "INSERT ",

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "sql/columns.h"
 #include "sql/cursor.h"
 #include "sql/lexer.h"
 #include "sql/refusals.h"
@@ -15,21 +16,12 @@ namespace lochan::sql {
 namespace {
 
 constexpr auto kParsers = std::to_array<std::pair<std::string_view, Statement (*)(Cursor&)>>({
-    {"CREATE", ParseCreate},
-    {"DROP", ParseDrop},
-    {"ALTER", ParseAlter},
-    {"TRUNCATE", ParseTruncate},
-    {"COMMENT", ParseComment},
-    {"COPY", ParseCopy},
-    {"RESTORE", ParseRestore},
-    {"CONVERT", ParseConvert},
-    {"MSCK REPAIR", ParseRepair},
-    {"REPAIR", ParseRepair},
-    {"CALL", ParseCall},
-    {"ANALYZE", ParseAnalyze},
-    {"SET", ParseSet},
-    {"RESET", ParseReset},
-    {"USE", ParseUse},
+    {"CREATE", ParseCreate},     {"DROP", ParseDrop},       {"ALTER", ParseAlter},
+    {"TRUNCATE", ParseTruncate}, {"COMMENT", ParseComment}, {"COPY", ParseCopy},
+    {"RESTORE", ParseRestore},   {"CONVERT", ParseConvert}, {"MSCK REPAIR", ParseRepair},
+    {"REPAIR", ParseRepair},     {"CALL", ParseCall},       {"ANALYZE", ParseAnalyze},
+    {"OPTIMIZE", ParseOptimize}, {"VACUUM", ParseVacuum},   {"ERASE", ParseErase},
+    {"SET", ParseSet},           {"RESET", ParseReset},     {"USE", ParseUse},
     {"EXPLAIN", ParseExplain},
 });
 
@@ -113,6 +105,32 @@ Name ParseName(std::string_view text) {
                 "put backticks around a part that is not a plain word");
   }
   return name;
+}
+
+SqlText ParseFilterArgument(std::string_view text) {
+  std::string typed;
+  for (const Token& token : TokenizeAlone(text)) {
+    if (token.kind == TokenKind::kEnd) continue;
+    if (token.spaced) typed += ' ';
+    typed += token.text.starts_with('"') ? QuoteString(token.Value()) : token.text;
+  }
+  const std::vector<Token> tokens = TokenizeAlone(typed);
+  // Offsets in it mean nothing in the running script.
+  return RespellExpression(Cursor(typed, tokens)).Text();
+}
+
+OrderArgument ParseOrderArgument(std::string_view text) {
+  const std::vector<Token> tokens = TokenizeAlone(text);
+  Cursor cursor(text, tokens);
+  OrderArgument order;
+  if (cursor.LooksAt("ZORDER (")) {
+    cursor.Take();
+    order.zorder = ParseNames(cursor);
+  } else {
+    order.terms = ParseSortTerms(cursor);
+  }
+  cursor.ExpectEnd();
+  return order;
 }
 
 bool EndsStatement(std::string_view text) {

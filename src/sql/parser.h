@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sql/statement.h"
 
@@ -46,7 +47,16 @@ SqlText ParseQuery(std::string_view text, const Qualifier& qualify = {});
 // A lone dotted name, such as a command-line argument.
 Name ParseName(std::string_view text);
 
-// Whether it has a statement such as CREATE CREDENTIAL, and so may not be shown or saved.
+// A lone condition in an argument of one of Spark's procedures, where double quotes hold a string.
+SqlText ParseFilterArgument(std::string_view text);
+// One of the two is empty: "zorder(a, b)", or "a DESC NULLS LAST, b".
+struct OrderArgument {
+  std::vector<Name> zorder = {};
+  std::vector<SortTerm> terms = {};
+};
+OrderArgument ParseOrderArgument(std::string_view text);
+
+// Whether it has a statement such as CREATE CREDENTIAL or ERASE, and so may not be shown or saved.
 bool MayHoldSecret(std::string_view text);
 
 // "line 3, column 14", then, unless the script may hold a secret, that line (a part, if it is long) with a

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <string>
 
 #include "base/text.h"
@@ -30,11 +31,22 @@ std::string Printable(std::string_view text) {
   return shown;
 }
 
+bool HasWord(std::string_view text, std::string_view word) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    if (!is_in_word(at - 1) && !is_in_word(at + word.size())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 // Mistyped statements count, so this goes by the words alone.
 bool MayHoldSecret(std::string_view text) {
   const std::string lower = ToLower(text);
+  if (HasWord(lower, "erase")) return true;
   for (const std::string_view word : {"credential", "secret"}) {
     for (std::size_t at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
       const std::string_view earlier = std::string_view(lower).substr(0, at);

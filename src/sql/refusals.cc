@@ -18,9 +18,7 @@ void RefuseKnownStatement(const Cursor& cursor) {
   constexpr std::string_view kUseParam = "pass values with --param NAME=VALUE, and write :NAME";
   RefuseAny(cursor, "",
             {
-                {"OPTIMIZE", "INSERT OVERWRITE t SELECT * FROM t rewrites a table's files"},
-                {"VACUUM"},
-                {"ERASE", "DELETE removes rows from the latest version only"},
+                {"REORG", "OPTIMIZE t folds in deletes, and OPTIMIZE t FULL also purges dropped columns"},
                 {"REFRESH", kAlwaysFresh},
                 {"CACHE"},
                 {"UNCACHE"},

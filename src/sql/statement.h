@@ -434,6 +434,28 @@ struct Analyze {
   bool scans = true;
 };
 
+struct Optimize {
+  Name table;
+  std::optional<SqlText> where = {};
+  std::vector<Name> zorder = {};
+  bool is_full = false;
+  std::optional<std::int64_t> small_bytes = {};  // Trino's file_size_threshold.
+};
+
+struct Vacuum {
+  Name table;
+  std::optional<std::int64_t> retain_ms = {};
+  bool is_dry_run = false;
+  bool force = false;
+};
+
+struct Erase {
+  Target target;
+  SqlText where = {};
+  bool force = false;
+  bool cascade = false;
+};
+
 struct CallProcedure {
   Name procedure;
   std::vector<Argument> arguments;
@@ -463,10 +485,11 @@ struct DropCredential {
   bool if_exists = false;
 };
 
-using Statement = std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable,
-                               CreateView, AlterView, Adopt, Drop, Truncate, Rename, AlterTable,
-                               SetProperties, UnsetProperties, Insert, Update, Delete, Merge, CopyInto,
-                               Restore, PutRef, DropRef, MergeBranch, Analyze, CallProcedure, ConvertTable,
-                               RepairTable, CreateCredential, DropCredential, TransactionControl>;
+using Statement =
+    std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
+                 AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
+                 Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
+                 CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential,
+                 TransactionControl, Optimize, Vacuum, Erase>;
 
 }  // namespace lochan::sql

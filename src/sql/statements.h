@@ -25,6 +25,7 @@ CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists);
 IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise);
 
 // Rows. `ctes` is what followed a leading WITH, or empty.
+Target ParseTarget(Cursor& cursor);
 Insert ParseInsert(Cursor& cursor, const SqlText& ctes);
 Update ParseUpdate(Cursor& cursor, const SqlText& ctes);
 Delete ParseDelete(Cursor& cursor, const SqlText& ctes);
@@ -47,9 +48,14 @@ DropCredential ParseDropCredential(Cursor& cursor);
 // Procedures.
 Statement ParseCall(Cursor& cursor);
 // Trino's ALTER TABLE ... EXECUTE, from after that word.
-CallProcedure ParseExecute(Cursor& cursor, const Name& table);
+Statement ParseExecute(Cursor& cursor, const Name& table);
 
-// Statistics.
+// Upkeep.
+Statement ParseOptimize(Cursor& cursor);
+// What follows Trino's EXECUTE optimize.
+Optimize ParseTrinoOptimize(Cursor& cursor, const Name& table);
+Statement ParseVacuum(Cursor& cursor);
+Statement ParseErase(Cursor& cursor);
 Statement ParseAnalyze(Cursor& cursor);
 
 // The session.

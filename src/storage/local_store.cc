@@ -292,13 +292,19 @@ class LocalStore final : public ObjectStore {
 
   void List(const std::string& folder, ListDepth depth,
             const std::function<void(const ObjectInfo&)>& visit) override {
+    if (depth == ListDepth::kChildren) return ListFrom(folder, "", visit);
+    ListAll(folder, [&](const ObjectInfo& file) {
+      if (!FileName(file.location).starts_with(kTemporaryPrefix)) visit(file);
+    });
+  }
+
+  void ListAll(const std::string& folder, const std::function<void(const ObjectInfo&)>& visit) override {
     const std::string path = ToPath(folder);
     ForEachEntry(path, [&](std::string_view name, bool is_folder) {
       if (is_folder) {
-        if (depth == ListDepth::kDescendants) List(JoinLocation(folder, name), depth, visit);
-      } else if (!name.starts_with(kTemporaryPrefix)) {
-        const std::optional<FileStatus> status = StatFile(JoinLocation(path, name));
-        if (status) visit(ToInfo(JoinLocation(folder, name), *status));
+        ListAll(JoinLocation(folder, name), visit);
+      } else if (const std::optional<FileStatus> status = StatFile(JoinLocation(path, name))) {
+        visit(ToInfo(JoinLocation(folder, name), *status));
       }
     });
   }

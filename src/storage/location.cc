@@ -134,4 +134,10 @@ std::string FolderName(std::string_view text) {
   return name;
 }
 
+std::optional<std::string> HadoopChecksumLocation(std::string_view location) {
+  if (!location.starts_with('/')) return std::nullopt;
+  const std::string_view name = FileName(location);
+  return fmt::format("{}.{}.crc", location.substr(0, location.size() - name.size()), name);
+}
+
 }  // namespace lochan

@@ -1,6 +1,7 @@
 // Spelling of locations. Nothing here touches a store.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,5 +36,8 @@ std::string PercentDecode(std::string_view text);
 // Users' text as one safe folder name: percent-encoded, never `.` or `..`, and cut to a length that every
 // file system takes. Different texts may give one name, so it must not be read back as a value.
 std::string FolderName(std::string_view text);
+
+// The hidden file that Hadoop puts beside each one that it writes to a local disk. Nullopt elsewhere.
+std::optional<std::string> HadoopChecksumLocation(std::string_view location);
 
 }  // namespace lochan

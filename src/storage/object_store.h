@@ -75,6 +75,10 @@ class ObjectStore {
   // Visits the objects in `folder`, in no order, each spelled `folder`/rest. An absent folder is empty.
   virtual void List(const std::string& folder, ListDepth depth,
                     const std::function<void(const ObjectInfo&)>& visit) = 0;
+  // As List of the descendants, and the store's own passing files too, which a crash may have left.
+  virtual void ListAll(const std::string& folder, const std::function<void(const ObjectInfo&)>& visit) {
+    List(folder, ListDepth::kDescendants, visit);
+  }
   // Visits those of the children of `folder` whose names do not sort before `first_name`.
   virtual void ListFrom(const std::string& folder, std::string_view first_name,
                         const std::function<void(const ObjectInfo&)>& visit);

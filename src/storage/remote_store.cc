@@ -152,6 +152,11 @@ class RemoteStore final : public ObjectStore {
     });
   }
 
+  void ListAll(const std::string& folder, const std::function<void(const ObjectInfo&)>& visit) override {
+    WalkAll(folder, {.depth = ListDepth::kDescendants}, visit,
+            [&](const std::string& child) { ListAll(child, visit); });
+  }
+
   void ListFrom(const std::string& folder, std::string_view first_name,
                 const std::function<void(const ObjectInfo&)>& visit) override {
     const auto visit_later = [&](const ObjectInfo& object) {
@@ -240,10 +245,19 @@ class RemoteStore final : public ObjectStore {
                  .next = "its tables can be read; to write, use a store or release with conditional writes"});
   }
 
-  // `request` has no prefix yet, and a name for `after`.
   void Walk(const std::string& folder, PageRequest request,
             const std::function<void(const ObjectInfo&)>& visit_object,
             const std::function<void(const std::string&)>& visit_folder) {
+    const auto visit_lasting = [&](const ObjectInfo& object) {
+      if (!FileName(object.location).starts_with(kTemporaryPrefix)) visit_object(object);
+    };
+    WalkAll(folder, std::move(request), visit_lasting, visit_folder);
+  }
+
+  // `request` has no prefix yet, and a name for `after`.
+  void WalkAll(const std::string& folder, PageRequest request,
+               const std::function<void(const ObjectInfo&)>& visit_object,
+               const std::function<void(const std::string&)>& visit_folder) {
     const std::string start = JoinLocation(folder, "");
     request.prefix = KeyOf(start);
     if (!request.after.empty()) request.after.insert(0, request.prefix);
@@ -252,8 +266,7 @@ class RemoteStore final : public ObjectStore {
       Page page = retries_.Run(folder, [&] { return bucket_->List(request); });
       for (ObjectInfo& object : page.objects) {
         // Consoles and Hadoop mark a folder with an empty object of its name.
-        if (object.location.ends_with('/') || FileName(object.location).starts_with(kTemporaryPrefix))
-          continue;
+        if (object.location.ends_with('/')) continue;
         object.location = locate(object.location);
         visit_object(object);
       }

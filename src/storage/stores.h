@@ -40,6 +40,9 @@ class Stores final : public ObjectStore {
             const std::function<void(const ObjectInfo&)>& visit) override {
     At(folder).List(folder, depth, visit);
   }
+  void ListAll(const std::string& folder, const std::function<void(const ObjectInfo&)>& visit) override {
+    At(folder).ListAll(folder, visit);
+  }
   void ListFrom(const std::string& folder, std::string_view first_name,
                 const std::function<void(const ObjectInfo&)>& visit) override {
     At(folder).ListFrom(folder, first_name, visit);

@@ -24,8 +24,9 @@ enum class Operation : std::uint8_t {
   kMerge,
   kTruncate,
   kRestore,
-  kAlter,  // Only `definition`.
-  kEdit,   // Only `edit`.
+  kCompact,  // The same rows in other files. Records of deletes that no file needs any more go too.
+  kAlter,    // Only `definition`.
+  kEdit,     // Only `edit`.
 };
 
 // Marks how far a loader has come, in the same commit as its rows.
@@ -90,6 +91,10 @@ struct Change {
   std::optional<WriterProgress> progress = {};
   // Whether it joins statements of several kinds, which no one isolation level speaks for.
   bool is_mixed = false;
+  // Whether it also merges the pieces of metadata that a scan must read: see MetadataDebt.
+  bool merges_metadata = false;
+  // Whether the new version must not mention a file that is gone, as far as one version can help that.
+  bool forgets = false;
   // Further entries for the summary of its version.
   Properties summary = {};
   // The rest is for formats whose history tells what each statement was.

@@ -75,6 +75,7 @@ class CommitLoop {
     ++report_.attempts;
     const Prepared prepared = Prepare();
     if (prepared.empty()) return false;
+    report_.counts = prepared.front()->Counts();
     if (Publish(prepared) == PublishResult::kConflict) {
       // With several tables it may have been over any of them.
       has_lost_ = has_lost_ || parts_.size() == 1;

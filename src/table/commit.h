@@ -16,6 +16,8 @@ struct CommitReport {
   int attempts = 0;
   // That the table was upgraded, or that upkeep failed after the commit had landed.
   std::vector<std::string> warnings;
+  // Of a commit to one table: see PreparedCommit::Counts.
+  Properties counts;
 };
 
 // Lands `change`, which was worked out on `base`.

@@ -50,6 +50,8 @@ struct DataFile {
   // Of a new file: where its row groups start, and whether its rows are in the table's sort order.
   std::vector<std::int64_t> split_offsets = {};
   bool is_sorted = false;
+  // Whether another engine clustered it, in a format that then forbids us to cluster it again.
+  bool is_clustered_elsewhere = false;
   // Only of a file that others may write anew under the same name.
   std::optional<std::int64_t> modified_ms = {};
 

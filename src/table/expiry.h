@@ -1,30 +1,38 @@
-// Drops old versions of a table, and then deletes the files that only they needed. Thread-safe.
+// Which old versions of a table go, and which files they need. Thread-safe.
 #pragma once
 
-#include <cstddef>
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "table/commit.h"
+#include "table/format.h"
 #include "table/reachability.h"
 
 namespace lochan {
 
 // Where a limit is absent the table's own applies. A branch's own goes before both.
 struct ExpiryRules {
+  enum class Age : std::uint8_t {
+    kSinceMade,
+    kSinceReplaced,  // A version stays for as long as it was the latest at some time that is kept.
+    kIgnored,        // Only `versions` go.
+  };
+
+  Age age = Age::kSinceMade;
   std::optional<std::int64_t> older_than_ms = {};
   std::optional<std::int64_t> min_versions = {};
   // These go whatever their age.
   std::set<VersionId> versions = {};
   // Whether schemas and partition specs that no kept version uses go too.
   bool clean_definitions = false;
-  std::size_t max_concurrent_deletes = 1;
+  // Whether CanForget::Forget is to take all record of `versions` away afterwards.
+  bool forgets = false;
 };
 
 struct ExpiryPlan {
@@ -36,30 +44,39 @@ struct ExpiryPlan {
   std::vector<std::string> own_folders;
 };
 
-// A Table that keeps each version until it is told to drop it.
+// A Format whose tables keep each version until they are told to drop it.
 //
-// `state` is any snapshot of the table, and stands for the whole table as it was when that was taken.
+// `state` is any snapshot of a table, and stands for the whole table as it was when that was taken.
 class CanExpire {
  public:
   virtual ~CanExpire() = default;
 
   // Throws kInvalid if the table says that others may share its files.
-  virtual void CheckMayDeleteFiles(const Snapshot& state) const = 0;
-  // Throws as that does, and also if a ref needs one of `rules.versions`.
+  virtual void CheckMayDeleteFiles(const Snapshot& /*state*/) const {}
+  // For how long the table wants its versions kept.
+  virtual std::int64_t RetentionMs(const Snapshot& state) const = 0;
+  // Throws as CheckMayDeleteFiles does, and also if one of `rules.versions` cannot go.
   virtual ExpiryPlan PlanExpiry(const Snapshot& state, const ExpiryRules& rules,
                                 std::int64_t now_ms) const = 0;
+  // Where versions expire oldest first, a version's files may leave out those of the next.
   virtual std::unique_ptr<FileGraph> FilesOf(const Snapshot& state,
                                              const std::function<bool(VersionId)>& is_chosen) const = 0;
+  // Where another engine may have deleted a version's files and kept no note of it: the oldest from which on
+  // all still have theirs. It looks for each file, so it is for explaining a failure.
+  virtual std::optional<VersionId> OldestWhole(const Snapshot& /*state*/) const { return std::nullopt; }
 };
 
-struct ExpiryReport {
-  std::map<FileRole, std::int64_t> deleted;
-  std::vector<std::string> warnings;
-};
+// Null if the table's format keeps no versions.
+inline const CanExpire* ExpiryOf(const Table& table) {
+  return dynamic_cast<const CanExpire*>(&table.GetFormat());
+}
 
-// `table` must be a CanExpire. Throws as Commit does, and has then deleted nothing. A failure after the
-// commit is a warning, and leaves files that no version needs.
-ExpiryReport Expire(Table& table, const std::shared_ptr<const Snapshot>& base, const ExpiryRules& rules,
-                    const Services& services, const Cancellation& cancellation);
+inline Error Vacuumed(VersionId version, VersionId oldest, const std::string& table) {
+  return {ErrorCode::kNotFound,
+          {.what = fmt::format("version {} has been vacuumed, and can no longer be read",
+                               fmt::underlying(version)),
+           .where = table,
+           .next = fmt::format("the oldest readable version is {}", fmt::underlying(oldest))}};
+}
 
 }  // namespace lochan

@@ -47,7 +47,7 @@ class Format {
   // Adds to `definition` what the format derives from it, such as the stored names of new fields. `before` is
   // the definition that it follows, or null. Every definition goes through this before it is written.
   virtual void Complete(const TableDefinition* /*before*/, TableDefinition& /*definition*/) const {}
-  // Whether it stores FieldRules, checks and clustering. A default is then an expression, not a value.
+  // Whether it stores FieldRules and checks. A default is then an expression, not a value.
   virtual bool StoresRules() const { return false; }
   // Whether a write that merges schemas widens a column of this table to take such values.
   virtual bool WidensTo(const TableDefinition& /*table*/, const Type& /*column*/,
@@ -58,6 +58,8 @@ class Format {
   virtual Isolation IsolationOf(const TableDefinition& /*table*/, Operation /*operation*/) const {
     return Isolation::kSerializable;
   }
+  // Whether a table's partitioning can change while its files stay.
+  virtual bool EvolvesPartitioning() const { return false; }
   // Whether it takes Change::clone_of.
   virtual bool Clones() const { return false; }
   // Whether a column, or a field of one, may have this name.

@@ -212,4 +212,10 @@ std::string PartitionValueText(const Value& value, const PartitionField& field, 
   return ToText(value, field.transform.ResultType(source != nullptr ? source->type : Type{}));
 }
 
+std::string PartitionKey(std::int32_t spec_id, const PartitionValues& values) {
+  std::string key = std::to_string(spec_id) + ' ';
+  for (const Value& value : values) AppendKey(value, key);
+  return key;
+}
+
 }  // namespace lochan

@@ -71,4 +71,7 @@ std::string PartitionFieldSql(const PartitionField& field, const Schema& schema)
 // hour.
 std::string PartitionValueText(const Value& value, const PartitionField& field, const Schema& schema);
 
+// Equal for the files of one partition of one spec, and for no others.
+std::string PartitionKey(std::int32_t spec_id, const PartitionValues& values);
+
 }  // namespace lochan

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 
 namespace lochan {
 
@@ -15,6 +17,8 @@ class PreparedCommit {
   virtual void Discard() = 0;
   // Upkeep once it has landed, such as a checkpoint. A failure here does not fail the commit.
   virtual void AfterPublish() = 0;
+  // What the format counted as it prepared the commit, under the names of Iceberg's summaries.
+  virtual std::map<std::string, std::string> Counts() const { return {}; }
 };
 
 enum class PublishResult : std::uint8_t { kPublished, kConflict };

@@ -65,19 +65,20 @@ void VisitReachable(FileGraph& graph, const FileVisitor& visit, const Cancellati
   WalkAll(graph, visit_all, cancellation);
 }
 
-FileRoles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellation& cancellation) {
+ReachedFiles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellation& cancellation) {
   Walk kept_walk(kept, cancellation);
   std::unordered_set<std::string> needed;
   kept_walk.FindManifests([&](const ReachedFile& file) { return needed.insert(file.location).second; });
 
-  FileRoles files;
+  ReachedFiles files;
   const auto collect = [&](const ReachedFile& file) {
-    return !needed.contains(file.location) && files.emplace(file.location, file.role).second;
+    return !needed.contains(file.location) && files.emplace(file.location, file).second;
   };
   WalkAll(dropped, collect, cancellation);
 
   // After appends alone there is nothing that a kept manifest could list.
-  if (std::ranges::all_of(files, [](const auto& file) { return ListsOthers(file.second); })) return files;
+  if (std::ranges::all_of(files, [](const auto& file) { return ListsOthers(file.second.role); }))
+    return files;
   kept_walk.ReadManifests([&](const ReachedFile& file) { return files.erase(file.location) > 0; });
   return files;
 }

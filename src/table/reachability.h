@@ -45,11 +45,11 @@ class FileGraph {
 };
 
 // By location.
-using FileRoles = std::unordered_map<std::string, FileRole>;
+using ReachedFiles = std::unordered_map<std::string, ReachedFile>;
 
 // May repeat a file.
 void VisitReachable(FileGraph& graph, const FileVisitor& visit, const Cancellation& cancellation);
 // The files that `dropped` needs and `kept` does not. Holds no other data file in memory.
-FileRoles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellation& cancellation);
+ReachedFiles ReachableOnlyFrom(FileGraph& dropped, FileGraph& kept, const Cancellation& cancellation);
 
 }  // namespace lochan

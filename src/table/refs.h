@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "table/table.h"
 
@@ -44,6 +45,8 @@ struct Destination {
   std::string branch = kMainRef;
   // If set, the version is staged under this id, and the branch does not move.
   std::optional<std::string> staged_id = {};
+  // If set, `branch` may be a tag too, and the new version has the columns of the one that it follows.
+  bool keeps_columns = false;
 };
 
 // A Table that has named versions. Each snapshot of it knows the destination of a change on it.
@@ -54,10 +57,12 @@ class HasRefs {
   virtual ~HasRefs() = default;
 
   virtual std::optional<Ref> FindRef(const Snapshot& state, const std::string& name) const = 0;
+  // The main branch comes first.
+  virtual std::vector<std::string> RefNames(const Snapshot& state) const = 0;
   // Whether a session's settings may send the table's writes to another destination.
   virtual bool AllowsAudits(const Snapshot& state) const = 0;
 
-  // The head of a branch, with the table's present definition. Throws kInvalid for a tag.
+  // The head of a branch, with the table's present definition. Throws kInvalid for a tag. See keeps_columns.
   virtual std::shared_ptr<const Snapshot> OnBranch(const Snapshot& state, Destination destination) const = 0;
   // The rows of a kept version, or no rows, with the table's present definition. For reading only.
   virtual std::shared_ptr<const Snapshot> RowsOf(const Snapshot& state,

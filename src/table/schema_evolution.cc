@@ -251,6 +251,14 @@ void ReplaceColumns(TableDefinition& definition, const std::vector<Field>& colum
   RefitDefaults(reshaper.Before(), definition.schema);
 }
 
+bool KeepsEveryName(const Schema& past, const Schema& present) {
+  return std::ranges::all_of(past.columns, [&](const Field& old) {
+    const Field* now = present.FindColumn(old.name);
+    return now != nullptr && now->id == old.id && now->StoredName() == old.StoredName() &&
+           now->type == old.type;
+  });
+}
+
 bool SharesColumns(const Schema& past, const Schema& present) {
   return std::ranges::any_of(past.columns, [&](const Field& column) { return present.FindField(column.id); });
 }

@@ -39,6 +39,9 @@ void ReplaceColumns(TableDefinition& definition, const std::vector<Field>& colum
 // Whether rows that were written with `past` have any value to show under `present`.
 bool SharesColumns(const Schema& past, const Schema& present);
 
+// Whether each name of `past` still stands for the same field, of the same type.
+bool KeepsEveryName(const Schema& past, const Schema& present);
+
 // `replacement` with the ids of `old`, if it has just the same columns: the rows of each fit the other.
 std::optional<Schema> WithIdsOf(const Schema& old, Schema replacement);
 

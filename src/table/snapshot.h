@@ -61,6 +61,13 @@ struct FormatFacts {
   Properties protocol_properties = {};
 };
 
+// What makes the metadata slower to read than it need be.
+struct MetadataDebt {
+  std::int64_t pieces = 0;         // Small manifests, or commits since a checkpoint.
+  std::int64_t spent_deletes = 0;  // Delete files that apply to no data file.
+  std::int64_t versions = 0;       // Those that every commit must write down again.
+};
+
 class Snapshot {
  public:
   virtual ~Snapshot() = default;
@@ -79,6 +86,7 @@ class Snapshot {
   virtual std::optional<std::int64_t> DistinctCount(FieldId /*column*/) const { return std::nullopt; }
 
   virtual FormatFacts Facts() const { return {}; }
+  virtual MetadataDebt Debt() const { return {}; }
 
   // The sequence number that a loader last committed. RESTORE, TRUNCATE and REPLACE do not rewind it.
   virtual std::optional<std::int64_t> WriterSequence(const std::string& writer) const = 0;

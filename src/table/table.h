@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "table/change.h"
@@ -16,7 +17,11 @@
 
 namespace lochan {
 
+class Cells;
 class Format;
+
+// In a table's folder: what Lochan keeps for itself, such as the records of loaders.
+inline constexpr std::string_view kOwnFolder = "_lochan";
 
 // Who made a version and how, as far as its format records that.
 struct VersionOrigin {
@@ -42,6 +47,7 @@ struct VersionInfo {
   std::optional<std::string> manifest_list = {};
   std::map<std::string, std::string> summary = {};
   VersionOrigin origin = {};
+  bool is_vacuumed = false;  // The format still tells of it, but it can no longer be read.
 };
 
 // A file that stayed in the table while its deletes changed.
@@ -63,6 +69,7 @@ struct KeptFile {
     kAlways,
     kForHistory,  // Only earlier versions need it, and a clean-up that was forced may have taken it.
     kNone,        // Clean-ups take it in due course.
+    kSpent,       // A commit named it, and no version that can be read needs it.
     kHint,        // It is written anew with later versions, and nothing depends on it.
   };
 
@@ -103,6 +110,8 @@ struct WriteLayout {
   std::function<std::string(const PartitionValues&)> new_feed_location = {};
   // Whether the feed is wanted even of a write that only adds rows, which the new files would tell as well.
   bool feeds_appends = false;
+  // If set, it chooses each row's file within its partition, and its place there, whatever the sort order.
+  std::shared_ptr<const Cells> cells = {};
 };
 
 // Snapshots that are handed to a table must have come from it.
@@ -129,8 +138,8 @@ class Table {
       versions.erase(versions.begin(), versions.end() - static_cast<std::ptrdiff_t>(count));
     return versions;
   }
-  // The files of every version that was kept when `newest` was the latest. May repeat one, first with its
-  // greatest need.
+  // The files of every version that was kept when `newest` was the latest. May repeat one, with other needs.
+  // If it is of kAlways, that comes first.
   virtual void VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) = 0;
 
   // Starts a write on `base`, after which the table will have `definition`. Throws kUnsupported or kReadOnly,

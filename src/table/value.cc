@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "base/overloaded.h"
@@ -213,6 +214,26 @@ std::optional<Value> FromText(std::string_view text, const Type& type) {
     case TypeKind::kBinary: return ParseHex(text);
     default: return std::nullopt;
   }
+}
+
+void AppendKey(const Value& value, std::string& key) {
+  const auto append_bytes = [&](const auto& fixed) {
+    key.append(reinterpret_cast<const char*>(&fixed), sizeof(fixed));
+  };
+  key += static_cast<char>(value.index());
+  if (IsNan(value)) return;
+  std::visit(Overloaded{[](std::monostate) {},
+                        [&](const std::string& text) {
+                          append_bytes(text.size());
+                          key += text;
+                        },
+                        append_bytes},
+             value);
+}
+
+std::string InstantText(std::int64_t time_ms) {
+  constexpr std::int64_t kMaxMs = std::numeric_limits<std::int64_t>::max() / 1000;
+  return ToText(std::clamp(time_ms, -kMaxMs, kMaxMs) * 1000, {.kind = TypeKind::kTimestampTz});
 }
 
 }  // namespace lochan

@@ -34,4 +34,10 @@ std::string ToText(const Value& value, const Type& type);
 // is not exactly a value of the type.
 std::optional<Value> FromText(std::string_view text, const Type& type);
 
+// Tells all values apart, NULL from any text and -0.0 from 0.0 among them.
+void AppendKey(const Value& value, std::string& key);
+
+// For messages.
+std::string InstantText(std::int64_t time_ms);
+
 }  // namespace lochan

@@ -10,7 +10,8 @@ namespace {
 int Main(int argc, char** argv) {
   const std::map<std::string, Bug> bugs = {{"no-conditions", Bug::kNoConditions},
                                            {"no-conflicts", Bug::kNoConflicts},
-                                           {"hasty-clean-up", Bug::kHastyCleanUp}};
+                                           {"hasty-clean-up", Bug::kHastyCleanUp},
+                                           {"hasty-vacuum", Bug::kHastyVacuum}};
   CLI::App app;
   std::string format;
   std::string bug;

@@ -35,7 +35,10 @@ struct Statement {
     kDelete,
     kLoad,
     kSetProperty,
+    kOptimize,
     kExpire,
+    kVacuum,
+    kForget,  // The end of an ERASE: all earlier versions go, with what the metadata says of them.
     kRead
   };
   enum class Outcome : std::uint8_t { kUnknown, kCommitted, kNotCommitted };
@@ -49,11 +52,15 @@ struct Statement {
 
   std::string Text() const {
     constexpr std::array kNames = {"append", "insert if absent", "transfer", "delete",
-                                   "load",   "set property",     "expire",   "read"};
+                                   "load",   "set property",     "optimize", "expire",
+                                   "vacuum", "forget",           "read"};
     return fmt::format("statement {} ({} {} {})", number, kNames.at(static_cast<std::size_t>(kind)), key,
                        other_key);
   }
 
+  bool DeletesFiles() const { return kind >= Kind::kExpire && kind <= Kind::kForget; }
+  // It changes no row, and may take any number of commits.
+  bool IsUpkeep() const { return kind == Kind::kOptimize || DeletesFiles(); }
   bool ReadsRows() const {
     return kind == Kind::kInsertIfAbsent || kind == Kind::kTransfer || kind == Kind::kDelete;
   }

@@ -38,7 +38,8 @@ class Schedule {
       Statement& statement = NewStatement();
       world_.Trace(fmt::format("{}: begins {}", name, statement.Text()));
       process->Begin(statement);
-      const int expiries = world_.expiries;
+      const int expiries = world_.expiries - world_.forgetting;
+      world_.forgetting += statement.kind == Kind::kForget ? 1 : 0;
       try {
         const bool has_committed =
             statement.kind == Kind::kRead ? CheckRead(*process) : Execute(world_, *process, statement);
@@ -49,17 +50,16 @@ class Schedule {
         if (!IsExcused(error, *process, world_.expiries > expiries))
           world_.Violate(statement.Text() + " failed: " + error.what());
       }
-      if (process->IsDead() || statement.kind == Kind::kExpire) statement.outcome = Outcome::kUnknown;
-      world_.totals.unknown +=
-          statement.outcome == Outcome::kUnknown && statement.kind != Kind::kExpire ? 1 : 0;
+      world_.forgetting -= statement.kind == Kind::kForget ? 1 : 0;
+      if (process->IsDead() || statement.IsUpkeep()) statement.outcome = Outcome::kUnknown;
+      world_.totals.unknown += statement.outcome == Outcome::kUnknown && !statement.IsUpkeep() ? 1 : 0;
     }
   }
 
   Statement& NewStatement() {
     Dice& dice = world_.dice;
     auto kind = static_cast<Kind>(dice.Below(static_cast<std::size_t>(Kind::kRead) + 1));
-    if (dice.Percent(25) || (kind == Kind::kExpire && !world_.options.is_iceberg))
-      kind = dice.Percent(50) ? Kind::kTransfer : Kind::kInsertIfAbsent;
+    if (dice.Percent(25)) kind = dice.Percent(50) ? Kind::kTransfer : Kind::kInsertIfAbsent;
     const int key = dice.Below(kKeys);
     return world_.statements.emplace_back(static_cast<int>(world_.statements.size()) + 1, kind, key,
                                           (key + 1 + dice.Below(kKeys - 1)) % kKeys);
@@ -81,9 +81,8 @@ class Schedule {
   void CheckCommit(Statement& statement) {
     world_.Trace("commit of " + statement.Text());
     ++world_.totals.commits;
-    world_.expiries += statement.kind == Kind::kExpire ? 1 : 0;
-    if (++statement.landings > 1 && statement.kind != Kind::kExpire)
-      world_.Violate(statement.Text() + " landed twice");
+    world_.expiries += statement.DeletesFiles() ? 1 : 0;
+    if (++statement.landings > 1 && !statement.IsUpkeep()) world_.Violate(statement.Text() + " landed twice");
     world_.history.push_back(statement.Applied(world_.history.back()));
     CheckPresent(witness_, "after " + statement.Text());
   }
@@ -123,6 +122,7 @@ class Schedule {
         world_.Violate("a kept version lacks " + file.location);
     });
     for (const VersionInfo& version : table.History()) {
+      if (version.is_vacuumed) continue;
       const Rows rows = ReadState(newcomer, *table.AtVersion(version.id)).rows;
       if (std::ranges::count(world_.history, rows, &State::rows) == 0)
         world_.Violate("an earlier version has changed");

@@ -2,8 +2,9 @@
 
 #include <sstream>
 
-#include "table/commit.h"
-#include "table/expiry.h"
+#include "table/clean_up.h"
+#include "table/compaction.h"
+#include "table/forgetting.h"
 
 namespace lochan::simulation {
 namespace {
@@ -13,10 +14,73 @@ using Kind = Statement::Kind;
 constexpr const char* kLoader = "loader";
 constexpr int kMaxRuns = 3;
 
-Rows::value_type ReadRow(ObjectStore& store, const DataFile& file) {
-  std::pair<std::int64_t, std::int64_t> row;
-  std::istringstream(store.Read(file.location)) >> row.first >> row.second;
-  return row;
+Rows ReadRows(ObjectStore& store, const DataFile& file) {
+  Rows rows;
+  std::istringstream text(store.Read(file.location));
+  for (std::pair<std::int64_t, std::int64_t> row; text >> row.first >> row.second;) rows.insert(row);
+  return rows;
+}
+
+// Adds it to `files` first, so that whoever cleans up after a failure knows of it.
+void WriteRows(Process& process, const Snapshot& base, const Rows& rows, std::vector<DataFile>& files) {
+  std::string text;
+  for (const auto& [key, amount] : rows) text += fmt::format("{} {}\n", key, amount);
+  files.push_back({.location = process.Open().BeginWrite(base, base.Definition()).new_location({}),
+                   .size_bytes = std::ssize(text),
+                   .record_count = std::ssize(rows),
+                   .spec = std::make_shared<PartitionSpec>(),
+                   .stats = {{.field = base.Definition().schema.columns[0].id,
+                              .lower = rows.begin()->first,
+                              .upper = rows.rbegin()->first,
+                              .value_count = std::ssize(rows),
+                              .null_count = 0}}});
+  try {
+    process.GetServices().store.Put(files.back().location, text, PutMode::kOverwrite);
+  } catch (const Error& error) {
+    throw WithoutDoubt(error);
+  }
+}
+
+// Jobs are small, so that one can lose a race while the others land.
+void Optimize(World& world, Process& process) {
+  const auto rewrite = [&](const Snapshot& base, const CompactionJob& job) {
+    Rows rows;
+    for (const ScanTask& task : job.tasks) rows.merge(ReadRows(process.GetServices().store, task.file));
+    std::vector<DataFile> files;
+    WriteRows(process, base, rows, files);
+    return files;
+  };
+  const CompactionRules rules{
+      .target_bytes = 6, .small_bytes = 100, .max_job_bytes = 6 + world.dice.Below(20)};
+  Compact(process.Open(), process.Open().Latest(), rules, {.merges_metadata = world.dice.Percent(30)},
+          rewrite, process.GetServices(), Cancellation());
+}
+
+void Vacuum(World& world, Process& process) {
+  testing::FakeClock ahead(world.clock.NowMs() + kInFlightMs + kDayMs);
+  const Services& usual = process.GetServices();
+  const Services services{usual.store, usual.parquet,
+                          world.options.bug == Bug::kHastyVacuum ? ahead : usual.clock, usual.ids};
+  const std::int64_t now_ms = services.clock.NowMs();
+  CleanUp(process.Open(), process.Open().Latest(),
+          {.expiry = {.age = ExpiryRules::Age::kSinceReplaced, .older_than_ms = now_ms},
+           .sweep = SweepRules{.strays_before_ms = now_ms}},
+          services, Cancellation());
+}
+
+void Forget(Process& process) {
+  Table& table = process.Open();
+  const std::shared_ptr<const Snapshot> base = table.Latest();
+  CleanUpRules rules{.expiry = {.age = ExpiryRules::Age::kIgnored, .forgets = true},
+                     .sweep = SweepRules(),
+                     .leaves_list = true};
+  for (const VersionInfo& version : table.History()) {
+    if (version.id == base->Version()) break;
+    rules.expiry.versions.insert(version.id);
+  }
+  if (!base->Version()) return;
+  CleanUp(table, base, rules, process.GetServices(), Cancellation());
+  dynamic_cast<const CanForget&>(table.GetFormat()).Forget(*table.Latest());
 }
 
 State WithoutRows(const Snapshot& snapshot) {
@@ -30,7 +94,7 @@ State WithoutRows(const Snapshot& snapshot) {
 class Write {
  public:
   Write(World& world, Process& process, const Statement& statement)
-      : world_(world), services_(process.GetServices()), statement_(statement), table_(process.Open()) {}
+      : world_(world), process_(process), statement_(statement), table_(process.Open()) {}
 
   bool Run() {
     const State before = Read();
@@ -43,11 +107,11 @@ class Write {
       for (const std::string& key : after.properties) change_.definition->properties[key] = "set";
     }
     try {
-      for (const auto& [key, amount] : after.rows) AddRow(key, amount);
+      for (const auto& row : after.rows) WriteRows(process_, *base_, {row}, change_.added);
       Commit(table_, base_, change_, services_, Cancellation());
     } catch (const Error& error) {
       if (error.Code() != ErrorCode::kCommitUnknown || world_.options.bug == Bug::kHastyCleanUp)
-        DeleteNewFiles();
+        DiscardFiles(change_.added, services_.store);
       throw;
     }
     return true;
@@ -60,7 +124,7 @@ class Write {
     Predicate filter{.op = Predicate::Op::kIn, .field = key_field_, .values = {statement_.key}};
     if (statement_.kind == Kind::kTransfer) filter.values.emplace_back(statement_.other_key);
     base_->Scan({.filter = filter}, [&](ScanTask task) {
-      state.rows.insert(ReadRow(services_.store, task.file));
+      state.rows.merge(ReadRows(services_.store, task.file));
       change_.removed.push_back(std::move(task.file));
     });
     change_.operation = Operation::kMerge;
@@ -68,30 +132,9 @@ class Write {
     return state;
   }
 
-  void AddRow(std::int64_t key, std::int64_t amount) {
-    const std::string text = fmt::format("{} {}", key, amount);
-    change_.added.push_back(
-        {.location = table_.BeginWrite(*base_, base_->Definition()).new_location({}),
-         .size_bytes = std::ssize(text),
-         .record_count = 1,
-         .spec = std::make_shared<PartitionSpec>(),
-         .stats = {{.field = key_field_, .lower = key, .upper = key, .value_count = 1, .null_count = 0}}});
-    try {
-      services_.store.Put(change_.added.back().location, text, PutMode::kOverwrite);
-    } catch (const Error& error) {
-      throw WithoutDoubt(error);
-    }
-  }
-
-  void DeleteNewFiles() const {
-    try {
-      for (const DataFile& file : change_.added) services_.store.Delete(file.location);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a stray file harms nobody.
-    }
-  }
-
   World& world_;
-  const Services& services_;
+  Process& process_;
+  const Services& services_ = process_.GetServices();
   const Statement& statement_;
   Table& table_;
   const std::shared_ptr<const Snapshot> base_ = table_.Latest();
@@ -126,16 +169,20 @@ void CreateTable(World& world, Process& process) {
 State ReadState(Process& process, const Snapshot& snapshot) {
   State state = WithoutRows(snapshot);
   snapshot.Scan(
-      {}, [&](const ScanTask& task) { state.rows.insert(ReadRow(process.GetServices().store, task.file)); });
+      {}, [&](const ScanTask& task) { state.rows.merge(ReadRows(process.GetServices().store, task.file)); });
   return state;
 }
 
 bool Execute(World& world, Process& process, const Statement& statement) {
+  if (statement.kind == Kind::kOptimize) Optimize(world, process);
+  if (statement.kind == Kind::kVacuum) Vacuum(world, process);
+  if (statement.kind == Kind::kForget) Forget(process);
   if (statement.kind == Kind::kExpire) {
-    Expire(process.Open(), process.Open().Latest(), {.older_than_ms = world.clock.NowMs(), .min_versions = 2},
-           process.GetServices(), Cancellation());
-    return false;
+    CleanUp(process.Open(), process.Open().Latest(),
+            {.expiry = {.older_than_ms = world.clock.NowMs(), .min_versions = 2}}, process.GetServices(),
+            Cancellation());
   }
+  if (statement.IsUpkeep()) return false;
   for (int run = 1;; ++run) {
     try {
       return Write(world, process, statement).Run();

@@ -25,6 +25,7 @@ enum class Bug : std::uint8_t {
   kNoConditions,  // The store and the catalog let every write through.
   kNoConflicts,   // Statements do not say what they have read.
   kHastyCleanUp,  // A statement that got no answer deletes its files.
+  kHastyVacuum,   // A vacuum takes the files of writes in flight for old ones.
 };
 
 struct Options {
@@ -73,6 +74,7 @@ struct World {
   std::deque<Statement> statements;
   std::vector<State> history = {State()};
   int expiries = 0;
+  int forgetting = 0;  // Statements that are at it now.
   std::function<void(Statement&)> on_commit;
   std::optional<std::string> violation;
 };

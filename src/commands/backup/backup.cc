@@ -88,7 +88,7 @@ class BackupRun {
       std::unordered_set<std::string> seen;
       VisitAllFiles(*frozen.table, *frozen.snapshot, store_, [&](const KeptFile& file) {
         context_.cancellation.ThrowIfRequested();
-        if (file.need != KeptFile::Need::kHint && seen.insert(CanonicalLocation(file.location)).second)
+        if (file.need <= KeptFile::Need::kNone && seen.insert(CanonicalLocation(file.location)).second)
           files.push_back(file);
       });
     }

@@ -132,8 +132,11 @@ class RestoreRun {
     const bool is_iceberg = &table->GetFormat() == &context_.formats.iceberg;
     if (adopts && is_iceberg) DeleteSuperseded(entry, *table);
     store_.Delete(GatheredMark(table->Location()));
+    // A table that an earlier run finished may have taken in other files since.
     const auto copy_of = [&](const std::string& file) {
-      return IsWithin(file, table->Location()) ? file : JoinLocation(table->Location(), entry.PathOf(file));
+      if (IsWithin(file, table->Location())) return file;
+      std::string copy = JoinLocation(table->Location(), entry.PathOf(file));
+      return store_.Stat(copy) ? copy : file;
     };
     if (is_iceberg || !delta::Rehome(*table, copy_of, context_.services)) return;
     context_.sink.Warning(

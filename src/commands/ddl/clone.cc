@@ -28,6 +28,19 @@ void CheckFormats(Context& context, const sql::CreateTable& create, const OpenTa
               {.what = fmt::format("a clone of {} can only be a {} table", source.label, format.Name())});
 }
 
+// A vacuum looks for clones once the version has expired, and may have done so before this one was there.
+void CheckStillKept(const OpenTable& source, const Snapshot& version, const OpenTable& clone) {
+  try {
+    source.table->AtVersion(version.Version().value());
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kNotFound) throw;
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} was vacuumed while it was being cloned, so {} may lack files",
+                                     source.label, clone.label),
+                 .next = "run the statement again, with OR REPLACE"});
+  }
+}
+
 }  // namespace
 
 void CreateClone(Context& context, const sql::CreateTable& create, const std::optional<OpenTable>& replaced) {
@@ -56,6 +69,7 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
                      {"isShallow", "true"}}};
   for (const std::string& warning : CommitOrKeep(context, target, change).warnings)
     context.sink.Warning(warning);
+  CheckStillKept(source, *version, target);
   context.sink.Outcome(fmt::format("cloned {} as {}", source.label, target.label));
 }
 

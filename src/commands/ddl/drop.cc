@@ -27,8 +27,7 @@ void Purge(Context& context, const CatalogEntry& entry) {
   context.catalog.RequireCurrent(entry.name, Intent::kClean);
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
-  if (const auto* versions = dynamic_cast<const CanExpire*>(table.get()))
-    versions->CheckMayDeleteFiles(*table->Latest());
+  if (const CanExpire* versions = ExpiryOf(*table)) versions->CheckMayDeleteFiles(*table->Latest());
   const std::vector<std::string> files = OwnFiles(*table, store);
   context.cancellation.ThrowIfRequested();
   // The name goes first, so that a crash leaves stray files and never a broken table.

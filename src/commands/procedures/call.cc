@@ -9,11 +9,13 @@
 
 #include "base/text.h"
 #include "commands/folders/folders.h"
+#include "commands/listing.h"
 #include "commands/procedures/add_files/add_files.h"
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/arguments.h"
-#include "commands/procedures/expire_snapshots.h"
+#include "commands/procedures/clean_ups.h"
 #include "commands/procedures/register_table.h"
+#include "commands/procedures/rewrites.h"
 #include "commands/procedures/versions.h"
 
 namespace lochan::commands {
@@ -63,8 +65,36 @@ const std::vector<Procedure>& Procedures() {
         {"parallelism", kLong, kOptional}}},
       {"publish_changes", PublishChanges, {table, {"wap_id"}}},
       {"register_table", RegisterTable, {table, {"metadata_file", kString}}},
+      {"remove_orphan_files",
+       RemoveOrphanFiles,
+       {table,
+        {"older_than", kTimestamp, kOptional},
+        {"location", kString, kOptional},
+        {"dry_run", kBoolean, kOptional},
+        {"max_concurrent_deletes", kLong, kOptional},
+        {"file_list_view", kString, kOptional},
+        {"equal_schemes", kMap, kOptional},
+        {"equal_authorities", kMap, kOptional},
+        {"prefix_mismatch_mode", kString, kOptional},
+        {"prefix_listing", kBoolean, kOptional},
+        {"stream_results", kBoolean, kOptional}}},
+      {"rewrite_data_files",
+       RewriteDataFiles,
+       {table,
+        {"strategy", kString, kOptional},
+        {"sort_order", kString, kOptional},
+        {"options", kMap, kOptional},
+        {"where", kString, kOptional},
+        {"branch", kString, kOptional}}},
+      {"rewrite_manifests",
+       RewriteManifests,
+       {table, {"use_caching", kBoolean, kOptional}, {"spec_id", kLong, kOptional}}},
+      {"rewrite_position_delete_files",
+       RewritePositionDeleteFiles,
+       {table, {"options", kMap, kOptional}, {"where", kString, kOptional}}},
       {"rollback_to_snapshot", RollbackToSnapshot, {table, {"snapshot_id", kLong}}},
       {"rollback_to_timestamp", RollbackToTimestamp, {table, {"timestamp", kTimestamp}}},
+      {"run_upkeep", RunUpkeep, {table}},
       {"set_current_snapshot",
        SetCurrentSnapshot,
        {table, {"snapshot_id", kLong, kOptional}, {"ref", kString, kOptional}}},
@@ -92,31 +122,11 @@ const Procedure& FindProcedure(const sql::Name& name, const Resolver& resolver) 
   return *found;
 }
 
-// Passes a query's rows on as those that tell what a statement did.
-class OutcomeRows final : public ResultSink {
- public:
-  explicit OutcomeRows(ResultSink& sink) : sink_(sink) {}
-
-  void Begin(const std::vector<ResultColumn>& columns) override { sink_.BeginOutcome(columns); }
-  void Rows(const RowBatch& batch) override { sink_.Rows(batch); }
-  void End() override { sink_.End(); }
-  void Plan(std::string_view text) override { sink_.Plan(text); }
-  void Outcome(std::string_view text) override { sink_.Outcome(text); }
-  void Warning(std::string_view text) override { sink_.Warning(text); }
-  void Progress(double fraction) override { sink_.Progress(fraction); }
-
- private:
-  ResultSink& sink_;
-};
-
 }  // namespace
 
 void Run(Context& context, const sql::CallProcedure& call) {
   const Procedure& procedure = FindProcedure(call.procedure, context.resolver);
-  const engine::ListedRelation result =
-      procedure.run(context, Arguments(context, call, procedure.parameters));
-  OutcomeRows rows(context.sink);
-  context.engine.Query("SELECT * FROM " + context.engine.Lend(result), rows);
+  ShowOutcome(context, procedure.run(context, Arguments(context, call, procedure.parameters)));
 }
 
 }  // namespace lochan::commands

@@ -151,12 +151,10 @@ void CheckClustering(const TableDefinition& definition) {
   if (definition.clustering.size() > kMaxClusteringColumns)
     throw Invalid(fmt::format("CLUSTER BY takes at most {} columns", kMaxClusteringColumns));
   for (const FieldId id : definition.clustering) {
-    const std::vector<const Field*> path = definition.schema.PathTo(id);
-    const Type& type = path.back()->type;
+    const Type& type = definition.schema.FindField(id)->type;
     const bool has_bounds = IsNumber(type) || type.kind == kString || type.kind == kDate ||
                             type.kind == kTimestamp || type.kind == kTimestampTz;
-    const auto is_struct = [](const Field* outer) { return outer->type.kind == kStruct; };
-    if (has_bounds && std::all_of(path.begin(), path.end() - 1, is_struct)) continue;
+    if (has_bounds) continue;
     throw Invalid(fmt::format("cannot CLUSTER BY {}: it has no statistics", definition.schema.DottedName(id)),
                   "choose numbers, strings, dates or timestamps outside arrays and maps");
   }
@@ -229,17 +227,23 @@ void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& co
   column.rules.default_sql = rule.sql;
 }
 
+std::vector<FieldId> OrderedFields(Context& context, const std::vector<sql::Name>& columns,
+                                   const Schema& schema) {
+  std::vector<FieldId> fields = DeclaredFields(context, columns, schema);
+  for (const FieldId id : fields) {
+    const std::vector<const Field*> path = schema.PathTo(id);
+    const auto is_struct = [](const Field* outer) { return outer->type.kind == kStruct; };
+    if (path.back()->type.IsOrdered() && std::all_of(path.begin(), path.end() - 1, is_struct)) continue;
+    throw Invalid(fmt::format("cannot cluster by {}: it has no statistics", schema.DottedName(id)),
+                  "choose numbers, strings, dates or timestamps outside arrays and maps");
+  }
+  return fields;
+}
+
 void SetClustering(Context& context, const std::vector<sql::Name>& columns, const Format& format,
                    TableDefinition& definition) {
-  if (format.StoresRules()) {
-    definition.clustering = DeclaredFields(context, columns, definition.schema);
-    CheckClustering(definition);
-    return;
-  }
-  std::vector<sql::SortTerm> terms;
-  terms.reserve(columns.size());
-  for (const sql::Name& column : columns) terms.push_back({.term = sql::PartitionTerm{column, "identity"}});
-  definition.sort_order = DeclaredSortOrder(context, terms, definition.schema);
+  definition.clustering = OrderedFields(context, columns, definition.schema);
+  if (format.StoresRules()) CheckClustering(definition);
 }
 
 void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table, const Format& format,

@@ -14,7 +14,9 @@ void DeclareRules(Context& context, const sql::CreateTable& create, const Format
 bool HasRules(const TableDefinition& found, const TableDefinition& declared);
 // For a format that stores rules.
 void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& column);
-// Where a format has no clustering, the columns become the sort order.
+// For ZORDER BY and CLUSTER BY. Throws kInvalid for a column that no statistics could help with.
+std::vector<FieldId> OrderedFields(Context& context, const std::vector<sql::Name>& columns,
+                                   const Schema& schema);
 void SetClustering(Context& context, const std::vector<sql::Name>& columns, const Format& format,
                    TableDefinition& definition);
 

@@ -34,7 +34,7 @@ class Verification {
         // Not every mention of a file says as much about its size.
         const std::string claim = fmt::format("{} {}", file.size_bytes.value_or(file.min_size_bytes),
                                               CanonicalLocation(file.location));
-        if (file.need == KeptFile::Need::kHint || !seen_.insert(claim).second) return;
+        if (file.need > KeptFile::Need::kNone || !seen_.insert(claim).second) return;
         batch_.push_back(file);
         if (batch_.size() == kBatchFiles) CheckBatch();
       });
@@ -47,6 +47,7 @@ class Verification {
   void CheckRows() {
     std::shared_ptr<const Snapshot> previous;
     for (const VersionInfo& version : table_.History()) {
+      if (version.is_vacuumed) continue;
       Guarded(table_.Location(), [&] {
         std::shared_ptr<const Snapshot> snapshot = table_.AtVersion(version.id);
         const bool follows = previous && previous->Version() == version.parent;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/amounts.h"
 #include "base/text.h"
 
 namespace lochan::xlsx {
@@ -19,7 +20,6 @@ constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kEscapeBytes = 7;
 constexpr std::size_t kMaxPaddedPlaces = 9;
 constexpr std::size_t kMaxPaddedWidth = 40;
-constexpr std::int64_t kDayMs = 86'400'000;
 
 // The 1900 system has a 29 February 1900, so its days count from here only after that.
 constexpr chrono::sys_days kDayZero = chrono::year(1899) / 12 / 30;

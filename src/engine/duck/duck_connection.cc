@@ -94,6 +94,20 @@ class DuckConnection final : public Connection {
     return rows;
   }
 
+  std::vector<std::vector<Value>> FetchValues(const sql::SqlText& query) override {
+    std::vector<std::vector<Value>> rows;
+    runner_.Stream(
+        query, [](const QueryShape& /*shape*/) {},
+        [&](duckdb::DataChunk& chunk) {
+          chunk.Flatten();
+          for (std::size_t row = 0; row < chunk.size(); ++row) {
+            rows.emplace_back().reserve(chunk.ColumnCount());
+            for (const duckdb::Vector& column : chunk.data) rows.back().push_back(ReadValue(column, row));
+          }
+        });
+    return rows;
+  }
+
   std::vector<ResultColumn> Describe(const sql::SqlText& query) override {
     std::vector<ResultColumn> columns;
     runner_.Inspect(query, [&](const QueryShape& shape, duckdb::LogicalOperator& /*plan*/) {
@@ -164,6 +178,10 @@ class DuckConnection final : public Connection {
   std::optional<Predicate> ReadsOf(const Snapshot& snapshot) override {
     ScanSource* source = runner_.Scope().FindSource(snapshot);
     return source == nullptr ? std::nullopt : source->Reads();
+  }
+
+  const DataFile& FileOf(const Snapshot& snapshot, std::int64_t number) override {
+    return runner_.Scope().FindSource(snapshot)->Task(number).file;
   }
 
   PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) override {

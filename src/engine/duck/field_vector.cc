@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/duck/types.h"
+
 namespace lochan::engine {
 
 std::size_t IndexOf(const std::vector<Field>& fields, FieldId id) {
@@ -17,6 +19,18 @@ duckdb::Vector& FieldVector(duckdb::DataChunk& rows, const Schema& schema, Field
   }
   vector->Flatten(rows.size());
   return *vector;
+}
+
+std::vector<Cells::Place> PlacesOf(duckdb::DataChunk& rows, const Schema& schema, const Cells& cells) {
+  std::vector<const duckdb::Vector*> vectors;
+  for (const FieldId id : cells.Columns()) vectors.push_back(&FieldVector(rows, schema, id));
+  std::vector<Cells::Place> places(rows.size());
+  std::vector<Value> values(vectors.size());
+  for (duckdb::idx_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t i = 0; i < vectors.size(); ++i) values[i] = ReadValue(*vectors[i], row);
+    places[row] = cells.Locate(values);
+  }
+  return places;
 }
 
 }  // namespace lochan::engine

@@ -10,6 +10,7 @@
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
+#include "engine/row_writer.h"
 
 namespace lochan::engine {
 namespace {
@@ -52,11 +53,10 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
       form_(layout_.columns),
       row_group_bytes_(RowGroupBytes(context, layout_)),
       parquet_(FindParquetWriter(context)) {
-  // Such a file waits in memory, where its pages are unpacked again.
-  if (!form_.FixedFields().empty()) {
-    layout_.target_file_bytes = std::min(layout_.target_file_bytes, std::int64_t{32} << 20);
-    if (layout_.compression == "lz4" || layout_.compression == "brotli") layout_.compression = "zstd";
-  }
+  layout_.target_file_bytes = ReachableFileBytes(layout_.columns, layout_.target_file_bytes);
+  // The pages of such a file are unpacked again.
+  if (!form_.FixedFields().empty() && (layout_.compression == "lz4" || layout_.compression == "brotli"))
+    layout_.compression = "zstd";
   duckdb::CopyInfo info;
   info.options["compression"] = {duckdb::Value(layout_.compression)};
   if (layout_.compression == "zstd" && layout_.compression_level)

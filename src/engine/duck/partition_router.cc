@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/overloaded.h"
 #include "base/parallel.h"
 #include "duckdb/common/types/hash.hpp"
 #include "engine/duck/field_vector.h"
@@ -13,22 +12,6 @@ namespace lochan::engine {
 namespace {
 
 using duckdb::idx_t;
-
-// Tells all values apart, NULL from any text and -0.0 from 0.0 among them.
-void AppendKey(const Value& value, std::string& key) {
-  const auto append_bytes = [&](const auto& fixed) {
-    key.append(reinterpret_cast<const char*>(&fixed), sizeof(fixed));
-  };
-  key += static_cast<char>(value.index());
-  if (IsNan(value)) return;
-  std::visit(Overloaded{[](std::monostate) {},
-                        [&](const std::string& text) {
-                          append_bytes(text.size());
-                          key += text;
-                        },
-                        append_bytes},
-             value);
-}
 
 void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientContext& context) {
   if (!to) to = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, from.Types());
@@ -117,7 +100,7 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
   }
 
   void Consume(duckdb::DataChunk& rows) override {
-    if (spec_.empty()) {
+    if (spec_.empty() && cells_ == nullptr) {
       Append(DestinationOf({}, {}), rows);
       return;
     }
@@ -153,11 +136,14 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
       vectors.push_back(
           field.transform.kind == TransformKind::kVoid ? nullptr : &FieldVector(rows, schema_, field.source));
     }
+    std::vector<Cells::Place> places;
+    if (cells_ != nullptr) places = PlacesOf(rows, schema_, *cells_);
     std::vector<Destination*> used;
     PartitionValues values(spec_.size());
     std::string key;
     for (idx_t row = 0; row < rows.size(); ++row) {
       key.clear();
+      if (cells_ != nullptr) AppendKey(std::int64_t{places[row].file}, key);
       for (std::size_t i = 0; i < spec_.size(); ++i) {
         if (vectors[i] != nullptr)
           values[i] = spec_[i].transform.Apply(ReadValue(*vectors[i], row), sources_[i]->type);
@@ -197,6 +183,7 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
   PartitionRouter& router_;
   const Schema& schema_;
   const PartitionSpec& spec_;
+  const Cells* cells_ = router_.files_.Layout().cells.get();
   std::vector<const Field*> sources_;
   duckdb::vector<duckdb::column_t> file_columns_;
   duckdb::DataChunk table_rows_;
@@ -211,7 +198,7 @@ PartitionRouter::PartitionRouter(FileFactory& files, const TableDefinition& defi
       definition_(definition),
       cancellation_(cancellation),
       depth_(depth),
-      sorter_(RowSorter::Make(files.Context(), files.Layout().columns, definition.sort_order)) {}
+      sorter_(RowSorter::Make(files.Context(), files.Layout(), definition.sort_order)) {}
 
 PartitionRouter::~PartitionRouter() = default;
 

@@ -4,7 +4,8 @@
 // The first partitions that are seen get a file each, and every thread fills row groups for them. Rows of
 // later partitions are set aside by hash, in buffers that spill to disk. At the end each of those buffers
 // goes through a router of its own, so the number of open files stays bounded however many partitions there
-// are. If the table has a sort order, each partition is sorted at the end, and only then written.
+// are. If the table has a sort order, each partition is sorted at the end, and only then written. If the
+// layout has Cells, each of their files counts as a sorted partition.
 #pragma once
 
 #include <array>

@@ -55,9 +55,12 @@ Value KeyOf(const Value& value, const SortField& field, const Type& source) {
 
 }  // namespace
 
-std::unique_ptr<RowSorter> RowSorter::Make(duckdb::ClientContext& context, const std::vector<Field>& columns,
+std::unique_ptr<RowSorter> RowSorter::Make(duckdb::ClientContext& context, const WriteLayout& layout,
                                            const SortOrder& order) {
-  const Schema schema{.columns = columns};
+  if (layout.cells)
+    return std::make_unique<RowSorter>(context, layout,
+                                       SortOrder{{.source = layout.cells->Columns().front()}});
+  const Schema schema{.columns = layout.columns};
   SortOrder deciding;
   for (const SortField& field : order) {
     if (field.transform.kind == TransformKind::kVoid) continue;
@@ -65,15 +68,16 @@ std::unique_ptr<RowSorter> RowSorter::Make(duckdb::ClientContext& context, const
     if (source == nullptr || !field.transform.Accepts(source->type)) return nullptr;
     deciding.push_back(field);
   }
-  return deciding.empty() ? nullptr : std::make_unique<RowSorter>(context, columns, deciding);
+  return deciding.empty() ? nullptr : std::make_unique<RowSorter>(context, layout, deciding);
 }
 
 // Keys are columns of their own: DuckDB would rebuild a column from its key, which may have lost something.
-RowSorter::RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns, SortOrder order)
+RowSorter::RowSorter(duckdb::ClientContext& context, const WriteLayout& layout, SortOrder order)
     : context_(context),
-      schema_{.columns = columns},
+      schema_{.columns = layout.columns},
+      cells_(layout.cells),
       order_(std::move(order)),
-      keyed_types_(ToDuckTypes(columns)) {
+      keyed_types_(ToDuckTypes(layout.columns)) {
   duckdb::vector<duckdb::BoundOrderByNode> keys;
   for (const SortField& field : order_) {
     const LogicalType type = ToDuckType(KeyType(field, schema_.FindField(field.source)->type));
@@ -83,7 +87,13 @@ RowSorter::RowSorter(duckdb::ClientContext& context, const std::vector<Field>& c
         duckdb::make_uniq<duckdb::BoundReferenceExpression>(type, keyed_types_.size()));
     keyed_types_.push_back(type);
   }
-  duckdb::vector<idx_t> kept(columns.size());
+  if (cells_) {
+    keys.emplace(
+        keys.begin(), duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST,
+        duckdb::make_uniq<duckdb::BoundReferenceExpression>(LogicalType::INTEGER, keyed_types_.size()));
+    keyed_types_.emplace_back(LogicalType::INTEGER);
+  }
+  duckdb::vector<idx_t> kept(layout.columns.size());
   std::iota(kept.begin(), kept.end(), 0);
   context.RunFunctionInTransaction(
       [&] { sort_ = std::make_unique<duckdb::Sort>(context, keys, keyed_types_, kept); });
@@ -154,6 +164,9 @@ void RowSorter::AddKeys(duckdb::DataChunk& rows, duckdb::DataChunk& keyed) const
     for (idx_t row = 0; row < rows.size(); ++row)
       keys.SetValue(row, ToDuckValue(KeyOf(ReadValue(values, row), field, source), type));
   }
+  if (!cells_) return;
+  std::ranges::transform(PlacesOf(rows, schema_, *cells_),
+                         duckdb::FlatVector::GetData<std::int32_t>(keyed.data.back()), &Cells::Place::cell);
 }
 
 }  // namespace lochan::engine

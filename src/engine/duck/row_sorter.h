@@ -8,7 +8,7 @@
 
 #include "base/cancellation.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
-#include "table/partitioning.h"
+#include "table/table.h"
 
 namespace duckdb {
 class GlobalSinkState;
@@ -19,12 +19,12 @@ namespace lochan::engine {
 
 class RowSorter {
  public:
-  // For rows with `columns`. Null if there is no order, or if it has a transform that we do not know.
-  // No query may be running.
-  static std::unique_ptr<RowSorter> Make(duckdb::ClientContext& context, const std::vector<Field>& columns,
+  // For rows with the layout's columns. Its cells take the place of `order`. Null if there is neither, or if
+  // the order has a transform that we do not know. No query may be running.
+  static std::unique_ptr<RowSorter> Make(duckdb::ClientContext& context, const WriteLayout& layout,
                                          const SortOrder& order);
 
-  RowSorter(duckdb::ClientContext& context, const std::vector<Field>& columns, SortOrder order);
+  RowSorter(duckdb::ClientContext& context, const WriteLayout& layout, SortOrder order);
   ~RowSorter();
 
   // Hands over the rows in their order, on this thread.
@@ -38,8 +38,10 @@ class RowSorter {
 
   duckdb::ClientContext& context_;
   const Schema schema_;
+  const std::shared_ptr<const Cells> cells_;
   SortOrder order_;
-  duckdb::vector<duckdb::LogicalType> keyed_types_;  // The columns, and then a key for each sort field.
+  // The columns, a key for each sort field, and then the cell if there are any.
+  duckdb::vector<duckdb::LogicalType> keyed_types_;
   std::unique_ptr<duckdb::Sort> sort_;
 };
 

@@ -11,12 +11,14 @@
 #include "formats/delta/commit_info.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/evolution.h"
+#include "formats/delta/horizon.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
 #include "formats/delta/row_tracking.h"
 #include "formats/delta/stats_writer.h"
 #include "formats/delta/vectors.h"
+#include "table/clustering.h"
 #include "table/identity.h"
 
 namespace lochan::delta {
@@ -44,7 +46,8 @@ class CommitBuilder {
       deleted_.emplace(rows.file.location, rows.positions.get());
     AddNewFiles(definition);
     ChangeOldFiles();
-    if (change_.operation != Operation::kReplace) CheckRowChangesFit();
+    if (change_.edit) dynamic_cast<const HorizonEdit&>(*change_.edit).Record(state_, actions_);
+    if (change_.operation != Operation::kReplace && changes_data_) CheckRowChangesFit();
   }
 
   void Take(const DeltaSnapshot& source) {
@@ -69,7 +72,7 @@ class CommitBuilder {
   }
 
   NewCommit Finish() && {
-    if (!actions_.removes.empty()) CheckMayRemove(state_.GetMetadata().configuration);
+    if (changes_data_ && !actions_.removes.empty()) CheckMayRemove(state_.GetMetadata().configuration);
     if (!change_.deleted.empty()) Require({"deletionVectors"});
     if (const auto& progress = change_.progress) {
       actions_.transactions.push_back(
@@ -134,13 +137,13 @@ class CommitBuilder {
                       .size_bytes = add.size_bytes,
                       .stats = add.stats,
                       .tags = add.tags};
-    remove.file.data_change = true;
+    remove.file.data_change = changes_data_;
     return remove;
   }
 
   // With the vector that the change gives it, if any.
   void Add(AddFile add, const std::string& location) {
-    add.file.data_change = true;
+    add.file.data_change = changes_data_;
     if (const auto rows = deleted_.find(location); rows != deleted_.end()) {
       add.file.deletion_vector = vectors_.Add(*rows->second);
       add.stats = WithWideBounds(add.stats.value());
@@ -158,6 +161,8 @@ class CommitBuilder {
            .modification_time_ms = now_ms_,
            .stats = stats.Write(file)},
           file.location);
+      if (!definition.clustering.empty() && ClusteredBy(file) == definition.clustering)
+        actions_.adds.back().clustering_provider = kOurProvider;
       deleted_.erase(file.location);
     }
     for (const DataFile& file : change_.feed) {
@@ -226,6 +231,7 @@ class CommitBuilder {
   const LogState& state_ = base_.State();
   const std::string& table_ = state_.TableLocation();
   const std::int64_t now_ms_ = services_.clock.NowMs();
+  const bool changes_data_ = change_.operation != Operation::kCompact;
 
   std::unordered_map<std::string_view, const PositionSet*> deleted_;  // By location.
   VectorWriter vectors_{table_, services_};

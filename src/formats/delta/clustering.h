@@ -8,6 +8,9 @@
 
 namespace lochan::delta {
 
+// In `clusteringProvider`. By "Clustered Table", a writer clusters no file that names another.
+inline constexpr const char* kOurProvider = "lochan";
+
 // Throws kCorrupt. A column that `schema` lacks is left out.
 std::vector<FieldId> ReadClustering(const LogState& state, const Schema& schema);
 

@@ -146,8 +146,14 @@ CommitInfo DescribeOperation(const Snapshot& base, const Change& change) {
     case Operation::kRestore:
       return {.operation = "RESTORE",
               .parameters = {{"version", std::to_string(fmt::underlying(change.restore_to.value()))}}};
-    case Operation::kAlter:
-    case Operation::kEdit: break;
+    case Operation::kCompact:
+      return {.operation = "OPTIMIZE",
+              .parameters = {{kPredicateParameter, "[]"},
+                             {"auto", "false"},
+                             {"clusterBy", ClusterBy(definition)},
+                             {"zOrderBy", "[]"}}};
+    case Operation::kEdit: return {.operation = "VACUUM"};
+    case Operation::kAlter: break;
   }
   return DescribeAlter(base.Definition(), definition);
 }

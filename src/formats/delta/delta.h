@@ -4,14 +4,17 @@
 #include <memory>
 #include <string>
 
+#include "formats/delta/delta_expiry.h"
+#include "formats/delta/delta_forgetting.h"
 #include "table/changes.h"
 #include "table/format.h"
 
 namespace lochan::delta {
 
-class DeltaFormat final : public Format, public HasChangeFeed {
+class DeltaFormat final : public Format, public HasChangeFeed, public DeltaExpiry, public DeltaForgetting {
  public:
-  explicit DeltaFormat(const Services& services) : services_(services) {}
+  explicit DeltaFormat(const Services& services)
+      : DeltaExpiry(services), DeltaForgetting(services), services_(services) {}
 
   std::string_view Name() const override { return "delta"; }
   Type StoredType(const Type& primitive) const override;

@@ -87,12 +87,15 @@ void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(Sc
   };
   FileTotals totals;
   // Every task carries its number of rows, which Delta keeps among the statistics.
-  State().VisitLiveFiles(AddFields::kWithStats, [&](const AddFile& add) {
+  const AddFields fields = definition_.clustering.empty() ? AddFields::kWithStats : AddFields::kAll;
+  State().VisitLiveFiles(fields, [&](const AddFile& add) {
     ++totals.files;
     totals.bytes += add.size_bytes;
     DataFile file = Describe(add.file, add.size_bytes, PartitionOf(add.file.path, add.partition_values));
     if (!spec_->empty() && !may_match(file)) return;
     AttachStats(add.stats, stats, file);
+    file.is_clustered_elsewhere =
+        !definition_.clustering.empty() && add.clustering_provider.value_or(kOurProvider) != kOurProvider;
     if (may_match(file))
       visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
   });

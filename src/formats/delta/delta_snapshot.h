@@ -28,6 +28,7 @@ class DeltaSnapshot final : public Snapshot {
   FileTotals Totals() const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
   FormatFacts Facts() const override;
+  MetadataDebt Debt() const override { return {.pieces = std::ssize(State().Commits())}; }
 
   const LogPosition& Position() const { return position_; }
   const LogState& State() const { return position_.state; }

@@ -4,6 +4,7 @@
 
 #include "formats/delta/change_actions.h"
 #include "formats/delta/differences.h"
+#include "formats/delta/horizon.h"
 #include "formats/delta/kept_files.h"
 #include "formats/delta/write_layout.h"
 
@@ -78,7 +79,8 @@ std::unique_ptr<PreparedCommit> DeltaTable::Prepare(const Snapshot& base, const 
   const std::shared_ptr<const Snapshot> source =
       change.restore_to ? AtVersion(*change.restore_to) : change.clone_of;
   NewCommit commit = ChangeActions(snapshot, change, source ? &AsDelta(*source) : nullptr, uuid_, services_);
-  return PrepareCommit(snapshot.Position(), std::move(commit.actions), services_, std::move(commit.files));
+  return PrepareCommit(snapshot.Position(), std::move(commit.actions), services_, std::move(commit.files),
+                       change.merges_metadata ? Checkpointing::kNow : Checkpointing::kWhenDue);
 }
 
 std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot& to) {
@@ -90,7 +92,7 @@ std::optional<Difference> DeltaTable::Diff(const Snapshot& from, const Snapshot&
   for (std::int64_t version = first; version <= last.Version(); ++version) {
     commits.push_back(version < first_held ? log_.FindCommit(version)
                                            : last.Commits()[static_cast<std::size_t>(version - first_held)]);
-    if (!commits.back()) return std::nullopt;
+    if (!commits.back() || IsBlanked(*commits.back())) return std::nullopt;
   }
   return DifferenceOf(AsDelta(from), AsDelta(to), commits);
 }

@@ -10,6 +10,7 @@
 #include "formats/delta/definition.h"
 #include "formats/delta/evolution.h"
 #include "formats/delta/history.h"
+#include "formats/delta/horizon.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 
@@ -42,12 +43,18 @@ Difference Paired(std::vector<ScanTask> removed, std::vector<ScanTask> added) {
 // The metadata and files of each version in turn.
 class FeedReader {
  public:
-  FeedReader(const KeptVersions& versions, const Log& log, const DeltaSnapshot& shown)
-      : versions_(versions), log_(log), shown_(shown) {}
+  FeedReader(const KeptVersions& versions, const Log& log, const DeltaSnapshot& shown, std::int64_t horizon)
+      : versions_(versions), log_(log), shown_(shown), horizon_(horizon) {}
 
   VersionChanges Read(std::int64_t version) {
     const std::shared_ptr<const Actions> commit = log_.ReadCommit(version);
     const bool removes_rows = std::ranges::any_of(commit->removes, IsRead<RemoveFile>);
+    if (version < horizon_ || (version == horizon_ && (removes_rows || !commit->change_data.empty()))) {
+      throw Error(ErrorCode::kNotFound,
+                  {.what = fmt::format("the changes of version {} have been vacuumed", version),
+                   .where = log_.TableLocation(),
+                   .next = fmt::format("start from version {} or later", horizon_ + 1)});
+    }
     if (!metadata_ && (removes_rows || !commit->metadata)) Adopt(Earlier(version, *commit));
     if (removes_rows) CheckFit(version);
     if (commit->metadata) Adopt(*commit->metadata);
@@ -115,6 +122,7 @@ class FeedReader {
   const KeptVersions& versions_;
   const Log& log_;
   const DeltaSnapshot& shown_;
+  const std::int64_t horizon_;
   const StatsReader stats_ = shown_.NewStatsReader([](FieldId) { return true; });
   std::optional<Metadata> metadata_;
   bool fits_ = true;
@@ -156,7 +164,7 @@ ChangeFeed ReadChangeFeed(const std::shared_ptr<const Snapshot>& latest, std::in
         !FitsFilesOf(end->Definition(), latest->Definition()))
       feed.columns = std::move(end);
   }
-  FeedReader reader(versions, log, AsDelta(*feed.columns));
+  FeedReader reader(versions, log, AsDelta(*feed.columns), HorizonOf(state));
   for (std::int64_t version = first; version <= last; ++version)
     feed.versions.push_back(reader.Read(version));
   return feed;

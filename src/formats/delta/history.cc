@@ -1,32 +1,27 @@
 #include "formats/delta/history.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include <fmt/format.h>
 
 #include "formats/delta/commit_info.h"
 #include "formats/delta/commit_times.h"
+#include "formats/delta/horizon.h"
+#include "table/expiry.h"
 
 namespace lochan::delta {
-namespace {
-
-std::string InstantText(std::int64_t time_ms) {
-  constexpr std::int64_t kLimitMs = std::numeric_limits<std::int64_t>::max() / 1000;
-  return ToText(std::clamp(time_ms, -kLimitMs, kLimitMs) * 1000, {.kind = TypeKind::kTimestampTz});
-}
-
-}  // namespace
-
 KeptVersions::KeptVersions(const Log& log, const LogState& latest)
     : log_(log),
       listing_(log.List()),
       earliest_(listing_.EarliestBefore(latest.Version())),
       latest_(latest.Version()),
+      horizon_(HorizonOf(latest)),
       first_stamped_(FirstStampedVersion(latest).value_or(latest_ + 1)) {}
 
 LogPosition KeptVersions::Load(std::int64_t version) const {
+  if (version >= 0 && version < horizon_)
+    throw Vacuumed(VersionId{version}, VersionId{std::max(horizon_, earliest_)}, log_.TableLocation());
   // A version from before a cleaned stretch of the log may still have all that it needs.
   const bool has_start =
       listing_.commits.contains(0) ||
@@ -35,7 +30,9 @@ LogPosition KeptVersions::Load(std::int64_t version) const {
     throw Error(ErrorCode::kNotFound,
                 {.what = fmt::format("the table has no version {}", version),
                  .where = log_.TableLocation(),
-                 .next = latest_ < 0 ? "" : fmt::format("its versions are {} to {}", earliest_, latest_)});
+                 .next = latest_ < 0 ? ""
+                                     : fmt::format("its versions are {} to {}", std::max(horizon_, earliest_),
+                                                   latest_)});
   }
   return log_.Load(listing_, version);
 }
@@ -82,7 +79,7 @@ std::vector<VersionInfo> KeptVersions::Describe(std::size_t count) const {
     const auto commit = log_.ReadCommit(version);
     const std::int64_t committed_ms =
         version >= first_stamped_ ? StampMs(log_.TableLocation(), version, *commit) : file_ms;
-    versions.push_back(DescribeVersion(version, committed_ms, *commit));
+    versions.emplace_back(DescribeVersion(version, committed_ms, *commit)).is_vacuumed = version < horizon_;
   }
   return versions;
 }

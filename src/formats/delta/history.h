@@ -16,7 +16,8 @@ class KeptVersions {
   // `latest` was found before this call, so the listing cannot miss a commit up to it.
   KeptVersions(const Log& log, const LogState& latest);
 
-  // These two throw kNotFound, naming what was asked for and what there is.
+  // These two throw kNotFound, naming what was asked for and what there is. A version that has been vacuumed
+  // is not loaded.
   LogPosition Load(std::int64_t version) const;
   std::int64_t VersionAt(std::int64_t time_ms) const;
 
@@ -33,6 +34,7 @@ class KeptVersions {
   LogListing listing_;
   std::int64_t earliest_;
   std::int64_t latest_;
+  std::int64_t horizon_;
   std::int64_t first_stamped_;  // Past `latest_` if the table has no in-commit timestamps.
 };
 

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "formats/delta/horizon.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/vectors.h"
@@ -38,27 +39,38 @@ void VisitKeptFiles(const Log& log, const LogState& newest, const Services& serv
     visit(
         {.location = vector->file.location, .need = need, .min_size_bytes = vector->offset + vector->length});
   };
-  const auto visit_live = [&](const LogState& state, Need need) {
-    state.VisitLiveFiles(AddFields::kBasic,
-                         [&](const AddFile& add) { visit_data(add.file, add.size_bytes, need); });
-  };
-  visit_live(newest, Need::kAlways);
+  newest.VisitLiveFiles(AddFields::kBasic,
+                        [&](const AddFile& add) { visit_data(add.file, add.size_bytes, Need::kAlways); });
 
   const LogListing listing = log.List();
+  const std::int64_t horizon = HorizonOf(newest);
+  const std::int64_t earliest = listing.EarliestBefore(newest.Version());
   const std::int64_t kept_since_ms =
       services.clock.NowMs() - TombstoneRetentionMs(newest.GetMetadata().configuration);
-  for (const auto& [version, file] : std::views::reverse(listing.commits)) {
-    if (version > newest.Version()) continue;
-    if (version > listing.commits.begin()->first && !listing.commits.contains(version - 1))
-      visit({.location = CommitLocation(table, version - 1), .need = Need::kForHistory});
-    const auto commit = log.ReadCommit(version);
-    const Need need = file.modified_ms > kept_since_ms ? Need::kForHistory : Need::kNone;
-    for (const RemoveFile& remove : commit->removes) visit_data(remove.file, remove.size_bytes, need);
-    for (const AddFile& add : commit->adds) visit_data(add.file, add.size_bytes, Need::kNone);
-    for (const ChangeDataFile& changes : commit->change_data)
-      visit({ResolvePath(table, changes.path), changes.size_bytes, need});
-  }
-  visit_live(log.Load(listing, listing.EarliestBefore(newest.Version())).state, Need::kNone);
+  // Of what a commit freed. Other engines vacuum by the retention alone, and leave no record.
+  const auto need_of = [&](std::int64_t version, std::int64_t time_ms) {
+    if (version <= horizon) return Need::kSpent;
+    if (time_ms > kept_since_ms) return Need::kForHistory;
+    return version > earliest ? Need::kNone : Need::kSpent;
+  };
+  log.VisitCommits(listing, 0, newest.Version(),
+                   [&](std::int64_t version, const ObjectInfo& file, const Actions& commit) {
+                     if (version > listing.commits.begin()->first && !listing.commits.contains(version - 1))
+                       visit({.location = CommitLocation(table, version - 1), .need = Need::kForHistory});
+                     const Need need = need_of(version, file.modified_ms);
+                     for (const RemoveFile& remove : commit.removes)
+                       visit_data(remove.file, remove.size_bytes, need);
+                     for (const ChangeDataFile& changes : commit.change_data)
+                       visit({ResolvePath(table, changes.path), changes.size_bytes, need});
+                     // Any later one is live, or is among the removes.
+                     if (version > earliest) return;
+                     for (const AddFile& add : commit.adds)
+                       visit_data(add.file, add.size_bytes, Need::kSpent);
+                   });
+  log.Load(listing, earliest).state.VisitTombstones([&](const RemoveFile& remove) {
+    const bool is_young = remove.deletion_time_ms > kept_since_ms && earliest > horizon;
+    visit_data(remove.file, remove.size_bytes, is_young ? Need::kNone : Need::kSpent);
+  });
 
   services.store.List(LogFolder(table), ListDepth::kDescendants, [&](const ObjectInfo& file) {
     const std::string_view name = FileName(file.location);

@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "formats/delta/action_reader.h"
 #include "formats/delta/checksum.h"
+#include "formats/delta/horizon.h"
 #include "formats/delta/paths.h"
 #include "storage/location.h"
 
@@ -60,13 +61,39 @@ std::shared_ptr<const Actions> Log::ReadCommit(std::int64_t version) const {
   return commit;
 }
 
+void Log::VisitCommits(const LogListing& listing, std::int64_t first, std::int64_t last,
+                       const CommitVisitor& visit) const {
+  const std::size_t threads = ReadersAtOnce();
+  for (auto next = listing.commits.lower_bound(first);
+       next != listing.commits.end() && next->first <= last;) {
+    std::vector<std::pair<std::int64_t, std::shared_ptr<const Actions>>> batch;
+    for (; next != listing.commits.end() && next->first <= last && batch.size() < threads; ++next)
+      batch.emplace_back(next->first, nullptr);
+    ParallelFor(batch.size(), [&](std::size_t i) { batch[i].second = ReadCommit(batch[i].first); }, threads);
+    for (const auto& [version, commit] : batch) visit(version, listing.commits.at(version), *commit);
+  }
+}
+
 LogPosition Log::Load(const LogListing& listing, std::int64_t version) const {
   return Replay(FindStart(listing, version), listing, version);
 }
 
 std::optional<LogPosition> Log::LoadLatest() const {
-  // Only a hint: it may be stale or torn, and only a listing shows a gap in the versions.
-  const std::optional<std::string> pointer = services_.store.Get(LastCheckpointLocation(table_));
+  for (std::optional<std::string> pointer = services_.store.Get(LastCheckpointLocation(table_));;) {
+    try {
+      return LoadLatest(pointer);
+    } catch (const Error& error) {
+      // The log may have been cut, behind a new checkpoint, while it was being read.
+      if (!IsAbsentOrDamaged(error)) throw;
+      std::optional<std::string> newer = services_.store.Get(LastCheckpointLocation(table_));
+      if (newer == pointer) throw;
+      pointer = std::move(newer);
+    }
+  }
+}
+
+// The pointer is only a hint: it may be stale or torn, and only a listing shows a gap in the versions.
+std::optional<LogPosition> Log::LoadLatest(const std::optional<std::string>& pointer) const {
   if (const std::optional<std::int64_t> hint = pointer ? ParseLastCheckpoint(*pointer) : std::nullopt) {
     const LogListing recent = ListLog(services_.store, table_, *hint);
     const std::int64_t latest = recent.latest.value_or(0);
@@ -145,9 +172,11 @@ LogPosition Log::Replay(Start start, const LogListing& listing, std::int64_t ver
   return std::move(position);
 }
 
+// A disk answers sooner than a thread starts.
+std::size_t Log::ReadersAtOnce() const { return IsRemote(table_) ? services_.store.Concurrency(table_) : 1; }
+
 Log::CommitTexts Log::ReadAhead(const LogPosition& position, std::int64_t version) const {
-  // A disk answers sooner than a thread starts.
-  const std::size_t most = IsRemote(table_) ? services_.store.Concurrency(table_) : 1;
+  const std::size_t most = ReadersAtOnce();
   CommitTexts texts;
   const std::int64_t first = position.state.Version() + 1;
   for (std::int64_t next = first; next <= version && texts.size() < most; ++next) texts[next];
@@ -166,7 +195,9 @@ bool Log::ApplyNext(LogPosition& position) const {
 bool Log::Apply(LogPosition& position, const std::optional<std::string>& text) const {
   if (!text) return false;
   std::string location = CommitLocation(table_, position.state.Version() + 1);
-  position.state.Apply(std::make_shared<Actions>(ParseCommit(*text, location)));
+  auto commit = std::make_shared<Actions>(ParseCommit(*text, location));
+  if (IsBlanked(*commit)) return false;
+  position.state.Apply(std::move(commit));
   position.anchor_location = std::move(location);
   position.anchor_bytes = text->substr(0, kAnchorBytes);
   return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,11 @@ class Log {
   // Throws kCorrupt if there is no such commit.
   std::shared_ptr<const Actions> ReadCommit(std::int64_t version) const;
 
+  // The listed commits from `first` to `last`, oldest first, each with its version and its file. Reads ahead.
+  using CommitVisitor = std::function<void(std::int64_t, const ObjectInfo&, const Actions&)>;
+  void VisitCommits(const LogListing& listing, std::int64_t first, std::int64_t last,
+                    const CommitVisitor& visit) const;
+
   // From the newest checkpoint that can be read, or else from the first commit. Throws, naming the file, if
   // one that is needed is missing, damaged or at odds with a checksum file.
   LogPosition Load(const LogListing& listing, std::int64_t version) const;
@@ -59,11 +65,13 @@ class Log {
     std::int64_t obstacle_version = kBeforeFirstVersion;
   };
 
+  std::optional<LogPosition> LoadLatest(const std::optional<std::string>& pointer) const;
   Start FindStart(const LogListing& listing, std::int64_t version) const;
   LogPosition Replay(Start start, const LogListing& listing, std::int64_t version) const;
   // By version.
   using CommitTexts = std::map<std::int64_t, std::optional<std::string>>;
 
+  std::size_t ReadersAtOnce() const;
   // The commits that follow `position`, up to `version`, as many as the store reads at once.
   CommitTexts ReadAhead(const LogPosition& position, std::int64_t version) const;
   bool ApplyNext(LogPosition& position) const;

@@ -10,4 +10,8 @@ namespace lochan::delta {
 // Deletes nothing unless the checkpoint that those versions rest on can be read in full.
 void CleanLog(const LogState& state, const Services& services);
 
+// Takes away all that the log says of the versions before `version`, which gets a checkpoint. It can be
+// repeated.
+void CutLog(const std::string& table, std::int64_t version, const Services& services);
+
 }  // namespace lochan::delta

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "formats/delta/action_writer.h"
@@ -19,8 +20,10 @@ namespace {
 
 class LogCommit final : public PreparedCommit, public MayUpgrade {
  public:
-  LogCommit(LogPosition base, Actions actions, const Services& services, std::vector<std::string> files)
+  LogCommit(LogPosition base, Actions actions, const Services& services, std::vector<std::string> files,
+            Checkpointing checkpointing)
       : services_(services),
+        checkpointing_(checkpointing),
         files_(std::move(files)),
         base_(std::move(base)),
         actions_(std::make_shared<Actions>(std::move(actions))),
@@ -43,6 +46,17 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
            (next->reader_features ? fmt::format(", with {}", fmt::join(*next->reader_features, ", ")) : "");
   }
 
+  Properties Counts() const override {
+    const auto has_vector = [](const RemoveFile& remove) { return remove.file.deletion_vector.has_value(); };
+    Properties counts = {
+        {"removed-delete-files", std::to_string(std::ranges::count_if(actions_->removes, has_vector))}};
+    if (checkpointing_ == Checkpointing::kNow) {
+      counts["manifests-replaced"] = std::to_string(base_.state.Commits().size());
+      counts["manifests-created"] = "1";
+    }
+    return counts;
+  }
+
   void Discard() override {
     for (const std::string& file : files_) services_.store.Delete(file);
   }
@@ -53,7 +67,9 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
     state.Apply(actions_);
     WriteChecksum(state, totals, services_.store);
     const std::int64_t interval = ReadSettings(state.GetMetadata().configuration).checkpoint_interval;
-    if (state.Version() == 0 || state.Version() % interval != 0) return;
+    if (checkpointing_ == Checkpointing::kWhenDue &&
+        (state.Version() == 0 || state.Version() % interval != 0))
+      return;
     // A checkpoint must not make damage to the commits before it permanent.
     Log(services_, state.TableLocation()).Expect(state, totals);
     WriteCheckpoint(state, services_);
@@ -62,6 +78,7 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 
  private:
   Services services_;
+  Checkpointing checkpointing_;
   std::vector<std::string> files_;
   LogPosition base_;
   std::shared_ptr<const Actions> actions_;
@@ -71,10 +88,11 @@ class LogCommit final : public PreparedCommit, public MayUpgrade {
 }  // namespace
 
 std::unique_ptr<PreparedCommit> PrepareCommit(LogPosition base, Actions actions, const Services& services,
-                                              std::vector<std::string> files) {
+                                              std::vector<std::string> files, Checkpointing checkpointing) {
   StampCommit(base.state, actions, services);
   if (actions.info) actions.info->action_count = actions.Count();
-  return std::make_unique<LogCommit>(std::move(base), std::move(actions), services, std::move(files));
+  return std::make_unique<LogCommit>(std::move(base), std::move(actions), services, std::move(files),
+                                     checkpointing);
 }
 
 PublishResult LogPublisher::Publish(std::span<PreparedCommit* const> commits) {

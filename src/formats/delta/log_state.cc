@@ -5,6 +5,7 @@
 #include <span>
 
 #include "formats/delta/action_reader.h"
+#include "formats/delta/horizon.h"
 #include "formats/delta/paths.h"
 
 namespace lochan::delta {
@@ -54,8 +55,13 @@ void LogState::VisitLiveFiles(AddFields fields, const std::function<void(const A
 }
 
 void LogState::VisitTombstones(const std::function<void(const RemoveFile&)>& visit) const {
-  const NewestActions newest(table_, steps_);
-  if (checkpoint_) {
+  // A tombstone has the path and partition of its file, which may be what was to be forgotten.
+  const auto forgetting = std::ranges::find_if(std::views::reverse(steps_), [](const auto& step) {
+    return std::ranges::count(step->transactions, kForgettingId, &Transaction::app_id) > 0;
+  });
+  const std::vector since(forgetting.base(), steps_.end());
+  const NewestActions newest(table_, since);
+  if (checkpoint_ && since.size() == steps_.size()) {
     checkpoint_->VisitRemoves([&](const RemoveFile& remove) {
       if (!newest.Mentions(remove.file)) visit(remove);
     });

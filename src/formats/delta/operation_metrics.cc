@@ -21,7 +21,8 @@ void Count(std::int64_t size_bytes, FileTotals& totals) {
   totals.bytes += size_bytes;
 }
 
-// A file that only gets another deletion vector is neither added nor removed, unless `is_logical`.
+// A file that only gets another deletion vector, or row ids, is neither added nor removed, unless
+// `is_logical`.
 FileCounts CountFiles(const Actions& actions, bool is_logical) {
   FileCounts counts;
   std::unordered_map<std::string_view, const RemoveFile*> removed;
@@ -30,7 +31,7 @@ FileCounts CountFiles(const Actions& actions, bool is_logical) {
     counts.vectors_removed += remove.file.deletion_vector ? 1 : 0;
   }
   for (const AddFile& add : actions.adds) {
-    if (!add.file.data_change) continue;
+    if (!add.file.data_change && !is_logical) continue;
     counts.vectors_added += add.file.deletion_vector ? 1 : 0;
     if (const auto same = removed.find(add.file.path); same != removed.end() && !is_logical) {
       counts.vectors_updated += same->second->file.deletion_vector ? 1 : 0;
@@ -109,8 +110,9 @@ Numbers TakenMetrics(const Snapshot& base, const Change& change, const FileCount
 }
 
 Numbers NumbersOf(const Snapshot& base, const Change& change, const Actions& actions) {
+  if (change.forgets) return {};
   const bool takes_files = change.restore_to || change.clone_of;
-  const FileCounts files = CountFiles(actions, takes_files);
+  const FileCounts files = CountFiles(actions, takes_files || change.operation == Operation::kCompact);
   if (takes_files) return TakenMetrics(base, change, files);
   if (change.statement == "CONVERT") return {{"numConvertedFiles", files.added.files}};
   switch (change.operation) {
@@ -119,7 +121,14 @@ Numbers NumbersOf(const Snapshot& base, const Change& change, const Actions& act
     case Operation::kMerge: return MergeMetrics(change, files);
     case Operation::kTruncate:
       return {{"numRemovedFiles", files.removed.files}, {"executionTimeMs", change.elapsed_ms}};
-    case Operation::kAlter: return {};
+    case Operation::kCompact:
+      return {{"numAddedFiles", files.added.files},
+              {"numAddedBytes", files.added.bytes},
+              {"numRemovedFiles", files.removed.files},
+              {"numRemovedBytes", files.removed.bytes},
+              {"numDeletionVectorsRemoved", files.vectors_removed}};
+    case Operation::kAlter:
+    case Operation::kEdit: return {};
     case Operation::kCreate: return change.added.empty() ? Numbers() : WriteMetrics(change, files);
     default: return WriteMetrics(change, files);
   }

@@ -27,12 +27,6 @@ std::string LastCheckpointLocation(std::string_view table) { return LogFolder(ta
 
 std::string SidecarFolder(std::string_view table) { return LogFolder(table) + "/_sidecars"; }
 
-std::optional<std::string> HadoopChecksumLocation(std::string_view location) {
-  if (!location.starts_with('/')) return std::nullopt;
-  const std::string_view name = FileName(location);
-  return fmt::format("{}.{}.crc", location.substr(0, location.size() - name.size()), name);
-}
-
 std::string ResolvePath(std::string_view table, std::string_view path) {
   std::string decoded = PercentDecode(path);
   if (path.starts_with('/') || path.starts_with("file:/")) return NormalizeLocation(decoded);

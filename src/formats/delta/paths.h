@@ -16,8 +16,6 @@ std::string CheckpointLocation(std::string_view table, std::int64_t version);
 std::string ChecksumLocation(std::string_view table, std::int64_t version);
 std::string LastCheckpointLocation(std::string_view table);
 std::string SidecarFolder(std::string_view table);
-// The hidden file that Hadoop puts beside each one that it writes to a local disk. Nullopt elsewhere.
-std::optional<std::string> HadoopChecksumLocation(std::string_view location);
 
 // The location of an action's `path`, which is a relative or absolute URI.
 std::string ResolvePath(std::string_view table, std::string_view path);

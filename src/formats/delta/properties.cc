@@ -2,68 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <limits>
-#include <span>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "base/amounts.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/protocol.h"
 
 namespace lochan::delta {
 namespace {
-
-using Unit = std::pair<std::string_view, std::int64_t>;
-
-constexpr std::int64_t kDayMs = 86'400'000;
-constexpr std::int64_t kMebibyte = 1 << 20;
-constexpr std::array<Unit, 6> kTimeUnits = {{{"millisecond", 1},
-                                             {"second", 1000},
-                                             {"minute", 60'000},
-                                             {"hour", 3'600'000},
-                                             {"day", kDayMs},
-                                             {"week", 7 * kDayMs}}};
-constexpr std::array<Unit, 4> kSizeUnits = {
-    {{"", 1}, {"k", 1024}, {"m", kMebibyte}, {"g", 1024 * kMebibyte}}};
-
-std::optional<std::int64_t> ParseInteger(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
-// Adds up amounts such as "1week2days". Any unit may be followed by `suffix`.
-std::optional<std::int64_t> ParseAmount(std::string_view text, std::span<const Unit> units, char suffix) {
-  constexpr std::string_view kDigits = "0123456789";
-  std::int64_t total = 0;
-  do {
-    const std::string_view digits = text.substr(0, text.find_first_not_of(kDigits));
-    text.remove_prefix(digits.size());
-    std::string_view name = text.substr(0, text.find_first_of(kDigits));
-    text.remove_prefix(name.size());
-    if (name.ends_with(suffix)) name.remove_suffix(1);
-    const auto count = ParseInteger(digits);
-    const auto unit = std::ranges::find(units, name, &Unit::first);
-    if (!count || unit == units.end()) return std::nullopt;
-    if (*count > (std::numeric_limits<std::int64_t>::max() - total) / unit->second) return std::nullopt;
-    total += *count * unit->second;
-  } while (!text.empty());
-  return total;
-}
-
-std::optional<std::int64_t> ParseDurationMs(std::string_view word) {
-  constexpr std::string_view kKeyword = "interval";
-  if (word.starts_with(kKeyword)) word.remove_prefix(kKeyword.size());
-  std::string text(word);
-  std::erase(text, ' ');
-  return ParseAmount(text, kTimeUnits, 's');
-}
-
-std::optional<std::int64_t> ParseBytes(std::string_view word) { return ParseAmount(word, kSizeUnits, 'b'); }
 
 std::optional<std::string> ParseCodec(std::string_view word) {
   if (word == "none") return "uncompressed";
@@ -143,8 +92,8 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     // Each commit sets these two itself, whatever it is given.
     {"delta.inCommitTimestampEnablementTimestamp", kCount},
     {"delta.inCommitTimestampEnablementVersion", kCount},
+    {"delta.autoOptimize.autoCompact", kAnyText},  // Upkeep judges it, for every format.
     // Advice to other engines, which needs nothing of us.
-    {"delta.autoOptimize.autoCompact", kAnyText},
     {"delta.autoOptimize.optimizeWrite", kFlag},
     {"delta.checkpointRetentionDuration", kDuration},
     {"delta.dataSkippingStringPrefixLength", kPositive},

@@ -12,6 +12,7 @@
 #include "formats/delta/stats_columns.h"
 #include "formats/delta/stats_reader.h"
 #include "table/calendar.h"
+#include "table/clustering.h"
 
 namespace lochan::delta {
 namespace {
@@ -21,11 +22,11 @@ constexpr std::size_t kPrefixCodePoints = 32;
 // A JSON value for each field that has one.
 using Section = std::map<FieldId, std::string>;
 
-std::string CutString(std::string_view text, Bound bound) {
+std::string CutString(std::string_view text, Bound bound, std::size_t length) {
   std::size_t code_points = 0;
   for (std::size_t end = 0; end < text.size(); ++end) {
     const bool continues = (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U;
-    if (continues || code_points++ < kPrefixCodePoints) continue;
+    if (continues || code_points++ < length) continue;
     if (bound == Bound::kLower) return std::string(text.substr(0, end));
     if (!text.substr(end).starts_with(kLastCodePoint))
       return std::string(text.substr(0, end)) += kLastCodePoint;
@@ -45,7 +46,8 @@ std::optional<std::string> TimestampJson(std::int64_t micros, const Type& type, 
   return JsonString(text);
 }
 
-std::optional<std::string> BoundJson(const ColumnStats& stats, const Type& type, Bound bound) {
+std::optional<std::string> BoundJson(const ColumnStats& stats, const Type& type, Bound bound,
+                                     std::size_t length) {
   const std::optional<Value>& known = bound == Bound::kLower ? stats.lower : stats.upper;
   if (!known || !HasPlainYear(*known, type)) return std::nullopt;
   const Value& value = *known;
@@ -64,7 +66,7 @@ std::optional<std::string> BoundJson(const ColumnStats& stats, const Type& type,
     case TypeKind::kDate: return JsonString(ToText(value, type));
     case TypeKind::kTimestamp:
     case TypeKind::kTimestampTz: return TimestampJson(std::get<std::int64_t>(value), type, bound);
-    case TypeKind::kString: return JsonString(CutString(std::get<std::string>(value), bound));
+    case TypeKind::kString: return JsonString(CutString(std::get<std::string>(value), bound, length));
     default: return std::nullopt;
   }
 }
@@ -111,11 +113,14 @@ std::optional<std::string> StatsWriter::Write(const DataFile& file) const {
   Section lower;
   Section upper;
   Section nulls;
+  const std::vector<FieldId> clustering = ClusteredBy(file);
   ForEachLeaf(columns_, [&](const Field& field) {
-    const ColumnStats* stats = indexed_.contains(field.id) ? file.FindStats(field.id) : nullptr;
+    const bool clusters = std::ranges::count(clustering, field.id) > 0;
+    const ColumnStats* stats = clusters || indexed_.contains(field.id) ? file.FindStats(field.id) : nullptr;
     if (stats == nullptr) return;
-    if (auto json = BoundJson(*stats, field.type, Bound::kLower)) lower[field.id] = *std::move(json);
-    if (auto json = BoundJson(*stats, field.type, Bound::kUpper)) upper[field.id] = *std::move(json);
+    const std::size_t length = clusters ? kClusteredBoundLength : kPrefixCodePoints;
+    if (auto json = BoundJson(*stats, field.type, Bound::kLower, length)) lower[field.id] = *std::move(json);
+    if (auto json = BoundJson(*stats, field.type, Bound::kUpper, length)) upper[field.id] = *std::move(json);
     if (stats->null_count) nulls[field.id] = std::to_string(*stats->null_count);
   });
   JsonWriter json;

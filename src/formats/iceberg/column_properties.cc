@@ -112,6 +112,7 @@ std::map<FieldId, MetricsMode> MetricsModesOf(const Properties& properties, cons
   ForEachLeaf(schema.columns, [&](const Field& leaf) {
     MetricsMode mode = for_all.value_or(inferred.contains(leaf.id) ? kUsualMetrics : kNoMetrics);
     if (mode.bound_length == 0 && FollowsOrder(leaf.id, order)) mode = kUsualMetrics;
+    mode.is_set = for_all.has_value();
     modes[leaf.id] =
         PropertyAs(ParseMetricsMode, properties, kMetricsPrefix + schema.DottedName(leaf.id)).value_or(mode);
   });

@@ -19,6 +19,7 @@ struct MetricsMode {
   bool counts = true;
   // In code points or bytes. Zero for no bounds.
   std::size_t bound_length = std::numeric_limits<std::size_t>::max();
+  bool is_set = true;  // By a property.
 };
 
 // For each field that ForEachLeaf visits.

@@ -121,7 +121,7 @@ class UpdatePlanner {
     for (const auto& [key, value] : base_.properties) {
       const auto kept = wanted.find(key);
       if (kept == wanted.end()) {
-        if (!IsOurs(key)) remove.removals.push_back(key);
+        if (!IsOurs(key) || key == kClusteringKey) remove.removals.push_back(key);
       } else if (kept->second == value) {
         wanted.erase(kept);
       }

@@ -6,6 +6,7 @@
 #include "formats/iceberg/avro_fields.h"
 #include "formats/iceberg/bounds.h"
 #include "formats/iceberg/column_properties.h"
+#include "table/clustering.h"
 #include "table/position_deletes.h"
 
 namespace lochan::iceberg {
@@ -130,7 +131,7 @@ void FileEncoder::Write(const ManifestEntry& entry, avro::Encoder& encoder) cons
   partitions_.Write(file.partition, encoder);
   encoder.Long(file.record_count.value());
   encoder.Long(file.size_bytes);
-  WriteMetrics(file.stats, encoder);
+  WriteMetrics(file, encoder);
   encoder.Presence(false);  // Key metadata.
   WriteOffsets(file.split_offsets, encoder);
   encoder.Presence(false);  // Equality ids.
@@ -143,17 +144,22 @@ void FileEncoder::Write(const ManifestEntry& entry, avro::Encoder& encoder) cons
   encoder.Presence(false);  // The first row id is inherited.
 }
 
-void FileEncoder::WriteMetrics(const std::vector<ColumnStats>& all_stats, avro::Encoder& encoder) const {
+void FileEncoder::WriteMetrics(const DataFile& file, avro::Encoder& encoder) const {
+  const std::vector<FieldId> clustering = ClusteredBy(file);
   MetricsMap sizes;
   MetricsMap values;
   MetricsMap nulls;
   MetricsMap nans;
   MetricsMap lowers;
   MetricsMap uppers;
-  for (const ColumnStats& stats : all_stats) {
+  for (const ColumnStats& stats : file.stats) {
     const auto column = columns_.find(stats.field);
-    if (column == columns_.end() || !column->second.mode.counts) continue;
-    const auto& [type, mode] = column->second;
+    if (column == columns_.end()) continue;
+    const Type& type = column->second.type;
+    MetricsMode mode = column->second.mode;
+    if (!mode.is_set && std::ranges::count(clustering, stats.field) > 0)
+      mode = {.bound_length = kClusteredBoundLength};
+    if (!mode.counts) continue;
     sizes.Add(stats.field, stats.size_bytes);
     values.Add(stats.field, stats.value_count);
     nulls.Add(stats.field, stats.null_count);

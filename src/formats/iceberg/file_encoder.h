@@ -28,7 +28,7 @@ class FileEncoder {
     MetricsMode mode;
   };
 
-  void WriteMetrics(const std::vector<ColumnStats>& all_stats, avro::Encoder& encoder) const;
+  void WriteMetrics(const DataFile& file, avro::Encoder& encoder) const;
 
   const TableMetadata& metadata_;
   const PartitionCodec& partitions_;

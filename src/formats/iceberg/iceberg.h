@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/iceberg/iceberg_expiry.h"
+#include "formats/iceberg/iceberg_forgetting.h"
 #include "formats/iceberg/name_mapping.h"
 #include "table/format.h"
 #include "table/metadata_tables.h"
@@ -38,12 +40,17 @@ struct Caches;
 class TableFiles;
 
 // Its tables share what they have read of metadata files, which never change.
-class IcebergFormat final : public Format, public HasMetadataTables, public PropertyNameMapper {
+class IcebergFormat final : public Format,
+                            public HasMetadataTables,
+                            public PropertyNameMapper,
+                            public IcebergExpiry,
+                            public IcebergForgetting {
  public:
   explicit IcebergFormat(const Services& services);
 
   std::string_view Name() const override { return "iceberg"; }
   Type StoredType(const Type& primitive) const override;
+  bool EvolvesPartitioning() const override { return true; }
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestamp; }
   // A table's folder, or one of its metadata files. Read-only, since only a catalog can commit.
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override;

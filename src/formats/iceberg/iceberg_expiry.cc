@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <ranges>
 #include <set>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/amounts.h"
 #include "formats/iceberg/edit.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/property_values.h"
@@ -22,8 +22,13 @@
 namespace lochan::iceberg {
 namespace {
 
-constexpr std::int64_t kUsualMaxAgeMs = std::chrono::milliseconds(std::chrono::days(7)).count();
+using Age = ExpiryRules::Age;
+
 constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
+
+std::int64_t MaxAgeMs(const TableMetadata& metadata) {
+  return CountOf(metadata.properties, kMaxSnapshotAgeKey, 7 * kDayMs);
+}
 
 void CheckCleanUpAllowed(const TableMetadata& metadata) {
   if (FlagOf(metadata.properties, kCleanUpEnabledKey, true)) return;
@@ -38,16 +43,17 @@ class Retention {
  public:
   Retention(const TableMetadata& metadata, const ExpiryRules& rules, std::int64_t now_ms)
       : now_ms_(now_ms),
-        cutoff_ms_(rules.older_than_ms.value_or(
-            Ago(CountOf(metadata.properties, kMaxSnapshotAgeKey, kUsualMaxAgeMs)))),
+        age_(rules.age),
+        cutoff_ms_(rules.older_than_ms.value_or(Ago(MaxAgeMs(metadata)))),
         min_snapshots_(rules.min_versions.value_or(CountOf(metadata.properties, kMinSnapshotsKey, 1))) {
     CheckCleanUpAllowed(metadata);
     for (const auto& snapshot : metadata.snapshots) by_id_.emplace(snapshot->id, snapshot.get());
     const std::int64_t max_ref_age_ms = CountOf(metadata.properties, kMaxRefAgeKey, kForever);
     for (const auto& [name, ref] : metadata.refs) {
       const SnapshotInfo* head = Find(ref.snapshot_id);
+      const bool ages = name != kMainBranch && age_ != Age::kIgnored;
       if (head == nullptr ||
-          (name != kMainBranch && head->timestamp_ms < Ago(ref.max_ref_age_ms.value_or(max_ref_age_ms)))) {
+          (ages && head->timestamp_ms < Ago(ref.max_ref_age_ms.value_or(max_ref_age_ms)))) {
         expired_refs_.push_back(name);
         continue;
       }
@@ -57,8 +63,10 @@ class Retention {
     }
     // Those on no branch, such as staged ones and those that were rolled back.
     for (const auto& [id, snapshot] : by_id_) {
-      if (!on_a_branch_.contains(id) && snapshot->timestamp_ms >= cutoff_ms_) kept_.insert(id);
+      if (age_ == Age::kIgnored || (!on_a_branch_.contains(id) && snapshot->timestamp_ms >= cutoff_ms_))
+        kept_.insert(id);
     }
+    if (age_ == Age::kSinceReplaced) KeepRecentlyLeft(metadata.snapshot_log);
     for (const VersionId version : rules.versions) kept_.erase(fmt::underlying(version));
   }
 
@@ -85,17 +93,28 @@ class Retention {
     const std::int64_t min_snapshots =
         branch.min_snapshots_to_keep ? *branch.min_snapshots_to_keep : min_snapshots_;
     bool is_recent = true;
+    bool was_head = false;  // At a time that is kept.
     const SnapshotInfo* snapshot = Find(branch.snapshot_id);
     // Bounded, since the parents in a damaged file may form a circle.
     for (std::int64_t newer = 0; snapshot != nullptr && newer < std::ssize(by_id_); ++newer) {
-      is_recent = is_recent && (newer < min_snapshots || snapshot->timestamp_ms >= cutoff_ms);
+      is_recent = is_recent && (newer < min_snapshots || was_head || snapshot->timestamp_ms >= cutoff_ms);
+      was_head = age_ == Age::kSinceReplaced && snapshot->timestamp_ms > cutoff_ms;
       if (is_recent) kept_.insert(snapshot->id);
       on_a_branch_.insert(snapshot->id);
       snapshot = Find(snapshot->parent_id);
     }
   }
 
+  // A rollback or a REPLACE leaves a snapshot that is nobody's parent.
+  void KeepRecentlyLeft(const std::vector<SnapshotLogEntry>& log) {
+    for (std::size_t i = 1; i < log.size(); ++i) {
+      const std::int64_t id = log[i - 1].snapshot_id;
+      if (log[i].timestamp_ms > cutoff_ms_ && !on_a_branch_.contains(id)) kept_.insert(id);
+    }
+  }
+
   const std::int64_t now_ms_;
+  const Age age_;
   const std::int64_t cutoff_ms_;
   const std::int64_t min_snapshots_;
   std::unordered_map<std::int64_t, const SnapshotInfo*> by_id_;
@@ -175,6 +194,10 @@ std::vector<Update> ExpiryUpdates(const TableFiles& files, const TableMetadata& 
 
 void IcebergExpiry::CheckMayDeleteFiles(const Snapshot& state) const {
   CheckCleanUpAllowed(*AsIceberg(state).Metadata());
+}
+
+std::int64_t IcebergExpiry::RetentionMs(const Snapshot& state) const {
+  return MaxAgeMs(*AsIceberg(state).Metadata());
 }
 
 ExpiryPlan IcebergExpiry::PlanExpiry(const Snapshot& state, const ExpiryRules& rules,

@@ -18,6 +18,7 @@ inline constexpr const char* kMaxRefAgeKey = "history.expire.max-ref-age-ms";
 class IcebergExpiry : public CanExpire {
  public:
   void CheckMayDeleteFiles(const Snapshot& state) const final;
+  std::int64_t RetentionMs(const Snapshot& state) const final;
   ExpiryPlan PlanExpiry(const Snapshot& state, const ExpiryRules& rules, std::int64_t now_ms) const final;
   std::unique_ptr<FileGraph> FilesOf(const Snapshot& state,
                                      const std::function<bool(VersionId)>& is_chosen) const final;

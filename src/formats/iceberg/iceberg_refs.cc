@@ -65,12 +65,20 @@ std::optional<Ref> IcebergRefs::FindRef(const Snapshot& state, const std::string
   return RefIn(*AsIceberg(state).Metadata(), name);
 }
 
+std::vector<std::string> IcebergRefs::RefNames(const Snapshot& state) const {
+  std::vector<std::string> names;
+  for (const auto& [name, ref] : AsIceberg(state).Metadata()->refs)
+    names.insert(name == kMainBranch ? names.begin() : names.end(), name);
+  return names;
+}
+
 bool IcebergRefs::AllowsAudits(const Snapshot& state) const {
   return FlagOf(AsIceberg(state).Metadata()->properties, kAuditsEnabledKey, false);
 }
 
 std::shared_ptr<const Snapshot> IcebergRefs::OnBranch(const Snapshot& state, Destination destination) const {
-  if (const auto ref = FindRef(state, destination.branch); ref && ref->kind == RefKind::kTag) {
+  if (const auto ref = FindRef(state, destination.branch);
+      ref && ref->kind == RefKind::kTag && !destination.keeps_columns) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("'{}' is a tag, not a branch", destination.branch)});
   }

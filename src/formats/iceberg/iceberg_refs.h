@@ -14,6 +14,7 @@ inline constexpr const char* kAuditsEnabledKey = "write.wap.enabled";
 class IcebergRefs : public HasRefs {
  public:
   std::optional<Ref> FindRef(const Snapshot& state, const std::string& name) const final;
+  std::vector<std::string> RefNames(const Snapshot& state) const final;
   bool AllowsAudits(const Snapshot& state) const final;
   std::shared_ptr<const Snapshot> OnBranch(const Snapshot& state, Destination destination) const final;
   std::shared_ptr<const Snapshot> RowsOf(const Snapshot& state, std::optional<VersionId> version) const final;

@@ -8,8 +8,10 @@
 #include "formats/iceberg/delete_index.h"
 #include "formats/iceberg/distinct_counts.h"
 #include "formats/iceberg/errors.h"
+#include "formats/iceberg/manifest_merge.h"
 #include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/properties.h"
+#include "formats/iceberg/spent_deletes.h"
 #include "formats/iceberg/summary.h"
 
 namespace lochan::iceberg {
@@ -22,15 +24,31 @@ bool HoldsLiveDeletes(const ManifestFile& manifest) {
 }
 
 Error NoSuchVersion(const TableMetadata& metadata, VersionId version) {
-  const std::optional<std::int64_t> head = metadata.RefSnapshotId(kMainBranch);
-  return {
-      ErrorCode::kNotFound,
-      {.what = fmt::format("the table has no version {}", fmt::underlying(version)),
-       .where = metadata.location,
-       .next =
-           head ? fmt::format(
-                      "a version is a snapshot_id from the table's `snapshots`; the current one is {}", *head)
-                : "it has no snapshots yet"}};
+  ErrorText text{.what = fmt::format("the table has no version {}", fmt::underlying(version)),
+                 .where = metadata.location,
+                 .next = "it has no snapshots yet"};
+  if (metadata.HasLostSnapshots()) text.what += ": if it had, that has expired or been vacuumed";
+  if (const std::optional<std::int64_t> head = metadata.RefSnapshotId(kMainBranch)) {
+    const auto oldest =
+        std::ranges::min(metadata.snapshots, {}, [](const auto& s) { return s->timestamp_ms; });
+    text.next = fmt::format(
+        "a version is a snapshot_id from the table's `snapshots`; the oldest readable version is {}, and the "
+        "current one is {}",
+        oldest->id, *head);
+  }
+  return {ErrorCode::kNotFound, std::move(text)};
+}
+
+// As the table would be if it had kept the columns and partitioning of a ref's snapshot.
+std::shared_ptr<const TableMetadata> WithColumnsOf(const TableFiles& files,
+                                                   const std::shared_ptr<const TableMetadata>& metadata,
+                                                   const std::string& ref) {
+  const IcebergSnapshot past(files, metadata, VersionId{metadata->refs.at(ref).snapshot_id});
+  auto seen = std::make_shared<TableMetadata>(*metadata);
+  seen->current_schema_id = past.SchemaId();
+  const auto spec = std::ranges::find(seen->specs, past.Definition().partitioning, &SpecInfo::fields);
+  if (spec != seen->specs.end()) seen->default_spec_id = spec->id;
+  return seen;
 }
 
 }  // namespace
@@ -38,6 +56,7 @@ Error NoSuchVersion(const TableMetadata& metadata, VersionId version) {
 IcebergSnapshot::IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,
                                  Destination destination)
     : files_(std::move(files)), metadata_(std::move(metadata)), destination_(std::move(destination)) {
+  if (destination_.keeps_columns) metadata_ = WithColumnsOf(files_, metadata_, destination_.branch);
   const std::string branch =
       metadata_->refs.contains(destination_.branch) ? destination_.branch : kMainBranch;
   if (const auto head = metadata_->RefSnapshotId(branch)) {
@@ -109,6 +128,12 @@ std::optional<std::int64_t> IcebergSnapshot::WriterSequence(const std::string& w
     throw Damaged(fmt::format("the table property '{}' is not a number", key)).At(metadata_->file);
   }
   return sequence;
+}
+
+MetadataDebt IcebergSnapshot::Debt() const {
+  return {.pieces = CountSmallManifests(Manifests().All(), *metadata_),
+          .spent_deletes = SpentDeletes(*this, {}).Count(),
+          .versions = std::ssize(metadata_->snapshots)};
 }
 
 const ManifestSet& IcebergSnapshot::Manifests() const {

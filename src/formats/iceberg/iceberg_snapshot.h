@@ -30,6 +30,7 @@ class IcebergSnapshot final : public Snapshot {
   FileTotals Totals() const override;
   std::optional<std::int64_t> DistinctCount(FieldId column) const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
+  MetadataDebt Debt() const override;
 
   const TableFiles& Files() const { return files_; }
   const std::shared_ptr<const TableMetadata>& Metadata() const { return metadata_; }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -17,21 +16,20 @@
 namespace lochan::iceberg {
 namespace {
 
-std::string InstantText(std::int64_t time_ms) {
-  constexpr std::int64_t kMaxMs = std::numeric_limits<std::int64_t>::max() / 1000;
-  return ToText(std::clamp(time_ms, -kMaxMs, kMaxMs) * 1000, {.kind = TypeKind::kTimestampTz});
-}
-
 Error NoVersionAt(std::int64_t time_ms, const TableMetadata& metadata) {
   const auto oldest = std::ranges::find_if(metadata.snapshot_log, [&](const SnapshotLogEntry& entry) {
     return metadata.FindSnapshot(entry.snapshot_id) != nullptr;
   });
-  return {ErrorCode::kNotFound,
-          {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
-           .where = metadata.location,
-           .next = oldest == metadata.snapshot_log.end()
-                       ? "its snapshot log is empty; VERSION AS OF reads any snapshot that it has"
-                       : fmt::format("its oldest is of {}", InstantText(oldest->timestamp_ms))}};
+  return {
+      ErrorCode::kNotFound,
+      {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
+       .where = metadata.location,
+       .next = oldest == metadata.snapshot_log.end()
+                   ? "its snapshot log is empty; VERSION AS OF reads any snapshot that it has"
+                   : fmt::format(
+                         "the oldest readable version is {}, of {}{}", oldest->snapshot_id,
+                         InstantText(oldest->timestamp_ms),
+                         metadata.HasLostSnapshots() ? "; earlier ones have expired or been vacuumed" : "")}};
 }
 
 VersionInfo Describe(const SnapshotInfo& snapshot, const TableFiles& files) {
@@ -66,11 +64,12 @@ std::shared_ptr<const Snapshot> IcebergTable::Latest() {
 
 std::shared_ptr<const Snapshot> IcebergTable::LatestOnBranchOf(const Snapshot& base) {
   const Destination& destination = AsIceberg(base).GetDestination();
-  if (destination.branch == kMainBranch && !destination.staged_id) return Latest();
+  if (destination.branch == kMainBranch && !destination.staged_id && !destination.keeps_columns)
+    return Latest();
   std::shared_ptr<const TableMetadata> metadata = CurrentMetadata();
   const auto ref = metadata->refs.find(destination.branch);
   if (ref == metadata->refs.end() ? AsIceberg(base).Metadata()->refs.contains(destination.branch)
-                                  : !ref->second.IsBranch()) {
+                                  : !ref->second.IsBranch() && !destination.keeps_columns) {
     throw Error(ErrorCode::kConflict,
                 {.what = fmt::format("conflict: '{}' is no longer a branch", destination.branch),
                  .where = location_});
@@ -198,10 +197,11 @@ void IcebergTable::VisitMetadataFiles(std::shared_ptr<const TableMetadata> metad
   visit({metadata->file});
   std::set<std::string> followed;
   while (metadata && !metadata->metadata_log.empty() && followed.insert(metadata->file).second) {
+    const auto need = followed.size() == 1 ? KeptFile::Need::kNone : KeptFile::Need::kSpent;
     std::shared_ptr<const TableMetadata> oldest =
         files_.FindMetadata(files_.Locate(metadata->metadata_log.front().file));
     for (const MetadataLogEntry& entry : metadata->metadata_log)
-      visit({.location = files_.Locate(entry.file), .need = KeptFile::Need::kNone});
+      visit({.location = files_.Locate(entry.file), .need = need});
     metadata = std::move(oldest);
   }
 }

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <string>
 
-#include "formats/iceberg/iceberg_expiry.h"
 #include "formats/iceberg/iceberg_refs.h"
 #include "formats/iceberg/iceberg_snapshot.h"
 #include "formats/iceberg/table_files.h"
@@ -15,7 +14,7 @@
 
 namespace lochan::iceberg {
 
-class IcebergTable : public Table, public IcebergRefs, public IcebergExpiry, public HasChanges {
+class IcebergTable : public Table, public IcebergRefs, public HasChanges {
  public:
   const Format& GetFormat() const final { return format_; }
   const std::string& Uuid() const final { return uuid_; }

@@ -17,18 +17,26 @@ constexpr std::int64_t kDefaultMinCount = 100;
 constexpr std::int64_t kDefaultTargetBytes = std::int64_t{8} << 20;
 constexpr std::int64_t kMaxFiles = kMaxFilesPerManifest;
 
+std::int64_t TargetBytes(const TableMetadata& metadata) {
+  return CountOf(metadata.properties, kManifestTargetSizeKey, kDefaultTargetBytes);
+}
+
+// Any two of these fit in one.
+auto SmallByKind(const std::vector<ManifestFile>& manifests, const TableMetadata& metadata) {
+  const std::int64_t target_bytes = TargetBytes(metadata);
+  std::map<std::pair<bool, std::int32_t>, std::vector<const ManifestFile*>> small;
+  for (const ManifestFile& manifest : manifests) {
+    const std::int64_t files = manifest.Live().files;
+    if (files > 0 && files <= kMaxFiles / 2 && manifest.length <= target_bytes / 2)
+      small[{manifest.holds_deletes, manifest.spec_id}].push_back(&manifest);
+  }
+  return small;
+}
+
 class Merger {
  public:
   Merger(const ManifestSet& manifests, const TableMetadata& metadata, const ManifestWriter& writer)
-      : manifests_(manifests),
-        metadata_(metadata),
-        writer_(writer),
-        target_bytes_(CountOf(metadata.properties, kManifestTargetSizeKey, kDefaultTargetBytes)) {}
-
-  // Any two of these fit in one.
-  bool IsSmall(const ManifestFile& manifest) const {
-    return manifest.Live().files <= kMaxFiles / 2 && manifest.length <= target_bytes_ / 2;
-  }
+      : manifests_(manifests), metadata_(metadata), writer_(writer), target_bytes_(TargetBytes(metadata)) {}
 
   // Neighbours stay together, so that a scan still meets files in the order of their age.
   void Merge(const std::vector<const ManifestFile*>& of_one_kind) {
@@ -78,20 +86,24 @@ class Merger {
 }  // namespace
 
 std::vector<NewManifest> MergeSmallManifests(std::vector<ManifestFile>& kept, const ManifestSet& manifests,
-                                             const TableMetadata& metadata, const ManifestWriter& writer) {
-  if (!FlagOf(metadata.properties, kMergeManifestsKey, true)) return {};
+                                             const TableMetadata& metadata, const ManifestWriter& writer,
+                                             Merging when) {
+  if (when == Merging::kWhenDue && !FlagOf(metadata.properties, kMergeManifestsKey, true)) return {};
   Merger merger(manifests, metadata, writer);
-  std::map<std::pair<bool, std::int32_t>, std::vector<const ManifestFile*>> small_by_kind;
-  for (const ManifestFile& manifest : kept) {
-    if (merger.IsSmall(manifest))
-      small_by_kind[{manifest.holds_deletes, manifest.spec_id}].push_back(&manifest);
-  }
-  const std::int64_t min_count = CountOf(metadata.properties, kMinManifestsToMergeKey, kDefaultMinCount);
-  for (const auto& [kind, small] : small_by_kind) {
+  const std::int64_t min_count =
+      when == Merging::kNow ? 0 : CountOf(metadata.properties, kMinManifestsToMergeKey, kDefaultMinCount);
+  for (const auto& [kind, small] : SmallByKind(kept, metadata)) {
     if (std::ssize(small) >= std::max<std::int64_t>(min_count, 2)) merger.Merge(small);
   }
   std::erase_if(kept, [&](const ManifestFile& manifest) { return merger.HasMerged(manifest); });
   return merger.TakeResults();
+}
+
+std::int64_t CountSmallManifests(const std::vector<ManifestFile>& manifests, const TableMetadata& metadata) {
+  std::int64_t count = 0;
+  for (const auto& [kind, small] : SmallByKind(manifests, metadata))
+    count += small.size() > 1 ? std::ssize(small) : 0;
+  return count;
 }
 
 }  // namespace lochan::iceberg

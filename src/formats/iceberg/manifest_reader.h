@@ -13,6 +13,7 @@
 #include "formats/iceberg/manifest_list.h"
 #include "formats/iceberg/partition_codec.h"
 #include "table/data_file.h"
+#include "table/reachability.h"
 
 namespace lochan::iceberg {
 
@@ -37,6 +38,11 @@ struct ManifestEntry {
   // The whole of `data_file`, inside the avro::File.
   std::string_view encoded_file = {};
 };
+
+inline FileRole RoleOf(Content content) {
+  if (content == Content::kData) return FileRole::kData;
+  return content == Content::kEqualityDeletes ? FileRole::kEqualityDeletes : FileRole::kPositionDeletes;
+}
 
 // The columns whose statistics are wanted, in rising order of id.
 using StatsColumns = std::vector<const Field*>;

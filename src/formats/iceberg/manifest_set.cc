@@ -45,7 +45,7 @@ void ManifestSet::VisitLive(const EntryRequest& request,
     batch_files = 0;
   };
   for (const ManifestFile& manifest : manifests_) {
-    if (manifest.Live().files == 0 || !request.wants_manifest(manifest)) continue;
+    if ((manifest.Live().files == 0 && !request.wants_deleted) || !request.wants_manifest(manifest)) continue;
     batch.push_back(&manifest);
     batch_files += manifest.Live().files;
     if (batch.size() == kMaxBatchManifests || (batch_files > kBatchFiles && batch.size() >= CoreCount()))
@@ -59,7 +59,7 @@ ManifestSet::Contents ManifestSet::ReadLive(const ManifestFile& manifest, const 
   Contents contents{.file = files_.ReadAvro(location)};
   InFile(location, [&] {
     ReadManifest(*contents.file, manifest, PartitionsOf(manifest), request.columns, [&](ManifestEntry entry) {
-      if (entry.status == EntryStatus::kDeleted) return;
+      if (entry.status == EntryStatus::kDeleted && !request.wants_deleted) return;
       if (request.filter != nullptr && MatchFile(*request.filter, schema_, entry.file) == Match::kNone)
         return;
       entry.file.location = files_.Locate(entry.file.key);

@@ -21,6 +21,8 @@ struct EntryRequest {
   StatsColumns columns = {};
   // Files that it rules out are passed over. Null for no filter.
   const Predicate* filter = nullptr;
+  // Whether those with the status `deleted` count as live.
+  bool wants_deleted = false;
 };
 
 class ManifestSet {

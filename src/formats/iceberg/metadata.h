@@ -124,6 +124,8 @@ struct TableMetadata {
   const SnapshotInfo* FindSnapshot(std::int64_t id) const;
   std::optional<std::int64_t> RefSnapshotId(const std::string& ref) const;
   bool HasLineage() const { return format_version >= 3; }
+  // Version 1 cannot tell.
+  bool HasLostSnapshots() const { return last_sequence_number > std::ssize(snapshots); }
   // Throws kUnsupported unless this is of a version that we write.
   void CheckWritable() const;
 };

@@ -226,15 +226,4 @@ std::optional<std::vector<FieldSummary>> PartitionCodec::Summarize(std::span<con
   return summaries;
 }
 
-std::string PartitionKey(std::int32_t spec_id, const PartitionValues& values) {
-  avro::Encoder key;
-  key.Long(spec_id);
-  for (const Value& value : values) {
-    key.Presence(!IsNull(value));
-    // With this type, numbers keep their full width.
-    if (!IsNull(value)) key.Bytes(IsNan(value) ? "" : EncodeBound(value, {.kind = TypeKind::kLong}));
-  }
-  return key.Output();
-}
-
 }  // namespace lochan::iceberg

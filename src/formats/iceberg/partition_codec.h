@@ -40,7 +40,4 @@ class PartitionCodec {
   std::vector<std::optional<Type>> types_;
 };
 
-// Equal for two files just when they lie in one partition of one spec.
-std::string PartitionKey(std::int32_t spec_id, const PartitionValues& values);
-
 }  // namespace lochan::iceberg

@@ -111,6 +111,8 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
 
   std::optional<std::string> Upgrade() const override { return upgrade_; }
 
+  Properties Counts() const override { return summary_; }
+
   void Discard() override { attempt_.Discard(); }
 
   void AfterPublish() override {
@@ -127,6 +129,8 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
       TableDefinition first = definition;
       first.properties[kFormatVersionKey] = std::to_string(VersionFor(metadata, definition));
       commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, first)};
+    } else if (base.GetDestination().keeps_columns) {
+      commit_ = {.requirements = {AssertMetadataFile{metadata.file}}};
     } else {
       commit_ = {RequirementsOn(base), DefinitionUpdates(metadata, definition, operation)};
       if (const std::int32_t version = VersionFor(metadata, definition); version > metadata.format_version) {
@@ -146,13 +150,13 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
 
   void PlanSnapshot(const IcebergSnapshot& base, const IcebergSnapshot* parent, const Change& change) {
     const TableMetadata& metadata = *base.Metadata();
-    const auto& [branch, staged_id] = base.GetDestination();
+    const auto& [branch, staged_id, keeps_columns] = base.GetDestination();
     CheckDestination(base.GetDestination(), change.operation);
     SnapshotInfo snapshot = WriteSnapshot(parent, Planned(metadata, change), change, services_, attempt_);
+    summary_ = SummaryOf(snapshot);
     if (staged_id) {
-      Summary summary = SummaryOf(snapshot);
-      summary[kStagedIdKey] = *staged_id;
-      snapshot = WithSummary(std::move(snapshot), summary);
+      summary_[kStagedIdKey] = *staged_id;
+      snapshot = WithSummary(std::move(snapshot), summary_);
     }
     SnapshotRef head = metadata.refs.contains(branch) ? metadata.refs.at(branch) : SnapshotRef();
     if (metadata.refs.contains(branch)) commit_.requirements.emplace_back(AssertRef{branch, head});
@@ -174,6 +178,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   Services services_;
   AttemptFiles attempt_;
   TableCommit commit_;
+  Summary summary_;
   std::optional<std::string> upgrade_;
   std::shared_ptr<const TableMetadata> previous_;
   std::shared_ptr<const TableMetadata> next_;

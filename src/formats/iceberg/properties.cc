@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -90,12 +91,21 @@ void ShowProperties(const Properties& stored, TableDefinition& definition) {
   definition.properties = stored;
   std::erase_if(definition.properties,
                 [](const auto& property) { return IsOurs(property.first) || property.first == kCommentKey; });
+  // Another engine may have dropped a column.
+  for (const auto digits : std::views::split(ValueOf(stored, kClusteringKey), ',')) {
+    const auto id = static_cast<FieldId>(ParseCount({digits.begin(), digits.end()}).value_or(-1));
+    if (definition.schema.FindField(id) != nullptr) definition.clustering.push_back(id);
+  }
 }
 
 Properties StoredProperties(const TableDefinition& definition) {
   Properties stored = definition.properties;
   stored.erase(kFormatVersionKey);
   if (!definition.comment.empty()) stored.emplace(kCommentKey, definition.comment);
+  for (const FieldId id : definition.clustering) {
+    std::string& ids = stored[kClusteringKey];
+    ids += fmt::format("{}{}", ids.empty() ? "" : ",", fmt::underlying(id));
+  }
   return stored;
 }
 

@@ -22,6 +22,9 @@ inline constexpr const char* kDeleteOldMetadataKey = "write.metadata.delete-afte
 // In the summary of each snapshot that we make, and a table property after a commit that makes none.
 inline constexpr const char* kCommitIdKey = "lochan.commit-id";
 
+// The ids of the fields of CLUSTER BY, with commas between them.
+inline constexpr const char* kClusteringKey = "lochan.clustering";
+
 // Empty if it is not set.
 std::string_view ValueOf(const Properties& properties, const std::string& key);
 
@@ -29,9 +32,10 @@ std::string_view ValueOf(const Properties& properties, const std::string& key);
 std::string WriterKey(const std::string& writer);
 bool IsOurs(std::string_view key);
 
-// Sets the properties and the comment of `definition` from those that a table stores.
+// Sets the properties, the comment and the clustering of `definition`, which has its schema, from the
+// properties that a table stores.
 void ShowProperties(const Properties& stored, TableDefinition& definition);
-// The other way round. Ours are not among the result.
+// The other way round. Of ours, only kClusteringKey is among the result.
 Properties StoredProperties(const TableDefinition& definition);
 // Throws for a property that users may not set so. One that `before` has already is let through, as another
 // engine may have set it.

@@ -15,11 +15,6 @@ namespace {
 
 constexpr std::size_t kBatchFilesPerThread = 4;
 
-FileRole RoleOf(Content content) {
-  if (content == Content::kData) return FileRole::kData;
-  return content == Content::kEqualityDeletes ? FileRole::kEqualityDeletes : FileRole::kPositionDeletes;
-}
-
 // Reads on many threads, a batch at a time, and uses the results on this one.
 template <typename Read, typename Use>
 void ReadInBatches(ObjectStore& store, std::span<const std::string> files, const Read& read, const Use& use) {

@@ -7,10 +7,12 @@
 #include <unordered_set>
 #include <utility>
 
+#include "codec/position_set.h"
 #include "formats/iceberg/delete_writer.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/manifest_merge.h"
 #include "formats/iceberg/properties.h"
+#include "formats/iceberg/spent_deletes.h"
 #include "formats/iceberg/summary.h"
 #include "storage/location.h"
 
@@ -36,7 +38,9 @@ std::int64_t NewTimestamp(const TableMetadata& metadata, Clock& clock) {
 // Which entries of the parent a change takes away.
 class Removals {
  public:
-  Removals(const Change& change, const ManifestSet& parent) : parent_(parent) {
+  Removals(const Change& change, const IcebergSnapshot& parent)
+      : parent_(parent.Manifests()), is_rewrite_(change.operation == Operation::kCompact || change.forgets) {
+    if (is_rewrite_) spent_.emplace(parent, change);
     for (const DataFile& file : change.removed) {
       removed_.insert(file.key);
       removed_from_.Add(file);
@@ -55,19 +59,25 @@ class Removals {
 
   bool MayBeIn(const ManifestFile& manifest) const {
     if (!manifest.holds_deletes) return removed_from_.MayBeIn(manifest, parent_);
-    return changed_in_.MayBeIn(manifest, parent_) ||
+    return (spent_ && spent_->Count() > 0) || changed_in_.MayBeIn(manifest, parent_) ||
            (!removed_.empty() && manifest.min_sequence_number <= oldest_data_);
   }
 
-  // A delete file that is for several data files stays, though some of it is now of no use.
+  // Only a rewrite looks closely enough to see that a delete file for several data files is of no more use.
   bool Goes(const ManifestEntry& entry) const {
     if (entry.content == Content::kData) return removed_.contains(entry.file.key);
+    if (spent_) return spent_->Holds(entry);
     if (entry.content == Content::kEqualityDeletes) return entry.sequence_number <= oldest_data_;
     return entry.sequence_number < oldest_data_ ||
            (entry.referenced_data_file && changed_.contains(*entry.referenced_data_file));
   }
 
-  void Found(const ManifestEntry& entry) { not_found_.erase(entry.file.key); }
+  void Found(const ManifestEntry& entry) {
+    if (not_found_.erase(entry.file.key) > 0 || entry.content != Content::kData || !is_rewrite_) return;
+    throw Error(ErrorCode::kCorrupt, {.what = "the table lists a data file twice, so it cannot be rewritten",
+                                      .where = entry.file.location,
+                                      .next = "rewrite the table with INSERT OVERWRITE t SELECT * FROM t"});
+  }
 
   void CheckAllFound() const {
     if (not_found_.empty()) return;
@@ -77,6 +87,8 @@ class Removals {
 
  private:
   const ManifestSet& parent_;
+  const bool is_rewrite_;
+  std::optional<SpentDeletes> spent_;
   std::unordered_set<std::string_view> removed_;
   std::unordered_set<std::string_view> changed_;
   std::unordered_set<std::string_view> not_found_;
@@ -117,20 +129,23 @@ class SnapshotWriter {
       snapshot_.parent_id = parent.Info()->id;
       summary_.Inherit(*parent.Info(), inherited);
     }
-    Removals removals(change_, inherited);
+    Removals removals(change_, parent);
     std::vector<ManifestFile> kept;
     for (const bool of_deletes : {false, true}) {
       if (of_deletes) removals.SetOldestData(std::min(OldestIn(kept), OldestIn(manifests_)));
       for (const ManifestFile& manifest : inherited.All()) {
         // Deleted entries matter only to the snapshot that deleted them.
         if (manifest.holds_deletes != of_deletes || manifest.Live().files == 0) continue;
-        if (!removals.MayBeIn(manifest) || !Filter(manifest, inherited.ReadLive(manifest, {}), removals))
-          kept.push_back(manifest);
+        const bool may_change = MustForget(manifest) || removals.MayBeIn(manifest);
+        if (!may_change || !Filter(manifest, inherited, removals)) kept.push_back(manifest);
       }
     }
     removals.CheckAllFound();
-    for (NewManifest& merged : MergeSmallManifests(kept, inherited, metadata_, writer_))
-      Keep(std::move(merged));
+    const std::size_t unmerged = kept.size();
+    std::vector<NewManifest> merged = MergeSmallManifests(
+        kept, inherited, metadata_, writer_, change_.merges_metadata ? Merging::kNow : Merging::kWhenDue);
+    summary_.Merged(unmerged - kept.size(), merged.size());
+    for (NewManifest& manifest : merged) Keep(std::move(manifest));
     std::ranges::move(kept, std::back_inserter(manifests_));
     std::ranges::stable_sort(manifests_, {}, &ManifestFile::min_sequence_number);
   }
@@ -145,7 +160,10 @@ class SnapshotWriter {
       Add(std::move(entry), waiting);
     }
     Flush(waiting);
-    for (ManifestEntry& entry : WriteDeletes(change_.deleted, metadata_, services_, files_)) {
+    // A shared file of positions may turn out to have none for some of the files that it applies to.
+    std::vector<DeletedRows> deleted = change_.deleted;
+    std::erase_if(deleted, [](const DeletedRows& rows) { return rows.positions->Count() == 0; });
+    for (ManifestEntry& entry : WriteDeletes(deleted, metadata_, services_, files_)) {
       if (added.contains(*entry.referenced_data_file)) entry.file.spec_id = SpecIdOf(entry.file, metadata_);
       Add(std::move(entry), waiting);
     }
@@ -169,16 +187,27 @@ class SnapshotWriter {
   }
 
   // Rewrites the manifest if it loses an entry, and returns whether it did.
-  bool Filter(const ManifestFile& manifest, const ManifestSet::Contents& contents, Removals& removals) {
+  bool Filter(const ManifestFile& manifest, const ManifestSet& inherited, Removals& removals) {
+    ManifestSet::Contents contents = inherited.ReadLive(manifest, {});
     const auto goes = [&](const ManifestEntry& entry) { return removals.Goes(entry); };
-    if (std::ranges::none_of(contents.entries, goes)) return false;
+    if (!MustForget(manifest) && std::ranges::none_of(contents.entries, goes)) return false;
     for (const ManifestEntry& entry : contents.entries) {
       if (!goes(entry)) continue;
       removals.Found(entry);
       summary_.Removed(entry);
     }
-    Keep(InFile(manifest.path, [&] { return writer_.Filter(manifest, contents, goes); }));
+    if (change_.forgets) std::erase_if(contents.entries, goes);
+    if (contents.entries.empty()) return true;
+    Keep(InFile(manifest.path, [&] {
+      return change_.forgets ? writer_.Merge(manifest, {&contents, 1}, inherited.PartitionsOf(manifest))
+                             : writer_.Filter(manifest, contents, goes);
+    }));
     return true;
+  }
+
+  // A deleted entry keeps its file's bounds, and the summaries of its manifest cover it.
+  bool MustForget(const ManifestFile& manifest) const {
+    return change_.forgets && manifest.deleted.files > 0;
   }
 
   void Add(ManifestEntry entry, EntriesBySpec& waiting) {

@@ -81,8 +81,14 @@ void SummaryBuilder::Removed(const ManifestEntry& entry) {
   partitions_.Add(entry.file);
 }
 
+void SummaryBuilder::Merged(std::size_t replaced, std::size_t created) {
+  merges_ = {{"manifests-replaced", std::to_string(replaced)},
+             {"manifests-created", std::to_string(created)}};
+}
+
 Summary SummaryBuilder::Finish(const Change& change, std::int32_t spec_id) const {
   Summary summary = change.summary;
+  if (change.merges_metadata) summary.insert(merges_.begin(), merges_.end());
   summary[kOperationKey] = OperationName(change.operation);
   summary["changed-partition-count"] = std::to_string(partitions_.Size());
   summary["engine-name"] = "lochan";
@@ -103,6 +109,7 @@ Summary SummaryBuilder::Finish(const Change& change, std::int32_t spec_id) const
 
 // Incremental readers go by this, so it follows what happened to the files more than what the statement was.
 std::string SummaryBuilder::OperationName(Operation operation) const {
+  if (operation == Operation::kCompact) return "replace";
   const bool takes_rows = removed_.contains(kDataFiles) || added_.contains(kDeleteFiles);
   const bool is_delete = operation == Operation::kDelete || operation == Operation::kTruncate;
   if (!added_.contains(kDataFiles) && (is_delete || takes_rows)) return "delete";

@@ -31,6 +31,7 @@ class SummaryBuilder {
   void Inherit(const SnapshotInfo& parent, const ManifestSet& manifests);
   void Added(const ManifestEntry& entry);
   void Removed(const ManifestEntry& entry);
+  void Merged(std::size_t replaced, std::size_t created);
 
   Summary Finish(const Change& change, std::int32_t spec_id) const;
 
@@ -42,6 +43,7 @@ class SummaryBuilder {
   Counts totals_;
   Counts added_;
   Counts removed_;
+  Summary merges_;
   PartitionSet partitions_;
 };
 

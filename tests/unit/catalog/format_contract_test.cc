@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/lake_fixture.h"
-#include "table/expiry.h"
+#include "table/clean_up.h"
 
 namespace lochan::testing {
 namespace {
@@ -354,8 +354,8 @@ TEST_P(FormatContract, ACommitWhoseVersionIsGoneIsNeverSaidNotToHaveLanded) {
   Commit(*table_, base, change, services_, cancellation_);
   const auto latest = Do(Adding(3));
   if (&format_ == &formats_.iceberg) {
-    Expire(*table_, latest, {.older_than_ms = clock_.NowMs() + 1, .min_versions = 1}, services_,
-           cancellation_);
+    CleanUp(*table_, latest, {.expiry = {.older_than_ms = clock_.NowMs() + 1, .min_versions = 1}}, services_,
+            cancellation_);
     EXPECT_TRUE(table_->HasCommit(*base, change.commit_id));
     EXPECT_FALSE(table_->HasCommit(*base, ids_.NewUuid()));
   } else {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "support/error_code.h"
-#include "table/expiry.h"
+#include "table/clean_up.h"
 #include "table_fixture.h"
 
 namespace lochan::iceberg {
@@ -44,9 +44,10 @@ class Versions : public TableFixture {
 
   bool IsStored(std::int64_t id) { return memory_.Stat(File(id, "north").location).has_value(); }
 
-  ExpiryReport ExpireAll(const std::shared_ptr<const Snapshot>& base = {}) {
-    return Expire(*table_, base ? base : table_->Latest(),
-                  {.older_than_ms = std::numeric_limits<std::int64_t>::max()}, services_, Cancellation());
+  CleanUpReport ExpireAll(const std::shared_ptr<const Snapshot>& base = {}) {
+    return CleanUp(*table_, base ? base : table_->Latest(),
+                   {.expiry = {.older_than_ms = std::numeric_limits<std::int64_t>::max()}}, services_,
+                   Cancellation());
   }
 };
 
@@ -102,7 +103,7 @@ TEST_F(Versions, ExpirySparesWhatARivalTagsOrBringsBack) {
   const auto stale = table_->Latest();
   SetRef("x", Ref{RefKind::kTag, tagged});
   Append({File(2, "north")});
-  EXPECT_EQ(ExpireAll(stale).deleted[FileRole::kData], 1);
+  EXPECT_EQ(ExpireAll(stale).DeletedCount(FileRole::kData), 1);
   EXPECT_TRUE(IsStored(1) && IsStored(2) && !IsStored(3));
   Reopen();
   EXPECT_EQ(Names(*table_->AtVersion(tagged)), "1");
@@ -166,10 +167,10 @@ TEST_F(Versions, ExpiryReadsEachManifestOnce) {
     if (call.kind == StoreCall::Kind::kGet && call.location.ends_with(".avro")) ++reads[call.location];
     return Fault::kNone;
   });
-  ExpiryReport report = ExpireAll();
+  const CleanUpReport report = ExpireAll();
   store_.Heal();
-  EXPECT_EQ(report.deleted[FileRole::kManifestList], kCommits);
-  EXPECT_EQ(report.deleted[FileRole::kData], 1);
+  EXPECT_EQ(report.DeletedCount(FileRole::kManifestList), kCommits);
+  EXPECT_EQ(report.DeletedCount(FileRole::kData), 1);
   for (const auto& [location, count] : reads) EXPECT_EQ(count, 1) << location;
 }
 

@@ -262,7 +262,7 @@ TEST(Show, WordsOfTheStatementCanNameTables) {
 TEST(Refusals, NameTheFeature) {
   for (const auto& [text, feature] : std::vector<std::pair<std::string, std::string>>{
            {"SAVEPOINT a", "SAVEPOINT"},
-           {"optimize t", "OPTIMIZE"},
+           {"reorg table t apply (purge)", "REORG"},
            {"GRANT SELECT ON TABLE t TO ROLE r", "GRANT"},
            {"PRAGMA version", "PRAGMA"},
            {"ATTACH 'x.db'", "ATTACH"},

@@ -1,0 +1,63 @@
+// Sets what lies in a table's folder beside what its metadata names. Holds every location in memory, each as
+// CanonicalLocation spells it. For one thread.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "table/format.h"
+#include "table/reachability.h"
+
+namespace lochan {
+
+class FolderSurvey {
+ public:
+  enum class Status : std::uint8_t {
+    kStray,  // No commit is known to have named it.
+    kSpent,
+    kNeeded,
+  };
+
+  // Throws kCorrupt if a file of a present version is missing, since an older one may be the way to get its
+  // rows back. Throws kInvalid if a second table shares the folder.
+  FolderSurvey(Table& table, const Snapshot& state, const std::vector<std::string>& own_folders,
+               const Services& services, const Cancellation& cancellation);
+
+  // Gives `files` their sizes, and takes out those that are gone already or are in doubt.
+  void Measure(ReachedFiles& files) const;
+  // Passes over hidden files, those in doubt, and those of NestedTables.
+  void VisitUnneeded(const std::function<void(const ObjectInfo&, Status)>& visit) const;
+  const std::set<std::string>& NestedTables() const { return nested_tables_; }
+
+  // Stores a list, by which later surveys know that commits named these files.
+  void ListAsSpent(const ReachedFiles& files);
+  // Deletes the lists whose files are all gone, once `deleted` are.
+  void DropFinishedLists(const std::vector<ReachedFile>& deleted);
+
+ private:
+  struct Listed {
+    std::int64_t size_bytes = 0;
+    std::int64_t modified_ms = 0;
+    Status status = Status::kStray;
+  };
+
+  void ReadList(const std::string& list, const std::vector<std::string>& own_folders);
+  void Account(const KeptFile& file);
+  void FindOtherTables(const Table& table);
+  bool IsInDoubt(std::string_view location) const;
+
+  const Services& services_;
+  const std::string folder_;  // With a slash at its end.
+  std::unordered_map<std::string, Listed> listed_;
+  // Of needed files that were not listed. The metadata may know the folder by another name.
+  std::set<std::string, std::less<>> names_in_doubt_;
+  std::set<std::string> nested_tables_;
+  std::map<std::string, std::vector<std::string>> lists_;
+};
+
+}  // namespace lochan
