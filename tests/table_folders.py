@@ -8,7 +8,9 @@ from urllib.parse import unquote
 import fastavro
 import pyarrow.parquet as pq
 
-DAY_S = 86_400
+from delta_logs import DAY_S
+
+NO_RETENTION = "'history.expire.max-snapshot-age-ms' = 1, delta.deletedFileRetentionDuration = 'interval 1 millisecond'"
 # What follows the columns in CREATE TABLE, for each way of recording changes.
 KINDS = {
     "iceberg": "USING ICEBERG {} TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip')",

@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from table_folders import KINDS, data_files, plant
+from table_folders import KINDS, NO_RETENTION, data_files, plant
 
-SHORT = "'history.expire.max-snapshot-age-ms' = 1, delta.deletedFileRetentionDuration = 'interval 1 millisecond'"
 NO_MERGING = "'commit.manifest-merge.enabled' = false, delta.checkpointInterval = 1000"
 # The last part of CREATE TABLE, and what follows it.
 AILMENTS = {
@@ -19,7 +18,7 @@ AILMENTS = {
         "TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', delta.enableDeletionVectors = true)",
         "INSERT INTO t VALUES (1, NULL), (2, NULL); DELETE FROM t WHERE id = 1",
     ),
-    "reclaimable bytes": (f"TBLPROPERTIES ({SHORT})", "INSERT OVERWRITE t VALUES (1, NULL);" * 2),
+    "reclaimable bytes": (f"TBLPROPERTIES ({NO_RETENTION})", "INSERT OVERWRITE t VALUES (1, NULL);" * 2),
     "poor clustering": ("CLUSTER BY (id)", "INSERT INTO t VALUES (1, NULL);" * 2),
     "poor clustering:": ("", "INSERT INTO t VALUES (1, NULL); OPTIMIZE t ZORDER BY (id); INSERT INTO t FROM t"),
     "long log": (f"TBLPROPERTIES ({NO_MERGING})", "INSERT INTO t VALUES (1, NULL);" * 101),

@@ -8,8 +8,8 @@ import time
 import pytest
 from deltalake import DeltaTable
 
-from delta_logs import log_file
-from table_folders import DAY_S, KINDS, backdate, data_files, files, plant
+from delta_logs import DAY_S, log_file
+from table_folders import KINDS, NO_RETENTION, backdate, data_files, files, plant
 
 NOW = "VACUUM t RETAIN 0 HOURS FORCE"
 
@@ -152,9 +152,7 @@ def test_a_delta_table_by_its_path_and_by_the_times_in_its_log(lake):
 
 
 def test_versions_expire_by_themselves_if_asked(lake, place):
-    lake.sql("""ALTER TABLE t SET TBLPROPERTIES (
-                'history.expire.max-snapshot-age-ms' = 1, delta.deletedFileRetentionDuration = 'interval 1 millisecond');
-                INSERT OVERWRITE t VALUES (3)""")
+    lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ({NO_RETENTION}); INSERT OVERWRITE t VALUES (3)")
     assert len(data_files(place)) == 3
     lake.sql("ALTER TABLE t SET TBLPROPERTIES ('upkeep.vacuum.enabled' = true)")
     assert len(data_files(place)) == 1

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "base/amounts.h"
 #include "engine/defaults.h"
 
 namespace lochan::engine {

@@ -134,6 +134,7 @@ void FolderSurvey::ReadList(const std::string& list, const std::vector<std::stri
 
 void FolderSurvey::Account(const KeptFile& file) {
   const std::string location = CanonicalLocation(file.location);
+  if (const auto folder = MetadataFolderOf(location)) own_metadata_folders_.emplace(*folder);
   if (const auto found = listed_.find(location); found != listed_.end()) {
     found->second.status = std::max(found->second.status,
                                     file.need == KeptFile::Need::kSpent ? Status::kSpent : Status::kNeeded);
@@ -155,7 +156,7 @@ void FolderSurvey::FindOtherTables(const Table& table) {
   for (const auto& [location, file] : listed_) {
     const std::optional<std::string_view> folder = MetadataFolderOf(location);
     if (!folder || !location.starts_with(folder_)) continue;
-    is_ours[*folder] |= file.status != Status::kStray || IsInDoubt(location);
+    is_ours[*folder] |= own_metadata_folders_.contains(*folder) || IsInDoubt(location);
     const bool is_at_top = ParentFolder(*folder).size() < folder_.size();
     if (is_at_top && file.status == Status::kStray && IsOfAnotherTable(table, location))
       throw SharedFolder(location);

@@ -56,6 +56,7 @@ class FolderSurvey {
   std::unordered_map<std::string, Listed> listed_;
   // Of needed files that were not listed. The metadata may know the folder by another name.
   std::set<std::string, std::less<>> names_in_doubt_;
+  std::set<std::string, std::less<>> own_metadata_folders_;
   std::set<std::string> nested_tables_;
   std::map<std::string, std::vector<std::string>> lists_;
 };

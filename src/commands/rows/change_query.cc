@@ -209,8 +209,8 @@ void ChangeQuery::RefuseChangedTwice(engine::RowAddress row,
 std::int64_t ChangeQuery::DeleteWhere(const SqlText& ctes, const std::optional<SqlText>& joined,
                                       const SqlText& where) const {
   const SqlText rows = " FROM " + Target() + (joined ? ", " + *joined : "") + " WHERE (" + where + ")";
-  if (const auto whole = write_.RemoveWholeFiles(context_.engine.FilterOf(With(ctes) + "SELECT 1" + rows)))
-    return *whole;
+  const Predicate filter = context_.engine.FilterOf(With(ctes) + "SELECT 1" + rows).WithoutFormulas();
+  if (const auto whole = write_.RemoveWholeFiles(filter)) return *whole;
   const SqlText addresses = Join(AddressItems(RowAction::kDeleteAgain), ", ");
   return ApplyAsItIs(With(ctes) + "SELECT " + addresses + rows).deleted;
 }

@@ -131,8 +131,9 @@ class Examination {
     FileTotals clustered;
     for (const auto& [fields, totals] : census_.by_clustering) {
       const auto is_there = [&](FieldId id) { return definition_.schema.FindField(id) != nullptr; };
-      const bool is_likely = definition_.clustering.empty() && !fields.empty() &&
-                             std::ranges::all_of(fields, is_there) && totals.bytes > clustered.bytes;
+      if (fields.empty()) continue;
+      const bool is_likely = definition_.clustering.empty() && std::ranges::all_of(fields, is_there) &&
+                             totals.bytes > clustered.bytes;
       if (is_likely) columns = fields;
       if (fields == columns) clustered = totals;
     }
@@ -257,7 +258,15 @@ class Examination {
   void CheckReclaimable(Borrowers& borrowers) {
     CleanUpRules rules = VacuumRules(context_, ExpiryOf(*table_.table)->RetentionMs(*table_.snapshot));
     rules.is_dry_run = true;
-    rules.borrowed = [&]() -> const BorrowedFiles& { return borrowers.FilesOf(*table_.table); };
+    const BorrowedFiles none;
+    rules.borrowed = [&]() -> const BorrowedFiles& {
+      try {
+        return borrowers.FilesOf(*table_.table);
+      } catch (const Error& error) {
+        if (error.Code() != ErrorCode::kCorrupt) throw;
+        return none;  // The fault is another table's.
+      }
+    };
     try {
       const CleanUpReport report =
           CleanUp(*table_.table, table_.snapshot, rules, context_.services, context_.cancellation);

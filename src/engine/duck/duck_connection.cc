@@ -15,7 +15,7 @@
 #include "engine/duck/chunk_batch.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/duck_row_writer.h"
-#include "engine/duck/filters.h"
+#include "engine/duck/partition_formula.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/query_runner.h"
 #include "engine/duck/sketch_query.h"
@@ -155,8 +155,9 @@ class DuckConnection final : public Connection {
       const auto* table = dynamic_cast<const StoredTableEntry*>(get.GetTable().get());
       if (table == nullptr || !table->Source().Prunes()) return;
       std::vector<Predicate> terms;
+      const TableDefinition& definition = table->Source().Relation().snapshot->Definition();
       for (const auto& term : filter.expressions)
-        terms.push_back(ToPredicate(runner_.Context(), table->Source().GetSchema(), get, *term));
+        terms.push_back(PruningTerm(runner_.Context(), definition, get, *term));
       predicate = Predicate::And(std::move(terms));
     });
     return predicate;

@@ -6,10 +6,12 @@
 #include <utility>
 
 #include "duckdb/execution/expression_executor.hpp"
+#include "duckdb/main/client_context.hpp"
 #include "duckdb/planner/expression/bound_columnref_expression.hpp"
 #include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "duckdb/planner/expression_iterator.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/filters.h"
 #include "engine/duck/types.h"
 #include "table/partition_evolution.h"
 
@@ -41,8 +43,14 @@ class ExpressionFormula final : public Formula {
         });
     // If it fails, that is for the query to report, should it come to such a row.
     duckdb::Value result;
-    return filled->IsFoldable() && duckdb::ExpressionExecutor::TryEvaluateScalar(context_, *filled, result) &&
-           (result.IsNull() || !result.GetValue<bool>());
+    bool is_known = false;
+    const auto evaluate = [&] {
+      is_known =
+          filled->IsFoldable() && duckdb::ExpressionExecutor::TryEvaluateScalar(context_, *filled, result);
+    };
+    // Between queries there is none, and some functions need one.
+    context_.transaction.HasActiveTransaction() ? evaluate() : context_.RunFunctionInTransaction(evaluate);
+    return is_known && (result.IsNull() || !result.GetValue<bool>());
   }
 
  private:
@@ -52,8 +60,11 @@ class ExpressionFormula final : public Formula {
   mutable std::mutex mutex_;
 };
 
-}  // namespace
+bool HasUnknown(const Predicate& filter) {
+  return filter.op == Predicate::Op::kUnknown || std::ranges::any_of(filter.operands, HasUnknown);
+}
 
+// kTrue unless `term` reads identity partition columns and nothing else.
 Predicate PartitionFormula(duckdb::ClientContext& context, const TableDefinition& table,
                            const duckdb::LogicalGet& get, const duckdb::Expression& term) {
   Columns columns;
@@ -74,6 +85,15 @@ Predicate PartitionFormula(duckdb::ClientContext& context, const TableDefinition
   if (reads_more || columns.empty()) return {};
   return {.op = Predicate::Op::kUnknown,
           .formula = std::make_shared<const ExpressionFormula>(context, term, std::move(columns))};
+}
+
+}  // namespace
+
+Predicate PruningTerm(duckdb::ClientContext& context, const TableDefinition& table,
+                      const duckdb::LogicalGet& get, const duckdb::Expression& term) {
+  Predicate tests = ToPredicate(context, table.schema, get, term);
+  if (!HasUnknown(tests)) return tests;
+  return Predicate::And({std::move(tests), PartitionFormula(context, table, get, term)});
 }
 
 }  // namespace lochan::engine

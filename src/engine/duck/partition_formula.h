@@ -11,9 +11,9 @@ class LogicalGet;
 
 namespace lochan::engine {
 
-// A kUnknown with `term` for its formula, if that reads identity partition columns and nothing else.
-// Otherwise kTrue. The formula borrows `context`, and is of use only while the statement runs.
-Predicate PartitionFormula(duckdb::ClientContext& context, const TableDefinition& table,
-                           const duckdb::LogicalGet& get, const duckdb::Expression& term);
+// What statistics can use of `term`, and where that is not all of it, a formula if it can have one. The
+// formula borrows `context`, and is of use only while the statement runs.
+Predicate PruningTerm(duckdb::ClientContext& context, const TableDefinition& table,
+                      const duckdb::LogicalGet& get, const duckdb::Expression& term);
 
 }  // namespace lochan::engine

@@ -119,19 +119,13 @@ const TaskList& ListOf(const FunctionData& bind_data) {
   return bind_data.Cast<duckdb::MultiFileBindData>().file_list->Cast<TaskList>();
 }
 
-bool HasUnknown(const Predicate& filter) {
-  return filter.op == Predicate::Op::kUnknown || std::ranges::any_of(filter.operands, HasUnknown);
-}
-
 void PushDownFilters(ClientContext& context, duckdb::LogicalGet& get, FunctionData* bind_data,
                      duckdb::vector<unique_ptr<duckdb::Expression>>& filters) {
   const TaskList& list = ListOf(*bind_data);
   ScanSource& source = list.Source();
   std::vector<Predicate> terms = {source.Filter(list.FilterNumber())};
   for (const auto& expression : filters) {
-    terms.push_back(ToPredicate(context, source.GetSchema(), get, *expression));
-    if (HasUnknown(terms.back()))
-      terms.push_back(PartitionFormula(context, source.Relation().snapshot->Definition(), get, *expression));
+    terms.push_back(PruningTerm(context, source.Relation().snapshot->Definition(), get, *expression));
     ShieldNullSafeTests(*expression);
   }
   const Predicate filter = Predicate::And(std::move(terms));

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/delta/horizon.h"
 #include "formats/delta/json_writer.h"
 #include "formats/delta/operation_metrics.h"
 #include "formats/delta/schema_json.h"
@@ -152,7 +153,8 @@ CommitInfo DescribeOperation(const Snapshot& base, const Change& change) {
                              {"auto", "false"},
                              {"clusterBy", ClusterBy(definition)},
                              {"zOrderBy", "[]"}}};
-    case Operation::kEdit: return {.operation = "VACUUM"};
+    case Operation::kEdit:
+      return {.operation = dynamic_cast<const HorizonEdit&>(*change.edit).version ? "VACUUM" : "ERASE"};
     case Operation::kAlter: break;
   }
   return DescribeAlter(base.Definition(), definition);

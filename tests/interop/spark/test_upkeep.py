@@ -53,7 +53,7 @@ def test_delta(lake, spark, t):
         delta.checkpointInterval = 4)""")
     take_turns(lake, spark, t, lake.folder / "t", ["_row_id", "_metadata.row_id"])
     history = spark.records(f"DESCRIBE HISTORY {t}")
-    assert [entry["operation"] for entry in history[:2]] == ["DELETE", "VACUUM"]
+    assert [entry["operation"] for entry in history[:2]] == ["DELETE", "ERASE"]
     assert spark.fails(f"SELECT * FROM {t} VERSION AS OF 2")
     newest = history[0]["version"]
     spark.sql(f"INSERT INTO {t} VALUES (200, 'a', 'w')")
