@@ -36,9 +36,10 @@ def receipt(lake, statement=ERASE):
     [
         "UPDATE t SET note = 'zzq again' WHERE id = 2; DELETE FROM t WHERE id IN (3, 4); DELETE FROM t WHERE id = 6",
         "DELETE FROM t WHERE email = 'zzq@example.org' OR id IN (3, 6); OPTIMIZE t; VACUUM t RETAIN 0 HOURS FORCE",
+        "DELETE FROM t WHERE id IN (2, 4); DELETE FROM t WHERE id IN (3, 6)",
         "CREATE OR REPLACE TABLE t {} AS SELECT id, email, 0 AS other FROM t WHERE id IN (1, 5)",
     ],
-    ids=["live", "vacuumed", "replaced"],
+    ids=["live", "vacuumed", "deleted", "replaced"],
 )
 def test_no_trace_is_left(lake, kind, partitioning, past):
     place = create(lake, kind, partitioning)
@@ -63,6 +64,17 @@ def test_no_trace_is_left(lake, kind, partitioning, past):
     if kind in ("iceberg", "iceberg-positions"):
         table = SqlCatalog("lochan", uri=f"sqlite:///{lake.path}/catalog.db").load_table("default.t")
         assert table.scan().to_arrow().num_rows == 5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("between", ["", "OPTIMIZE t", "VACUUM t RETAIN 0 HOURS FORCE"])
+def test_what_the_rows_were_before_an_update_goes_too(lake, kind, between):
+    create(lake, kind)
+    lake.sql(f"""UPDATE t SET id = -id WHERE id IN (2, 4); UPDATE t SET email = 'gone', note = NULL WHERE id < 0;
+                 INSERT INTO t (id) VALUES (7); {between}""")
+    receipt(lake, "ERASE FROM t WHERE email = 'gone' FORCE")
+    assert traces(lake.path, "zzq") == []
+    assert lake.value(IDS.format("t")) == [1, 3, 5, 6, 7]
 
 
 @pytest.mark.parametrize("kind", ["iceberg", "delta"])
@@ -117,8 +129,11 @@ def test_a_dropped_column_of_the_same_name_is_searched_too(lake, kind):
 @pytest.mark.parametrize("kind", ["iceberg", "delta"])
 def test_uncommitted_files_are_listed_until_they_are_old(lake, kind):
     place = create(lake, kind)
-    strays = [plant(place / "young.parquet", 1, b"zzq"), plant(place / ".lochan-tmp-7", 1, b"zzq")]
-    assert "2 uncommitted files under 3 days old" in receipt(lake)
+    names = ["young.parquet", ".lochan-tmp-7", "_temporary/0/part.parquet"]
+    if kind == "delta":
+        names += [f"_delta_log/{name}" for name in (".2.json.a.tmp", "_commit_a.json.tmp", "2.json#1", ".tmp/a.json")]
+    strays = [plant(place / name, 1, b"zzq") for name in names]
+    assert f"{len(names)} uncommitted files under 3 days old" in receipt(lake)
     assert sorted(traces(place, "zzq")) == sorted(strays)
     backdate(strays, 4)
     assert "uncommitted" not in receipt(lake)
@@ -128,18 +143,61 @@ def test_uncommitted_files_are_listed_until_they_are_old(lake, kind):
 def test_a_clone_is_listed_or_with_cascade_erased(lake):
     create(lake, "delta")
     lake.sql("CREATE TABLE c SHALLOW CLONE t; CREATE TABLE cc SHALLOW CLONE c")
-    assert "1 file that the clone default.c needs" in receipt(lake)
+    assert "the clone default.c," in receipt(lake)
     assert lake.value("SELECT count(note) FROM cc") == 5
     assert "default.cc" in lake.fails(ERASE.replace("FORCE", "CASCADE"))
     receipt(lake, f"{ERASE} CASCADE")
     assert traces(lake.path, "zzq") == []
     assert lake.value(IDS.format("cc")) == [1, 3, 5, 6]
 
+    # They stay clones once they borrow nothing.
+    lake.sql("OPTIMIZE c FULL; OPTIMIZE cc FULL; VACUUM c RETAIN 0 HOURS FORCE; VACUUM cc RETAIN 0 HOURS FORCE")
+    receipt(lake, "ERASE FROM t WHERE id = 3 FORCE CASCADE")
+    assert lake.value(IDS.format("cc")) == [1, 5, 6]
+    lake.sql("CREATE OR REPLACE TABLE cc USING DELTA AS SELECT 1 AS other")
+    assert "the clone default.cc" in lake.fails(f"{ERASE} CASCADE")
+
+
+def test_files_that_a_clone_still_needs_keep_no_path_of_others_alive(lake):
+    create(lake, "delta", "PARTITIONED BY (email)")
+    lake.sql("CREATE TABLE c SHALLOW CLONE t; DELETE FROM t WHERE id = 1")
+    assert "needed by another" not in receipt(lake, f"{ERASE} CASCADE")
+    assert traces(lake.path, "zzq") == []
+    assert lake.value(IDS.format("c")) == [1, 3, 5, 6]
+
+
+@pytest.mark.parametrize("kind", ["iceberg", "delta"])
+def test_files_behind_a_link_go_too(lake, kind):
+    place = create(lake, kind, "PARTITIONED BY (id)")
+    [folder] = place.rglob("id=2")
+    folder.symlink_to(folder.rename(lake.folder / "elsewhere"))
+    receipt(lake)
+    assert not files(lake.folder / "elsewhere")
+
+
+def test_a_tag_loses_the_rows_that_the_present_names_mean(lake):
+    lake.sql("""CREATE TABLE t AS FROM VALUES (1, 'zzq'), (2, 'b') v(id, email); ALTER TABLE t CREATE TAG z;
+                ALTER TABLE t RENAME COLUMN id TO old_id; ALTER TABLE t ADD COLUMN id INT;
+                UPDATE t SET id = 3 - old_id""")
+    assert "main would lose 1 row, tag z would lose 2 rows" in lake.fails("ERASE FROM t WHERE id IS DISTINCT FROM 1")
+    receipt(lake, "ERASE FROM t WHERE id = 2 OR old_id = 1 FORCE")
+    assert lake.sql("FROM t.tag_z") == [[2, "b"]]
+
+
+def test_a_replaced_table_is_searched_as_far_as_can_be(lake):
+    lake.sql("""CREATE TABLE t AS FROM VALUES ('1', 'zzq'), ('x', 'b') v(id, email); ALTER TABLE t CREATE TAG z;
+                CREATE OR REPLACE TABLE t AS SELECT 1 AS id, 'zzq' AS email, '555' AS phone""")
+    assert "from tag z" in lake.fails("ERASE FROM t WHERE id = 1 FORCE")
+    assert lake.value("SELECT count(*) FROM t") == 1
+    assert "before a REPLACE" in receipt(lake, "ERASE FROM t WHERE email = 'zzq' OR phone = '555' FORCE")
+    assert traces(lake.path, "zzq") == []
+    assert lake.sql("FROM t.tag_z") == [["x", "b"]]
+
 
 def test_a_borrowed_file_is_listed(lake):
     lake.sql("""COPY (SELECT 1 AS id, 'zzq@example.org' AS email UNION ALL SELECT 2, 'b') TO 'outside.parquet';
                 CREATE TABLE t (id INT, email STRING); CALL system.add_files('t', '`parquet`.`outside.parquet`')""")
-    assert "1 file outside the table's folder: outside.parquet" in receipt(lake)
+    assert "1 file outside the table's folder, or needed by another table: outside.parquet" in receipt(lake)
     assert (lake.folder / "outside.parquet").exists()
     assert traces(lake.path, "zzq") == []
 

@@ -96,6 +96,10 @@ def test_other_tables_in_its_folder_are_left_alone(lake, table_format, place):
             path.unlink()
 
 
+def test_no_other_table_takes_in_its_files(lake, place):
+    assert "default.t" in lake.fails(f"CREATE TABLE u (id INT); CALL system.add_files('u', 'parquet.`{place}`')")
+
+
 def test_a_damaged_table_loses_nothing(lake, place):
     live = lake.value("SELECT file_path FROM t.files")
     shutil.move(live, lake.folder)

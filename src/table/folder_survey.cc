@@ -14,8 +14,7 @@ constexpr std::string_view kMetadataFile = ".metadata.json";
 
 // As in Spark, a name that starts with `_` or `.` is not for clean-ups, unless it is that of a partition.
 bool IsHidden(std::string_view path) {
-  const std::string_view name = FileName(path);
-  if (name.starts_with(kTemporaryPrefix) || (name.starts_with('.') && name.ends_with(".tmp"))) return false;
+  if (path.starts_with("_temporary/") || IsTemporary(JoinLocation("/", path))) return false;
   return std::ranges::any_of(std::views::split(path, '/'), [](const auto& letters) {
     const std::string_view part(letters.begin(), letters.end());
     return (part.starts_with('_') || part.starts_with('.')) && part != "_change_data" &&
@@ -55,6 +54,14 @@ Error SharedFolder(std::string_view evidence) {
 
 }  // namespace
 
+bool IsTemporary(std::string_view location) {
+  const std::string_view name = FileName(location);
+  const std::string_view folder = ParentFolder(location);
+  if (name.starts_with(kTemporaryPrefix) || folder.ends_with("/_delta_log/.tmp")) return true;
+  return folder.ends_with("/_delta_log") &&
+         (name.ends_with(".tmp") || name.find('#') != std::string_view::npos);
+}
+
 FolderSurvey::FolderSurvey(Table& table, const Snapshot& state, const std::vector<std::string>& own_folders,
                            const Services& services, const Cancellation& cancellation)
     : services_(services), folder_(JoinLocation(CanonicalLocation(table.Location()), "")) {
@@ -75,7 +82,9 @@ FolderSurvey::FolderSurvey(Table& table, const Snapshot& state, const std::vecto
 
 void FolderSurvey::Measure(ReachedFiles& files) const {
   std::erase_if(files, [&](const auto& file) {
-    return file.first.starts_with(folder_) && (!listed_.contains(file.first) || IsInDoubt(file.first));
+    if (listed_.contains(file.first)) return IsInDoubt(file.first);
+    // A listing does not follow links.
+    return file.first.starts_with(folder_) && (IsRemote(folder_) || !services_.store.Stat(file.first));
   });
   for (auto& [location, file] : files) {
     if (const auto found = listed_.find(location); found != listed_.end())
@@ -97,12 +106,17 @@ void FolderSurvey::VisitUnneeded(const std::function<void(const ObjectInfo&, Sta
 void FolderSurvey::ListAsSpent(const ReachedFiles& files) {
   const std::string list =
       JoinLocation(JoinLocation(folder_, kOwnFolder), std::string(kListPrefix) + services_.ids.NewUuid());
-  std::string text;
   for (const auto& [location, file] : files) {
-    text += PercentEncode(location, "/:") + '\n';
     lists_[list].push_back(location);
     listed_.try_emplace(location, Listed{.status = Status::kNeeded});
   }
+  WriteList(list);
+}
+
+void FolderSurvey::WriteList(const std::string& list) const {
+  std::string text;
+  for (const std::string& location : lists_.at(list)) text += PercentEncode(location, "/:") + '\n';
+  if (text.empty()) return services_.store.Delete(list);
   try {
     services_.store.Put(list, text, PutMode::kOverwrite);
   } catch (const Error& error) {
@@ -110,11 +124,11 @@ void FolderSurvey::ListAsSpent(const ReachedFiles& files) {
   }
 }
 
-void FolderSurvey::DropFinishedLists(const std::vector<ReachedFile>& deleted) {
+void FolderSurvey::ShortenLists(const std::vector<ReachedFile>& deleted) {
   for (const ReachedFile& file : deleted) listed_.erase(file.location);
-  for (const auto& [list, files] : lists_) {
-    if (std::ranges::none_of(files, [&](const std::string& file) { return listed_.contains(file); }))
-      services_.store.Delete(list);
+  for (auto& [list, files] : lists_) {
+    const auto is_gone = [&](const std::string& file) { return !listed_.contains(file); };
+    if (std::erase_if(files, is_gone) > 0 || files.empty()) WriteList(list);
   }
 }
 
@@ -124,7 +138,7 @@ void FolderSurvey::ReadList(const std::string& list, const std::vector<std::stri
     const std::string location = PercentDecode(std::string_view(line.begin(), line.end()));
     const auto holds_it = [&](const std::string& folder) { return IsWithin(location, folder); };
     if (location.empty() || std::ranges::none_of(own_folders, holds_it)) continue;
-    if (const auto file = location.starts_with(folder_) ? std::nullopt : services_.store.Stat(location))
+    if (const auto file = listed_.contains(location) ? std::nullopt : services_.store.Stat(location))
       listed_.emplace(location, Listed{file->size_bytes, file->modified_ms});
     if (const auto found = listed_.find(location); found != listed_.end())
       found->second.status = Status::kSpent;
@@ -133,6 +147,7 @@ void FolderSurvey::ReadList(const std::string& list, const std::vector<std::stri
 }
 
 void FolderSurvey::Account(const KeptFile& file) {
+  if (file.need == KeptFile::Need::kHint && IsTemporary(file.location)) return;
   const std::string location = CanonicalLocation(file.location);
   if (const auto folder = MetadataFolderOf(location)) own_metadata_folders_.emplace(*folder);
   if (const auto found = listed_.find(location); found != listed_.end()) {

@@ -15,6 +15,9 @@
 
 namespace lochan {
 
+// Whether it is named as the files are that Lochan, Spark and delta-rs write first, and then rename.
+bool IsTemporary(std::string_view location);
+
 class FolderSurvey {
  public:
   enum class Status : std::uint8_t {
@@ -36,8 +39,8 @@ class FolderSurvey {
 
   // Stores a list, by which later surveys know that commits named these files.
   void ListAsSpent(const ReachedFiles& files);
-  // Deletes the lists whose files are all gone, once `deleted` are.
-  void DropFinishedLists(const std::vector<ReachedFile>& deleted);
+  // Takes the files that are gone, `deleted` among them, out of the lists: a path may hold a value.
+  void ShortenLists(const std::vector<ReachedFile>& deleted);
 
  private:
   struct Listed {
@@ -46,6 +49,7 @@ class FolderSurvey {
     Status status = Status::kStray;
   };
 
+  void WriteList(const std::string& list) const;
   void ReadList(const std::string& list, const std::vector<std::string>& own_folders);
   void Account(const KeptFile& file);
   void FindOtherTables(const Table& table);

@@ -37,7 +37,9 @@ class CanForget {
   // can read it, and under those of its time unless KeepsEveryName. May repeat one, with fewer statistics.
   virtual void VisitMentions(const std::shared_ptr<const Snapshot>& state,
                              const std::function<void(Mention)>& visit) const = 0;
-  // `files` are spelled as VisitMentions has them, and are at least one.
+  // In these two, `files` are spelled as VisitMentions has them, and are at least one.
+  // The files that may hold their rows as those were before an update, as far as they can be done away with.
+  virtual Locations EarlierForms(const Snapshot& state, const Locations& files) const = 0;
   virtual Traces TracesOf(const Snapshot& state, const Locations& files) const = 0;
   // Deletes the metadata that still tells of versions that expired with ExpiryRules::forgets. It can be
   // repeated, and finishes what a crash cut short.

@@ -63,6 +63,7 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
       .definition = std::move(definition),
       .clone_of = version,
       .read = Predicate(),
+      .progress = WriterProgress{CloneMark(*source.table), fmt::underlying(version->Version().value())},
       .user_note = context.resolver.Options().UserNote(),
       .parameters = {{"source", source.label},
                      {"sourceVersion", std::to_string(fmt::underlying(version->Version().value()))},

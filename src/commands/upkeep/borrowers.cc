@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "commands/ddl/clone.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
@@ -26,6 +27,9 @@ std::vector<TableName> Borrowers::ClonesOf(const Table& lender) {
   for (const auto& [location, label] : FilesOf(lender)) {
     if (IsWithin(location, lender.Location()) && read_.at(label).format->Clones()) labels.insert(label);
   }
+  for (const auto& [label, latest] : possible_clones_) {
+    if (latest->WriterSequence(CloneMark(lender))) labels.insert(label);
+  }
   std::vector<TableName> clones;
   clones.reserve(labels.size());
   for (const std::string& label : labels) clones.push_back(read_.at(label).name);
@@ -39,7 +43,7 @@ void Borrowers::Add(const CatalogEntry& entry) {
     const std::shared_ptr<Table> table = context_.catalog.OpenTable(entry);
     if (entry.format->Clones()) {
       const std::string own = JoinLocation(table->Location(), "");
-      table->VisitFiles(*table->Latest(), [&](const KeptFile& file) {
+      table->VisitFiles(*(possible_clones_[label] = table->Latest()), [&](const KeptFile& file) {
         context_.cancellation.ThrowIfRequested();
         if (file.need <= KeptFile::Need::kNone && !file.location.starts_with(own))
           needed.insert(CanonicalLocation(file.location));

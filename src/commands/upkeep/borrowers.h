@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ class Borrowers {
 
   Context& context_;
   std::map<std::string, CatalogEntry> read_;  // By label.
+  std::map<std::string, std::shared_ptr<const Snapshot>> possible_clones_;
   BorrowedFiles files_;
 };
 

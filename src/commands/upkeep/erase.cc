@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -25,6 +27,7 @@ namespace {
 
 constexpr int kMaxRounds = 8;
 constexpr std::size_t kMaxNamed = 100;
+constexpr std::string_view kBlindSpot = "versions from before a REPLACE that lack a column of the condition";
 
 // ": a, b, c", or nothing.
 std::string Named(std::vector<std::string> names) {
@@ -46,15 +49,22 @@ class Erasure {
 
   // What it would cost.
   std::string Preview() {
-    const Locations files = search_.Find(table_.snapshot);
-    if (files.empty()) return fmt::format("no version of {} holds such rows", table_.label);
-    const std::vector<std::string> versions = InOrder(format_.TracesOf(*table_.snapshot, files).versions);
-    return fmt::format("{} of {} would go{}", Counted(std::ssize(versions), "version"), table_.label,
-                       Named(versions));
+    const Locations files = Find(table_.snapshot);
+    const std::string caveat = search_.HasBlindSpot() ? fmt::format(" (not searched: {})", kBlindSpot) : "";
+    if (files.empty()) return fmt::format("no version of {} holds such rows{}", table_.label, caveat);
+    const Traces traces = format_.TracesOf(*table_.snapshot, files);
+    std::string text;
+    for (const Head& head : heads_.Plan(table_.snapshot, files, traces))
+      text += fmt::format("{} would lose {}, ", head.label, Counted(head.lost_rows, "row"));
+    const std::vector<std::string> versions = InOrder(traces.versions);
+    return fmt::format("{}{} of {} would go{}{}", text, Counted(std::ssize(versions), "version"),
+                       table_.label, Named(versions), caveat);
   }
 
-  // Returns the receipt.
-  std::string Run() {
+  const Table& GetTable() const { return *table_.table; }
+
+  // Returns the receipt, which lists `clones`.
+  std::string Run(const std::vector<TableName>& clones) {
     for (int round = 1; !Step(); ++round) {
       if (round < kMaxRounds) continue;
       throw Error(
@@ -63,20 +73,30 @@ class Erasure {
                                table_.label),
            .next = "stop them, and run the statement again"});
     }
-    return Receipt();
+    return Receipt(clones);
   }
 
  private:
+  Locations Find(const std::shared_ptr<const Snapshot>& state) {
+    Locations files = search_.Find(state);
+    if (!files.empty()) files.merge(format_.EarlierForms(*state, files));
+    return files;
+  }
+
   // True once nothing is left.
   bool Step() {
     const std::shared_ptr<const Snapshot> state = table_.table->Latest();
-    const Locations files = search_.Find(state);
+    const Locations files = Find(state);
     try {
       if (files.empty()) {
         Clean({});
         return true;
       }
-      heads_.Rewrite(state, files, format_.TracesOf(*state, files));
+      for (const std::string& file : files) found_.insert(CanonicalLocation(file));
+      for (const Head& head : heads_.Plan(state, files, format_.TracesOf(*state, files))) {
+        heads_.Rewrite(head);
+        removed_rows_[head.label] += head.lost_rows;
+      }
       const std::shared_ptr<const Snapshot> rewritten = table_.table->Latest();
       const std::set<VersionId> versions = format_.TracesOf(*rewritten, files).versions;
       if (!versions.empty() && !HoldsHead(*rewritten, versions)) Clean(versions);
@@ -110,7 +130,11 @@ class Erasure {
     context_.services.store.RemoveEmptyFolders(table.table->Location());
     expired_.insert(expired_.end(), names.begin(), names.end());
     deleted_files_ += std::ssize(last_.deleted);
-    outside_.insert(last_.outside.begin(), last_.outside.end());
+    const auto note = [&](const std::string& file) {
+      if (found_.contains(file)) remaining_.insert(file);
+    };
+    std::ranges::for_each(last_.outside, note);
+    for (const auto& [file, borrower] : last_.lent) note(file);
   }
 
   // Oldest first.
@@ -124,7 +148,7 @@ class Erasure {
   }
 
   // It names files without their folders, which may be named after values.
-  std::string Receipt() const {
+  std::string Receipt(const std::vector<TableName>& clones) const {
     const auto names_of = [](const auto& locations) {
       std::vector<std::string> names;
       names.reserve(locations.size());
@@ -133,7 +157,7 @@ class Erasure {
     };
     std::string text =
         fmt::format("erased from {} at {}\n", table_.label, InstantText(context_.services.clock.NowMs()));
-    for (const auto& [head, rows] : heads_.RemovedRows())
+    for (const auto& [head, rows] : removed_rows_)
       text += fmt::format("  removed {} from {}\n", Counted(rows, "row"), head);
     text += fmt::format("  expired {}{}\n", Counted(std::ssize(expired_), "version"), Named(expired_));
     text += fmt::format("  deleted {}\nout of reach:\n", Counted(deleted_files_, "file"));
@@ -142,15 +166,13 @@ class Erasure {
                           Counted(std::ssize(last_.young_strays), "uncommitted file"),
                           names_of(last_.young_strays));
     }
-    std::map<std::string, std::vector<std::string>> lent;
-    for (const auto& [location, borrower] : last_.lent) lent[borrower].push_back(location);
-    for (const auto& [borrower, files] : lent) {
-      text += fmt::format("  {} that the clone {} needs; erase from it too, as CASCADE does{}\n",
-                          Counted(std::ssize(files), "file"), borrower, names_of(files));
+    for (const TableName& clone : clones)
+      text += fmt::format("  the clone {}, from which CASCADE erases too\n", clone.ToString());
+    if (!remaining_.empty()) {
+      text += fmt::format("  {} outside the table's folder, or needed by another table{}\n",
+                          Counted(std::ssize(remaining_), "file"), names_of(remaining_));
     }
-    if (!outside_.empty())
-      text += fmt::format("  {} outside the table's folder{}\n", Counted(std::ssize(outside_), "file"),
-                          names_of(outside_));
+    if (search_.HasBlindSpot()) text += fmt::format("  {}\n", kBlindSpot);
     return text +
            "  not checked: bucket versioning and disk snapshots, backups, shares, clones that the catalog "
            "does not "
@@ -165,38 +187,50 @@ class Erasure {
 
   std::vector<std::string> expired_;
   std::int64_t deleted_files_ = 0;
-  std::set<std::string> outside_;
+  std::map<std::string, std::int64_t> removed_rows_;
+  Locations found_;
+  std::set<std::string> remaining_;  // Of those.
   CleanUpReport last_;
 };
 
-// Clones come first, so that they no longer need the files of their source when its turn comes.
-void AddWithClones(Context& context, Borrowers& borrowers, const sql::Name& name, std::set<std::string>& seen,
-                   std::vector<sql::Name>& names) {
+// A clone comes before its source, so that it no longer needs the source's files when their turn comes.
+void AddClones(Context& context, Borrowers& borrowers, const sql::Name& name, std::set<std::string>& seen,
+               std::vector<sql::Name>& clones) {
   const OpenTable table = context.resolver.ResolveTable(name, Privilege::kModify);
-  if (!seen.insert(table.table->Location()).second) return;
-  for (const TableName& clone : borrowers.ClonesOf(*table.table))
-    AddWithClones(context, borrowers, FullName(clone), seen, names);
-  names.push_back(name);
+  seen.insert(table.label);
+  for (const TableName& clone : borrowers.ClonesOf(*table.table)) {
+    if (seen.contains(clone.ToString())) continue;
+    AddClones(context, borrowers, FullName(clone), seen, clones);
+    clones.push_back(FullName(clone));
+  }
 }
 
 }  // namespace
 
 void Run(Context& context, const sql::Erase& erase) {
-  std::vector<sql::Name> names;
-  if (erase.cascade) {
-    Borrowers borrowers(context);
-    std::set<std::string> seen;
-    AddWithClones(context, borrowers, erase.target.name, seen, names);
-  } else {
-    names.push_back(erase.target.name);
-  }
+  Borrowers borrowers(context);
+  std::vector<sql::Name> clones;
+  std::set<std::string> seen;
+  if (erase.cascade) AddClones(context, borrowers, erase.target.name, seen, clones);
   // The condition must make sense for all of them before any is changed.
   std::deque<Erasure> erasures;
-  for (const sql::Name& name : names) erasures.emplace_back(context, erase, name);
+  Erasure& source = erasures.emplace_back(context, erase, erase.target.name);
+  for (const sql::Name& clone : std::views::reverse(clones)) {
+    try {
+      erasures.emplace_front(context, erase, clone);
+    } catch (const Error& error) {
+      throw Error(error.Code(),
+                  {.what = fmt::format("cannot erase from the clone {}: {}",
+                                       context.resolver.Qualify(clone).ToString(), error.Text().what),
+                   .next = "nothing was changed; erase from each table in turn, without CASCADE"});
+    }
+  }
+  const std::vector<TableName> left_out =
+      erase.cascade ? std::vector<TableName>() : borrowers.ClonesOf(source.GetTable());
   std::vector<std::string> costs;
   for (Erasure& erasure : erasures) {
     if (erase.force) {
-      context.sink.Outcome(erasure.Run());
+      context.sink.Outcome(erasure.Run(left_out));
     } else {
       costs.push_back(erasure.Preview());
     }

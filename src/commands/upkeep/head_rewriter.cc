@@ -19,78 +19,74 @@ constexpr const char* kErasureKey = "lochan.erasure";
 
 }  // namespace
 
-void HeadRewriter::Rewrite(const std::shared_ptr<const Snapshot>& state, const Locations& files,
-                           const Traces& traces) {
-  if (!HasBranches(table_)) return RewriteHead({kMainRef, state}, files, traces);
-  for (const std::string& name : RefsOf(table_).RefNames(*state)) RewriteRef(*state, name, files, traces);
-}
-
-void HeadRewriter::RewriteRef(const Snapshot& state, const std::string& name, const Locations& files,
-                              const Traces& traces) {
-  const HasRefs& refs = RefsOf(table_);
-  Ref ref = refs.FindRef(state, name).value();
-  if (!traces.versions.contains(ref.version)) return;
-  const auto columns_of = [&](VersionId version) {
-    return table_.table->AtVersion(version)->Definition().schema;
+std::vector<Head> HeadRewriter::Plan(const std::shared_ptr<const Snapshot>& state, const Locations& files,
+                                     const Traces& traces) {
+  std::vector<Head> heads = HeadsAt(state, traces.versions);
+  const auto tells = [&](const auto& deletes) {
+    return traces.delete_files.contains(deletes->file.location);
   };
-  const std::string label = name == kMainRef ? name : fmt::format("{} {}", WordFor(ref.kind), name);
-  const bool keeps_columns =
-      ref.kind == RefKind::kTag || !SharesColumns(columns_of(ref.version), state.Definition().schema);
-  const Head head{label, refs.OnBranch(state, {.branch = name, .keeps_columns = keeps_columns}),
-                  keeps_columns};
-
-  // Refs that were on one version stay so.
-  for (const VersionInfo& made :
-       removed_from_.contains(ref.version) ? table_.table->History() : std::vector<VersionInfo>()) {
-    if (made.parent != ref.version || NoteOf(made, kErasureKey) != run_id_ ||
-        columns_of(made.id) != head.snapshot->Definition().schema)
-      continue;
-    const std::int64_t rows = removed_from_.at(std::exchange(ref.version, made.id));
-    CommitEdit(context_, {table_.label, table_.name, table_.table, table_.table->Latest()},
-               refs.SetRef(state, name, ref));
-    removed_rows_[label] += rows;
-    return;
+  for (Head& head : heads) {
+    head.snapshot->Scan({}, [&](ScanTask task) {
+      if (files.contains(task.file.location) || std::ranges::any_of(task.deletes, tells))
+        head.tasks.push_back(std::move(task));
+    });
+    try {
+      for (const ScanTask& task : head.tasks) head.lost_rows += CountLost(head, task);
+    } catch (const Error& error) {
+      ErrorText text = error.Text();
+      text.what.insert(
+          0, fmt::format("cannot tell which rows to erase from {} of {}: ", head.label, table_.label));
+      throw Error(error.Code(), std::move(text));
+    }
   }
-  RewriteHead(head, files, traces);
+  if (!HasBranches(table_) && heads.front().tasks.empty()) heads.clear();
+  return heads;
 }
 
-void HeadRewriter::RewriteHead(const Head& head, const Locations& files, const Traces& traces) {
-  std::vector<ScanTask> tasks;
-  head.snapshot->Scan({}, [&](ScanTask task) {
-    const auto tells = [&](const auto& deletes) {
-      return traces.delete_files.contains(deletes->file.location);
-    };
-    if (files.contains(task.file.location) || std::ranges::any_of(task.deletes, tells))
-      tasks.push_back(std::move(task));
-  });
-  if (tasks.empty() && !HasBranches(table_)) return;
-
+void HeadRewriter::Rewrite(const Head& head) {
+  if (JoinSuccessor(head)) return;
+  const Snapshot& base = *head.snapshot;
+  const WriteLayout layout = RewriteLayout(*table_.table, base);
   Change change{.operation = Operation::kDelete,
                 .forgets = true,
                 .summary = {{kErasureKey, run_id_}},
-                .loses_lineage = RewriteLayout(*table_.table, *head.snapshot).lineage.empty(),
+                .loses_lineage = layout.lineage.empty(),
                 .statement = "ERASE"};
-  std::map<std::string, Replacement> fresh;
-  std::int64_t rows = 0;
+  std::map<std::string, std::vector<DataFile>> fresh;
   try {
-    for (const ScanTask& task : tasks) {
+    for (const ScanTask& task : head.tasks) {
       const std::string key = KeyOf(head, task);
-      const Replacement& replacement =
-          committed_.contains(key) ? committed_.at(key) : fresh[key] = Replace(head, task);
+      const bool is_shared = replacements_.contains(key);
+      if (!is_shared) fresh[key] = CopyRows(context_, base.Definition(), layout, OtherRows(head, task));
+      const std::vector<DataFile>& files = (is_shared ? replacements_ : fresh).at(key);
       change.removed.push_back(task.file);
-      change.added.insert(change.added.end(), replacement.files.begin(), replacement.files.end());
-      rows += replacement.removed_rows;
+      change.added.insert(change.added.end(), files.begin(), files.end());
     }
     search_.Exempt(change.added);
     CommitChange(context_, {table_.label, table_.name, table_.table, head.snapshot}, std::move(change));
   } catch (const Error& error) {
     if (error.Code() == ErrorCode::kCommitUnknown) throw;
-    for (const auto& [key, replacement] : fresh) DiscardFiles(replacement.files, context_.services.store);
+    for (const auto& [key, files] : fresh) DiscardFiles(files, context_.services.store);
     throw;
   }
-  committed_.merge(fresh);
-  removed_from_[head.snapshot->Version().value()] = rows;
-  removed_rows_[head.label] += rows;
+  replacements_.merge(fresh);
+}
+
+std::vector<Head> HeadRewriter::HeadsAt(const std::shared_ptr<const Snapshot>& state,
+                                        const std::set<VersionId>& versions) const {
+  if (!HasBranches(table_)) return {{kMainRef, kMainRef, state}};
+  const HasRefs& refs = RefsOf(table_);
+  std::vector<Head> heads;
+  for (const std::string& name : refs.RefNames(*state)) {
+    const Ref ref = refs.FindRef(*state, name).value();
+    if (!versions.contains(ref.version)) continue;
+    const bool keeps_columns =
+        ref.kind == RefKind::kTag ||
+        !SharesColumns(table_.table->AtVersion(ref.version)->Definition().schema, state->Definition().schema);
+    heads.push_back({name, name == kMainRef ? name : fmt::format("{} {}", WordFor(ref.kind), name),
+                     refs.OnBranch(*state, {.branch = name, .keeps_columns = keeps_columns})});
+  }
+  return heads;
 }
 
 // Equal for tasks that give the same replacement.
@@ -104,19 +100,38 @@ std::string HeadRewriter::KeyOf(const Head& head, const ScanTask& task) {
   return key;
 }
 
-HeadRewriter::Replacement HeadRewriter::Replace(const Head& head, const ScanTask& task) {
+// As it follows FROM.
+sql::SqlText HeadRewriter::OtherRows(const Head& head, const ScanTask& task) const {
   context_.engine.EndStatement();  // It holds the deletes of the last file.
-  const Snapshot& base = *head.snapshot;
-  const sql::SqlText source = LendTasks(context_, table_.label, base, {task});
-  const std::int64_t rows =
-      std::stoll(context_.engine.Fetch("SELECT count(*) FROM " + source).at(0).at(0).value());
-  const bool has_past_columns =
-      head.keeps_columns && base.Definition().schema != table_.snapshot->Definition().schema;
-  std::vector<DataFile> files =
-      CopyRows(context_, base.Definition(), RewriteLayout(*table_.table, base),
-               source + " WHERE " + search_.OtherRows(task.file.location, has_past_columns));
-  const std::int64_t left = RowsIn(files);
-  return {std::move(files), rows - left};
+  const bool has_past_columns = head.snapshot->Definition().schema != table_.snapshot->Definition().schema;
+  return LendTasks(context_, table_.label, *head.snapshot, {task}) + " WHERE " +
+         search_.OtherRows(task.file.location, has_past_columns);
+}
+
+std::int64_t HeadRewriter::CountLost(const Head& head, const ScanTask& task) {
+  const std::string key = KeyOf(head, task);
+  if (!lost_rows_.contains(key)) {
+    const std::int64_t left = CountRows(context_, OtherRows(head, task));
+    lost_rows_[key] = CountRows(context_, LendTasks(context_, table_.label, *head.snapshot, {task})) - left;
+  }
+  return lost_rows_.at(key);
+}
+
+// Refs that were on one version stay so.
+bool HeadRewriter::JoinSuccessor(const Head& head) const {
+  if (!HasBranches(table_)) return false;
+  for (const VersionInfo& made : table_.table->History()) {
+    if (made.parent != head.snapshot->Version() || NoteOf(made, kErasureKey) != run_id_ ||
+        table_.table->AtVersion(made.id)->Definition().schema != head.snapshot->Definition().schema)
+      continue;
+    const HasRefs& refs = RefsOf(table_);
+    Ref ref = refs.FindRef(*head.snapshot, head.ref).value();
+    ref.version = made.id;
+    CommitEdit(context_, {table_.label, table_.name, table_.table, table_.table->Latest()},
+               refs.SetRef(*head.snapshot, head.ref, ref));
+    return true;
+  }
+  return false;
 }
 
 }  // namespace lochan::commands

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,34 +13,34 @@
 
 namespace lochan::commands {
 
+// A branch or tag that needs a new version.
+struct Head {
+  std::string ref;
+  std::string label;  // "main", "branch x" or "tag y".
+  std::shared_ptr<const Snapshot> snapshot;
+  std::vector<ScanTask> tasks = {};  // To be replaced.
+  std::int64_t lost_rows = 0;
+};
+
 class HeadRewriter {
  public:
   // Borrows its arguments.
   HeadRewriter(Context& context, const OpenTable& table, RowSearch& search)
       : context_(context), table_(table), search_(search) {}
 
-  // Makes a commit for each head that needs one. Throws as Commit does.
-  void Rewrite(const std::shared_ptr<const Snapshot>& state, const Locations& files, const Traces& traces);
-
-  // By "main", "branch x" or "tag y".
-  const std::map<std::string, std::int64_t>& RemovedRows() const { return removed_rows_; }
+  // Changes nothing. Throws, naming the head, if the condition fails on a row that one of them has.
+  std::vector<Head> Plan(const std::shared_ptr<const Snapshot>& state, const Locations& files,
+                         const Traces& traces);
+  // Makes one commit. Throws as Commit does.
+  void Rewrite(const Head& head);
 
  private:
-  struct Head {
-    std::string label;
-    std::shared_ptr<const Snapshot> snapshot;
-    bool keeps_columns = false;
-  };
-  struct Replacement {
-    std::vector<DataFile> files;
-    std::int64_t removed_rows = 0;
-  };
-
-  void RewriteRef(const Snapshot& state, const std::string& name, const Locations& files,
-                  const Traces& traces);
-  void RewriteHead(const Head& head, const Locations& files, const Traces& traces);
+  std::vector<Head> HeadsAt(const std::shared_ptr<const Snapshot>& state,
+                            const std::set<VersionId>& versions) const;
   std::string KeyOf(const Head& head, const ScanTask& task);
-  Replacement Replace(const Head& head, const ScanTask& task);
+  sql::SqlText OtherRows(const Head& head, const ScanTask& task) const;
+  std::int64_t CountLost(const Head& head, const ScanTask& task);
+  bool JoinSuccessor(const Head& head) const;
 
   Context& context_;
   const OpenTable& table_;
@@ -47,9 +48,9 @@ class HeadRewriter {
   // In the summary of each version that it makes.
   const std::string run_id_ = context_.services.ids.NewUuid();
   std::vector<Schema> schemas_;
-  std::map<std::string, Replacement> committed_;
-  std::map<VersionId, std::int64_t> removed_from_;
-  std::map<std::string, std::int64_t> removed_rows_;
+  // By KeyOf.
+  std::map<std::string, std::int64_t> lost_rows_;
+  std::map<std::string, std::vector<DataFile>> replacements_;
 };
 
 }  // namespace lochan::commands

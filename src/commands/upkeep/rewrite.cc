@@ -32,8 +32,7 @@ sql::SqlText SampledValue(const Schema& schema, FieldId id) {
 
 std::shared_ptr<const Cells> FindCells(Context& context, const Schema& schema, const sql::SqlText& source,
                                        const std::vector<FieldId>& columns, std::int64_t files) {
-  const std::int64_t rows =
-      std::stoll(context.engine.Fetch("SELECT count(*) FROM " + source).at(0).at(0).value());
+  const std::int64_t rows = CountRows(context, source);
   const std::int64_t wanted = std::clamp(files * kSampledRowsPerFile, kMinSampledRows, kMaxSampledRows);
   const std::int64_t cells = std::clamp<std::int64_t>(
       rows / files / kRowsPerCell, 1, std::max<std::int64_t>(1, wanted / files / kMinSampledRowsPerCell));
@@ -58,10 +57,12 @@ void CheckRowCount(Context& context, const OpenTable& table, const CompactionJob
     if (!rows) return;
     expected += *rows;
   }
-  if (RowsIn(files) == expected) return;
+  std::int64_t written = 0;
+  for (const DataFile& file : files) written += file.record_count.value();
+  if (written == expected) return;
   DiscardFiles(files, context.services.store);
   throw Error(ErrorCode::kCorrupt, {.what = fmt::format("some files of {} gave {}, and its metadata says {}",
-                                                        table.label, Counted(RowsIn(files), "row"), expected),
+                                                        table.label, Counted(written, "row"), expected),
                                     .next = "nothing was changed; `lochan verify --deep` names the files"});
 }
 
@@ -98,10 +99,8 @@ std::vector<DataFile> CopyRows(Context& context, const TableDefinition& definiti
   return files;
 }
 
-std::int64_t RowsIn(const std::vector<DataFile>& files) {
-  std::int64_t rows = 0;
-  for (const DataFile& file : files) rows += file.record_count.value();
-  return rows;
+std::int64_t CountRows(Context& context, const sql::SqlText& source) {
+  return std::get<std::int64_t>(context.engine.FetchValues("SELECT count(*) FROM " + source).at(0).at(0));
 }
 
 std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const Snapshot& base,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "commands/upkeep/rewrite.h"
 #include "engine/task_snapshot.h"
 #include "table/pruning.h"
@@ -19,14 +20,43 @@ bool IsLasting(const Error& error) {
          error.Code() != ErrorCode::kCancelled && error.Code() != ErrorCode::kLimit;
 }
 
+// Null if it has been dropped.
+const Field* Successor(const Field& old, const Snapshot& present) {
+  const std::vector<Field>& columns = present.Definition().schema.columns;
+  const auto same = std::ranges::find_if(columns, [&](const Field& now) {
+    return present.Mapping().by_id ? now.id == old.id : EqualsIgnoreCase(now.StoredName(), old.StoredName());
+  });
+  return same == columns.end() ? nullptr : &*same;
+}
+
+// Has each present name: for a dropped column that had it, else for the column that has it now, else for
+// NULL.
+std::shared_ptr<const Snapshot> UnderPresentNames(const Snapshot& past, const Snapshot& present) {
+  TableDefinition definition = past.Definition();
+  Schema& schema = definition.schema;
+  for (Field& column : schema.columns) {
+    const Field* now = Successor(column, present);
+    if (now == nullptr) continue;
+    const Field* namesake = past.Definition().schema.FindColumn(now->name);
+    const bool is_taken = namesake != nullptr && Successor(*namesake, present) == nullptr;
+    column.name = is_taken ? fmt::format("__lochan_{}", fmt::underlying(column.id)) : now->name;
+  }
+  schema.last_id = std::max(schema.last_id, present.Definition().schema.last_id);
+  for (const Field& now : present.Definition().schema.columns) {
+    if (schema.FindColumn(now.name) == nullptr) schema.AddColumn({.name = now.name, .type = now.type});
+  }
+  return engine::MakeTaskSnapshot(std::move(definition), past.Mapping(), {});
+}
+
 }  // namespace
 
 RowSearch::RowSearch(Context& context, const OpenTable& table, std::string alias, sql::SqlText condition)
     : context_(context), table_(table), alias_(std::move(alias)), condition_(std::move(condition)) {
-  readings_.push_back({table.snapshot, FilterUnder(*table.snapshot)});
+  readings_.push_back({table.snapshot->Definition().schema, table.snapshot, FilterUnder(*table.snapshot)});
 }
 
 Locations RowSearch::Find(const std::shared_ptr<const Snapshot>& state) {
+  has_blind_spot_ = false;
   Locations mentioned;
   std::shared_ptr<const Snapshot> columns;
   Reading* current = nullptr;
@@ -35,6 +65,7 @@ Locations RowSearch::Find(const std::shared_ptr<const Snapshot>& state) {
     if (exempt_.contains(mention.file.location)) return;
     mentioned.insert(mention.file.location);
     if (std::exchange(columns, mention.columns) != mention.columns) current = &ReadingFor(columns);
+    has_blind_spot_ |= current->is_blind;
     Judge(*current, std::move(mention));
   });
   Locations found;
@@ -64,14 +95,23 @@ sql::SqlText RowSearch::OtherRows(const std::string& location, bool under_any_co
 }
 
 RowSearch::Reading& RowSearch::ReadingFor(const std::shared_ptr<const Snapshot>& columns) {
-  for (Reading& reading : readings_) {
-    if (reading.columns->Definition().schema == columns->Definition().schema) return reading;
-  }
+  const Schema& stored = columns->Definition().schema;
+  if (const auto known = std::ranges::find(readings_, stored, &Reading::stored); known != readings_.end())
+    return *known;
+  const std::shared_ptr<const Snapshot> named = UnderPresentNames(*columns, *table_.snapshot);
+  Reading& reading = readings_.emplace_back(stored, named, TryFilterUnder(*named));
+  // After a REPLACE, nothing tells which old column a new one was made from.
+  const auto lives_on = [&](const Field& old) { return Successor(old, *table_.snapshot) != nullptr; };
+  reading.is_blind = std::ranges::none_of(stored.columns, lives_on) && !TryFilterUnder(*columns);
+  return reading;
+}
+
+std::optional<Predicate> RowSearch::TryFilterUnder(const Snapshot& columns) const {
   try {
-    return readings_.emplace_back(columns, FilterUnder(*columns));
+    return FilterUnder(columns);
   } catch (const Error& error) {
     if (!IsLasting(error)) throw;
-    return readings_.emplace_back(columns, std::nullopt);
+    return std::nullopt;
   }
 }
 

@@ -21,6 +21,8 @@ class RowSearch {
 
   // Among the files that the metadata mentions as of `state`.
   Locations Find(const std::shared_ptr<const Snapshot>& state);
+  // Whether the last Find met files that lack a column of the condition under any name that it could tell.
+  bool HasBlindSpot() const { return has_blind_spot_; }
   // For files that were written without such rows.
   void Exempt(const std::vector<DataFile>& files);
 
@@ -31,8 +33,10 @@ class RowSearch {
  private:
   // One way of reading files.
   struct Reading {
-    std::shared_ptr<const Snapshot> columns;
-    std::optional<Predicate> filter;  // Nullopt if the condition means nothing with these columns.
+    Schema stored;
+    std::shared_ptr<const Snapshot> columns;  // Those of `stored`, under the names that the condition knows.
+    std::optional<Predicate> filter;          // Nullopt if the condition means nothing with these columns.
+    bool is_blind = false;
     Locations judged = {};
     std::vector<ScanTask> unread = {};
     std::unordered_map<std::string, DataFile> hits = {};
@@ -41,6 +45,7 @@ class RowSearch {
   Reading& ReadingFor(const std::shared_ptr<const Snapshot>& columns);
   sql::SqlText Matching(const sql::SqlText& source) const;
   Predicate FilterUnder(const Snapshot& columns) const;
+  std::optional<Predicate> TryFilterUnder(const Snapshot& columns) const;
   void Judge(Reading& reading, Mention mention) const;
   void ReadUnread(Reading& reading);
   void Read(Reading& reading, const std::vector<ScanTask>& tasks);
@@ -51,6 +56,7 @@ class RowSearch {
   const sql::SqlText condition_;
   std::deque<Reading> readings_;  // The first has the present columns.
   Locations exempt_;
+  bool has_blind_spot_ = false;
 };
 
 }  // namespace lochan::commands

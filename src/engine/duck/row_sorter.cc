@@ -1,5 +1,7 @@
 #include "engine/duck/row_sorter.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -30,6 +32,10 @@ struct Worker {
   duckdb::ExecutionContext execution;
   duckdb::InterruptState interrupt;
 };
+
+// Blocks that are evicted go back to the heap of the thread that filled them, from which ours takes nothing.
+// Unless they are returned to the system now and then, the process grows to near twice the memory limit.
+constexpr idx_t kChunksBetweenTrims = 256;
 
 bool IsOwnKey(const SortField& field, const Type& source) {
   return field.transform.kind == TransformKind::kIdentity && !source.IsFloatingPoint();
@@ -135,8 +141,10 @@ void RowSorter::Gather(const duckdb::ColumnDataCollection& rows, std::size_t thr
     duckdb::DataChunk keyed;
     rows.InitializeScanChunk(chunk);
     keyed.Initialize(context_, keyed_types_);
+    idx_t chunks = 0;
     for (duckdb::ColumnDataLocalScanState cursor; rows.Scan(scan, cursor, chunk);) {
       cancellation.ThrowIfRequested();
+      if (++chunks % kChunksBetweenTrims == 0) malloc_trim(0);
       AddKeys(chunk, keyed);
       sort_->Sink(worker.execution, keyed, sink);
     }

@@ -106,6 +106,15 @@ void DeltaForgetting::VisitMentions(const std::shared_ptr<const Snapshot>& state
   log.VisitCommits(listing, next, latest.Version(), read_commit);
 }
 
+// Those that are no longer live go with the history.
+Locations DeltaForgetting::EarlierForms(const Snapshot& state, const Locations& /*files*/) const {
+  Locations earlier;
+  state.Scan({}, [&](const ScanTask& task) {
+    if (!task.deletes.empty()) earlier.insert(task.file.location);
+  });
+  return earlier;
+}
+
 Traces DeltaForgetting::TracesOf(const Snapshot& state, const Locations& /*files*/) const {
   const LogState& latest = AsDelta(state).State();
   const LogListing listing = ListLog(services_.store, latest.TableLocation());

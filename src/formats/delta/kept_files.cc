@@ -9,6 +9,7 @@
 #include "formats/delta/properties.h"
 #include "formats/delta/vectors.h"
 #include "storage/location.h"
+#include "table/folder_survey.h"
 
 namespace lochan::delta {
 namespace {
@@ -74,7 +75,8 @@ void VisitKeptFiles(const Log& log, const LogState& newest, const Services& serv
 
   services.store.List(LogFolder(table), ListDepth::kDescendants, [&](const ObjectInfo& file) {
     const std::string_view name = FileName(file.location);
-    const bool is_hint = name.starts_with('.') || file.location == LastCheckpointLocation(table);
+    const bool is_hint =
+        name.starts_with('.') || IsTemporary(file.location) || file.location == LastCheckpointLocation(table);
     if (!IsOfLaterVersion(name, newest.Version()))
       visit({file.location, file.size_bytes, is_hint ? Need::kHint : Need::kAlways, file.modified_ms});
   });

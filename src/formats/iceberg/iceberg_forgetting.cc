@@ -5,8 +5,10 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/iceberg/difference.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/properties.h"
+#include "formats/iceberg/summary.h"
 #include "storage/location.h"
 #include "table/schema_evolution.h"
 
@@ -60,6 +62,19 @@ Locations TellingDeletes(const IcebergSnapshot& state, const Locations& files) {
   return telling;
 }
 
+// Adds to `earlier` the files whose place the snapshot gave to one that is among those, or among `updated`.
+void AddSources(const IcebergSnapshot& parent, const IcebergSnapshot& snapshot, const Locations& updated,
+                Locations& earlier) {
+  if (updated.empty() && earlier.empty()) return;
+  const Difference difference = DifferenceBetween(parent, snapshot);
+  const auto is_followed = [&](const ScanTask& task) {
+    return updated.contains(task.file.location) || earlier.contains(task.file.location);
+  };
+  if (std::ranges::none_of(difference.added, is_followed)) return;
+  for (const ScanTask& task : difference.removed) earlier.insert(task.file.location);
+  for (const AlteredTask& task : difference.altered) earlier.insert(task.before.file.location);
+}
+
 }  // namespace
 
 void IcebergForgetting::VisitMentions(const std::shared_ptr<const Snapshot>& state,
@@ -87,6 +102,37 @@ void IcebergForgetting::VisitMentions(const std::shared_ptr<const Snapshot>& sta
     EntryWalk under_past(*past, AllLeaves(past->Definition().schema));
     mention_all(under_past, past);
   }
+}
+
+Locations IcebergForgetting::EarlierForms(const Snapshot& state, const Locations& files) const {
+  const IcebergSnapshot& present = AsIceberg(state);
+  const auto at = [&](std::int64_t id) {
+    return IcebergSnapshot(present.Files(), present.Metadata(), VersionId{id});
+  };
+  std::vector<std::shared_ptr<const SnapshotInfo>> snapshots = present.Metadata()->snapshots;
+  std::ranges::stable_sort(snapshots, std::greater(), &SnapshotInfo::sequence_number);
+  const Locations none;
+  Locations earlier;
+  for (const auto& snapshot : snapshots) {
+    if (!snapshot->parent_id) continue;
+    const std::string operation(ValueOf(SummaryOf(*snapshot), kOperationKey));
+    if (present.Metadata()->FindSnapshot(*snapshot->parent_id) == nullptr) {
+      // Nothing tells any more why these rows were deleted.
+      at(snapshot->id).Scan({}, [&](const ScanTask& task) {
+        if (!task.deletes.empty()) earlier.insert(task.file.location);
+      });
+    } else if (operation != "append") {
+      AddSources(at(*snapshot->parent_id), at(snapshot->id), operation == "replace" ? none : files, earlier);
+    }
+  }
+  // A rewrite would only copy such a file.
+  for (const auto& [name, ref] : present.Metadata()->refs) {
+    if (earlier.empty()) break;
+    at(ref.snapshot_id).Scan({}, [&](const ScanTask& task) {
+      if (task.deletes.empty()) earlier.erase(task.file.location);
+    });
+  }
+  return earlier;
 }
 
 Traces IcebergForgetting::TracesOf(const Snapshot& state, const Locations& files) const {

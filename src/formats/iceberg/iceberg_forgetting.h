@@ -10,6 +10,7 @@ class IcebergForgetting : public CanForget {
  public:
   void VisitMentions(const std::shared_ptr<const Snapshot>& state,
                      const std::function<void(Mention)>& visit) const final;
+  Locations EarlierForms(const Snapshot& state, const Locations& files) const final;
   Traces TracesOf(const Snapshot& state, const Locations& files) const final;
   void Forget(const Snapshot& state) const final;
 };

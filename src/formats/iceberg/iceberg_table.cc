@@ -20,16 +20,16 @@ Error NoVersionAt(std::int64_t time_ms, const TableMetadata& metadata) {
   const auto oldest = std::ranges::find_if(metadata.snapshot_log, [&](const SnapshotLogEntry& entry) {
     return metadata.FindSnapshot(entry.snapshot_id) != nullptr;
   });
-  return {
-      ErrorCode::kNotFound,
-      {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
-       .where = metadata.location,
-       .next = oldest == metadata.snapshot_log.end()
-                   ? "its snapshot log is empty; VERSION AS OF reads any snapshot that it has"
-                   : fmt::format(
-                         "the oldest readable version is {}, of {}{}", oldest->snapshot_id,
-                         InstantText(oldest->timestamp_ms),
-                         metadata.HasLostSnapshots() ? "; earlier ones have expired or been vacuumed" : "")}};
+  return {ErrorCode::kNotFound,
+          {.what = fmt::format("the table has no version as of {}", InstantText(time_ms)),
+           .where = metadata.location,
+           .next = oldest == metadata.snapshot_log.end()
+                       ? "its snapshot log is empty; VERSION AS OF reads any snapshot that it has"
+                       : fmt::format("the oldest version that a time can find is {}, of {}{}",
+                                     oldest->snapshot_id, InstantText(oldest->timestamp_ms),
+                                     metadata.HasLostSnapshots()
+                                         ? "; those just before it have expired or been vacuumed"
+                                         : "")}};
 }
 
 VersionInfo Describe(const SnapshotInfo& snapshot, const TableFiles& files) {

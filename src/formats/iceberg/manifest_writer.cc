@@ -117,13 +117,20 @@ NewManifest ManifestWriter::Add(std::span<const ManifestEntry> entries) const {
 }
 
 NewManifest ManifestWriter::Filter(const ManifestFile& manifest, const ManifestSet::Contents& contents,
+                                   const PartitionCodec& partitions,
                                    const std::function<bool(const ManifestEntry&)>& goes) const {
   const FileCopier copier(*contents.file, metadata_);
   ManifestBuilder builder(metadata_, snapshot_, manifest.spec_id, manifest.holds_deletes);
-  for (const ManifestEntry& entry : contents.entries)
+  std::vector<DataFile> tuples;
+  for (const ManifestEntry& entry : contents.entries) {
     copier.Write(entry, goes(entry) ? builder.StartDeleted(entry) : builder.StartExisting(entry));
-  // Summaries cover deleted entries too, so the old ones still hold.
-  return builder.Finish(copier.Fields(), contents.file->metadata, manifest.partitions, ids_);
+    tuples.push_back({.partition = entry.file.partition});
+  }
+  // The old summaries still hold, but may have the value of an entry that is no longer there to be found by
+  // it.
+  const auto summaries = partitions.Summarize(tuples);
+  return builder.Finish(copier.Fields(), contents.file->metadata, summaries ? summaries : manifest.partitions,
+                        ids_);
 }
 
 NewManifest ManifestWriter::Merge(const ManifestFile& first, std::span<const ManifestSet::Contents> all,

@@ -29,6 +29,7 @@ class ManifestWriter {
   NewManifest Add(std::span<const ManifestEntry> entries) const;
   // A copy of a manifest that deletes the entries that `goes` chooses.
   NewManifest Filter(const ManifestFile& manifest, const ManifestSet::Contents& contents,
+                     const PartitionCodec& partitions,
                      const std::function<bool(const ManifestEntry&)>& goes) const;
   // One manifest for the live entries of several, which are of the same kind as `first` and declare the same
   // fields.

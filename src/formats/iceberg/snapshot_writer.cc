@@ -200,7 +200,7 @@ class SnapshotWriter {
     if (contents.entries.empty()) return true;
     Keep(InFile(manifest.path, [&] {
       return change_.forgets ? writer_.Merge(manifest, {&contents, 1}, inherited.PartitionsOf(manifest))
-                             : writer_.Filter(manifest, contents, goes);
+                             : writer_.Filter(manifest, contents, inherited.PartitionsOf(manifest), goes);
     }));
     return true;
   }

@@ -97,9 +97,12 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
 
   const sql::Name source = arguments.TableName("source_table");
   const FileFormat format = FormatOf(source, context.resolver);
-  Change change{.commit_id = {},
-                .added = ListHiveFolder(context.services.store, NormalizeLocation(source.parts.back()),
-                                        definition, arguments.Map("partition_filter"))};
+  const std::string place = NormalizeLocation(source.parts.back());
+  // The other table's clean-ups would delete them.
+  if (!IsWithin(place, target.table->Location())) context.catalog.RequireOutsideTables(place);
+  Change change{
+      .commit_id = {},
+      .added = ListHiveFolder(context.services.store, place, definition, arguments.Map("partition_filter"))};
   for (DataFile& file : change.added) file.format = format;
   if (arguments.Boolean("check_duplicate_files").value_or(true)) {
     RefuseDuplicates(target, change.added);
