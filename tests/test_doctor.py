@@ -40,8 +40,39 @@ def test_a_finding_goes_with_its_statement(lake, using, finding):
     assert lake.sql("FROM t ORDER BY id") == rows
 
 
-def test_sorted_files_that_overlap(lake):
-    inserts = "".join(f"INSERT INTO t VALUES ({i}), ({100 + i});" for i in range(9))
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PARTITIONED BY (days(day)); ALTER TABLE t ADD PARTITION FIELD months(day)",
+        "USING DELTA PARTITIONED BY (day)",
+    ],
+)
+def test_coarser_partitions_for_awkward_tables(lake, script):
+    identity = "GENERATED ALWAYS AS IDENTITY" if "DELTA" in script else ""
+    insert = "INSERT INTO t (day) SELECT DATE '2026-01-01' + i::INT FROM range(40) r(i)"
+    rows = lake.sql(f"CREATE TABLE t (id BIGINT {identity}, day DATE) {script}; {insert}; FROM t ORDER BY day")
+    assert lake.sql(f"{cure(lake.run('doctor').stdout, 'over-fine')}; FROM t ORDER BY day") == rows
+    assert lake.value(f"{insert}; SELECT count(id) - count(DISTINCT id) FROM t") == 0
+
+
+def test_a_zorder_by_what_is_now_a_partition_is_not_prescribed(lake):
+    lake.sql("""CREATE TABLE t AS SELECT 1 AS id; OPTIMIZE t ZORDER BY (id); ALTER TABLE t ADD PARTITION FIELD id;
+                INSERT INTO t FROM t""")
+    assert "ZORDER" not in lake.run("doctor", "--fix").stdout
+
+
+def test_generations_of_clustered_files_that_overlap(lake, using):
+    batch = "INSERT INTO t SELECT hash(i) % 9999, hash(-i) % 9999 FROM range(2000) r(i); OPTIMIZE t;"
+    lake.sql(f"""CREATE TABLE t (a INT, b INT) {using} CLUSTER BY (a, b) TBLPROPERTIES (delta.targetFileSize = 16000);
+                 {batch * 16}""")
+    assert cure(lake.run("doctor").stdout, "poor clustering") == "OPTIMIZE default.t FULL"
+    lake.run("doctor", "--fix")
+    assert "poor clustering" not in lake.run("doctor").stdout
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_sorted_files_that_overlap(lake, step):
+    inserts = "".join(f"INSERT INTO t VALUES ({i * step}), ({100 + i});" for i in range(9))
     lake.sql(f"CREATE TABLE t (id INT); ALTER TABLE t WRITE ORDERED BY id; {inserts}")
     assert lake.sql(f"{cure(lake.run('doctor').stdout, 'poor clustering')}; SELECT count(*) FROM t.files") == [[1]]
 

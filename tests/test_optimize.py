@@ -81,6 +81,43 @@ def test_skew_common_prefixes_and_nulls_cluster_well(lake, table_format, using):
     assert min(skipped(lake, column) for column in "abc") >= 0.70
 
 
+@pytest.mark.parametrize("usual", ["NULL", "0", "500000"])
+def test_a_sparse_column_clusters_well(lake, table_format, using, usual):
+    lake.sql(f"""CREATE TABLE t {using} AS SELECT a, b, c, CASE WHEN a % 20 = 0 THEN d ELSE {usual} END AS d
+                 FROM (SELECT {UNIFORM} FROM range(50000) r(i))""")
+    aim_for(lake, table_format, 16)
+    lake.sql("OPTIMIZE t ZORDER BY (a, b, c, d)")
+    assert lake.value("SELECT count(*) FROM t.files WHERE readable_metrics.d.upper_bound > 500000") <= 2
+
+
+@pytest.mark.parametrize("kind", ["iceberg-positions", "delta-vectors"])
+def test_folding_deletes_keeps_a_clustering(lake, kind):
+    lake.sql(f"CREATE TABLE t {KINDS[kind].format('')} AS SELECT {UNIFORM} FROM range(50000) r(i)")
+    aim_for(lake, kind.split("-")[0], 25)
+    lake.sql("OPTIMIZE t ZORDER BY (a, b); DELETE FROM t WHERE c % 50 = 0")
+    assert outcome(lake, "OPTIMIZE t")["delete_files_removed"] > 0
+    assert min(skipped(lake, column) for column in "ab") > 0.75
+    assert outcome(lake, "OPTIMIZE t ZORDER BY (a, b)")["files_removed"] == 0
+
+
+def test_a_column_of_few_values_makes_files_near_the_target(lake, using):
+    lake.sql(f"CREATE TABLE t {using} AS SELECT i % 2 AS flag, {UNIFORM} FROM range(1500000) r(i)")
+    size = lake.value("SELECT sum(file_size_in_bytes) FROM t.files") // 8
+    statement = f"SET spark.databricks.delta.optimize.maxFileSize = {size}; OPTIMIZE t ZORDER BY (flag)"
+    lake.sql(statement)
+    clustered = paths(lake)
+    assert lake.value("SELECT max(file_size_in_bytes) FROM t.files") < 1.8 * size
+    lake.sql(statement)
+    assert paths(lake) == clustered
+
+
+def test_clustering_under_a_new_partitioning_makes_no_tiny_files(lake):
+    lake.sql(f"CREATE TABLE t AS SELECT i % 20 AS p, {UNIFORM} FROM range(50000) r(i)")
+    aim_for(lake, "iceberg", 10)
+    lake.sql("ALTER TABLE t ADD PARTITION FIELD p; OPTIMIZE t ZORDER BY (a, b)")
+    assert len(paths(lake)) == 20
+
+
 def test_cluster_by_rewrites_only_what_is_not_clustered(lake, table_format, using):
     lake.sql(f"CREATE TABLE t {using} CLUSTER BY (a, b) AS SELECT {UNIFORM} FROM range(50000) r(i)")
     aim_for(lake, table_format, 9)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/amounts.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -13,13 +14,23 @@ namespace {
 constexpr std::string_view kPrefix = "spark.databricks.delta.";
 constexpr std::string_view kDefaultsPrefix = "properties.defaults.";
 
+Error BadValue(const std::string& name, const std::string& text, std::string_view wanted) {
+  return {ErrorCode::kInvalid,
+          {.what = fmt::format("{} cannot be '{}'", name, text), .next = fmt::format("set it to {}", wanted)}};
+}
+
+std::optional<std::int64_t> ParseSize(const std::string& name, const std::optional<std::string>& text) {
+  if (!text) return std::nullopt;
+  if (const std::optional<std::int64_t> bytes = ParseBytes(*text); bytes > 0) return bytes;
+  throw BadValue(name, *text, "a size such as 134217728");
+}
+
 template <typename Held>
 std::optional<Held> Parse(const std::string& name, const std::optional<std::string>& text, TypeKind kind,
                           std::string_view wanted) {
   if (!text) return std::nullopt;
   if (const std::optional<Value> value = FromText(ToLower(*text), {kind})) return std::get<Held>(*value);
-  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} cannot be '{}'", name, *text),
-                                    .next = fmt::format("set it to {}", wanted)});
+  throw BadValue(name, *text, wanted);
 }
 
 }  // namespace
@@ -35,6 +46,8 @@ bool WriteOptions::Set(const std::string& name, const std::optional<std::string>
     auto_compacts_ = Parse<bool>(name, value, TypeKind::kBoolean, "true or false");
   } else if (key == "autocompact.minnumfiles") {
     auto_compact_files_ = Parse<std::int64_t>(name, value, TypeKind::kLong, "a whole number");
+  } else if (key == "optimize.maxfilesize") {
+    optimized_file_bytes_ = ParseSize(name, value);
   } else if (key == "commitinfo.usermetadata") {
     user_note_ = value;
   } else if (key == "write.txnappid") {

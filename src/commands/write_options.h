@@ -21,6 +21,7 @@ class WriteOptions {
   // These go before a table's own properties.
   std::optional<bool> AutoCompacts() const { return auto_compacts_; }
   std::optional<std::int64_t> AutoCompactFiles() const { return auto_compact_files_; }
+  std::optional<std::int64_t> OptimizedFileBytes() const { return optimized_file_bytes_; }
   // For the history of the tables that are written.
   const std::optional<std::string>& UserNote() const { return user_note_; }
   // What marks a write, so that it is not done twice. Throws kInvalid if only half of it is set.
@@ -33,6 +34,7 @@ class WriteOptions {
   bool forces_vacuum_ = false;
   std::optional<bool> auto_compacts_;
   std::optional<std::int64_t> auto_compact_files_;
+  std::optional<std::int64_t> optimized_file_bytes_;
   std::optional<std::string> user_note_;
   std::optional<std::string> writer_;
   std::optional<std::int64_t> sequence_;

@@ -9,6 +9,7 @@
 
 #include "base/amounts.h"
 #include "storage/location.h"
+#include "table/partition_evolution.h"
 
 namespace lochan {
 namespace {
@@ -102,6 +103,7 @@ class Cells::Builder {
   // Always halving would leave sides of 1/2 and 1/4, where 1/3 each skips more.
   std::optional<Cut> ChooseCut(std::span<std::size_t> rows, std::int64_t boxes) const {
     const std::vector<Side> sides = SidesOf(rows);
+    if (const std::optional<Cut> cut = CutOffCommonValue(rows, sides, boxes)) return cut;
     const double ideal = IdealWidth(sides, boxes);
     for (const auto& [width, column] : sides) {
       const std::int64_t slabs = std::clamp<std::int64_t>(std::llround(width / ideal), 2, boxes);
@@ -109,6 +111,22 @@ class Cells::Builder {
       const std::int64_t wanted = std::ssize(rows) * lower_boxes / boxes;
       if (const auto rank = RankNear(rows, columns_[column], wanted, std::ssize(rows) / boxes / 2))
         return Cut{column, *rank};
+    }
+    return std::nullopt;
+  }
+
+  // In a column that is mostly NULL, or one value, the other rows are too few to be cut off any later.
+  std::optional<Cut> CutOffCommonValue(std::span<std::size_t> rows, std::span<const Side> sides,
+                                       std::int64_t boxes) const {
+    const std::int64_t count = std::ssize(rows);
+    for (const Side& side : sides) {
+      const Ranks& ranks = columns_[side.column];
+      const auto rank = RankNear(rows, ranks, count / 2, count / boxes / 8);
+      if (!rank) continue;
+      const auto is_common = [&, common = ranks.of_row[rows[count / 2]]](std::size_t row) {
+        return ranks.of_row[row] == common;
+      };
+      if (std::ranges::count_if(rows, is_common) * 4 > count * 3) return Cut{side.column, *rank};
     }
     return std::nullopt;
   }
@@ -129,6 +147,7 @@ class Cells::Builder {
   }
 
   // Between two values, with about `wanted` rows below it. Nullopt if that leaves `few` or fewer on a side.
+  // The row at `wanted` is then the one that sorting would put there.
   static std::optional<std::size_t> RankNear(std::span<std::size_t> rows, const Ranks& ranks,
                                              std::int64_t wanted, std::int64_t few) {
     const auto rank_of = [&](std::size_t row) { return ranks.of_row[row]; };
@@ -166,6 +185,16 @@ Cells::Place Cells::Locate(std::span<const Value> row) const {
   while (nodes_[at].upper != 0)
     at = Precedes(row[nodes_[at].column], nodes_[at].bound) ? at + 1 : nodes_[at].upper;
   return nodes_[at].place;
+}
+
+std::vector<FieldId> Clusterable(std::vector<FieldId> columns, const TableDefinition& definition) {
+  std::erase_if(columns, [&](FieldId id) {
+    bool has_bounds = false;
+    ForEachLeaf(definition.schema.columns,
+                [&](const Field& leaf) { has_bounds |= leaf.id == id && leaf.type.IsOrdered(); });
+    return !has_bounds || FindPartitionField(definition.partitioning, id, {}) != nullptr;
+  });
+  return columns;
 }
 
 std::string ClusteredLocation(std::string location, const std::vector<FieldId>& columns) {

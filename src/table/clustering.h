@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "table/data_file.h"
+#include "table/snapshot.h"
 
 namespace lochan {
 
@@ -48,6 +49,9 @@ class Cells {
   std::vector<FieldId> columns_;
   std::vector<Node> nodes_;
 };
+
+// Those of `columns` that the table has, that have bounds, and that vary within a partition.
+std::vector<FieldId> Clusterable(std::vector<FieldId> columns, const TableDefinition& definition);
 
 // A file's name says by which fields it was clustered, as in UUID-by3_1.parquet, since not every format has a
 // place for that. It only saves work: no answer depends on it.

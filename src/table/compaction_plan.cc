@@ -38,7 +38,12 @@ class Partition {
     const std::int64_t small_bytes = rules_.small_bytes.value_or(rules_.target_bytes / 4 * 3);
     const bool is_small =
         !file.is_clustered_elsewhere && file.size_bytes < small_bytes / (clustered_by.empty() ? 1 : 3);
-    if (is_faulty || rules_.scope == Scope::kAll || (rules_.scope != Scope::kSmall && !is_as_wanted)) {
+    const bool keeps_its_box = rules_.clustering.empty()
+                                   ? rules_.scope == Scope::kSmall && !rules_.sort_order
+                                   : rules_.scope == Scope::kNew && is_as_wanted;
+    if (is_faulty && keeps_its_box && !clustered_by.empty() && LiveBytes(task) >= small_bytes / 3) {
+      lone_.push_back(std::move(task));
+    } else if (is_faulty || rules_.scope == Scope::kAll || (rules_.scope != Scope::kSmall && !is_as_wanted)) {
       due_.push_back(std::move(task));
     } else if (is_small || rules_.scope == Scope::kChanged) {
       optional_.push_back(std::move(task));
@@ -49,6 +54,8 @@ class Partition {
     if (TakesOptional()) std::ranges::move(optional_, std::back_inserter(due_));
     return std::move(due_);
   }
+
+  std::vector<ScanTask> TakeLone() { return std::move(lone_); }
 
  private:
   bool TakesOptional() const {
@@ -63,6 +70,7 @@ class Partition {
   }
 
   const CompactionRules& rules_;
+  std::vector<ScanTask> lone_;  // Each is rewritten by itself: with others, its rows would spread out.
   std::vector<ScanTask> due_;
   std::vector<ScanTask> optional_;  // They go along, or once there are enough of them.
 };
@@ -122,7 +130,13 @@ std::vector<CompactionJob> PlanCompaction(const Snapshot& snapshot, const Compac
   });
   JobPacker packer(rules);
   for (auto& [key, partition] : partitions) packer.Add(partition.TakeChosen());
-  return packer.Finish();
+  std::vector<CompactionJob> jobs = packer.Finish();
+  for (CompactionJob& job : jobs) job.clustering = rules.clustering;
+  for (auto& [key, partition] : partitions) {
+    for (const ScanTask& task : partition.TakeLone())
+      jobs.push_back({{task}, LiveBytes(task), Clusterable(ClusteredBy(task.file), snapshot.Definition())});
+  }
+  return jobs;
 }
 
 }  // namespace lochan

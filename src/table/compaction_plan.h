@@ -42,6 +42,7 @@ struct CompactionRules {
 struct CompactionJob {
   std::vector<ScanTask> tasks;
   std::int64_t bytes = 0;  // Less the share of the rows that are known to be deleted.
+  std::vector<FieldId> clustering = {};
 
   // How many of the target size it makes.
   std::int64_t Files(std::int64_t target_bytes) const;

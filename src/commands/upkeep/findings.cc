@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "commands/upkeep/vacuum.h"
 #include "engine/task_snapshot.h"
 #include "table/clustering.h"
+#include "table/partition_evolution.h"
 
 namespace lochan::commands {
 namespace {
@@ -32,7 +34,7 @@ constexpr std::int64_t kManyVersions = 1000;
 
 using Bounds = std::vector<std::pair<Value, Value>>;
 
-// How many other files each one starts inside, added up.
+// The pairs of files whose ranges overlap.
 std::int64_t Overlaps(Bounds bounds) {
   const auto less = [](const Value& a, const Value& b) { return Compare(a, b) < 0; };
   std::erase_if(bounds, [&](const auto& range) { return !less(range.first, range.second); });
@@ -45,11 +47,17 @@ std::int64_t Overlaps(Bounds bounds) {
   std::ranges::sort(lowers, less);
   std::ranges::sort(uppers, less);
   std::int64_t overlaps = 0;
-  for (const Value& start : lowers) {
-    overlaps += (std::ranges::lower_bound(lowers, start, less) - lowers.begin()) -
-                (std::ranges::upper_bound(uppers, start, less) - uppers.begin());
-  }
+  for (std::int64_t started = 0; started < std::ssize(lowers); ++started)
+    overlaps += started - (std::ranges::upper_bound(uppers, lowers[started], less) - uppers.begin());
   return overlaps;
+}
+
+// Those of CLUSTER BY, or else the first of the sort order.
+std::vector<FieldId> OrderedColumns(const TableDefinition& definition) {
+  const SortOrder& order = definition.sort_order;
+  if (definition.clustering.empty() && !order.empty() && order.front().transform == Transform())
+    return {order.front().source};
+  return Clusterable(definition.clustering, definition);
 }
 
 // Void if there is none.
@@ -69,9 +77,8 @@ TransformKind Coarser(const PartitionField& field, const Type& source) {
 struct Census {
   explicit Census(const Snapshot& snapshot) : values(snapshot.Definition().partitioning.size()) {
     const TableDefinition& definition = snapshot.Definition();
-    const bool is_sorted =
-        !definition.sort_order.empty() && definition.sort_order.front().transform == Transform();
-    snapshot.Scan({.stats = is_sorted ? StatsWanted::kAll : StatsWanted::kNone}, [&](const ScanTask& task) {
+    const std::vector<FieldId> ordered = OrderedColumns(definition);
+    snapshot.Scan({.stats = ordered.empty() ? StatsWanted::kNone : StatsWanted::kAll}, [&](const ScanTask& task) {
       const DataFile& file = task.file;
       ++all.files;
       all.bytes += file.size_bytes;
@@ -82,11 +89,14 @@ struct Census {
       alike.bytes += file.size_bytes;
       if (*file.spec != definition.partitioning) return;
       partitioned_bytes += file.size_bytes;
-      Bounds& bounds = partitions[PartitionKey(file.spec_id, file.partition)];
+      std::map<FieldId, Bounds>& bounds = partitions[PartitionKey(file.spec_id, file.partition)];
       for (std::size_t i = 0; i < values.size(); ++i)
         values[i].insert(PartitionKey(0, {file.partition.at(i)}));
-      const ColumnStats* stats = is_sorted ? file.FindStats(definition.sort_order.front().source) : nullptr;
-      if (stats != nullptr && stats->lower && stats->upper) bounds.emplace_back(*stats->lower, *stats->upper);
+      if (file.is_clustered_elsewhere) return;
+      for (const FieldId id : ordered) {
+        const ColumnStats* stats = file.FindStats(id);
+        if (stats != nullptr && stats->lower && stats->upper) bounds[id].emplace_back(*stats->lower, *stats->upper);
+      }
     });
   }
 
@@ -95,7 +105,7 @@ struct Census {
   std::map<std::vector<FieldId>, FileTotals> by_clustering;
   // The rest is of the files under the present spec.
   std::int64_t partitioned_bytes = 0;
-  std::map<std::string, Bounds> partitions;   // With the bounds of the first column of the sort order.
+  std::map<std::string, std::map<FieldId, Bounds>> partitions;  // With the bounds of OrderedColumns.
   std::vector<std::set<std::string>> values;  // Of each partition field.
 };
 
@@ -106,7 +116,7 @@ class Examination {
   std::vector<Finding> Run(Borrowers& borrowers) {
     // A cure that orders rows also merges files, so it comes first.
     CheckClustering();
-    CheckSorting();
+    if (findings_.empty()) CheckOverlaps();
     CheckSmallFiles();
     CheckDeletes();
     CheckPartitions();
@@ -130,9 +140,8 @@ class Examination {
     std::vector<FieldId> columns = rules_.clustering;
     FileTotals clustered;
     for (const auto& [fields, totals] : census_.by_clustering) {
-      const auto is_there = [&](FieldId id) { return definition_.schema.FindField(id) != nullptr; };
       if (fields.empty()) continue;
-      const bool is_likely = definition_.clustering.empty() && std::ranges::all_of(fields, is_there) &&
+      const bool is_likely = definition_.clustering.empty() && Clusterable(fields, definition_) == fields &&
                              totals.bytes > clustered.bytes;
       if (is_likely) columns = fields;
       if (fields == columns) clustered = totals;
@@ -147,17 +156,29 @@ class Examination {
              (definition_.clustering.empty() ? fmt::format(" ZORDER BY ({})", ColumnsSql(columns)) : "")});
   }
 
-  void CheckSorting() {
-    if (census_.all.files == 0 || !census_.by_clustering.contains({}) || census_.by_clustering.size() > 1 ||
-        !rules_.clustering.empty())
-      return;
-    std::int64_t overlaps = 0;
-    for (const auto& [key, bounds] : census_.partitions) overlaps += Overlaps(bounds);
-    if (overlaps < kDeepOverlap * census_.all.files) return;
+  // Each write is sorted by itself, and each OPTIMIZE clusters only new files. It is judged by the best column.
+  void CheckOverlaps() {
+    const bool is_clustered = !definition_.clustering.empty();
+    const bool has_zorder = census_.by_clustering.size() > census_.by_clustering.count({});
+    const std::vector<FieldId> columns = OrderedColumns(definition_);
+    if (columns.empty() || census_.all.files == 0 || (has_zorder && !is_clustered)) return;
+    std::map<FieldId, std::int64_t> overlaps;
+    double unavoidable = 0;
+    for (const auto& [key, by_column] : census_.partitions) {
+      std::size_t files = 0;
+      for (const auto& [id, bounds] : by_column) {
+        overlaps[id] += Overlaps(bounds);
+        files = std::max(files, bounds.size());
+      }
+      unavoidable += std::pow(files, 2 - (1 / static_cast<double>(columns.size())));  // As among equal cubes.
+    }
+    const std::int64_t least = overlaps[std::ranges::min(columns, {}, [&](FieldId id) { return overlaps[id]; })];
+    if (least < kDeepOverlap * census_.all.files || static_cast<double>(least) < 1.5 * unavoidable) return;
     findings_.push_back(
-        {fmt::format("poor clustering: a file's range of {} starts inside those of {} others, on average",
-                     ColumnsSql({definition_.sort_order.front().source}), overlaps / census_.all.files),
-         Call("rewrite_data_files", ", 'sort', options => map('rewrite-all', 'true')")});
+        {fmt::format("poor clustering: in {}, a file's range overlaps those of {} others, on average",
+                     ColumnsSql(columns), 2 * least / census_.all.files),
+         is_clustered ? Optimize() + " FULL"
+                      : Call("rewrite_data_files", ", 'sort', options => map('rewrite-all', 'true')")});
   }
 
   void CheckSmallFiles() {
@@ -215,7 +236,8 @@ class Examination {
     const std::string old = PartitionFieldSql(field, definition_.schema);
     const PartitionField coarser{field.source,
                                  {Coarser(field, definition_.schema.FindField(field.source)->type)}};
-    if (coarser.transform.kind == TransformKind::kVoid)
+    if (coarser.transform.kind == TransformKind::kVoid ||
+        FindPartitionField(definition_.partitioning, field.source, coarser.transform) != nullptr)
       return fmt::format("ALTER TABLE {} DROP PARTITION FIELD {}; {}", table_.label, old, Optimize());
     return fmt::format("ALTER TABLE {} REPLACE PARTITION FIELD {} WITH {}; {}", table_.label, old,
                        PartitionFieldSql(coarser, definition_.schema), Optimize());
@@ -224,6 +246,13 @@ class Examination {
   std::string Recreation(std::size_t place) const {
     TableDefinition definition = definition_;
     definition.partitioning.erase(definition.partitioning.begin() + static_cast<std::ptrdiff_t>(place));
+    for (Field& column : definition.schema.columns) {
+      std::optional<Identity>& identity = column.rules.identity;
+      if (!identity) continue;
+      // The rows keep their values, and new ones go on from there.
+      if (identity->last) identity->start = *identity->last + identity->step;
+      identity->takes_given_values = true;
+    }
     OpenTable wanted = table_;
     wanted.name.reset();  // It has its place already.
     wanted.snapshot = engine::MakeTaskSnapshot(std::move(definition), {}, {});

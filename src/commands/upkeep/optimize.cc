@@ -13,18 +13,16 @@
 #include "commands/rules/declare.h"
 #include "commands/upkeep/rewrite.h"
 #include "commands/upkeep/settings.h"
-#include "table/partition_evolution.h"
+#include "table/clustering.h"
 
 namespace lochan::commands {
 namespace {
 
 using Scope = CompactionRules::Scope;
 
-// The others have one value in each partition.
-std::vector<FieldId> Varying(std::vector<FieldId> columns, const TableDefinition& definition) {
-  std::erase_if(columns,
-                [&](FieldId id) { return FindPartitionField(definition.partitioning, id, {}) != nullptr; });
-  return columns;
+bool HasBlindTerm(const Predicate& filter) {
+  return (filter.op == Predicate::Op::kUnknown && !filter.formula) ||
+         std::ranges::any_of(filter.operands, HasBlindTerm);
 }
 
 sql::SqlText Alias(const OpenTable& table) { return " AS " + sql::QuoteName(FullName(table).parts.back()); }
@@ -59,7 +57,7 @@ void CheckIsOnPartitions(Context& context, const OpenTable& table, const sql::Sq
 
 CompactionRules UsualRules(const OpenTable& table) {
   const TableDefinition& definition = table.snapshot->Definition();
-  CompactionRules rules{.clustering = Varying(definition.clustering, definition),
+  CompactionRules rules{.clustering = Clusterable(definition.clustering, definition),
                         .target_bytes = CompactionTargetBytes(definition, table.table->GetFormat())};
   if (!rules.clustering.empty()) rules.scope = Scope::kNew;
   return rules;
@@ -74,7 +72,7 @@ void SetZOrder(Context& context, const OpenTable& table, const std::vector<sql::
                  .next = "leave that out, or choose other columns with ALTER TABLE ... CLUSTER BY"});
   }
   rules.scope = Scope::kChanged;
-  rules.clustering = Varying(OrderedFields(context, columns, definition.schema), definition);
+  rules.clustering = Clusterable(OrderedFields(context, columns, definition.schema), definition);
   if (!rules.clustering.empty()) return;
   throw Error(ErrorCode::kInvalid,
               {.what = "ZORDER BY names only partition columns, which are constant in a file",
@@ -85,9 +83,8 @@ Predicate FilterOf(Context& context, const OpenTable& table, const sql::SqlText&
   Predicate filter =
       context.engine.FilterOf("SELECT 1 FROM " + LendTasks(context, table.label, *table.snapshot, {}) +
                               Alias(table) + " WHERE (" + where + ")");
-  if (filter.op == Predicate::Op::kUnknown && !filter.formula)
-    context.sink.Warning(
-        "the metadata cannot tell which files pass the filter, so all of them are considered");
+  if (HasBlindTerm(filter))
+    context.sink.Warning("the metadata cannot judge all of the filter, so files that fail it may be rewritten too");
   return filter;
 }
 
@@ -120,6 +117,7 @@ void Run(Context& context, const sql::Optimize& optimize) {
   const OpenTable table = context.resolver.ResolveTable(optimize.table, Privilege::kModify);
   RequireVersions(table, "OPTIMIZE");
   CompactionRules rules = UsualRules(table);
+  rules.target_bytes = context.resolver.Options().OptimizedFileBytes().value_or(rules.target_bytes);
   rules.small_bytes = optimize.small_bytes;
   if (!optimize.zorder.empty()) SetZOrder(context, table, optimize.zorder, rules);
   if (optimize.is_full) rules.scope = Scope::kAll;

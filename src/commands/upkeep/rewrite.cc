@@ -111,19 +111,23 @@ std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const
   if (rules.sort_order) definition.sort_order = *rules.sort_order;
   WriteLayout layout = RewriteLayout(*table.table, base);
   layout.target_file_bytes = rules.target_bytes;
-  if (!rules.clustering.empty()) {
-    layout.cells =
-        FindCells(context, definition.schema, source, rules.clustering, job.Files(rules.target_bytes));
-    // A box is one file, unless too many of its rows are alike for it to be cut.
-    layout.target_file_bytes = rules.target_bytes + std::min(rules.target_bytes, job.bytes);
+  if (!job.clustering.empty()) {
+    // Each new partition would have a file for every box. With one box, files end along the order of its cells.
+    const bool spreads = !definition.partitioning.empty() && std::ranges::any_of(job.tasks, [&](const auto& task) {
+      return *task.file.spec != definition.partitioning;
+    });
+    layout.cells = FindCells(context, definition.schema, source, job.clustering,
+                             spreads ? 1 : job.Files(rules.target_bytes));
+    // A box is one file, unless its rows are wide, or too many of them are alike for it to be cut.
+    if (!spreads) layout.target_file_bytes += std::min(rules.target_bytes / 2, job.bytes);
     layout.new_location = [&, plain = layout.new_location](const PartitionValues& partition) {
-      return ClusteredLocation(plain(partition), rules.clustering);
+      return ClusteredLocation(plain(partition), job.clustering);
     };
   }
   std::vector<DataFile> files = CopyRows(context, definition, std::move(layout), source);
   CheckRowCount(context, table, job, files);
   for (DataFile& file : files)
-    file.is_sorted &= rules.clustering.empty() && definition.sort_order == base.Definition().sort_order;
+    file.is_sorted &= job.clustering.empty() && definition.sort_order == base.Definition().sort_order;
   return files;
 }
 

@@ -24,6 +24,8 @@ constexpr std::string_view kRowAgeKey = "upkeep.rows.max-age";
 constexpr std::array kKeys = {kCompactKey, kMinFilesKey, kVacuumKey, kRowColumnKey, kRowAgeKey};
 constexpr std::string_view kDeltaCompactKey = "delta.autoOptimize.autoCompact";
 
+constexpr std::array<std::string_view, 2> kTargetKeys = {"write.target-file-size-bytes", "delta.targetFileSize"};
+
 constexpr std::int64_t kUsualMinFiles = 50;              // As in Spark.
 constexpr std::int64_t kMaxRowAgeMs = 100'000 * kDayMs;  // Timestamps in nanoseconds reach back that far.
 
@@ -55,6 +57,10 @@ std::optional<std::int64_t> Positive(const Properties& properties, std::string_v
   if (value == nullptr) return std::nullopt;
   if (const std::optional<std::int64_t> amount = parse(*value); amount > 0) return amount;
   throw BadValue(key, *value, wanted);
+}
+
+std::optional<std::int64_t> Size(const Properties& properties, std::string_view key) {
+  return Positive(properties, key, ParseBytes, "a size such as 134217728");
 }
 
 std::optional<RowRetention> ReadRowRetention(const Properties& properties) {
@@ -97,6 +103,8 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
     const bool is_new =
         before == nullptr || !before->properties.contains(key) || before->properties.at(key) != value;
     is_touched |= name.starts_with(kPrefix) || (is_new && EqualsIgnoreCase(key, kDeltaCompactKey));
+    const auto is_it = [&](std::string_view known) { return EqualsIgnoreCase(key, known); };
+    if (is_new && std::ranges::any_of(kTargetKeys, is_it)) Size(definition.properties, key);
     if (!is_new || !name.starts_with(kPrefix) || std::ranges::count(kKeys, name) > 0) continue;
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("there is no table property {}", key),
                                       .next = fmt::format("those of upkeep are {}", fmt::join(kKeys, ", "))});
@@ -108,11 +116,11 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
 
 // A format's own property goes first.
 std::int64_t CompactionTargetBytes(const TableDefinition& definition, const Format& format) {
-  std::array<std::string_view, 2> keys = {"write.target-file-size-bytes", "delta.targetFileSize"};
+  std::array keys = kTargetKeys;
   if (keys.back().starts_with(format.Name())) std::ranges::reverse(keys);
   std::optional<std::int64_t> bytes;
   for (const std::string_view key : keys) {
-    if (!bytes) bytes = Positive(definition.properties, key, ParseBytes, "a size such as 134217728");
+    if (!bytes) bytes = Size(definition.properties, key);
   }
   return engine::ReachableFileBytes(definition.schema.columns, bytes.value_or(kUsualTargetBytes));
 }
