@@ -15,8 +15,9 @@ constexpr std::string_view kPrefix = "spark.databricks.delta.";
 constexpr std::string_view kDefaultsPrefix = "properties.defaults.";
 
 Error BadValue(const std::string& name, const std::string& text, std::string_view wanted) {
-  return {ErrorCode::kInvalid,
-          {.what = fmt::format("{} cannot be '{}'", name, text), .next = fmt::format("set it to {}", wanted)}};
+  return {
+      ErrorCode::kInvalid,
+      {.what = fmt::format("{} cannot be '{}'", name, text), .next = fmt::format("set it to {}", wanted)}};
 }
 
 std::optional<std::int64_t> ParseSize(const std::string& name, const std::optional<std::string>& text) {

@@ -38,9 +38,8 @@ class Partition {
     const std::int64_t small_bytes = rules_.small_bytes.value_or(rules_.target_bytes / 4 * 3);
     const bool is_small =
         !file.is_clustered_elsewhere && file.size_bytes < small_bytes / (clustered_by.empty() ? 1 : 3);
-    const bool keeps_its_box = rules_.clustering.empty()
-                                   ? rules_.scope == Scope::kSmall && !rules_.sort_order
-                                   : rules_.scope == Scope::kNew && is_as_wanted;
+    const bool keeps_its_box = rules_.clustering.empty() ? rules_.scope == Scope::kSmall && !rules_.sort_order
+                                                         : rules_.scope == Scope::kNew && is_as_wanted;
     if (is_faulty && keeps_its_box && !clustered_by.empty() && LiveBytes(task) >= small_bytes / 3) {
       lone_.push_back(std::move(task));
     } else if (is_faulty || rules_.scope == Scope::kAll || (rules_.scope != Scope::kSmall && !is_as_wanted)) {

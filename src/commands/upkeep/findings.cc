@@ -78,26 +78,28 @@ struct Census {
   explicit Census(const Snapshot& snapshot) : values(snapshot.Definition().partitioning.size()) {
     const TableDefinition& definition = snapshot.Definition();
     const std::vector<FieldId> ordered = OrderedColumns(definition);
-    snapshot.Scan({.stats = ordered.empty() ? StatsWanted::kNone : StatsWanted::kAll}, [&](const ScanTask& task) {
-      const DataFile& file = task.file;
-      ++all.files;
-      all.bytes += file.size_bytes;
-      with_deletes += task.deletes.empty() ? 0 : 1;
-      FileTotals& alike =
-          by_clustering[file.is_clustered_elsewhere ? definition.clustering : ClusteredBy(file)];
-      ++alike.files;
-      alike.bytes += file.size_bytes;
-      if (*file.spec != definition.partitioning) return;
-      partitioned_bytes += file.size_bytes;
-      std::map<FieldId, Bounds>& bounds = partitions[PartitionKey(file.spec_id, file.partition)];
-      for (std::size_t i = 0; i < values.size(); ++i)
-        values[i].insert(PartitionKey(0, {file.partition.at(i)}));
-      if (file.is_clustered_elsewhere) return;
-      for (const FieldId id : ordered) {
-        const ColumnStats* stats = file.FindStats(id);
-        if (stats != nullptr && stats->lower && stats->upper) bounds[id].emplace_back(*stats->lower, *stats->upper);
-      }
-    });
+    snapshot.Scan(
+        {.stats = ordered.empty() ? StatsWanted::kNone : StatsWanted::kAll}, [&](const ScanTask& task) {
+          const DataFile& file = task.file;
+          ++all.files;
+          all.bytes += file.size_bytes;
+          with_deletes += task.deletes.empty() ? 0 : 1;
+          FileTotals& alike =
+              by_clustering[file.is_clustered_elsewhere ? definition.clustering : ClusteredBy(file)];
+          ++alike.files;
+          alike.bytes += file.size_bytes;
+          if (*file.spec != definition.partitioning) return;
+          partitioned_bytes += file.size_bytes;
+          std::map<FieldId, Bounds>& bounds = partitions[PartitionKey(file.spec_id, file.partition)];
+          for (std::size_t i = 0; i < values.size(); ++i)
+            values[i].insert(PartitionKey(0, {file.partition.at(i)}));
+          if (file.is_clustered_elsewhere) return;
+          for (const FieldId id : ordered) {
+            const ColumnStats* stats = file.FindStats(id);
+            if (stats != nullptr && stats->lower && stats->upper)
+              bounds[id].emplace_back(*stats->lower, *stats->upper);
+          }
+        });
   }
 
   FileTotals all;
@@ -106,7 +108,7 @@ struct Census {
   // The rest is of the files under the present spec.
   std::int64_t partitioned_bytes = 0;
   std::map<std::string, std::map<FieldId, Bounds>> partitions;  // With the bounds of OrderedColumns.
-  std::vector<std::set<std::string>> values;  // Of each partition field.
+  std::vector<std::set<std::string>> values;                    // Of each partition field.
 };
 
 class Examination {
@@ -156,7 +158,8 @@ class Examination {
              (definition_.clustering.empty() ? fmt::format(" ZORDER BY ({})", ColumnsSql(columns)) : "")});
   }
 
-  // Each write is sorted by itself, and each OPTIMIZE clusters only new files. It is judged by the best column.
+  // Each write is sorted by itself, and each OPTIMIZE clusters only new files. It is judged by the best
+  // column.
   void CheckOverlaps() {
     const bool is_clustered = !definition_.clustering.empty();
     const bool has_zorder = census_.by_clustering.size() > census_.by_clustering.count({});
@@ -172,7 +175,8 @@ class Examination {
       }
       unavoidable += std::pow(files, 2 - (1 / static_cast<double>(columns.size())));  // As among equal cubes.
     }
-    const std::int64_t least = overlaps[std::ranges::min(columns, {}, [&](FieldId id) { return overlaps[id]; })];
+    const std::int64_t least =
+        overlaps[std::ranges::min(columns, {}, [&](FieldId id) { return overlaps[id]; })];
     if (least < kDeepOverlap * census_.all.files || static_cast<double>(least) < 1.5 * unavoidable) return;
     findings_.push_back(
         {fmt::format("poor clustering: in {}, a file's range overlaps those of {} others, on average",

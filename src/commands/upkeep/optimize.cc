@@ -84,7 +84,8 @@ Predicate FilterOf(Context& context, const OpenTable& table, const sql::SqlText&
       context.engine.FilterOf("SELECT 1 FROM " + LendTasks(context, table.label, *table.snapshot, {}) +
                               Alias(table) + " WHERE (" + where + ")");
   if (HasBlindTerm(filter))
-    context.sink.Warning("the metadata cannot judge all of the filter, so files that fail it may be rewritten too");
+    context.sink.Warning(
+        "the metadata cannot judge all of the filter, so files that fail it may be rewritten too");
   return filter;
 }
 

@@ -112,10 +112,12 @@ std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const
   WriteLayout layout = RewriteLayout(*table.table, base);
   layout.target_file_bytes = rules.target_bytes;
   if (!job.clustering.empty()) {
-    // Each new partition would have a file for every box. With one box, files end along the order of its cells.
-    const bool spreads = !definition.partitioning.empty() && std::ranges::any_of(job.tasks, [&](const auto& task) {
-      return *task.file.spec != definition.partitioning;
-    });
+    // Each new partition would have a file for every box. With one box, files end along the order of its
+    // cells.
+    const bool spreads =
+        !definition.partitioning.empty() && std::ranges::any_of(job.tasks, [&](const auto& task) {
+          return *task.file.spec != definition.partitioning;
+        });
     layout.cells = FindCells(context, definition.schema, source, job.clustering,
                              spreads ? 1 : job.Files(rules.target_bytes));
     // A box is one file, unless its rows are wide, or too many of them are alike for it to be cut.

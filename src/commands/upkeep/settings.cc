@@ -24,7 +24,8 @@ constexpr std::string_view kRowAgeKey = "upkeep.rows.max-age";
 constexpr std::array kKeys = {kCompactKey, kMinFilesKey, kVacuumKey, kRowColumnKey, kRowAgeKey};
 constexpr std::string_view kDeltaCompactKey = "delta.autoOptimize.autoCompact";
 
-constexpr std::array<std::string_view, 2> kTargetKeys = {"write.target-file-size-bytes", "delta.targetFileSize"};
+constexpr std::array<std::string_view, 2> kTargetKeys = {"write.target-file-size-bytes",
+                                                         "delta.targetFileSize"};
 
 constexpr std::int64_t kUsualMinFiles = 50;              // As in Spark.
 constexpr std::int64_t kMaxRowAgeMs = 100'000 * kDayMs;  // Timestamps in nanoseconds reach back that far.
