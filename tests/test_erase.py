@@ -189,9 +189,11 @@ def test_a_replaced_table_is_searched_as_far_as_can_be(lake):
                 CREATE OR REPLACE TABLE t AS SELECT 1 AS id, 'zzq' AS email, '555' AS phone""")
     assert "from tag z" in lake.fails("ERASE FROM t WHERE id = 1 FORCE")
     assert lake.value("SELECT count(*) FROM t") == 1
-    assert "before a REPLACE" in receipt(lake, "ERASE FROM t WHERE email = 'zzq' OR phone = '555' FORCE")
+    receipt(lake, "ERASE FROM t WHERE email = 'zzq' OR phone = '555' FORCE")
     assert traces(lake.path, "zzq") == []
     assert lake.sql("FROM t.tag_z") == [["x", "b"]]
+    lake.sql("CREATE OR REPLACE TABLE t AS SELECT 'b' AS address")
+    assert "before a REPLACE" in receipt(lake, "ERASE FROM t WHERE address = 'b' FORCE")
 
 
 def test_a_borrowed_file_is_listed(lake):

@@ -63,8 +63,7 @@ class Erasure {
 
   const Table& GetTable() const { return *table_.table; }
 
-  // Returns the receipt, which lists `clones`.
-  std::string Run(const std::vector<TableName>& clones) {
+  void Run() {
     for (int round = 1; !Step(); ++round) {
       if (round < kMaxRounds) continue;
       throw Error(
@@ -73,7 +72,40 @@ class Erasure {
                                table_.label),
            .next = "stop them, and run the statement again"});
     }
-    return Receipt(clones);
+  }
+
+  // It names files without their folders, which may be named after values.
+  std::string Receipt(const std::vector<TableName>& clones) {
+    // What a clone had borrowed may have gone with its source's erasure.
+    std::erase_if(remaining_, [&](const std::string& file) { return !context_.services.store.Stat(file); });
+    const auto names_of = [](const auto& locations) {
+      std::vector<std::string> names;
+      names.reserve(locations.size());
+      for (const std::string& location : locations) names.emplace_back(FileName(location));
+      return Named(std::move(names));
+    };
+    std::string text =
+        fmt::format("erased from {} at {}\n", table_.label, InstantText(context_.services.clock.NowMs()));
+    for (const auto& [head, rows] : removed_rows_)
+      text += fmt::format("  removed {} from {}\n", Counted(rows, "row"), head);
+    text += fmt::format("  expired {}{}\n", Counted(std::ssize(expired_), "version"), Named(expired_));
+    text += fmt::format("  deleted {}\nout of reach:\n", Counted(deleted_files_, "file"));
+    if (!last_.young_strays.empty()) {
+      text += fmt::format("  {} under 3 days old, which a later ERASE or VACUUM will delete{}\n",
+                          Counted(std::ssize(last_.young_strays), "uncommitted file"),
+                          names_of(last_.young_strays));
+    }
+    for (const TableName& clone : clones)
+      text += fmt::format("  the clone {}, from which CASCADE erases too\n", clone.ToString());
+    if (!remaining_.empty()) {
+      text += fmt::format("  {} outside the table's folder, or needed by another table{}\n",
+                          Counted(std::ssize(remaining_), "file"), names_of(remaining_));
+    }
+    if (search_.HasBlindSpot()) text += fmt::format("  {}\n", kBlindSpot);
+    return text +
+           "  not checked: bucket versioning and disk snapshots, backups, shares, clones that the catalog "
+           "does not "
+           "know, derived tables, and the files that the rows were loaded from";
   }
 
  private:
@@ -147,38 +179,6 @@ class Erasure {
     return names;
   }
 
-  // It names files without their folders, which may be named after values.
-  std::string Receipt(const std::vector<TableName>& clones) const {
-    const auto names_of = [](const auto& locations) {
-      std::vector<std::string> names;
-      names.reserve(locations.size());
-      for (const std::string& location : locations) names.emplace_back(FileName(location));
-      return Named(std::move(names));
-    };
-    std::string text =
-        fmt::format("erased from {} at {}\n", table_.label, InstantText(context_.services.clock.NowMs()));
-    for (const auto& [head, rows] : removed_rows_)
-      text += fmt::format("  removed {} from {}\n", Counted(rows, "row"), head);
-    text += fmt::format("  expired {}{}\n", Counted(std::ssize(expired_), "version"), Named(expired_));
-    text += fmt::format("  deleted {}\nout of reach:\n", Counted(deleted_files_, "file"));
-    if (!last_.young_strays.empty()) {
-      text += fmt::format("  {} under 3 days old, which a later ERASE or VACUUM will delete{}\n",
-                          Counted(std::ssize(last_.young_strays), "uncommitted file"),
-                          names_of(last_.young_strays));
-    }
-    for (const TableName& clone : clones)
-      text += fmt::format("  the clone {}, from which CASCADE erases too\n", clone.ToString());
-    if (!remaining_.empty()) {
-      text += fmt::format("  {} outside the table's folder, or needed by another table{}\n",
-                          Counted(std::ssize(remaining_), "file"), names_of(remaining_));
-    }
-    if (search_.HasBlindSpot()) text += fmt::format("  {}\n", kBlindSpot);
-    return text +
-           "  not checked: bucket versioning and disk snapshots, backups, shares, clones that the catalog "
-           "does not "
-           "know, derived tables, and the files that the rows were loaded from";
-  }
-
   Context& context_;
   const OpenTable table_;
   const CanForget& format_ = dynamic_cast<const CanForget&>(table_.table->GetFormat());
@@ -230,15 +230,17 @@ void Run(Context& context, const sql::Erase& erase) {
   std::vector<std::string> costs;
   for (Erasure& erasure : erasures) {
     if (erase.force) {
-      context.sink.Outcome(erasure.Run(left_out));
+      erasure.Run();
     } else {
       costs.push_back(erasure.Preview());
     }
   }
-  if (erase.force) return;
-  throw Error(ErrorCode::kInvalid,
-              {.what = fmt::format("ERASE cannot be undone, so it needs FORCE; {}", fmt::join(costs, "; ")),
-               .next = "nothing was changed; add FORCE to go ahead"});
+  if (!erase.force) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("ERASE cannot be undone, so it needs FORCE; {}", fmt::join(costs, "; ")),
+                 .next = "nothing was changed; add FORCE to go ahead"});
+  }
+  for (Erasure& erasure : erasures) context.sink.Outcome(erasure.Receipt(left_out));
 }
 
 }  // namespace lochan::commands

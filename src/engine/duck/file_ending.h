@@ -26,6 +26,8 @@ class FileEnding final : public ObjectWriter {
   // Call it before DuckDB writes its footer. Finish then completes `file` with its sizes and offsets.
   void ExpectFooter(DataFile& file) { file_ = &file; }
 
+  std::int64_t Size() const { return stored_bytes_ + std::ssize(tail_); }
+
   void Append(std::string_view bytes) override;
   PutResult Finish() override;
 

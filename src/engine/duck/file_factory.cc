@@ -22,7 +22,7 @@ std::int64_t RowGroupBytes(duckdb::ClientContext& context, const WriteLayout& la
   const auto memory =
       static_cast<std::int64_t>(duckdb::BufferManager::GetBufferManager(context).GetMaxMemory());
   const std::int64_t share = memory / duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
-  return std::min({layout.row_group_bytes.value_or(kUsualBytes), layout.target_file_bytes / 2, share / 4});
+  return std::min({layout.row_group_bytes.value_or(kUsualBytes), layout.target_file_bytes / 4, share / 4});
 }
 
 duckdb::CopyFunction FindParquetWriter(duckdb::ClientContext& context) {
@@ -118,15 +118,18 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
 
 void FileFactory::File::Store(Encoded group) {
   const std::scoped_lock lock(mutex_);
+  const std::int64_t before = ending_->Size();
   factory_.parquet_.flush_batch(factory_.context_, *factory_.options_, *writer_, *group.pages);
+  factory_.last_group_bytes_ = ending_->Size() - before;
   for (const PendingFilter& filter : group.filters) filter_bytes_ += filter.Size();
   ending_->AddRowGroup(std::move(group.filters));
   stats_.Add(group.stats);
   description_.record_count = description_.record_count.value_or(0) + group.row_count;
 }
 
-bool FileFactory::File::IsFull() const {
-  const std::int64_t room = std::max<std::int64_t>(0, factory_.layout_.target_file_bytes - filter_bytes_);
+bool FileFactory::File::IsFull(std::int64_t groups_to_come) const {
+  const std::int64_t taken = filter_bytes_ + (groups_to_come * factory_.last_group_bytes_);
+  const std::int64_t room = std::max<std::int64_t>(0, factory_.layout_.target_file_bytes - taken);
   return factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, room);
 }
 

@@ -27,7 +27,8 @@ class FileFactory {
     void Append(RowGroup rows);
     // Encodes them side by side, and keeps their order. A file that is given no others counts as sorted.
     void AppendSorted(std::vector<RowGroup> groups);
-    bool IsFull() const;
+    // Or would be, with so many more row groups like the last one that any file got.
+    bool IsFull(std::int64_t groups_to_come = 0) const;
     void Close();
 
    private:
@@ -69,6 +70,7 @@ class FileFactory {
   const std::int64_t row_group_bytes_;
   const duckdb::CopyFunction parquet_;
   duckdb::unique_ptr<duckdb::FunctionData> options_;
+  std::atomic<std::int64_t> last_group_bytes_ = 0;
   std::mutex mutex_;
   std::vector<std::string> locations_;
   std::vector<DataFile> closed_;

@@ -68,6 +68,8 @@ class PartitionRouter::Partition {
 
   std::shared_ptr<SharedFile> Join() {
     const std::scoped_lock lock(mutex_);
+    // What other threads are encoding counts too, or a file would grow with their number.
+    if (current_ && current_->writers > 0 && current_->file.IsFull(current_->writers)) current_ = nullptr;
     if (!current_) current_ = std::make_shared<SharedFile>(files_, values_);
     ++current_->writers;
     return current_;

@@ -12,7 +12,9 @@ void SortedFiles::Append(duckdb::DataChunk& rows) {
   waiting_bytes_ += static_cast<std::int64_t>(filling_->SizeInBytes());
   waiting_.push_back(std::move(filling_));
   // Those that wait go to one file, which they must not take far past its target size.
-  if (waiting_.size() == threads_ || waiting_bytes_ >= files_.Layout().target_file_bytes / 2) WriteWaiting();
+  if (waiting_.size() == threads_ || waiting_bytes_ >= files_.Layout().target_file_bytes / 2 ||
+      (file_ && file_->IsFull(std::ssize(waiting_))))
+    WriteWaiting();
 }
 
 void SortedFiles::Finish() {
