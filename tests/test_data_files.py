@@ -1,6 +1,7 @@
 """ORC and Avro data files, files that are added where they lie, and Spark's legacy calendar."""
 
 import re
+import shutil
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -170,6 +171,7 @@ def test_what_add_files_refuses(lake):
     lake.sql("""CREATE TABLE t (id BIGINT, p INT) PARTITIONED BY (p); CREATE TABLE d (id BIGINT) USING DELTA;
                 CREATE TABLE b (id BIGINT) PARTITIONED BY (bucket(4, id));
                 CREATE TABLE other AS SELECT 1 AS a, 2 AS b; CREATE TABLE swapped (b INT, a INT)""")
+    shutil.copytree(lake.path / "default/other/data", lake.folder / "copied")
     for statement, message in [
         (add_files("csv"), "must be a folder of Parquet, ORC or Avro files"),
         (add_files("parquet"), "damaged Parquet file"),
@@ -180,7 +182,8 @@ def test_what_add_files_refuses(lake):
         (add_files("orc", more="parallelism => 0"), "parallelism must be 1 or more"),
         (add_files("orc", table="d"), "not supported for delta tables"),
         (add_files("orc", table="b"), "partitioned by bucket(4, id)"),
-        (add_files("parquet", "lake/default/other/data", table="swapped"), "a has the field id 1"),
+        (add_files("parquet", "lake/default/other/data", table="swapped"), "overlaps that of table default.other"),
+        (add_files("parquet", "copied", table="swapped"), "a has the field id 1"),
         ("BEGIN; " + add_files("orc"), "transaction"),
     ]:
         assert message in lake.fails(statement), statement

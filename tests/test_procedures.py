@@ -172,7 +172,7 @@ def test_a_registered_table_expires_only_once_it_is_adopted(lake):
 
 
 def test_a_delta_table_is_refused_by_name(lake):
-    assert "delta table" in lake.fails("CREATE TABLE t (id INT) USING DELTA; CALL system.expire_snapshots('t')")
+    assert "delta table" in lake.fails("CREATE TABLE t (id INT) USING DELTA; CALL system.fast_forward('t', 'a', 'b')")
 
 
 def test_writers_outlive_the_expiry_of_what_they_read(lake):

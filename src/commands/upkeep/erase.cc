@@ -151,11 +151,12 @@ class Erasure {
     const std::vector<std::string> names = InOrder(versions);
     OpenTable table = table_;
     table.snapshot = table.table->Latest();
-    last_ = CleanUpTable(
-        context_, table,
-        {.expiry = {.age = ExpiryRules::Age::kIgnored, .versions = versions, .forgets = !versions.empty()},
-         .sweep = SweepRules{.strays_before_ms = context_.services.clock.NowMs()},
-         .leaves_list = true});
+    last_ = CleanUpTable(context_, table,
+                         {.expiry = ExpiryRules{.age = ExpiryRules::Age::kIgnored,
+                                                .versions = versions,
+                                                .forgets = !versions.empty()},
+                          .sweep = SweepRules{.strays_before_ms = context_.services.clock.NowMs()},
+                          .leaves_list = true});
     if (last_.failure) throw Error(*last_.failure);
     format_.Forget(*table.table->Latest());
     // A crash may have left the folder of a partition, whose name is a value.

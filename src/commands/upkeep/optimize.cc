@@ -94,6 +94,7 @@ CompactionReport CompactTable(Context& context, const OpenTable& table, const Co
   const TableDefinition& definition = table.snapshot->Definition();
   if (definition.clustering.empty()) {
     std::vector<std::string> names;
+    names.reserve(rules.clustering.size());
     for (const FieldId id : rules.clustering) names.push_back(definition.schema.DottedName(id));
     parameters["zOrderBy"] = nlohmann::json(names).dump();
   }

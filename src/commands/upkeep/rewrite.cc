@@ -39,6 +39,7 @@ std::shared_ptr<const Cells> FindCells(Context& context, const Schema& schema, c
   std::vector<std::vector<Value>> sample;
   if (files * cells > 1) {
     std::vector<sql::SqlText> values;
+    values.reserve(columns.size());
     for (const FieldId id : columns) values.push_back(SampledValue(schema, id));
     sample = context.engine.FetchValues("SELECT " + Join(values, ", ") + " FROM " + source +
                                         fmt::format(" AS source WHERE hash(({} << 40) + {}) % {} = 0",

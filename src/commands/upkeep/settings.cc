@@ -104,8 +104,7 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
     const bool is_new =
         before == nullptr || !before->properties.contains(key) || before->properties.at(key) != value;
     is_touched |= name.starts_with(kPrefix) || (is_new && EqualsIgnoreCase(key, kDeltaCompactKey));
-    const auto is_it = [&](std::string_view known) { return EqualsIgnoreCase(key, known); };
-    if (is_new && std::ranges::any_of(kTargetKeys, is_it)) Size(definition.properties, key);
+    if (is_new && std::ranges::count(kTargetKeys, name, ToLower) > 0) Size(definition.properties, key);
     if (!is_new || !name.starts_with(kPrefix) || std::ranges::count(kKeys, name) > 0) continue;
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("there is no table property {}", key),
                                       .next = fmt::format("those of upkeep are {}", fmt::join(kKeys, ", "))});

@@ -30,8 +30,9 @@ def ids(spark, where="true"):
 
 
 def assert_totals_hold(spark):
-    """The newest summary, which Spark adds to and never checks, agrees with the files that Spark finds."""
-    summary = dict(spark.value("SELECT summary FROM default.t.snapshots ORDER BY committed_at DESC LIMIT 1"))
+    """Main's summary, which Spark adds to and never checks, agrees with the files that Spark finds."""
+    main = "SELECT summary FROM default.t.snapshots JOIN default.t.refs USING (snapshot_id) WHERE name = 'main'"
+    summary = dict(spark.value(main))
     files = spark.sql(
         "SELECT content, record_count, coalesce(content_size_in_bytes, file_size_in_bytes) FROM default.t.files"
     )
