@@ -95,7 +95,7 @@ void FolderSurvey::Measure(ReachedFiles& files) const {
 void FolderSurvey::VisitUnneeded(const std::function<void(const ObjectInfo&, Status)>& visit) const {
   for (const auto& [location, file] : listed_) {
     if (file.status == Status::kNeeded || IsInDoubt(location)) continue;
-    const auto holds_it = [&](const std::string& nested) { return IsWithin(location, nested); };
+    const auto holds_it = std::bind_front(IsWithin, std::string_view(location));
     if (file.status == Status::kStray && IsHidden(std::string_view(location).substr(folder_.size())))
       continue;
     if (std::ranges::none_of(nested_tables_, holds_it))

@@ -89,7 +89,7 @@ void IcebergForgetting::VisitMentions(const std::shared_ptr<const Snapshot>& sta
   EntryWalk under_present(present, AllLeaves(schema));
   for (const auto& [schema_id, snapshots] : by_schema) {
     const auto mention_all = [&](EntryWalk& walk, const std::shared_ptr<const Snapshot>& columns) {
-      for (const SnapshotInfo* snapshot : snapshots) {
+      for (const SnapshotInfo* snapshot : snapshots) {  // NOLINT(modernize-type-traits): a false alarm.
         walk.Visit(*snapshot, [&](ManifestEntry entry) {
           visit({std::move(entry.file), RoleOf(entry.content), columns});
         });
