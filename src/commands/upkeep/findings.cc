@@ -75,9 +75,9 @@ TransformKind Coarser(const PartitionField& field, const Type& source) {
 
 // What one scan of the metadata shows.
 struct Census {
-  explicit Census(const Snapshot& snapshot) : values(snapshot.Definition().partitioning.size()) {
+  explicit Census(const Snapshot& snapshot)
+      : ordered(OrderedColumns(snapshot.Definition())), values(snapshot.Definition().partitioning.size()) {
     const TableDefinition& definition = snapshot.Definition();
-    const std::vector<FieldId> ordered = OrderedColumns(definition);
     snapshot.Scan(
         {.stats = ordered.empty() ? StatsWanted::kNone : StatsWanted::kAll}, [&](const ScanTask& task) {
           const DataFile& file = task.file;
@@ -102,12 +102,13 @@ struct Census {
         });
   }
 
+  std::vector<FieldId> ordered;
   FileTotals all;
   std::int64_t with_deletes = 0;
   std::map<std::vector<FieldId>, FileTotals> by_clustering;
   // The rest is of the files under the present spec.
   std::int64_t partitioned_bytes = 0;
-  std::map<std::string, std::map<FieldId, Bounds>> partitions;  // With the bounds of OrderedColumns.
+  std::map<std::string, std::map<FieldId, Bounds>> partitions;  // With the bounds of `ordered`.
   std::vector<std::set<std::string>> values;                    // Of each partition field.
 };
 
@@ -163,7 +164,7 @@ class Examination {
   void CheckOverlaps() {
     const bool is_clustered = !definition_.clustering.empty();
     const bool has_zorder = census_.by_clustering.size() > census_.by_clustering.count({});
-    const std::vector<FieldId> columns = OrderedColumns(definition_);
+    const std::vector<FieldId>& columns = census_.ordered;
     if (columns.empty() || census_.all.files == 0 || (has_zorder && !is_clustered)) return;
     std::map<FieldId, std::int64_t> overlaps;
     double unavoidable = 0;
