@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/amounts.h"
+#include "base/bad_setting.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,16 +15,10 @@ namespace {
 constexpr std::string_view kPrefix = "spark.databricks.delta.";
 constexpr std::string_view kDefaultsPrefix = "properties.defaults.";
 
-Error BadValue(const std::string& name, const std::string& text, std::string_view wanted) {
-  return {
-      ErrorCode::kInvalid,
-      {.what = fmt::format("{} cannot be '{}'", name, text), .next = fmt::format("set it to {}", wanted)}};
-}
-
 std::optional<std::int64_t> ParseSize(const std::string& name, const std::optional<std::string>& text) {
   if (!text) return std::nullopt;
   if (const std::optional<std::int64_t> bytes = ParseBytes(*text); bytes > 0) return bytes;
-  throw BadValue(name, *text, "a size such as 134217728");
+  throw BadSetting(name, *text, "a size such as 134217728");
 }
 
 template <typename Held>
@@ -31,7 +26,7 @@ std::optional<Held> Parse(const std::string& name, const std::optional<std::stri
                           std::string_view wanted) {
   if (!text) return std::nullopt;
   if (const std::optional<Value> value = FromText(ToLower(*text), {kind})) return std::get<Held>(*value);
-  throw BadValue(name, *text, wanted);
+  throw BadSetting(name, *text, wanted);
 }
 
 }  // namespace

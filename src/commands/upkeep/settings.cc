@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/amounts.h"
+#include "base/bad_setting.h"
 #include "base/text.h"
 #include "engine/row_writer.h"
 #include "table/compaction_plan.h"
@@ -36,19 +37,13 @@ const std::string* Find(const Properties& properties, std::string_view key) {
   return found == properties.end() ? nullptr : &found->second;
 }
 
-Error BadValue(std::string_view key, std::string_view value, std::string_view wanted) {
-  return {ErrorCode::kInvalid,
-          {.what = fmt::format("table property {} cannot be '{}'", key, value),
-           .next = fmt::format("set it to {}", wanted)}};
-}
-
 std::optional<bool> Flag(const Properties& properties, std::string_view key) {
   const std::string* value = Find(properties, key);
   if (value == nullptr) return std::nullopt;
   const std::string word = ToLower(*value);
   if (word == "true" || (key == kDeltaCompactKey && (word == "auto" || word == "legacy"))) return true;
   if (word == "false") return false;
-  throw BadValue(key, *value, "true or false");
+  throw BadProperty(key, *value, "true or false");
 }
 
 std::optional<std::int64_t> Positive(const Properties& properties, std::string_view key,
@@ -57,7 +52,7 @@ std::optional<std::int64_t> Positive(const Properties& properties, std::string_v
   const std::string* value = Find(properties, key);
   if (value == nullptr) return std::nullopt;
   if (const std::optional<std::int64_t> amount = parse(*value); amount > 0) return amount;
-  throw BadValue(key, *value, wanted);
+  throw BadProperty(key, *value, wanted);
 }
 
 std::optional<std::int64_t> Size(const Properties& properties, std::string_view key) {
@@ -67,7 +62,8 @@ std::optional<std::int64_t> Size(const Properties& properties, std::string_view 
 std::optional<RowRetention> ReadRowRetention(const Properties& properties) {
   const std::string* column = Find(properties, kRowColumnKey);
   const auto age_ms = Positive(properties, kRowAgeKey, ParseDurationMs, "a duration such as '90 days'");
-  if (age_ms > kMaxRowAgeMs) throw BadValue(kRowAgeKey, *Find(properties, kRowAgeKey), "at most 100000 days");
+  if (age_ms > kMaxRowAgeMs)
+    throw BadProperty(kRowAgeKey, *Find(properties, kRowAgeKey), "at most 100000 days");
   if (column != nullptr && age_ms) return RowRetention{*column, *age_ms};
   if (column == nullptr && !age_ms) return std::nullopt;
   throw Error(ErrorCode::kInvalid,

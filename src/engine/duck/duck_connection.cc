@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/bad_setting.h"
 #include "base/text.h"
 #include "duckdb/catalog/catalog_search_path.hpp"
 #include "duckdb/execution/expression_executor.hpp"
@@ -52,15 +53,13 @@ Pruning ReadPruning(const std::optional<std::string>& value) {
   const std::string word = ToLower(value.value_or("true"));
   if (word == "true" || word == "on") return Pruning::kOn;
   if (word == "false" || word == "off") return Pruning::kOff;
-  throw Error(ErrorCode::kInvalid,
-              {.what = fmt::format("pruning cannot be '{}'", word), .next = "set it to true or false"});
+  throw BadSetting("pruning", word, "true or false");
 }
 
 bool IsDynamic(const std::optional<std::string>& value) {
   const std::string word = ToLower(value.value_or("static"));
   if (word == "static" || word == "dynamic") return word == "dynamic";
-  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} cannot be '{}'", kOverwriteMode, word),
-                                    .next = "set it to static or dynamic"});
+  throw BadSetting(kOverwriteMode, word, "static or dynamic");
 }
 
 class DuckConnection final : public Connection {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/amounts.h"
+#include "base/bad_setting.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/protocol.h"
@@ -116,9 +117,7 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
 
 void CheckValue(const KnownProperty& property, std::string_view value) {
   if (property.rule.accepts(ToLower(value))) return;
-  throw Error(ErrorCode::kInvalid,
-              {.what = fmt::format("table property {} cannot be '{}'", property.name, value),
-               .next = fmt::format("set it to {}", property.rule.description)});
+  throw BadProperty(property.name, value, property.rule.description);
 }
 
 // The property's word, checked, or `fallback` if it is not set.

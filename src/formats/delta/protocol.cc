@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/bad_setting.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/properties.h"
@@ -165,8 +166,7 @@ std::int64_t AskedVersion(const TextMap& configuration, std::string_view propert
   const std::string word = PropertyWord(configuration, property);
   if (word.empty()) return 1;
   if (word.size() == 1 && word[0] >= '1' && word[0] <= '0' + highest) return word[0] - '0';
-  throw Error(ErrorCode::kInvalid, {.what = fmt::format("table property {} cannot be '{}'", property, word),
-                                    .next = fmt::format("set it to a number from 1 to {}", highest)});
+  throw BadProperty(property, word, fmt::format("a number from 1 to {}", highest));
 }
 
 // Versions that list features ask for none in particular.
@@ -177,10 +177,8 @@ std::vector<std::string> AskedFeatures(const TextMap& configuration) {
   if (reader == 2) names.emplace_back("columnMapping");
   for (const auto& [key, value] : configuration) {
     if (!ToLower(key).starts_with(kFeaturePrefix)) continue;
-    if (const std::string word = PropertyWord(configuration, key); word != "supported" && word != "enabled") {
-      throw Error(ErrorCode::kInvalid, {.what = fmt::format("table property {} cannot be '{}'", key, word),
-                                        .next = "set it to 'supported'"});
-    }
+    if (const std::string word = PropertyWord(configuration, key); word != "supported" && word != "enabled")
+      throw BadProperty(key, word, "'supported'");
     names.push_back(key.substr(kFeaturePrefix.size()));
     if (FindFeature(names.back()) == nullptr) throw CannotSwitchOn(names.back(), key);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/bad_setting.h"
 #include "base/text.h"
 #include "formats/iceberg/spelling.h"
 #include "storage/location.h"
@@ -9,9 +10,7 @@
 namespace lochan::iceberg {
 
 Error BadValue(std::string_view key, std::string_view value, std::string_view expected) {
-  return {ErrorCode::kInvalid,
-          {.what = fmt::format("the table property '{}' cannot be '{}'", key, value),
-           .next = fmt::format("set it to {}", expected)}};
+  return BadSetting(fmt::format("the table property '{}'", key), value, expected);
 }
 
 bool ParseFlag(std::string_view key, std::string_view value) {
