@@ -7,6 +7,7 @@
 #include "commands/history/merge_branch.h"
 #include "commands/history/restore.h"
 #include "commands/load/load.h"
+#include "commands/mirrors/alter_mirrors.h"
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/call.h"
 #include "commands/rows/rows.h"

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "catalog/catalog.h"
 #include "catalog/formats.h"
+#include "catalog/open_tables.h"
 #include "commands/write_options.h"
 #include "sql/statement.h"
 
@@ -129,6 +130,8 @@ class Resolver {
   // Returns false if the setting is not one of Audit's.
   bool SetAudit(const std::string& setting, const std::optional<std::string>& value);
   WriteOptions& Options() { return options_; }
+  // The mirrors that the session has written to.
+  OpenTables& OpenMirrors() { return open_mirrors_; }
 
   bool IsTemporaryView(const sql::Name& name) const;
   // By name in lower case.
@@ -151,6 +154,7 @@ class Resolver {
   const Cancellation& cancellation_;
   Audit audit_;
   WriteOptions options_;
+  OpenTables open_mirrors_;
   std::function<std::string(std::size_t)> locate_;
   std::function<void(const std::string&)> warn_;
   std::string current_namespace_{kDefaultNamespace};

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "sql/alterations.h"
 #include "sql/parse_refs.h"
 #include "sql/properties.h"
@@ -91,9 +92,7 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 
 void RefuseOtherAlterations(const Cursor& cursor) {
   RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"ADD FORMAT"},
-             {"DROP FORMAT"},
-             {"OWNER TO"},
+            {{"OWNER TO"},
              {"SET OWNER"},
              {"SET LOCATION"},
              {"SET TAGS"},
@@ -104,12 +103,24 @@ void RefuseOtherAlterations(const Cursor& cursor) {
              {"RECOVER PARTITIONS"}});
 }
 
+std::optional<ChangeMirror> AcceptMirrorChange(Cursor& cursor, const Name& table) {
+  const bool drop = cursor.Accept("DROP FORMAT");
+  if (!drop && !cursor.Accept("ADD FORMAT")) return std::nullopt;
+  return ChangeMirror{table, ToLower(cursor.ExpectIdentifier("DELTA or ICEBERG")), drop};
+}
+
 Statement ParseAlterTable(Cursor& cursor) {
   const bool if_exists = cursor.Accept("IF EXISTS");
   Name table = cursor.ExpectName("a table's name");
   if (if_exists)
     RefuseAny(cursor, "ALTER TABLE IF EXISTS ... ",
-              {{"RENAME TO"}, {"ADOPT"}, {"EXECUTE"}, {"SET TBLPROPERTIES"}, {"UNSET"}});
+              {{"RENAME TO"},
+               {"ADOPT"},
+               {"EXECUTE"},
+               {"SET TBLPROPERTIES"},
+               {"UNSET"},
+               {"ADD FORMAT"},
+               {"DROP FORMAT"}});
   if (cursor.Accept("RENAME TO"))
     return Rename{.from = std::move(table), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
@@ -117,6 +128,7 @@ Statement ParseAlterTable(Cursor& cursor) {
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
   if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
   if (cursor.Accept("EXECUTE")) return ParseExecute(cursor, table);
+  if (auto change = AcceptMirrorChange(cursor, table)) return *std::move(change);
   RefuseOtherAlterations(cursor);
   std::vector<Alteration> alterations = AcceptAlterations(cursor);
   if (alterations.empty())

@@ -210,6 +210,13 @@ struct Adopt {
   Name table;
 };
 
+// ALTER TABLE ... ADD FORMAT and DROP FORMAT.
+struct ChangeMirror {
+  Name table;
+  std::string format;  // In lower case.
+  bool drop = false;
+};
+
 struct Drop {
   enum class Kind : std::uint8_t { kTable, kView };
 
@@ -490,6 +497,6 @@ using Statement =
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
                  CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential,
-                 TransactionControl, Optimize, Vacuum, Erase>;
+                 TransactionControl, Optimize, Vacuum, Erase, ChangeMirror>;
 
 }  // namespace lochan::sql

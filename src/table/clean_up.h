@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ struct SweepRules {
   std::int64_t strays_before_ms = 0;
   // If set, only files within it go.
   std::string folder = {};
+  // They share the folder, and what they name stays.
+  std::vector<std::shared_ptr<Table>> mirrors = {};
 };
 
 struct CleanUpRules {
@@ -42,6 +45,8 @@ struct CleanUpRules {
   // strays.
   bool leaves_list = false;
   std::optional<std::size_t> max_concurrent_deletes = {};
+  // For a mirror, whose data files are its source's to delete.
+  bool spares_data = false;
 };
 
 struct CleanUpReport {
