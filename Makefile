@@ -24,6 +24,7 @@ ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
 PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
 CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
+HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spark,.yml -requirements.txt -jars.txt))
 SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
 FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
 
@@ -126,6 +127,9 @@ $(CLANG_ENV)/.ready:
 
 $(SPARK_ENV)/.ready:
 	@scripts/setup.sh spark $(@D)
+
+$(HUDI_SPARK_ENV)/.ready:
+	@scripts/setup.sh hudi-spark $(@D)
 
 $(SERVER_ENV)/.ready:
 	@scripts/setup.sh servers $(@D)

@@ -5,6 +5,7 @@
 #   setup.sh clang FOLDER           clang-format and clang-tidy
 #   setup.sh python FOLDER PYTHON   the peers and the Python tools
 #   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
+#   setup.sh hudi-spark FOLDER      Java, and Spark with Hudi
 #   setup.sh servers FOLDER         MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
 #   setup.sh fuzz FOLDER            clang with libFuzzer
 #
@@ -57,11 +58,11 @@ case $kind in
     "$3" -m venv "$folder"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
     ;;
-  spark)
-    create_from scripts/spark.yml
+  spark | hudi-spark)
+    create_from "scripts/$kind.yml"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action ignore \
-      --requirement scripts/spark-requirements.txt
-    add_jars scripts/spark-jars.txt "$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars"
+      --requirement "scripts/$kind-requirements.txt"
+    add_jars "scripts/$kind-jars.txt" "$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars"
     ;;
   servers)
     create_from scripts/servers.yml
