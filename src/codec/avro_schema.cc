@@ -147,6 +147,9 @@ class SchemaParser {
     for (const Json& member : json.at("fields").get_ref<const Json::array_t&>()) {
       Field field{.name = member.at("name").get<std::string>(), .type = Parse(member.at("type"), space)};
       if (member.contains("field-id")) field.id = member.at("field-id").get<std::int32_t>();
+      if (member.contains("doc") && member.at("doc").is_string()) field.doc = member.at("doc");
+      if (member.contains("default") && !member.at("default").is_null())
+        field.default_json = member.at("default").dump();
       const std::optional<std::size_t> width = field.type->width;
       type.width = type.width && width ? std::optional(*type.width + *width) : std::nullopt;
       type.fields.push_back(std::move(field));

@@ -53,6 +53,8 @@ struct Field {
   std::string name;
   std::shared_ptr<const Type> type;
   std::optional<std::int32_t> id;  // The attribute "field-id".
+  std::string doc = {};
+  std::string default_json = {};  // Empty if it has no default, or null.
 };
 
 struct Type {
