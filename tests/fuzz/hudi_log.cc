@@ -1,8 +1,7 @@
 // Hudi's log files, with the schemas, records and deletes in their blocks.
 #include "../unit/support/fake_clock.h"
 #include "../unit/support/memory_store.h"
-#include "bytes_reader.h"
-#include "datafile/decoder.h"
+#include "codec/avro_json.h"
 #include "formats/hudi/log_format.h"
 #include "formats/hudi/schema.h"
 #include "fuzz.h"
@@ -19,10 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       for (const Field& column : hudi::ParseSchema(block.schema_json, "").columns) {
         if (block.kind == hudi::LogBlock::Kind::kDelete) hudi::ReadDeleteBlock(content, &column.type, "");
       }
-      if (block.kind != hudi::LogBlock::Kind::kAvro) continue;
-      const std::string container = hudi::AvroContainerOf(block, content);
-      fuzz::BytesReader file(container);
-      datafile::OpenDecoder(FileFormat::kAvro, file, std::ssize(container))->Summarize();
+      if (block.kind == hudi::LogBlock::Kind::kAvro)
+        ReadAvroRecords(hudi::AvroContainerOf(block, content), "");
     }
   });
 }

@@ -41,7 +41,8 @@ char16_t TakeEscape(std::string_view& text) {
     return kControls[control];
   if (letter != 'u') return static_cast<std::uint8_t>(letter);
   std::uint16_t unit = 0;
-  if (text.size() < 4 || std::from_chars(text.data(), text.data() + 4, unit, 16).ptr != text.data() + 4)
+  const std::string digits(text.substr(0, 4));
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr - digits.data() != 4)
     throw Error(ErrorCode::kCorrupt, {.what = "a property is damaged: \\u needs four hex digits"});
   text.remove_prefix(4);
   return unit;

@@ -92,22 +92,17 @@ class SchemaReader {
   std::set<FieldId> nested_ids_;
 };
 
-// Java's Avro takes the letters of any script, though the spec has only ASCII's.
+// Java's Avro takes the letters of any script, though the spec has only ASCII's. These are the commonest.
 bool IsNameLetter(char16_t unit) {
-  constexpr std::array<std::pair<char16_t, char16_t>, 12> kRanges = {{{'0', '9'},
-                                                                      {'A', 'Z'},
-                                                                      {'_', '_'},
-                                                                      {'a', 'z'},
-                                                                      {0xC0, 0xD6},  // Latin.
-                                                                      {0xD8, 0xF6},
-                                                                      {0xF8, 0x2AF},
-                                                                      {0x3A3, 0x3F5},  // Greek.
-                                                                      {0x400, 0x481},  // Cyrillic.
-                                                                      {0x1E00, 0x1EFF},
-                                                                      {0x4E00, 0x9FA5},    // Han.
-                                                                      {0xAC00, 0xD7A3}}};  // Hangul.
-  return std::ranges::any_of(kRanges,
-                             [&](auto range) { return unit >= range.first && unit <= range.second; });
+  // The first and last of each range: ASCII, Latin, Greek, Cyrillic, Hebrew, Arabic, kana, Han and Hangul.
+  constexpr std::u16string_view kRanges =
+      u"09AZ__az"
+      u"\u00C0\u00D6\u00D8\u00F6\u00F8\u02AF\u1E00\u1EFF\u0391\u03A1\u03A3\u03F5\u0400\u0481\u05D0\u05EA"
+      u"\u0621\u064A\u3041\u3096\u30A1\u30FA\u30FC\u30FE\u4E00\u9FA5\uAC00\uD7A3";
+  for (std::size_t i = 0; i < kRanges.size(); i += 2) {
+    if (unit >= kRanges[i] && unit <= kRanges[i + 1]) return true;
+  }
+  return false;
 }
 
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
