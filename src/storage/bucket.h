@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -67,6 +68,9 @@ class Upload {
  public:
   virtual ~Upload() = default;
 
+  // For kOverwrite, before any other call. Complete then gives kAlreadyExists if the object has another
+  // version. Only a store whose objects have versions is asked.
+  void ReplaceOnly(std::string version) { replaced_version_ = std::move(version); }
   // Parts come in order, each a multiple of 8 MiB long.
   virtual void AddPart(std::string_view bytes) = 0;
   // `rest` follows the parts. It is empty only if the whole object is.
@@ -75,6 +79,13 @@ class Upload {
   virtual bool HasLanded() = 0;
   // Deletes the parts.
   virtual void Abort() = 0;
+
+ protected:
+  // Empty for any.
+  const std::string& ReplacedVersion() const { return replaced_version_; }
+
+ private:
+  std::string replaced_version_;
 };
 
 class Bucket {

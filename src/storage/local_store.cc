@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -213,6 +214,11 @@ class LocalWriter final : public ObjectWriter {
     return result;
   }
 
+  void FinishWithoutSync() {
+    Rename();
+    file_ = Descriptor();
+  }
+
  private:
   // Only a hint: fsync reports whatever goes wrong.
   void StartWriteBack() {
@@ -288,6 +294,23 @@ class LocalStore final : public ObjectStore {
     auto writer = std::make_unique<LocalWriter>(ToPath(location), mode, nonces_.Next());
     writer->Open();
     return writer;
+  }
+
+  // Callers take turns by a lock on the file that is there. One that waited may find it replaced.
+  bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) override {
+    const std::string path = ToPath(location);
+    const Descriptor file(path, O_RDWR);
+    if (!file.IsOpen() && ErrnoMeansAbsent()) return false;
+    FileStatus locked{};
+    if (!file.IsOpen() || flock(file.Number(), LOCK_EX) != 0 || fstat(file.Number(), &locked) != 0)
+      Fail("lock the file", path);
+    const std::optional<FileStatus> present = StatFile(path);
+    if (!present || present->st_ino != locked.st_ino || Get(path) != expected) return false;
+    LocalWriter writer(path, PutMode::kOverwrite, nonces_.Next());
+    writer.Open();
+    writer.Append(bytes);
+    writer.FinishWithoutSync();
+    return true;
   }
 
   void List(const std::string& folder, ListDepth depth,

@@ -72,6 +72,9 @@ class ObjectStore {
   }
   // Of writers that race with kCreate, exactly one gets kWritten.
   virtual std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) = 0;
+  // Replaces a small object if it still holds `expected`. Of callers that race, at most one gets true. It is
+  // for locks: a crash of the machine may undo it, or leave the object empty.
+  virtual bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) = 0;
   // Visits the objects in `folder`, in no order, each spelled `folder`/rest. An absent folder is empty.
   virtual void List(const std::string& folder, ListDepth depth,
                     const std::function<void(const ObjectInfo&)>& visit) = 0;

@@ -17,6 +17,8 @@ namespace {
 // One connection carries only so much, so a longer range is fetched in slices, side by side.
 constexpr std::size_t kSliceBytes = std::size_t{4} << 20;
 constexpr std::size_t kMaxSlicesAtOnce = 8;
+// Nobody who is still at work has had a turn for so long.
+constexpr std::int64_t kMaxTurnMs = std::int64_t{2} * kStallTimeoutS * 1000;
 
 std::string KeyOf(const std::string& location) { return ParseAddress(location).value().key; }
 
@@ -114,7 +116,7 @@ class RemoteReader final : public ObjectReader {
 class RemoteStore final : public ObjectStore {
  public:
   RemoteStore(std::unique_ptr<Bucket> bucket, Clock& clock, IdSource& ids)
-      : bucket_(std::move(bucket)), ids_(ids), retries_(clock, ids_) {}
+      : bucket_(std::move(bucket)), clock_(clock), ids_(ids), retries_(clock, ids_) {}
 
   std::optional<std::string> Get(const std::string& location) override {
     if (KeyOf(location).empty()) return std::nullopt;
@@ -143,6 +145,14 @@ class RemoteStore final : public ObjectStore {
       throw Error(ErrorCode::kInvalid, {.what = "this is a bucket, not a file", .where = location});
     if (mode == PutMode::kCreate && bucket_->IsClone()) RequireConditions(ParentFolder(location));
     return MakeRemoteWriter(bucket_->NewUpload(KeyOf(location), mode, NewId()), location, retries_);
+  }
+
+  bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) override {
+    const std::optional<Piece> present = UnlessAbsent([&] { return downloads_.Fetch(location, {}, ""); });
+    if (!present || present->bytes != expected) return false;
+    if (present->version.empty()) return SwapInTurn(location, expected, bytes);
+    if (bucket_->IsClone()) RequireReplacing(location, present->version);
+    return Replace(location, present->version, bytes);
   }
 
   void List(const std::string& folder, ListDepth depth,
@@ -209,6 +219,44 @@ class RemoteStore final : public ObjectStore {
   }
 
   std::string NewId() { return fmt::format("{:016x}", ids_.Next()); }
+
+  bool Replace(const std::string& location, const std::string& version, std::string_view bytes) {
+    std::unique_ptr<Upload> upload = bucket_->NewUpload(KeyOf(location), PutMode::kOverwrite, NewId());
+    upload->ReplaceOnly(version);
+    const std::unique_ptr<ObjectWriter> writer = MakeRemoteWriter(std::move(upload), location, retries_);
+    writer->Append(bytes);
+    return writer->Finish() == PutResult::kWritten;
+  }
+
+  // Where objects have no versions, it is the turn of whoever makes a second file.
+  bool SwapInTurn(const std::string& location, std::string_view expected, std::string_view bytes) {
+    const std::string turn = location + ".turn";
+    if (Put(turn, "", PutMode::kCreate) == PutResult::kAlreadyExists) {
+      const std::optional<ObjectInfo> taken = Stat(turn);
+      if (taken && taken->modified_ms < clock_.NowMs() - kMaxTurnMs) Delete(turn);
+      return false;
+    }
+    const bool is_as_expected = Get(location) == expected;
+    if (is_as_expected) Put(location, bytes, PutMode::kOverwrite);
+    Delete(turn);
+    return is_as_expected;
+  }
+
+  // Once for each process. `version` is that of the object at `location`, and so not the probe's.
+  void RequireReplacing(const std::string& location, const std::string& version) {
+    const std::scoped_lock lock(proof_mutex_);
+    if (honours_versions_) return;
+    const std::string probe = JoinLocation(ParentFolder(location), std::string(kTemporaryPrefix) + NewId());
+    Put(probe, probe, PutMode::kOverwrite);
+    honours_versions_ = !Replace(probe, version, "");
+    Delete(probe);
+    if (honours_versions_) return;
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = "the store ignores the condition that an object must be unchanged, so it has no locks",
+         .where = location,
+         .next = "its tables can be read; to write, use a store or release with conditional writes"});
+  }
 
   // What makes the store unfit for commits, found by making `probe` twice. Empty if nothing does.
   std::string FindFlaw(const std::string& probe) {
@@ -280,11 +328,13 @@ class RemoteStore final : public ObjectStore {
   }
 
   const std::unique_ptr<Bucket> bucket_;
+  Clock& clock_;
   IdSource& ids_;
   const Retries retries_;
   const Downloads downloads_{*bucket_, retries_};
   std::mutex proof_mutex_;
   bool honours_conditions_ = false;
+  bool honours_versions_ = false;
 };
 
 }  // namespace

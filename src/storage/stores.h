@@ -36,6 +36,9 @@ class Stores final : public ObjectStore {
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location, PutMode mode) override {
     return At(location).OpenWriter(location, mode);
   }
+  bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) override {
+    return At(location).Swap(location, expected, bytes);
+  }
   void List(const std::string& folder, ListDepth depth,
             const std::function<void(const ObjectInfo&)>& visit) override {
     At(folder).List(folder, depth, visit);

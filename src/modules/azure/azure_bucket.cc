@@ -80,7 +80,8 @@ class AzureUpload final : public Upload {
         if (!blocks_.empty()) blob_.CommitBlockList(blocks_, Marked<blobs::CommitBlockListOptions>());
         return PutResult::kWritten;
       } catch (const StorageException& failure) {
-        if (mode_ == PutMode::kCreate && IsTaken(failure)) return PutResult::kAlreadyExists;
+        const bool has_condition = mode_ == PutMode::kCreate || !ReplacedVersion().empty();
+        if (has_condition && IsTaken(failure)) return PutResult::kAlreadyExists;
         throw;
       }
     });
@@ -100,6 +101,7 @@ class AzureUpload final : public Upload {
     Options options;
     options.Metadata[kWriteIdKey] = write_id_;
     if (mode_ == PutMode::kCreate) options.AccessConditions.IfNoneMatch = Azure::ETag::Any();
+    if (!ReplacedVersion().empty()) options.AccessConditions.IfMatch = Azure::ETag(ReplacedVersion());
     return options;
   }
 

@@ -99,6 +99,7 @@ class S3Upload final : public Upload {
   template <typename Request>
   Request Conditional(Request request) const {
     if (mode_ == PutMode::kCreate) request.SetIfNoneMatch("*");
+    if (!ReplacedVersion().empty()) request.SetIfMatch(ReplacedVersion());
     return request;
   }
 

@@ -121,11 +121,13 @@ class GcsUpload final : public Upload {
   }
 
   Response Start(std::string_view kind, const std::string& content_type, std::string_view body) {
-    return api_.Send({.method = "POST",
-                      .url = api_.Url(fmt::format("/upload{}?uploadType={}{}", api_.ObjectsPath(), kind,
-                                                  mode_ == PutMode::kCreate ? "&ifGenerationMatch=0" : "")),
-                      .headers = {"Content-Type: " + content_type},
-                      .body = body});
+    const std::string generation = mode_ == PutMode::kCreate ? "0" : ReplacedVersion();
+    return api_.Send(
+        {.method = "POST",
+         .url = api_.Url(fmt::format("/upload{}?uploadType={}{}{}", api_.ObjectsPath(), kind,
+                                     generation.empty() ? "" : "&ifGenerationMatch=", generation)),
+         .headers = {"Content-Type: " + content_type},
+         .body = body});
   }
 
   Response SendWhole(std::string_view bytes) {

@@ -108,6 +108,26 @@ TEST_P(StoreContract, RacingCreatorsHaveOneWinner) {
   }
 }
 
+TEST_P(StoreContract, RacingSwapsHaveOneWinner) {
+  constexpr std::size_t kRacers = 8;
+  const std::string lock = root_ / "lock";
+  EXPECT_FALSE(store_->Swap(lock, "", "absent"));
+  Create("lock", "free");
+  EXPECT_FALSE(store_->Swap(lock, "other", "stale"));
+  for (int round = 0; round < 10; ++round) {
+    const std::string before = store_->Read(lock);
+    const auto text_of = [&](std::size_t racer) {
+      return std::to_string(racer) + " in " + std::to_string(round);
+    };
+    std::array<bool, kRacers> has_won{};
+    ParallelFor(
+        kRacers, [&](std::size_t racer) { has_won[racer] = store_->Swap(lock, before, text_of(racer)); },
+        kRacers);
+    ASSERT_EQ(std::ranges::count(has_won, true), 1);
+    EXPECT_TRUE(has_won.at(std::stoul(store_->Read(lock))));
+  }
+}
+
 TEST_P(StoreContract, AnObjectIsInvisibleUntilFinished) {
   auto writer = store_->OpenWriter(root_ / "big", PutMode::kCreate);
   std::string written;

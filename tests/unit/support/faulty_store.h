@@ -68,6 +68,13 @@ class FaultyStore final : public ObjectStore {
     return std::make_unique<Writer>(*this, location, mode);
   }
 
+  bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) override {
+    const Fault fault = Consult(StoreCall::Kind::kPut, location);
+    if (fault == Fault::kNone) return inner_.Swap(location, expected, bytes);
+    if (fault == Fault::kLoseReply) inner_.Swap(location, expected, bytes);
+    Strike(fault == Fault::kFail ? ErrorCode::kIo : ErrorCode::kCommitUnknown, location);
+  }
+
   void List(const std::string& folder, ListDepth depth,
             const std::function<void(const ObjectInfo&)>& visit) override {
     Admit(StoreCall::Kind::kList, folder);

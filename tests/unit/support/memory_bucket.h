@@ -132,11 +132,14 @@ class MemoryBucket final : public Bucket {
           Call::kPut, key_,
           [&contents = bucket_.contents_, &clock = bucket_.clock_, result, key = key_, mode = mode_,
            object = BucketContents::Object{parts_ + std::string(rest), write_id_},
-           on_landing = bucket_.network_.OnLanding(key_)] {
+           replaced = ReplacedVersion(), on_landing = bucket_.network_.OnLanding(key_)] {
             const std::scoped_lock lock(contents.mutex);
             *result = PutResult::kAlreadyExists;
-            if (mode == PutMode::kCreate && contents.honours_conditions && contents.objects.contains(key))
-              return;
+            const auto old = contents.objects.find(key);
+            const std::string version = old == contents.objects.end() ? "" : old->second.write_id;
+            const bool is_met = mode == PutMode::kCreate ? old == contents.objects.end()
+                                                         : replaced.empty() || replaced == version;
+            if (!is_met && contents.honours_conditions) return;
             (contents.objects[key] = object).modified_ms = clock.NowMs();
             *result = PutResult::kWritten;
             if (on_landing) on_landing();

@@ -42,6 +42,14 @@ class MemoryStore final : public ObjectStore {
     return std::make_unique<Writer>(*this, NormalizeLocation(location), mode);
   }
 
+  bool Swap(const std::string& location, std::string_view expected, std::string_view bytes) override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = objects_.find(NormalizeLocation(location));
+    if (found == objects_.end() || found->second.bytes != expected) return false;
+    found->second.bytes = bytes;
+    return true;
+  }
+
   // In falling order, to show up callers that count on a sorted listing.
   void List(const std::string& folder, ListDepth depth,
             const std::function<void(const ObjectInfo&)>& visit) override {
