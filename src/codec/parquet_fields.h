@@ -9,6 +9,10 @@ namespace lochan::parquet {
 
 inline constexpr thrift::Struct::Id kFileSchema = 2;
 inline constexpr thrift::Struct::Id kFileRowGroups = 4;
+inline constexpr thrift::Struct::Id kFileMetadata = 5;
+
+inline constexpr thrift::Struct::Id kEntryKey = 1;
+inline constexpr thrift::Struct::Id kEntryValue = 2;
 
 inline constexpr thrift::Struct::Id kElementType = 1;
 inline constexpr thrift::Struct::Id kElementLength = 2;

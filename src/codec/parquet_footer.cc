@@ -203,6 +203,14 @@ void Footer::FixLength(std::int32_t column, std::int32_t length, std::string& bo
   }
 }
 
+void Footer::AddMetadata(const std::map<std::string, std::string>& entries) {
+  if (entries.empty()) return;
+  std::vector<Struct> all = file_.Children(kFileMetadata);
+  for (const auto& [key, value] : entries)
+    all.push_back(Struct().SetString(kEntryKey, key).SetString(kEntryValue, value));
+  file_.SetChildren(kFileMetadata, all);
+}
+
 void Footer::SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset,
                             std::int32_t length) {
   EditChunk(row_groups_.at(row_group), column, [&](Struct& metadata) {

@@ -41,6 +41,7 @@ class Footer {
   // Makes a binary column one of this fixed length. `body`, which is all before the footer, changes with it.
   void FixLength(std::int32_t column, std::int32_t length, std::string& body);
 
+  void AddMetadata(const std::map<std::string, std::string>& entries);
   void SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset, std::int32_t length);
 
  private:

@@ -66,6 +66,10 @@ void PositionSet::ForEach(const std::function<void(std::int64_t)>& visit) const 
     visit(static_cast<std::int64_t>(roaring64_iterator_value(member.get())));
 }
 
+bool PositionSet::Contains(std::int64_t position) const {
+  return roaring64_bitmap_contains(bitmap_->bits.get(), position);
+}
+
 std::int64_t PositionSet::Count() const {
   return static_cast<std::int64_t>(roaring64_bitmap_get_cardinality(bitmap_->bits.get()));
 }

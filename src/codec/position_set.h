@@ -28,6 +28,7 @@ class PositionSet {
   // Adds the positions below `end` that `other` lacks.
   void AddAllBut(const PositionSet& other, std::int64_t end);
 
+  bool Contains(std::int64_t position) const;
   std::int64_t Count() const;
   std::int64_t CountBelow(std::int64_t end) const;
   // In rising order.

@@ -65,7 +65,7 @@ const Format& ChooseFormat(const Context& context, const std::string& name) {
   if (const Format* format = context.formats.Find(name)) return *format;
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("the table format {} is not supported", ToUpper(name)),
-               .next = "use ICEBERG or DELTA"});
+               .next = "use ICEBERG, DELTA or HUDI"});
 }
 
 void AddStoredColumn(Schema& schema, Field column, const Format& format) {

@@ -11,6 +11,7 @@
 #include "sql/metadata_tables.h"
 #include "sql/parser.h"
 #include "sql/spark_query.h"
+#include "table/file_groups.h"
 
 namespace lochan::commands {
 namespace {
@@ -60,7 +61,9 @@ engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const 
     OpenTable seen = *table;
     seen.snapshot = SnapshotAsOf(*table, as_of);
     if (seen.snapshot != table->snapshot) resolver.NoteTimeTravel(seen);
-    return engine::StoredRelation{seen.label, seen.snapshot};
+    const auto* logged = dynamic_cast<const MayHaveLogs*>(seen.snapshot.get());
+    const auto bases = logged != nullptr && resolver.Options().SkipsLogs() ? logged->WithoutLogs() : nullptr;
+    return engine::StoredRelation{seen.label, bases ? bases : seen.snapshot};
   }
   const auto& view = std::get<OpenView>(resolved);
   if (!std::holds_alternative<std::monostate>(as_of)) {

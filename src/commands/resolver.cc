@@ -183,8 +183,6 @@ Error Resolver::NotFound(const sql::Name& name) {
   }
   const TableName table = Qualify(name);
   const bool has_namespace = catalog_.FindNamespace(table.space).has_value();
-  if (!has_namespace && EqualsIgnoreCase(table.space, "hudi"))
-    return {ErrorCode::kUnsupported, {.what = "hudi tables are not supported"}};
   return {
       ErrorCode::kNotFound,
       {.what = fmt::format("table or view {} does not exist", table.ToString()),

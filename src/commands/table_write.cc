@@ -11,6 +11,7 @@
 #include "engine/task_snapshot.h"
 #include "table/changes.h"
 #include "table/commit.h"
+#include "table/file_groups.h"
 #include "table/lineage.h"
 #include "table/pending.h"
 #include "table/pruning.h"
@@ -21,8 +22,8 @@ namespace lochan::commands {
 namespace {
 
 bool ChangesNothing(const Change& change) {
-  return change.added.empty() && change.removed.empty() && change.deleted.empty() && !change.definition &&
-         !change.restore_to && !change.progress && change.summary.empty();
+  return change.added.empty() && change.removed.empty() && change.deleted.empty() && change.logged.empty() &&
+         !change.definition && !change.restore_to && !change.progress && change.summary.empty();
 }
 
 // Whether old rows may go to new files.
@@ -85,8 +86,16 @@ void TableWrite::OpenWriter() {
   WriteLayout layout = target_.table->BeginWrite(*target_.snapshot, Definition());
   const Operation operation = change_.operation;
   if (!MovesRows(operation) || !ShowsLineage(*target_.snapshot, GetSchema())) layout.lineage.clear();
-  keeps_lineage_ = !layout.lineage.empty();
-  change_.loses_lineage = MovesRows(operation) && !keeps_lineage_;
+  lineage_ = layout.lineage;
+  change_.loses_lineage = MovesRows(operation) && lineage_.empty();
+  groups_ = layout.groups;
+  if (groups_ && !layout.merge_on_read.empty() && context_.resolver.Options().SkipsLogs()) {
+    throw Error(ErrorCode::kReadOnly,
+                {.what = fmt::format("{} cannot be written while queries leave out its logs", target_.label),
+                 .next = "RESET hoodie.datasource.query.type"});
+  }
+  // Later statements must see this one's rows, and a log can be read only once it is committed.
+  if (groups_ && context_.resolver.GetTransaction() != nullptr) layout.merge_on_read.clear();
   // A later statement of a transaction may need a feed, which must then cover this one too.
   feeds_whole_files_ = layout.new_feed_location && context_.resolver.GetTransaction() != nullptr &&
                        operation != Operation::kCreate && operation != Operation::kReplace;
@@ -135,8 +144,8 @@ std::int64_t TableWrite::InsertStored(const sql::SqlText& query) {
   return count;
 }
 
-engine::ApplyResult TableWrite::Apply(const sql::SqlText& changes) {
-  const engine::ApplyResult result = writer_->Apply(changes, *target_.snapshot);
+engine::ApplyResult TableWrite::Apply(const sql::SqlText& changes, const Snapshot* rows) {
+  const engine::ApplyResult result = writer_->Apply(changes, rows != nullptr ? *rows : *target_.snapshot);
   change_.rows += result.counts;
   if (result.source_rows) Measure("numSourceRows", *result.source_rows);
   return result;
@@ -184,7 +193,7 @@ void TableWrite::DependOn(Predicate rows) {
 }
 
 const std::vector<DataFile>& TableWrite::CloseFiles() {
-  FinishWriter();
+  FinishWriter(engine::AllLeave);
   OpenWriter();
   return change_.added;
 }
@@ -205,8 +214,11 @@ void TableWrite::FeedRemovedFiles() {
                 context_.engine.Lend(engine::StoredRelation{target_.label, std::move(rows)}));
 }
 
-void TableWrite::FinishWriter() {
-  engine::FileChanges files = writer_->Finish(survivors_);
+void TableWrite::FinishWriter(const engine::Leaving& is_leaving) {
+  engine::FileChanges files = writer_->Finish(survivors_, is_leaving);
+  // Two writers must not both start one bucket.
+  if (groups_ && groups_->Keys().buckets > 0 && !files.added.empty()) DependOn({});
+  std::ranges::move(files.logged, std::back_inserter(change_.logged));
   std::ranges::move(files.added, std::back_inserter(change_.added));
   std::ranges::move(files.deleted, std::back_inserter(change_.deleted));
   std::ranges::move(files.removed, std::back_inserter(change_.removed));
@@ -217,7 +229,9 @@ void TableWrite::FinishWriter() {
 
 void TableWrite::Commit() {
   if (feeds_whole_files_ && !change_.removed.empty()) FeedRemovedFiles();
-  FinishWriter();
+  std::unordered_set<std::string> leaving;
+  for (const DataFile& file : change_.removed) leaving.insert(file.location);
+  FinishWriter([&](const DataFile& file) { return leaving.contains(file.location); });
   change_.elapsed_ms = context_.services.clock.NowMs() - started_ms_;
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
   if (auto counted = enforcer_.Counted(Definition())) change_.definition = std::move(counted);
@@ -234,6 +248,7 @@ void TableWrite::Commit() {
 }
 
 bool ShowsLineage(const Snapshot& base, const Schema& schema) {
+  if (base.Mapping().has_stamps) return true;
   return base.Mapping().has_lineage && std::ranges::none_of(LineageColumns(), [&](const Field& hidden) {
            return schema.FindColumn(hidden.name);
          });

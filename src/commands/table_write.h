@@ -26,8 +26,10 @@ class TableWrite {
 
   const OpenTable& Target() const { return target_; }
   const Schema& GetSchema() const;
-  // Whether a change query must give each row's id.
-  bool KeepsLineage() const { return keeps_lineage_; }
+  // As in WriteLayout. A change query must give the first of these for each row.
+  const std::vector<Field>& Lineage() const { return lineage_; }
+  // Null if the table has none.
+  const FileGroups* Groups() const { return groups_.get(); }
 
   // The query's columns go, in order, to the table's columns named in `columns`; the others get defaults. A
   // value that does not fit fails the write. May be called several times. Returns the number of rows.
@@ -41,14 +43,16 @@ class TableWrite {
   }
   // For a query that already has all of the table's columns and types.
   std::int64_t InsertStored(const sql::SqlText& query);
-  engine::ApplyResult Apply(const sql::SqlText& changes);
+  // The query's addresses are of `rows`, which are some of the target's, or else of the target itself.
+  engine::ApplyResult Apply(const sql::SqlText& changes, const Snapshot* rows = nullptr);
   // Removes the rows that pass `filter` if they are whole files, with no reading. Returns how many they were,
   // or nullopt, having removed nothing, if the metadata cannot tell.
   std::optional<std::int64_t> RemoveWholeFiles(const Predicate& filter);
   void RemoveAll();
   // Removes files that were chosen from among those that may pass `read`.
   void RemoveFiles(std::vector<DataFile> files, Predicate read);
-  // Closes the files that rows have been inserted into so far, and gives them.
+  // Closes the files that rows have been inserted into so far, which replace their partitions, and gives
+  // them.
   const std::vector<DataFile>& CloseFiles();
   // Makes the commit conflict with another writer's changes to these rows.
   void DependOn(Predicate rows);
@@ -71,7 +75,7 @@ class TableWrite {
   void NotePrevious(const Schema& columns);
   void OpenWriter();
   void FeedRemovedFiles();
-  void FinishWriter();
+  void FinishWriter(const engine::Leaving& is_leaving);
   void KeepFiles();
 
   Context& context_;
@@ -79,7 +83,8 @@ class TableWrite {
   Enforcer enforcer_{context_, target_.table->GetFormat()};
   Change change_;
   const std::int64_t started_ms_ = context_.services.clock.NowMs();
-  bool keeps_lineage_ = false;
+  std::vector<Field> lineage_;
+  std::shared_ptr<const FileGroups> groups_;
   bool feeds_whole_files_ = false;
   engine::Survivors survivors_ = engine::Survivors::kCopy;
   std::unique_ptr<engine::RowWriter> writer_;

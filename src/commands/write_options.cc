@@ -1,6 +1,7 @@
 #include "commands/write_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -29,9 +30,25 @@ std::optional<Held> Parse(const std::string& name, const std::optional<std::stri
   throw BadSetting(name, *text, wanted);
 }
 
+// Whether it is the last of `words`.
+std::optional<bool> ParseChoice(const std::string& name, const std::optional<std::string>& text,
+                                const std::vector<std::string>& words) {
+  if (!text) return std::nullopt;
+  if (std::ranges::count(words, ToLower(*text)) > 0) return ToLower(*text) == words.back();
+  throw BadSetting(name, *text, fmt::to_string(fmt::join(words, " or ")));
+}
+
 }  // namespace
 
 bool WriteOptions::Set(const std::string& name, const std::optional<std::string>& value) {
+  if (name == "hoodie.spark.sql.insert.into.operation") {
+    upserts_ = ParseChoice(name, value, {"insert", "bulk_insert", "upsert"});
+    return true;
+  }
+  if (name == "hoodie.datasource.query.type") {
+    skips_logs_ = ParseChoice(name, value, {"snapshot", "read_optimized"}).value_or(false);
+    return true;
+  }
   if (!name.starts_with(kPrefix)) return false;
   const std::string key = name.substr(kPrefix.size());
   if (key == "schema.automerge.enabled") {

@@ -1,4 +1,4 @@
-// What a session has SET about its writes, under the names that Spark with Delta gives those settings.
+// What a session has SET about its writes, under the names that Spark gives those settings.
 #pragma once
 
 #include <optional>
@@ -22,6 +22,9 @@ class WriteOptions {
   std::optional<bool> AutoCompacts() const { return auto_compacts_; }
   std::optional<std::int64_t> AutoCompactFiles() const { return auto_compact_files_; }
   std::optional<std::int64_t> OptimizedFileBytes() const { return optimized_file_bytes_; }
+  std::optional<bool> Upserts() const { return upserts_; }
+  // Whether queries leave out the logs of merge-on-read tables.
+  bool SkipsLogs() const { return skips_logs_; }
   // For the history of the tables that are written.
   const std::optional<std::string>& UserNote() const { return user_note_; }
   // What marks a write, so that it is not done twice. Throws kInvalid if only half of it is set.
@@ -32,6 +35,8 @@ class WriteOptions {
  private:
   bool merges_schemas_ = false;
   bool forces_vacuum_ = false;
+  bool skips_logs_ = false;
+  std::optional<bool> upserts_;
   std::optional<bool> auto_compacts_;
   std::optional<std::int64_t> auto_compact_files_;
   std::optional<std::int64_t> optimized_file_bytes_;

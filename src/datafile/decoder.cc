@@ -29,7 +29,7 @@ Int128 DecimalOf(std::string_view bytes) {
 }
 
 Error Damaged(FileFormat format, std::string_view cause) {
-  constexpr std::array kNames = {"Parquet", "ORC", "Avro", "CSV", "JSON"};
+  constexpr std::array kNames = {"Parquet", "ORC", "Avro", "CSV", "JSON", "log"};
   return {ErrorCode::kCorrupt,
           {.what = fmt::format("damaged {} file: {}", kNames.at(fmt::underlying(format)), cause),
            .next = "restore this file from a backup"}};

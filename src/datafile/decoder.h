@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,7 @@ struct FileSummary {
   std::int64_t row_count = 0;
   std::vector<std::int64_t> split_offsets = {};
   LegacyCalendar calendar = {};
+  std::map<std::string, std::string> metadata = {};  // Of a Parquet file.
 };
 
 // Some rows of a column. Only those that are not NULL have a value, in the member that suits the type as

@@ -16,11 +16,6 @@ using namespace parquet;  // NOLINT(google-build-using-namespace)
 using thrift::Struct;
 
 // Further fields of parquet.thrift, struct by struct.
-constexpr Struct::Id kFileMetadata = 5;
-
-constexpr Struct::Id kEntryKey = 1;
-constexpr Struct::Id kEntryValue = 2;
-
 constexpr Struct::Id kRowGroupRows = 3;
 
 constexpr std::int64_t kConvertedMap = 1;
@@ -48,11 +43,11 @@ Struct ReadFooter(ObjectReader& input, std::int64_t size_bytes) {
   return Struct::Parse(footer);
 }
 
-LegacyCalendar CalendarIn(const Struct& footer) {
+std::map<std::string, std::string> MetadataIn(const Struct& footer) {
   std::map<std::string, std::string> metadata;
   for (const Struct& entry : footer.Children(kFileMetadata))
     metadata[entry.String(kEntryKey).value_or("")] = entry.String(kEntryValue).value_or("");
-  return CalendarOf(metadata);
+  return metadata;
 }
 
 // The schema lists a tree, parents first, and each row group has a chunk for each of its leaves.
@@ -147,7 +142,8 @@ FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
   FileSummary summary{.columns = SchemaReader(footer.Children(kFileSchema), row_groups).Columns(),
                       .row_count = CountRows(row_groups),
-                      .calendar = CalendarIn(footer)};
+                      .metadata = MetadataIn(footer)};
+  summary.calendar = CalendarOf(summary.metadata);
   for (const Struct& row_group : row_groups) {
     if (row_group.Integer(kRowGroupRows) > 0)
       summary.split_offsets.push_back(
@@ -160,7 +156,7 @@ ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes) {
   const Struct footer = ReadFooter(input, size_bytes);
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
   return {.row_count = CountRows(row_groups),
-          .calendar = CalendarIn(footer),
+          .calendar = CalendarOf(MetadataIn(footer)),
           .has_framed_lz4 = IsFramed(row_groups)};
 }
 

@@ -1,5 +1,7 @@
 #include "datafile/summary.h"
 
+#include "base/utf8.h"
+
 namespace lochan::datafile {
 namespace {
 
@@ -24,7 +26,29 @@ std::vector<Field> FieldsOf(const std::vector<FileColumn>& columns) {
   return fields;
 }
 
+bool HasSoundBounds(const ColumnStats& stats, const Type& type) {
+  const auto is_sound = [&](const std::optional<Value>& bound) {
+    return bound && IsOfType(*bound, type) && !IsNan(*bound) &&
+           (type.kind != TypeKind::kString || IsUtf8(std::get<std::string>(*bound)));
+  };
+  return type.IsOrdered() && is_sound(stats.lower) && is_sound(stats.upper) &&
+         Compare(*stats.lower, *stats.upper) <= 0;
+}
+
 }  // namespace
+
+ColumnStats SoundStats(const FileColumn& column, const Field& field) {
+  ColumnStats stats = column.stats;
+  stats.field = field.id;
+  if (!HasSoundBounds(stats, field.type)) {
+    stats.lower.reset();
+    stats.upper.reset();
+  } else if (field.type.IsFloatingPoint()) {
+    if (std::get<double>(*stats.lower) == 0) stats.lower = -0.0;
+    if (std::get<double>(*stats.upper) == 0) stats.upper = 0.0;
+  }
+  return stats;
+}
 
 FileSummary Summarize(ObjectStore& store, const DataFile& file) {
   return Reading(store, file, [&](ObjectReader& input) {

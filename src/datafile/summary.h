@@ -13,6 +13,9 @@ FileSummary Summarize(ObjectStore& store, const DataFile& file);
 // The columns of a file, optional and with no ids. Reads no rows. Errors name the file.
 std::vector<Field> ReadFields(ObjectStore& store, const DataFile& file);
 
+// Those of a summary's column, as far as they can be trusted for `field`.
+ColumnStats SoundStats(const FileColumn& column, const Field& field);
+
 // What DuckDB's reader does not tell.
 struct ParquetFacts {
   std::int64_t row_count = 0;

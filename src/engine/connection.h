@@ -60,6 +60,8 @@ class Connection {
   virtual PositionSet DeletedRows(const ScanTask& task, const ColumnMapping& mapping) = 0;
   // A name by which this statement's queries can read a relation that no catalog holds.
   virtual sql::SqlText Lend(Relation relation) = 0;
+  // The same for the rows that a query gives now. They spill to disk.
+  virtual sql::SqlText Hold(const sql::SqlText& query) = 0;
   // An expression by which they take a value from the counter for each row.
   virtual sql::SqlText NextOf(std::shared_ptr<Counter> counter) = 0;
 

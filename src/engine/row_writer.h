@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,12 +39,19 @@ struct FileChanges {
   std::vector<DataFile> added;
   std::vector<DataFile> removed;
   std::vector<DeletedRows> deleted;
+  std::vector<LoggedRows> logged;
   std::vector<DataFile> feed;
   std::int64_t copied_rows = 0;
 };
 
 // What becomes of the other rows of a file that loses some.
 enum class Survivors : std::uint8_t { kCopy, kStay };
+
+// Whether the commit removes this file of the table in any case, so that no new row may join it in its
+// bucket.
+using Leaving = std::function<bool(const DataFile&)>;
+
+inline bool AllLeave(const DataFile& /*file*/) { return true; }
 
 // Destroying a writer deletes its files, unless Keep was called.
 class RowWriter {
@@ -61,7 +69,7 @@ class RowWriter {
   virtual void Feed(const sql::SqlText& query) = 0;
 
   // Closes all files.
-  virtual FileChanges Finish(Survivors survivors) = 0;
+  virtual FileChanges Finish(Survivors survivors, const Leaving& is_leaving) = 0;
   virtual void Keep() = 0;
 };
 

@@ -112,6 +112,17 @@ const ScanTask& ScanSource::Task(std::int64_t file) {
   return tasks_.at(file);
 }
 
+std::vector<TaskPart> ScanSource::PartsOf(const std::vector<std::int64_t>& files) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<TaskPart> parts;
+  for (const std::int64_t number : files) {
+    const DataFile& file = tasks_.at(number).file;
+    if (file.format != FileFormat::kLog) parts.push_back({number});
+    if (file.logs) parts.push_back({number, true});
+  }
+  return parts;
+}
+
 std::optional<std::string> ScanSource::RepeatedFile() {
   const std::scoped_lock lock(mutex_);
   for (const Planned& planned : plans_) {

@@ -31,6 +31,12 @@ struct ScanPlan {
   std::vector<ColumnFacts> columns;  // One for each top-level column.
 };
 
+// What one reader gives of a task: the rows of its file, or those that its logs bring.
+struct TaskPart {
+  std::int64_t file = 0;
+  bool is_logs = false;
+};
+
 enum class Pruning : std::uint8_t { kOff, kOn };
 
 // One snapshot, as the scans of one statement share it.
@@ -52,6 +58,8 @@ class ScanSource {
   // A file's number is the same in every plan, however the lists are pruned, so it can be part of a row's
   // address.
   const ScanTask& Task(std::int64_t file);
+
+  std::vector<TaskPart> PartsOf(const std::vector<std::int64_t>& files);
 
   // A file that a plan met twice, whose rows therefore have no address of their own.
   std::optional<std::string> RepeatedFile();

@@ -42,6 +42,13 @@ struct DeletedRows {
   std::shared_ptr<const PositionSet> positions;
 };
 
+// A new log of a file group: see table/file_groups.h.
+struct LoggedRows {
+  DataFile group;
+  DataFile log;
+  bool only_deletes = false;
+};
+
 // What a change did to rows, for the table's history.
 struct RowTally {
   std::int64_t inserted = 0;
@@ -78,6 +85,8 @@ struct Change {
   std::vector<DataFile> removed = {};
   // At most one for each file. The file is one of the base, or of `added` with its location for a key.
   std::vector<DeletedRows> deleted = {};
+  // Never in a transaction.
+  std::vector<LoggedRows> logged = {};
   // The rows that changed, as the table's change feed keeps them: see WriteLayout::new_feed_location.
   std::vector<DataFile> feed = {};
   std::shared_ptr<const MetadataEdit> edit = {};

@@ -103,6 +103,7 @@ class Cleaner {
       // After the commit, since no clone can be made of a version that has expired.
       SpareLent();
       DeleteInBatches();
+      versions_.AfterDeleting(*table_.Latest());
       if (survey_) survey_->ShortenLists(report_.deleted);
       if (survey_ && !report_.deleted.empty()) services_.store.RemoveEmptyFolders(table_.Location());
     } catch (const Error& error) {

@@ -10,6 +10,7 @@
 #include "base/amounts.h"
 #include "storage/location.h"
 #include "table/partition_evolution.h"
+#include "table/table.h"
 
 namespace lochan {
 namespace {
@@ -197,20 +198,25 @@ std::vector<FieldId> Clusterable(std::vector<FieldId> columns, const TableDefini
   return columns;
 }
 
-std::string ClusteredLocation(std::string location, const std::vector<FieldId>& columns) {
+void MarkAsClustered(WriteLayout& layout, const std::vector<FieldId>& columns) {
   std::string mark;
   for (const FieldId id : columns)
-    mark += std::string(mark.empty() ? kMark : "_") + std::to_string(static_cast<std::int32_t>(id));
-  return location.insert(location.rfind('.'), mark);
+    mark += std::string(mark.empty() ? kMark : "x") + std::to_string(static_cast<std::int32_t>(id));
+  layout.new_location = [mark, plain = layout.new_location,
+                         marked = layout.marked_location](const PartitionValues& partition) {
+    if (marked) return marked(partition, mark);
+    std::string location = plain(partition);
+    return location.insert(location.rfind('.'), mark);
+  };
 }
 
 std::vector<FieldId> ClusteredBy(const DataFile& file) {
   std::string_view name = FileName(file.location);
-  name = name.substr(0, name.rfind('.'));
   const std::size_t mark = name.rfind(kMark);
   if (mark == std::string_view::npos) return {};
+  name.remove_prefix(mark + kMark.size());
   std::vector<FieldId> columns;
-  for (const auto digits : std::views::split(name.substr(mark + kMark.size()), '_')) {
+  for (const auto digits : std::views::split(name.substr(0, name.find_first_of(".-")), 'x')) {
     const std::optional<std::int64_t> id = ParseInteger(std::string_view(digits.begin(), digits.end()));
     if (!id) return {};
     columns.push_back(static_cast<FieldId>(*id));

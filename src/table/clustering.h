@@ -16,6 +16,8 @@
 
 namespace lochan {
 
+struct WriteLayout;
+
 // The code points or bytes to keep in the bounds of a column that a file is clustered by. The usual few may
 // all be a common prefix.
 inline constexpr std::size_t kClusteredBoundLength = 256;
@@ -53,9 +55,9 @@ class Cells {
 // Those of `columns` that the table has, that have bounds, and that vary within a partition.
 std::vector<FieldId> Clusterable(std::vector<FieldId> columns, const TableDefinition& definition);
 
-// A file's name says by which fields it was clustered, as in UUID-by3_1.parquet, since not every format has a
+// A file's name says by which fields it was clustered, as in UUID-by3x1.parquet, since not every format has a
 // place for that. It only saves work: no answer depends on it.
-std::string ClusteredLocation(std::string location, const std::vector<FieldId>& columns);
+void MarkAsClustered(WriteLayout& layout, const std::vector<FieldId>& columns);
 // Empty if the name does not say.
 std::vector<FieldId> ClusteredBy(const DataFile& file);
 

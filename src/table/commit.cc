@@ -123,6 +123,7 @@ class CommitLoop {
       report_.warnings.push_back(std::string("the commit landed, but upkeep after it failed: ") +
                                  failure.what());
     }
+    for (std::string& notice : commit.Notices()) report_.warnings.push_back(std::move(notice));
   }
 
   void Discard(const Prepared& prepared) const {

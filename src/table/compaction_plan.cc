@@ -32,7 +32,7 @@ class Partition {
     const DataFile& file = task.file;
     const std::vector<FieldId> clustered_by = ClusteredBy(file);
     const bool is_as_wanted = file.is_clustered_elsewhere || clustered_by == rules_.clustering;
-    const bool is_faulty = std::ssize(task.deletes) >= rules_.min_delete_files ||
+    const bool is_faulty = task.SideFileCount() >= rules_.min_delete_files ||
                            file.size_bytes > rules_.oversized_bytes.value_or(file.size_bytes);
     // Merging would undo much of the clustering, so such a file must be far too small.
     const std::int64_t small_bytes = rules_.small_bytes.value_or(rules_.target_bytes / 4 * 3);

@@ -60,6 +60,7 @@ Files ChangedBy(const Change& change) {
   Files files;
   for (const DataFile& file : change.removed) files.push_back(&file);
   for (const DeletedRows& rows : change.deleted) files.push_back(&rows.file);
+  for (const LoggedRows& rows : change.logged) files.push_back(&rows.group);
   return files;
 }
 

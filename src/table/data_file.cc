@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/file_groups.h"
+
 namespace lochan {
 
 const Value* DataFile::IdentityValue(FieldId column) const {
@@ -25,6 +27,17 @@ std::optional<std::int64_t> ScanTask::ExactRowCount() const {
   if (deletes.size() > 1 || only.kind != DeleteFile::Kind::kVector) return std::nullopt;
   if (!only.file.record_count || only.file.record_count > file.record_count) return std::nullopt;
   return *file.record_count - *only.file.record_count;
+}
+
+std::int64_t ScanTask::SideFileCount() const {
+  return std::ssize(deletes) + (file.logs ? file.logs->Totals().files : 0);
+}
+
+ColumnMapping MappingByName(const std::vector<Field>& fields) {
+  ColumnMapping mapping{.by_id = false};
+  for (const Field& field : fields)
+    mapping.names.push_back({field.id, {field.StoredName()}, MappingByName(field.type.children).names});
+  return mapping;
 }
 
 }  // namespace lochan

@@ -13,6 +13,7 @@
 
 namespace lochan {
 
+class Logs;
 class PositionSet;
 
 // Every part may be unknown, and bounds may be wider than the data but never narrower: a format widens what
@@ -28,8 +29,8 @@ struct ColumnStats {
   std::optional<std::int64_t> size_bytes = {};  // Of a new file's column, as stored.
 };
 
-// Only a folder of plain files has CSV or JSON.
-enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro, kCsv, kJson };
+// Only a folder of plain files has CSV or JSON. kLog is for a file group that has no base file.
+enum class FileFormat : std::uint8_t { kParquet, kOrc, kAvro, kCsv, kJson, kLog };
 
 struct DataFile {
   // Where the store finds it.
@@ -50,10 +51,14 @@ struct DataFile {
   // Of a new file: where its row groups start, and whether its rows are in the table's sort order.
   std::vector<std::int64_t> split_offsets = {};
   bool is_sorted = false;
-  // Whether another engine clustered it, in a format that then forbids us to cluster it again.
+  // Whether its rows must stay together: another engine clustered it, or it is a bucket.
   bool is_clustered_elsewhere = false;
   // Only of a file that others may write anew under the same name.
   std::optional<std::int64_t> modified_ms = {};
+  // Later changes to its rows: see table/file_groups.h. With them it has no count and no statistics.
+  std::shared_ptr<const Logs> logs = {};
+  // Of one that is only a part of a log: its bytes.
+  std::shared_ptr<const std::string> held = {};
 
   const ColumnStats* FindStats(FieldId field) const;
   // The value that its partition fixes for a column, if it does.
@@ -93,6 +98,8 @@ struct ScanTask {
 
   // How many rows the task yields, if the metadata says so exactly.
   std::optional<std::int64_t> ExactRowCount() const;
+  // How many files of deletes and logs must be read with it.
+  std::int64_t SideFileCount() const;
 };
 
 // The names that a field goes by in data files, in any letter case.
@@ -112,6 +119,11 @@ struct ColumnMapping {
   std::vector<FieldNames> names = {};
   // Whether rows have the hidden columns of table/lineage.h.
   bool has_lineage = false;
+  // Or those of table/file_groups.h.
+  bool has_stamps = false;
 };
+
+// For files that have each field under its stored name.
+ColumnMapping MappingByName(const std::vector<Field>& fields);
 
 }  // namespace lochan

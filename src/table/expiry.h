@@ -61,6 +61,8 @@ class CanExpire {
   // Where versions expire oldest first, a version's files may leave out those of the next.
   virtual std::unique_ptr<FileGraph> FilesOf(const Snapshot& state,
                                              const std::function<bool(VersionId)>& is_chosen) const = 0;
+  // Tidies the metadata, once the files of the expired versions have been deleted.
+  virtual void AfterDeleting(const Snapshot& /*state*/) const {}
   // Where another engine may have deleted a version's files and kept no note of it: the oldest from which on
   // all still have theirs. It looks for each file, so it is for explaining a failure.
   virtual std::optional<VersionId> OldestWhole(const Snapshot& /*state*/) const { return std::nullopt; }

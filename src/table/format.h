@@ -60,6 +60,8 @@ class Format {
   }
   // Whether a table's partitioning can change while its files stay.
   virtual bool EvolvesPartitioning() const { return false; }
+  // Whether it takes Change::restore_to. If not, the rows are copied back.
+  virtual bool RelistsFiles() const { return true; }
   // Whether it takes Change::clone_of.
   virtual bool Clones() const { return false; }
   // Whether a column, or a field of one, may have this name.

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace lochan {
 
@@ -19,6 +20,8 @@ class PreparedCommit {
   virtual void AfterPublish() = 0;
   // What the format counted as it prepared the commit, under the names of Iceberg's summaries.
   virtual std::map<std::string, std::string> Counts() const { return {}; }
+  // What else it did, of which the user should hear. Asked after AfterPublish.
+  virtual std::vector<std::string> Notices() const { return {}; }
 };
 
 enum class PublishResult : std::uint8_t { kPublished, kConflict };

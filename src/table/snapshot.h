@@ -59,6 +59,8 @@ struct FormatFacts {
   // What the format's own engines list as properties, and a definition holds otherwise or not at all.
   Properties check_properties = {};
   Properties protocol_properties = {};
+  // Whether a name that a dropped or renamed field once had now stands for another.
+  bool has_reused_names = false;
 };
 
 // What makes the metadata slower to read than it need be.

@@ -18,6 +18,7 @@
 namespace lochan {
 
 class Cells;
+class FileGroups;
 class Format;
 
 // In a table's folder: what Lochan keeps for itself, such as the records of loaders.
@@ -104,7 +105,8 @@ struct WriteLayout {
   std::vector<BloomFilter> bloom_filters = {};
   // The operations that record the rows that they remove, in place of rewriting their files.
   std::set<Operation> merge_on_read = {};
-  // The columns in which a row that moves to another file takes its lineage along. Empty if it has none.
+  // The columns in which a row that moves to another file takes its lineage along. Empty if it has none. The
+  // first identifies the row, and is all that an update keeps.
   std::vector<Field> lineage = {};
   // Like `new_location`, for the files of a change feed. Null if the table keeps none.
   std::function<std::string(const PartitionValues&)> new_feed_location = {};
@@ -112,6 +114,10 @@ struct WriteLayout {
   bool feeds_appends = false;
   // If set, it chooses each row's file within its partition, and its place there, whatever the sort order.
   std::shared_ptr<const Cells> cells = {};
+  // Set if the table has file groups. `new_location` then starts one.
+  std::shared_ptr<const FileGroups> groups = {};
+  // If set, it takes the place of `new_location` for a file whose name is to bear a mark.
+  std::function<std::string(const PartitionValues&, const std::string& mark)> marked_location = {};
 };
 
 // Snapshots that are handed to a table must have come from it.

@@ -29,7 +29,7 @@ void SettleFeed(Context& context, Transaction& transaction, const std::string& l
   layout.feeds_appends = true;
   const std::unique_ptr<engine::RowWriter> writer = context.engine.NewWriter(definition, std::move(layout));
   writer->Feed(net);
-  transaction.ReplaceFeed(label, writer->Finish(engine::Survivors::kStay).feed);
+  transaction.ReplaceFeed(label, writer->Finish(engine::Survivors::kStay, engine::AllLeave).feed);
   writer->Keep();
 }
 

@@ -6,9 +6,30 @@
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
 #include "commands/table_write.h"
+#include "commands/upkeep/rewrite.h"
+#include "table/file_groups.h"
 #include "table/schema_evolution.h"
 
 namespace lochan::commands {
+
+namespace {
+
+// Only the files that differ are copied. Their rows keep their keys, and are otherwise new.
+void CopyBack(Context& context, const OpenTable& target, const Snapshot& past) {
+  std::optional<Difference> difference = target.table->Diff(past, *target.snapshot);
+  if (!difference)
+    throw Error(ErrorCode::kConflict, {.what = "conflict: another writer changed the table's history"});
+  TableWrite write(context, target, Operation::kRestore, past.Definition());
+  std::vector<DataFile> files;
+  files.reserve(difference->added.size());
+  for (ScanTask& task : difference->added) files.push_back(std::move(task.file));
+  write.RemoveFiles(std::move(files), {});
+  write.InsertStored(fmt::format("SELECT *, {} FROM ", StampColumn(Stamp::kKey).name) +
+                     LendTasks(context, target.label, past, std::move(difference->removed)));
+  write.Commit();
+}
+
+}  // namespace
 
 void Run(Context& context, const sql::Restore& restore) {
   OpenTable target = context.resolver.ResolveTable(restore.table, Privilege::kModify);
@@ -19,9 +40,13 @@ void Run(Context& context, const sql::Restore& restore) {
   if (!version) throw Error(ErrorCode::kNotFound, {.what = "the main branch has no version to restore"});
   if (HasBranches(target) && SharesColumns(past->Definition().schema, target.snapshot->Definition().schema))
     CheckNotNull(context, target, RefsOf(target).RowsOf(*target.snapshot, version));
-  TableWrite write(context, target, Operation::kRestore);
-  write.RestoreTo(*past);
-  write.Commit();
+  if (target.table->GetFormat().RelistsFiles()) {
+    TableWrite write(context, target, Operation::kRestore);
+    write.RestoreTo(*past);
+    write.Commit();
+  } else {
+    CopyBack(context, target, *past);
+  }
   context.sink.Outcome(fmt::format("restored {} to version {}", target.label, fmt::underlying(*version)));
 }
 

@@ -4,14 +4,17 @@
 
 #include "commands/history/ancestry.h"
 #include "commands/history/ref_names.h"
+#include "engine/instant_text.h"
 
 namespace lochan::commands {
 
 engine::AsOf Evaluate(Context& context, const sql::AsOf& as_of) {
-  const bool by_version = as_of.by == sql::AsOf::By::kVersion;
-  const sql::SqlText query = by_version ? "SELECT (" + as_of.value + ")"
-                                        : "SELECT epoch_ms(CAST((" + as_of.value + ") AS TIMESTAMPTZ))";
-  const std::vector<engine::TextRow> rows = context.engine.Fetch(query);
+  const std::vector<engine::TextRow> given = context.engine.Fetch("SELECT (" + as_of.value + ")");
+  const bool is_instant = given.size() == 1 && engine::IsInstant(given[0][0].value_or(""));
+  const bool by_version = as_of.by == sql::AsOf::By::kVersion || is_instant;
+  const std::vector<engine::TextRow> rows =
+      by_version ? given
+                 : context.engine.Fetch("SELECT epoch_ms(CAST((" + as_of.value + ") AS TIMESTAMPTZ))");
   if (rows.size() != 1 || !rows[0][0])
     throw Error(ErrorCode::kInvalid,
                 {.what = "AS OF needs one version or timestamp, and it may not be NULL"});

@@ -9,7 +9,7 @@
 #include "commands/rows/columns.h"
 #include "engine/defaults.h"
 #include "sql/parser.h"
-#include "table/lineage.h"
+#include "table/file_groups.h"
 
 namespace lochan::commands {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 using engine::RowAction;
 using sql::SqlText;
 
-SqlText ActionItem(RowAction action) { return fmt::format("{}::TINYINT", fmt::underlying(action)); }
+constexpr std::size_t kAddressItems = 3;
 
 SqlText Dotted(const std::vector<std::string>& parts) {
   std::vector<SqlText> quoted;
@@ -127,8 +127,23 @@ Items ChangeQuery::InsertItems(const NewValues& values) const {
                         ? ValueOf(column, engine::DefaultValue(column), values)
                         : Offer(GivenValue(column, values), column));
   }
-  if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
+  if (!write_.Lineage().empty()) items.push_back(engine::StoreAs("NULL", write_.Lineage().front()));
   return items;
+}
+
+// An update that brings an earlier value of the ordering fields loses, as it would in a log.
+SqlText ChangeQuery::UpdateAction(const Items& items) const {
+  const Schema& schema = write_.GetSchema();
+  const std::vector<FieldId> none;
+  Items before;
+  Items after;
+  for (const FieldId id : write_.Groups() != nullptr ? write_.Groups()->Keys().ordering : none) {
+    const Field& column = *schema.PathTo(id).front();
+    before.push_back(FieldOf(TargetColumn(column.name), schema, id));
+    after.push_back(FieldOf(items.at(kAddressItems + (&column - schema.columns.data())), schema, id));
+  }
+  if (before.empty()) return items.front();
+  return "CASE WHEN " + IsEarlier(after, before) + " THEN NULL ELSE " + items.front() + " END";
 }
 
 Items ChangeQuery::UpdateItems(const NewValues& values) const {
@@ -150,7 +165,8 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
       items.push_back(Offer(GivenValue(column, values), column));
     }
   }
-  if (write_.KeepsLineage()) items.push_back(TargetColumn(kRowIdColumn));
+  items.front() = UpdateAction(items);
+  if (!write_.Lineage().empty()) items.push_back(TargetColumn(write_.Lineage().front().name));
   return items;
 }
 
@@ -158,7 +174,7 @@ Items ChangeQuery::DeleteItems(RowAction action) const {
   Items items = AddressItems(action);
   for (const Field& column : write_.GetSchema().columns)
     items.push_back(IsComputed(column) ? Offer(std::nullopt, column) : engine::StoreAs("NULL", column));
-  if (write_.KeepsLineage()) items.emplace_back("NULL::BIGINT");
+  if (!write_.Lineage().empty()) items.push_back(engine::StoreAs("NULL", write_.Lineage().front()));
   return items;
 }
 
@@ -213,6 +229,24 @@ std::int64_t ChangeQuery::DeleteWhere(const SqlText& ctes, const std::optional<S
   if (const auto whole = write_.RemoveWholeFiles(filter)) return *whole;
   const SqlText addresses = Join(AddressItems(RowAction::kDeleteAgain), ", ");
   return ApplyAsItIs(With(ctes) + "SELECT " + addresses + rows).deleted;
+}
+
+SqlText ActionItem(RowAction action) { return fmt::format("{}::TINYINT", fmt::underlying(action)); }
+
+SqlText FieldOf(const SqlText& column, const Schema& schema, FieldId id) {
+  SqlText value = "(" + column + ")";
+  const std::vector<const Field*> path = schema.PathTo(id);
+  for (std::size_t i = 1; i < path.size(); ++i) value += "." + sql::QuoteName(path[i]->name);
+  return value;
+}
+
+SqlText IsEarlier(const Items& values, const Items& others) {
+  SqlText test = "false";
+  for (std::size_t i = values.size(); i-- > 0;) {
+    test =
+        "(" + values[i] + " < " + others[i] + " OR " + values[i] + " = " + others[i] + " AND " + test + ")";
+  }
+  return test;
 }
 
 SqlText With(const SqlText& ctes) { return ctes.Empty() ? ctes : "WITH " + ctes + " "; }

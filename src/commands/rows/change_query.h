@@ -49,6 +49,7 @@ class ChangeQuery {
  private:
   sql::SqlText TargetColumn(const std::string& name) const;
   Items AddressItems(engine::RowAction action) const;
+  sql::SqlText UpdateAction(const Items& items) const;
   sql::SqlText ValueOf(const Field& field, const sql::SqlText& old, const NewValues& values) const;
   [[noreturn]] void RefuseChangedTwice(engine::RowAddress row,
                                        const std::vector<std::string>& key_columns) const;
@@ -58,6 +59,12 @@ class ChangeQuery {
   std::string alias_;
   std::vector<std::string> name_;  // Catalog, namespace and table; a path has its format for a namespace.
 };
+
+sql::SqlText ActionItem(engine::RowAction action);
+// A field's value, given that of the column which it is or lies in.
+sql::SqlText FieldOf(const sql::SqlText& column, const Schema& schema, FieldId id);
+// A test of values of ordering fields. With a NULL it is not true.
+sql::SqlText IsEarlier(const Items& values, const Items& others);
 
 // "WITH ... ", or nothing.
 sql::SqlText With(const sql::SqlText& ctes);

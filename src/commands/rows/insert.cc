@@ -8,6 +8,7 @@
 #include "commands/rows/columns.h"
 #include "commands/rows/dynamic_overwrite.h"
 #include "commands/rows/rows.h"
+#include "commands/rows/upsert.h"
 
 namespace lochan::commands {
 namespace {
@@ -159,7 +160,9 @@ void Run(Context& context, const sql::Insert& insert) {
   const FixedPartition fixed = FixedPartitionOf(context, insert, target);
   std::vector<std::string> columns = ListedColumns(context, insert, target, fixed);
   const bool overwrites = insert.overwrite || insert.replace_where;
-  TableWrite write(context, target, overwrites ? Operation::kOverwrite : Operation::kAppend,
+  const bool upserts = !overwrites && Upserts(context, target);
+  const Operation adding = upserts ? Operation::kMerge : Operation::kAppend;
+  TableWrite write(context, target, overwrites ? Operation::kOverwrite : adding,
                    Evolved(context, insert, target, columns));
 
   if (insert.replace_where) write.Describe(kPredicateParameter, insert.replace_where->Text());
@@ -175,6 +178,13 @@ void Run(Context& context, const sql::Insert& insert) {
   });
   if (insert.replace_where) rows = WithinCondition(rows, *insert.replace_where, insert.table.parts.back());
 
+  if (upserts) {
+    const RowTally counts = Upsert(context, write, rows);
+    write.Commit();
+    return context.sink.Outcome(fmt::format("upserted into {}: {} inserted, {} updated, {} deleted",
+                                            target.label, Counted(counts.inserted, "row"), counts.updated,
+                                            counts.deleted));
+  }
   const bool is_dynamic = IsDynamicOverwrite(context, insert, target, fixed);
   if (overwrites && !is_dynamic) RemoveOldRows(context, insert, fixed, write);
   const std::int64_t count = write.InsertStored(rows);

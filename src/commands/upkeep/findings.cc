@@ -83,7 +83,7 @@ struct Census {
           const DataFile& file = task.file;
           ++all.files;
           all.bytes += file.size_bytes;
-          with_deletes += task.deletes.empty() ? 0 : 1;
+          with_deletes += task.SideFileCount() == 0 ? 0 : 1;
           FileTotals& alike =
               by_clustering[file.is_clustered_elsewhere ? definition.clustering : ClusteredBy(file)];
           ++alike.files;

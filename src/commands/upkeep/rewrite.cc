@@ -10,6 +10,7 @@
 #include "table/clustering.h"
 #include "table/compaction.h"
 #include "table/expiry.h"
+#include "table/file_groups.h"
 
 namespace lochan::commands {
 namespace {
@@ -95,7 +96,7 @@ std::vector<DataFile> CopyRows(Context& context, const TableDefinition& definiti
   for (const Field& hidden : layout.lineage) query += ", " + hidden.name;
   const std::unique_ptr<engine::RowWriter> writer = context.engine.NewWriter(definition, std::move(layout));
   writer->Insert(query + " FROM " + source);
-  std::vector<DataFile> files = writer->Finish(engine::Survivors::kCopy).added;
+  std::vector<DataFile> files = writer->Finish(engine::Survivors::kCopy, engine::AllLeave).added;
   writer->Keep();
   return files;
 }
@@ -113,6 +114,11 @@ std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const
   WriteLayout layout = RewriteLayout(*table.table, base);
   layout.target_file_bytes = rules.target_bytes;
   if (!job.clustering.empty()) {
+    if (layout.groups && layout.groups->Keys().buckets > 0) {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("{} has a bucket index, so its rows cannot be clustered", table.label),
+                   .next = "run OPTIMIZE without ZORDER BY or CLUSTER BY"});
+    }
     // Each new partition would have a file for every box. With one box, files end along the order of its
     // cells.
     const bool spreads =
@@ -123,9 +129,7 @@ std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const
                              spreads ? 1 : job.Files(rules.target_bytes));
     // A box is one file, unless its rows are wide, or too many of them are alike for it to be cut.
     if (!spreads) layout.target_file_bytes += std::min(rules.target_bytes / 2, job.bytes);
-    layout.new_location = [&, plain = layout.new_location](const PartitionValues& partition) {
-      return ClusteredLocation(plain(partition), job.clustering);
-    };
+    MarkAsClustered(layout, job.clustering);
   }
   std::vector<DataFile> files = CopyRows(context, definition, std::move(layout), source);
   CheckRowCount(context, table, job, files);

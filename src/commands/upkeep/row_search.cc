@@ -124,7 +124,9 @@ Predicate RowSearch::FilterUnder(const Snapshot& columns) const {
 }
 
 void RowSearch::Judge(Reading& reading, Mention mention) const {
-  if (!reading.filter || !reading.judged.insert(mention.file.location).second) return;
+  if (!reading.filter ||
+      !reading.judged.insert(mention.file.location + (mention.file.logs ? mention.file.key : "")).second)
+    return;
   const Match match = MatchFile(*reading.filter, reading.columns->Definition().schema, mention.file);
   mention.file.stats = std::vector<ColumnStats>();
   if (mention.role != FileRole::kPositionDeletes) {
@@ -160,7 +162,7 @@ void RowSearch::Read(Reading& reading, const std::vector<ScanTask>& tasks) {
     for (const auto& row : context_.engine.FetchValues("SELECT DISTINCT " + std::string(engine::kFileColumn) +
                                                        Matching(source))) {
       const DataFile& file = context_.engine.FileOf(*files, std::get<std::int64_t>(row.at(0)));
-      reading.hits.emplace(file.location, file);
+      reading.hits.insert_or_assign(file.location, file);
     }
   } catch (const Error& error) {
     const bool may_be_mistyped = &reading == &readings_.front() && error.Code() != ErrorCode::kCorrupt;

@@ -124,6 +124,7 @@ class Verification {
   void CheckTask(const Snapshot& snapshot, const ScanTask& task) {
     std::string key = task.file.location;
     if (unreadable_.contains(key)) return;
+    if (task.file.logs) key += task.file.key;
     for (const auto& deletes : task.deletes) {
       if (unreadable_.contains(deletes->file.location)) return;
       key += fmt::format("\n{}@{}", deletes->file.location, deletes->offset);

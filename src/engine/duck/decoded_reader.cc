@@ -5,16 +5,13 @@
 #include <map>
 #include <mutex>
 #include <numeric>
-#include <set>
 #include <utility>
 
-#include "duckdb/execution/expression_executor.hpp"
-#include "duckdb/planner/table_filter_state.hpp"
-#include "duckdb/storage/table/column_segment.hpp"
 #include "engine/duck/decoded_columns.h"
 #include "engine/duck/file_errors.h"
 #include "engine/duck/legacy_dates.h"
 #include "engine/duck/opened_file.h"
+#include "engine/duck/reader_steps.h"
 
 namespace lochan::engine {
 namespace {
@@ -31,9 +28,7 @@ struct Cursor {
   std::int64_t row = 0;
   std::int64_t end_row = 0;
   std::vector<datafile::ColumnValues> values = {};  // One for each wanted column.
-  // These go by the place of a column in the chunk.
-  std::map<idx_t, duckdb::ExpressionExecutor> conversions = {};
-  std::map<idx_t, duckdb::unique_ptr<duckdb::TableFilterState>> filter_states = {};
+  std::unique_ptr<ReaderSteps> steps = {};
 };
 
 class DecodedReader final : public duckdb::BaseFileReader {
@@ -55,7 +50,7 @@ class DecodedReader final : public duckdb::BaseFileReader {
 
   bool TryInitializeScan(ClientContext& /*context*/, GlobalTableFunctionState& /*global*/,
                          LocalTableFunctionState& thread) override {
-    if (!wanted_) wanted_ = WantedColumns();
+    if (!wanted_) wanted_ = WantedColumns(*this, decoder_->Columns().size());
     std::unique_ptr<datafile::FilePart> part;
     ReadingFile(data_, [&] {
       part = decoder_->NextPart(*wanted_);
@@ -72,16 +67,10 @@ class DecodedReader final : public duckdb::BaseFileReader {
                    LocalTableFunctionState& thread) override {
     Cursor& cursor = CursorOf(thread);
     cursor.values.resize(wanted_->size());
-    for (idx_t i = 0; i < column_ids.size(); ++i) {
-      if (const auto conversion = expression_map.find(ColumnAt(i)); conversion != expression_map.end())
-        cursor.conversions.try_emplace(i, context, *conversion->second);
-    }
-    if (!filters) return;
-    for (const auto& [place, filter] : filters->filters)
-      cursor.filter_states[place] = duckdb::TableFilterState::Initialize(context, *filter);
+    cursor.steps = std::make_unique<ReaderSteps>(context, *this);
   }
 
-  duckdb::AsyncResult Scan(ClientContext& context, GlobalTableFunctionState& /*global*/,
+  duckdb::AsyncResult Scan(ClientContext& /*context*/, GlobalTableFunctionState& /*global*/,
                            LocalTableFunctionState& thread, DataChunk& chunk) override {
     Cursor& cursor = CursorOf(thread);
     const idx_t rows = Decode(cursor);
@@ -91,8 +80,8 @@ class DecodedReader final : public duckdb::BaseFileReader {
       return duckdb::SourceResultType::FINISHED;
     }
     chunk.SetCardinality(rows);
-    for (idx_t place = 0; place < chunk.ColumnCount(); ++place) FillColumn(context, cursor, place, chunk);
-    Filter(cursor, chunk);
+    const auto fill = [&](idx_t column, duckdb::Vector& vector) { FillStored(cursor, column, rows, vector); };
+    cursor.steps->Run(fill, cursor.row, chunk);
     cursor.row += static_cast<std::int64_t>(rows);
     rows_read_ += rows;
     return duckdb::SourceResultType::HAVE_MORE_OUTPUT;
@@ -105,16 +94,6 @@ class DecodedReader final : public duckdb::BaseFileReader {
   }
 
  private:
-  idx_t ColumnAt(idx_t place) { return column_ids[duckdb::MultiFileLocalIndex(place)]; }
-
-  std::vector<std::size_t> WantedColumns() {
-    std::set<std::size_t> wanted;
-    for (idx_t place = 0; place < column_ids.size(); ++place) {
-      if (ColumnAt(place) < decoder_->Columns().size()) wanted.insert(ColumnAt(place));
-    }
-    return {wanted.begin(), wanted.end()};
-  }
-
   // The scan's own states are Parquet's, so they serve only to tell threads apart.
   Cursor& CursorOf(const LocalTableFunctionState& thread) {
     const std::scoped_lock lock(mutex_);
@@ -132,18 +111,6 @@ class DecodedReader final : public duckdb::BaseFileReader {
     return rows;
   }
 
-  void FillColumn(ClientContext& context, Cursor& cursor, idx_t place, DataChunk& chunk) {
-    const idx_t column = ColumnAt(place);
-    const auto conversion = cursor.conversions.find(place);
-    if (conversion == cursor.conversions.end())
-      return FillStored(cursor, column, chunk.size(), chunk.data[place]);
-    DataChunk stored;
-    stored.Initialize(context, {columns[column].type});
-    stored.SetCardinality(chunk);
-    FillStored(cursor, column, chunk.size(), stored.data[0]);
-    conversion->second.ExecuteExpression(stored, chunk.data[place]);
-  }
-
   void FillStored(const Cursor& cursor, idx_t column, idx_t rows, duckdb::Vector& vector) const {
     const auto wanted = std::ranges::lower_bound(*wanted_, column);
     if (wanted == wanted_->end()) {
@@ -154,19 +121,6 @@ class DecodedReader final : public duckdb::BaseFileReader {
       FillVector(decoder_->Columns()[column], cursor.values[wanted - wanted_->begin()], vector);
       RefuseLegacyDates(vector, rows, calendar_);
     });
-  }
-
-  void Filter(const Cursor& cursor, DataChunk& chunk) {
-    duckdb::SelectionVector kept;
-    idx_t count = deletion_filter ? deletion_filter->Filter(cursor.row, chunk.size(), kept) : chunk.size();
-    for (const auto& [place, state] : cursor.filter_states) {
-      if (count == 0) break;
-      duckdb::UnifiedVectorFormat values;
-      chunk.data[place].ToUnifiedFormat(chunk.size(), values);
-      duckdb::ColumnSegment::FilterSelection(kept, chunk.data[place], values, *filters->filters.at(place),
-                                             *state, chunk.size(), count);
-    }
-    if (count != chunk.size()) chunk.Slice(kept, count);
   }
 
   const DataFile& data_;

@@ -36,6 +36,7 @@ PositionSet DeleteLoader::Deleted(const ScanTask& task, const ColumnMapping& map
       by_columns[&KeysOf(*file->key_columns)].push_back(file.get());
   }
   for (const auto& [keys, files] : by_columns) keys->Match(scans_, mapping, task.file, files, deleted);
+  if (task.file.logs) deleted.AddAll(Merged(task.file).hidden);
   if (task.except)
     deleted.AddAllBut(Deleted(*task.except, mapping), task.file.record_count.value_or(kMaxUncountedRows));
   return deleted;
@@ -51,6 +52,15 @@ PositionSet DeleteLoader::DeletedByPosition(const ScanTask& task) {
     if (const auto own = positions->find(task.file.key); own != positions->end()) deleted.AddAll(own->second);
   }
   return deleted;
+}
+
+const MergedLogs& DeleteLoader::Merged(const DataFile& group) {
+  std::unique_lock all(mutex_);
+  Merging& merging = merged_by_key_[group.key];
+  all.unlock();
+  const std::scoped_lock lock(merging.mutex);
+  if (!merging.result) merging.result = MergeLogs(scans_, group);
+  return *merging.result;
 }
 
 PositionSet DeleteLoader::ReadVector(const DeleteFile& vector) const {

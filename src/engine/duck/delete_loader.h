@@ -10,6 +10,7 @@
 
 #include "codec/position_set.h"
 #include "engine/duck/equality_keys.h"
+#include "engine/duck/log_merge.h"
 #include "engine/duck/task_reader.h"
 
 namespace lochan::engine {
@@ -25,10 +26,17 @@ class DeleteLoader {
   PositionSet Deleted(const ScanTask& task, const ColumnMapping& mapping);
   // Only those that are deleted by position, pending deletes included.
   PositionSet DeletedByPosition(const ScanTask& task);
+  // Of a file that has logs.
+  const MergedLogs& Merged(const DataFile& group);
   PositionSet ReadVector(const DeleteFile& vector) const;
 
  private:
   using PositionsByFile = std::map<std::string, PositionSet, std::less<>>;
+
+  struct Merging {
+    std::mutex mutex;
+    std::optional<MergedLogs> result;
+  };
 
   PositionsByFile ReadPositions(const DataFile& file) const;
   std::shared_ptr<const PositionsByFile> Positions(const DeleteFile& file);
@@ -38,6 +46,7 @@ class DeleteLoader {
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const PositionsByFile>> shared_positions_;
   std::map<std::string, EqualityKeys> keys_by_columns_;
+  std::map<std::string, Merging> merged_by_key_;
 };
 
 }  // namespace lochan::engine

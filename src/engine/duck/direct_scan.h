@@ -13,4 +13,9 @@ namespace lochan::engine {
 void ScanDirectly(const ScanContext& scans, const DataFile& file, std::vector<Field> columns,
                   const ColumnMapping& mapping, const std::function<void(duckdb::DataChunk&)>& visit);
 
+// Gives the rows of a task, flat, with their positions for a last column.
+void ScanWithPositions(const ScanContext& scans, const ScanTask& task, std::vector<Field> columns,
+                       const ColumnMapping& mapping,
+                       const std::function<void(duckdb::DataChunk&, std::int64_t* positions)>& visit);
+
 }  // namespace lochan::engine

@@ -62,12 +62,18 @@ bool IsDynamic(const std::optional<std::string>& value) {
   throw BadSetting(kOverwriteMode, word, "static or dynamic");
 }
 
+std::string HeldName(int number) { return fmt::format("temp.main.__lochan_held_{}", number); }
+
 class DuckConnection final : public Connection {
  public:
   DuckConnection(duckdb::ClientContext& utc, ObjectStore& store, Host& host)
       : store_(store), runner_(*utc.db, host, utc) {}
 
-  void EndStatement() override { runner_.Scope().EndStatement(); }
+  void EndStatement() override {
+    runner_.Scope().EndStatement();
+    while (held_ > 0) runner_.Context().Query("DROP TABLE IF EXISTS " + HeldName(--held_), false);
+  }
+
   void Interrupt() override { runner_.Context().interrupted = true; }
 
   void Query(const sql::SqlText& query, ResultSink& sink) override {
@@ -196,6 +202,12 @@ class DuckConnection final : public Connection {
     return sql::QuoteName(kLentNamespace) + "." + sql::QuoteName(runner_.Scope().Lend(std::move(relation)));
   }
 
+  sql::SqlText Hold(const sql::SqlText& query) override {
+    const std::string name = HeldName(held_++);
+    Fetch("CREATE OR REPLACE TEMP TABLE " + name + " AS " + query);
+    return name;
+  }
+
   sql::SqlText NextOf(std::shared_ptr<Counter> counter) override {
     return fmt::format("lochan_count({})", runner_.Scope().AddCounter(std::move(counter)));
   }
@@ -234,6 +246,7 @@ class DuckConnection final : public Connection {
  private:
   ObjectStore& store_;
   QueryRunner runner_;
+  int held_ = 0;
   bool overwrites_dynamically_ = false;
 };
 

@@ -42,6 +42,7 @@ PutResult FileEnding::Finish() {
     }
   }
   form_.Restore(footer);
+  footer.AddMetadata(metadata_);
   Store(footer.Encode());
   file_->size_bytes = stored_bytes_;
   Describe(footer, *file_);

@@ -11,7 +11,7 @@
 #include "engine/duck/bloom_filters.h"
 #include "engine/duck/stored_form.h"
 #include "storage/object_store.h"
-#include "table/data_file.h"
+#include "table/snapshot.h"
 
 namespace lochan::engine {
 
@@ -24,7 +24,10 @@ class FileEnding final : public ObjectWriter {
   // For each row group, in the file's order.
   void AddRowGroup(std::vector<PendingFilter> filters) { filters_.push_back(std::move(filters)); }
   // Call it before DuckDB writes its footer. Finish then completes `file` with its sizes and offsets.
-  void ExpectFooter(DataFile& file) { file_ = &file; }
+  void ExpectFooter(DataFile& file, Properties metadata) {
+    file_ = &file;
+    metadata_ = std::move(metadata);
+  }
 
   std::int64_t Size() const { return stored_bytes_ + std::ssize(tail_); }
 
@@ -39,6 +42,7 @@ class FileEnding final : public ObjectWriter {
   std::vector<std::vector<PendingFilter>> filters_;
   std::int64_t stored_bytes_ = 0;
   DataFile* file_ = nullptr;
+  Properties metadata_;
   std::string tail_;  // All of the file, if it has a FIXED field.
 };
 

@@ -66,7 +66,7 @@ void CheckRowCount(std::int64_t found, std::int64_t recorded) {
 }
 
 datafile::ParquetFacts InspectParquetFile(duckdb::ClientContext& context, const DataFile& file) {
-  OpenedFile input(context, ImmutableFile(file.location, file.size_bytes));
+  OpenedFile input(context, ImmutableFile(file));
   const datafile::ParquetFacts facts = datafile::ReadParquetFacts(input, file.size_bytes);
   CheckRowCount(facts.row_count, file.record_count.value_or(facts.row_count));
   return facts;

@@ -44,13 +44,36 @@ duckdb::child_list_t<duckdb::Value> FieldIds(const std::vector<Field>& fields) {
   return ids;
 }
 
+// Makes a log of a Parquet file, which waits in memory because its length comes first.
+class LogWriter final : public ObjectWriter {
+ public:
+  LogWriter(const FileGroups& groups, DataFile& file, std::unique_ptr<ObjectWriter> output)
+      : groups_(groups), file_(file), output_(std::move(output)) {}
+
+  void Append(std::string_view bytes) override { parquet_ += bytes; }
+
+  PutResult Finish() override {
+    const std::string log = groups_.LogOfRecords(parquet_);
+    file_.size_bytes = std::ssize(log);
+    output_->Append(log);
+    return output_->Finish();
+  }
+
+ private:
+  const FileGroups& groups_;
+  DataFile& file_;
+  const std::unique_ptr<ObjectWriter> output_;
+  std::string parquet_;
+};
+
 }  // namespace
 
 FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& spec, WriteLayout layout)
     : context_(context),
       spec_(std::make_shared<const PartitionSpec>(spec)),
       layout_(std::move(layout)),
-      form_(layout_.columns),
+      file_columns_(layout_.groups ? StampsFirst(layout_.columns) : layout_.columns),
+      form_(file_columns_),
       row_group_bytes_(RowGroupBytes(context, layout_)),
       parquet_(FindParquetWriter(context)) {
   layout_.target_file_bytes = ReachableFileBytes(layout_.columns, layout_.target_file_bytes);
@@ -87,7 +110,11 @@ FileFactory::File::File(FileFactory& factory, const PartitionValues& partition)
     const std::scoped_lock lock(factory.mutex_);
     factory.locations_.push_back(description_.location);
   }
-  InterceptNextWriter(factory.context_, description_.location, [this](std::unique_ptr<ObjectWriter> output) {
+  const FileGroups* groups = factory.layout_.groups.get();
+  if (groups != nullptr) stamper_.emplace(*groups, factory.layout_.columns, description_.location);
+  InterceptNextWriter(factory.context_, description_.location, [&](std::unique_ptr<ObjectWriter> output) {
+    if (groups != nullptr && groups->IsLog(description_.location))
+      output = std::make_unique<LogWriter>(*groups, description_, std::move(output));
     auto ending = std::make_unique<FileEnding>(factory_.form_, std::move(output));
     ending_ = ending.get();
     return ending;
@@ -111,6 +138,7 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
                 .stats = StatsCollector(factory_.layout_.columns),
                 .filters = BuildBloomFilters(factory_.context_, factory_.layout_, *rows)};
   for (duckdb::DataChunk& chunk : rows->Chunks()) group.stats.Add(chunk);
+  if (stamper_) rows = stamper_->Stamped(factory_.context_, *rows);
   group.pages = factory_.parquet_.prepare_batch(factory_.context_, *factory_.options_, *writer_,
                                                 factory_.form_.Convert(factory_.context_, std::move(rows)));
   return group;
@@ -135,7 +163,7 @@ bool FileFactory::File::IsFull(std::int64_t groups_to_come) const {
 
 void FileFactory::File::Close() {
   description_.stats = stats_.Finish();
-  ending_->ExpectFooter(description_);
+  ending_->ExpectFooter(description_, stamper_ ? stamper_->Finish() : Properties());
   factory_.parquet_.copy_to_finalize(factory_.context_, *factory_.options_, *writer_);
   const std::scoped_lock lock(factory_.mutex_);
   factory_.closed_.push_back(std::move(description_));

@@ -9,6 +9,7 @@
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/function/copy_function.hpp"
 #include "engine/duck/file_ending.h"
+#include "engine/duck/stamper.h"
 #include "engine/duck/stats_collector.h"
 #include "table/table.h"
 
@@ -44,6 +45,7 @@ class FileFactory {
 
     FileFactory& factory_;
     DataFile description_;
+    std::optional<Stamper> stamper_;
     duckdb::unique_ptr<duckdb::GlobalFunctionData> writer_;
     FileEnding* ending_ = nullptr;  // Owned by `writer_`.
     std::atomic<std::int64_t> filter_bytes_ = 0;
@@ -66,6 +68,7 @@ class FileFactory {
   duckdb::ClientContext& context_;
   const std::shared_ptr<const PartitionSpec> spec_;
   WriteLayout layout_;
+  const std::vector<Field> file_columns_;
   const StoredForm form_;
   const std::int64_t row_group_bytes_;
   const duckdb::CopyFunction parquet_;

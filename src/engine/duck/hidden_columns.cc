@@ -12,6 +12,7 @@
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "engine/duck/types.h"
 #include "engine/relation.h"
+#include "table/file_groups.h"
 #include "table/lineage.h"
 #include "table/metadata_tables.h"
 
@@ -28,6 +29,11 @@ constexpr duckdb::column_t kPosId = kFileColumnId + 4;
 constexpr duckdb::column_t kRowId = kFileColumnId + 5;
 constexpr duckdb::column_t kLastUpdatedId = kFileColumnId + 6;
 constexpr duckdb::column_t kTrinoPathId = kFileColumnId + 7;
+constexpr duckdb::column_t kFirstStampId = kFileColumnId + 8;
+
+bool IsStamp(duckdb::column_t column) {
+  return column >= kFirstStampId && column < kFirstStampId + kStamps.size();
+}
 
 Expression Constant(std::int64_t value) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(value));
@@ -84,10 +90,14 @@ duckdb::virtual_column_map_t HiddenColumns(const Snapshot& snapshot) {
     offer(kRowId, kRowIdColumn, LogicalType::BIGINT);
     offer(kLastUpdatedId, kLastUpdatedColumn, LogicalType::BIGINT);
   }
+  for (std::size_t i = 0; snapshot.Mapping().has_stamps && i < kStamps.size(); ++i)
+    offer(kFirstStampId + i, StampColumn(kStamps.at(i)).name.c_str(), LogicalType::VARCHAR);
   return columns;
 }
 
-bool IsDerived(duckdb::column_t column) { return column >= kPosId && column <= kLastUpdatedId; }
+bool IsDerived(duckdb::column_t column) {
+  return (column >= kPosId && column <= kLastUpdatedId) || IsStamp(column);
+}
 
 void LiftDerivedFilters(duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   for (auto& child : plan->children) LiftDerivedFilters(child);
@@ -99,7 +109,7 @@ void LiftDerivedFilters(duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
     if (!IsDerived(id)) continue;
     if (const auto filter = scan.table_filters.filters.extract(id)) {
       lifted->expressions.push_back(filter.mapped()->ToExpression(
-          duckdb::BoundColumnRefExpression(LogicalType::BIGINT, {scan.table_index, i})));
+          duckdb::BoundColumnRefExpression(scan.virtual_columns.at(id).type, {scan.table_index, i})));
     }
   }
   if (lifted->expressions.empty()) return;
@@ -125,7 +135,8 @@ DerivedColumns::DerivedColumns(const duckdb::vector<duckdb::ColumnIndex>& wanted
   bool needs_position = false;
   for (duckdb::ColumnIndex& column : to_read_) {
     const duckdb::column_t id = column.GetPrimaryIndex();
-    if (!IsDerived(id)) continue;
+    if (IsStamp(id)) column = duckdb::ColumnIndex(table_columns + (id - kFirstStampId));
+    if (IsStamp(id) || !IsDerived(id)) continue;
     needs_position = true;
     // The reader gives wrong values for a column that it is asked for twice, so `_pos` asks for a constant.
     column = duckdb::ColumnIndex(id == kPosId ? kFileColumnId : table_columns + (id - kRowId));

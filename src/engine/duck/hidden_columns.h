@@ -1,5 +1,5 @@
 // The columns that a stored table has besides its own, and that `*` leaves out: a row's address, Spark's
-// metadata columns, and lineage.
+// metadata columns, and lineage or stamps.
 #pragma once
 
 #include <optional>
@@ -31,7 +31,7 @@ std::optional<duckdb::Value> HiddenConstant(duckdb::column_t column, const Snaps
 // Turns a scan that wants derived columns into one of what they are made of, and back.
 class DerivedColumns {
  public:
-  // Lineage is read as if its columns followed the table's `table_columns`.
+  // Lineage and stamps are read as if their columns followed the table's `table_columns`.
   DerivedColumns(const duckdb::vector<duckdb::ColumnIndex>& wanted, std::size_t table_columns);
 
   const duckdb::vector<duckdb::ColumnIndex>& ToRead() const { return to_read_; }

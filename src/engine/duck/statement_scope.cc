@@ -19,6 +19,7 @@
 #include "engine/duck/listed_scan.h"
 #include "engine/duck/position_listing.h"
 #include "engine/duck/table_scan.h"
+#include "engine/instant_text.h"
 #include "engine/spark_functions.h"
 
 namespace lochan::engine {
@@ -28,7 +29,8 @@ constexpr const char* kStateKey = "lochan";
 
 AsOf ReadAsOf(duckdb::ClientContext& context, duckdb::optional_ptr<duckdb::BoundAtClause> clause) {
   if (!clause) return {};
-  if (clause->Unit() == "VERSION") return AsOfVersion{clause->GetValue().ToString()};
+  const std::string text = clause->GetValue().ToString();
+  if (clause->Unit() == "VERSION" || IsInstant(text)) return AsOfVersion{text};
   return AsOfTime{InstantMs(context, clause->GetValue())};
 }
 

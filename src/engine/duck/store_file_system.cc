@@ -27,6 +27,7 @@ using duckdb::optional_ptr;
 constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
 constexpr const char* kVersionKey = "lochan_version";
+constexpr const char* kHeldKey = "lochan_held";
 
 std::string PrefixFor(const std::string& location) {
   return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix);
@@ -73,6 +74,20 @@ class Interceptions final : public duckdb::ClientContextState {
  private:
   std::mutex mutex_;
   std::map<std::string, WriterWrapper> wrappers_;
+};
+
+class HeldBytes final : public ObjectReader {
+ public:
+  explicit HeldBytes(std::string_view bytes) : bytes_(bytes) {}
+
+  void ReadAt(std::int64_t offset, std::span<char> buffer) override {
+    if (offset < 0 || offset > std::ssize(bytes_) - std::ssize(buffer))
+      throw TooShort(offset, buffer.size(), "");
+    bytes_.copy(buffer.data(), buffer.size(), offset);
+  }
+
+ private:
+  std::string_view bytes_;
 };
 
 struct StoreHandle final : FileHandle {
@@ -171,7 +186,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
         handle->writer = OpenWriter(location, FileOpener::TryGetClientContext(opener));
       } else {
         handle->info = Describe(file, location);
-        handle->reader = store_.OpenReaderOfSize(location, handle->info.size_bytes);
+        handle->reader = OpenReader(file, location, handle->info.size_bytes);
         // These are read a little at a time.
         if (IsRemote(location) &&
             (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
@@ -184,6 +199,15 @@ class StoreFileSystem final : public duckdb::FileSystem {
   }
 
  private:
+  std::unique_ptr<ObjectReader> OpenReader(const duckdb::OpenFileInfo& file, const std::string& location,
+                                           std::int64_t size_bytes) {
+    if (!file.extended_info || !file.extended_info->options.contains(kHeldKey))
+      return store_.OpenReaderOfSize(location, size_bytes);
+    const auto* bytes =
+        duckdb::cast_uint64_to_pointer<const char>(file.extended_info->options.at(kHeldKey).GetPointer());
+    return std::make_unique<HeldBytes>(std::string_view(bytes, size_bytes));
+  }
+
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location,
                                            optional_ptr<duckdb::ClientContext> context) {
     const WriterWrapper wrap = context ? Interceptions::Of(*context).Take(location) : nullptr;
@@ -230,6 +254,14 @@ void InterceptNextWriter(duckdb::ClientContext& context, const std::string& loca
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
                                    std::int64_t modified_ms) {
   return KnownFile({StorePath(location), size_bytes, modified_ms});
+}
+
+duckdb::OpenFileInfo ImmutableFile(const DataFile& file) {
+  duckdb::OpenFileInfo info = ImmutableFile(file.location, file.size_bytes, file.modified_ms.value_or(0));
+  if (file.held)
+    info.extended_info->options[kHeldKey] =
+        duckdb::Value::POINTER(duckdb::CastPointerToValue(file.held->data()));
+  return info;
 }
 
 }  // namespace lochan::engine

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "storage/object_store.h"
+#include "table/data_file.h"
 
 namespace duckdb {
 class ClientContext;
@@ -47,5 +48,7 @@ void InterceptNextWriter(duckdb::ClientContext& context, const std::string& loca
 // tells it from an earlier file of that name by its size and `modified_ms`.
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
                                    std::int64_t modified_ms = 0);
+// Borrows the bytes that `file` holds.
+duckdb::OpenFileInfo ImmutableFile(const DataFile& file);
 
 }  // namespace lochan::engine

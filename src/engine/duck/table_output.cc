@@ -8,7 +8,7 @@
 namespace lochan::engine {
 namespace {
 
-// The only hidden columns that rows may lack are those of lineage.
+// The only hidden columns that rows may lack are those of lineage, and stamps.
 class CheckingConsumer final : public ChunkConsumer {
  public:
   CheckingConsumer(const Schema& schema, std::unique_ptr<ChunkConsumer> next,
@@ -20,7 +20,7 @@ class CheckingConsumer final : public ChunkConsumer {
     duckdb::DataChunk whole;
     for (duckdb::Vector& column : rows.data) whole.data.emplace_back(column);
     while (whole.ColumnCount() < types_.size())
-      whole.data.emplace_back(duckdb::Value(duckdb::LogicalType::BIGINT));
+      whole.data.emplace_back(duckdb::Value(types_[whole.ColumnCount()]));
     whole.SetCardinality(rows);
     if (whole.GetTypes() != types_)
       throw duckdb::InternalException("rows reached the sink without the table's types");

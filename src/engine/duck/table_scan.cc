@@ -69,6 +69,12 @@ class TaskList final : public duckdb::MultiFileList {
   }
   const std::vector<std::int64_t>& Numbers() const { return joined_ ? *joined_ : Plan().files; }
 
+  const std::vector<TaskPart>& Parts() const {
+    const std::scoped_lock lock(mutex_);
+    if (!parts_) parts_ = Source().PartsOf(Numbers());
+    return *parts_;
+  }
+
   unique_ptr<MultiFileList> Copy() const override { return duckdb::make_uniq<TaskList>(table_, filter_); }
 
   unique_ptr<MultiFileList> DynamicFilterPushdown(ClientContext& context,
@@ -87,7 +93,7 @@ class TaskList final : public duckdb::MultiFileList {
     return narrowed;
   }
 
-  idx_t GetTotalFileCount() const override { return Numbers().size(); }
+  idx_t GetTotalFileCount() const override { return Parts().size(); }
 
   // Never SINGLE_FILE: DuckDB would give one thread to a lone file whose footer it has not read.
   duckdb::FileExpandResult GetExpandResult() const override {
@@ -96,7 +102,7 @@ class TaskList final : public duckdb::MultiFileList {
 
   duckdb::vector<duckdb::OpenFileInfo> GetAllFiles() const override {
     duckdb::vector<duckdb::OpenFileInfo> files;
-    for (const std::int64_t number : Numbers()) files.push_back(TaskFile(Source(), number));
+    for (const TaskPart& part : Parts()) files.push_back(TaskFile(Source(), part));
     return files;
   }
 
@@ -106,13 +112,15 @@ class TaskList final : public duckdb::MultiFileList {
 
  protected:
   duckdb::OpenFileInfo GetFile(idx_t index) const override {
-    return index < Numbers().size() ? TaskFile(Source(), Numbers()[index]) : duckdb::OpenFileInfo();
+    return index < Parts().size() ? TaskFile(Source(), Parts()[index]) : duckdb::OpenFileInfo();
   }
 
  private:
   StoredTableEntry& table_;
   std::size_t filter_;
   std::optional<std::vector<std::int64_t>> joined_;  // What join filters left of the plan's files.
+  mutable std::mutex mutex_;
+  mutable std::optional<std::vector<TaskPart>> parts_;
 };
 
 const TaskList& ListOf(const FunctionData& bind_data) {

@@ -25,10 +25,12 @@
 #include "engine/duck/file_errors.h"
 #include "engine/duck/hidden_columns.h"
 #include "engine/duck/legacy_dates.h"
+#include "engine/duck/log_reader.h"
 #include "engine/duck/own_types.h"
 #include "engine/duck/refit.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
+#include "table/file_groups.h"
 #include "table/lineage.h"
 
 namespace lochan::engine {
@@ -39,6 +41,9 @@ using Columns = duckdb::vector<Column>;
 using Wanted = duckdb::vector<duckdb::ColumnIndex>;
 
 constexpr const char* kFileNumberKey = "lochan_file";
+constexpr const char* kLogsKey = "lochan_logs";
+
+bool IsOfLogs(const duckdb::OpenFileInfo& file) { return file.extended_info->options.contains(kLogsKey); }
 
 std::int64_t NumberOf(const duckdb::OpenFileInfo& file) {
   return file.extended_info->options.at(kFileNumberKey).GetValue<std::int64_t>();
@@ -216,7 +221,11 @@ class TaskReader final : public duckdb::MultiFileReader {
  public:
   TaskReader(const ScanContext& scans, ScanSource& source, duckdb::shared_ptr<duckdb::MultiFileList> files)
       : scans_(scans), source_(source), files_(std::move(files)), fields_(source.GetSchema().columns) {
-    if (Mapping().has_lineage) std::ranges::move(LineageColumns(), std::back_inserter(fields_));
+    if (mapping_.has_lineage) std::ranges::move(LineageColumns(), std::back_inserter(fields_));
+    if (std::exchange(mapping_.has_stamps, false)) {
+      std::ranges::move(StampColumns(), std::back_inserter(fields_));
+      std::ranges::move(MappingByName(StampColumns()).names, std::back_inserter(mapping_.names));
+    }
     columns_ = TableColumns(fields_);
   }
 
@@ -244,7 +253,9 @@ class TaskReader final : public duckdb::MultiFileReader {
       duckdb::ClientContext& context, duckdb::GlobalTableFunctionState& state,
       const duckdb::OpenFileInfo& info, duckdb::idx_t index,
       const duckdb::MultiFileBindData& bind_data) override {
-    const DataFile& file = source_.Task(NumberOf(info)).file;
+    const ScanTask& task = source_.Task(NumberOf(info));
+    if (IsOfLogs(info)) return MakeLogReader(scans_, task, fields_, mapping_, info);
+    const DataFile& file = task.file;
     return ReadingFile(file, [&] {
       const auto* loose = dynamic_cast<const datafile::HasLooseFiles*>(source_.Relation().snapshot.get());
       auto decoder = loose != nullptr ? loose->Admit(file) : nullptr;
@@ -271,7 +282,7 @@ class TaskReader final : public duckdb::MultiFileReader {
     duckdb::BaseFileReader& reader = *data.reader;
     const std::int64_t number = NumberOf(reader.file);
     const ScanTask& task = source_.Task(number);
-    CalledByDuckDb([&] { ColumnMatcher(Mapping(), task.file.location).Match(reader.columns, fields_); });
+    CalledByDuckDb([&] { ColumnMatcher(mapping_, task.file.location).Match(reader.columns, fields_); });
     const DerivedColumns derived(wanted, in_table.size());
     AddConstants(derived.ToRead(), task.file, number, data.constant_map);
 
@@ -284,13 +295,14 @@ class TaskReader final : public duckdb::MultiFileReader {
                       fitted, state.file_list, bind_data.reader_bind, bind_data.virtual_columns);
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
-    if (task.file.format == FileFormat::kParquet) {
+    if (task.file.format == FileFormat::kParquet && !IsOfLogs(reader.file)) {
       const std::scoped_lock lock(mutex_);
       GuardLegacyDates(reader, calendars_.at(number));
     }
     refits.Convert(data.expressions);
     derived.Derive(task.file, data.expressions);
-    PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, Mapping()); });
+    if (IsOfLogs(reader.file)) return result;
+    PositionSet deleted = CalledByDuckDb([&] { return scans_.deletes.Deleted(task, mapping_); });
     if (const auto rows = task.file.record_count; rows > 0 && deleted.CountBelow(*rows) == rows)
       return duckdb::ReaderInitializeType::SKIP_READING_FILE;
     if (deleted.Count() > 0) reader.deletion_filter = duckdb::make_uniq<PositionFilter>(std::move(deleted));
@@ -298,8 +310,6 @@ class TaskReader final : public duckdb::MultiFileReader {
   }
 
  private:
-  const ColumnMapping& Mapping() const { return source_.Relation().snapshot->Mapping(); }
-
   void AddConstants(const Wanted& wanted, const DataFile& file, std::int64_t number,
                     duckdb::MultiFileConstantMap& constants) const {
     for (duckdb::idx_t i = 0; i < wanted.size(); ++i) {
@@ -317,8 +327,9 @@ class TaskReader final : public duckdb::MultiFileReader {
   const ScanContext& scans_;
   ScanSource& source_;
   duckdb::shared_ptr<duckdb::MultiFileList> files_;
-  // The table's, then those of lineage.
+  // The table's, then those of lineage or the stamps. The mapping has them as if they were the table's own.
   std::vector<Field> fields_;
+  ColumnMapping mapping_ = source_.Relation().snapshot->Mapping();
   Columns columns_;
   std::mutex mutex_;
   std::map<std::int64_t, datafile::LegacyCalendar> calendars_;  // Of the Parquet files that were opened.
@@ -334,10 +345,10 @@ duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, cons
   return duckdb::ExtensionLoader(database, "lochan").GetTableFunction(name).functions.GetFunctionByOffset(0);
 }
 
-duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file) {
-  const DataFile& data = source.Task(file).file;
-  duckdb::OpenFileInfo info = ImmutableFile(data.location, data.size_bytes, data.modified_ms.value_or(0));
-  info.extended_info->options[kFileNumberKey] = duckdb::Value::BIGINT(file);
+duckdb::OpenFileInfo TaskFile(ScanSource& source, TaskPart part) {
+  duckdb::OpenFileInfo info = ImmutableFile(source.Task(part.file).file);
+  info.extended_info->options[kFileNumberKey] = duckdb::Value::BIGINT(part.file);
+  if (part.is_logs) info.extended_info->options[kLogsKey] = duckdb::Value::BOOLEAN(true);
   return info;
 }
 

@@ -23,8 +23,8 @@ struct ScanContext {
 
 duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, const std::string& name);
 
-// What the reader needs to open the task with this number.
-duckdb::OpenFileInfo TaskFile(ScanSource& source, std::int64_t file);
+// What the reader needs to open it.
+duckdb::OpenFileInfo TaskFile(ScanSource& source, TaskPart part);
 
 // Binds Parquet's own scan to `files`, which TaskFile made, with our reader in place of its default.
 duckdb::unique_ptr<duckdb::FunctionData> BindTaskScan(duckdb::ClientContext& context,

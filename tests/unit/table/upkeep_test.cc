@@ -73,9 +73,12 @@ TEST(Cells, EqualRowsStayTogetherAndNoFileIsTiny) {
 
 TEST(Cells, ANameTellsTheColumns) {
   const std::vector columns = {FieldId{12}, FieldId{3}};
-  EXPECT_EQ(ClusteredBy({.location = ClusteredLocation("/t-by1/p=1.5/a-b.parquet", columns)}), columns);
+  WriteLayout layout{.new_location = [](const PartitionValues&) { return "/t-by1/p=1.5/a-b.parquet"; }};
+  MarkAsClustered(layout, columns);
+  EXPECT_EQ(ClusteredBy({.location = layout.new_location({})}), columns);
+  EXPECT_EQ(ClusteredBy({.location = "/t/a-by12x3-0_0-0-0_20260201000000000.parquet"}), columns);
   for (const char* other :
-       {"/t-by1/a.parquet", "/t/sales-by-day.parquet", "/t/a-by.parquet", "/t/a-by1_.parquet"})
+       {"/t-by1/a.parquet", "/t/sales-by-day.parquet", "/t/a-by.parquet", "/t/a-by1x.parquet"})
     EXPECT_THAT(ClusteredBy({.location = other}), IsEmpty()) << other;
 }
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "base/utf8.h"
 #include "datafile/column_types.h"
+#include "datafile/summary.h"
 
 namespace lochan::commands {
 namespace {
@@ -51,15 +51,6 @@ Type WholeType(const FileColumn& column) {
   for (const FileColumn& child : column.children)
     type.children.push_back({.name = child.name, .type = WholeType(child)});
   return type;
-}
-
-bool HasSoundBounds(const ColumnStats& stats, const Type& type) {
-  const auto is_sound = [&](const std::optional<Value>& bound) {
-    return bound && IsOfType(*bound, type) && !IsNan(*bound) &&
-           (type.kind != TypeKind::kString || IsUtf8(std::get<std::string>(*bound)));
-  };
-  return type.IsOrdered() && is_sound(stats.lower) && is_sound(stats.upper) &&
-         Compare(*stats.lower, *stats.upper) <= 0;
 }
 
 }  // namespace
@@ -134,22 +125,16 @@ void FileFit::FitField(const FileColumn& column, const Field& field, FieldNames&
 }
 
 void FileFit::TakeStats(const FileColumn& column, const Field& field, const std::string& path) {
-  ColumnStats stats = column.stats;
-  stats.field = field.id;
+  ColumnStats stats = datafile::SoundStats(column, field);
   const bool is_required = std::ranges::all_of(schema_.PathTo(field.id), &Field::required);
   if (is_required && stats.null_count != 0) {
     throw Misfit(fmt::format("{} is NOT NULL, but the file {}", path,
                              stats.null_count ? "holds NULL in it" : "does not say that it holds no NULL"));
   }
-  if (!HasSoundBounds(stats, field.type)) {
-    stats.lower.reset();
-    stats.upper.reset();
-  } else if (field.type.IsFloatingPoint()) {
-    if (std::get<double>(*stats.lower) == 0) stats.lower = -0.0;
-    if (std::get<double>(*stats.upper) == 0) stats.upper = 0.0;
-  } else if (field.type.kind == TypeKind::kDate) {
+  const TypeKind kind = field.type.kind;
+  if (stats.lower && kind == TypeKind::kDate) {
     calendar_.CheckDate(std::get<std::int64_t>(*stats.lower));
-  } else if (field.type.kind == TypeKind::kTimestamp || field.type.kind == TypeKind::kTimestampTz) {
+  } else if (stats.lower && (kind == TypeKind::kTimestamp || kind == TypeKind::kTimestampTz)) {
     calendar_.CheckTimestamp(std::get<std::int64_t>(*stats.lower));
   }
   file_->stats.push_back(std::move(stats));
