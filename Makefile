@@ -74,7 +74,7 @@ interop-full: interop $(SERVER_ENV)/.ready
 
 soak: build/build.ninja
 	$(BUILD) simulation
-	printf '%s\n' iceberg delta | xargs -P $(JOBS) -I FORMAT build/bin/simulation FORMAT --schedules $(SCHEDULES)
+	printf '%s\n' iceberg delta hudi | xargs -P $(JOBS) -I FORMAT build/bin/simulation FORMAT --schedules $(SCHEDULES)
 
 sanitize: $(ENV)/.ready
 	for kind in address,undefined thread; do \

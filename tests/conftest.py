@@ -80,7 +80,7 @@ def lake(tmp_path):
             process.kill()
 
 
-@pytest.fixture(params=["iceberg", "delta"])
+@pytest.fixture(params=["iceberg", "delta", "hudi"])
 def table_format(request):
     """Runs a test once for each format."""
     return request.param
@@ -88,5 +88,5 @@ def table_format(request):
 
 @pytest.fixture
 def using(table_format):
-    """Runs a test once for each format, with its clause: USING ICEBERG, USING DELTA."""
+    """Runs a test once for each format, with its clause: USING ICEBERG, USING DELTA, USING HUDI."""
     return f"USING {table_format.upper()}"

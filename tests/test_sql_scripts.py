@@ -23,7 +23,7 @@ several statements.
     file PATH                         Writes the lines that follow to a file.
     LINES
 
-    only FORMAT: REASON               Above a record, runs it for that format alone. As a record by itself, does
+    only FORMAT [FORMAT]: REASON      Above a record, runs it for those formats alone. As a record by itself, does
                                       so for all that follow.
 
 Values are spelled as in `--format jsonl`, but for NULL and for strings outside lists and structs, which have no
@@ -62,7 +62,7 @@ def read_records(script):
         if not filled:
             continue
         numbers, lines = zip(*group, strict=True)
-        only = re.fullmatch(r"only (iceberg|delta): .+", lines[0])
+        only = re.fullmatch(r"only((?: iceberg| delta| hudi)+): .+", lines[0])
         if not only:
             yield Record(numbers[0], rest_only, list(lines))
         elif len(lines) > 1:
@@ -130,7 +130,7 @@ def run_record(lake, record, variables):
 def run_script(lake, script, table_format, place):
     variables = {"using": f"USING {table_format.upper()}", "format": table_format, "dir": place, "here": lake.folder}
     for record in read_records(script):
-        if record.only not in (None, table_format):
+        if record.only and table_format not in record.only:
             continue
         try:
             run_record(lake, record, variables)

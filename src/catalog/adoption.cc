@@ -47,9 +47,10 @@ Metadata FindNewer(Table& table, const iceberg::TableMetadata& metadata) {
 
 void Adoption::Register(const TableName& name, Table& table) {
   StoredEntry entry{.name = name,
-                    .kind = Kind::kDelta,
+                    .kind = Kind::kByPath,
                     .location = NormalizeLocation(table.Location()),
-                    .table_uuid = table.Uuid()};
+                    .table_uuid = table.Uuid(),
+                    .format = std::string(table.GetFormat().Name())};
   std::optional<Loan> loan;
   if (&table.GetFormat() == &formats_.iceberg) {
     const Metadata metadata = MetadataOf(table);
@@ -82,7 +83,7 @@ std::vector<std::string> Adoption::Adopt(const TableName& name, const Cancellati
   if (standing == Standing::kOwn) return CatchUp(entry);
 
   const std::shared_ptr<Table> table = OpenByPath(entry, location);
-  if (entry.kind == Kind::kDelta) {
+  if (entry.kind == Kind::kByPath) {
     Take(entry, location);
     return {};
   }
@@ -131,26 +132,29 @@ std::vector<std::string> Adoption::CatchUp(const StoredEntry& entry) {
 }
 
 std::shared_ptr<Table> Adoption::OpenByPath(const StoredEntry& entry, const std::string& location) const {
-  const bool is_delta = entry.kind == Kind::kDelta;
-  if (auto table = is_delta ? formats_.delta.OpenByPath(location) : formats_.iceberg.OpenByPath(location))
+  const bool is_by_path = entry.kind == Kind::kByPath;
+  if (auto table = (is_by_path ? formats_.Find(entry.format) : &formats_.iceberg)->OpenByPath(location))
     return table;
+  const char* folder = entry.format == "delta" ? "Delta log" : ".hoodie folder";
   throw Error(ErrorCode::kNotFound,
-              {.what = fmt::format("the {} of table {} is missing", is_delta ? "Delta log" : "metadata file",
+              {.what = fmt::format("the {} of table {} is missing", is_by_path ? folder : "metadata file",
                                    entry.name.ToString()),
                .where = location,
                .next = "put its files back, or forget it with DROP TABLE"});
 }
 
-void Adoption::Take(const StoredEntry& entry, const std::string& location, const std::string& delta_uuid) {
+void Adoption::Take(const StoredEntry& entry, const std::string& location, const std::string& table_uuid) {
   CatalogTransaction catalog(database_, Access::kWrite);
   const std::optional<StoredEntry> stored = catalog.Find(entry.name);
   if (!stored || stored->location != entry.location) throw ChangedMeanwhile(entry.name);
   catalog.DeleteLoan(entry);
   catalog.SetLocation(entry, location);
-  if (!delta_uuid.empty()) {
+  if (!table_uuid.empty()) {
     catalog.Delete(entry);
-    catalog.Insert(
-        {.name = entry.name, .kind = Kind::kDelta, .location = location, .table_uuid = delta_uuid});
+    StoredEntry successor = entry;
+    successor.location = location;
+    successor.table_uuid = table_uuid;
+    catalog.Insert(successor);
   }
   catalog.Commit();
 }

@@ -32,7 +32,7 @@ class Adoption {
  private:
   std::vector<std::string> CatchUp(const StoredEntry& entry);
   // Throws kConflict if the entry has changed since it was read.
-  void Take(const StoredEntry& entry, const std::string& location, const std::string& delta_uuid = "");
+  void Take(const StoredEntry& entry, const std::string& location, const std::string& table_uuid = "");
 
   Database& database_;
   const TablePlaces& places_;

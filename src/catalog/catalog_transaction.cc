@@ -96,15 +96,12 @@ std::vector<std::string> DecodeNames(std::string_view text) {
 
 StoredEntry OwnEntry(const SqlRow& row) {
   const TableName name{.space = row[0], .name = row[1]};
-  if (row[2] == "delta")
-    return {.name = name, .kind = Kind::kDelta, .location = row[3], .table_uuid = row[4]};
+  if (row[2] == "delta" || row[2] == "hudi")
+    return {.name = name, .kind = Kind::kByPath, .location = row[3], .table_uuid = row[4], .format = row[2]};
   // Like a view, a folder has nothing but its row, and it uses a view's columns.
   if (row[2] == "folder")
-    return {.name = name,
-            .kind = Kind::kFolder,
-            .location = row[3],
-            .file_format = row[5],
-            .definition_json = row[4]};
+    return {
+        .name = name, .kind = Kind::kFolder, .location = row[3], .format = row[5], .definition_json = row[4]};
   if (row[2] != "view") {
     throw Error(ErrorCode::kCorrupt,
                 {.what = fmt::format("the catalog has an entry of unknown kind '{}'", row[2]),
@@ -305,13 +302,13 @@ void CatalogTransaction::Insert(const StoredEntry& entry) {
   KeepNamespace(space);
   if (entry.kind == Kind::kFolder) {
     sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'folder', ?, ?, ?, '', '', '')",
-                 {space, name, entry.location, entry.definition_json, entry.file_format});
+                 {space, name, entry.location, entry.definition_json, entry.format});
     return;
   }
   DeleteLoan(entry);  // Another engine may have dropped the table that was there.
   if (!entry.IsShared()) {
-    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, 'delta', ?, ?, '', '', '', '')",
-                 {space, name, entry.location, entry.table_uuid});
+    sql_.Execute("INSERT INTO lochan_entries VALUES (?, ?, ?, ?, ?, '', '', '', '')",
+                 {space, name, entry.format, entry.location, entry.table_uuid});
     return;
   }
   sql_.Execute(

@@ -15,20 +15,20 @@
 namespace lochan {
 
 struct StoredEntry {
-  enum class Kind : std::uint8_t { kIceberg, kDelta, kView, kFolder };
+  enum class Kind : std::uint8_t { kIceberg, kByPath, kView, kFolder };
 
   TableName name;
   Kind kind = Kind::kIceberg;
   std::string location = {};    // The current metadata file, or else the table's folder.
-  std::string table_uuid = {};  // Of a Delta table, when it got its name. May be empty.
+  std::string table_uuid = {};  // Of kByPath, when it got its name. May be empty.
   // Of a view that was made under version 1 of the catalog's schema, and has no file.
   std::optional<ViewDefinition> view_in_row = {};
-  // Of a folder of plain files.
-  std::string file_format = {};
-  std::string definition_json = {};
+  // That of the table with kByPath, and of the files with kFolder.
+  std::string format = {};
+  std::string definition_json = {};  // Of kFolder.
 
   // Whether its row is one that other engines see.
-  bool IsShared() const { return kind != Kind::kDelta && kind != Kind::kFolder && !view_in_row; }
+  bool IsShared() const { return kind != Kind::kByPath && kind != Kind::kFolder && !view_in_row; }
 };
 
 Error ChangedMeanwhile(const TableName& name);

@@ -1,12 +1,14 @@
 #include "catalog/formats.h"
 
 #include "base/text.h"
+#include "formats/hudi/hudi.h"
 
 namespace lochan {
 
 Formats::Formats(const Services& services, const hive::TextFiles* text)
     : iceberg(services),
       delta(services),
+      hudi(hudi::MakeHudiFormat(services)),
       folders{{{"parquet", FileFormat::kParquet, services.store, text},
                {"orc", FileFormat::kOrc, services.store, text},
                {"avro", FileFormat::kAvro, services.store, text},

@@ -14,7 +14,7 @@ struct Formats {
   // Borrows `text`, without which CSV and JSON cannot be read.
   explicit Formats(const Services& services, const hive::TextFiles* text = nullptr);
 
-  std::array<const Format*, 2> All() const { return {&iceberg, &delta}; }
+  std::array<const Format*, 3> All() const { return {&iceberg, &delta, hudi.get()}; }
   // By name, in any letter case. Null if there is none.
   const Format* Find(std::string_view name) const;
   // The same for folders of plain files, which are none of All().
@@ -23,6 +23,7 @@ struct Formats {
 
   iceberg::IcebergFormat iceberg;
   delta::DeltaFormat delta;
+  std::unique_ptr<const Format> hudi;
   std::array<hive::FolderFormat, 5> folders;
 };
 

@@ -53,7 +53,7 @@ void Ownership::RequireWarehouse(std::string_view location) {
 }
 
 void Ownership::RequireCurrent(const StoredEntry& entry, Intent intent) {
-  if (entry.kind != StoredEntry::Kind::kIceberg && entry.kind != StoredEntry::Kind::kDelta) return;
+  if (entry.kind != StoredEntry::Kind::kIceberg && entry.kind != StoredEntry::Kind::kByPath) return;
   RequireWarehouse(entry.location);
   if (const auto successor = FindSuccessor(entry, intent)) throw MovedOn(entry.name, successor->location);
 }
@@ -63,9 +63,10 @@ std::optional<StoredEntry> Ownership::FindSuccessor(const StoredEntry& entry, In
   if (entry.kind == StoredEntry::Kind::kIceberg) {
     successor.location = FindLaterMetadata(entry, intent).value_or(entry.location);
   } else if (intent == Intent::kClean && !entry.table_uuid.empty()) {
-    // A Delta table's log takes any writer's commits in turn, but its folder may have gone to another table.
+    // Such a table takes any writer's commits in turn, but its folder may have gone to another table.
     // A write finds that out as it commits.
-    if (const auto table = formats_.delta.OpenByPath(entry.location)) successor.table_uuid = table->Uuid();
+    if (const auto table = formats_.Find(entry.format)->OpenByPath(entry.location))
+      successor.table_uuid = table->Uuid();
   }
   if (successor.location == entry.location && successor.table_uuid == entry.table_uuid) return std::nullopt;
   return successor;

@@ -8,7 +8,7 @@
 #include "catalog/adoption.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/iceberg_pointers.h"
-#include "catalog/named_delta_table.h"
+#include "catalog/named_path_table.h"
 #include "catalog/open_tables.h"
 #include "catalog/stored_views.h"
 #include "catalog/table_places.h"
@@ -91,9 +91,9 @@ class SqlCatalog final : public Catalog {
     const StoredEntry& stored = found.entry;
     if (stored.kind == Kind::kFolder) return OpenFolder(stored, found.location);
     const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
-    if (stored.kind == Kind::kDelta) {
-      return WhileNamed(open_tables_.Get("delta " + found.location, by_path), stored.name, database_,
-                        places_);
+    if (stored.kind == Kind::kByPath) {
+      return WhileNamed(open_tables_.Get(stored.format + " " + found.location, by_path), stored.name,
+                        database_, places_);
     }
     if (found.standing != Standing::kOwn) return by_path();
     return open_tables_.Get("iceberg " + stored.name.ToString(),
@@ -116,14 +116,14 @@ class SqlCatalog final : public Catalog {
   }
 
   FrozenCatalog Freeze() override {
-    // Opened beforehand, a Delta table has little to read while the writers wait.
+    // Opened beforehand, a table that goes by its path has little to read while the writers wait.
     std::map<std::string, std::shared_ptr<Table>> logs;
     const auto open_log = [&](const StoredEntry& stored, const std::string& location) {
       if (!logs[location]) logs[location] = adoption_.OpenByPath(stored, location);
       return logs[location];
     };
     for (const auto& [stored, location] : Located(Read())) {
-      if (stored.kind == Kind::kDelta) open_log(stored, location);
+      if (stored.kind == Kind::kByPath) open_log(stored, location);
     }
     FrozenCatalog frozen;
     std::optional<CatalogTransaction> catalog(std::in_place, database_,
@@ -133,7 +133,7 @@ class SqlCatalog final : public Catalog {
     const auto entries = Located(*catalog);
     for (const auto& [stored, location] : entries) {
       FrozenEntry& entry = frozen.entries.emplace_back(ToEntry(stored), location);
-      if (stored.kind != Kind::kDelta) continue;
+      if (stored.kind != Kind::kByPath) continue;
       entry.table = open_log(stored, location);
       entry.snapshot = entry.table->Latest();
     }
@@ -185,7 +185,7 @@ class SqlCatalog final : public Catalog {
     catalog.Insert({.name = catalog.RequireFree(name),
                     .kind = Kind::kFolder,
                     .location = location,
-                    .file_format = std::string(format.Name()),
+                    .format = std::string(format.Name()),
                     .definition_json = hive::DefinitionToJson(definition)});
     catalog.Commit();
   }
@@ -311,9 +311,9 @@ class SqlCatalog final : public Catalog {
   }
 
   const hive::FolderFormat& FolderFormatOf(const StoredEntry& stored) const {
-    if (const hive::FolderFormat* format = formats_.FindFolder(stored.file_format)) return *format;
+    if (const hive::FolderFormat* format = formats_.FindFolder(stored.format)) return *format;
     throw Error(ErrorCode::kCorrupt,
-                {.what = fmt::format("the catalog has a folder of unknown format '{}'", stored.file_format),
+                {.what = fmt::format("the catalog has a folder of unknown format '{}'", stored.format),
                  .where = stored.name.ToString()});
   }
 
@@ -321,8 +321,8 @@ class SqlCatalog final : public Catalog {
     if (stored.kind == Kind::kFolder)
       return {.name = stored.name, .format = &FolderFormatOf(stored), .pointer = stored.location};
     if (stored.kind == Kind::kView) return {.name = stored.name, .pointer = stored.location};
-    if (stored.kind == Kind::kDelta)
-      return {.name = stored.name, .format = &formats_.delta, .pointer = stored.location};
+    if (stored.kind == Kind::kByPath)
+      return {.name = stored.name, .format = formats_.Find(stored.format), .pointer = stored.location};
     return {.name = stored.name, .format = &formats_.iceberg, .pointer = stored.location};
   }
 

@@ -158,8 +158,8 @@ std::optional<StoredEntry> TablePlaces::FindFolder(CatalogTransaction& catalog, 
 void TablePlaces::Unmake(Table& table) const {
   std::vector<std::string> commits;
   table.VisitFiles(*table.Latest(), [&](const KeptFile& file) {
-    if (file.location.ends_with(".json") && IsWithin(file.location, table.Location()))
-      commits.push_back(file.location);
+    const bool makes_it_a_table = file.location.ends_with(".json") || file.location.ends_with(".properties");
+    if (makes_it_a_table && IsWithin(file.location, table.Location())) commits.push_back(file.location);
   });
   for (const std::string& file : commits) services_.store.Delete(file);
 }

@@ -13,18 +13,17 @@ int Main(int argc, char** argv) {
                                            {"hasty-clean-up", Bug::kHastyCleanUp},
                                            {"hasty-vacuum", Bug::kHastyVacuum}};
   CLI::App app;
-  std::string format;
   std::string bug;
   std::uint64_t first_seed = 1;
   std::uint64_t schedules = 1;
   Options options;
-  app.add_option("FORMAT", format)->required()->check(CLI::IsMember({"iceberg", "delta"}));
+  std::string& format = options.format;
+  app.add_option("FORMAT", format)->required()->check(CLI::IsMember({"iceberg", "delta", "hudi"}));
   app.add_option("--seed", first_seed, "That of the first schedule");
   app.add_option("--schedules", schedules, "How many to run");
   app.add_option("--plant", bug, "A bug for the checks to find")->check(CLI::IsMember(bugs));
   app.add_flag("--trace", options.traces, "Print every call");
   CLI11_PARSE(app, argc, argv);
-  options.is_iceberg = format == "iceberg";
   if (!bug.empty()) options.bug = bugs.at(bug);
 
   Totals totals;

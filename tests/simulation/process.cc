@@ -28,14 +28,13 @@ Process::Process(World& world, std::string name, bool is_exposed)
           world.clock, world.ids)) {}
 
 std::shared_ptr<Table> Process::Stage(const TableDefinition& definition) {
-  return world_.options.is_iceberg ? iceberg_.Stage(std::make_shared<Link>(*this), kTable, definition)
-                                   : delta_.StageByPath(kTable, definition);
+  return is_iceberg_ ? iceberg_.Stage(std::make_shared<Link>(*this), kTable, definition)
+                     : by_path_.StageByPath(kTable, definition);
 }
 
 Table& Process::Open() {
   if (!table_)
-    table_ =
-        world_.options.is_iceberg ? iceberg_.Open(std::make_shared<Link>(*this)) : delta_.OpenByPath(kTable);
+    table_ = is_iceberg_ ? iceberg_.Open(std::make_shared<Link>(*this)) : by_path_.OpenByPath(kTable);
   if (!table_) throw Error(ErrorCode::kInternal, {.what = "the table is gone"});
   return *table_;
 }
@@ -102,7 +101,10 @@ std::size_t Process::Arriving(std::size_t size) {
 }
 
 std::function<void()> Process::OnLanding(const std::string& key) {
-  if (statement_ == nullptr || !key.starts_with("t/_delta_log/") || !key.ends_with(".json")) return nullptr;
+  const bool commits =
+      (key.starts_with("t/_delta_log/") && key.ends_with(".json")) ||
+      (key.starts_with("t/.hoodie/timeline/") && (key.ends_with("commit") || key.ends_with(".clean")));
+  if (statement_ == nullptr || !commits) return nullptr;
   return [&world = world_, statement = statement_] { world.on_commit(*statement); };
 }
 

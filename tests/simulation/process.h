@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "formats/delta/delta.h"
+#include "formats/hudi/hudi.h"
 #include "formats/iceberg/iceberg.h"
 #include "storage/remote_store.h"
 #include "world.h"
@@ -52,6 +53,9 @@ class Process final : private testing::Network, private Publisher {
   const Services services_{*store_, parquet_, world_.clock, world_.ids};
   const iceberg::IcebergFormat iceberg_{services_};
   const delta::DeltaFormat delta_{services_};
+  const std::unique_ptr<Format> hudi_ = hudi::MakeHudiFormat(services_);
+  const bool is_iceberg_ = world_.options.format == "iceberg";
+  const Format& by_path_ = world_.options.format == "hudi" ? *hudi_ : delta_;
   std::shared_ptr<Table> table_;
 };
 

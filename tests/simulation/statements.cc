@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "support/footer.h"
 #include "table/clean_up.h"
 #include "table/compaction.h"
 #include "table/forgetting.h"
@@ -25,6 +26,7 @@ Rows ReadRows(ObjectStore& store, const DataFile& file) {
 void WriteRows(Process& process, const Snapshot& base, const Rows& rows, std::vector<DataFile>& files) {
   std::string text;
   for (const auto& [key, amount] : rows) text += fmt::format("{} {}\n", key, amount);
+  text += "#" + testing::FooterOf("key", std::ssize(rows), rows.begin()->first, rows.rbegin()->first);
   files.push_back({.location = process.Open().BeginWrite(base, base.Definition()).new_location({}),
                    .size_bytes = std::ssize(text),
                    .record_count = std::ssize(rows),
@@ -51,7 +53,7 @@ void Optimize(World& world, Process& process) {
     return files;
   };
   const CompactionRules rules{
-      .target_bytes = 6, .small_bytes = 100, .max_job_bytes = 6 + world.dice.Below(20)};
+      .target_bytes = 100, .small_bytes = 1000, .max_job_bytes = 100 + world.dice.Below(400)};
   Compact(process.Open(), process.Open().Latest(), rules, {.merges_metadata = world.dice.Percent(30)},
           rewrite, process.GetServices(), Cancellation());
 }
@@ -149,10 +151,12 @@ void CreateTable(World& world, Process& process) {
   TableDefinition definition;
   definition.schema.AddColumn({.name = "key", .type = {TypeKind::kLong}});
   const std::string few = std::to_string(2 + world.dice.Below(4));
-  if (world.options.is_iceberg) {
+  if (world.options.format == "iceberg") {
     definition.properties = {{"commit.manifest.min-count-to-merge", few},
                              {"format-version", std::to_string(2 + world.dice.Below(2))},
                              {"write.metadata.previous-versions-max", world.dice.Percent(50) ? few : "100"}};
+  } else if (world.options.format == "hudi") {
+    definition.properties = {{"type", world.dice.Percent(50) ? "cow" : "mor"}};
   } else {
     definition.properties = {{"delta.checkpointInterval", few},
                              {"delta.enableInCommitTimestamps", world.dice.Percent(30) ? "true" : "false"},

@@ -29,7 +29,7 @@ enum class Bug : std::uint8_t {
 };
 
 struct Options {
-  bool is_iceberg = true;
+  std::string format;
   Bug bug = Bug::kNone;
   bool traces = false;
 };

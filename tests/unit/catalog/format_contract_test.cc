@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/lake_fixture.h"
+#include "support/footer.h"
 #include "table/clean_up.h"
 
 namespace lochan::testing {
@@ -19,6 +20,9 @@ using ::testing::Not;
 using enum ErrorCode;
 using enum Operation;
 using Ids = std::vector<std::int64_t>;
+
+// A file is longer than this by its id.
+constexpr std::int64_t kLeastBytes = 1000;
 
 // An Iceberg table's entry in a catalog whose every answer to a commit is lost.
 class MuteLink final : public iceberg::CatalogLink, private Publisher {
@@ -54,13 +58,24 @@ class FormatContract : public EachFormatTest {
     table_ = Open(*catalog_, current_);
   }
 
-  // A file's size is its id.
-  DataFile File(std::int64_t id, const std::optional<TableDefinition>& next = std::nullopt) {
+  // For one commit. The write stays open until the test ends.
+  std::vector<DataFile> NewFiles(const Ids& ids, const std::optional<TableDefinition>& next = std::nullopt) {
     const std::shared_ptr<const Snapshot> base = table_->Latest();
     const TableDefinition& definition = next ? *next : base->Definition();
+    const WriteLayout layout = table_->BeginWrite(*base, definition);
+    std::vector<DataFile> files;
+    for (const std::int64_t id : ids) files.push_back(WriteFile(id, definition, layout));
+    const std::scoped_lock lock(mutex_);
+    open_writes_.push_back(base);
+    return files;
+  }
+
+  DataFile File(std::int64_t id) { return NewFiles({id}).front(); }
+
+  DataFile WriteFile(std::int64_t id, const TableDefinition& definition, const WriteLayout& layout) {
     const PartitionValues partition(definition.partitioning.size(), id);
-    DataFile file{.location = table_->BeginWrite(*base, definition).new_location(partition),
-                  .size_bytes = id,
+    DataFile file{.location = layout.new_location(partition),
+                  .size_bytes = kLeastBytes + id,
                   .record_count = 1,
                   .spec = std::make_shared<PartitionSpec>(definition.partitioning),
                   .partition = partition,
@@ -69,7 +84,8 @@ class FormatContract : public EachFormatTest {
                              .upper = id,
                              .value_count = 1,
                              .null_count = 0}}};
-    memory_.Put(file.location, "", PutMode::kCreate);
+    const std::string footer = FooterOf(definition.schema.columns[0].name, 1, id, id);
+    memory_.Put(file.location, std::string(file.size_bytes - footer.size(), ' ') + footer, PutMode::kCreate);
     return file;
   }
 
@@ -85,7 +101,7 @@ class FormatContract : public EachFormatTest {
 
   static Ids IdsOf(const std::vector<DataFile>& files) {
     Ids ids;
-    for (const DataFile& file : files) ids.push_back(file.size_bytes);
+    for (const DataFile& file : files) ids.push_back(file.size_bytes - kLeastBytes);
     std::ranges::sort(ids);
     return ids;
   }
@@ -160,19 +176,21 @@ class FormatContract : public EachFormatTest {
   TableName current_;
   std::shared_ptr<Table> table_;
   std::optional<ErrorCode> outcome_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<const Snapshot>> open_writes_;
 };
 
 INSTANTIATE_TEST_SUITE_P(Formats, FormatContract, EachFormat(), FormatLabel);
 
 TEST_P(FormatContract, AppendsAndRemovalsLeaveOldSnapshotsAlone) {
-  const auto both = Do({.added = {File(1), File(2)}});
+  const auto both = Do({.added = NewFiles({1, 2})});
   Do(Adding(3));
   const auto last = Do(Deleting(1));
   EXPECT_THAT(Stored(), ElementsAre(2, 3));
   EXPECT_THAT(IdsOf(Files(*both)), ElementsAre(1, 2));
   EXPECT_THAT(IdsOf(Files(*last, IdIs(*last, 3))), ElementsAre(3));
   EXPECT_EQ(last->Totals().files, 2);
-  EXPECT_EQ(last->Totals().bytes, 5);
+  EXPECT_EQ(last->Totals().bytes, (2 * kLeastBytes) + 5);
 }
 
 TEST_P(FormatContract, TravelsByVersionAndByTime) {
@@ -209,7 +227,12 @@ TEST_P(FormatContract, RestoreBringsBackRowsButNotALoadersProgress) {
   Do(Deleting(1));
   const VersionId bad = Do({.added = {File(2)}, .progress = WriterProgress{"loader", 2}})->Version().value();
 
-  const auto restored = Do({.operation = kRestore, .restore_to = good, .read = Predicate{}});
+  Change restore{.operation = kRestore, .restore_to = good, .read = Predicate{}};
+  if (!format_.RelistsFiles()) {
+    restore = {
+        .operation = kRestore, .added = {File(1)}, .removed = Files(*table_->Latest()), .read = Predicate{}};
+  }
+  const auto restored = Do(restore);
   EXPECT_THAT(Stored(), ElementsAre(1));
   // Iceberg's columns are no part of a version.
   EXPECT_EQ(restored->Definition().schema.columns.size(), table_->GetFormat().Name() == "delta" ? 1U : 2U);
@@ -223,17 +246,19 @@ TEST_P(FormatContract, ReplaceChangesEverythingAndKeepsHistory) {
   TableDefinition next{.schema = {.last_id = old->Definition().schema.last_id}, .comment = "new"};
   next.schema.AddColumn({.name = "code", .type = {TypeKind::kLong}});
   next.schema.AddColumn({.name = "note"});
-  next.partitioning = {MakePartitionField(next.schema, next.schema.columns[0].id, {})};
+  // Hudi's partitioning is no part of a version.
+  if (GetParam() != "hudi")
+    next.partitioning = {MakePartitionField(next.schema, next.schema.columns[0].id, {})};
 
   const auto replaced = Do({.operation = kReplace,
                             .definition = next,
-                            .added = {File(2, next), File(3, next)},
+                            .added = NewFiles({2, 3}, next),
                             .removed = Files(*old),
                             .read = Predicate{}});
   EXPECT_THAT(Stored(), ElementsAre(2, 3));
   EXPECT_THAT(IdsOf(Files(*replaced, IdIs(*replaced, 3))), ElementsAre(3));
   EXPECT_EQ(replaced->Definition().comment, "new");
-  EXPECT_EQ(replaced->Definition().partitioning.size(), 1U);
+  EXPECT_EQ(replaced->Definition().partitioning.size(), next.partitioning.size());
   EXPECT_EQ(replaced->WriterSequence("loader"), 1);
   EXPECT_EQ(table_->AtVersion(*old->Version())->Definition().schema.columns[0].name, "id");
 }
@@ -251,20 +276,20 @@ TEST_P(FormatContract, AnAlteredDefinitionIsStoredAsGiven) {
 }
 
 TEST_P(FormatContract, DiffTellsWhatCameAndWent) {
-  const auto from = Do({.added = {File(1), File(2)}});
+  const auto from = Do({.added = NewFiles({1, 2})});
   Do(Adding(3));
   const auto to = Do(Deleting(1));
   const Difference difference = table_->Diff(*from, *to).value();
   ASSERT_EQ(difference.added.size(), 1);
   ASSERT_EQ(difference.removed.size(), 1);
   EXPECT_THAT(IdsOf({difference.added[0].file, difference.removed[0].file}), ElementsAre(1, 3));
-  EXPECT_EQ(difference.added[0].file.size_bytes, 3);
+  EXPECT_EQ(difference.added[0].file.size_bytes, kLeastBytes + 3);
   EXPECT_THAT(difference.added[0].file.stats, Not(IsEmpty()));
   EXPECT_THAT(table_->Diff(*to, *to).value().added, IsEmpty());
 }
 
 TEST_P(FormatContract, VisitsEveryFileThatAKeptVersionNeeds) {
-  Do({.added = {File(1), File(2)}});
+  Do({.added = NewFiles({1, 2})});
   Do(Deleting(1));
   std::set<std::string> visited;
   table_->VisitFiles(*table_->Latest(),
@@ -273,7 +298,7 @@ TEST_P(FormatContract, VisitsEveryFileThatAKeptVersionNeeds) {
 }
 
 TEST_P(FormatContract, ChangesThatDoNotTouchEachOtherAreRebased) {
-  Do({.added = {File(1), File(2), File(3)}});
+  Do({.added = NewFiles({1, 2, 3})});
   EXPECT_EQ(Race(Adding(4), Adding(5)), std::nullopt);
   EXPECT_EQ(Race(Adding(6), Deleting(1)), std::nullopt);
   EXPECT_EQ(Race(Deleting(2), Deleting(3)), std::nullopt);
@@ -332,12 +357,13 @@ TEST_P(FormatContract, ThreadsAppendThroughOneTable) {
 }
 
 TEST_P(FormatContract, ALostReplyDoesNotCommitTwice) {
-  // Iceberg's commit point is in the catalog, and Delta's in the store.
+  // Iceberg's commit point is in the catalog, and the others' in the store.
   if (&format_ == &formats_.iceberg) {
     table_ = formats_.iceberg.Open(std::make_shared<MuteLink>(options_, current_, table_->GetPublisher()));
   } else {
     store_.SetRule([](const StoreCall& call) {
-      return call.kind == StoreCall::Kind::kPut ? Fault::kLoseReply : Fault::kNone;
+      const bool commits = call.location.ends_with(".json") || call.location.ends_with("commit");
+      return call.kind == StoreCall::Kind::kPut && commits ? Fault::kLoseReply : Fault::kNone;
     });
   }
   Do(Adding(1));
@@ -359,7 +385,12 @@ TEST_P(FormatContract, ACommitWhoseVersionIsGoneIsNeverSaidNotToHaveLanded) {
     EXPECT_TRUE(table_->HasCommit(*base, change.commit_id));
     EXPECT_FALSE(table_->HasCommit(*base, ids_.NewUuid()));
   } else {
+    const std::string newest = std::to_string(fmt::underlying(*latest->Version()));
     memory_.Delete(table_->Location() + "/_delta_log/00000000000000000002.json");
+    for (const std::string& file : TableFiles()) {
+      if (file.find("/timeline/") != std::string::npos && file.find(newest) == std::string::npos)
+        memory_.Delete(file);
+    }
     EXPECT_EQ(CodeOf([&] { table_->HasCommit(*base, change.commit_id); }), ErrorCode::kNotFound);
   }
 }
@@ -374,10 +405,12 @@ TEST_P(FormatContract, ACommitIsFoundByItsIdBelowLaterOnes) {
   EXPECT_TRUE(table_->HasCommit(*base, change.commit_id));
 }
 
-// Delta's checkpoint fails for want of Parquet, and Iceberg's version hint by a fault.
+// Delta's checkpoint fails for want of Parquet. Iceberg's version hint, and the end of Hudi's heartbeat, fail
+// by a fault.
 TEST_P(FormatContract, AFailureAfterTheCommitPointIsOnlyAWarning) {
   Do(Altering([](TableDefinition& definition) { definition.properties["delta.checkpointInterval"] = "1"; }));
   store_.FailNext(StoreCall::Kind::kPut, "version-hint");
+  if (GetParam() == "hudi") store_.FailNext(StoreCall::Kind::kDelete, "heartbeat");
   EXPECT_THAT(Land(*table_, table_->Latest(), Adding(1)).warnings, Not(IsEmpty()));
   EXPECT_THAT(Stored(), ElementsAre(1));
 }
@@ -394,7 +427,7 @@ TEST_P(FormatContract, AFaultAtAnyStepOfACommitLeavesTheOldStateOrTheNew) {
   Sweep([&](int step, Fault fault, bool persists, const std::string& label) {
     SCOPED_TRACE(label);
     Reset(label);
-    const auto base = Do({.added = {File(1), File(2)}});
+    const auto base = Do({.added = NewFiles({1, 2})});
     Change update = Deleting(1);
     update.operation = kUpdate;
     update.added = {File(4)};

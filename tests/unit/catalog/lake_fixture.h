@@ -100,7 +100,7 @@ class EachFormatTest : public LakeTest, public ::testing::WithParamInterface<std
   const Format& format_ = *formats_.Find(GetParam());
 };
 
-inline auto EachFormat() { return ::testing::Values("iceberg", "delta"); }
+inline auto EachFormat() { return ::testing::Values("iceberg", "delta", "hudi"); }
 inline std::string FormatLabel(const ::testing::TestParamInfo<std::string>& test) { return test.param; }
 
 }  // namespace lochan::testing

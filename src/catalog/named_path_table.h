@@ -1,4 +1,4 @@
-// Ties the commits of a Delta table, which its own log publishes, to its name in a catalog. Thread-safe.
+// Ties the commits of a table that publishes them in its own folder to its name in a catalog. Thread-safe.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-#include "catalog/named_delta_table.h"
+#include "catalog/named_path_table.h"
 
 #include <atomic>
 #include <utility>
@@ -9,15 +9,16 @@
 namespace lochan {
 namespace {
 
-class NamedDeltaTable final : public Table, private Publisher {
+class NamedPathTable final : public Table, private Publisher {
  public:
-  NamedDeltaTable(std::shared_ptr<Table> table, const TableName& name, Database& database,
-                  const TablePlaces& places, bool is_named)
+  NamedPathTable(std::shared_ptr<Table> table, const TableName& name, Database& database,
+                 const TablePlaces& places, bool is_named)
       : table_(std::move(table)),
         entry_{.name = name,
-               .kind = StoredEntry::Kind::kDelta,
+               .kind = StoredEntry::Kind::kByPath,
                .location = table_->Location(),
-               .table_uuid = table_->Uuid()},
+               .table_uuid = table_->Uuid(),
+               .format = std::string(table_->GetFormat().Name())},
         database_(database),
         places_(places),
         is_named_(is_named) {}
@@ -97,12 +98,12 @@ class NamedDeltaTable final : public Table, private Publisher {
 
 std::shared_ptr<Table> NameOnFirstCommit(std::shared_ptr<Table> staged, const TableName& name,
                                          Database& database, const TablePlaces& places) {
-  return std::make_shared<NamedDeltaTable>(std::move(staged), name, database, places, false);
+  return std::make_shared<NamedPathTable>(std::move(staged), name, database, places, false);
 }
 
 std::shared_ptr<Table> WhileNamed(std::shared_ptr<Table> table, const TableName& name, Database& database,
                                   const TablePlaces& places) {
-  return std::make_shared<NamedDeltaTable>(std::move(table), name, database, places, true);
+  return std::make_shared<NamedPathTable>(std::move(table), name, database, places, true);
 }
 
 }  // namespace lochan

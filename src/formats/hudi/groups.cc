@@ -1,0 +1,188 @@
+#include "formats/hudi/groups.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <ranges>
+#include <set>
+#include <tuple>
+
+#include "base/parallel.h"
+#include "formats/hudi/archive.h"
+
+namespace lochan::hudi {
+namespace {
+
+// Tokens are numbers, such as 0-12-345.
+auto Age(const GroupFile& file) {
+  const GroupFileName& name = file.name;
+  return std::tuple(std::string_view(name.time), name.log_version, name.token.size(),
+                    std::string_view(name.token));
+}
+
+class Lister {
+ public:
+  Lister(const Place& place, const Config& config, const Timeline& timeline)
+      : place_(place), config_(config), timeline_(timeline) {}
+
+  Groups Run(std::size_t checked_commits) {
+    ListFiles();
+    ReadCommits(timeline_.Last() + 1 -
+                static_cast<Rank>(std::min(checked_commits, timeline_.commits.size())));
+    for (auto& [location, file] : files_) Sort(std::move(file));
+    for (auto& [id, group] : groups_) {
+      if (group.bases.empty() && group.logs.empty()) continue;
+      group.id = id;
+      std::ranges::sort(group.bases, {}, Age);
+      std::ranges::sort(group.logs, {}, Age);
+      for (GroupFile& log : group.logs) log.settled = Settled(log, group);
+      result_.all.push_back(std::move(group));
+    }
+    std::ranges::stable_sort(result_.all, {}, [](const Group& group) {
+      return Age(group.bases.empty() ? group.logs.front() : group.bases.front());
+    });
+    return std::move(result_);
+  }
+
+ private:
+  void ListFiles() {
+    ObjectStore& store = place_.services.store;
+    std::mutex mutex;
+    std::set<std::string> partitions;
+    const auto take = [&](const ObjectInfo& file) {
+      const std::string_view name = FileName(file.location);
+      const std::scoped_lock lock(mutex);
+      if (name.starts_with(kPartitionMarker)) {
+        partitions.insert(place_.FolderOf(file.location));
+        result_.partition_markers.push_back(file);
+      } else if (auto parts = ParseFileName(name)) {
+        files_[file.location] = {*std::move(parts), file.location, file.size_bytes};
+      }
+    };
+    store.List(place_.location, ListDepth::kChildren, take);
+    std::vector<std::string> folders;
+    if (partitions.empty()) {
+      store.ListFolders(place_.location, [&](const std::string& folder) {
+        if (FileName(folder) != kMetaFolder && FileName(folder) != "_delta_log") folders.push_back(folder);
+      });
+    }
+    ParallelFor(
+        folders.size(), [&](std::size_t i) { store.List(folders[i], ListDepth::kDescendants, take); },
+        store.Concurrency(place_.location));
+    std::ranges::sort(result_.partition_markers, {}, &ObjectInfo::location);
+    for (auto& [location, file] : files_) {
+      if (!partitions.contains(place_.FolderOf(location))) outside_.insert(location);
+    }
+  }
+
+  void ReadCommits(Rank first_checked) {
+    std::vector<std::shared_ptr<const CommitRecord>> records(timeline_.commits.size());
+    const auto read = [&](std::size_t i) {
+      const Instant& commit = timeline_.commits[i];
+      if (static_cast<Rank>(i) >= first_checked || commit.action == kReplaceCommit)
+        records[i] = ReadCommit(place_, commit);
+    };
+    ParallelFor(records.size(), read, place_.services.store.Concurrency(place_.location));
+    for (Rank rank = timeline_.Last(); rank >= 0; --rank) {
+      if (!records[rank]) continue;
+      for (const GroupId& id : records[rank]->replaced) groups_[id].replaced = rank;
+      for (const WrittenFile& written : records[rank]->files) Note(written);
+      if (!records[rank]->files.empty()) checked_.insert(rank);
+    }
+  }
+
+  void Note(const WrittenFile& written) {
+    const std::string location = place_.At(written.path);
+    const std::optional<GroupFileName> name = ParseFileName(FileName(location));
+    if (!name || written.size_bytes <= 0 || ("/" + written.path).find("/../") != std::string::npos) return;
+    GroupFile& file =
+        files_.try_emplace(location, GroupFile{.name = *name, .location = location, .is_listed = false})
+            .first->second;
+    outside_.erase(location);
+    file.recorded_bytes = std::max(file.recorded_bytes.value_or(0), written.size_bytes);
+    file.size_bytes = std::max(file.size_bytes, written.size_bytes);
+  }
+
+  void Sort(GroupFile file) {
+    if (outside_.contains(file.location)) return;
+    std::optional<Rank> rank = timeline_.RankOf(file.name.time);
+    // In version 6 it is each block that has the time of its commit.
+    if (const Instant* pending = timeline_.FindPending(file.name.time);
+        pending != nullptr && pending->action == "compaction" && file.name.IsLog() && config_.Version() == 6)
+      rank = kArchived;
+    // A task that Spark ran twice may have left a base file that its commit does not name.
+    if (!rank || (!file.name.IsLog() && !file.recorded_bytes && checked_.contains(*rank)))
+      return result_.uncommitted.push_back(std::move(file));
+    if (!file.name.IsLog() && file.name.extension != "parquet") {
+      throw Error(ErrorCode::kUnsupported,
+                  {.what = fmt::format("the Hudi base file format {} is not supported", file.name.extension),
+                   .where = file.location});
+    }
+    file.rank = *rank;
+    Group& group = groups_[{place_.FolderOf(file.location), file.name.group}];
+    (file.name.IsLog() ? group.logs : group.bases).push_back(std::move(file));
+  }
+
+  // A compaction takes in the logs that had completed when it was requested.
+  std::string Settled(const GroupFile& log, const Group& group) {
+    if (config_.Version() == 6) return log.name.time;
+    if (log.rank != kArchived) return timeline_.commits[log.rank].completion;
+    if (group.bases.empty() || log.name.time >= group.bases.back().name.time) return log.name.time;
+    if (!completions_) {
+      completions_.emplace();
+      Archive(place_, config_).Visit(false, [&](const ArchivedInstant& old) {
+        completions_->emplace(old.instant.time, old.instant.completion);
+      });
+    }
+    return std::max(log.name.time, (*completions_)[log.name.time]);
+  }
+
+  const Place& place_;
+  const Config& config_;
+  const Timeline& timeline_;
+  std::map<std::string, GroupFile> files_;
+  std::set<std::string> outside_;  // Those of them that lie in no partition.
+  std::set<Rank> checked_;
+  std::map<GroupId, Group> groups_;
+  std::optional<std::map<std::string, std::string>> completions_;  // Of archived instants.
+  Groups result_;
+};
+
+}  // namespace
+
+std::string Slice::Key() const {
+  return logs.empty() ? base->location
+                      : fmt::format("{}+{}{}", First().location, logs.size(), logs.back()->name.Text());
+}
+
+std::optional<Slice> Group::At(Rank rank) const {
+  if (replaced && *replaced <= rank) return std::nullopt;
+  Slice slice;
+  for (const GroupFile& base : bases) {
+    if (base.rank <= rank) slice.base = &base;
+  }
+  for (const GroupFile& log : logs) {
+    if (log.rank <= rank && (slice.base == nullptr || log.settled >= slice.base->name.time))
+      slice.logs.push_back(&log);
+  }
+  if (slice.base == nullptr && slice.logs.empty()) return std::nullopt;
+  return slice;
+}
+
+std::optional<Rank> Group::EndOf(const GroupFile& file) const {
+  std::optional<Rank> end = replaced;
+  for (const GroupFile& base : bases) {
+    const bool follows = file.name.IsLog() ? base.name.time > file.settled : Age(base) > Age(file);
+    if (follows) end = std::min(base.rank, end.value_or(base.rank));
+  }
+  return end;
+}
+
+Groups ListGroups(const Place& place, const Config& config, const Timeline& timeline,
+                  std::size_t checked_commits) {
+  return Lister(place, config, timeline).Run(checked_commits);
+}
+
+}  // namespace lochan::hudi

@@ -1,0 +1,103 @@
+#include "formats/hudi/hudi.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/hudi/commit_record.h"
+#include "formats/hudi/hudi_table.h"
+#include "formats/hudi/hudi_upkeep.h"
+#include "formats/hudi/schema.h"
+#include "table/changes.h"
+
+namespace lochan::hudi {
+namespace {
+
+bool CanRead(const std::vector<Field>& present, const std::vector<Field>& past) {
+  try {
+    CheckFilesFit(past, present);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+VersionChanges ChangesOf(const std::shared_ptr<const Moment>& moment, Rank rank, const Schema& columns) {
+  const VersionInfo version = DescribeCommit(*moment, rank);
+  if (version.operation == "replace") return {};
+  const Rank horizon = moment->Horizon();
+  if (rank < horizon)
+    throw Vacuumed(version.id, moment->timeline.commits[horizon].Version(), moment->place->location);
+  if (version.operation != "append" && rank <= horizon) {
+    throw Error(ErrorCode::kNotFound,
+                {.what = fmt::format(
+                     "the changes of version {} are lost, since the version before it has been vacuumed",
+                     fmt::underlying(version.id)),
+                 .where = moment->place->location,
+                 .next = "start from a later version"});
+  }
+  const HudiSnapshot before(moment, rank - 1);
+  const HudiSnapshot after(moment, rank);
+  Difference files = DifferenceOf(before, after);
+  if (!CanRead(columns.columns, after.Definition().schema.columns) ||
+      (!files.removed.empty() && !CanRead(columns.columns, before.Definition().schema.columns))) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("version {} has rows with other columns than the end of the range",
+                                     fmt::underlying(version.id)),
+                 .where = moment->place->location,
+                 .next = "ask for the changes before and after the table was replaced apart"});
+  }
+  return {.files = std::move(files)};
+}
+
+class HudiFormat final : public Format, public HasChangeFeed, public HudiUpkeep {
+ public:
+  explicit HudiFormat(const Services& services) : services_(services) {}
+
+  std::string_view Name() const override { return "hudi"; }
+  Type StoredType(const Type& primitive) const override { return hudi::StoredType(primitive); }
+  bool RelistsFiles() const override { return false; }
+  TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
+
+  std::shared_ptr<Table> OpenByPath(const std::string& location) const override {
+    std::shared_ptr<const Moment> moment = Moment::Read(PlaceAt(location));
+    return moment ? MakeTable(*this, std::move(moment)) : nullptr;
+  }
+
+  std::shared_ptr<Table> StageByPath(const std::string& location,
+                                     const TableDefinition& definition) const override {
+    const std::shared_ptr<const Place> place = PlaceAt(location);
+    Config config = MakeConfig(definition, std::string(FileName(place->location)), services_.ids.NewUuid());
+    return MakeTable(*this, std::make_shared<const Moment>(place, std::move(config), Timeline()), definition);
+  }
+
+  ChangeFeed ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,
+                      VersionId last) const override {
+    const std::shared_ptr<const Moment>& moment = AsHudi(*latest).GetMoment();
+    const auto rank_of = [&](VersionId version) {
+      const std::vector<Instant>& commits = moment->timeline.commits;
+      const auto found = std::ranges::find(commits, version, &Instant::Version);
+      if (found == commits.end()) throw Vacuumed(version, commits.at(0).Version(), moment->place->location);
+      return found - commits.begin();
+    };
+    ChangeFeed feed{std::make_shared<const HudiSnapshot>(moment, rank_of(last))};
+    for (Rank rank = rank_of(first), end = rank_of(last); rank <= end; ++rank)
+      feed.versions.push_back(ChangesOf(moment, rank, feed.columns->Definition().schema));
+    return feed;
+  }
+
+ private:
+  std::shared_ptr<const Place> PlaceAt(const std::string& location) const {
+    return std::make_shared<const Place>(services_, NormalizeLocation(location));
+  }
+
+  const Services services_;
+};
+
+}  // namespace
+
+std::unique_ptr<Format> MakeHudiFormat(const Services& services) {
+  return std::make_unique<HudiFormat>(services);
+}
+
+}  // namespace lochan::hudi

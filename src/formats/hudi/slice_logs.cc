@@ -1,0 +1,110 @@
+#include "formats/hudi/slice_logs.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "formats/hudi/log_format.h"
+#include "formats/hudi/schema.h"
+
+namespace lochan::hudi {
+namespace {
+
+class SliceLogs final : public Logs {
+ public:
+  SliceLogs(std::shared_ptr<const Moment> moment, Rank rank, Slice slice,
+            std::shared_ptr<const MergeRule> rule)
+      : moment_(std::move(moment)), rank_(rank), slice_(std::move(slice)), rule_(std::move(rule)) {}
+
+  FileTotals Totals() const override {
+    FileTotals totals{.files = std::ssize(slice_.logs)};
+    for (const GroupFile* log : slice_.logs) totals.bytes += log->size_bytes;
+    return totals;
+  }
+
+  const MergeRule& Rule() const override { return *rule_; }
+
+  void Read(const std::function<void(const LogPiece&)>& visit) const override {
+    std::unique_lock lock(mutex_);
+    if (!blocks_) blocks_ = BlocksThatCount();
+    lock.unlock();
+    for (const auto& [log, block] : *blocks_) {
+      try {
+        visit(PieceOf(*log, block));
+      } catch (const Error& error) {
+        throw error.At(log->location);
+      }
+    }
+  }
+
+ private:
+  using Blocks = std::vector<std::pair<const GroupFile*, LogBlock>>;
+
+  // A block that a log compaction made stands for others that are still there, so those are read.
+  Blocks BlocksThatCount() const {
+    Blocks blocks;
+    for (const GroupFile* log : slice_.logs) {
+      std::vector<LogBlock> own = ListLogBlocks(store_, log->location, log->size_bytes);
+      if (own.empty() && log->recorded_bytes) {
+        throw Error(ErrorCode::kCorrupt, {.what = "a log that was committed has no whole block",
+                                          .where = log->location,
+                                          .next = "restore this file from a backup"});
+      }
+      for (LogBlock& block : own) {
+        const std::optional<Rank> rank = moment_->timeline.RankOf(block.instant);
+        if (block.kind == LogBlock::Kind::kRollback) {
+          std::erase_if(blocks,
+                        [&](const auto& earlier) { return earlier.second.instant == block.target_instant; });
+        } else if (rank && *rank <= rank_ && block.compacted_instants.empty()) {
+          blocks.emplace_back(log, std::move(block));
+        }
+      }
+    }
+    return blocks;
+  }
+
+  LogPiece PieceOf(const GroupFile& log, const LogBlock& block) const {
+    std::string content(block.content_length, '\0');
+    store_.OpenReader(log.location)->ReadAt(block.content_offset, content);
+    LogPiece piece;
+    if (block.kind == LogBlock::Kind::kDelete) {
+      const Type* type =
+          rule_->ordering.empty() ? nullptr : &rule_->columns.FindField(rule_->ordering.front())->type;
+      for (DeletedKey& gone : ReadDeleteBlock(content, type, log.location)) {
+        piece.deletes.push_back({std::move(gone.key)});
+        if (!IsNull(gone.ordering)) piece.deletes.back().ordering = {std::move(gone.ordering)};
+      }
+      return piece;
+    }
+    const bool is_avro = block.kind == LogBlock::Kind::kAvro;
+    auto bytes =
+        std::make_shared<const std::string>(is_avro ? AvroContainerOf(block, content) : std::move(content));
+    piece.records = {.location = fmt::format("{}#{}", log.location, block.content_offset),
+                     .format = is_avro ? FileFormat::kAvro : FileFormat::kParquet,
+                     .size_bytes = std::ssize(*bytes),
+                     .held = std::move(bytes)};
+    if (!block.is_partial) return piece;
+    piece.only_columns.emplace();
+    for (const Field& column : ParseSchema(block.schema_json, log.location).columns)
+      piece.only_columns->push_back(column.name);
+    for (const Field& column : StampColumns()) piece.only_columns->push_back(column.name);
+    return piece;
+  }
+
+  const std::shared_ptr<const Moment> moment_;
+  ObjectStore& store_ = moment_->place->services.store;
+  const Rank rank_;
+  const Slice slice_;
+  const std::shared_ptr<const MergeRule> rule_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Blocks> blocks_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Logs> MakeLogs(std::shared_ptr<const Moment> moment, Rank rank, Slice slice,
+                                     std::shared_ptr<const MergeRule> rule) {
+  return std::make_shared<const SliceLogs>(std::move(moment), rank, std::move(slice), std::move(rule));
+}
+
+}  // namespace lochan::hudi
