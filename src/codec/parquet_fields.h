@@ -20,6 +20,7 @@ inline constexpr thrift::Struct::Id kElementRepetition = 3;
 inline constexpr thrift::Struct::Id kElementName = 4;
 inline constexpr thrift::Struct::Id kElementChildCount = 5;
 inline constexpr thrift::Struct::Id kElementConvertedType = 6;
+inline constexpr thrift::Struct::Id kElementPrecision = 8;
 inline constexpr thrift::Struct::Id kElementFieldId = 9;
 inline constexpr thrift::Struct::Id kElementLogicalType = 10;
 
@@ -72,10 +73,12 @@ inline constexpr thrift::Struct::Id kData2IsCompressed = 7;
 inline constexpr std::int32_t kEncodingPlain = 0;
 inline constexpr std::int32_t kCodecFramedLz4 = 5;
 inline constexpr std::int32_t kCodecRawLz4 = 7;
+inline constexpr std::int32_t kTypeInt32 = 1;
 inline constexpr std::int32_t kTypeByteArray = 6;
 inline constexpr std::int32_t kTypeFixed = 7;
 inline constexpr std::int32_t kRepetitionRequired = 0;
 inline constexpr std::int32_t kRepetitionRepeated = 2;
+inline constexpr std::int32_t kConvertedDecimal = 5;
 inline constexpr std::int32_t kConvertedUnsignedLong = 14;
 
 // Takes a ColumnMetaData. Some writers put a missing dictionary at 0.

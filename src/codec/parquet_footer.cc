@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "codec/parquet_fields.h"
-#include "codec/parquet_pages.h"
 #include "codec/uuid_order.h"
 
 namespace lochan::parquet {
@@ -38,6 +37,17 @@ void KeepOnlyNullCount(Struct& metadata) {
   const std::optional<std::int64_t> nulls = metadata.Child(kColumnStatistics).Integer(kStatisticsNullCount);
   metadata.Erase(kColumnStatistics);
   if (nulls) metadata.SetChild(kColumnStatistics, Struct().SetI64(kStatisticsNullCount, *nulls));
+}
+
+void RecodeBounds(const Recode& recode, Struct& chunk) {
+  Struct metadata = chunk.Child(kChunkMetadata);
+  const Struct old = metadata.Child(kColumnStatistics);
+  KeepOnlyNullCount(metadata);
+  for (const Struct::Id id : {kStatisticsMin, kStatisticsMax}) {
+    if (const std::optional<std::string> bound = old.String(id))
+      metadata.SetChild(kColumnStatistics, metadata.Child(kColumnStatistics).SetString(id, recode(*bound)));
+  }
+  chunk.SetChild(kChunkMetadata, metadata);
 }
 
 void MoveBelow(std::vector<std::string> path, std::string_view name, Struct& chunk) {
@@ -178,7 +188,35 @@ void Footer::DropMisleadingBounds(std::int32_t column) {
 void Footer::FixLength(std::int32_t column, std::int32_t length, std::string& body) {
   const std::size_t leaf = LeafOf(column);
   schema_[leaves_[leaf].element].SetI32(kElementType, kTypeFixed).SetI32(kElementLength, length);
+  MakeFixed({{leaf, WithoutLengths}}, body);
+  // A bound that was cut short has the wrong length.
+  for (Struct& row_group : row_groups_) EditChunk(row_group, column, KeepOnlyNullCount);
+}
+
+void Footer::PackDecimals(std::string& body) {
+  std::map<std::size_t, Recode> recodes;
+  for (std::size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    Struct& element = schema_[leaves_[leaf].element];
+    if (element.Integer(kElementConvertedType) != kConvertedDecimal) continue;
+    const std::int64_t type = element.Integer(kElementType).value();
+    const std::size_t old_length =
+        type == kTypeFixed ? element.Integer(kElementLength).value() : (type == kTypeInt32 ? 4 : 8);
+    const std::int32_t length = DecimalLength(static_cast<int>(element.Integer(kElementPrecision).value()));
+    element.SetI32(kElementType, kTypeFixed).SetI32(kElementLength, length);
+    recodes[leaf] = [=](std::string_view values) { return ShortenDecimals(values, old_length, length); };
+  }
+  if (recodes.empty()) return;
+  MakeFixed(recodes, body);
+  for (Struct& row_group : row_groups_) {
+    std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
+    for (const auto& [leaf, recode] : recodes) RecodeBounds(recode, chunks[leaf]);
+    row_group.SetChildren(kRowGroupChunks, chunks);
+  }
+}
+
+void Footer::MakeFixed(const std::map<std::size_t, Recode>& recodes, std::string& body) {
   const std::string old_body = std::exchange(body, std::string(kMagic));
+  body.reserve(old_body.size());
   for (Struct& row_group : row_groups_) {
     const std::int64_t start = std::ssize(body);
     std::vector<Struct> chunks = ChunksOf(row_group, leaves_.size());
@@ -186,12 +224,11 @@ void Footer::FixLength(std::int32_t column, std::int32_t length, std::string& bo
       Struct metadata = chunks[i].Child(kChunkMetadata);
       const std::string_view pages = std::string_view(old_body).substr(
           StartOfChunk(metadata), metadata.Integer(kColumnStoredBytes).value());
-      if (i == leaf) {
+      if (recodes.contains(i)) {
         const Pages fixed =
-            WithoutLengths(pages, metadata.Integer(kColumnCodec).value(), leaves_[i].is_repeated);
+            RecodePages(pages, metadata.Integer(kColumnCodec).value(), leaves_[i].is_repeated, recodes.at(i));
         Place(fixed.bytes, fixed.dictionary_bytes, metadata, body);
         metadata.SetI32(kColumnType, kTypeFixed).SetI64(kColumnUncompressedBytes, fixed.uncompressed_bytes);
-        KeepOnlyNullCount(metadata);  // A bound that was cut short has the wrong length.
       } else {
         Place(pages, metadata.Integer(kColumnDataOffset).value() - StartOfChunk(metadata), metadata, body);
       }

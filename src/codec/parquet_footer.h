@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "codec/parquet_pages.h"
 #include "codec/thrift.h"
 
 namespace lochan::parquet {
@@ -40,6 +41,8 @@ class Footer {
   void DropMisleadingBounds(std::int32_t column);
   // Makes a binary column one of this fixed length. `body`, which is all before the footer, changes with it.
   void FixLength(std::int32_t column, std::int32_t length, std::string& body);
+  // Stores every decimal in the fewest bytes that its precision needs. `body` changes with it.
+  void PackDecimals(std::string& body);
 
   void AddMetadata(const std::map<std::string, std::string>& entries);
   void SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset, std::int32_t length);
@@ -53,6 +56,8 @@ class Footer {
 
   explicit Footer(std::string_view bytes);
 
+  // Rewrites the pages of some leaves as FIXED_LEN_BYTE_ARRAY.
+  void MakeFixed(const std::map<std::size_t, Recode>& recodes, std::string& body);
   std::size_t FindLeaves(Leaf place);
   std::size_t LeafOf(std::int32_t column) const;
   void SetLogicalType(std::int32_t column, thrift::Struct::Id kind, const thrift::Struct& parameters);

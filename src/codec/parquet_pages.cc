@@ -1,5 +1,6 @@
 #include "codec/parquet_pages.h"
 
+#include <cmath>
 #include <map>
 #include <optional>
 
@@ -28,16 +29,34 @@ std::string_view TakeCounted(std::string_view& bytes) {
   return counted;
 }
 
-std::string JoinValues(std::string_view page, int runs_of_levels) {
-  std::string joined;
-  for (int i = 0; i < runs_of_levels; ++i) joined += TakeCounted(page);
-  while (!page.empty()) joined += TakeCounted(page).substr(kLengthBytes);
-  return joined;
+std::string RecodePage(std::string_view page, int runs_of_levels, const Recode& recode) {
+  std::string levels;
+  for (int i = 0; i < runs_of_levels; ++i) levels += TakeCounted(page);
+  return levels + recode(page);
 }
 
 }  // namespace
 
-Pages WithoutLengths(std::string_view pages, std::int64_t codec, bool is_repeated) {
+std::string WithoutLengths(std::string_view values) {
+  std::string joined;
+  while (!values.empty()) joined += TakeCounted(values).substr(kLengthBytes);
+  return joined;
+}
+
+std::int32_t DecimalLength(int precision) {
+  return static_cast<std::int32_t>(std::ceil(((precision * std::log2(10)) + 1) / 8));
+}
+
+std::string ShortenDecimals(std::string_view values, std::size_t old_length, std::size_t length) {
+  std::string shortened(values.size() / old_length * length, '\0');
+  const bool is_integer = old_length <= sizeof(std::int64_t);
+  for (char* to = shortened.data(); values.size() >= old_length; values.remove_prefix(old_length)) {
+    for (std::size_t i = length; i > 0; --i) *to++ = values[is_integer ? i - 1 : old_length - i];
+  }
+  return shortened;
+}
+
+Pages RecodePages(std::string_view pages, std::int64_t codec, bool is_repeated, const Recode& recode) {
   const std::optional<Compression> compression = CompressionOf(codec);
   Pages result;
   while (!pages.empty()) {
@@ -50,8 +69,8 @@ Pages WithoutLengths(std::string_view pages, std::int64_t codec, bool is_repeate
     const bool is_dictionary = !header.Has(kPageOfData);
     if (is_dictionary || header.Child(kPageOfData).Integer(kDataEncoding) == kEncodingPlain) {
       const int runs_of_levels = is_repeated ? 2 : 1;
-      page = JoinValues(compression ? Decompress(page, *compression, size) : page,
-                        is_dictionary ? 0 : runs_of_levels);
+      page = RecodePage(compression ? Decompress(page, *compression, size) : page,
+                        is_dictionary ? 0 : runs_of_levels, recode);
       size = std::ssize(page);
       if (compression) page = Compress(page, *compression);
     }

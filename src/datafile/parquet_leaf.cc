@@ -13,7 +13,6 @@ using thrift::Struct;
 
 // Further fields of parquet.thrift, struct by struct.
 constexpr Struct::Id kElementScale = 7;
-constexpr Struct::Id kElementPrecision = 8;
 
 constexpr Struct::Id kLogicalString = 1;
 constexpr Struct::Id kLogicalTime = 7;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "codec/parquet_bloom.h"
+#include "codec/parquet_pages.h"
 #include "engine/duck/plain_values.h"
 
 namespace lochan::engine {
@@ -28,7 +29,7 @@ void AddEqualNumbers(std::string_view value, BloomBuilder& builder) {
 // Iceberg's Java reader looks for a wide decimal in as few bytes as its precision needs, whatever the file
 // has.
 void AddNarrowDecimal(std::string_view value, int precision, BloomBuilder& builder) {
-  const auto needed = static_cast<std::size_t>(std::ceil(((precision * std::log2(10)) + 1) / 8));
+  const auto needed = static_cast<std::size_t>(parquet::DecimalLength(precision));
   if (value.size() > sizeof(std::int64_t)) builder.Add(value.substr(value.size() - needed));
 }
 
@@ -65,18 +66,6 @@ void AddField(const Field& field, duckdb::Vector& values, idx_t count, Builders&
 
 }  // namespace
 
-PendingFilter::PendingFilter(duckdb::BufferManager& buffers, FieldId column, const std::string& bytes)
-    : buffers_(&buffers), column_(column), size_(std::ssize(bytes)) {
-  const duckdb::BufferHandle pinned = buffers.Allocate(duckdb::MemoryTag::EXTENSION, bytes.size(), false);
-  std::ranges::copy(bytes, duckdb::char_ptr_cast(pinned.Ptr()));
-  block_ = pinned.GetBlockHandle();
-}
-
-std::string PendingFilter::Bytes() {
-  const duckdb::BufferHandle pinned = buffers_->Pin(block_);
-  return {duckdb::char_ptr_cast(pinned.Ptr()), static_cast<std::size_t>(size_)};
-}
-
 std::vector<PendingFilter> BuildBloomFilters(duckdb::ClientContext& context, const WriteLayout& layout,
                                              const duckdb::ColumnDataCollection& rows) {
   if (layout.bloom_filters.empty()) return {};
@@ -90,8 +79,8 @@ std::vector<PendingFilter> BuildBloomFilters(duckdb::ClientContext& context, con
   for (const auto& [column, rate, max_bytes] : layout.bloom_filters) {
     BloomBuilder& builder = builders[column];
     if (builder.IsEmpty()) continue;
-    filters.emplace_back(duckdb::BufferManager::GetBufferManager(context), column,
-                         std::move(builder).Finish(rate, max_bytes));
+    filters.emplace_back(column, SpillableBytes(duckdb::BufferManager::GetBufferManager(context),
+                                                std::move(builder).Finish(rate, max_bytes)));
   }
   return filters;
 }

@@ -2,30 +2,17 @@
 // which is where they help least. Thread-safe.
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <vector>
 
 #include "duckdb/common/types/column/column_data_collection.hpp"
-#include "duckdb/storage/buffer_manager.hpp"
+#include "engine/duck/spillable_bytes.h"
 #include "table/table.h"
 
 namespace lochan::engine {
 
-// Waits for the end of its file, in memory that can spill to disk.
-class PendingFilter {
- public:
-  PendingFilter(duckdb::BufferManager& buffers, FieldId column, const std::string& bytes);
-
-  FieldId Column() const { return column_; }
-  std::int64_t Size() const { return size_; }
-  std::string Bytes();
-
- private:
-  duckdb::BufferManager* buffers_;
-  FieldId column_;
-  std::int64_t size_;
-  duckdb::shared_ptr<duckdb::BlockHandle> block_;
+struct PendingFilter {
+  FieldId column;
+  SpillableBytes bytes;
 };
 
 // Those that the layout asks for, of the columns whose type can have one. `rows` has the layout's columns.

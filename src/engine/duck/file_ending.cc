@@ -18,27 +18,30 @@ void Describe(const parquet::Footer& footer, DataFile& file) {
 
 }  // namespace
 
-FileEnding::FileEnding(const StoredForm& form, std::unique_ptr<ObjectWriter> output)
-    : form_(form), output_(std::move(output)) {}
+FileEnding::FileEnding(const StoredForm& form, duckdb::BufferManager& buffers,
+                       std::unique_ptr<ObjectWriter> output)
+    : form_(form), buffers_(buffers), output_(std::move(output)) {}
 
 void FileEnding::Append(std::string_view bytes) {
-  if (file_ == nullptr && form_.FixedFields().empty()) {
-    Store(bytes);
-  } else {
-    tail_ += bytes;
-  }
+  constexpr std::size_t kPieceBytes = 1 << 20;
+  if (file_ == nullptr && !form_.RewritesPages()) return Store(bytes);
+  tail_ += bytes;
+  if (file_ == nullptr && tail_.size() >= kPieceBytes)
+    held_bytes_ += held_.emplace_back(buffers_, std::exchange(tail_, {})).Size();
 }
 
 PutResult FileEnding::Finish() {
-  parquet::Footer footer = parquet::Footer::CutFrom(tail_);
-  for (const Field* field : form_.FixedFields())
-    footer.FixLength(static_cast<std::int32_t>(field->id), field->type.length, tail_);
-  Store(tail_);
+  std::string body;
+  body.reserve(held_bytes_ + tail_.size());
+  for (SpillableBytes& piece : std::exchange(held_, {})) body += piece.Bytes();
+  parquet::Footer footer = parquet::Footer::CutFrom(body.append(tail_));
+  form_.RewritePages(footer, body);
+  Store(body);
   for (std::size_t group = 0; group < filters_.size(); ++group) {
     for (PendingFilter& filter : filters_[group]) {
-      footer.SetBloomFilter(group, static_cast<std::int32_t>(filter.Column()), stored_bytes_,
-                            static_cast<std::int32_t>(filter.Size()));
-      Store(filter.Bytes());
+      footer.SetBloomFilter(group, static_cast<std::int32_t>(filter.column), stored_bytes_,
+                            static_cast<std::int32_t>(filter.bytes.Size()));
+      Store(filter.bytes.Bytes());
     }
   }
   form_.Restore(footer);

@@ -1,4 +1,4 @@
-// Ends a data file in DuckDB's place, with what DuckDB cannot write: Bloom filters and some logical types.
+// Ends a data file in DuckDB's place, with what DuckDB cannot write: Bloom filters and some types.
 // One thread at a time.
 #pragma once
 
@@ -18,8 +18,8 @@ namespace lochan::engine {
 // Stands between DuckDB's Parquet writer and the store.
 class FileEnding final : public ObjectWriter {
  public:
-  // Borrows `form`.
-  FileEnding(const StoredForm& form, std::unique_ptr<ObjectWriter> output);
+  // Borrows `form` and `buffers`.
+  FileEnding(const StoredForm& form, duckdb::BufferManager& buffers, std::unique_ptr<ObjectWriter> output);
 
   // For each row group, in the file's order.
   void AddRowGroup(std::vector<PendingFilter> filters) { filters_.push_back(std::move(filters)); }
@@ -29,7 +29,7 @@ class FileEnding final : public ObjectWriter {
     metadata_ = std::move(metadata);
   }
 
-  std::int64_t Size() const { return stored_bytes_ + std::ssize(tail_); }
+  std::int64_t Size() const { return stored_bytes_ + held_bytes_ + std::ssize(tail_); }
 
   void Append(std::string_view bytes) override;
   PutResult Finish() override;
@@ -38,12 +38,15 @@ class FileEnding final : public ObjectWriter {
   void Store(std::string_view bytes);
 
   const StoredForm& form_;
+  duckdb::BufferManager& buffers_;
   const std::unique_ptr<ObjectWriter> output_;
   std::vector<std::vector<PendingFilter>> filters_;
   std::int64_t stored_bytes_ = 0;
   DataFile* file_ = nullptr;
   Properties metadata_;
-  std::string tail_;  // All of the file, if it has a FIXED field.
+  std::vector<SpillableBytes> held_;  // All before the tail, if pages are to be rewritten.
+  std::int64_t held_bytes_ = 0;
+  std::string tail_;
 };
 
 }  // namespace lochan::engine

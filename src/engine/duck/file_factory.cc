@@ -25,6 +25,11 @@ std::int64_t RowGroupBytes(duckdb::ClientContext& context, const WriteLayout& la
   return std::min({layout.row_group_bytes.value_or(kUsualBytes), layout.target_file_bytes / 4, share / 4});
 }
 
+// When Hudi rewrites a file group, it changes the value of a decimal in any other form, with no error.
+StoredForm::Decimals DecimalsOf(const WriteLayout& layout) {
+  return layout.groups ? StoredForm::Decimals::kPacked : StoredForm::Decimals::kAnyForm;
+}
+
 duckdb::CopyFunction FindParquetWriter(duckdb::ClientContext& context) {
   const auto transaction = duckdb::CatalogTransaction::GetSystemTransaction(*context.db);
   auto& functions = duckdb::Catalog::GetSystemCatalog(*context.db).GetSchema(transaction, DEFAULT_SCHEMA);
@@ -73,12 +78,12 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
       spec_(std::make_shared<const PartitionSpec>(spec)),
       layout_(std::move(layout)),
       file_columns_(layout_.groups ? StampsFirst(layout_.columns) : layout_.columns),
-      form_(file_columns_),
+      form_(file_columns_, DecimalsOf(layout_)),
       row_group_bytes_(RowGroupBytes(context, layout_)),
       parquet_(FindParquetWriter(context)) {
   layout_.target_file_bytes = ReachableFileBytes(layout_.columns, layout_.target_file_bytes);
   // The pages of such a file are unpacked again.
-  if (!form_.FixedFields().empty() && (layout_.compression == "lz4" || layout_.compression == "brotli"))
+  if (form_.RewritesPages() && (layout_.compression == "lz4" || layout_.compression == "brotli"))
     layout_.compression = "zstd";
   duckdb::CopyInfo info;
   info.options["compression"] = {duckdb::Value(layout_.compression)};
@@ -115,7 +120,8 @@ FileFactory::File::File(FileFactory& factory, const PartitionValues& partition)
   InterceptNextWriter(factory.context_, description_.location, [&](std::unique_ptr<ObjectWriter> output) {
     if (groups != nullptr && groups->IsLog(description_.location))
       output = std::make_unique<LogWriter>(*groups, description_, std::move(output));
-    auto ending = std::make_unique<FileEnding>(factory_.form_, std::move(output));
+    auto ending = std::make_unique<FileEnding>(
+        factory_.form_, duckdb::BufferManager::GetBufferManager(factory_.context_), std::move(output));
     ending_ = ending.get();
     return ending;
   });
@@ -149,7 +155,7 @@ void FileFactory::File::Store(Encoded group) {
   const std::int64_t before = ending_->Size();
   factory_.parquet_.flush_batch(factory_.context_, *factory_.options_, *writer_, *group.pages);
   factory_.last_group_bytes_ = ending_->Size() - before;
-  for (const PendingFilter& filter : group.filters) filter_bytes_ += filter.Size();
+  for (const PendingFilter& filter : group.filters) filter_bytes_ += filter.bytes.Size();
   ending_->AddRowGroup(std::move(group.filters));
   stats_.Add(group.stats);
   description_.record_count = description_.record_count.value_or(0) + group.row_count;

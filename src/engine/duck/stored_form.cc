@@ -111,9 +111,15 @@ void FindFixed(const std::vector<Field>& fields, std::vector<const Field*>& fixe
   }
 }
 
+bool HoldsDecimal(const Field& field) {
+  return field.type.kind == TypeKind::kDecimal || std::ranges::any_of(field.type.children, HoldsDecimal);
+}
+
 }  // namespace
 
-StoredForm::StoredForm(const std::vector<Field>& columns) : columns_(columns) {
+StoredForm::StoredForm(const std::vector<Field>& columns, Decimals decimals)
+    : columns_(columns),
+      packs_decimals_(decimals == Decimals::kPacked && std::ranges::any_of(columns, HoldsDecimal)) {
   stored_ = WithMetadata(columns, variants_);
   FindFixed(columns, fixed_);
   if (stored_.empty()) {
@@ -145,6 +151,12 @@ StoredForm::Rows StoredForm::Convert(duckdb::ClientContext& context, Rows rows) 
     converted->Append(parts);
   }
   return converted;
+}
+
+void StoredForm::RewritePages(parquet::Footer& footer, std::string& body) const {
+  for (const Field* field : fixed_)
+    footer.FixLength(static_cast<std::int32_t>(field->id), field->type.length, body);
+  if (packs_decimals_) footer.PackDecimals(body);
 }
 
 void StoredForm::Restore(parquet::Footer& footer) const {

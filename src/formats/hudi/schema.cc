@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -12,6 +11,7 @@
 
 #include "base/text.h"
 #include "codec/compression.h"
+#include "codec/parquet_pages.h"
 #include "datafile/avro_columns.h"
 #include "formats/hudi/java_data.h"
 
@@ -149,7 +149,7 @@ Json TypeJson(const Type& type, const std::string& name, const std::string& spac
       return {{"type", "fixed"},
               {"name", "fixed"},
               {"namespace", space + "." + name},
-              {"size", static_cast<int>(std::ceil(((type.precision * std::log2(10.0)) + 1) / 8))},
+              {"size", parquet::DecimalLength(type.precision)},
               {"logicalType", "decimal"},
               {"precision", type.precision},
               {"scale", type.scale}};

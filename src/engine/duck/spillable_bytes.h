@@ -1,0 +1,24 @@
+// Bytes that wait for the end of a file, in memory that can spill to disk. One thread at a time.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "duckdb/storage/buffer_manager.hpp"
+
+namespace lochan::engine {
+
+class SpillableBytes {
+ public:
+  SpillableBytes(duckdb::BufferManager& buffers, const std::string& bytes);
+
+  std::int64_t Size() const { return size_; }
+  std::string Bytes();
+
+ private:
+  duckdb::BufferManager* buffers_;
+  std::int64_t size_;
+  duckdb::shared_ptr<duckdb::BlockHandle> block_;
+};
+
+}  // namespace lochan::engine
