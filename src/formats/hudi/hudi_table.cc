@@ -10,6 +10,7 @@
 #include "formats/hudi/commit_record.h"
 #include "formats/hudi/hudi_commit.h"
 #include "formats/hudi/kept_files.h"
+#include "formats/hudi/schema.h"
 #include "formats/hudi/write_layout.h"
 #include "table/expiry.h"
 
@@ -194,6 +195,7 @@ class HudiTable final : public Table, private Publisher {
     if (base.IsStaged() && Config::Read(*place_)) throw PlaceTaken(Location());
     try {
       moment.config.CheckWritable();
+      if (!moment.config.IsOwnCreation()) CheckHasOnlySparkTypes(moment.StoredSchemaAt(base.GetRank()).first);
       if (base.Version() &&
           ReadCommit(*place_, moment.timeline.commits[base.GetRank()])->extra.contains("latest_schema")) {
         throw Error(ErrorCode::kUnsupported,

@@ -118,15 +118,20 @@ const Groups& Moment::GroupsFor(Rank rank) const {
 }
 
 Schema Moment::SchemaAt(Rank rank) const {
+  const auto [json, where] = StoredSchemaAt(rank);
+  return ParseSchema(json, where);
+}
+
+std::pair<std::string, std::string> Moment::StoredSchemaAt(Rank rank) const {
   for (; rank >= 0; --rank) {
     const std::shared_ptr<const CommitRecord> record = ReadCommit(*place, timeline.commits[rank]);
     const std::string json = record->Extra(kSchemaKey);
     if (json.empty() || json == R"("null")") continue;
     if (record->extra.contains("latest_schema")) CheckNoRenames(*place);
-    return ParseSchema(json, timeline.commits[rank].completed->location);
+    return {json, timeline.commits[rank].completed->location};
   }
   const std::string json = config.Get(kFirstSchemaKey);
-  if (!json.empty()) return ParseSchema(json, place->Meta(kPropertiesFile));
+  if (!json.empty()) return {json, place->Meta(kPropertiesFile)};
   throw Error(ErrorCode::kInvalid, {.what = "the Hudi table has no schema yet",
                                     .where = place->location,
                                     .next = "open it once its first commit has completed"});

@@ -26,6 +26,8 @@ class Moment {
 
   // These are as of a commit, and may come from an earlier one.
   Schema SchemaAt(Rank rank) const;
+  // Its text, and the file that has it.
+  std::pair<std::string, std::string> StoredSchemaAt(Rank rank) const;
   std::optional<State> StateAt(Rank rank) const;
   std::int64_t CommittedMs(Rank rank) const;
 

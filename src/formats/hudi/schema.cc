@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -34,6 +35,43 @@ void CountTypes(const avro::Type& type, std::int32_t& count) {
   if (++count > kMaxTypes) throw Error(ErrorCode::kLimit, {.what = "a Hudi schema has too many fields"});
   for (const avro::Field& field : type.fields) CountTypes(*field.type, count);
   for (const auto& child : type.children) CountTypes(*child, count);
+}
+
+// Calls `visit` for each type but unions and collections, with the names of the fields that lead to it.
+void VisitTypes(const avro::Type& type, const std::string& path,
+                const std::function<void(const avro::Type&, const std::string&)>& visit) {
+  if (type.children.empty()) visit(type, path);
+  for (const avro::Field& field : type.fields)
+    VisitTypes(*field.type, path.empty() ? field.name : path + "." + field.name, visit);
+  for (const auto& child : type.children) VisitTypes(*child, path, visit);
+}
+
+std::shared_ptr<const avro::Type> ParseRecord(std::string_view avro_json) {
+  auto record = avro::ParseSchema(avro_json);
+  if (record->kind != avro::Kind::kRecord)
+    throw Error(ErrorCode::kCorrupt, {.what = "the schema of a Hudi table is not an Avro record"});
+  std::int32_t count = 0;
+  CountTypes(*record, count);
+  return record;
+}
+
+// Null for a type that Spark writes.
+const char* ForeignName(const avro::Type& type) {
+  switch (type.logical) {
+    case avro::Logical::kTimeMillis: return "time-millis";
+    case avro::Logical::kTimeMicros: return "time-micros";
+    case avro::Logical::kTimestampMillis:
+      return type.is_instant ? "timestamp-millis" : "local-timestamp-millis";
+    case avro::Logical::kTimestampNanos: return type.is_instant ? "timestamp-nanos" : "local-timestamp-nanos";
+    case avro::Logical::kUuid: return "uuid";
+    case avro::Logical::kDecimal:
+      if (type.kind == avro::Kind::kBytes) return "decimal in bytes";
+      return type.width == parquet::DecimalLength(std::clamp(type.precision, 1, 38)) ? nullptr
+                                                                                     : "padded decimal";
+    default: break;
+  }
+  if (type.kind == avro::Kind::kEnum) return "enum";
+  return type.kind == avro::Kind::kFixed ? "fixed" : nullptr;
 }
 
 // Joins what the decoder of data files makes of each type with what only a table cares for.
@@ -187,14 +225,29 @@ Error NoSuchType(const Type& type, std::string next) {
 }  // namespace
 
 Schema ParseSchema(std::string_view avro_json, const std::string& where) try {
-  const auto record = avro::ParseSchema(avro_json);
-  if (record->kind != avro::Kind::kRecord)
-    throw Error(ErrorCode::kCorrupt, {.what = "the schema of a Hudi table is not an Avro record"});
-  std::int32_t count = 0;
-  CountTypes(*record, count);
-  return SchemaReader().Read(*record);
+  return SchemaReader().Read(*ParseRecord(avro_json));
 } catch (const Error& error) {
   throw error.At(where);
+}
+
+void CheckHasOnlySparkTypes(std::string_view avro_json) {
+  VisitTypes(*ParseRecord(avro_json), "", [](const avro::Type& type, const std::string& path) {
+    const char* name = ForeignName(type);
+    if (name == nullptr) return;
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("writing the Avro type {}, which {} has, is not supported", name, path),
+         .next = "write with the engine that made the table, or copy it with CREATE TABLE ... AS SELECT"});
+  });
+}
+
+bool IsInMilliseconds(std::string_view avro_json, std::string_view dotted_name) {
+  bool found = false;
+  VisitTypes(*ParseRecord(avro_json), "", [&](const avro::Type& type, const std::string& path) {
+    if (type.logical == avro::Logical::kTimeMillis || type.logical == avro::Logical::kTimestampMillis)
+      found |= EqualsIgnoreCase(path, dotted_name);
+  });
+  return found;
 }
 
 std::string SchemaJson(const std::vector<Field>& columns, const std::string& table_name) {

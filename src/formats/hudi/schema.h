@@ -14,6 +14,13 @@ namespace lochan::hudi {
 // anywhere, thus changes no other id. Throws kCorrupt, kUnsupported or kLimit.
 Schema ParseSchema(std::string_view avro_json, const std::string& where);
 
+// Flink and Hudi's streamer use Avro types that Spark does not. A commit of ours would spell those otherwise,
+// and Hudi would then misread the older files. Throws kUnsupported for one.
+void CheckHasOnlySparkTypes(std::string_view avro_json);
+
+// Whether a field, named as in "place.seen", is a time or a timestamp that is stored in milliseconds.
+bool IsInMilliseconds(std::string_view avro_json, std::string_view dotted_name);
+
 // As Spark writes it. Throws kUnsupported for a name or a type that Hudi cannot store.
 std::string SchemaJson(const std::vector<Field>& columns, const std::string& table_name);
 

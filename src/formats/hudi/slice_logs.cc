@@ -10,6 +10,12 @@
 namespace lochan::hudi {
 namespace {
 
+// Even for a column of milliseconds some writers record microseconds. Those would be past the year 9999.
+std::int64_t InMicroseconds(std::int64_t time) {
+  constexpr std::int64_t kLastMs = 253'402'300'799'999;
+  return time >= -kLastMs && time <= kLastMs ? time * 1000 : time;
+}
+
 class SliceLogs final : public Logs {
  public:
   SliceLogs(std::shared_ptr<const Moment> moment, Rank rank, Slice slice,
@@ -63,19 +69,28 @@ class SliceLogs final : public Logs {
     return blocks;
   }
 
+  LogPiece DeletesOf(const GroupFile& log, const LogBlock& block, std::string_view content) const {
+    const Field* field =
+        rule_->ordering.empty() ? nullptr : rule_->columns.FindField(rule_->ordering.front());
+    const bool is_in_ms = field != nullptr && !block.schema_json.empty() &&
+                          IsInMilliseconds(block.schema_json, rule_->columns.DottedName(field->id));
+    LogPiece piece;
+    for (DeletedKey& gone :
+         ReadDeleteBlock(content, field != nullptr ? &field->type : nullptr, log.location)) {
+      piece.deletes.push_back({std::move(gone.key)});
+      if (IsNull(gone.ordering)) continue;
+      if (auto* time = std::get_if<std::int64_t>(&gone.ordering); time != nullptr && is_in_ms)
+        *time = InMicroseconds(*time);
+      piece.deletes.back().ordering = {std::move(gone.ordering)};
+    }
+    return piece;
+  }
+
   LogPiece PieceOf(const GroupFile& log, const LogBlock& block) const {
     std::string content(block.content_length, '\0');
     store_.OpenReader(log.location)->ReadAt(block.content_offset, content);
+    if (block.kind == LogBlock::Kind::kDelete) return DeletesOf(log, block, content);
     LogPiece piece;
-    if (block.kind == LogBlock::Kind::kDelete) {
-      const Type* type =
-          rule_->ordering.empty() ? nullptr : &rule_->columns.FindField(rule_->ordering.front())->type;
-      for (DeletedKey& gone : ReadDeleteBlock(content, type, log.location)) {
-        piece.deletes.push_back({std::move(gone.key)});
-        if (!IsNull(gone.ordering)) piece.deletes.back().ordering = {std::move(gone.ordering)};
-      }
-      return piece;
-    }
     const bool is_avro = block.kind == LogBlock::Kind::kAvro;
     auto bytes =
         std::make_shared<const std::string>(is_avro ? AvroContainerOf(block, content) : std::move(content));

@@ -121,6 +121,16 @@ TEST(HudiSchema, RefusesByName) {
   EXPECT_EQ(CodeOf([] { ParseSchema(R"("int")", ""); }), ErrorCode::kCorrupt);
 }
 
+TEST(HudiSchema, KnowsTheTypesThatSparkLacks) {
+  const std::string json = R"({"type": "record", "name": "r", "fields": [{"name": "n", "type": "long"},
+      {"name": "at", "type": ["null", {"type": "long", "logicalType": "timestamp-millis"}]}]})";
+  EXPECT_TRUE(IsInMilliseconds(json, "at"));
+  EXPECT_FALSE(IsInMilliseconds(json, "n"));
+  EXPECT_THAT(ErrorOf([&] { CheckHasOnlySparkTypes(json); })->what(),
+              HasSubstr("timestamp-millis, which at has"));
+  EXPECT_EQ(CodeOf([] { CheckHasOnlySparkTypes(SchemaJson(Columns(), "t")); }), std::nullopt);
+}
+
 // The numbers and filters below are what Java and Hudi 1.1 give.
 TEST(KeyIndex, BucketsAreThoseOfJava) {
   EXPECT_EQ(BucketOf({"1"}, 1'000'003), 80);
