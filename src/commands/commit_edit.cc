@@ -2,15 +2,18 @@
 
 #include <utility>
 
+#include "commands/mirrors/mirrors.h"
 #include "table/commit.h"
 
 namespace lochan::commands {
 
 Properties CommitChange(Context& context, const OpenTable& target, Change change) {
   change.commit_id = context.services.ids.NewUuid();
+  CheckMirrors(context, target, change);
   const CommitReport report =
       Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);
+  UpdateMirrors(context, target, change, report);
   return report.counts;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "commands/history/ref_names.h"
+#include "commands/mirrors/mirrors.h"
 #include "engine/relation.h"
 #include "sql/parser.h"
 #include "storage/location.h"
@@ -86,8 +87,9 @@ std::optional<Resolved> Resolver::Find(const sql::Name& name, Privilege privileg
   const auto* view = found ? std::get_if<OpenView>(&*found) : nullptr;
   if (view != nullptr && privilege == Privilege::kSelect) views_read_.push_back(view->name);
   const auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
-  if (table != nullptr && privilege != Privilege::kSelect && transaction_)
-    transaction_->Admit(table->label, *table->table);
+  if (table == nullptr || privilege == Privilege::kSelect) return found;
+  RequireNoMirror(table->label, *table->table, *table->snapshot);
+  if (transaction_) transaction_->Admit(table->label, *table->table);
   return found;
 }
 

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "commands/history/net_changes.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/table_write.h"
 #include "table/transaction.h"
 
@@ -52,11 +53,13 @@ void CommitAll(Context& context, Transaction& transaction) {
   try {
     const std::int64_t tables = transaction.ChangedTables();
     SettleFeeds(context, transaction);
-    for (const std::string& warning : transaction.Commit(context.cancellation).warnings)
-      context.sink.Warning(warning);
+    const CommitReport report = transaction.Commit(context.cancellation);
+    for (const std::string& warning : report.warnings) context.sink.Warning(warning);
     for (const auto& [label, member] : transaction.Members()) {
-      if (member.change)
-        context.resolver.NoteWritten({label, member.name, member.table, member.base}, *member.change);
+      if (!member.change) continue;
+      const OpenTable written{label, member.name, member.table, member.base};
+      context.resolver.NoteWritten(written, *member.change);
+      UpdateMirrors(context, written, *member.change, report);
     }
     context.sink.Outcome(tables == 0 ? "committed; nothing had changed"
                                      : "committed changes to " + Counted(tables, "table"));
@@ -110,11 +113,13 @@ void NoteReadsOfTransaction(Context& context) {
 }
 
 CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
+  CheckMirrors(context, target, change);
   Transaction* transaction = context.resolver.GetTransaction();
   if (transaction == nullptr) {
     CommitReport report =
         Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
     context.resolver.NoteWritten(target, change);
+    UpdateMirrors(context, target, change, report);
     return report;
   }
   if (transaction->Join(target.label, target.name, target.table, target.snapshot).present != target.snapshot)

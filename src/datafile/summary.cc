@@ -1,9 +1,15 @@
 #include "datafile/summary.h"
 
+#include <algorithm>
+
+#include "base/parallel.h"
 #include "base/utf8.h"
 
 namespace lochan::datafile {
 namespace {
+
+// Bounds the summaries that are in memory at once.
+constexpr std::size_t kBatchFiles = 256;
 
 template <typename Read>
 auto Reading(ObjectStore& store, const DataFile& file, const Read& read) {
@@ -55,6 +61,21 @@ FileSummary Summarize(ObjectStore& store, const DataFile& file) {
     if (file.format == FileFormat::kParquet) return SummarizeParquet(input, file.size_bytes);
     return OpenDecoder(file.format, input, file.size_bytes)->Summarize();
   });
+}
+
+void SummarizeAll(ObjectStore& store, std::span<DataFile> files, std::size_t threads,
+                  const Cancellation& cancellation,
+                  const std::function<void(const FileSummary&, DataFile&)>& visit) {
+  while (!files.empty()) {
+    std::vector<FileSummary> summaries(std::min(files.size(), kBatchFiles));
+    const auto summarize = [&](std::size_t i) {
+      cancellation.ThrowIfRequested();
+      summaries[i] = Summarize(store, files[i]);
+    };
+    ParallelFor(summaries.size(), summarize, threads);
+    for (std::size_t i = 0; i < summaries.size(); ++i) visit(summaries[i], files[i]);
+    files = files.subspan(summaries.size());
+  }
 }
 
 std::vector<Field> ReadFields(ObjectStore& store, const DataFile& file) {

@@ -2,13 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 
+#include "base/cancellation.h"
 #include "datafile/decoder.h"
 
 namespace lochan::datafile {
 
 // Reads the footer, or all of an Avro file, which has none. Errors name the file.
 FileSummary Summarize(ObjectStore& store, const DataFile& file);
+
+// Reads on up to `threads` threads, and visits on the caller's, in order.
+void SummarizeAll(ObjectStore& store, std::span<DataFile> files, std::size_t threads,
+                  const Cancellation& cancellation,
+                  const std::function<void(const FileSummary&, DataFile&)>& visit);
 
 // The columns of a file, optional and with no ids. Reads no rows. Errors name the file.
 std::vector<Field> ReadFields(ObjectStore& store, const DataFile& file);

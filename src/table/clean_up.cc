@@ -23,6 +23,8 @@ class Cleaner {
 
   CleanUpReport Run(const std::shared_ptr<const Snapshot>& base) {
     FindUnneeded(*base);
+    if (rules_.spares_data)
+      std::erase_if(unneeded_, [](const auto& file) { return file.second.role == FileRole::kData; });
     SpareOutside();
     if (rules_.is_dry_run) {
       SpareLent();
@@ -65,7 +67,7 @@ class Cleaner {
   }
 
   void Sweep(const Snapshot& base) {
-    survey_.emplace(table_, base, plan_.own_folders, services_, cancellation_);
+    survey_.emplace(table_, base, plan_.own_folders, rules_.sweep->mirrors, services_, cancellation_);
     survey_->Measure(unneeded_);
     const std::int64_t before_ms = std::min(rules_.sweep->strays_before_ms, now_ms_ - kInFlightMs);
     survey_->VisitUnneeded([&](const ObjectInfo& file, FolderSurvey::Status status) {

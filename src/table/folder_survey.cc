@@ -63,7 +63,8 @@ bool IsTemporary(std::string_view location) {
 }
 
 FolderSurvey::FolderSurvey(Table& table, const Snapshot& state, const std::vector<std::string>& own_folders,
-                           const Services& services, const Cancellation& cancellation)
+                           const std::vector<std::shared_ptr<Table>>& mirrors, const Services& services,
+                           const Cancellation& cancellation)
     : services_(services), folder_(JoinLocation(CanonicalLocation(table.Location()), "")) {
   const std::string list_start = JoinLocation(JoinLocation(folder_, kOwnFolder), kListPrefix);
   services.store.ListAll(table.Location(), [&](const ObjectInfo& file) {
@@ -77,6 +78,14 @@ FolderSurvey::FolderSurvey(Table& table, const Snapshot& state, const std::vecto
     cancellation.ThrowIfRequested();
     Account(file);
   });
+  // What a mirror no longer needs may be another writer's, so it passes for a stray.
+  for (const std::shared_ptr<Table>& mirror : mirrors) {
+    mirror->VisitFiles(*mirror->Latest(), [&](KeptFile file) {
+      cancellation.ThrowIfRequested();
+      file.need = std::max(file.need, KeptFile::Need::kNone);
+      if (file.need != KeptFile::Need::kSpent) Account(file);
+    });
+  }
   FindOtherTables(table);
 }
 

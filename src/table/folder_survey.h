@@ -27,9 +27,10 @@ class FolderSurvey {
   };
 
   // Throws kCorrupt if a file of a present version is missing, since an older one may be the way to get its
-  // rows back. Throws kInvalid if a second table shares the folder.
+  // rows back. Throws kInvalid if a second table, which is none of `mirrors`, shares the folder.
   FolderSurvey(Table& table, const Snapshot& state, const std::vector<std::string>& own_folders,
-               const Services& services, const Cancellation& cancellation);
+               const std::vector<std::shared_ptr<Table>>& mirrors, const Services& services,
+               const Cancellation& cancellation);
 
   // Gives `files` their sizes, and takes out those that are gone already or are in doubt.
   void Measure(ReachedFiles& files) const;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "commands/ddl/ddl.h"
+#include "commands/mirrors/mirrors.h"
 #include "table/transaction.h"
 
 namespace lochan::commands {
@@ -24,7 +25,12 @@ void Run(Context& context, const sql::Adopt& adopt) {
   const CatalogEntry entry = context.resolver.ResolveEntry(adopt.table, Privilege::kModify);
   const std::string label = entry.name.ToString();
   if (entry.IsView()) throw Error(ErrorCode::kInvalid, {.what = label + " is a view, not a table"});
-  const bool was_own = context.catalog.StandingOf(entry.name) == Standing::kOwn;
+  const Standing standing = context.catalog.StandingOf(entry.name);
+  if (standing == Standing::kBorrowed) {
+    const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
+    RequireNoMirror(label, *table, *table->Latest());
+  }
+  const bool was_own = standing == Standing::kOwn;
   const std::vector<std::string> notices = context.catalog.Adopt(entry.name, context.cancellation);
   for (const std::string& notice : notices) context.sink.Warning(notice);
   context.sink.Outcome(was_own && notices.empty() ? label + " belongs to this catalog already"

@@ -6,6 +6,7 @@
 #include "commands/history/time_travel.h"
 #include "commands/new_table.h"
 #include "commands/transactions.h"
+#include "table/mirror.h"
 #include "table/transaction.h"
 
 namespace lochan::commands {
@@ -51,7 +52,9 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
   const std::shared_ptr<const Snapshot> version = SnapshotAsOf(
       source, create.clone_of->as_of ? Evaluate(context, *create.clone_of->as_of) : engine::AsOf());
   TableDefinition definition = version->Definition();
+  std::erase_if(definition.properties, [](const auto& property) { return IsAboutMirrors(property.first); });
   ApplyProperties(definition, create.properties);
+  if (replaced) KeepMirrors(replaced->snapshot->Definition().properties, definition.properties);
   if (!create.comment.empty()) definition.comment = create.comment;
   format.Complete(&version->Definition(), definition);
 

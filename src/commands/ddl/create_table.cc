@@ -14,6 +14,7 @@
 #include "commands/rules/declare.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
+#include "table/mirror.h"
 #include "table/schema_evolution.h"
 
 namespace lochan::commands {
@@ -102,6 +103,7 @@ void Replace(Context& context, const sql::CreateTable& create, const OpenTable& 
   if (create.query && IsWrittenAlready(context, target)) return;
   TableDefinition old = target.snapshot->Definition();
   TableDefinition definition = Define(context, create, format, old.schema);
+  KeepMirrors(old.properties, definition.properties);
   // Branches outlive this, and as in Spark so do the properties that govern them and their files.
   if (HasBranches(target)) {
     definition.properties.merge(old.properties);

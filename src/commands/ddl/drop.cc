@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
+#include "commands/mirrors/leftovers.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/table_files.h"
 #include "commands/table_write.h"
 #include "storage/location.h"
@@ -27,8 +30,13 @@ void Purge(Context& context, const CatalogEntry& entry) {
   context.catalog.RequireCurrent(entry.name, Intent::kClean);
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
-  if (const CanExpire* versions = ExpiryOf(*table)) versions->CheckMayDeleteFiles(*table->Latest());
-  const std::vector<std::string> files = OwnFiles(*table, store);
+  const OpenTable open{entry.name.ToString(), entry.name, table, table->Latest()};
+  RequireNoMirror(open.label, *table, *open.snapshot);
+  if (const CanExpire* versions = ExpiryOf(*table)) versions->CheckMayDeleteFiles(*open.snapshot);
+  DeleteLeftovers(context, *table);
+  std::vector<std::string> files = OwnFiles(*table, store);
+  for (const Mirror& mirror : MirrorsOf(context, open))
+    std::ranges::move(mirror.OwnFiles(), std::back_inserter(files));
   context.cancellation.ThrowIfRequested();
   // The name goes first, so that a crash leaves stray files and never a broken table.
   context.catalog.DropUnchanged(entry);

@@ -12,6 +12,7 @@
 #include "commands/ddl/declarations.h"
 #include "commands/folders/folders.h"
 #include "commands/listing.h"
+#include "commands/mirrors/convert_table.h"
 #include "commands/new_table.h"
 #include "commands/procedures/add_files/add_files.h"
 #include "commands/table_write.h"
@@ -55,6 +56,14 @@ std::optional<Source> FindSource(Context& context, const sql::Name& name, const 
                                                             format->Name(), wanted.Name()),
                                         .where = context.resolver.Locate(name),
                                         .next = "copy the rows with CREATE TABLE ... AS SELECT"});
+}
+
+// And not a folder of plain files.
+bool IsTable(Context& context, const sql::Name& name) {
+  context.resolver.Require(Privilege::kCreate);
+  const Format* format = context.resolver.PathFormat(name);
+  if (format == nullptr) format = &context.resolver.ResolveTable(name, Privilege::kSelect).table->GetFormat();
+  return dynamic_cast<const hive::FolderFormat*>(format) == nullptr;
 }
 
 TableDefinition Define(Context& context, const Source& source, const Request& request) {
@@ -170,6 +179,13 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
 
 void Run(Context& context, const sql::ConvertTable& convert) {
   const Format& format = ChooseFormat(context, convert.format);
+  if (IsTable(context, convert.source)) {
+    if (!convert.partitioning.empty() || !convert.takes_statistics) {
+      throw Error(ErrorCode::kInvalid, {.what = "a table brings its own partitioning and statistics",
+                                        .next = "leave out PARTITIONED BY and NO STATISTICS"});
+    }
+    return ConvertTable(context, convert.source, format);
+  }
   const std::optional<Source> source = FindSource(context, convert.source, format);
   const std::shared_ptr<Table> converted = source ? format.OpenByPath(source->folder.location) : nullptr;
   // It was converted by its path, or by a run that ended before the name had passed to the table.

@@ -1,7 +1,7 @@
 // Each step leaves what the next run needs to find the rows again, so a crash at any point loses nothing:
 //  1. The heads get successors without the rows. Their old files are still mentioned, and so still found.
 //  2. The files that are to go are listed. Then the versions expire, and the files are deleted.
-//  3. The format forgets those versions.
+//  3. The format forgets those versions, and at last each mirror forgets all of its own.
 // Other writers may have brought the rows back meanwhile, so it ends only when a search finds nothing.
 #include "commands/upkeep/erase.h"
 
@@ -17,6 +17,7 @@
 
 #include "base/text.h"
 #include "commands/history/ref_names.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/upkeep/borrowers.h"
 #include "commands/upkeep/head_rewriter.h"
 #include "commands/upkeep/vacuum.h"
@@ -151,6 +152,8 @@ class Erasure {
     const std::vector<std::string> names = InOrder(versions);
     OpenTable table = table_;
     table.snapshot = table.table->Latest();
+    // A mirror may tell of files that the table itself has long forgotten.
+    if (versions.empty()) std::ranges::for_each(MirrorsOf(context_, table), &Mirror::Forget);
     last_ = CleanUpTable(context_, table,
                          {.expiry = ExpiryRules{.age = ExpiryRules::Age::kIgnored,
                                                 .versions = versions,

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/show/create_statement.h"
 #include "commands/upkeep/automatic.h"
 #include "commands/upkeep/optimize.h"
@@ -302,6 +303,7 @@ class Examination {
       }
     };
     try {
+      PrepareMirrorsForCleanUp(context_, table_, rules);
       const CleanUpReport report =
           CleanUp(*table_.table, table_.snapshot, rules, context_.services, context_.cancellation);
       if (report.deleted.empty()) return;

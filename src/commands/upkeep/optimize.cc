@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "commands/listing.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/rules/declare.h"
 #include "commands/upkeep/rewrite.h"
 #include "commands/upkeep/settings.h"
@@ -107,6 +108,7 @@ CompactionReport CompactTable(Context& context, const OpenTable& table, const Co
   CompactionReport report = Compact(*table.table, table.snapshot, rules, description, rewrite,
                                     context.services, context.cancellation);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);
+  UpdateMirrorsAfterCompaction(context, table);
   if (report.given_up_files > 0) {
     context.sink.Warning(
         fmt::format("{} of {} stayed as they were, since other writers kept changing some of them",

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "commands/history/branches.h"
 #include "commands/listing.h"
+#include "commands/mirrors/leftovers.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/upkeep/borrowers.h"
 #include "commands/upkeep/rewrite.h"
 
@@ -41,6 +43,8 @@ CleanUpRules VacuumRules(const Context& context, std::int64_t retain_ms) {
 }
 
 CleanUpReport CleanUpTable(Context& context, const OpenTable& table, CleanUpRules rules) {
+  if (rules.sweep && !rules.is_dry_run) DeleteLeftovers(context, *table.table);
+  PrepareMirrorsForCleanUp(context, table, rules);
   Borrowers borrowers(context);
   rules.borrowed = [&]() -> const BorrowedFiles& { return borrowers.FilesOf(*table.table); };
   CleanUpReport report = CleanUp(*table.table, table.snapshot, rules, context.services, context.cancellation);

@@ -1,11 +1,13 @@
 #include "commands/verify/verify.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <unordered_set>
 #include <utility>
 
 #include "base/parallel.h"
+#include "commands/mirrors/mirrors.h"
 #include "commands/table_write.h"
 #include "commands/verify/file_contents.h"
 #include "storage/location.h"
@@ -17,6 +19,8 @@ constexpr std::size_t kBatchFiles = 1024;
 constexpr std::size_t kMaxShownMismatches = 100;
 // A clean-up that runs meanwhile takes the files of versions that were kept at the start.
 constexpr int kMaxRuns = 3;
+// For a writer that is between its commit and the mirror's.
+constexpr std::int64_t kMirrorWaitMs = 200;
 
 // Others, such as a store that does not answer, say nothing about the table.
 bool IsDamage(const Error& error) {
@@ -148,6 +152,30 @@ class Verification {
   std::vector<std::string> mismatches_;
 };
 
+void VerifyTable(Context& context, Table& table, const std::string& label, bool is_deep) {
+  for (int run = 1;; ++run) {
+    Verification verification(context, table);
+    verification.CheckFiles();
+    if (is_deep) verification.CheckRows();
+    if (run == kMaxRuns || !verification.IsInDoubt()) return verification.Report(label);
+  }
+}
+
+void VerifyMirror(Context& context, const Mirror& mirror) {
+  std::vector<std::string> faults = mirror.Faults();
+  for (int run = 1; run < kMaxRuns && !faults.empty(); ++run) {
+    context.services.clock.SleepMs(kMirrorWaitMs);
+    faults = mirror.Faults();
+  }
+  if (!faults.empty()) {
+    throw Error(ErrorCode::kCorrupt,
+                {.what = fmt::format("{} {}", mirror.Label(), fmt::join(faults, ", and ")),
+                 .next = fmt::format("{} makes it show the table again; failing that, run {} first",
+                                     mirror.Statement("ADD"), mirror.Statement("DROP"))});
+  }
+  if (const std::shared_ptr<Table> table = mirror.Find()) VerifyTable(context, *table, mirror.Label(), false);
+}
+
 }  // namespace
 
 void Verify(Context& context, const sql::Name& name, bool is_deep) {
@@ -155,12 +183,8 @@ void Verify(Context& context, const sql::Name& name, bool is_deep) {
   if (context.formats.Find(target.table->GetFormat().Name()) == nullptr)
     throw Error(ErrorCode::kInvalid,
                 {.what = target.label + " is a folder of files, with no metadata to check them against"});
-  for (int run = 1;; ++run) {
-    Verification verification(context, *target.table);
-    verification.CheckFiles();
-    if (is_deep) verification.CheckRows();
-    if (run == kMaxRuns || !verification.IsInDoubt()) return verification.Report(target.label);
-  }
+  VerifyTable(context, *target.table, target.label, is_deep);
+  for (const Mirror& mirror : MirrorsOf(context, target)) VerifyMirror(context, mirror);
 }
 
 }  // namespace lochan::commands

@@ -12,6 +12,7 @@
 #include "formats/delta/definition.h"
 #include "formats/delta/evolution.h"
 #include "formats/delta/horizon.h"
+#include "formats/delta/mirror_format.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
@@ -46,6 +47,8 @@ class CommitBuilder {
       deleted_.emplace(rows.file.location, rows.positions.get());
     AddNewFiles(definition);
     ChangeOldFiles();
+    if (change_.operation == Operation::kReplace) KeepReturningFiles();
+    if (IsMirror(definition.properties)) SignMirror();
     if (change_.edit) dynamic_cast<const HorizonEdit&>(*change_.edit).Record(state_, actions_);
     if (change_.operation != Operation::kReplace && changes_data_) CheckRowChangesFit();
   }
@@ -55,6 +58,9 @@ class CommitBuilder {
     TableDefinition definition = change_.definition.value_or(source.Definition());
     CheckEvolution(source.Definition(), definition);
     if (change_.restore_to) {
+      std::erase_if(definition.properties,
+                    [](const auto& property) { return IsAboutMirrors(property.first); });
+      KeepMirrors(base_.Definition().properties, definition.properties);
       // No id, and no value of an identity column, is given out twice.
       KeepCounters(base_.Definition().schema, definition.schema);
       if (ReadMappingMode(source.State().GetMetadata().configuration) != MappingMode::kNone) {
@@ -190,6 +196,25 @@ class CommitBuilder {
                 {.what = "conflict: a file that this statement changes has left the table",
                  .where = table_,
                  .next = "nothing was committed; run the statement again"});
+  }
+
+  // One commit may not both remove and add a file, so the add alone describes it anew.
+  void KeepReturningFiles() {
+    std::unordered_map<std::string, AddFile*> adds;
+    for (AddFile& add : actions_.adds) adds.emplace(FileIdentity(table_, add.file), &add);
+    std::erase_if(actions_.removes, [&](const RemoveFile& remove) {
+      const auto add = adds.find(FileIdentity(table_, remove.file));
+      if (add != adds.end()) add->second->file.data_change = false;
+      return add != adds.end();
+    });
+  }
+
+  // Only a replacement undoes what another writer has done.
+  void SignMirror() {
+    if (base_.Version() && change_.operation != Operation::kReplace &&
+        base_.WriterSequence(kMirrorHeadId) != state_.Version())
+      return;
+    actions_.transactions.push_back({.app_id = kMirrorHeadId, .version = state_.Version() + 1});
   }
 
   void TakeFiles(const LogState& source) {

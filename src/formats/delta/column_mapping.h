@@ -9,11 +9,18 @@
 
 namespace lochan::delta {
 
+// Column mapping gives no ids to the parts of lists and maps, so theirs start above any that it could give.
+inline constexpr std::int32_t kFirstPartId = 1 << 30;
+
+// Gives those parts ids that follow from that of the field that holds them. The ids go into data files, where
+// an Iceberg mirror's readers go by them, so they must not change as other columns come and go.
+void NumberParts(std::vector<Field>& fields);
+
 // Whether a column may have this name in a table without column mapping.
 bool IsPlainName(std::string_view name);
 
 // If `definition` has column mapping, gives a stored name to each field that lacks one: that which it has in
-// `before`, or else one that no field has had.
+// `before`, or else one that no field has had. It also numbers the parts.
 void AssignStoredNames(const TableDefinition* before, TableDefinition& definition, IdSource& ids);
 
 // `schema` is that of a table with this configuration.

@@ -8,6 +8,8 @@
 #include "formats/delta/clustering.h"
 #include "formats/delta/column_mapping.h"
 #include "formats/delta/definition.h"
+#include "formats/delta/horizon.h"
+#include "formats/delta/mirror_format.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
@@ -120,6 +122,14 @@ std::optional<std::int64_t> DeltaSnapshot::WriterSequence(const std::string& wri
   const auto transaction = State().Transactions().find(writer);
   if (transaction == State().Transactions().end()) return std::nullopt;
   return transaction->second.version;
+}
+
+std::vector<std::string> DeltaSnapshot::Writers() const {
+  std::vector<std::string> writers;
+  for (const auto& [id, transaction] : State().Transactions()) {
+    if (id != kHorizonId && id != kForgettingId && id != kMirrorHeadId) writers.push_back(id);
+  }
+  return writers;
 }
 
 FormatFacts DeltaSnapshot::Facts() const {

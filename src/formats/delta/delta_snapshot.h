@@ -11,10 +11,11 @@
 #include "formats/delta/schema_json.h"
 #include "formats/delta/stats_reader.h"
 #include "table/table.h"
+#include "table/writers.h"
 
 namespace lochan::delta {
 
-class DeltaSnapshot final : public Snapshot {
+class DeltaSnapshot final : public Snapshot, public ListsWriters {
  public:
   // Throws kUnsupported, naming the feature, if Lochan cannot read the table at this version.
   explicit DeltaSnapshot(LogPosition position);
@@ -27,6 +28,7 @@ class DeltaSnapshot final : public Snapshot {
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
   FileTotals Totals() const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
+  std::vector<std::string> Writers() const override;
   FormatFacts Facts() const override;
   MetadataDebt Debt() const override { return {.pieces = std::ssize(State().Commits())}; }
 

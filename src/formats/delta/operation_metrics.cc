@@ -3,6 +3,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "table/mirror.h"
+
 namespace lochan::delta {
 namespace {
 
@@ -110,7 +112,7 @@ Numbers TakenMetrics(const Snapshot& base, const Change& change, const FileCount
 }
 
 Numbers NumbersOf(const Snapshot& base, const Change& change, const Actions& actions) {
-  if (change.forgets) return {};
+  if (change.forgets || change.statement == kMirrorStatement) return {};
   const bool takes_files = change.restore_to || change.clone_of;
   const FileCounts files = CountFiles(actions, takes_files || change.operation == Operation::kCompact);
   if (takes_files) return TakenMetrics(base, change, files);

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/protocol.h"
+#include "table/mirror.h"
 
 namespace lochan::delta {
 namespace {
@@ -93,7 +94,9 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     // Each commit sets these two itself, whatever it is given.
     {"delta.inCommitTimestampEnablementTimestamp", kCount},
     {"delta.inCommitTimestampEnablementVersion", kCount},
-    {"delta.autoOptimize.autoCompact", kAnyText},  // Upkeep judges it, for every format.
+    // Upkeep and mirrors judge these, for every format.
+    {"delta.autoOptimize.autoCompact", kAnyText},
+    {kUniversalFormatKey, kAnyText},
     // Advice to other engines, which needs nothing of us.
     {"delta.autoOptimize.optimizeWrite", kFlag},
     {"delta.checkpointRetentionDuration", kDuration},

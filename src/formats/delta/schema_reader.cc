@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/delta/column_mapping.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/schema_json.h"
 #include "formats/delta/type_names.h"
@@ -17,8 +18,6 @@ using Json = nlohmann::json;
 
 // Each level of a type takes three of JSON; the rest is room for field metadata.
 constexpr int kMaxJsonDepth = 4 * kMaxTypeDepth;
-// Column mapping gives no ids to the parts of lists and maps, so theirs start above any that it could give.
-constexpr std::int32_t kFirstPartId = 1 << 30;
 
 Error TooDeep() {
   return {ErrorCode::kLimit,
@@ -78,8 +77,10 @@ class SchemaParser {
     std::vector<Field> columns = ParseFields(json, 1);
     // Numbering them also finds a name that is there twice.
     for (const Field& column : columns) parsed_.schema.AddColumn(column);
-    if (mode_ != MappingMode::kNone && has_all_ids_)
+    if (mode_ != MappingMode::kNone && has_all_ids_) {
+      NumberParts(columns);
       parsed_.schema = {.columns = std::move(columns), .last_id = FieldId{last_id_}};
+    }
     for (const std::vector<std::string>& path : once_floats_)
       parsed_.once_floats.insert(FieldAt(parsed_.schema, path).id);
     return std::move(parsed_);

@@ -13,6 +13,7 @@
 #include "formats/iceberg/name_mapping.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/schema_json.h"
+#include "table/mirror.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -112,8 +113,9 @@ class UpdatePlanner {
     // Earlier snapshots may have files that cannot be read without it.
     if (operation_ == Operation::kReplace && old_mapping != base_.properties.end())
       wanted.insert(*old_mapping);
+    // A mirror's follows its source's files, whose names no rename changes.
     if (const std::string_view mapping = ValueOf(wanted, kNameMappingKey);
-        old_columns_ != nullptr && !mapping.empty()) {
+        old_columns_ != nullptr && !mapping.empty() && !IsMirror(wanted)) {
       wanted[kNameMappingKey] = EvolveNameMapping(mapping, *old_columns_, definition_.schema.columns);
     }
 

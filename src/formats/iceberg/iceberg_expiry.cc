@@ -31,7 +31,7 @@ std::int64_t MaxAgeMs(const TableMetadata& metadata) {
 }
 
 void CheckCleanUpAllowed(const TableMetadata& metadata) {
-  if (FlagOf(metadata.properties, kCleanUpEnabledKey, true)) return;
+  if (MayCleanUp(metadata.properties)) return;
   throw Error(
       ErrorCode::kInvalid,
       {.what = fmt::format("the table's files may not be deleted while '{}' is false", kCleanUpEnabledKey),

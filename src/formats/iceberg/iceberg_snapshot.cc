@@ -130,6 +130,15 @@ std::optional<std::int64_t> IcebergSnapshot::WriterSequence(const std::string& w
   return sequence;
 }
 
+std::vector<std::string> IcebergSnapshot::Writers() const {
+  const std::string prefix = WriterKey("");
+  std::vector<std::string> writers;
+  for (const auto& [key, sequence] : metadata_->properties) {
+    if (key.starts_with(prefix)) writers.push_back(key.substr(prefix.size()));
+  }
+  return writers;
+}
+
 MetadataDebt IcebergSnapshot::Debt() const {
   return {.pieces = CountSmallManifests(Manifests().All(), *metadata_),
           .spent_deletes = SpentDeletes(*this, {}).Count(),

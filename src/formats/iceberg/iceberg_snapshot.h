@@ -12,10 +12,11 @@
 #include "formats/iceberg/table_files.h"
 #include "table/refs.h"
 #include "table/table.h"
+#include "table/writers.h"
 
 namespace lochan::iceberg {
 
-class IcebergSnapshot final : public Snapshot {
+class IcebergSnapshot final : public Snapshot, public ListsWriters {
  public:
   // The head of a branch, if there is one, with the current schema and spec.
   IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,
@@ -30,6 +31,7 @@ class IcebergSnapshot final : public Snapshot {
   FileTotals Totals() const override;
   std::optional<std::int64_t> DistinctCount(FieldId column) const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
+  std::vector<std::string> Writers() const override;
   MetadataDebt Debt() const override;
 
   const TableFiles& Files() const { return files_; }

@@ -2,16 +2,13 @@
 
 #include <string>
 
-#include "formats/iceberg/iceberg_expiry.h"
 #include "formats/iceberg/property_values.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {
 
 void TrimMetadataFiles(const TableFiles& files, const TableMetadata& previous, const TableMetadata& next) {
-  if (!FlagOf(next.properties, kDeleteOldMetadataKey, true) ||
-      !FlagOf(next.properties, kCleanUpEnabledKey, true))
-    return;
+  if (!FlagOf(next.properties, kDeleteOldMetadataKey, true) || !MayCleanUp(next.properties)) return;
   const std::string folder = files.Locate(MetadataFolder(next.properties, next.location));
   for (const MetadataLogEntry& entry : previous.metadata_log) {
     if (!next.metadata_log.empty() && entry.file == next.metadata_log.front().file) return;

@@ -1,95 +1,25 @@
 #include "formats/iceberg/prepare.h"
 
-#include <fmt/format.h>
-
 #include <utility>
 
-#include "formats/iceberg/attempt_files.h"
-#include "formats/iceberg/definition.h"
-#include "formats/iceberg/edit.h"
-#include "formats/iceberg/format_version.h"
+#include "formats/iceberg/commit_plan.h"
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"
 #include "formats/iceberg/metadata_trim.h"
-#include "formats/iceberg/properties.h"
-#include "formats/iceberg/snapshot_writer.h"
-#include "formats/iceberg/updates.h"
-#include "table/schema_evolution.h"
 #include "table/upgrade.h"
 
 namespace lochan::iceberg {
 namespace {
 
-// That the table is still as `base` saw it. Which races matter is for the commit loop to say.
-std::vector<Requirement> RequirementsOn(const IcebergSnapshot& base) {
-  const TableMetadata& metadata = *base.Metadata();
-  const std::string& branch = base.GetDestination().branch;
-  const bool has_head = metadata.refs.contains(branch);
-  return {AssertTableUuid{metadata.uuid},
-          AssertRefSnapshotId{branch, has_head ? std::optional(base.Info()->id) : std::nullopt},
-          AssertCurrentSchemaId{base.SchemaId()},
-          AssertLastAssignedFieldId{metadata.last_column_id},
-          AssertDefaultSpecId{metadata.default_spec_id},
-          AssertLastAssignedPartitionId{metadata.last_partition_id},
-          AssertDefaultSortOrderId{metadata.default_sort_order_id},
-          AssertProperties{metadata.properties}};
-}
-
-bool MakesSnapshot(const Change& change) {
-  if (change.operation == Operation::kEdit) return false;
-  const bool defines = change.operation == Operation::kCreate || change.operation == Operation::kAlter;
-  return !defines || !change.added.empty() || !change.removed.empty() || !change.deleted.empty();
-}
-
-void CheckDestination(const Destination& destination, Operation operation) {
-  // All branches have the same columns, and publishing takes only what a snapshot did to its parent.
-  const bool replaces = operation == Operation::kReplace;
-  if (destination.staged_id ? replaces || operation == Operation::kRestore
-                            : replaces && destination.branch != kMainBranch) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} cannot be staged for an audit", replaces ? "REPLACE" : "RESTORE"),
-                 .next = "use INSERT OVERWRITE, or RESET spark.wap.branch and spark.wap.id"});
-  }
-}
-
 class IcebergCommit final : public CatalogCommit, public MayUpgrade {
  public:
-  IcebergCommit(TableFiles files, std::shared_ptr<CatalogLink> link, const Services& services)
-      : files_(std::move(files)), link_(std::move(link)), services_(services), attempt_(services.store) {}
-
-  void Plan(const IcebergSnapshot& base, const Change& change) {
-    TableDefinition definition = change.definition.value_or(base.Definition());
-    // REPLACE starts a new line of snapshots, as in the reference implementation, so that no reader has to
-    // make sense of the old manifests with the new columns.
-    const IcebergSnapshot* parent = change.operation == Operation::kReplace ? nullptr : &base;
-    std::optional<IcebergSnapshot> restored;
-    if (change.operation == Operation::kRestore) {
-      // The restored snapshot becomes the parent. Adding its files again, on top of the snapshot that deleted
-      // them, would let other engines' expiry delete live data.
-      parent = &restored.emplace(files_, base.Metadata(), change.restore_to.value());
-      // As in Spark the columns stay, unless the table has been replaced since and they could show no old
-      // value.
-      if (!SharesColumns(parent->Definition().schema, definition.schema)) {
-        definition.schema = parent->Definition().schema;
-        definition.partitioning = parent->Definition().partitioning;
-      }
-    }
-    PlanDefinition(base, definition, change.operation);
-
-    SetProperties ours;
-    if (change.progress)
-      ours.updates[WriterKey(change.progress->writer)] = std::to_string(change.progress->sequence);
-    if (MakesSnapshot(change)) {
-      PlanSnapshot(base, parent, change);
-    } else {
-      ours.updates[kCommitIdKey] = change.commit_id;
-    }
-    if (change.edit) PlanEdit(*base.Metadata(), change);
-    // No ref need hold the snapshot that these build on, so it could expire before they land.
-    if (restored || (base.Info() != nullptr && !base.Metadata()->refs.contains(base.GetDestination().branch)))
-      commit_.requirements.emplace_back(AssertMetadataFile{base.Metadata()->file});
-    if (!ours.updates.empty()) commit_.updates.emplace_back(std::move(ours));
-  }
+  IcebergCommit(const IcebergSnapshot& base, const Change& change, std::shared_ptr<CatalogLink> link,
+                const Services& services)
+      : files_(base.Files()),
+        link_(std::move(link)),
+        services_(services),
+        attempt_(services.store),
+        plan_(PlanCommit(base, change, services, attempt_)) {}
 
   const TableName& Name() const override { return link_->Name(); }
 
@@ -97,7 +27,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     const std::shared_ptr<const TableMetadata> base = current ? files_.FindMetadata(*current) : nullptr;
     // Later commits have trimmed it away, or the next round will report it missing.
     if (current && !base) return std::nullopt;
-    std::optional<TableMetadata> next = ApplyCommit(base.get(), commit_, services_.clock.NowMs());
+    std::optional<TableMetadata> next = ApplyCommit(base.get(), plan_.commit, services_.clock.NowMs());
     if (!next) return std::nullopt;
     next->file = NewMetadataLocation(*next, current, services_.ids);
     std::string json = MetadataJson(*next);
@@ -109,9 +39,9 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     return next_->file;
   }
 
-  std::optional<std::string> Upgrade() const override { return upgrade_; }
+  std::optional<std::string> Upgrade() const override { return plan_.upgrade; }
 
-  Properties Counts() const override { return summary_; }
+  Properties Counts() const override { return plan_.summary; }
 
   void Discard() override { attempt_.Discard(); }
 
@@ -122,64 +52,11 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   }
 
  private:
-  void PlanDefinition(const IcebergSnapshot& base, const TableDefinition& definition, Operation operation) {
-    const TableMetadata& metadata = *base.Metadata();
-    if (operation == Operation::kCreate) {
-      // A transaction may have given the staged table a column that needs a later version.
-      TableDefinition first = definition;
-      first.properties[kFormatVersionKey] = std::to_string(VersionFor(metadata, definition));
-      commit_ = {{AssertCreate{}}, CreationUpdates(metadata.uuid, metadata.location, first)};
-    } else if (base.GetDestination().keeps_columns) {
-      commit_ = {.requirements = {AssertMetadataFile{metadata.file}}};
-    } else {
-      commit_ = {RequirementsOn(base), DefinitionUpdates(metadata, definition, operation)};
-      if (const std::int32_t version = VersionFor(metadata, definition); version > metadata.format_version) {
-        upgrade_ = fmt::format("the table is now of Iceberg format version {}", version);
-        // Version 1 need not have one.
-        if (metadata.uuid.empty()) commit_.updates.emplace_back(AssignUuid{services_.ids.NewUuid()});
-      }
-    }
-  }
-
-  // As the updates so far leave it.
-  TableMetadata Planned(const TableMetadata& base, const Change& change) const {
-    return ApplyCommit(change.operation == Operation::kCreate ? nullptr : &base, {.updates = commit_.updates},
-                       0)
-        .value();
-  }
-
-  void PlanSnapshot(const IcebergSnapshot& base, const IcebergSnapshot* parent, const Change& change) {
-    const TableMetadata& metadata = *base.Metadata();
-    const auto& [branch, staged_id, keeps_columns] = base.GetDestination();
-    CheckDestination(base.GetDestination(), change.operation);
-    SnapshotInfo snapshot = WriteSnapshot(parent, Planned(metadata, change), change, services_, attempt_);
-    summary_ = SummaryOf(snapshot);
-    if (staged_id) {
-      summary_[kStagedIdKey] = *staged_id;
-      snapshot = WithSummary(std::move(snapshot), summary_);
-    }
-    SnapshotRef head = metadata.refs.contains(branch) ? metadata.refs.at(branch) : SnapshotRef();
-    if (metadata.refs.contains(branch)) commit_.requirements.emplace_back(AssertRef{branch, head});
-    head.snapshot_id = snapshot.id;
-    commit_.updates.emplace_back(AddSnapshot{std::make_shared<const SnapshotInfo>(std::move(snapshot))});
-    if (!staged_id) commit_.updates.emplace_back(SetSnapshotRef{branch, std::move(head)});
-  }
-
-  void PlanEdit(const TableMetadata& base, const Change& change) {
-    const EditPlan& plan = dynamic_cast<const Edit&>(*change.edit).plan;
-    for (Update& update : commit_.updates.empty() ? plan(base) : plan(Planned(base, change)))
-      commit_.updates.push_back(std::move(update));
-    if (change.operation != Operation::kCreate)
-      commit_.requirements.emplace_back(AssertMetadataFile{base.file});
-  }
-
   TableFiles files_;
   std::shared_ptr<CatalogLink> link_;
   Services services_;
   AttemptFiles attempt_;
-  TableCommit commit_;
-  Summary summary_;
-  std::optional<std::string> upgrade_;
+  CommitPlan plan_;
   std::shared_ptr<const TableMetadata> previous_;
   std::shared_ptr<const TableMetadata> next_;
   std::size_t next_bytes_ = 0;
@@ -189,14 +66,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
 
 std::unique_ptr<CatalogCommit> PrepareCommit(const IcebergSnapshot& base, const Change& change,
                                              std::shared_ptr<CatalogLink> link, const Services& services) {
-  auto commit = std::make_unique<IcebergCommit>(base.Files(), std::move(link), services);
-  try {
-    commit->Plan(base, change);
-  } catch (const Error&) {
-    commit->Discard();
-    throw;
-  }
-  return commit;
+  return std::make_unique<IcebergCommit>(base, change, std::move(link), services);
 }
 
 }  // namespace lochan::iceberg

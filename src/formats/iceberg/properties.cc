@@ -19,6 +19,7 @@
 #include "formats/iceberg/spelling.h"
 #include "formats/iceberg/write_layout.h"
 #include "storage/location.h"
+#include "table/mirror.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -85,6 +86,10 @@ std::string_view ValueOf(const Properties& properties, const std::string& key) {
 std::string WriterKey(const std::string& writer) { return fmt::format("{}writer.{}", kOwnPrefix, writer); }
 
 bool IsOurs(std::string_view key) { return key.starts_with(kOwnPrefix); }
+
+bool MayCleanUp(const Properties& properties) {
+  return IsMirror(properties) || FlagOf(properties, kCleanUpEnabledKey, true);
+}
 
 void ShowProperties(const Properties& stored, TableDefinition& definition) {
   definition.comment = ValueOf(stored, kCommentKey);

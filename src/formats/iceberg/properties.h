@@ -14,6 +14,7 @@ namespace lochan::iceberg {
 // Users see and set it as a property, but it is not stored as one.
 inline constexpr const char* kFormatVersionKey = "format-version";
 inline constexpr const char* kNameMappingKey = "schema.name-mapping.default";
+inline constexpr const char* kDataPathKey = "write.data.path";
 inline constexpr const char* kMetadataPathKey = "write.metadata.path";
 inline constexpr const char* kMergeManifestsKey = "commit.manifest-merge.enabled";
 inline constexpr const char* kMinManifestsToMergeKey = "commit.manifest.min-count-to-merge";
@@ -31,6 +32,8 @@ std::string_view ValueOf(const Properties& properties, const std::string& key);
 // Holds a loader's sequence number.
 std::string WriterKey(const std::string& writer);
 bool IsOurs(std::string_view key);
+// Whether Lochan may delete the table's old metadata. A mirror forbids only other engines to.
+bool MayCleanUp(const Properties& properties);
 
 // Sets the properties, the comment and the clustering of `definition`, which has its schema, from the
 // properties that a table stores.

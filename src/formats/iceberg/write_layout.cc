@@ -25,7 +25,6 @@ constexpr const char* kCodecKey = "write.parquet.compression-codec";
 constexpr const char* kLevelKey = "write.parquet.compression-level";
 constexpr const char* kRowGroupSizeKey = "write.parquet.row-group-size-bytes";
 constexpr const char* kTargetSizeKey = "write.target-file-size-bytes";
-constexpr const char* kDataPathKey = "write.data.path";
 constexpr const char* kHashedKey = "write.object-storage.enabled";
 constexpr const char* kPartitionedPathsKey = "write.object-storage.partitioned-paths";
 

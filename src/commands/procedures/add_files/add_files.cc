@@ -21,9 +21,6 @@
 namespace lochan::commands {
 namespace {
 
-// Bounds the summaries that are in memory at once.
-constexpr std::size_t kBatchFiles = 256;
-
 constexpr std::array<std::pair<std::string_view, FileFormat>, 3> kFormats = {
     {{"parquet", FileFormat::kParquet}, {"orc", FileFormat::kOrc}, {"avro", FileFormat::kAvro}}};
 
@@ -66,16 +63,9 @@ std::size_t Threads(const Arguments& arguments) {
 }
 
 void FitAll(Context& context, std::span<DataFile> files, std::size_t threads, FileFit& fit) {
-  while (!files.empty()) {
-    std::vector<datafile::FileSummary> summaries(std::min(files.size(), kBatchFiles));
-    const auto summarize = [&](std::size_t i) {
-      context.cancellation.ThrowIfRequested();
-      summaries[i] = datafile::Summarize(context.services.store, files[i]);
-    };
-    ParallelFor(summaries.size(), summarize, threads);
-    for (std::size_t i = 0; i < summaries.size(); ++i) fit.Fit(summaries[i], files[i]);
-    files = files.subspan(summaries.size());
-  }
+  datafile::SummarizeAll(
+      context.services.store, files, threads, context.cancellation,
+      [&](const datafile::FileSummary& summary, DataFile& file) { fit.Fit(summary, file); });
 }
 
 void WarnOfIgnored(Context& context, const FileFit& fit, const std::string& label) {

@@ -1,0 +1,10 @@
+// CONVERT TO, for a table that has a format already.
+#pragma once
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+void ConvertTable(Context& context, const sql::Name& name, const Format& format);
+
+}  // namespace lochan::commands

@@ -1,0 +1,22 @@
+// Reads the footers of the files that are to join a mirror. They show how another format's readers would
+// match the files' columns to the table's, and their statistics are exact, as a Delta log's are not.
+#pragma once
+
+#include <span>
+
+#include "commands/context.h"
+#include "table/mirror.h"
+
+namespace lochan::commands {
+
+struct Footers {
+  FileTraits traits;
+  // The columns that a file leaves to its partition value, each with such a file.
+  std::map<FieldId, std::string> only_in_partitions;
+};
+
+// `files` are of `source`, and get their footers' counts and statistics. Throws kUnsupported unless they are
+// all Parquet.
+Footers ReadFooters(Context& context, const Snapshot& source, std::span<DataFile> files);
+
+}  // namespace lochan::commands
