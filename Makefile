@@ -13,6 +13,7 @@
 #   make bench [BENCH='--help']  TPC-H, beside DuckDB
 #   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
 #   make bench-upkeep            OPTIMIZE and ZORDER BY, beside delta-rs
+#   make bench-mirrors           a small commit, with a mirror and without
 #   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/
 
@@ -44,7 +45,7 @@ GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-upkeep bench-stores \
-  clean tools
+  bench-mirrors clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -103,6 +104,10 @@ bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
 bench-upkeep: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/upkeep.py --cache $(CACHE) $(BENCH)
+
+bench-mirrors: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/mirrors.py $(BENCH)
 
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan

@@ -25,3 +25,10 @@ def test_upkeep_keeps_the_rows(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("delta-rs") == 3
+
+
+def test_mirrors_have_every_commit():
+    command = [sys.executable, ROOT / "bench/mirrors.py", "--commits", "5", "--rounds", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "with a mirror in iceberg" in done.stdout

@@ -179,18 +179,12 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
 
 void Run(Context& context, const sql::ConvertTable& convert) {
   const Format& format = ChooseFormat(context, convert.format);
-  if (IsTable(context, convert.source)) {
-    if (!convert.partitioning.empty() || !convert.takes_statistics) {
-      throw Error(ErrorCode::kInvalid, {.what = "a table brings its own partitioning and statistics",
-                                        .next = "leave out PARTITIONED BY and NO STATISTICS"});
-    }
-    return ConvertTable(context, convert.source, format);
-  }
+  if (IsTable(context, convert.source)) return ConvertTable(context, convert, format);
   const std::optional<Source> source = FindSource(context, convert.source, format);
-  const std::shared_ptr<Table> converted = source ? format.OpenByPath(source->folder.location) : nullptr;
+  const std::shared_ptr<Table> converted = format.OpenByPath(source.value().folder.location);
   // It was converted by its path, or by a run that ended before the name had passed to the table.
   if (converted && source->registered) return RegisterAs(context, convert.source, *converted);
-  if (!source || converted) {
+  if (converted) {
     return context.sink.Outcome(
         fmt::format("{} is a table in {} format already", convert.source.parts.back(), format.Name()));
   }

@@ -228,7 +228,12 @@ OpenTable Reopen(Context& context, const sql::Name& name) {
   return ResolveForCleanUp(context, name, "CONVERT");
 }
 
-void CheckRequest(const Context& context, const OpenTable& table, const Format& format) {
+void CheckRequest(const Context& context, const sql::ConvertTable& convert, const OpenTable& table,
+                  const Format& format) {
+  if (!convert.partitioning.empty() || !convert.takes_statistics) {
+    throw Error(ErrorCode::kInvalid, {.what = "a table brings its own partitioning and statistics",
+                                      .next = "leave out PARTITIONED BY and NO STATISTICS"});
+  }
   if (!FindMirrorFormat(context, format.Name())) {
     throw Error(ErrorCode::kUnsupported,
                 {.what = fmt::format("a table cannot be converted to {} in place", format.Name()),
@@ -245,7 +250,8 @@ void CheckRequest(const Context& context, const OpenTable& table, const Format& 
 
 }  // namespace
 
-void ConvertTable(Context& context, const sql::Name& name, const Format& format) {
+void ConvertTable(Context& context, const sql::ConvertTable& convert, const Format& format) {
+  const sql::Name& name = convert.source;
   OpenTable table = context.resolver.ResolveTable(name, Privilege::kSelect);
   if (&table.table->GetFormat() == &format) {
     RequireNoMirror(table.label, *table.table, *table.snapshot);
@@ -253,7 +259,7 @@ void ConvertTable(Context& context, const sql::Name& name, const Format& format)
     return context.sink.Outcome(
         fmt::format("{} is a table in {} format already", table.label, format.Name()));
   }
-  CheckRequest(context, table, format);
+  CheckRequest(context, convert, table, format);
   table = Reopen(context, name);
   DeleteLeftovers(context, *table.table);
   Conversion(context, table, format).CheckNothingIsLost();

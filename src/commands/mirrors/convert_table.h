@@ -5,6 +5,6 @@
 
 namespace lochan::commands {
 
-void ConvertTable(Context& context, const sql::Name& name, const Format& format);
+void ConvertTable(Context& context, const sql::ConvertTable& convert, const Format& format);
 
 }  // namespace lochan::commands

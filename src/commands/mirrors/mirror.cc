@@ -86,7 +86,7 @@ std::shared_ptr<Table> Mirror::Find() const {
   std::shared_ptr<Table> table =
       context_.resolver.OpenMirrors().Get(name_ + ' ' + location, [&] { return format_->Open(location); });
   if (!table || table->Latest()->WriterSequence(MirrorWriter(*source_.table))) return table;
-  throw Error(ErrorCode::kAlreadyExists,
+  throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("the folder of {} holds a table in {} format that is not its mirror",
                                    source_.label, name_),
                .where = location,

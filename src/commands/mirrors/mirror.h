@@ -34,7 +34,7 @@ class Mirror {
   // ALTER TABLE silver.sales `verb` FORMAT DELTA.
   std::string Statement(std::string_view verb) const;
 
-  // Null if there is none yet. Throws kAlreadyExists if another table of the format lies in its place.
+  // Null if there is none yet. Throws kInvalid if another table of the format lies in its place.
   std::shared_ptr<Table> Find() const;
 
   // These throw, with the way round, for what the mirror could not show.

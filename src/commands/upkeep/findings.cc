@@ -126,6 +126,7 @@ class Examination {
     CheckPartitions();
     CheckLog();
     CheckOverdueRows();
+    CheckMirrors();
     CheckReclaimable(borrowers);
     return std::move(findings_);
   }
@@ -288,6 +289,13 @@ class Examination {
     findings_.push_back(
         {fmt::format("overdue rows: some are older than {}", DurationText(retention->max_age_ms)),
          Call("run_upkeep"), Cost::kRows});
+  }
+
+  void CheckMirrors() {
+    for (const Mirror& mirror : MirrorsOf(context_, table_)) {
+      for (const std::string& fault : mirror.Faults())
+        findings_.push_back({fmt::format("{} {}", mirror.Label(), fault), mirror.Statement("ADD")});
+    }
   }
 
   void CheckReclaimable(Borrowers& borrowers) {

@@ -62,6 +62,15 @@ bool RepeatsAnId(const Names& names) {
   return std::ranges::any_of(counts, [](const auto& count) { return count.second > 1; });
 }
 
+// Version 3 lets a date become a timestamp, but few readers can then read the older files.
+bool RetypesADate(const std::vector<Field>& before, const Schema& after) {
+  return std::ranges::any_of(before, [&](const Field& old) {
+    const Field* field = after.FindField(old.id);
+    return field != nullptr && (old.type.kind == TypeKind::kDate ? field->type != old.type
+                                                                 : RetypesADate(old.type.children, after));
+  });
+}
+
 // A source that stores no ids numbers its fields by their places, and still writes those numbers into files
 // that hold a variant. They would go stale.
 void CheckPlacesKept(const Schema& schema, const ColumnMapping& mapping) {
@@ -172,6 +181,7 @@ class IcebergMirrors final : public MirrorFormat {
                             &PartitionField::source))
       return std::nullopt;
     after.partitioning = before.partitioning;
+    if (RetypesADate(before.schema.columns, after.schema)) return std::nullopt;
     try {
       DefinitionUpdates(*head.Metadata(), after, Operation::kAlter);
     } catch (const Error& error) {
