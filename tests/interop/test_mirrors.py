@@ -282,7 +282,8 @@ def test_the_next_commit_repairs_a_mirror_that_is_behind(lake, source, repair):
     shutil.rmtree(folder)
     shutil.copytree(lake.folder / "saved", folder)
     assert "is behind the table" in lake.run("verify", "t", status=1).stderr
-    assert "ADD FORMAT" in (lambda done: done.stdout + done.stderr)(lake.run("doctor", "t"))
+    doctor = lake.run("doctor", "t")
+    assert "ADD FORMAT" in doctor.stdout + doctor.stderr
     quietly(lake, repair)
     assert_current(lake, source)
     lake.run("verify", "t")

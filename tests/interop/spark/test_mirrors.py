@@ -36,8 +36,8 @@ def test_after_each_step_of_a_random_history(lake, spark, names, kind):
 @pytest.mark.parametrize("kind", ["iceberg", "delta", "delta-vectors"])
 def test_types_and_changes_of_columns(lake, spark, names, kind):
     source = SOURCES[kind]
-    columns = """id INT, day DATE, a INT, b INT, tiny TINYINT, price DECIMAL(9, 2), at TIMESTAMP_LTZ, local TIMESTAMP_NTZ,
-                 bytes BINARY, tags ARRAY<STRUCT<x: INT>>, pairs MAP<STRING, ARRAY<DOUBLE>>"""
+    columns = """id INT, day DATE, a INT, b INT, tiny TINYINT, price DECIMAL(9, 2), at TIMESTAMP_LTZ,
+                 local TIMESTAMP_NTZ, bytes BINARY, tags ARRAY<STRUCT<x: INT>>, pairs MAP<STRING, ARRAY<DOUBLE>>"""
     insert = """INSERT INTO t VALUES ({0}, '2026-02-0{0}', 1{0}, 2{0}, 3, 1.25, '2026-01-01 00:00:00.000500Z',
                 '2026-01-01 01:02:03', 'ab', [{{'x': {0}}}], MAP {{'k': [0.5]}});"""
     lake.sql(source.create(columns, "PARTITIONED BY (day)") + insert.format(1) + source.add + insert.format(2))
