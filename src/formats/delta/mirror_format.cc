@@ -188,7 +188,7 @@ class DeltaMirrors final : public MirrorFormat {
   std::vector<std::string> OwnFiles(const std::string& location) const override {
     std::vector<std::string> files;
     const auto add = [&](const ObjectInfo& file) { files.push_back(file.location); };
-    services_.store.List(LogFolder(location), ListDepth::kDescendants, add);
+    services_.store.ListAll(LogFolder(location), add);
     services_.store.ListStartingWith(location, "deletion_vector_", add);
     return files;
   }
