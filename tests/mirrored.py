@@ -32,6 +32,7 @@ SOURCES = {
         "delta.enableDeletionVectors = true, delta.enableRowTracking = true, delta.columnMapping.mode = 'name'",
         ("iceberg",),
     ),
+    "hudi": Source("hudi", "primaryKey = 'id'", ("delta", "iceberg"), renames=False),
 }
 
 

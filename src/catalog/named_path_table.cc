@@ -72,6 +72,8 @@ class NamedPathTable final : public Table, private Publisher {
       throw Error(ErrorCode::kConflict,
                   {.what = entry_.name.ToString() + " was dropped or renamed meanwhile"});
     }
+    if (holder->format != entry_.format)
+      throw Error(ErrorCode::kConflict, {.what = entry_.name.ToString() + " was converted meanwhile"});
     if (!holder->table_uuid.empty() && holder->table_uuid != entry_.table_uuid)
       throw MovedOn(entry_.name, entry_.location);
     return table_->GetPublisher().Publish(commits);

@@ -7,12 +7,14 @@
 #include "base/text.h"
 #include "catalog/adoption.h"
 #include "catalog/catalog_transaction.h"
+#include "catalog/format_switch.h"
 #include "catalog/iceberg_pointers.h"
 #include "catalog/named_path_table.h"
 #include "catalog/open_tables.h"
 #include "catalog/stored_views.h"
 #include "catalog/table_places.h"
 #include "formats/hive/definition_json.h"
+#include "formats/iceberg/iceberg_table.h"
 #include "storage/location.h"
 
 namespace lochan {
@@ -26,7 +28,7 @@ struct FoundTable {
   std::string location;  // Where it is now.
 };
 
-class SqlCatalog final : public Catalog {
+class SqlCatalog final : public Catalog, public SwitchesFormats {
  public:
   SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
       : formats_(formats),
@@ -278,6 +280,20 @@ class SqlCatalog final : public Catalog {
     catalog.Commit();
   }
 
+  void SwitchFormat(const TableName& name, Table& table, const Snapshot& seen, Table& heir,
+                    const std::function<void()>& release) override {
+    const StoredEntry expected = EntryOf(name, table, seen);
+    CatalogTransaction catalog = Write();
+    const std::optional<StoredEntry> stored = catalog.Find(name);
+    if (!stored || stored->location != expected.location || stored->format != expected.format ||
+        (stored->kind == Kind::kByPath && table.Latest()->Version() != seen.Version()))
+      throw ChangedMeanwhile(name);
+    release();
+    catalog.Delete(*stored);
+    catalog.Insert(EntryOf(stored->name, heir, *heir.Latest()));
+    catalog.Commit();
+  }
+
   void RequireOutsideTables(const std::string& location) override {
     CatalogTransaction catalog = Read();
     places_.RequireUnshared(catalog, location, ErrorCode::kInvalid);
@@ -286,6 +302,17 @@ class SqlCatalog final : public Catalog {
  private:
   CatalogTransaction Read() { return {database_, Access::kRead}; }
   CatalogTransaction Write() { return {database_, Access::kWrite}; }
+
+  StoredEntry EntryOf(const TableName& name, const Table& table, const Snapshot& snapshot) const {
+    if (&table.GetFormat() == &formats_.iceberg)
+      return {
+          .name = name, .kind = Kind::kIceberg, .location = iceberg::AsIceberg(snapshot).Metadata()->file};
+    return {.name = name,
+            .kind = Kind::kByPath,
+            .location = table.Location(),
+            .table_uuid = table.Uuid(),
+            .format = std::string(table.GetFormat().Name())};
+  }
 
   FoundTable RequireTable(const TableName& name) {
     CatalogTransaction catalog = Read();

@@ -113,6 +113,8 @@ void NoteReadsOfTransaction(Context& context) {
 }
 
 CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
+  if (const std::optional<Change> kept = KeepingMirrors(target, change))
+    return CommitOrKeep(context, target, *kept);
   CheckMirrors(context, target, change);
   Transaction* transaction = context.resolver.GetTransaction();
   if (transaction == nullptr) {

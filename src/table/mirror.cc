@@ -59,6 +59,11 @@ void KeepMirrors(const Properties& before, Properties& properties) {
   }
 }
 
+void ImposeMirrors(const Properties& before, Properties& properties) {
+  std::erase_if(properties, [](const auto& property) { return IsAboutMirrors(property.first); });
+  KeepMirrors(before, properties);
+}
+
 Error NotReadableAs(const Schema& schema, FieldId field, const FileTraits::OtherType& other) {
   return {
       ErrorCode::kUnsupported,

@@ -52,9 +52,8 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
   const std::shared_ptr<const Snapshot> version = SnapshotAsOf(
       source, create.clone_of->as_of ? Evaluate(context, *create.clone_of->as_of) : engine::AsOf());
   TableDefinition definition = version->Definition();
-  std::erase_if(definition.properties, [](const auto& property) { return IsAboutMirrors(property.first); });
+  ImposeMirrors(replaced ? replaced->snapshot->Definition().properties : Properties(), definition.properties);
   ApplyProperties(definition, create.properties);
-  if (replaced) KeepMirrors(replaced->snapshot->Definition().properties, definition.properties);
   if (!create.comment.empty()) definition.comment = create.comment;
   format.Complete(&version->Definition(), definition);
 

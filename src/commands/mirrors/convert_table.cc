@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "catalog/format_switch.h"
 #include "commands/history/ref_names.h"
+#include "commands/load/progress.h"
 #include "commands/mirrors/alter_mirrors.h"
 #include "commands/mirrors/catch_up.h"
 #include "commands/mirrors/leftovers.h"
@@ -31,9 +32,13 @@ namespace {
 constexpr auto kFormatPrefixes = std::to_array<std::string_view>(
     {"delta.", "hoodie.", "write.", "read.", "commit.", "history.", "gc.", "schema.", "format-version"});
 
+constexpr auto kFormatKeys = std::to_array<std::string_view>(
+    {"type", "primarykey", "precombinefield", "orderingfields", "payloadclass", "recordmergemode"});
+
 bool IsOfFormat(const std::string& key) {
   const std::string name = ToLower(key);
-  return std::ranges::any_of(kFormatPrefixes,
+  return std::ranges::count(kFormatKeys, name) > 0 ||
+         std::ranges::any_of(kFormatPrefixes,
                              [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
@@ -141,7 +146,8 @@ class Conversion {
   }
 
   void CarryProgress(Table& heir) const {
-    for (const std::string& writer : dynamic_cast<const ListsWriters&>(*table_.snapshot).Writers()) {
+    for (const std::string& writer :
+         writers_ != nullptr ? writers_->Writers() : std::vector<std::string>{load::kWriter}) {
       const std::shared_ptr<const Snapshot> head = heir.Latest();
       const std::optional<std::int64_t> sequence = table_.snapshot->WriterSequence(writer);
       if (IsMirrorWriter(writer) || head->WriterSequence(writer) == sequence) continue;
@@ -209,6 +215,7 @@ class Conversion {
     if (!definition_.sort_order.empty()) lost.emplace_back("its sort order");
     if (!definition_.clustering.empty()) lost.emplace_back("its clustering");
     if (!definition_.identifier_fields.empty()) lost.emplace_back("its identifier fields");
+    if (writers_ == nullptr) lost.emplace_back("any versions of applications that wrote with txnAppId");
     if (table_.snapshot->Mapping().has_lineage) lost.emplace_back("its row ids");
     for (const auto& [key, value] : definition_.properties) {
       if (IsOfFormat(key) && !IsAboutMirrors(key)) lost.push_back(fmt::format("'{}'", key));
@@ -221,6 +228,7 @@ class Conversion {
   const OpenTable table_;
   const Format& format_;
   const TableDefinition& definition_ = table_.snapshot->Definition();
+  const ListsWriters* writers_ = dynamic_cast<const ListsWriters*>(table_.snapshot.get());
 };
 
 OpenTable Reopen(Context& context, const sql::Name& name) {

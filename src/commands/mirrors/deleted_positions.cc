@@ -22,7 +22,14 @@ Error Damaged(std::string what) {
 
 }  // namespace
 
+Error MergesLogs() {
+  return {ErrorCode::kUnsupported,
+          {.what = "it is a merge-on-read table, whose logs no other format can read",
+           .next = "copy the rows to a copy-on-write table with CREATE TABLE ... AS SELECT"}};
+}
+
 PositionSet DeletedPositions::Of(const ScanTask& task) {
+  if (task.file.logs) throw MergesLogs();
   PositionSet deleted;
   if (task.pending_deletes) deleted.AddAll(*task.pending_deletes);
   for (const auto& file : task.deletes) {

@@ -9,6 +9,9 @@
 
 namespace lochan::commands {
 
+// For a table whose files may have logs.
+Error MergesLogs();
+
 class DeletedPositions {
  public:
   explicit DeletedPositions(const Services& services) : services_(services) {}

@@ -103,6 +103,12 @@ Error Mirror::Refusal(const Error& cause) const {
   return {cause.Code(), std::move(text)};
 }
 
+void Mirror::CheckNew(const TableDefinition& definition) const {
+  const WriteLayout layout = source_.table->BeginWrite(*source_.snapshot, definition);
+  if (layout.groups && !layout.merge_on_read.empty()) throw Refusal(MergesLogs());
+  Find();
+}
+
 void Mirror::CheckNewFiles(const TableDefinition& definition, const std::vector<DataFile>& files) const {
   try {
     CheckPartitions(*format_, definition, files);

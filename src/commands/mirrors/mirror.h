@@ -38,6 +38,8 @@ class Mirror {
   std::shared_ptr<Table> Find() const;
 
   // These throw, with the way round, for what the mirror could not show.
+  // The first is for a source that is to have `definition`, and this mirror from then on.
+  void CheckNew(const TableDefinition& definition) const;
   void CheckNewFiles(const TableDefinition& definition, const std::vector<DataFile>& files) const;
   // `future` is the source after a commit that is yet to be made. Only `added` is new in it, if that is
   // given.

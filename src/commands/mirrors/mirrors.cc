@@ -83,6 +83,13 @@ std::vector<Mirror> MirrorsOf(Context& context, const OpenTable& table) {
   return mirrors;
 }
 
+std::optional<Change> KeepingMirrors(const OpenTable& target, const Change& change) {
+  if (change.operation != Operation::kRestore || !change.definition) return std::nullopt;
+  Change kept = change;
+  ImposeMirrors(target.snapshot->Definition().properties, kept.definition->properties);
+  return kept.definition == change.definition ? std::nullopt : std::optional(std::move(kept));
+}
+
 void CheckMirrors(Context& context, const OpenTable& target, const Change& change) {
   const TableDefinition& definition = DefinitionAfter(target, change);
   if (IsMirror(definition.properties)) {
@@ -97,7 +104,7 @@ void CheckMirrors(Context& context, const OpenTable& target, const Change& chang
     const Mirror mirror(context, target, name);
     if (is_new) {
       DeleteLeftovers(context, *target.table);
-      mirror.Find();
+      mirror.CheckNew(definition);
     }
     if (is_new || change.restore_to || change.clone_of) {
       mirror.Rehearse(*Future(target, change), nullptr);

@@ -13,6 +13,9 @@ namespace lochan::commands {
 // Those that the table's snapshot lists, and that Lochan can keep. They borrow `table`.
 std::vector<Mirror> MirrorsOf(Context& context, const OpenTable& table);
 
+// The change without its effect on the list of mirrors, if it has one only by restoring an old definition.
+std::optional<Change> KeepingMirrors(const OpenTable& target, const Change& change);
+
 // Before a commit. Throws, with the way round, if a mirror could not show its result.
 void CheckMirrors(Context& context, const OpenTable& target, const Change& change);
 

@@ -58,9 +58,7 @@ class CommitBuilder {
     TableDefinition definition = change_.definition.value_or(source.Definition());
     CheckEvolution(source.Definition(), definition);
     if (change_.restore_to) {
-      std::erase_if(definition.properties,
-                    [](const auto& property) { return IsAboutMirrors(property.first); });
-      KeepMirrors(base_.Definition().properties, definition.properties);
+      ImposeMirrors(base_.Definition().properties, definition.properties);
       // No id, and no value of an identity column, is given out twice.
       KeepCounters(base_.Definition().schema, definition.schema);
       if (ReadMappingMode(source.State().GetMetadata().configuration) != MappingMode::kNone) {
