@@ -51,6 +51,8 @@ struct FileTraits {
   std::string
       defies_mapping;  // So would their ids or, in a file with none, the source's ColumnMapping::names.
   std::multimap<FieldId, OtherType> other_types;
+  // The top-level columns, in files with no ids, that are none of the table's.
+  std::set<std::string> other_columns;
   bool has_deletes = false;
 };
 

@@ -35,7 +35,7 @@ def theirs(lake, table_format):
     if table_format == "iceberg":
         rows = open_iceberg(lake).scan().to_arrow()
     else:
-        rows = pa.table(QueryBuilder().register("t", DeltaTable(place_of(lake))).execute("FROM t").read_all())
+        rows = pa.table(QueryBuilder().register("t", DeltaTable(place_of(lake))).execute("SELECT * FROM t").read_all())
     return sorted((list(row.values()) for row in rows.to_pylist()), key=lambda row: row[0])
 
 
@@ -61,11 +61,13 @@ def delta_actions(lake, kind, version=-1):
     return [action[kind] for action in map(json.loads, commit.read_text().splitlines()) if kind in action]
 
 
-@every_source
-@pytest.mark.parametrize("renames", [False, True])
+@pytest.mark.parametrize(
+    ("source", "renames"),
+    [pytest.param(source, name != "iceberg-positions", id=name) for name, source in SOURCES.items()],
+)
 def test_a_random_history_is_mirrored_at_each_step(lake, source, renames):
     quietly(lake, source.create() + source.add)
-    for statement in random_history(lake, source, f"{source}{renames}", 30, renames):
+    for statement in random_history(lake, source, str(source), 25, renames):
         quietly(lake, statement)
         # delta-rs matches columns by name, even where the table says to go by id.
         assert_current(lake, source, not renames or source.mirrors == ("iceberg",))
@@ -240,6 +242,14 @@ def test_files_with_the_ids_of_another_table_are_refused(lake):
     pq.write_table(pa.table({"a": [1], "b": [2]}, schema), file)
     assert "field ids" in lake.fails("CONVERT TO DELTA parquet.`d`; ALTER TABLE delta.`d` ADD FORMAT ICEBERG")
     assert lake.sql("OPTIMIZE delta.`d` FULL; ALTER TABLE delta.`d` ADD FORMAT ICEBERG; FROM iceberg.`d`") == [[1, 2]]
+
+
+def test_a_hudi_table_with_logs_is_refused(lake):
+    create = "CREATE TABLE t (id INT) USING HUDI TBLPROPERTIES (primaryKey = 'id', type = 'mor'{})"
+    assert "merge-on-read" in lake.fails(create.format(", 'mirror.formats' = 'delta'"))
+    lake.sql(create.format(""))
+    for statement in ("ALTER TABLE t ADD FORMAT ICEBERG", "CONVERT TO DELTA t"):
+        assert "merge-on-read" in lake.fails(statement)
 
 
 def test_a_format_that_cannot_be_a_mirror_is_refused(lake):

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "datafile/column_types.h"
 #include "datafile/summary.h"
-#include "table/lineage.h"
 
 namespace lochan::commands {
 namespace {
@@ -21,8 +20,6 @@ bool HasIds(const std::vector<FileColumn>& columns) {
   return std::ranges::any_of(columns,
                              [](const FileColumn& column) { return column.id || HasIds(column.children); });
 }
-
-bool IsLineage(FieldId id) { return std::ranges::count(LineageColumns(), id, &Field::id) > 0; }
 
 const FieldNames* EntryOf(const Names& names, FieldId field) {
   const auto entry = std::ranges::find(names, field, &FieldNames::field);
@@ -90,14 +87,18 @@ class Inspection {
       const auto namesake = std::ranges::find_if(
           fields, [&](const Field& other) { return EqualsIgnoreCase(other.name, column.name); });
       // A new column may yet take the name of a dropped one.
-      const bool was_dropped = !is_read && id && mapping_.by_id && !IsLineage(*id);
+      const bool was_dropped = !is_read && id && mapping_.by_id && *id <= schema_.last_id;
       if (namesake != field || was_dropped) traits.defies_names = file_->location;
       const bool has_right_id =
           is_read ? column.id == id : !column.id || schema_.FindField(*column.id) == nullptr;
       if (!has_right_id) traits.defies_ids = file_->location;
       if (has_ids_ ? !has_right_id : is_read && !IsSpelledAs(column.name, *field, names))
         traits.defies_mapping = file_->location;
-      if (is_read) InspectField(column, *field, NamesWithin(names, field->id));
+      if (is_read) {
+        InspectField(column, *field, NamesWithin(names, field->id));
+      } else if (!has_ids_ && &fields == &schema_.columns) {
+        traits.other_columns.insert(column.name);
+      }
     }
   }
 

@@ -19,6 +19,9 @@ namespace {
 
 using Names = std::vector<FieldNames>;
 
+// Those above are reserved.
+constexpr std::int32_t kHighestFieldId = 2147483447;
+
 Names NamesOf(const std::vector<Field>& fields, const Names& known) {
   Names names;
   names.reserve(fields.size());
@@ -47,6 +50,17 @@ bool KeepEarlier(const Names& earlier, Names& names) {
     }
   }
   return true;
+}
+
+// PyIceberg cannot read a file unless each of its columns has an id. These get one that no field will have.
+void NameOthers(const std::set<std::string>& columns, Names& names) {
+  std::int32_t id = kHighestFieldId;
+  for (const std::string& column : columns) {
+    const auto has_it = [&](const FieldNames& entry) { return std::ranges::count(entry.names, column) > 0; };
+    if (std::ranges::any_of(names, has_it)) continue;
+    while (std::ranges::count(names, FieldId{id}, &FieldNames::field) > 0) --id;
+    names.push_back({FieldId{id}, {column}});
+  }
 }
 
 void CountIds(const Names& names, std::map<FieldId, int>& counts) {
@@ -127,6 +141,7 @@ class IcebergMirrors final : public MirrorFormat {
     Names names = NamesOf(plain.schema.columns, mapping.names);
     if (head != nullptr && (!KeepEarlier(head->Mapping().names, names) || RepeatsAnId(names)))
       return std::nullopt;
+    NameOthers(files.other_columns, names);
     format_.SetNames(plain, names);
     Retype(plain.schema.columns, plain.schema.last_id);
     // Other engines then delete no files. Deletion vectors lie with the rest of the mirror.
