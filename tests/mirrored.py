@@ -44,7 +44,7 @@ def by_path(lake, table_format):
     return f"{table_format}.`{place_of(lake)}`"
 
 
-def random_history(lake, source, seed, steps, renames=True):
+def random_history(lake, source, seed, steps):
     """Statements for the table of `source.create()`. Each is made once the one before it has run."""
     rng, versions, extras = random.Random(seed), [], []
     for step in range(steps):
@@ -67,7 +67,7 @@ def random_history(lake, source, seed, steps, renames=True):
         ]
         statement = insert if step < 2 else rng.choice(choices)
         if statement == "COLUMN":
-            statement = change_columns(rng, extras, source.renames and renames)
+            statement = change_columns(rng, extras, source.renames)
         if statement.startswith(("VACUUM", "ERASE", "ALTER")):
             versions.clear()
         yield statement

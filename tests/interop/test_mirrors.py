@@ -61,16 +61,12 @@ def delta_actions(lake, kind, version=-1):
     return [action[kind] for action in map(json.loads, commit.read_text().splitlines()) if kind in action]
 
 
-@pytest.mark.parametrize(
-    ("source", "renames"),
-    [pytest.param(source, name != "iceberg-positions", id=name) for name, source in SOURCES.items()],
-)
-def test_a_random_history_is_mirrored_at_each_step(lake, source, renames):
+@every_source
+def test_a_random_history_is_mirrored_at_each_step(lake, source):
     quietly(lake, source.create() + source.add)
-    for statement in random_history(lake, source, str(source), 25, renames):
+    for statement in random_history(lake, source, str(source), 25):
         quietly(lake, statement)
-        # delta-rs matches columns by name, even where the table says to go by id.
-        assert_current(lake, source, not renames or source.mirrors == ("iceberg",))
+        assert_current(lake, source)
     lake.run("verify", "t")
 
 
@@ -397,7 +393,7 @@ def test_vacuum_cleans_both_formats_and_keeps_what_either_needs(lake, source):
     lake.run("verify", "--deep", name)
     quietly(lake, "OPTIMIZE t FULL; VACUUM t RETAIN 0 HOURS FORCE")
     assert assert_current(lake, source) == [[2, "a", 0], [4, None, 0]]
-    assert len(data_files(place_of(lake))) == 2
+    assert len([path for path in data_files(place_of(lake)) if ".hoodie" not in path.parts]) == 2
     assert not [path for path in files(place_of(lake)) if path.suffix in (".bin", ".puffin")]
     lake.run("verify", "--deep", name)
 
