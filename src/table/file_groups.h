@@ -142,6 +142,7 @@ class FileGroups {
   // These are about a location that was given out. No two have one number.
   virtual std::int64_t NumberOf(const std::string& location) const = 0;
   virtual bool IsLog(const std::string& location) const = 0;
+  virtual std::string FileStamp(const std::string& location) const = 0;
 
   virtual std::unique_ptr<KeyDigest> NewDigest() const = 0;
   // The bytes of a log, from those of a Parquet file or from the keys that it deletes.

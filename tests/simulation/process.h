@@ -55,7 +55,7 @@ class Process final : private testing::Network, private Publisher {
   const delta::DeltaFormat delta_{services_};
   const std::unique_ptr<Format> hudi_ = hudi::MakeHudiFormat(services_);
   const bool is_iceberg_ = world_.options.format == "iceberg";
-  const Format& by_path_ = world_.options.format == "hudi" ? *hudi_ : delta_;
+  const Format& by_path_ = world_.options.format == "hudi" ? *hudi_ : static_cast<const Format&>(delta_);
   std::shared_ptr<Table> table_;
 };
 

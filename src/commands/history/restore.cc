@@ -31,6 +31,13 @@ void CopyBack(Context& context, const OpenTable& target, const Snapshot& past) {
 
 }  // namespace
 
+void RestoreTo(Context& context, const OpenTable& target, const Snapshot& past) {
+  if (!target.table->GetFormat().RelistsFiles()) return CopyBack(context, target, past);
+  TableWrite write(context, target, Operation::kRestore);
+  write.RestoreTo(past);
+  write.Commit();
+}
+
 void Run(Context& context, const sql::Restore& restore) {
   OpenTable target = context.resolver.ResolveTable(restore.table, Privilege::kModify);
   // A branch can be restored to any version, but only main has a record of where it was at each time.
@@ -40,13 +47,7 @@ void Run(Context& context, const sql::Restore& restore) {
   if (!version) throw Error(ErrorCode::kNotFound, {.what = "the main branch has no version to restore"});
   if (HasBranches(target) && SharesColumns(past->Definition().schema, target.snapshot->Definition().schema))
     CheckNotNull(context, target, RefsOf(target).RowsOf(*target.snapshot, version));
-  if (target.table->GetFormat().RelistsFiles()) {
-    TableWrite write(context, target, Operation::kRestore);
-    write.RestoreTo(*past);
-    write.Commit();
-  } else {
-    CopyBack(context, target, *past);
-  }
+  RestoreTo(context, target, *past);
   context.sink.Outcome(fmt::format("restored {} to version {}", target.label, fmt::underlying(*version)));
 }
 

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "commands/history/branches.h"
 #include "commands/history/merge_branch.h"
 #include "commands/history/ref_names.h"
 #include "commands/listing.h"
-#include "commands/table_write.h"
+#include "commands/history/restore.h"
 
 namespace lochan::commands {
 namespace {
@@ -22,9 +23,7 @@ engine::ListedRelation MakeCurrent(Context& context, const OpenTable& main, Vers
   if (HasBranches(main)) {
     MoveBranch(context, main, kMainRef, version);
   } else {
-    TableWrite write(context, main, Operation::kRestore);
-    write.RestoreTo(*main.table->AtVersion(version));
-    write.Commit();
+    RestoreTo(context, main, *main.table->AtVersion(version));
     version = main.table->Latest()->Version().value();
   }
   return Listing({IdColumn("previous_snapshot_id"), IdColumn("current_snapshot_id")},

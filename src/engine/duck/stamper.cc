@@ -4,7 +4,6 @@
 
 #include "engine/duck/field_vector.h"
 #include "engine/duck/types.h"
-#include "storage/location.h"
 
 namespace lochan::engine {
 namespace {
@@ -45,7 +44,7 @@ Stamper::Stamper(const FileGroups& groups, const std::vector<Field>& columns, co
     : groups_(groups),
       schema_{columns},
       folder_(groups.FolderOf(location)),
-      name_(FileName(location)),
+      name_(groups.FileStamp(location)),
       serial_start_(fmt::format("{}_{}_", write_, groups.NumberOf(location))) {}
 
 Stamper::Rows Stamper::Stamped(duckdb::ClientContext& context, const duckdb::ColumnDataCollection& rows) {

@@ -51,7 +51,8 @@ void ArchiveCleanedInstants(const std::shared_ptr<const Place>& place) {
   const std::string cut = FindCut(*moment, groups);
   std::vector<ArchivedInstant> old;
   for (const Instant& commit : moment->timeline.commits) {
-    if (commit.time < cut) old.push_back({commit, Reduced(commit.action, *ReadCommit(*place, commit))});
+    const auto record = commit.time < cut ? FindCommit(*place, commit) : nullptr;
+    if (record) old.push_back({commit, Reduced(commit.action, *record)});
   }
   if (old.empty()) return;
   for (const Instant& other : moment->timeline.others) {

@@ -81,7 +81,8 @@ CommitRecord RecordOf(const HudiSnapshot& base, const Change& change) {
 
 VersionInfo DescribeCommit(const Moment& moment, Rank rank) {
   const Instant& commit = moment.timeline.commits[rank];
-  const std::shared_ptr<const CommitRecord> record = ReadCommit(*moment.place, commit);
+  const std::shared_ptr<const CommitRecord> record = FindCommit(*moment.place, commit);
+  if (!record) return {.id = commit.Version(), .committed_ms = moment.CommittedMs(rank), .operation = {}, .is_vacuumed = true};
   VersionInfo version{.id = commit.Version(),
                       .committed_ms = moment.CommittedMs(rank),
                       .operation = KindOf(*record),

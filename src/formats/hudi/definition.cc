@@ -246,7 +246,7 @@ void CheckDefinition(const Config& config, const TableDefinition& before, const 
   wanted.try_emplace(kTableTypeKey, "COPY_ON_WRITE");
   for (const auto& [key, value] : wanted) {
     if (value == config.Get(key) || (old.contains(key) && value == old.at(key))) continue;
-    throw Unsupported(fmt::format("a Hudi table's {} cannot change, and it is '{}'",
+    throw Unsupported(fmt::format("a Hudi table's {} cannot change from '{}'",
                                   key == kPartitionFieldsKey ? "partitioning" : key, config.Get(key)),
                       kCopy);
   }

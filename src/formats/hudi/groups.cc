@@ -28,9 +28,16 @@ class Lister {
       : place_(place), config_(config), timeline_(timeline) {}
 
   Groups Run(std::size_t checked_commits) {
+    // In this order: by the time that a replace commit is archived, the files that it hid have gone.
+    const Records records = ReadCommits(timeline_.commits.size() - std::min(checked_commits, timeline_.commits.size()));
     ListFiles();
-    ReadCommits(timeline_.Last() + 1 -
-                static_cast<Rank>(std::min(checked_commits, timeline_.commits.size())));
+    for (Rank rank = timeline_.Last(); rank >= 0; --rank) {
+      if (!records[rank]) continue;
+      for (const GroupId& id : records[rank]->replaced) groups_[id].replaced = rank;
+      if (timeline_.commits[rank].time <= archived_up_to_) continue;
+      for (const WrittenFile& written : records[rank]->files) Note(written);
+      if (!records[rank]->files.empty()) checked_.insert(rank);
+    }
     for (auto& [location, file] : files_) Sort(std::move(file));
     for (auto& [id, group] : groups_) {
       if (group.bases.empty() && group.logs.empty()) continue;
@@ -47,6 +54,8 @@ class Lister {
   }
 
  private:
+  using Records = std::vector<std::shared_ptr<const CommitRecord>>;
+
   void ListFiles() {
     ObjectStore& store = place_.services.store;
     std::mutex mutex;
@@ -77,20 +86,17 @@ class Lister {
     }
   }
 
-  void ReadCommits(Rank first_checked) {
-    std::vector<std::shared_ptr<const CommitRecord>> records(timeline_.commits.size());
+  Records ReadCommits(std::size_t first_checked) {
+    Records records(timeline_.commits.size());
+    const auto is_wanted = [&](std::size_t i) { return i >= first_checked || timeline_.commits[i].action == kReplaceCommit; };
     const auto read = [&](std::size_t i) {
-      const Instant& commit = timeline_.commits[i];
-      if (static_cast<Rank>(i) >= first_checked || commit.action == kReplaceCommit)
-        records[i] = ReadCommit(place_, commit);
+      if (is_wanted(i)) records[i] = (i + 1 == records.size() ? ReadCommit : FindCommit)(place_, timeline_.commits[i]);
     };
     ParallelFor(records.size(), read, place_.services.store.Concurrency(place_.location));
-    for (Rank rank = timeline_.Last(); rank >= 0; --rank) {
-      if (!records[rank]) continue;
-      for (const GroupId& id : records[rank]->replaced) groups_[id].replaced = rank;
-      for (const WrittenFile& written : records[rank]->files) Note(written);
-      if (!records[rank]->files.empty()) checked_.insert(rank);
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (is_wanted(i) && !records[i]) archived_up_to_ = std::max(archived_up_to_, timeline_.commits[i].time);
     }
+    return records;
   }
 
   void Note(const WrittenFile& written) {
@@ -145,6 +151,7 @@ class Lister {
   std::map<std::string, GroupFile> files_;
   std::set<std::string> outside_;  // Those of them that lie in no partition.
   std::set<Rank> checked_;
+  std::string archived_up_to_;  // Since the timeline was listed.
   std::map<GroupId, Group> groups_;
   std::optional<std::map<std::string, std::string>> completions_;  // Of archived instants.
   Groups result_;

@@ -175,8 +175,7 @@ void HudiCommit::WriteClean(TableLock& lock) const {
 
 void HudiCommit::AfterPublish() {
   if (!instant_->IsOver()) return;
-  const std::string time = instant_->Time();
-  DeleteTraces(place_, time);
+  DeleteTraces(place_, instant_->Time());
   if (!present_) return;
   for (const std::string& failed : RollBackFailedWrites(*present_))
     notices_.push_back(fmt::format("rolled back the failed write {} of {}", failed, place_.location));

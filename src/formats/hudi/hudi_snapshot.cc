@@ -111,8 +111,13 @@ void HudiSnapshot::Describe(std::span<const Slice> slices, const ScanRequest& re
       file.key += fmt::format("{}{}", view_ == View::kEveryRecord ? "*" : "",
                               moment_->config.Version() == 6 ? fmt::format("@{}", rank_) : "");
       file.logs = MakeLogs(moment_, rank_, slice, Rule());
-    } else if (wants_stats || file.spec != spec_) {
+      return file;
+    }
+    try {
       ReadFooter(file, folder);
+    } catch (const Error& error) {
+      // A statement may be about to remove a file that is lost or damaged.
+      if (wants_stats || (error.Code() != ErrorCode::kNotFound && error.Code() != ErrorCode::kCorrupt)) throw;
     }
     return may_pass(file) ? std::optional(std::move(file)) : std::nullopt;
   };

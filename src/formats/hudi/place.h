@@ -81,6 +81,7 @@ struct Place {
 
   const Services services;
   const std::string location;
+  mutable std::mutex turn;  // For the table's lock, so that the threads of one process need not poll.
   mutable ReadCache<CommitRecord> commits;
   mutable ReadCache<datafile::FileSummary> footers;
 };

@@ -155,6 +155,13 @@ std::shared_ptr<const CommitRecord> ReadCommit(const Place& place, const Instant
   });
 }
 
+std::shared_ptr<const CommitRecord> FindCommit(const Place& place, const Instant& commit) try {
+  return ReadCommit(place, commit);
+} catch (const Error& error) {
+  if (error.Code() != ErrorCode::kNotFound) throw;
+  return nullptr;
+}
+
 // One that keeps so many versions of each file names no commit, and may have spoilt all before the last.
 std::string ReadClean(const Place& place, const Instant& clean) {
   const std::string location = (clean.completed ? *clean.completed : clean.Files().front()).location;

@@ -47,6 +47,8 @@ inline constexpr const char* kSchemaKey = "schema";
 CommitRecord DecodeCommit(std::string_view bytes, const std::string& where);
 std::string EncodeCommit(const CommitRecord& record, std::string_view action);
 std::shared_ptr<const CommitRecord> ReadCommit(const Place& place, const Instant& commit);
+// Null if it has been archived since the timeline was listed.
+std::shared_ptr<const CommitRecord> FindCommit(const Place& place, const Instant& commit);
 
 // The time of the oldest commit whose files a clean, pending or completed, leaves. Empty if it takes none.
 std::string ReadClean(const Place& place, const Instant& clean);

@@ -28,6 +28,7 @@ class TableLock {
   bool Take(const std::optional<std::string>& present);
 
   const Place& place_;
+  const std::scoped_lock<std::mutex> turn_{place_.turn};
   const std::string location_ = place_.Meta(kLockFile);
   const std::string owner_;
   std::string held_;

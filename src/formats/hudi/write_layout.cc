@@ -135,6 +135,9 @@ class WrittenGroups final : public FileGroups {
     return std::stoll(NameOf(location).token);
   }
   bool IsLog(const std::string& location) const override { return NameOf(location).IsLog(); }
+  std::string FileStamp(const std::string& location) const override {
+    return IsLog(location) ? NameOf(location).group : std::string(FileName(location));
+  }
   std::unique_ptr<KeyDigest> NewDigest() const override { return std::make_unique<Digest>(); }
 
   std::string LogOfRecords(std::string_view parquet) const override {

@@ -235,8 +235,12 @@ class CatalogContract : public EachFormatTest {
     const auto prepared = table->Prepare(
         *base,
         {.operation = Operation::kCreate, .commit_id = ids_.NewUuid(), .definition = base->Definition()});
-    store_.FailNext(StoreCall::Kind::kPut, ".json", Fault::kLoseReply);
+    store_.SetRule([&](const StoreCall& call) {
+      const bool commits = call.location.ends_with(GetParam() == "hudi" ? ".properties" : ".json");
+      return call.kind == StoreCall::Kind::kPut && commits ? Fault::kLoseReply : Fault::kNone;
+    });
     ASSERT_TRUE(CodeOf([&] { std::ignore = table->GetPublisher().Publish(std::array{prepared.get()}); }));
+    store_.Heal();
     ASSERT_NE(format_.OpenByPath(table->Location()), nullptr);
     ASSERT_FALSE(catalog_->Find(name_));
   }
@@ -298,7 +302,7 @@ TEST_P(CatalogContract, ANewTableGoesBesideTheFilesOfAnOldOne) {
 TEST_P(CatalogContract, ATableMadeAgainInPlaceIsNotMistakenForTheOldOne) {
   Create(name_);
   const std::shared_ptr<Table> old = Open(*catalog_, name_);
-  EXPECT_EQ(Open(*catalog_, name_)->Latest(), old->Latest());
+  EXPECT_EQ(Open(*catalog_, name_)->Uuid(), old->Uuid());
   catalog_->Drop(name_);
   for (const std::string& file : memory_.Locations()) memory_.Delete(file);
 

@@ -143,7 +143,8 @@ class FormatContract : public EachFormatTest {
   std::optional<ErrorCode> Race(const Change& winner, const Change& loser) {
     const std::shared_ptr<const Snapshot> base = table_->Latest();
     const std::unique_ptr<Catalog> other = Connect();
-    const std::shared_ptr<Table> theirs = Open(*other, current_);
+    // Hudi's files are committed by the process that began them.
+    const std::shared_ptr<Table> theirs = GetParam() == "hudi" ? table_ : Open(*other, current_);
     Land(*theirs, theirs->Latest(), winner);
     return CodeOf([&] { Land(*table_, base, loser); });
   }

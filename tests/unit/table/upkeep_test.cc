@@ -7,6 +7,7 @@
 
 #include "table/clustering.h"
 #include "table/compaction_plan.h"
+#include "table/table.h"
 
 namespace lochan {
 namespace {

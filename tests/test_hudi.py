@@ -1,0 +1,284 @@
+"""Hudi's timeline, lock and indexes, on tables that Lochan wrote and that are then left as other writers leave them."""
+
+import json
+import os
+import random
+import subprocess
+import time
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+from conftest import TIMEOUT_S
+
+UPSERTS = "hoodie.spark.sql.insert.into.operation = 'upsert'"
+BUCKETS = "hoodie.index.type = 'BUCKET', hoodie.bucket.index.num.buckets = 3"
+
+
+class Table:
+    def __init__(self, lake, properties="type = 'mor'"):
+        self.folder = lake.path / "default/t"
+        self.meta = self.folder / ".hoodie"
+        self.timeline = self.meta / "timeline"
+        lake.sql(
+            "CREATE TABLE t (id INT, v INT, ts INT) USING HUDI "
+            f"TBLPROPERTIES (primaryKey = 'id', preCombineField = 'ts', {UPSERTS}, {properties})"
+        )
+
+    def commits(self):
+        return sorted(self.timeline.glob("*_*commit"))
+
+    def pending(self):
+        done = {path.name[:17] for path in self.timeline.glob("*_*")}
+        return {path.name[:17] for path in self.timeline.glob("*.requested")} - done
+
+    def logs(self):
+        return sorted(self.folder.glob(".*.log.*"), key=lambda path: path.name.split("_")[1])
+
+    def configure(self, **settings):
+        with (self.meta / "hoodie.properties").open("a") as file:
+            file.writelines(f"hoodie.{key.replace('_', '.')}={value}\n" for key, value in settings.items())
+
+
+def rows(lake, table="t"):
+    return lake.sql(f"SELECT id, v FROM {table} ORDER BY ALL")
+
+
+@pytest.mark.parametrize("properties", ["type = 'cow'", "type = 'mor'", f"type = 'cow', {BUCKETS}", f"type = 'mor', {BUCKETS}"])
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_changes_by_key_agree_with_a_plain_table(lake, properties, seed):
+    dice = random.Random(seed)
+    model = duckdb.connect()
+    model.execute("CREATE TABLE t (id INT, v INT, ts INT, p INT)")
+    script = [
+        "CREATE TABLE t (id INT, v INT, ts INT, p INT) USING HUDI PARTITIONED BY (p) "
+        f"TBLPROPERTIES (primaryKey = 'id', preCombineField = 'ts', {properties})"
+    ]
+    expected = []
+    for step in range(40):
+        keys = dice.sample([(i, p) for i in range(12) for p in range(2)], 6)
+        values = "VALUES " + ", ".join(f"({i}, {step}, {dice.randrange(9)}, {p})" for i, p in keys)
+        where = f"WHERE id % 5 = {dice.randrange(5)} AND v % 2 = {dice.randrange(2)}"
+        upsert = (
+            f"SET {UPSERTS}; INSERT INTO t {values}; RESET hoodie.spark.sql.insert.into.operation",
+            f"MERGE INTO t USING ({values}) s(id, v, ts, p) ON t.id = s.id AND t.p = s.p "
+            "WHEN MATCHED AND s.ts >= t.ts THEN UPDATE WHEN NOT MATCHED THEN INSERT",
+        )
+        alike = [
+            f"INSERT INTO t {values}",
+            f"DELETE FROM t {where}",
+            f"UPDATE t SET v = v + 100 {where}",
+            f"UPDATE t SET id = (id + 1) % 12, p = {dice.randrange(2)} {where}",
+        ]
+        ours, theirs = dice.choice([upsert] * 4 + [(text, text) for text in alike] + [("OPTIMIZE t", "SELECT 1")])
+        script += [ours, "SELECT id, v, ts, p FROM t ORDER BY ALL"]
+        model.execute(theirs)
+        expected += map(list, model.execute(script[-1]).fetchall())
+    assert lake.sql(";\n".join(script)) == expected
+    lake.run("verify", "t", "--deep")
+
+
+def test_a_filter_on_merged_rows_does_not_see_a_record_that_lost(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 9), (2, 1, 9)")
+    table.configure(record_merge_mode="COMMIT_TIME_ORDERING")
+    lake.sql("INSERT INTO t VALUES (1, 2, 5)")
+    assert lake.sql("SELECT id FROM t WHERE v = 2") == [[1]]
+    table.configure(record_merge_mode="EVENT_TIME_ORDERING")
+    assert lake.sql("SELECT id FROM t WHERE v = 2") == []
+    assert rows(lake) == [[1, 1], [2, 1]]
+
+
+def test_only_completed_and_archived_instants_count(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1); INSERT INTO t VALUES (3, 1, 1)")
+    create, first, second, _ = table.commits()
+    for commit in (create, first):
+        for path in table.timeline.glob(f"{commit.name[:17]}*"):
+            path.unlink()
+    assert rows(lake) == [[1, 2], [2, 1], [3, 1]]
+    second.unlink()
+    assert rows(lake) == [[1, 1], [2, 1], [3, 1]]
+
+
+def test_changes_come_in_the_order_in_which_they_completed(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1); INSERT INTO t VALUES (2, 1, 1)")
+    _, slow, quick = table.commits()
+    slow.rename(slow.with_name(f"{slow.name[:17]}_{int(quick.name[18:35]) + 1}.deltacommit"))
+    assert rows(lake, f"t VERSION AS OF {quick.name[:17]}") == [[2, 1]]
+    assert rows(lake, f"table_changes('t', {quick.name[:17]})") == [[1, 1], [2, 1]]
+
+
+def test_empty_logs_and_torn_blocks_are_passed_over_and_lost_ones_are_not(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1)")
+    [log] = table.logs()
+    whole = log.read_bytes()
+    log.with_name(log.name.replace(".log.1", ".log.0")).touch()
+    log.with_name(log.name.replace(".log.1", ".log.2")).write_bytes(whole[:100])
+    assert rows(lake) == [[1, 2], [2, 1]]
+    for damage in (lambda: log.write_bytes(whole[:-20]), lambda: log.write_bytes(bytes(len(whole))), log.unlink):
+        damage()
+        assert log.name in lake.fails("FROM t")
+        assert log.name in lake.run("verify", "t", "--deep", status=1).stderr
+
+
+def test_a_group_may_have_no_base_file(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1), (2, 2, 1)")
+    for path in [*table.folder.glob("*.parquet"), *table.timeline.glob(table.commits()[1].name[:17] + "*")]:
+        path.unlink()
+    assert rows(lake) == [[1, 2], [2, 2]]
+    assert lake.sql("SET hoodie.datasource.query.type = read_optimized; FROM t") == []
+    lake.sql("DELETE FROM t WHERE id = 2; OPTIMIZE t")
+    assert rows(lake) == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words", "can_read"),
+    [
+        ({"table_version": 5}, "version 5", False),
+        ({"table_base_file_format": "HFILE"}, "HFILE", False),
+        ({"record_merge_mode": "CUSTOM", "compaction_payload_class": "com.example.Own"}, "com.example.Own", False),
+        ({"table_version": 8}, "upgrade_table", True),
+        ({"table_cdc_enabled": "true"}, "cdc", True),
+        ({"table_keygenerator_type": "TIMESTAMP"}, "TIMESTAMP", True),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(lake, settings, words, can_read):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1)")
+    table.configure(**settings)
+    files = set(table.folder.rglob("*"))
+    for statement in ("INSERT INTO t VALUES (3, 1, 1)", "DELETE FROM t", "VACUUM t RETAIN 0 HOURS FORCE"):
+        assert words in lake.fails(statement)
+    assert set(table.folder.rglob("*")) == files
+    assert rows(lake) == [[1, 2], [2, 1]] if can_read else words in lake.fails("FROM t")
+
+
+def test_a_failed_statement_takes_its_instant_back(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1)")
+    files = {path for path in table.folder.rglob("*") if path.is_file()}
+    lake.fails("BEGIN; INSERT INTO t VALUES (1, 2, 2), (2, 2, 2); SELECT error('stop')")
+    assert {path for path in table.folder.rglob("*") if path.is_file()} == files
+
+
+def begin_write(lake, table):
+    """A process that commits a row once the pipe `gate` has been written to."""
+    os.mkfifo(lake.folder / "gate")
+    script = "BEGIN; INSERT INTO t VALUES (1, 1, 1); FROM read_csv('gate'); COMMIT"
+    writer = lake.start("sql", "-c", script, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    deadline = time.monotonic() + TIMEOUT_S
+    while not list(table.folder.glob("*.parquet")):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return writer
+
+
+def test_the_write_of_a_dead_process_is_rolled_back_and_that_of_a_live_one_is_not(lake):
+    table = Table(lake)
+    writer = begin_write(lake, table)
+    [instant] = table.pending()
+    lake.sql("INSERT INTO t VALUES (2, 1, 1); VACUUM t RETAIN 0 HOURS FORCE")
+    assert table.pending() == {instant}
+    writer.kill()
+    writer.wait()
+    assert f"rolled back the failed write {instant}" in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (3, 1, 1)").stderr
+    assert not list(table.folder.rglob(f"*{instant}*"))
+    assert rows(lake) == [[2, 1], [3, 1]]
+
+
+def test_a_write_that_was_rolled_back_does_not_complete(lake):
+    table = Table(lake)
+    writer = begin_write(lake, table)
+    [instant] = table.pending()
+    (table.timeline / f"{instant}.deltacommit.inflight").unlink()
+    (lake.folder / "gate").write_text("go\n")
+    assert "rolled it back" in writer.communicate(timeout=TIMEOUT_S)[1]
+    assert writer.returncode == 75
+    assert rows(lake) == []
+
+
+def test_a_writer_waits_for_the_lease_of_another_engine(lake):
+    table = Table(lake)
+    lock = table.meta / ".locks/table_lock.json"
+    until_ms = int(time.time() * 1000) + 1500
+    lock.write_text(json.dumps({"expired": False, "validUntil": until_ms, "owner": "spark"}))
+    lake.sql("INSERT INTO t VALUES (1, 1, 1)")
+    assert lake.value("SELECT epoch_ms(max(committed_at)) FROM t.snapshots") > until_ms
+    assert json.loads(lock.read_text())["expired"] is True
+
+
+def test_the_metadata_table_is_disabled_before_a_write(lake):
+    table = Table(lake)
+    table.configure(table_metadata_partitions="files,column_stats")
+    (table.meta / "metadata/.hoodie").mkdir(parents=True)
+    (table.meta / "metadata/.hoodie/hoodie.properties").touch()
+    assert rows(lake) == []
+    assert (table.meta / "metadata").exists()
+    assert "disabled the Hudi metadata table" in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (1, 1, 1)").stderr
+    assert not (table.meta / "metadata").exists()
+    assert "hoodie.table.metadata.partitions=\n" in (table.meta / "hoodie.properties").read_text()
+
+
+def test_vacuum_archives_instants_and_loaders_keep_their_progress(lake):
+    table = Table(lake)
+    (lake.folder / "one.csv").write_text("id,v,ts\n100,1,1\n")
+    load = "COPY INTO t FROM 'one.csv' FILEFORMAT = CSV"
+    lake.sql(load + ";" + "".join(f"INSERT INTO t VALUES (100, {i}, {i});" for i in range(1, 20)))
+    first = table.commits()[1].name[:17]
+    lake.sql(f"VACUUM t RETAIN 0 HOURS FORCE; {load}")
+    assert len(table.commits()) == 1
+    [archive] = (table.timeline / "history").glob("*.parquet")
+    assert pq.read_table(archive).num_rows == 20
+    assert rows(lake) == [[100, 19]]
+    assert "vacuumed" in lake.fails(f"FROM t VERSION AS OF {first}")
+
+
+def test_a_savepoint_stops_clean_ups(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1); DELETE FROM t")
+    table.commits()[1].with_suffix(".savepoint").touch()
+    assert "savepoint" in lake.fails("VACUUM t RETAIN 0 HOURS FORCE")
+    assert list(table.folder.glob("*.parquet"))
+
+
+def spoil_pages(path):
+    """Leaves only its footer whole."""
+    data = path.read_bytes()
+    footer = int.from_bytes(data[-8:-4], "little") + 8
+    path.write_bytes(data[:4] + b"\xff" * (len(data) - footer - 4) + data[-footer:])
+
+
+@pytest.mark.parametrize("keys", ["i + 1000 * {n}", "4 * i + {n}"], ids=["by range", "by Bloom filter"])
+def test_an_upsert_reads_no_group_that_cannot_hold_its_key(lake, keys):
+    table = Table(lake)
+    lake.sql("".join(f"INSERT INTO t SELECT {keys.format(n=n)}, {n}, 1 FROM range(500) r(i);" for n in range(4)))
+    key, file = lake.sql("SELECT id, _file FROM t WHERE v = 2 ORDER BY id LIMIT 1 OFFSET 100")[0]
+    for path in table.folder.glob("*.parquet"):
+        if str(path) != file:
+            spoil_pages(path)
+    done = lake.run("sql", "--format", "csv", "-c", f"INSERT INTO t VALUES ({key}, 9, 2)")
+    assert "0 rows inserted, 1 updated" in done.stderr
+    assert len(table.logs()) == 1
+
+
+def test_an_upsert_into_logs_reads_only_keys_and_ordering_fields(lake):
+    table = Table(lake, f"type = 'mor', {BUCKETS}")
+    lake.sql("INSERT INTO t SELECT i, i, 1 FROM range(300) r(i)")
+    file = lake.value("SELECT _file FROM t WHERE id = 7")
+    for path in table.folder.glob("*.parquet"):
+        if str(path) != file:
+            spoil_pages(path)
+            continue
+        group = pq.ParquetFile(path).metadata.row_group(0)
+        [chunk] = [group.column(i) for i in range(group.num_columns) if group.column(i).path_in_schema == "v"]
+        with path.open("r+b") as data:
+            data.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
+            data.write(b"\xff" * chunk.total_compressed_size)
+    lake.sql("INSERT INTO t VALUES (7, 0, 2)")
+    assert len(table.logs()) == 1
+    assert "damaged" in lake.fails("SELECT sum(v) FROM t")
