@@ -86,6 +86,12 @@ def table_format(request):
     return request.param
 
 
+def without_hudi(reason):
+    """Marks a test that uses `table_format` or `using`, and says what Hudi lacks for it."""
+    assert reason
+    return pytest.mark.parametrize("table_format", ["iceberg", "delta"])
+
+
 @pytest.fixture
 def using(table_format):
     """Runs a test once for each format, with its clause: USING ICEBERG, USING DELTA, USING HUDI."""

@@ -10,7 +10,13 @@ import pyarrow.parquet as pq
 
 from delta_logs import DAY_S
 
-NO_RETENTION = "'history.expire.max-snapshot-age-ms' = 1, delta.deletedFileRetentionDuration = 'interval 1 millisecond'"
+NO_RETENTION = """'history.expire.max-snapshot-age-ms' = 1, hoodie.clean.hours.retained = 0,
+                  delta.deletedFileRetentionDuration = 'interval 1 millisecond'"""
+TARGET_SIZE = {
+    "iceberg": "write.target-file-size-bytes",
+    "delta": "delta.targetFileSize",
+    "hudi": "hoodie.parquet.max.file.size",
+}
 # What follows the columns in CREATE TABLE, for each way of recording changes.
 KINDS = {
     "iceberg": "USING ICEBERG {} TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip')",
@@ -22,6 +28,8 @@ KINDS = {
     "delta-vectors": """USING DELTA {} TBLPROPERTIES (
         delta.enableDeletionVectors = true, delta.enableRowTracking = true, delta.checkpointPolicy = 'v2',
         delta.checkpointInterval = 2, delta.columnMapping.mode = 'name', delta.enableInCommitTimestamps = true)""",
+    "hudi": "USING HUDI {}",
+    "hudi-logs": "USING HUDI {} TBLPROPERTIES (type = 'mor', hoodie.parquet.compression.codec = 'uncompressed')",
 }
 
 
@@ -30,7 +38,9 @@ def files(place):
 
 
 def data_files(place):
-    return {path for path in files(place) if path.suffix == ".parquet" and "_delta_log" not in path.parts}
+    return {
+        path for path in files(place) if path.suffix == ".parquet" and not {"_delta_log", ".hoodie"} & {*path.parts}
+    }
 
 
 def plant(path, days_old, content=b"stray"):

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 
-from conftest import ROOT
+from conftest import ROOT, without_hudi
 
 
+@without_hudi("the benchmark of queries has no such table")
 def test_tpch_answers_equal_duckdbs(tmp_path, table_format):
     flags = ["--cache", tmp_path, "--scales", "0.01", "--formats", table_format, "--rounds", "1"]
     done = subprocess.run([sys.executable, ROOT / "bench/tpch.py", *flags], capture_output=True, text=True, check=False)

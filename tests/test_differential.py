@@ -21,6 +21,9 @@ LAYOUTS = [
     "USING DELTA PARTITIONED BY (day, price)",
     "USING DELTA TBLPROPERTIES (delta.enableDeletionVectors = true, delta.enableRowTracking = true)",
     "USING DELTA PARTITIONED BY (code) TBLPROPERTIES (delta.columnMapping.mode = 'id')",
+    "USING HUDI PARTITIONED BY (day, price) TBLPROPERTIES (primaryKey = 'id')",
+    "USING HUDI TBLPROPERTIES (type = 'mor')",
+    "USING HUDI PARTITIONED BY (code) TBLPROPERTIES (type = 'mor', primaryKey = 'id')",
 ]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from table_folders import KINDS, NO_RETENTION, data_files, plant
 
+MANY_VERSIONS = 1001
 NO_MERGING = "'commit.manifest-merge.enabled' = false, delta.checkpointInterval = 1000"
 # The last part of CREATE TABLE, and what follows it.
 AILMENTS = {
@@ -15,7 +16,7 @@ AILMENTS = {
         "INSERT INTO t SELECT i, DATE '2026-01-01' + i::INT FROM range(40) r(i)",
     ),
     "delete debt": (
-        "TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', delta.enableDeletionVectors = true)",
+        "TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', delta.enableDeletionVectors = true, type = 'mor')",
         "INSERT INTO t VALUES (1, NULL), (2, NULL); DELETE FROM t WHERE id = 1",
     ),
     "reclaimable bytes": (f"TBLPROPERTIES ({NO_RETENTION})", "INSERT OVERWRITE t VALUES (1, NULL);" * 2),
@@ -32,6 +33,8 @@ def cure(report, finding):
 @pytest.mark.parametrize("finding", AILMENTS)
 def test_a_finding_goes_with_its_statement(lake, using, finding):
     clauses, script = AILMENTS[finding]
+    if finding == "long log" and "HUDI" in using:
+        script = "".join(f"ALTER TABLE t SET TBLPROPERTIES (n = {n});" for n in range(MANY_VERSIONS))
     lake.sql(f"CREATE TABLE t (id INT NOT NULL, day DATE) {using} {clauses}")
     assert lake.run("doctor").stdout == "default.t: healthy\n"
     rows = lake.sql(f"{script}; FROM t ORDER BY id")

@@ -1,4 +1,4 @@
-"""Kills writers, and sets them against each other. What Lochan then sees, PyIceberg or delta-rs must see too."""
+"""Kills writers, and sets them against each other. What Lochan then sees, the format's own library must see too."""
 
 import random
 import signal
@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from deltalake import DeltaTable
+from hudi import HudiTable
 from pyiceberg.catalog.sql import SqlCatalog
 
 KILLS = 8
@@ -25,6 +26,11 @@ def column(lake, table_format):
         if table_format == "iceberg":
             catalog = SqlCatalog("lochan", uri=f"sqlite:///{lake.path}/catalog.db")
             theirs = catalog.load_table(f"default.{table}").scan().to_arrow()
+        elif table_format == "hudi":
+            [detail] = lake.records(f"DESCRIBE DETAIL {table}")
+            batches = HudiTable(detail["location"]).read()
+            assert sorted(value for batch in batches for value in batch[name].to_pylist()) == ours
+            return ours
         else:
             [detail] = lake.records(f"DESCRIBE DETAIL {table}")
             theirs = DeltaTable(detail["location"]).to_pyarrow_dataset().to_table()

@@ -43,7 +43,7 @@ def receipt(lake, statement=ERASE):
 )
 def test_no_trace_is_left(lake, kind, partitioning, past):
     place = create(lake, kind, partitioning)
-    lake.sql(past.format(KINDS[kind].format("")))
+    lake.sql(past.format(KINDS[kind].format(partitioning if "hudi" in kind else "")))
     if "iceberg" in kind:
         lake.sql("ANALYZE TABLE t")
     before = {path: path.read_bytes() for path in files(place)}

@@ -222,7 +222,7 @@ def test_characters_that_straddle_reads(lake):
 
 def test_header_names(lake, table_format):
     assert "repeats" in load(lake, "Unit Price,,a,A\n1,2,3,4\n", "--using", table_format)
-    assert names(lake) == [{"delta": "Unit_Price", "iceberg": "Unit Price"}[table_format], "_c1", "a", "A_2"]
+    assert names(lake) == ["Unit Price" if table_format == "iceberg" else "Unit_Price", "_c1", "a", "A_2"]
     load(lake, "a, unit price\n6,5\n", name="g.csv")
     assert rows(lake) == [[1, 2, 3, 4], [5, None, 6, None]]
 
@@ -310,6 +310,13 @@ def test_a_table_named_by_its_path(lake):
     assert lake.sql("SELECT * FROM delta.`there` ORDER BY id") == CLEAN_ROWS
 
 
+def test_headers_become_the_names_that_hudi_allows(lake):
+    load(lake, "e-mail,Price (€),2026,año\na,1,2,3\n", "--using", "hudi")
+    load(lake, "2026,año,E-Mail,Price (€)\n5,6,b,4\n", name="g.csv")
+    assert names(lake) == ["e_mail", "Price____", "_2026", "año"]
+    assert rows(lake) == [["a", 1, 2, 3], ["b", 4, 5, 6]]
+
+
 def test_a_code_does_not_join_numbers_that_were_inferred(lake):
     load(lake, "id,zip\n1,17001\n")
     assert_mentions(load(lake, "id,zip\n2,08500\n", name="g.csv", status=1), "08500", "leading zero")
@@ -350,7 +357,7 @@ def test_json_layouts(lake, content):
 def test_json_values_stay_exact(lake, table_format):
     first = '{"a": 1234567890123456.78, "b": 123456789012345678901234, "c": "007", "d": "2026-02-13", "e": 1.50}'
     load(lake, first + '\n{"a": 1, "e": {"x": [1.10]}, "f g": {"h i": 10.5}}', "--using", table_format, name="f.json")
-    inner = {"delta": "h_i", "iceberg": "h i"}[table_format]
+    inner = "h i" if table_format == "iceberg" else "h_i"
     assert rows(lake) == [
         [1, None, None, None, '{"x":[1.10]}', {inner: Decimal("10.5")}],
         [Decimal("1234567890123456.78"), "123456789012345678901234", "007", "2026-02-13", "1.50", None],

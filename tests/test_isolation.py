@@ -25,7 +25,10 @@ UPSERT = "MERGE INTO t USING (SELECT 2 AS p, 5 AS id) s ON t.id = s.id WHEN NOT 
         ("TRUNCATE TABLE t; INSERT INTO t VALUES (1, 7)", "INSERT INTO t VALUES (2, 9)", "serializable snapshot"),
     ],
 )
-@pytest.mark.parametrize("level", ["serializable", "snapshot"])
+@pytest.mark.parametrize(
+    ("table_format", "level"),
+    [*((name, level) for name in SNAPSHOT for level in ("serializable", "snapshot")), ("hudi", "serializable")],
+)
 def test_a_rival_commits_first(lake, table_format, level, ours, rival, conflicts_under):
     properties = f"TBLPROPERTIES ({SNAPSHOT[table_format]})" if level == "snapshot" else ""
     lake.sql(f"""CREATE TABLE t (p INT, id INT) USING {table_format} PARTITIONED BY (p) {properties};

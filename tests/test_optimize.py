@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from delta_logs import actions, log_file, versions
-from table_folders import KINDS, data_files
+from table_folders import KINDS, TARGET_SIZE, data_files
 
 UNIFORM = ", ".join(f"(hash(i::STRING || '{name}') % 1000000)::INT AS {name}" for name in "abcd")
 
@@ -22,7 +22,7 @@ def paths(lake):
 def aim_for(lake, table_format, files):
     """Sets the target size so that the table's bytes make this many files, and returns it."""
     size = lake.value("SELECT sum(file_size_in_bytes) FROM t.files") // files
-    key = {"iceberg": "write.target-file-size-bytes", "delta": "delta.targetFileSize"}[table_format]
+    key = TARGET_SIZE[table_format]
     lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ('{key}' = '{size}')")
     return size
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from conftest import without_hudi
+
 
 def skipped(lake, query, explain="EXPLAIN", setup=""):
     """(files skipped, files in all) for each scan in the plan."""
@@ -80,6 +82,7 @@ def test_explain_counts_the_bytes_that_were_skipped(five_files):
     assert f"{sum(sizes.values()) - sizes[2]} of {sum(sizes.values())}" in plan
 
 
+@without_hudi("its statistics are in its data files")
 def test_a_join_skips_files_while_it_runs(five_files):
     five_files.sql("CREATE TABLE wanted AS SELECT * FROM (VALUES (10, 'y'), (250, 'n'), (410, 'y')) v(id, keep)")
     query = "SELECT code FROM t JOIN wanted USING (id) WHERE keep = 'y'"
@@ -102,6 +105,7 @@ def test_only_the_named_columns_are_read(five_files):
     assert five_files.fails("SELECT max(code) FROM t")
 
 
+@without_hudi("its statistics are in its data files")
 def test_counts_and_whole_file_deletes_need_no_data_file(five_files):
     for path in data_files(five_files):
         path.unlink()

@@ -3,6 +3,8 @@
 import pyarrow.parquet as pq
 import pytest
 
+from table_folders import TARGET_SIZE
+
 ROW_GROUP_ROWS = 122880
 
 
@@ -96,7 +98,7 @@ def test_null_is_a_partition_of_its_own(lake, using):
 
 
 def test_files_roll_at_the_target_size(lake, table_format, using):
-    key = {"iceberg": "write.target-file-size-bytes", "delta": "delta.targetFileSize"}[table_format]
+    key = TARGET_SIZE[table_format]
     lake.sql(f"""CREATE TABLE t {using} TBLPROPERTIES ('{key}' = '1000000') AS
                  SELECT hash(i)::UHUGEINT AS a, md5(i::VARCHAR) AS b FROM range(300000) r(i)""")
     sizes = sorted(size for [size] in lake.sql("SELECT file_size_in_bytes FROM t.files"))
@@ -106,7 +108,7 @@ def test_files_roll_at_the_target_size(lake, table_format, using):
 
 
 def test_a_write_that_fails_late_leaves_no_file(lake, table_format, using):
-    key = {"iceberg": "write.target-file-size-bytes", "delta": "delta.targetFileSize"}[table_format]
+    key = TARGET_SIZE[table_format]
     lake.sql(f"CREATE TABLE t (id BIGINT NOT NULL, pad STRING) {using} TBLPROPERTIES ('{key}' = '1000000')")
     before = files_under(lake.path)
     assert "NOT NULL" in lake.fails("INSERT INTO t SELECT nullif(i, 399999), md5(i::VARCHAR) FROM range(400000) r(i)")

@@ -8,6 +8,7 @@ import time
 import pytest
 from deltalake import DeltaTable
 
+from conftest import without_hudi
 from delta_logs import DAY_S, log_file
 from table_folders import KINDS, NO_RETENTION, backdate, data_files, files, plant
 
@@ -162,6 +163,7 @@ def test_versions_expire_by_themselves_if_asked(lake, place):
     assert len(data_files(place)) == 1
 
 
+@without_hudi("its counts are in its data files")
 def test_a_failure_of_upkeep_fails_no_statement(lake, place):
     lake.sql("ALTER TABLE t SET TBLPROPERTIES ('upkeep.compact.enabled' = true, 'upkeep.compact.min-files' = 2)")
     for path in data_files(place):

@@ -8,7 +8,11 @@ import pytest
 
 from delta_logs import age, log_file
 
-MERGE_ON_READ = {"iceberg": "write.delete.mode = 'merge-on-read'", "delta": "delta.enableDeletionVectors = true"}
+MERGE_ON_READ = {
+    "iceberg": "write.delete.mode = 'merge-on-read'",
+    "delta": "delta.enableDeletionVectors = true",
+    "hudi": "type = 'mor'",
+}
 
 
 def mismatches(lake, *flags):
@@ -16,20 +20,23 @@ def mismatches(lake, *flags):
 
 
 def test_a_table_that_has_seen_everything_is_sound(lake, table_format, using):
+    # Hudi has no variants, and keeps its type and its partitioning.
+    variant = "i" if table_format == "hudi" else "parse_json(i::STRING)"
+    kept = "PARTITIONED BY (p) TBLPROPERTIES (type = 'mor')" if table_format == "hudi" else ""
     lake.sql(f"""
         CREATE TABLE t {using} PARTITIONED BY (p) TBLPROPERTIES ({MERGE_ON_READ[table_format]}) AS
         SELECT i AS id, nullif(i % 3, 0) AS p, (['nan', '-0.0', NULL, '1.5'])[i % 4 + 1]::DOUBLE AS x,
-          repeat('é', 40) || i AS s, {{n: i}} AS nested, [i] AS list, parse_json(i::STRING) AS v FROM range(30) r(i);
+          repeat('é', 40) || i AS s, {{n: i}} AS nested, [i] AS list, {variant} AS v FROM range(30) r(i);
         DELETE FROM t WHERE id IN (0, 29); UPDATE t SET p = 7 WHERE id = 4; ALTER TABLE t ADD COLUMN later DATE;
         INSERT INTO t (id, later) VALUES (99, '2026-02-01');
-        CREATE OR REPLACE TABLE t {using} AS SELECT TIMESTAMP '2026-02-01 00:00:00.000123' AS id""")
+        CREATE OR REPLACE TABLE t {using} {kept} AS SELECT TIMESTAMP '2026-02-01 00:00:00.000123' AS id, 1 AS p""")
     assert "sound" in lake.run("verify", "t", "--deep", "--read-only").stdout
 
 
 def test_any_file_of_any_kept_version_is_missed(lake, table_format, using):
     lake.sql(f"""CREATE TABLE t {using} TBLPROPERTIES ({MERGE_ON_READ[table_format]}) AS SELECT * FROM range(9) r(id);
                  DELETE FROM t WHERE id = 1; INSERT OVERWRITE t VALUES (1)""")
-    files = [file for suffix in ("parquet", "avro", "bin") for file in lake.path.rglob(f"*.{suffix}")]
+    files = [file for suffix in ("parquet", "avro", "bin", "log.*") for file in lake.path.rglob(f"*.{suffix}")]
     assert len(files) >= 3
     for file in files:
         content = file.read_bytes()

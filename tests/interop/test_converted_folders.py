@@ -10,6 +10,8 @@ from deltalake import DeltaTable
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import StaticTable
 
+from conftest import without_hudi
+
 ROWS = [
     {"id": 1, "day": date(2026, 1, 1), "place": {"city": "Vic"}, "tags": ["a"], "region": "a/b %20"},
     {"id": 2, "day": date(2026, 1, 2), "place": {"city": None}, "tags": [], "region": "north"},
@@ -43,6 +45,7 @@ def adds(folder):
     return [action["add"] for action in actions if "add" in action]
 
 
+@without_hudi("its files need meta columns")
 def test_conversion_by_path_copies_nothing_and_can_be_repeated(lake, folder, table_format):
     before = data_files(folder)
     for _ in range(2):
@@ -53,6 +56,7 @@ def test_conversion_by_path_copies_nothing_and_can_be_repeated(lake, folder, tab
     assert lake.sql("SHOW TABLES") == []
 
 
+@without_hudi("its files need meta columns")
 def test_a_registered_folder_keeps_its_name_and_takes_changes(lake, folder, table_format):
     lake.sql(f"CREATE TABLE t USING PARQUET LOCATION 'raw'; CONVERT TO {table_format} t; DELETE FROM t WHERE id = 2")
     assert lake.sql("SHOW TABLES") == [["default", "t", table_format]]
@@ -94,6 +98,7 @@ def test_migrate(lake):
     assert "already" in lake.fails("CALL system.migrate('t')")
 
 
+@without_hudi("its files need meta columns")
 def test_files_with_different_columns_are_merged(lake, table_format):
     (lake.folder / "raw").mkdir()
     pq.write_table(pa.table({"id": [1], "note": pa.nulls(1)}), lake.folder / "raw/a.parquet")

@@ -3,6 +3,8 @@
 import gzip
 import shutil
 
+from conftest import without_hudi
+
 ROWS = "SELECT i AS id, 'r' || i % 2 AS region FROM range(6) r(i)"
 
 
@@ -20,6 +22,7 @@ def test_files_are_written_queried_and_loaded_once(lake, anywhere):
     assert "no file matches" in lake.fails(f"COPY INTO t FROM '{anywhere}/none'")
 
 
+@without_hudi("its files need meta columns")
 def test_a_partitioned_folder_is_queried_and_converted(lake, anywhere, table_format):
     for kind in ("csv", "parquet"):
         for mode in ("", ", OVERWRITE"):

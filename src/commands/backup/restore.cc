@@ -138,7 +138,8 @@ class RestoreRun {
       std::string copy = JoinLocation(table->Location(), entry.PathOf(file));
       return store_.Stat(copy) ? copy : file;
     };
-    if (is_iceberg || !delta::Rehome(*table, copy_of, context_.services)) return;
+    if (&table->GetFormat() != &context_.formats.delta || !delta::Rehome(*table, copy_of, context_.services))
+      return;
     context_.sink.Warning(
         fmt::format("{} got a version that uses the copies of files that lay elsewhere; its "
                     "earlier versions still read those at their old places",

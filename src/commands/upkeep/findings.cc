@@ -263,6 +263,14 @@ class Examination {
     OpenTable wanted = table_;
     wanted.name.reset();  // It has its place already.
     wanted.snapshot = engine::MakeTaskSnapshot(std::move(definition), {}, {});
+    // The partitioning of file groups is no part of a version.
+    if (table_.snapshot->Mapping().has_stamps) {
+      wanted.label = TableName{table_.name ? table_.name->space : "default", "repartitioned"}.ToString();
+      const std::string copy = fmt::format("{}\nAS SELECT * FROM {}", CreateStatement(wanted), table_.label);
+      if (!table_.name) return copy;
+      return fmt::format("{0}; DROP TABLE {1}; ALTER TABLE {2} RENAME TO {1}", copy, table_.label,
+                         wanted.label);
+    }
     return fmt::format("CREATE OR REPLACE{}\nAS SELECT * FROM {}",
                        CreateStatement(wanted).substr(std::string_view("CREATE").size()), table_.label);
   }
@@ -274,9 +282,9 @@ class Examination {
            Call("rewrite_manifests")});
     }
     if (debt_.versions > kManyVersions) {
-      findings_.push_back(
-          {fmt::format("long log: each commit writes down all {} snapshots again", debt_.versions),
-           Call("expire_snapshots", ", older_than => now(), retain_last => 100"), Cost::kHistory});
+      findings_.push_back({fmt::format("long log: each commit goes through all {} versions", debt_.versions),
+                           Call("expire_snapshots", ", older_than => now(), retain_last => 100"),
+                           Cost::kHistory});
     }
   }
 

@@ -25,8 +25,8 @@ constexpr std::string_view kRowAgeKey = "upkeep.rows.max-age";
 constexpr std::array kKeys = {kCompactKey, kMinFilesKey, kVacuumKey, kRowColumnKey, kRowAgeKey};
 constexpr std::string_view kDeltaCompactKey = "delta.autoOptimize.autoCompact";
 
-constexpr std::array<std::string_view, 2> kTargetKeys = {"write.target-file-size-bytes",
-                                                         "delta.targetFileSize"};
+constexpr std::array<std::string_view, 3> kTargetKeys = {
+    "write.target-file-size-bytes", "hoodie.parquet.max.file.size", "delta.targetFileSize"};
 
 constexpr std::int64_t kUsualMinFiles = 50;              // As in Spark.
 constexpr std::int64_t kMaxRowAgeMs = 100'000 * kDayMs;  // Timestamps in nanoseconds reach back that far.
@@ -113,7 +113,7 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
 // A format's own property goes first.
 std::int64_t CompactionTargetBytes(const TableDefinition& definition, const Format& format) {
   std::array keys = kTargetKeys;
-  if (keys.back().starts_with(format.Name())) std::ranges::reverse(keys);
+  if (format.Name() != "iceberg") std::swap(keys.front(), keys.at(format.Name() == "hudi" ? 1 : 2));
   std::optional<std::int64_t> bytes;
   for (const std::string_view key : keys) {
     if (!bytes) bytes = Size(definition.properties, key);

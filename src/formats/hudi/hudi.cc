@@ -57,6 +57,7 @@ class HudiFormat final : public Format, public HasChangeFeed, public HudiUpkeep 
   std::string_view Name() const override { return "hudi"; }
   Type StoredType(const Type& primitive) const override { return hudi::StoredType(primitive); }
   bool RelistsFiles() const override { return false; }
+  bool AllowsName(std::string_view name) const override { return IsAvroName(name); }
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
 
   std::shared_ptr<Table> OpenByPath(const std::string& location) const override {

@@ -29,6 +29,7 @@ class HudiSnapshot final : public Snapshot, public MayHaveLogs {
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
   FileTotals Totals() const override;
   FormatFacts Facts() const override;
+  MetadataDebt Debt() const override { return {.versions = std::ssize(moment_->timeline.commits)}; }
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
   std::shared_ptr<const Snapshot> WithoutLogs() const override;
 

@@ -18,6 +18,30 @@ const Moment& MomentOf(const Snapshot& state) { return *AsHudi(state).GetMoment(
 
 Rank Oldest(const Moment& moment) { return std::max<Rank>(moment.Horizon(), 0); }
 
+// A commit names the folders of groups that are long gone. Like a file of positions, each tells only of its
+// partition.
+void VisitNamedPartitions(const std::shared_ptr<const Snapshot>& state,
+                          const std::function<void(Mention)>& visit) {
+  const Moment& moment = MomentOf(*state);
+  const Place& place = *moment.place;
+  std::set<std::string> named;
+  for (const Instant& commit : moment.timeline.commits) {
+    const std::shared_ptr<const CommitRecord> record = FindCommit(place, commit);
+    if (!record) continue;
+    for (const GroupId& group : record->replaced) named.insert(group.folder);
+    for (const WrittenFile& file : record->files) named.insert(place.FolderOf(place.At(file.path)));
+  }
+  const Folders folders(moment.config, state->Definition());
+  const auto spec = std::make_shared<const PartitionSpec>(state->Definition().partitioning);
+  for (const std::string& folder : named) {
+    const std::optional<Folders::Reading> reading = folders.Read(folder);
+    if (!reading || reading->values.empty() || !reading->doubted.empty()) continue;
+    const DataFile marker{
+        .location = place.At(folder, kPartitionMarker), .spec = spec, .partition = reading->values};
+    visit({marker, FileRole::kPositionDeletes, state});
+  }
+}
+
 }  // namespace
 
 void HudiUpkeep::CheckMayDeleteFiles(const Snapshot& state) const {
@@ -95,6 +119,7 @@ void HudiUpkeep::VisitMentions(const std::shared_ptr<const Snapshot>& state,
       visit({.file = std::move(task.file), .columns = is_alike ? state : then});
     });
   }
+  VisitNamedPartitions(state, visit);
 }
 
 // Wherever there is a log, a row that it replaced may still be there.

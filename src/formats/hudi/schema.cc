@@ -146,7 +146,7 @@ bool IsNameLetter(char16_t unit) {
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 void CheckName(const std::string& name) {
-  if (!name.empty() && !IsDigit(name.front()) && std::ranges::all_of(ToUtf16(name), IsNameLetter)) return;
+  if (IsAvroName(name)) return;
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("Hudi cannot have a column named {}", DisplayName(name)),
                .next = "use only letters, digits and _, and start with no digit"});
@@ -255,6 +255,10 @@ std::string SchemaJson(const std::vector<Field>& columns, const std::string& tab
   const std::string stem = RecordStem(table_name);
   return RecordJson(columns, stem + "_record", "hoodie." + stem)
       .dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+bool IsAvroName(std::string_view name) {
+  return !name.empty() && !IsDigit(name.front()) && std::ranges::all_of(ToUtf16(name), IsNameLetter);
 }
 
 Type StoredType(const Type& type) {

@@ -24,6 +24,7 @@ bool IsInMilliseconds(std::string_view avro_json, std::string_view dotted_name);
 // As Spark writes it. Throws kUnsupported for a name or a type that Hudi cannot store.
 std::string SchemaJson(const std::vector<Field>& columns, const std::string& table_name);
 
+bool IsAvroName(std::string_view name);
 // The nearest type that Hudi has and that loses nothing. Throws kUnsupported if there is none.
 Type StoredType(const Type& type);
 

@@ -35,11 +35,11 @@ class Reader {
     throw BadProperty(key, word, fmt::format("one of {}", fmt::join(words, ", ")));
   }
 
-  std::int64_t Number(std::string_view key, std::int64_t usual, std::int64_t most) const {
+  std::int64_t Number(std::string_view key, std::int64_t usual, std::int64_t least, std::int64_t most) const {
     const std::optional<std::string> text = Text(key);
     const std::optional<std::int64_t> number = text ? ParseInteger(*text) : usual;
-    if (number > 0 && number <= most) return *number;
-    throw BadProperty(key, text.value(), fmt::format("a whole number from 1 to {}", most));
+    if (number >= least && number <= most) return *number;
+    throw BadProperty(key, text.value(), fmt::format("a whole number from {} to {}", least, most));
   }
 
  private:
@@ -64,7 +64,8 @@ std::optional<FieldId> TombstoneOf(const Schema& schema) {
 void ReadBuckets(const Reader& reader, const Schema& schema, Settings& settings) {
   const std::vector<FieldId>& key = settings.keys.fields;
   reader.Word("hoodie.index.bucket.engine", {"simple"});
-  settings.keys.buckets = static_cast<std::int32_t>(reader.Number(kIndexKeys[1], kUsualBuckets, kMaxBuckets));
+  settings.keys.buckets =
+      static_cast<std::int32_t>(reader.Number(kIndexKeys[1], kUsualBuckets, 1, kMaxBuckets));
   const std::optional<std::string> names = reader.Text(kIndexKeys[2]);
   const std::vector<FieldId> hashed = names ? FieldsNamed(schema, SplitList(*names), kIndexKeys[2]) : key;
   for (std::size_t i = 0; i < key.size(); ++i) {
@@ -109,8 +110,8 @@ Settings ReadSettings(const Config& config, const TableDefinition& definition) {
 
 std::int64_t ReadRetentionMs(const Config& config, const Properties& properties) {
   const Reader reader(config, properties);
-  const std::int64_t by_old_name = reader.Number("hoodie.cleaner.hours.retained", kUsualHours, kMaxHours);
-  return kHourMs * reader.Number("hoodie.clean.hours.retained", by_old_name, kMaxHours);
+  const std::int64_t by_old_name = reader.Number("hoodie.cleaner.hours.retained", kUsualHours, 0, kMaxHours);
+  return kHourMs * reader.Number("hoodie.clean.hours.retained", by_old_name, 0, kMaxHours);
 }
 
 MergeRule MergeRuleOf(const Config& config, const Schema& schema) {

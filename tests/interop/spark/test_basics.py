@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from conftest import without_hudi
+
 # A column's type, and a value in SQL that both read alike.
 COLUMNS = {
     "flag": ("BOOLEAN", "true"),
@@ -51,6 +53,7 @@ def t(lake, spark, table_format):
     return f"delta.`{lake.folder}/t`"
 
 
+@without_hudi("another Spark has it")
 def test_every_type_is_stored_partitioned_and_filtered_alike(spark, turns, t, table_format, using):
     first, second = turns
     declarations = ", ".join(f"{name} {kind}" for name, (kind, _) in COLUMNS.items())
@@ -73,6 +76,7 @@ def test_every_type_is_stored_partitioned_and_filtered_alike(spark, turns, t, ta
     assert spark.agrees(f"SELECT id FROM {t} WHERE {null} ORDER BY id") == [[2], [4]]
 
 
+@without_hudi("another Spark has it")
 def test_changes_time_travel_and_restore(lake, spark, turns, t, table_format, using):
     first, second = turns
     everything = f"SELECT * FROM {t} ORDER BY id"
