@@ -113,7 +113,9 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
 // A format's own property goes first.
 std::int64_t CompactionTargetBytes(const TableDefinition& definition, const Format& format) {
   std::array keys = kTargetKeys;
-  if (format.Name() != "iceberg") std::swap(keys.front(), keys.at(format.Name() == "hudi" ? 1 : 2));
+  std::ranges::stable_partition(keys, [&](std::string_view key) {
+    return key.starts_with(format.Name() == "hudi" ? "hoodie" : format.Name());
+  });
   std::optional<std::int64_t> bytes;
   for (const std::string_view key : keys) {
     if (!bytes) bytes = Size(definition.properties, key);

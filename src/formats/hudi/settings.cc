@@ -94,7 +94,7 @@ Settings ReadSettings(const Config& config, const TableDefinition& definition) {
                                                     {"insert", "bulk_insert", "upsert"}) == "upsert"},
                     .compression = reader.Word("hoodie.parquet.compression.codec",
                                                {"snappy", "zstd", "gzip", "uncompressed"}),
-                    .target_file_bytes = reader.Number("hoodie.parquet.max.file.size", kUsualFileBytes,
+                    .target_file_bytes = reader.Number("hoodie.parquet.max.file.size", kUsualFileBytes, 1,
                                                        kMebibyte * kMebibyte)};
   for (const FieldId id : settings.keys.fields) {
     const Type& type = schema.FindField(id)->type;
