@@ -1,12 +1,12 @@
 """`lochan doctor`: each finding appears, and the statement that it gives makes it go."""
 
 import re
+import shutil
 
 import pytest
 
 from table_folders import KINDS, NO_RETENTION, data_files, plant
 
-MANY_VERSIONS = 1001
 NO_MERGING = "'commit.manifest-merge.enabled' = false, delta.checkpointInterval = 1000"
 # The last part of CREATE TABLE, and what follows it.
 AILMENTS = {
@@ -33,10 +33,13 @@ def cure(report, finding):
 @pytest.mark.parametrize("finding", AILMENTS)
 def test_a_finding_goes_with_its_statement(lake, using, finding):
     clauses, script = AILMENTS[finding]
-    if finding == "long log" and "HUDI" in using:
-        script = "".join(f"ALTER TABLE t SET TBLPROPERTIES (n = {n});" for n in range(MANY_VERSIONS))
     lake.sql(f"CREATE TABLE t (id INT NOT NULL, day DATE) {using} {clauses}")
     assert lake.run("doctor").stdout == "default.t: healthy\n"
+    if finding == "long log" and "HUDI" in using:
+        [commit] = lake.path.rglob("*_*.commit")
+        for instant in range(20200101000000000, 20200101000001000):
+            shutil.copy(commit, commit.with_name(f"{instant}_{instant}.commit"))
+        script = "INSERT INTO t VALUES (1, NULL)"
     rows = lake.sql(f"{script}; FROM t ORDER BY id")
     lake.sql(cure(lake.run("--read-only", "doctor", "t").stdout, finding))
     assert finding not in lake.run("doctor").stdout

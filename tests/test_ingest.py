@@ -310,11 +310,8 @@ def test_a_table_named_by_its_path(lake):
     assert lake.sql("SELECT * FROM delta.`there` ORDER BY id") == CLEAN_ROWS
 
 
-def test_headers_become_the_names_that_hudi_allows(lake):
-    load(lake, "e-mail,Price (€),2026,año\na,1,2,3\n", "--using", "hudi")
-    load(lake, "2026,año,E-Mail,Price (€)\n5,6,b,4\n", name="g.csv")
-    assert names(lake) == ["e_mail", "Price____", "_2026", "año"]
-    assert rows(lake) == [["a", 1, 2, 3], ["b", 4, 5, 6]]
+def test_a_header_that_hudi_cannot_have_is_named(lake):
+    assert_mentions(load(lake, "id,e-mail\n1,a\n", "--using", "hudi", status=1), "`e-mail`", "letters", "AS")
 
 
 def test_a_code_does_not_join_numbers_that_were_inferred(lake):

@@ -37,10 +37,11 @@ def test_only_what_the_latest_version_needs_is_left(lake, kind):
     listed = dict(rows_of(lake, f"{NOW} DRY RUN"))
     assert set(map(str, files(place))) == set(before)
     lake.sql(NOW)
-    assert listed == {path: before[path] for path in set(before) - set(map(str, files(place)))}
+    gone = set(before) - set(map(str, files(place)))
+    assert listed == {path: before[path] for path in gone if "/.hoodie/timeline/" not in path}  # Those are archived.
     live = {path for [path] in lake.sql("SELECT file_path FROM t.files")}
     assert set(map(str, data_files(place))) <= live
-    assert all(any(folder.iterdir()) for folder in place.rglob("*") if folder.is_dir())
+    assert all(any(folder.iterdir()) for folder in place.rglob("*") if folder.is_dir() and ".hoodie" not in folder.parts)
     assert lake.sql("FROM t ORDER BY id") == rows
     assert rows_of(lake, f"{NOW} DRY RUN") == []
     lake.run("verify", "t", "--deep")

@@ -35,27 +35,12 @@ const Format& NewTableFormat(Context& context, const sql::Name& name, const Opti
   return by_path != nullptr ? *by_path : ChooseFormat(context, options.table_format);
 }
 
-// With an underscore for each character that the format refuses, and before one that it refuses at the start.
-std::string AllowedName(std::string_view name, const Format& format) {
-  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-  std::string allowed;
-  while (!name.empty()) {
-    const std::string character(name.begin(), std::find_if(name.begin() + 1, name.end(), starts_character));
-    allowed += format.AllowsName("_" + character) ? character : "_";
-    name.remove_prefix(character.size());
-  }
-  return format.AllowsName(allowed) ? allowed : "_" + allowed;
-}
-
 // Gives each field the table's name for it or, if it is new, one that the format allows.
 void Respell(std::vector<Field>& fields, const std::vector<Field>& existing, const Format& format) {
   for (Field& field : fields) {
     const Field* known = FindByKey(existing, field.name);
-    if (known == nullptr && !format.AllowsName(field.name)) {
-      field.name = AllowedName(field.name, format);
-      known = FindByKey(existing, field.name);
-    }
     if (known != nullptr) field.name = known->name;
+    if (known == nullptr && !format.AllowsName(field.name)) field.name = PortableName(field.name);
     Respell(field.type.children, known != nullptr ? known->type.children : std::vector<Field>(), format);
   }
 }

@@ -149,7 +149,7 @@ void CheckName(const std::string& name) {
   if (IsAvroName(name)) return;
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("Hudi cannot have a column named {}", DisplayName(name)),
-               .next = "use only letters, digits and _, and start with no digit"});
+               .next = "rename it with AS, to letters, digits and _ with no digit first"});
 }
 
 // As Hudi names the record of a table.
