@@ -5,7 +5,7 @@
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
 #   make interop [PYTEST='-k x'] the tests against Spark
 #   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
-#   make interop-full            those, with every SQL script on every store
+#   make interop-full            those, with the slow ones and every SQL script on every store
 #   make soak [SCHEDULES=n]      the simulation of many writers, at length
 #   make sanitize                the C++ tests under ASan and UBSan, then TSan
 #   make fuzz [SECONDS=n]        each parser under libFuzzer, for that long
@@ -14,6 +14,7 @@
 #   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
 #   make bench-upkeep            OPTIMIZE and ZORDER BY, beside delta-rs
 #   make bench-mirrors           a small commit, with a mirror and without
+#   make bench-hudi              upserts, beside Spark with Hudi
 #   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/
 
@@ -42,10 +43,11 @@ CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_P
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_BUILD_RPATH=$(ENV)/lib \
   -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include
 GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
+QUICK := -m 'not full'
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-upkeep bench-stores \
-  bench-mirrors clean tools
+  bench-mirrors bench-hudi clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -61,14 +63,16 @@ test: build/build.ninja $(PYTHON_ENV)/.ready
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
 	$(PYTHON_ENV)/bin/pytest $(PYTEST)
 
-interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready
+interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
 	$(BUILD) lochan
-	SPARK_PYTHON=$(SPARK_ENV)/bin/python $(PYTHON_ENV)/bin/pytest tests/interop/spark $(PYTEST)
+	SPARK_PYTHON=$(SPARK_ENV)/bin/python HUDI_SPARK_PYTHON=$(HUDI_SPARK_ENV)/bin/python \
+	  $(PYTHON_ENV)/bin/pytest tests/interop/spark $(QUICK) $(PYTEST)
 
 stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan storage_tests catalog_tests
 	$(STORE_TESTS) $(PYTEST)
 
+interop-full: QUICK :=
 interop-full: interop $(SERVER_ENV)/.ready
 	$(BUILD) storage_tests catalog_tests
 	$(STORE_TESTS) --every-store $(PYTEST)
@@ -108,6 +112,10 @@ bench-upkeep: build/build.ninja $(PYTHON_ENV)/.ready
 bench-mirrors: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/mirrors.py $(BENCH)
+
+bench-hudi: build/build.ninja $(PYTHON_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/hudi.py --cache $(CACHE) --spark-python $(HUDI_SPARK_ENV)/bin/python $(BENCH)
 
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan

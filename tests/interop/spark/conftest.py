@@ -1,4 +1,7 @@
-"""The `spark` fixture. One Spark serves the whole run: that at SPARK_SOCKET, or else one started with SPARK_PYTHON."""
+"""The `spark` fixture. One Spark serves the whole run: that at SPARK_SOCKET, or else one started with SPARK_PYTHON.
+
+`hudi_spark` is the same with Hudi, by HUDI_SPARK_SOCKET and HUDI_SPARK_PYTHON.
+"""
 
 import os
 import subprocess
@@ -7,6 +10,8 @@ from multiprocessing.connection import Client
 from pathlib import Path
 
 import pytest
+
+from hudi_tables import in_order
 
 TIMEOUT_S = 600
 
@@ -68,17 +73,71 @@ class Spark:
         return self._ask("java", body)
 
 
-@pytest.fixture(scope="session")
-def spark_socket():
-    if running := os.environ.get("SPARK_SOCKET"):
+class HudiSpark(Spark):
+    """Spark with Hudi and a catalog of its own, so the two engines share only folders.
+
+    `options` are Hudi's, less their "hoodie.".
+    """
+
+    def read(self, folder, options=None, where="true"):
+        """A table's rows without the meta columns, as `in_order` gives them."""
+        names, rows = self._ask("read", (str(folder), options or {}, where))
+        return in_order(dict(zip(names, row, strict=True)) for row in rows)
+
+    def write(self, folder, query, options):
+        """Writes as a DataFrame does."""
+        self._ask("write", (str(folder), query, options))
+
+    def lock_text(self, valid_until_ms):
+        return self._ask("lock_text", valid_until_ms)
+
+    def lock_is_released(self, text):
+        return self._ask("lock_is_released", text)
+
+    def play(self, statements):
+        """Runs statements that make the table t at {folder}, and gives that folder."""
+        folder = self.lake.folder / "t"
+        self.sql(*(text.format(folder=folder) for text in statements))
+        return folder
+
+    def agrees_on(self, folder, options=None, where="true"):
+        """A table's rows as lists, which Spark and Lochan must both give."""
+        theirs = self.read(folder, options, where)
+        setup = "".join(f"SET hoodie.{name} = {value};" for name, value in (options or {}).items())
+        assert in_order(self.lake.records(f"{setup} SELECT * FROM hudi.`{folder}` WHERE {where}")) == theirs
+        return sorted((list(row.values()) for row in theirs), key=lambda row: row[0])
+
+    def attach(self, folder):
+        """Makes the table in `folder`, as it is now, Spark's table t."""
+        self.sql("DROP TABLE IF EXISTS t", f"CREATE TABLE t USING hudi LOCATION '{folder}'")
+
+
+def serve(prefix, script):
+    if running := os.environ.get(f"{prefix}_SOCKET"):
         yield running
         return
-    assert "SPARK_PYTHON" in os.environ, "these tests need Spark: run make interop"
+    assert f"{prefix}_PYTHON" in os.environ, "these tests need Spark: run make interop"
     with tempfile.TemporaryDirectory() as folder:  # A socket's path must be short, and pytest's are not.
-        command = [os.environ["SPARK_PYTHON"], Path(__file__).with_name("server.py"), f"{folder}/socket"]
+        command = [os.environ[f"{prefix}_PYTHON"], Path(__file__).with_name(script), f"{folder}/socket"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
             assert "ready\n" in server.stdout, "Spark did not start"
             yield f"{folder}/socket"
+
+
+@pytest.fixture(scope="session")
+def spark_socket():
+    yield from serve("SPARK", "server.py")
+
+
+@pytest.fixture(scope="session")
+def hudi_spark_socket():
+    yield from serve("HUDI_SPARK", "hudi_server.py")
+
+
+@pytest.fixture
+def hudi_spark(hudi_spark_socket, lake):
+    with Client(hudi_spark_socket, "AF_UNIX") as connection:
+        yield HudiSpark(connection, lake)
 
 
 @pytest.fixture

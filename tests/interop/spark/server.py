@@ -13,13 +13,14 @@ import tempfile
 import threading
 import time
 from decimal import Decimal
+from functools import partial
 from multiprocessing.connection import Listener
 from pathlib import Path
 
 import pyspark
 from py4j.protocol import Py4JJavaError
 from pyspark.errors.exceptions.captured import CapturedException
-from pyspark.sql import SparkSession, types
+from pyspark.sql import SparkSession
 
 # The tables are tiny and each plan runs once, so compiling anything well costs more than it saves.
 SETTINGS = {
@@ -38,6 +39,8 @@ SETTINGS = {
     "spark.sql.shuffle.partitions": "1",
     "spark.sql.ui.retainedExecutions": "1",
     "spark.sql.session.timeZone": "UTC",
+}
+ICEBERG_AND_DELTA = {
     "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,"
     "io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
@@ -63,30 +66,36 @@ def shortest_float(value):
 
 def plain(value, kind):
     """A value as it comes from `lake.sql`, which reads the program's JSON output."""
-    match kind:
+    match kind.typeName():
         case _ if value is None:
             return None
-        case types.FloatType() | types.DoubleType() if not math.isfinite(value):
+        case "float" | "double" if not math.isfinite(value):
             return json.dumps(value)
-        case types.FloatType():
+        case "float":
             return Decimal(shortest_float(value))
-        case types.DoubleType():
+        case "double":
             return Decimal(repr(value))
-        case types.DateType() | types.TimestampNTZType() | types.TimeType():
+        case "date" | "timestamp_ntz" | "time":
             return value.isoformat()
-        case types.TimestampType():
+        case "timestamp":
             return value.isoformat() + "Z"
-        case types.BinaryType():
+        case "binary":
             return value.hex()
-        case types.VariantType():
+        case "variant":
             return json.loads(value.toJson(), parse_float=Decimal)
-        case types.ArrayType():
+        case "array":
             return [plain(item, kind.elementType) for item in value]
-        case types.MapType():  # Spark keeps no order among a map's entries.
+        case "map":  # Spark keeps no order among a map's entries.
             return [[plain(key, kind.keyType), plain(value[key], kind.valueType)] for key in sorted(value)]
-        case types.StructType():
+        case "struct":
             return {field.name: plain(item, field.dataType) for field, item in zip(kind, value, strict=True)}
     return value
+
+
+def names_and_rows(frame):
+    rows, fields = frame.collect(), frame.schema.fields
+    values = [[plain(item, field.dataType) for field, item in zip(fields, row, strict=True)] for row in rows]
+    return [field.name for field in fields], values
 
 
 class LakeView:
@@ -113,10 +122,7 @@ class LakeView:
         self.jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
 
     def sql(self, text):
-        frame = self.spark.sql(text)
-        rows, fields = frame.collect(), frame.schema.fields
-        values = [[plain(item, field.dataType) for field, item in zip(fields, row, strict=True)] for row in rows]
-        return [field.name for field in fields], values
+        return names_and_rows(self.spark.sql(text))
 
     def java(self, body):
         jvm, array = self.jvm, self.spark.sparkContext._gateway.new_array
@@ -148,7 +154,7 @@ def describe(error):
     return "\n".join(lines) or repr(error)
 
 
-def serve(spark, connection):
+def serve(open_view, connection):
     """Answers each (method, argument) with (error, result)."""
     view = None
     with connection:
@@ -157,7 +163,7 @@ def serve(spark, connection):
                 method, argument = connection.recv()
                 try:
                     if method == "open":
-                        view, result = LakeView(spark, argument), None
+                        view, result = open_view(argument), None
                     else:
                         result = getattr(view, method)(argument)
                 except Exception as error:
@@ -169,24 +175,24 @@ def serve(spark, connection):
                 view.close()
 
 
-def accept(spark, listener):
+def accept(open_view, listener):
     while True:
-        threading.Thread(target=serve, args=(spark, listener.accept()), daemon=True).start()
+        threading.Thread(target=serve, args=(open_view, listener.accept()), daemon=True).start()
 
 
-def main():
+def main(view_class, settings):
     os.environ.update(JAVA_HOME=f"{sys.prefix}/lib/jvm", PYSPARK_PYTHON=sys.executable, TZ="UTC")
     os.environ.update(SPARK_HOME=pyspark.__path__[0], SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost")
     time.tzset()
     os.umask(0o077)  # Whoever can open the socket can run code here.
     with Listener(sys.argv[1], "AF_UNIX", backlog=16) as listener, tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        spark = SparkSession.builder.config(map=SETTINGS).getOrCreate()
+        spark = SparkSession.builder.config(map=SETTINGS | settings).getOrCreate()
         print("ready", flush=True)
-        threading.Thread(target=accept, args=(spark, listener), daemon=True).start()
+        threading.Thread(target=accept, args=(partial(view_class, spark), listener), daemon=True).start()
         sys.stdin.read()
         spark.stop()
 
 
 if __name__ == "__main__":
-    main()
+    main(LakeView, ICEBERG_AND_DELTA)
