@@ -60,7 +60,9 @@ def test_empty_and_torn_logs_are_passed_over(hudi_spark):
     [log] = folder.glob("*/.*.log.1_*")
     block = log.read_bytes()
     log.with_name(log.name.replace(".log.1_", ".log.2_")).write_bytes(block[:-40] + block + block[:50])
-    log.write_bytes(b"")
+    log.write_bytes(b"")  # As a first try at the task leaves it. The commit names the second.
+    commit = completed(folder)[-1]
+    commit.write_bytes(commit.read_bytes().replace(b".log.1_", b".log.2_"))
     assert hudi_spark.agrees_on(folder, where="id = 3") == [[3, "updated", 9, "y"]]
 
 

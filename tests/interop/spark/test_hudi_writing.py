@@ -1,9 +1,11 @@
 """Spark reads the Hudi tables that Lochan writes, and the two take turns writing one."""
 
+import os
 import time
 
 import pytest
 
+from conftest import ENDLESS_QUERY
 from hudi_tables import CREATE, completed, in_order, instant_of, run_steps
 
 from .hudi_histories import (
@@ -194,3 +196,62 @@ def test_lochan_carries_on_from_spark(lake, hudi_spark, name):
     assert hudi_spark.read(folder) == expected
     hudi_spark.sql("REFRESH TABLE t", "RESET hoodie.compact.inline", "UPDATE t SET v = concat(v, '!')")
     assert [row[1] for row in hudi_spark.agrees_on(folder)] == ["ours!"] * len(expected)
+
+
+@pytest.mark.parametrize("index", ["simple", slow("bucket")])
+def test_keys_and_folders_of_each_type_are_spelled_alike(lake, hudi_spark, index):
+    columns = """id STRING, d DATE, at TIMESTAMP, net DECIMAL(9,2), ok BOOLEAN, n INT,
+                 day DATE, rate DECIMAL(4,2), open BOOLEAN"""
+    properties = f"primaryKey = 'id,d,at,net,ok', {INDEXES[index].replace("'id'", "'id,net'")}"
+    upsert = """INSERT INTO t VALUES
+        ('a', DATE '2026-02-01', TIMESTAMP '2026-02-01 01:02:03.5', 1.50, true, {n}, DATE '2026-02-02', 0.50, false),
+        ('b:c,d', NULL, NULL, -0.01, NULL, {n}, NULL, NULL, NULL), ('', NULL, NULL, 0, false, {n}, NULL, 0, true)"""
+    folder = hudi_spark.play(
+        [create("cow", properties, columns, "PARTITIONED BY (day, rate, open)"), UPSERTS, upsert.format(n=1)]
+    )
+    register(lake, folder)
+    keys = "SELECT _hoodie_record_key, _hoodie_partition_path FROM t ORDER BY id"
+    before = hudi_spark.sql(keys)
+    lake.sql(f"{UPSERTS}; DELETE FROM t; {upsert.format(n=2)}")
+    assert hudi_spark.sql("REFRESH TABLE t", keys) == before
+    hudi_spark.sql(upsert.format(n=3))
+    assert [row[5] for row in hudi_spark.agrees_on(folder)] == [3, 3, 3]
+
+
+@pytest.mark.parametrize("kind", ["mor", slow("cow")])
+def test_each_rolls_back_the_failed_write_of_the_other(lake, hudi_spark, folder, kind):
+    lake.sql(f"{CREATE.format(kind=kind)}; {INSERT}")
+    writer = lake.start("sql", "-c", f"BEGIN; {UPDATE}; INSERT INTO t VALUES (5, 'e', 1, 'z'); {ENDLESS_QUERY}")
+    while not list(folder.glob("p=z/*.parquet")):
+        assert writer.poll() is None
+        time.sleep(0.05)
+    writer.kill()
+    writer.wait()
+    ours = max(folder.glob(".hoodie/timeline/*.requested")).name.split(".")[0]
+    hudi_spark.attach(folder)
+    hudi_spark.sql(DELETE)
+    assert not list(folder.glob(f"p=*/*{ours}*.parquet"))
+    assert [row[1] for row in hudi_spark.agrees_on(folder)] == ["a", "b", "c"]
+
+    hudi_spark.sql(UPDATE)
+    theirs = instant_of(completed(folder)[-1])
+    completed(folder)[-1].unlink()
+    for file in folder.glob(f".hoodie/timeline/{theirs}*"):
+        os.utime(file, (0, 0))
+    assert "rolled back" in lake.run("sql", "-c", "DELETE FROM t WHERE id = 1").stderr
+    assert not list(folder.glob(f"p=*/*{theirs}*"))
+    hudi_spark.sql("REFRESH TABLE t", "DELETE FROM t WHERE id = 2")
+    assert hudi_spark.agrees_on(folder) == [[3, "c", 9, "y"]]
+
+
+@pytest.mark.full
+@BOTH_TYPES
+def test_spark_clusters_and_cleans_what_lochan_wrote(lake, hudi_spark, folder, kind):
+    lake.sql(f"{CREATE.format(kind=kind)}; {INSERT}; INSERT INTO t VALUES (5, 'e', 1, 'y'); {UPDATE}; {DELETE}")
+    rows = hudi_spark.agrees_on(folder)
+    files = set(folder.glob("p=y/*.parquet"))
+    hudi_spark.attach(folder)
+    hudi_spark.sql("SET hoodie.metadata.enable = true", "CALL run_clustering(table => 't', order => 'id')")
+    hudi_spark.sql(*FEW_INSTANTS, UPDATE, UPDATE, UPDATE)
+    assert not any(file.exists() for file in files)
+    assert hudi_spark.agrees_on(folder) == rows
