@@ -10,7 +10,7 @@ STEPS = [
     ("INSERT INTO t VALUES (1, 'a', 9, 'x'), (2, 'b', 9, 'x'), (3, 'c', 9, 'y'), (4, 'd', 9, 'y')", "1a 2b 3c 4d"),
     (f"{UPSERTS}; INSERT INTO t VALUES (1, 'old', 5, 'x'), (2, 'B', 9, 'x'), (5, 'e', 1, 'y')", "1a 2B 3c 4d 5e"),
     ("UPDATE t SET v = 'C' WHERE id = 3", "1a 2B 3C 4d 5e"),
-    ("UPDATE t SET v = 'A', ts = 1 WHERE id = 1", "1A 2B 3C 4d 5e"),
+    ("UPDATE t SET v = 'A', ts = 10 WHERE id = 1; UPDATE t SET v = 'old', ts = 1 WHERE id = 2", "1A 2B 3C 4d 5e"),
     ("DELETE FROM t WHERE id = 4", "1A 2B 3C 5e"),
     (
         """MERGE INTO t USING (VALUES (2, 'x'), (3, 'y'), (4, 'y')) s(id, p) ON t.id = s.id

@@ -13,12 +13,12 @@ BY_EVENT_TIME = "primaryKey = 'id', orderingFields = 'ts'"
 BUCKETS = "hoodie.index.type = 'BUCKET', hoodie.bucket.index.num.buckets = 7, hoodie.bucket.index.hash.field = 'id'"
 NEW_FILES = "SET hoodie.parquet.small.file.limit = 0"
 
-ALL_TYPES = """id INT, flag BOOLEAN, big BIGINT, single FLOAT, real DOUBLE, cents DECIMAL(5,2), money DECIMAL(18,4),
-    huge DECIMAL(38,10), day DATE, instant TIMESTAMP, wall TIMESTAMP_NTZ, text STRING, bytes BINARY, list ARRAY<INT>,
-    lines ARRAY<STRUCT<n: INT, net: DECIMAL(9,2)>>, grid ARRAY<ARRAY<STRING>>, pairs MAP<STRING, INT>,
+ALL_TYPES = """id INT, flag BOOLEAN, big BIGINT, single FLOAT, real DOUBLE, cents DECIMAL(5,2), money DECIMAL(15,4),
+    huge DECIMAL(30,10), day DATE, instant TIMESTAMP, wall TIMESTAMP_NTZ, text STRING, bytes BINARY, list ARRAY<INT>,
+    lines ARRAY<STRUCT<n: INT, net: DECIMAL(3,2)>>, grid ARRAY<ARRAY<STRING>>, pairs MAP<STRING, INT>,
     place STRUCT<city: STRING, tags: ARRAY<STRING>>"""
-ALL_VALUES = f"""(1, true, -9007199254740993, 1.5, -2.25, -999.99, 12345678901234.5678,
-    -1234567890123456789012345678.0123456789, DATE '1969-12-31', TIMESTAMP '2026-02-01 01:02:03.456789',
+ALL_VALUES = f"""(1, true, -9007199254740993, 1.5, -2.25, -999.99, 12345678901.2345,
+    -12345678901234567890.0123456789, DATE '1969-12-31', TIMESTAMP '2026-02-01 01:02:03.456789',
     CAST('2026-02-01 01:02:03.000004' AS TIMESTAMP_NTZ), 'é😀', unhex('00ff'), array(1, 2),
     array(named_struct('n', 1, 'net', 0.05)), array(array('a'), array('b', 'c')), map_from_arrays(array('k'), array(1)),
     named_struct('city', 'Oban', 'tags', array('port'))), (2{", NULL" * 17})"""

@@ -20,6 +20,7 @@ from .hudi_histories import (
     UPDATE,
     UPSERTS,
     create,
+    delete_at,
 )
 
 BOTH_TYPES = pytest.mark.parametrize("kind", ["cow", "mor"])
@@ -89,6 +90,7 @@ def test_turns_at_upserting(lake, hudi_spark, kind, index, maker):
     definition = create(kind, f"{BY_EVENT_TIME}, {INDEXES[index]}", "id STRING, ts BIGINT, p STRING")
     if maker == "spark":
         register(lake, hudi_spark.play([definition]))
+        lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ({INDEXES[index]})")
     else:
         lake.sql(definition.format(folder=folder))
         hudi_spark.attach(folder)
@@ -123,6 +125,20 @@ def test_spark_rewrites_every_type_that_lochan_wrote(lake, hudi_spark, kind):
         assert hudi_spark.sql("SET hoodie.compact.inline.max.delta.commits = 1", compact)
     expected = [[1, False, *full[2:]], [2, True, *empty[2:]], [3, *full[1:]], [4, True, *empty[2:]]]
     assert hudi_spark.agrees_on(folder) == expected
+
+
+@pytest.mark.parametrize("kind", ["mor", slow("cow")])
+def test_the_same_statements_leave_the_same_rows(lake, hudi_spark, folder, kind):
+    statements = [
+        f"{INSERT}, (5, 'e', 9, 'x'), (6, 'f', 9, 'x')",
+        "UPDATE t SET v = 'earlier', ts = 1 WHERE id = 1",
+        delete_at(5, 10),
+        UPSERTS,
+        "INSERT INTO t VALUES (3, 'elsewhere', 10, 'x'), (6, 'first', 12, 'x'), (6, 'second', 11, 'x')",
+    ]
+    theirs = hudi_spark.play([create(kind), *statements])
+    lake.sql(";".join([CREATE.format(kind=kind), *statements]))
+    assert hudi_spark.read(folder) == hudi_spark.read(theirs)
 
 
 def test_a_metadata_table_is_never_left_stale(lake, hudi_spark):
@@ -192,6 +208,10 @@ def test_lochan_carries_on_from_spark(lake, hudi_spark, name):
     lake.sql(f"UPDATE t SET v = 'ours'; DELETE FROM t WHERE id = {before[0]['id']}")
     expected = [row | {"v": "ours"} for row in before[1:]]
     assert hudi_spark.read(folder) == expected
+    if name == "compaction_pending":
+        assert "run_compaction" in lake.run("sql", "-c", "OPTIMIZE t", status=75).stderr
+        hudi_spark.sql("CALL run_compaction(op => 'run', table => 't')")
+        assert hudi_spark.agrees_on(folder) == [list(row.values()) for row in expected]
     lake.sql("OPTIMIZE t; VACUUM t RETAIN 0 HOURS FORCE")
     assert hudi_spark.read(folder) == expected
     hudi_spark.sql("REFRESH TABLE t", "RESET hoodie.compact.inline", "UPDATE t SET v = concat(v, '!')")
@@ -202,7 +222,8 @@ def test_lochan_carries_on_from_spark(lake, hudi_spark, name):
 def test_keys_and_folders_of_each_type_are_spelled_alike(lake, hudi_spark, index):
     columns = """id STRING, d DATE, at TIMESTAMP, net DECIMAL(9,2), ok BOOLEAN, n INT,
                  day DATE, rate DECIMAL(4,2), open BOOLEAN"""
-    properties = f"primaryKey = 'id,d,at,net,ok', {INDEXES[index].replace("'id'", "'id,net'")}"
+    settings = INDEXES[index].replace("'id'", "'id,net'")
+    properties = f"primaryKey = 'id,d,at,net,ok', {settings}"
     upsert = """INSERT INTO t VALUES
         ('a', DATE '2026-02-01', TIMESTAMP '2026-02-01 01:02:03.5', 1.50, true, {n}, DATE '2026-02-02', 0.50, false),
         ('b:c,d', NULL, NULL, -0.01, NULL, {n}, NULL, NULL, NULL), ('', NULL, NULL, 0, false, {n}, NULL, 0, true)"""
@@ -210,6 +231,7 @@ def test_keys_and_folders_of_each_type_are_spelled_alike(lake, hudi_spark, index
         [create("cow", properties, columns, "PARTITIONED BY (day, rate, open)"), UPSERTS, upsert.format(n=1)]
     )
     register(lake, folder)
+    lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ({settings})")
     keys = "SELECT _hoodie_record_key, _hoodie_partition_path FROM t ORDER BY id"
     before = hudi_spark.sql(keys)
     lake.sql(f"{UPSERTS}; DELETE FROM t; {upsert.format(n=2)}")
