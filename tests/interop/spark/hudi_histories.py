@@ -81,7 +81,7 @@ WITHOUT_BLOCKING = settings(
 )
 PARTIAL_MERGE = """MERGE INTO t USING (SELECT * FROM VALUES (1, 10L, 'x'), (2, 5L, 'x'), (3, 11L, 'y') s(id, ts, p)) s
                    ON t.id = s.id WHEN MATCHED THEN UPDATE SET ts = s.ts"""
-ODD_PARTITIONS = "INSERT INTO t VALUES (1, 'a', 1, NULL), (2, 'b', 1, ''), (3, 'c', 1, 'a b%é'), (4, 'd', 1, 'a=b')"
+ODD_PARTITIONS = "INSERT INTO t VALUES (1, 'a', 1, NULL), (3, 'c', 1, 'a b%é'), (4, 'd', 1, 'a=b')"
 COMPACTED, ARCHIVE = ".hoodie/timeline/*.commit", ".hoodie/timeline/history/*.parquet"
 
 HISTORIES = {

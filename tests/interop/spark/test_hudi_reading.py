@@ -4,7 +4,7 @@ import pytest
 
 from hudi_tables import completed, drop_checksums, in_order, instant_of
 
-from .hudi_histories import HISTORIES, INSERT, UPDATE, create
+from .hudi_histories import HISTORIES, INSERT, UPDATE, UPSERTS, create
 
 READ_OPTIMIZED = {"datasource.query.type": "read_optimized"}
 SLOW = {"archived_logs", "parquet_blocks", "version_6", "version_8", "no_key", "complex_key"}
@@ -84,3 +84,27 @@ def test_an_unknown_payload_class_is_refused(lake, hudi_spark):
     custom = properties.read_text().replace("EVENT_TIME_ORDERING", "CUSTOM")
     properties.write_text(custom + "hoodie.compaction.payload.class=com.example.Caf\\u00E9Payload\n")
     assert "com.example.CaféPayload" in lake.fails(f"SELECT * FROM hudi.`{folder}`")
+
+
+def test_an_empty_partition_value_is_null_only_in_spark(lake, hudi_spark):
+    folder = hudi_spark.play([create("cow"), "INSERT INTO t VALUES (1, 'a', 1, NULL), (2, 'b', 1, '')"])
+    assert [row["p"] for row in hudi_spark.read(folder)] == [None, None]
+    assert ids(lake, f"hudi.`{folder}` WHERE p IS NULL") == [1]
+    assert ids(lake, f"hudi.`{folder}` WHERE p = ''") == [2]
+
+
+def test_a_timestamp_in_milliseconds_orders_deletes_and_is_not_written(lake, hudi_spark):
+    """Flink makes such tables and Spark cannot, so its deletes are given milliseconds and then relabelled."""
+    start = 1_700_000_000
+    folder = hudi_spark.play(
+        [
+            create("mor", columns="id INT, ts TIMESTAMP, _hoodie_is_deleted BOOLEAN", by=""),
+            f"INSERT INTO t SELECT int(id), timestamp_seconds({start + 9}), false FROM range(2)",
+            UPSERTS,
+            f"INSERT INTO t SELECT int(id), timestamp_micros(({start + 5} + 5 * id) * 1000), true FROM range(2)",
+        ]
+    )
+    for file in [*completed(folder), *folder.glob(".*.log.*")]:
+        file.write_bytes(file.read_bytes().replace(b"timestamp-micros", b"timestamp-millis"))
+    assert ids(lake, f"hudi.`{folder}`") == [0]
+    assert "timestamp-millis" in lake.fails(f"DELETE FROM hudi.`{folder}`")
