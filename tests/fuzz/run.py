@@ -6,6 +6,7 @@ What a fuzzer learns stays in build/fuzz/corpus, and an input that breaks it is 
 import hashlib
 import os
 import sqlite3  # noqa: F401  As in conftest.py.
+import struct
 import subprocess
 import sys
 import tempfile
@@ -27,6 +28,19 @@ PROPERTIES = {
 }
 
 
+def avro_log():
+    """A Hudi log with one block of Avro records, which Lochan reads but does not write."""
+
+    def sized(content):
+        return struct.pack(">i", len(content)) + content
+
+    schema = b'{"type":"record","name":"r","fields":[{"name":"a","type":["null",{"type":"map","values":"long"}]}]}'
+    records = struct.pack(">ii", 3, 2) + sized(b"\0") + sized(b"\2\2\2k\2\0")
+    header = struct.pack(">iiii", 1, 3, 2, 0) + sized(b"1") + struct.pack(">i", 2) + sized(schema)
+    body = header + struct.pack(">q", len(records)) + records + bytes(4)
+    return b"#HUDI#" + struct.pack(">q", len(body) + 8) + body + struct.pack(">q", len(body) + 14)
+
+
 def first_inputs(lake):
     for kind, properties in PROPERTIES.items():
         lake.sql(f"""
@@ -36,6 +50,11 @@ def first_inputs(lake):
             DELETE FROM {kind}_t WHERE id IN (5, 70);
             DELETE FROM {kind}_t WHERE id % 2 = 0 OR id BETWEEN 100 AND 900;""")
     lake.sql("ALTER TABLE iceberg_t CREATE TAG first; ANALYZE TABLE iceberg_t")
+    lake.sql(f"""
+        CREATE TABLE hudi_t ({COLUMNS.replace("MAP<INT", "MAP<STRING")}) USING HUDI
+        TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'net');
+        INSERT INTO hudi_t (id, net) SELECT i, 1 FROM range(5) r(i);
+        UPDATE hudi_t SET net = 2 WHERE id = 1; DELETE FROM hudi_t WHERE id IN (2, 3);""")
     write_avro(pa.table({"a": [1, None], "b": [["x"], []], "c": [{"d": 1.5}, None]}), lake.path / "rows.avro")
 
     def read(pattern):
@@ -50,6 +69,7 @@ def first_inputs(lake):
         "deletion_vector": [file[5:-4] for file in read("deletion_vector_*.bin")],
         "iceberg_metadata": read("*.metadata.json"),
         "delta_log": [b"".join(read("_delta_log/*.json")[:count]) for count in (1, 2, 5)] + read("_delta_log/*"),
+        "hudi_log": [*read(".*.log.*"), b"".join(read(".*.log.*")), avro_log()],
         "parquet_footer": [file for file in read("*.parquet") if len(file) < 5000],
     }
 

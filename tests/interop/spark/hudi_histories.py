@@ -92,7 +92,7 @@ HISTORIES = {
     "partial_updates": History([create("mor"), INSERT, UPDATE, PARTIAL_MERGE]),
     "compaction_pending": History(PENDING_COMPACTION, leaves="**/*.compaction.requested", lacks=COMPACTED),
     # The last log has the positions of a base file that is no longer the newest.
-    "compaction_done": History([*PENDING_COMPACTION, "CALL run_compaction(op => 'run', table => 't')"], COMPACTED),
+    "compaction_done": History([*PENDING_COMPACTION, "CALL run_compaction(op => 'execute', table => 't')"], COMPACTED),
     "clustering": History(
         [
             create("cow"),

@@ -210,8 +210,11 @@ def test_lochan_carries_on_from_spark(lake, hudi_spark, name):
     assert hudi_spark.read(folder) == expected
     if name == "compaction_pending":
         assert "run_compaction" in lake.run("sql", "-c", "OPTIMIZE t", status=75).stderr
-        hudi_spark.sql("CALL run_compaction(op => 'run', table => 't')")
+        hudi_spark.sql("CALL run_compaction(op => 'execute', table => 't')")
         assert hudi_spark.agrees_on(folder) == [list(row.values()) for row in expected]
+    if name == "buckets_without_base_files":
+        assert "hoodie.bucket.index.num.buckets" in lake.fails("OPTIMIZE t")
+        lake.sql(f"ALTER TABLE t SET TBLPROPERTIES ({BUCKETS})")
     lake.sql("OPTIMIZE t; VACUUM t RETAIN 0 HOURS FORCE")
     assert hudi_spark.read(folder) == expected
     hudi_spark.sql("REFRESH TABLE t", "RESET hoodie.compact.inline", "UPDATE t SET v = concat(v, '!')")
