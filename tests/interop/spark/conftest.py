@@ -101,11 +101,11 @@ class HudiSpark(Spark):
         return folder
 
     def agrees_on(self, folder, options=None, where="true"):
-        """A table's rows as lists, which Spark and Lochan must both give."""
+        """A table's rows as lists, by id, which Spark and Lochan must both give."""
         theirs = self.read(folder, options, where)
         setup = "".join(f"SET hoodie.{name} = {value};" for name, value in (options or {}).items())
         assert in_order(self.lake.records(f"{setup} SELECT * FROM hudi.`{folder}` WHERE {where}")) == theirs
-        return sorted((list(row.values()) for row in theirs), key=lambda row: row[0])
+        return [list(row.values()) for row in sorted(theirs, key=lambda row: row["id"])]
 
     def attach(self, folder):
         """Makes the table in `folder`, as it is now, Spark's table t."""
