@@ -78,6 +78,7 @@ inline constexpr std::int32_t kTypeByteArray = 6;
 inline constexpr std::int32_t kTypeFixed = 7;
 inline constexpr std::int32_t kRepetitionRequired = 0;
 inline constexpr std::int32_t kRepetitionRepeated = 2;
+inline constexpr std::int32_t kConvertedList = 3;
 inline constexpr std::int32_t kConvertedDecimal = 5;
 inline constexpr std::int32_t kConvertedUnsignedLong = 14;
 

@@ -37,6 +37,20 @@ void Hide(Struct& element, bool is_in_variant) {
   }
 }
 
+// A required group adds no level to the pages. Returns whether there was such a list.
+bool AddThirdLevels(std::vector<Struct>& schema) {
+  std::vector<Struct> longer;
+  for (const Struct& element : schema) {
+    const bool is_in_list = !longer.empty() && longer.back().Integer(kElementConvertedType) == kConvertedList;
+    longer.push_back(element);
+    if (is_in_list && element.String(kElementName) == "array" && element.Integer(kElementChildCount) == 1 &&
+        element.Integer(kElementRepetition) == kRepetitionRepeated && !element.Has(kElementConvertedType))
+      longer.push_back(Struct(element).SetI32(kElementRepetition, kRepetitionRequired));
+  }
+  schema.swap(longer);
+  return schema.size() > longer.size();
+}
+
 }  // namespace
 
 std::string HideLogicalTypes(std::string_view footer) {
@@ -61,6 +75,8 @@ std::string HideLogicalTypes(std::string_view footer) {
     open.push_back(
         {.children_left = element.Integer(kElementChildCount).value_or(0), .is_in_variant = is_in_variant});
   }
+  // The writers of such lists repeat the schema in the file's metadata, which makes the room.
+  if (AddThirdLevels(schema)) file.Erase(kFileMetadata);
   std::string hidden = file.SetChildren(kFileSchema, schema).Encode();
   if (hidden.size() > footer.size())
     throw Error(ErrorCode::kCorrupt, {.what = "a Parquet footer has no schema"});

@@ -20,7 +20,6 @@ constexpr Struct::Id kRowGroupRows = 3;
 
 constexpr std::int64_t kConvertedMap = 1;
 constexpr std::int64_t kConvertedMapEntry = 2;
-constexpr std::int64_t kConvertedList = 3;
 
 constexpr std::string_view kMagic = "PAR1";
 constexpr std::string_view kEncryptedMagic = "PARE";

@@ -62,6 +62,13 @@ Columns TableColumns(const std::vector<Field>& fields) {
   return columns;
 }
 
+bool HasListOfOneField(const Field& field) {
+  const std::vector<Field>& inner = field.type.children;
+  return (field.type.kind == TypeKind::kList && inner.front().type.kind == TypeKind::kStruct &&
+          inner.front().type.children.size() == 1) ||
+         std::ranges::any_of(inner, HasListOfOneField);
+}
+
 // Gives each column of a file the id of its field in the table. DuckDB matches by id alone, reads a column
 // with none as NULL, and ignores every column after it.
 class ColumnMatcher {
@@ -263,7 +270,8 @@ class TaskReader final : public duckdb::MultiFileReader {
         return MakeDecodedReader(context, file, info, std::move(decoder));
       const datafile::ParquetFacts facts = InspectParquetFile(context, file);
       duckdb::OpenFileInfo shown = info;
-      if (facts.has_framed_lz4 || HasOwnTypes(fields_)) shown.path = PlainTypesPath(file.location);
+      if (facts.has_framed_lz4 || HasOwnTypes(fields_) || std::ranges::any_of(fields_, HasListOfOneField))
+        shown.path = PlainTypesPath(file.location);
       {
         const std::scoped_lock lock(mutex_);
         calendars_[NumberOf(info)] = facts.calendar;

@@ -16,12 +16,12 @@ NEW_FILES = "SET hoodie.parquet.small.file.limit = 0"
 ALL_TYPES = """id INT, flag BOOLEAN, big BIGINT, single FLOAT, real DOUBLE, cents DECIMAL(5,2), money DECIMAL(15,4),
     huge DECIMAL(30,10), day DATE, instant TIMESTAMP, wall TIMESTAMP_NTZ, text STRING, bytes BINARY, list ARRAY<INT>,
     lines ARRAY<STRUCT<n: INT, net: DECIMAL(3,2)>>, grid ARRAY<ARRAY<STRING>>, pairs MAP<STRING, INT>,
-    place STRUCT<city: STRING, tags: ARRAY<STRING>>"""
+    place STRUCT<city: STRING, tags: ARRAY<STRING>>, ones ARRAY<STRUCT<n: INT>>"""
 ALL_VALUES = f"""(1, true, -9007199254740993, 1.5, -2.25, -999.99, 12345678901.2345,
     -12345678901234567890.0123456789, DATE '1969-12-31', TIMESTAMP '2026-02-01 01:02:03.456789',
     CAST('2026-02-01 01:02:03.000004' AS TIMESTAMP_NTZ), 'é😀', unhex('00ff'), array(1, 2),
     array(named_struct('n', 1, 'net', 0.05)), array(array('a'), array('b', 'c')), map_from_arrays(array('k'), array(1)),
-    named_struct('city', 'Oban', 'tags', array('port'))), (2{", NULL" * 17})"""
+    named_struct('city', 'Oban', 'tags', array('port')), array(named_struct('n', 1))), (2{", NULL" * 18})"""
 
 
 def create(kind, properties=BY_EVENT_TIME, columns="id INT, v STRING, ts BIGINT, p STRING", by="PARTITIONED BY (p)"):

@@ -19,7 +19,7 @@ SHAPES = {
                            INSERT INTO t VALUES ('a/b: é%=', 1, 0), (NULL, 2, 0), ('x', 3, 0)""",
     "stored_types": f"""CREATE TABLE t {KEYED} AS SELECT 1 AS id, 0 AS n, 1::TINYINT AS tiny, 2::UBIGINT AS huge,
                         uuid() AS u, TIME '01:02:03' AS at, [1.5] AS list, MAP {{{{'k': [1]}}}} AS pairs,
-                        [{{{{'array': 1}}}}] AS ones, 'é' AS prénom""",
+                        [{{{{'a': 1}}}}, {{{{'a': NULL}}}}] AS ones, 'é' AS prénom""",
     "required": f"""CREATE TABLE t (id INT NOT NULL, n INT COMMENT 'count', net DECIMAL(4,1) NOT NULL) {KEYED};
                     INSERT INTO t VALUES (1, 0, -1.5), (2, 0, 2.5)""",
     "widened": f"{TWO_ROWS}; ALTER TABLE t ALTER COLUMN n TYPE BIGINT; INSERT INTO t VALUES (3, 5000000000)",
