@@ -12,7 +12,7 @@ def names(lake, spark):
     """The table default.t as Spark finds it in each format, with no catalog's help."""
     catalog = {"": "org.apache.iceberg.spark.SparkCatalog", ".type": "hadoop", ".warehouse": lake.path}
     settings = catalog | {".cache-enabled": "false"}
-    spark.sql(*(f"SET spark.sql.catalog.folders{key} = {value}" for key, value in settings.items()))
+    spark.sql(*(f"SET `spark.sql.catalog.folders{key}` = {value}" for key, value in settings.items()))
     spark.sql("USE spark_catalog")
     return {"iceberg": "folders.default.t", "delta": by_path(lake, "delta")}
 
