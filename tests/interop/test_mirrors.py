@@ -96,6 +96,24 @@ def test_the_property_of_delta_asks_for_a_mirror_too(lake):
     assert "cannot be in hudi format" in message
 
 
+def test_a_table_that_is_compatible_with_iceberg_keeps_its_promises(lake):
+    properties = "delta.enableIcebergCompatV2 = true, delta.enableTypeWidening = true"
+    lake.sql(f"""CREATE TABLE t USING DELTA PARTITIONED BY (p)
+                 TBLPROPERTIES ({properties}, delta.universalFormat.enabledFormats = 'iceberg')
+                 AS SELECT 1 AS id, 'a' AS p, [2] AS tags; CREATE TABLE plain (id INT) USING DELTA""")
+    assert theirs(lake, "iceberg") == [[1, "a", [2]]]
+    [file] = data_files(place_of(lake))
+    assert len(pq.read_schema(file)) == 3
+    for statement in (
+        "ALTER TABLE t SET TBLPROPERTIES (delta.enableDeletionVectors = true)",
+        "ALTER TABLE t ADD COLUMN v VARIANT",
+        "ALTER TABLE t ALTER COLUMN id TYPE DOUBLE",
+        f"CREATE OR REPLACE TABLE t (id INT, q INT) PARTITIONED BY (q) TBLPROPERTIES ({properties})",
+        f"ALTER TABLE plain SET TBLPROPERTIES ({properties})",
+    ):
+        assert "icebergCompatV2 does not allow" in lake.fails(f"ALTER TABLE t DROP FORMAT ICEBERG; {statement}")
+
+
 @each_way
 def test_a_mirror_outlives_replace_and_restore(lake, source):
     lake.sql(source.create() + ROWS)

@@ -106,14 +106,17 @@ class Inspection {
     held_.insert(field.id);
     const Type& type = field.type;
     if (type.kind == TypeKind::kVariant || type.kind == TypeKind::kUnknown) return;
-    const bool is_held = datafile::Holds(type, column.type, FileFormat::kParquet);
-    if (!is_held || (!type.IsNested() && column.type != type)) NoteType(field.id, column.type, is_held);
+    // A footer's summary does not tell small integers from an INT.
+    const bool is_small = type.kind == TypeKind::kByte || type.kind == TypeKind::kShort;
+    const bool is_held =
+        datafile::Holds(is_small ? Type{TypeKind::kInt} : type, column.type, FileFormat::kParquet);
+    if (!is_held || (!type.IsNested() && !is_small && column.type != type))
+      NoteType(field.id, column.type, is_held);
     if (!is_held) return;
     if (type.kind == TypeKind::kStruct) return InspectStruct(column.children, type.children, names);
     for (std::size_t i = 0; i < type.children.size(); ++i) {
       const Field& part = type.children[i];
-      if (column.children.at(i).id.value_or(part.id) != part.id)
-        footers_.traits.defies_mapping = file_->location;
+      if (has_ids_ && column.children.at(i).id != part.id) footers_.traits.defies_mapping = file_->location;
       InspectField(column.children[i], part, NamesWithin(names, part.id));
     }
     // A partition's value counts, whatever the file holds.

@@ -12,6 +12,7 @@
 #include "formats/delta/definition.h"
 #include "formats/delta/evolution.h"
 #include "formats/delta/horizon.h"
+#include "formats/delta/iceberg_compat.h"
 #include "formats/delta/mirror_format.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
@@ -36,6 +37,7 @@ class CommitBuilder {
     if (change_.definition || !base_.Version()) {
       Metadata previous = state_.GetMetadata();
       if (change_.operation == Operation::kReplace) {
+        CheckCompatibleReplacement(base_.Definition(), definition);
         // A new column owes nothing to an old one of the same name.
         previous.schema_string.clear();
       } else if (base_.Version()) {

@@ -1,5 +1,6 @@
 #include "formats/delta/column_mapping.h"
 
+#include "formats/delta/iceberg_compat.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/row_tracking.h"
 
@@ -11,12 +12,20 @@ constexpr std::int32_t kFirstDerivedId = kFirstPartId + (1 << 28);
 constexpr std::int32_t kMaxOwnerId = 1 << 21;
 constexpr std::int32_t kIdsPerOwner = 256;
 
-void NumberPartsOf(Type& type, std::int32_t owner, std::int32_t& count) {
-  if (type.kind == TypeKind::kStruct) return NumberParts(type.children);
+void NumberPartsOf(Type& type, std::int32_t owner, std::int32_t& count,
+                   const std::function<bool(FieldId)>& keeps_id) {
+  if (type.kind == TypeKind::kStruct) return NumberParts(type.children, keeps_id);
   for (Field& part : type.children) {
-    if (owner < kMaxOwnerId && count < kIdsPerOwner)
+    if (!keeps_id(part.id) && owner < kMaxOwnerId && count < kIdsPerOwner)
       part.id = FieldId{kFirstDerivedId + (owner * kIdsPerOwner) + count++};
-    NumberPartsOf(part.type, owner, count);
+    NumberPartsOf(part.type, owner, count, keeps_id);
+  }
+}
+
+void StoreIds(std::vector<Field>& fields, FieldId& last_id) {
+  for (Field& field : fields) {
+    if (!IsStoredId(field.id)) field.id = last_id = FieldId{static_cast<std::int32_t>(last_id) + 1};
+    StoreIds(field.type.children, last_id);
   }
 }
 
@@ -48,10 +57,10 @@ std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
 
 }  // namespace
 
-void NumberParts(std::vector<Field>& fields) {
+void NumberParts(std::vector<Field>& fields, const std::function<bool(FieldId)>& keeps_id) {
   for (Field& field : fields) {
     std::int32_t count = 0;
-    NumberPartsOf(field.type, static_cast<std::int32_t>(field.id), count);
+    NumberPartsOf(field.type, static_cast<std::int32_t>(field.id), count, keeps_id);
   }
 }
 
@@ -60,7 +69,12 @@ bool IsPlainName(std::string_view name) { return name.find_first_of(" ,;{}()\n\t
 void AssignStoredNames(const TableDefinition* before, TableDefinition& definition, IdSource& ids) {
   if (ReadMappingMode(AsConfiguration(definition.properties)) == MappingMode::kNone) return;
   NameFields(definition.schema.columns, before != nullptr ? before->schema : Schema(), ids);
-  NumberParts(definition.schema.columns);
+  if (IsIcebergCompatible(definition)) return StoreIds(definition.schema.columns, definition.schema.last_id);
+  const bool was_mapped =
+      before != nullptr && ReadMappingMode(AsConfiguration(before->properties)) != MappingMode::kNone;
+  NumberParts(definition.schema.columns, [&](FieldId id) {
+    return was_mapped && IsStoredId(id) && before->schema.FindField(id) != nullptr;
+  });
 }
 
 ColumnMapping MappingOf(const Schema& schema, const TextMap& configuration) {

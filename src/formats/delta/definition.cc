@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/delta/column_mapping.h"
+#include "formats/delta/iceberg_compat.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/schema_json.h"
 #include "formats/delta/stats_columns.h"
@@ -118,6 +119,7 @@ void CompleteDefinition(const TableDefinition* before, TableDefinition& definiti
   TakeChecks(before == nullptr, definition);
   definition.properties =
       Respelled(definition.properties, before != nullptr ? before->properties : Properties());
+  if (IsIcebergCompatible(definition)) definition.properties.emplace(kMappingKey, "name");
   AssignStoredNames(before, definition, ids);
   if (before != nullptr) FollowStatsColumns(*before, definition);
   for (PartitionField& field : definition.partitioning) {
@@ -134,6 +136,7 @@ Metadata MakeMetadata(const TableDefinition& definition, Metadata previous) {
         std::to_string(std::max(fmt::underlying(definition.schema.last_id), ReadMaxColumnId(configuration)));
   }
   CheckNames(definition.schema.columns);
+  CheckCompatibleDefinition(definition);
   if (IsOn(configuration, kFeedKey)) CheckFeedNames(definition.schema);
   if (!definition.sort_order.empty()) throw NoWriteOrder();
   if (!definition.identifier_fields.empty())

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "formats/delta/definition.h"
+#include "formats/delta/iceberg_compat.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/stats_columns.h"
 #include "formats/delta/type_names.h"
@@ -112,6 +113,7 @@ void CheckEvolution(const TableDefinition& before, const TableDefinition& after)
         fmt::format("{} can only change from none to name: the files would not fit", kMappingKey), kRewrite);
   }
   CheckFieldsKept(before.schema.columns, after.schema.columns, configuration);
+  CheckCompatibleEvolution(before, after);
   CheckPartitioningKept(before, after);
   CheckClusteringHasStats(before, after);
   if (after.properties.contains(kDistributionKey) && !before.properties.contains(kDistributionKey))

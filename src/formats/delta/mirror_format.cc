@@ -124,14 +124,14 @@ void NameAfterIds(Type& type) {
 }
 
 void MapById(TableDefinition& definition) {
-  if (fmt::underlying(definition.schema.last_id) >= kFirstPartId) {
+  if (!IsStoredId(definition.schema.last_id)) {
     throw Unsupported("the table's field ids are too high for Delta's column mapping", "",
                       "copy the rows with CREATE TABLE ... AS SELECT");
   }
   Type row{.kind = TypeKind::kStruct, .children = std::move(definition.schema.columns)};
   NameAfterIds(row);
   definition.schema.columns = std::move(row.children);
-  NumberParts(definition.schema.columns);
+  NumberParts(definition.schema.columns, [](FieldId) { return false; });
   definition.properties[kMappingKey] = "id";
 }
 

@@ -110,7 +110,7 @@ constexpr auto kKnownProperties = std::to_array<KnownProperty>({
     {kFeedKey, kFlag},
     {kVectorsKey, kFlag},
     {"delta.enableIcebergCompatV1", kFlag},
-    {"delta.enableIcebergCompatV2", kFlag},
+    {kCompatKey, kFlag},
     {"delta.enableInCommitTimestamps", kFlag},
     {kRowTrackingKey, kFlag},
     {kRowTrackingSuspendedKey, kFlag},

@@ -13,6 +13,7 @@
 
 namespace lochan::delta {
 
+inline constexpr const char* kCompatKey = "delta.enableIcebergCompatV2";
 inline constexpr const char* kFeedKey = "delta.enableChangeDataFeed";
 inline constexpr const char* kMappingKey = "delta.columnMapping.mode";
 inline constexpr const char* kRowTrackingKey = "delta.enableRowTracking";

@@ -53,7 +53,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {.name = "deletionVectors", .reader = kListingReader, .property = kVectorsKey},
     {.name = "domainMetadata"},
     {.name = "icebergCompatV1", .property = "delta.enableIcebergCompatV1", .blocks_writes_if_active = true},
-    {.name = "icebergCompatV2", .property = "delta.enableIcebergCompatV2", .blocks_writes_if_active = true},
+    {.name = "icebergCompatV2", .property = kCompatKey},
     {.name = "inCommitTimestamp", .property = "delta.enableInCommitTimestamps"},
     {.name = "materializePartitionColumns"},
     {.name = "rowTracking", .property = kRowTrackingKey, .needs = "domainMetadata"},

@@ -13,6 +13,8 @@ namespace lochan::delta {
 // The keys of a field's metadata that Lochan understands.
 inline constexpr const char* kColumnIdKey = "delta.columnMapping.id";
 inline constexpr const char* kPhysicalNameKey = "delta.columnMapping.physicalName";
+// The protocol names another key, which no writer uses.
+inline constexpr const char* kPartIdsKey = "delta.columnMapping.nested.ids";
 inline constexpr const char* kDefaultKey = "CURRENT_DEFAULT";
 inline constexpr const char* kGenerationKey = "delta.generationExpression";
 inline constexpr const char* kInvariantKey = "delta.invariants";

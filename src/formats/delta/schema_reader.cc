@@ -78,7 +78,7 @@ class SchemaParser {
     // Numbering them also finds a name that is there twice.
     for (const Field& column : columns) parsed_.schema.AddColumn(column);
     if (mode_ != MappingMode::kNone && has_all_ids_) {
-      NumberParts(columns);
+      NumberParts(columns, IsStoredId);
       parsed_.schema = {.columns = std::move(columns), .last_id = FieldId{last_id_}};
     }
     for (const std::vector<std::string>& path : once_floats_)
@@ -111,7 +111,20 @@ class SchemaParser {
       has_all_ids_ = false;
       return;
     }
-    const auto id = metadata.at(kColumnIdKey).get<std::int64_t>();
+    TakeId(metadata.at(kColumnIdKey).get<std::int64_t>(), field);
+    if (metadata.contains(kPartIdsKey)) ReadPartIds(metadata.at(kPartIdsKey), field.stored_name, field.type);
+  }
+
+  void ReadPartIds(const Json& ids, const std::string& path, Type& type) {
+    if (type.kind == TypeKind::kStruct) return;
+    for (Field& part : type.children) {
+      const std::string key = path + '.' + part.name;
+      if (ids.contains(key)) TakeId(ids.at(key).get<std::int64_t>(), part);
+      ReadPartIds(ids, key, part.type);
+    }
+  }
+
+  void TakeId(std::int64_t id, Field& field) {
     if (id < 0 || id >= kFirstPartId || !ids_.insert(id).second)
       throw Damaged(
           fmt::format("{} has the id {}, which is taken or out of range", DisplayName(field.name), id));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/delta/column_mapping.h"
 #include "formats/delta/schema_json.h"
 #include "formats/delta/type_names.h"
 
@@ -82,6 +83,15 @@ Json TypeJson(const Type& type, const Json& previous, const std::string& path, J
   return PrimitiveName(type);
 }
 
+void CollectPartIds(const Type& type, const std::string& path, Json& ids) {
+  if (type.kind == TypeKind::kStruct) return;
+  for (const Field& part : type.children) {
+    const std::string key = path + '.' + part.name;
+    if (IsStoredId(part.id)) ids[key] = fmt::underlying(part.id);
+    CollectPartIds(part.type, key, ids);
+  }
+}
+
 Json MergedField(const Field& field, const Json& previous_fields) {
   const auto previous = std::ranges::find_if(previous_fields, [&](const Json& other) {
     const Json& physical = Member(Member(other, "metadata"), kPhysicalNameKey);
@@ -96,6 +106,9 @@ Json MergedField(const Field& field, const Json& previous_fields) {
   if (!field.stored_name.empty()) {
     metadata[kColumnIdKey] = fmt::underlying(field.id);
     metadata[kPhysicalNameKey] = field.stored_name;
+    Json part_ids;
+    CollectPartIds(field.type, field.stored_name, part_ids);
+    if (!part_ids.empty()) metadata[kPartIdsKey] = std::move(part_ids);
   }
   json["name"] = field.name;
   json["type"] = std::move(type);

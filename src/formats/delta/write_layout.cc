@@ -29,8 +29,9 @@ WriteLayout LayoutOf(const DeltaSnapshot& base, const TableDefinition& definitio
     };
   };
   WriteLayout layout{
-      .columns = Supports(protocol, "materializePartitionColumns") ? definition.schema.columns
-                                                                   : DataColumns(definition),
+      .columns = Supports(protocol, "materializePartitionColumns") || IsOn(configuration, kCompatKey)
+                     ? definition.schema.columns
+                     : DataColumns(definition),
       // The sink finds a variant in a file's footer by its id.
       .write_field_ids = ReadMappingMode(configuration) != MappingMode::kNone ||
                          std::ranges::any_of(definition.schema.columns, HoldsVariant, &Field::type),

@@ -168,10 +168,12 @@ class IcebergMirrors final : public MirrorFormat {
       if (!other.is_held) throw NotReadableAs(schema, field, other);
     }
     if (files.defies_mapping.empty()) return;
-    throw Error(ErrorCode::kUnsupported,
-                {.what = "a data file has field ids, or spells a name, otherwise than the table does",
-                 .where = files.defies_mapping,
-                 .next = fmt::format("first {}", kRewriteFiles)});
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what =
+             "a data file lacks some field ids, has other ones than the table, or spells a name otherwise",
+         .where = files.defies_mapping,
+         .next = fmt::format("first {}", kRewriteFiles)});
   }
 
   void Retype(std::vector<Field>& fields, FieldId& last_id) const {

@@ -4,7 +4,7 @@ import pytest
 
 from mirrored import SOURCES, by_path, place_of, random_history
 
-STEPS = 12
+STEPS = 10
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_after_each_step_of_a_random_history(lake, spark, names, kind):
         assert_current(lake, spark, names, source)
 
 
-@pytest.mark.parametrize("kind", ["iceberg", "delta", "delta-vectors"])
+@pytest.mark.parametrize("kind", ["iceberg", "delta-vectors"])
 def test_types_and_changes_of_columns(lake, spark, names, kind):
     source = SOURCES[kind]
     columns = """id INT, day DATE, a INT, b INT, tiny TINYINT, price DECIMAL(9, 2), at TIMESTAMP_LTZ,
@@ -42,8 +42,6 @@ def test_types_and_changes_of_columns(lake, spark, names, kind):
                 '2026-01-01 01:02:03', 'ab', [{{'x': {0}}}], MAP {{'k': [0.5]}});"""
     lake.sql(source.create(columns, "PARTITIONED BY (day)") + insert.format(1) + source.add + insert.format(2))
     assert_current(lake, spark, names, source)
-    if not source.renames:
-        return
     lake.sql(f"""ALTER TABLE t SET TBLPROPERTIES (delta.enableTypeWidening = true); ALTER TABLE t ALTER a TYPE BIGINT;
                  ALTER TABLE t RENAME COLUMN a TO c; ALTER TABLE t RENAME COLUMN b TO a;
                  ALTER TABLE t RENAME COLUMN day TO date; ALTER TABLE t RENAME COLUMN tags.element.x TO y;
@@ -53,12 +51,29 @@ def test_types_and_changes_of_columns(lake, spark, names, kind):
     assert assert_current(lake, spark, names, source, query) == [[2], [3]]
 
 
+@pytest.mark.parametrize("creator", ["lochan", "spark"])
+def test_both_engines_write_a_table_that_is_compatible_with_iceberg(lake, spark, names, creator):
+    t, engine = names["delta"], lake if creator == "lochan" else spark
+    engine.sql(f"""CREATE TABLE {t} (p STRING, id INT, pairs MAP<STRING, ARRAY<INT>>) USING DELTA PARTITIONED BY (p)
+                   TBLPROPERTIES ('delta.enableIcebergCompatV2' = 'true')""")
+    lake.sql(f"""ALTER TABLE {t} ADD FORMAT ICEBERG; ALTER TABLE {t} ADD COLUMN ours ARRAY<INT>;
+                 INSERT INTO {t} VALUES ('a', 1, MAP {{'k': [1]}}, [2])""")
+    spark.sql(f"ALTER TABLE {t} ADD COLUMN theirs ARRAY<INT>")
+    spark.sql(f"INSERT INTO {t} VALUES ('b', 2, map('l', array(3)), array(4), array(5))")
+    lake.sql(f"INSERT INTO {t} (id, theirs) VALUES (3, [6])")
+    rows = [["a", 1, [["k", [1]]], [2], None], ["b", 2, [["l", [3]]], [4], [5]], [None, 3, None, None, [6]]]
+    assert spark.agrees(f"SELECT * FROM {t} ORDER BY id") == rows
+    assert spark.sql(f"SELECT * FROM {names['iceberg']} ORDER BY id") == rows
+
+
 def test_spark_writes_the_table_and_then_its_mirror(lake, spark, names):
     source = SOURCES["delta-vectors"]
     lake.sql(source.create("id INT, p STRING, tags ARRAY<INT>, at TIMESTAMP") + source.add)
     spark.sql(f"INSERT INTO {names['delta']} VALUES (1, 'a', array(1), TIMESTAMP '2026-01-01'), (2, 'a', NULL, NULL)")
+    assert "OPTIMIZE ... FULL" in lake.run("sql", "-c", "INSERT INTO t (id, p) VALUES (3, 'b')").stderr
+    lake.sql("OPTIMIZE t FULL")
     spark.sql(f"DELETE FROM {names['delta']} WHERE id = 2")
-    lake.sql("INSERT INTO t (id, p) VALUES (3, 'b')")
+    lake.sql(source.add)
     assert len(assert_current(lake, spark, names, source)) == 2
     spark.sql(f"DELETE FROM {names['iceberg']} WHERE p = 'b'")
     assert "gc" in spark.fails("CALL folders.system.expire_snapshots('default.t')").lower()

@@ -165,8 +165,8 @@ TEST_F(DeltaLog, FeaturesOfWritersBlockOnlyWrites) {
   }
   Start({1, 8});
   expect_refused("writer version 8");
-  Start(WithFeatures({}, {"icebergCompatV2"}), {{"delta.enableIcebergCompatV2", "TRUE"}});
-  expect_refused("icebergCompatV2");
+  Start(WithFeatures({}, {"icebergCompatV1"}), {{"delta.enableIcebergCompatV1", "TRUE"}});
+  expect_refused("icebergCompatV1");
 }
 
 TEST_F(DeltaLog, FeaturesThatAreNotInUsePass) {
