@@ -52,7 +52,26 @@ Error SharedFolder(std::string_view evidence) {
        .next = "if that table is no longer used, delete its metadata"}};
 }
 
+std::string NewList(std::string_view folder, IdSource& ids) {
+  return JoinLocation(JoinLocation(folder, kOwnFolder), std::string(kListPrefix) + ids.NewUuid());
+}
+
+void WriteList(const std::string& list, const std::vector<std::string>& files, ObjectStore& store) {
+  std::string text;
+  for (const std::string& location : files) text += PercentEncode(location, "/:") + '\n';
+  if (text.empty()) return store.Delete(list);
+  try {
+    store.Put(list, text, PutMode::kOverwrite);
+  } catch (const Error& error) {
+    throw WithoutDoubt(error);
+  }
+}
+
 }  // namespace
+
+void ListSpentFiles(const Table& table, const std::vector<std::string>& files, const Services& services) {
+  WriteList(NewList(table.Location(), services.ids), files, services.store);
+}
 
 bool IsTemporary(std::string_view location) {
   const std::string_view name = FileName(location);
@@ -113,31 +132,19 @@ void FolderSurvey::VisitUnneeded(const std::function<void(const ObjectInfo&, Sta
 }
 
 void FolderSurvey::ListAsSpent(const ReachedFiles& files) {
-  const std::string list =
-      JoinLocation(JoinLocation(folder_, kOwnFolder), std::string(kListPrefix) + services_.ids.NewUuid());
+  const std::string list = NewList(folder_, services_.ids);
   for (const auto& [location, file] : files) {
     lists_[list].push_back(location);
     listed_.try_emplace(location, Listed{.status = Status::kNeeded});
   }
-  WriteList(list);
-}
-
-void FolderSurvey::WriteList(const std::string& list) const {
-  std::string text;
-  for (const std::string& location : lists_.at(list)) text += PercentEncode(location, "/:") + '\n';
-  if (text.empty()) return services_.store.Delete(list);
-  try {
-    services_.store.Put(list, text, PutMode::kOverwrite);
-  } catch (const Error& error) {
-    throw WithoutDoubt(error);
-  }
+  WriteList(list, lists_.at(list), services_.store);
 }
 
 void FolderSurvey::ShortenLists(const std::vector<ReachedFile>& deleted) {
   for (const ReachedFile& file : deleted) listed_.erase(file.location);
   for (auto& [list, files] : lists_) {
     const auto is_gone = [&](const std::string& file) { return !listed_.contains(file); };
-    if (std::erase_if(files, is_gone) > 0 || files.empty()) WriteList(list);
+    if (std::erase_if(files, is_gone) > 0 || files.empty()) WriteList(list, files, services_.store);
   }
 }
 

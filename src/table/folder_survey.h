@@ -18,6 +18,10 @@ namespace lochan {
 // Whether it is named as the files are that Lochan, Spark and delta-rs write first, and then rename.
 bool IsTemporary(std::string_view location);
 
+// Stores a list, by which surveys know that commits named these files, whatever the table's metadata says by
+// then.
+void ListSpentFiles(const Table& table, const std::vector<std::string>& files, const Services& services);
+
 class FolderSurvey {
  public:
   enum class Status : std::uint8_t {
@@ -38,7 +42,7 @@ class FolderSurvey {
   void VisitUnneeded(const std::function<void(const ObjectInfo&, Status)>& visit) const;
   const std::set<std::string>& NestedTables() const { return nested_tables_; }
 
-  // Stores a list, by which later surveys know that commits named these files.
+  // As ListSpentFiles.
   void ListAsSpent(const ReachedFiles& files);
   // Takes the files that are gone, `deleted` among them, out of the lists: a path may hold a value.
   void ShortenLists(const std::vector<ReachedFile>& deleted);
@@ -50,7 +54,6 @@ class FolderSurvey {
     Status status = Status::kStray;
   };
 
-  void WriteList(const std::string& list) const;
   void ReadList(const std::string& list, const std::vector<std::string>& own_folders);
   void Account(const KeptFile& file);
   void FindOtherTables(const Table& table);

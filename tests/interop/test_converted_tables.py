@@ -12,7 +12,7 @@ from deltalake import DeltaTable, QueryBuilder
 from pyiceberg.catalog.sql import SqlCatalog
 
 from mirrored import SOURCES, by_path, place_of
-from table_folders import backdate, data_files, files
+from table_folders import backdate, data_files, files, traces
 
 ROWS = "INSERT INTO t VALUES (1, 'a', 0), (2, 'a', 0), (3, 'b', 0), (4, NULL, 0); DELETE FROM t WHERE id = 1;"
 IDS = "SELECT list(id ORDER BY id) FROM t"
@@ -52,6 +52,14 @@ def test_the_table_goes_on_in_its_new_format(lake, source, heir, mirrored):
     lake.run("verify", "--deep", "t")
     lake.sql("DROP TABLE t PURGE")
     assert not data_files(lake.path)
+
+
+@every_conversion
+def test_erase_finds_what_only_the_old_history_held(lake, source, heir):
+    lake.sql(f"""{source.create()} {ROWS} INSERT INTO t VALUES (9, 'zzq', 0); DELETE FROM t WHERE p = 'zzq';
+                 CONVERT TO {heir} t; ERASE FROM t WHERE id = 9 FORCE""")
+    assert traces(lake.path, "zzq") == []
+    assert lake.value(IDS) == [2, 3, 4]
 
 
 def test_there_and_back_keeps_columns_and_id(lake):

@@ -23,6 +23,7 @@
 #include "commands/upkeep/borrowers.h"
 #include "commands/upkeep/vacuum.h"
 #include "storage/location.h"
+#include "table/folder_survey.h"
 #include "table/writers.h"
 
 namespace lochan::commands {
@@ -78,7 +79,7 @@ class Conversion {
     const Mirror mirror(context_, table_, std::string(format_.Name()));
     const std::shared_ptr<Table> heir = Current(mirror);
     CarryProgress(*heir);
-    ListLeftovers(context_, *table_.table, format_, Leftovers());
+    ListOldFiles();
     const std::shared_ptr<const Snapshot> head = heir->Latest();
     const Change release{.operation = Operation::kAlter,
                          .commit_id = context_.services.ids.NewUuid(),
@@ -171,8 +172,9 @@ class Conversion {
     }
   }
 
-  // All but data files, which the heir's clean-ups take in their own time. Other mirrors are made anew.
-  std::set<std::string> Leftovers() const {
+  // The metadata is to go at once, and that of other mirrors with it. Data files that only the history needs
+  // are left to the heir's clean-ups, since a query may be reading them.
+  void ListOldFiles() const {
     Table& table = *table_.table;
     std::set<std::string> files;
     const auto add = [&](const std::string& file) {
@@ -184,14 +186,16 @@ class Conversion {
     for (const Mirror& mirror : MirrorsOf(context_, table_)) {
       if (&mirror.GetFormat().GetFormat() != &format_) std::ranges::for_each(mirror.OwnFiles(), add);
     }
+    table_.snapshot->Scan({},
+                          [&](const ScanTask& task) { files.erase(CanonicalLocation(task.file.location)); });
+    std::vector<std::string> spent;
     const auto spare_data = [&](const ReachedFile& file) {
-      if (file.role == FileRole::kData) files.erase(file.location);
+      if (file.role == FileRole::kData && files.erase(file.location) > 0) spent.push_back(file.location);
     };
     VisitReachable(*ExpiryOf(table)->FilesOf(*table_.snapshot, [](VersionId) { return true; }), spare_data,
                    context_.cancellation);
-    table_.snapshot->Scan({},
-                          [&](const ScanTask& task) { files.erase(CanonicalLocation(task.file.location)); });
-    return files;
+    ListSpentFiles(table, spent, context_.services);
+    ListLeftovers(context_, table, format_, files);
   }
 
   TableDefinition Inherited(const MirrorFormat& format, TableDefinition heir) const {

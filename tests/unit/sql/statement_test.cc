@@ -259,6 +259,13 @@ TEST(Show, WordsOfTheStatementCanNameTables) {
   EXPECT_EQ(Parse<Show>("SHOW TABLES FROM d 'a*'").argument, "a*");
 }
 
+TEST(AlterTable, AddsAndDropsFormats) {
+  EXPECT_EQ(Parse<ChangeMirror>("ALTER TABLE t ADD FORMAT Delta").format, "delta");
+  EXPECT_TRUE(Parse<ChangeMirror>("ALTER TABLE t DROP FORMAT ICEBERG").drop);
+  EXPECT_EQ(Parse<AlterTable>("ALTER TABLE t ADD COLUMN format STRING").alterations.size(), 1U);
+  ExpectError("ALTER TABLE t ADD FORMAT", ErrorCode::kSyntax, "DELTA or ICEBERG");
+}
+
 TEST(Refusals, NameTheFeature) {
   for (const auto& [text, feature] : std::vector<std::pair<std::string, std::string>>{
            {"SAVEPOINT a", "SAVEPOINT"},
