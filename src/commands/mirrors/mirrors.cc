@@ -46,17 +46,18 @@ bool MayAdoptFiles(const Snapshot& base, const Change& change) {
   return !change.added.empty() && base.Mapping().by_id && !base.Mapping().names.empty();
 }
 
-void Warning(Context& context, const Mirror& mirror, std::string_view failed,
-             const std::function<void()>& step) {
+void WarnIfFails(Context& context, const Mirror& mirror, std::string_view failed,
+                 const std::function<void()>& step) {
   try {
     step();
-  } catch (const Error& error) {
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
     const std::string way =
-        error.Code() == ErrorCode::kCorrupt || error.Text().next.empty()
+        error == nullptr || error->Code() == ErrorCode::kCorrupt || error->Text().next.empty()
             ? fmt::format("\n  if this lasts, run {} and add it again", mirror.Statement("DROP"))
             : "";
     context.sink.Warning(
-        fmt::format("the commit landed, but {} {}: {}{}", mirror.Label(), failed, error.what(), way));
+        fmt::format("the commit landed, but {} {}: {}{}", mirror.Label(), failed, failure.what(), way));
   }
 }
 
@@ -69,7 +70,7 @@ void Update(Context& context, const OpenTable& target, const std::set<std::strin
       continue;
     }
     const Mirror mirror(context, target, name);
-    Warning(context, mirror, "is behind", [&] { mirror.Update(recent); });
+    WarnIfFails(context, mirror, "is behind", [&] { mirror.Update(recent); });
   }
 }
 
@@ -117,22 +118,20 @@ void CheckMirrors(Context& context, const OpenTable& target, const Change& chang
 }
 
 void UpdateMirrors(Context& context, const OpenTable& target, const Change& change,
-                   const CommitReport& report) {
+                   const CommitReport& report) try {
   std::set<std::string> names = MirrorNames(DefinitionAfter(target, change).properties);
   for (const std::string& name : NamesBefore(target, change)) {
     if (names.contains(name) || !IsKept(context, target, name)) continue;
     const Mirror mirror(context, target, name);
-    Warning(context, mirror, "remains", [&] { mirror.Remove(); });
+    WarnIfFails(context, mirror, "remains", [&] { mirror.Remove(); });
   }
-  try {
-    // The winner of a race may have added one.
-    if (report.attempts > 1) names = MirrorNames(target.table->Latest()->Definition().properties);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next commit sees to it.
-  }
+  // The winner of a race may have added one.
+  if (report.attempts > 1) names = MirrorNames(target.table->Latest()->Definition().properties);
   const bool are_new = !MayAdoptFiles(*target.snapshot, change);
   Update(context, target, names,
          {.base = target.snapshot,
           .new_files = are_new ? std::span(change.added) : std::span<const DataFile>()});
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a caller would take the commit for failed.
 }
 
 void UpdateMirrorsAfterCompaction(Context& context, const OpenTable& target) {
