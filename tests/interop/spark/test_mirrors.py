@@ -4,6 +4,8 @@ import pytest
 
 from mirrored import SOURCES, by_path, place_of, random_history
 
+from .test_row_deletes import commit_as_flink
+
 STEPS = 10
 
 
@@ -84,3 +86,14 @@ def test_spark_writes_the_table_and_then_its_mirror(lake, spark, names):
     spark.sql("USE lochan.default", "DELETE FROM t WHERE id = 3")
     assert spark.agrees("SELECT id, tags FROM t ORDER BY id") == [[1, [1]], [4, None]]
     assert not (place_of(lake) / "_delta_log").exists()
+
+
+def test_equality_deletes_hold_a_mirror_back_until_they_are_applied(lake, spark):
+    lake.sql("CREATE TABLE t AS SELECT CAST(i AS INT) AS id FROM range(3) r(i); ALTER TABLE t ADD FORMAT DELTA")
+    commit_as_flink(spark, '"id"', ["1"])
+    assert "equality deletes" in lake.run("sql", "-c", "INSERT INTO t VALUES (5)").stderr
+    assert "equality deletes" in lake.run("verify", "t", status=1).stderr
+    assert "no data file was deleted" in lake.fails("VACUUM t RETAIN 0 HOURS FORCE")
+    assert "equality deletes" in lake.fails("ALTER TABLE t DROP FORMAT DELTA; CONVERT TO DELTA t")
+    lake.sql("OPTIMIZE t FULL; ALTER TABLE t ADD FORMAT DELTA")
+    assert spark.sql("USE spark_catalog", f"SELECT id FROM {by_path(lake, 'delta')} ORDER BY id") == [[0], [2], [5]]
