@@ -87,7 +87,8 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   command.add_option("--into", request.table, "The table; it and its schema are made if need be")
       ->type_name("TABLE")
       ->required();
-  command.add_option("--using", request.table_format, "iceberg (the default) or delta, for a new table")
+  command
+      .add_option("--using", request.table_format, "iceberg (the default), delta or hudi, for a new table")
       ->type_name("FORMAT");
   command.add_flag("--force", request.force, "Load files that were loaded before, too");
   command.add_option("--sheet", request.sheet, "The sheet of an Excel workbook that has several")
@@ -122,7 +123,8 @@ DemoCommand MakeDemo(const LakeOptions& lake, const CLI::App& app) {
 }  // namespace
 
 Command ParseArguments(int argc, char** argv) {
-  CLI::App app("Lochan turns files into Iceberg and Delta tables, to query and change with SQL.", "lochan");
+  CLI::App app("Lochan turns files into Iceberg, Delta and Hudi tables, to query and change with SQL.",
+               "lochan");
   app.set_version_flag("--version", "lochan " LOCHAN_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
   app.fallthrough();  // The lake's flags may follow the command too.

@@ -13,7 +13,7 @@ void RefuseAny(const Cursor& cursor, std::string_view prefix, std::initializer_l
 }
 
 void RefuseKnownStatement(const Cursor& cursor) {
-  constexpr std::string_view kBuiltIn = "Parquet, CSV, JSON, Iceberg and Delta are built in";
+  constexpr std::string_view kBuiltIn = "Parquet, CSV, JSON, Iceberg, Delta and Hudi are built in";
   constexpr std::string_view kAlwaysFresh = "every statement reads a table's latest version, so leave it out";
   constexpr std::string_view kUseParam = "pass values with --param NAME=VALUE, and write :NAME";
   RefuseAny(cursor, "",

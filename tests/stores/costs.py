@@ -27,7 +27,7 @@ def count_requests(lake, proxy):
     lake.sql("CREATE TABLE first (id INT)")
     for label, statement in OPERATIONS.items():
         cells = []
-        for kind in ("iceberg", "delta"):
+        for kind in ("iceberg", "delta", "hudi"):
             proxy.requests.clear()
             lake.sql(statement.format(t=f"{kind}_t", kind=kind))
             counts = collections.Counter(request.kind for request in proxy.requests)

@@ -40,10 +40,11 @@ void RefusePromises(const sql::CreateTable& create) {
 void RegisterFolder(Context& context, const sql::CreateTable& create, const hive::FolderFormat& format) {
   if (context.resolver.GetTransaction() != nullptr) throw NotInTransaction("registering a folder");
   if (!create.location || create.query || context.resolver.PathFormat(create.name) != nullptr) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("a new table in {} format is not supported", format.Name()),
-                 .next = "use ICEBERG or DELTA; or write files with COPY ... TO, and name their folder with "
-                         "LOCATION"});
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("a new table in {} format is not supported", format.Name()),
+         .next = "use ICEBERG, DELTA or HUDI; or write files with COPY ... TO, and name their folder with "
+                 "LOCATION"});
   }
   RefusePromises(create);
   const TableName name = context.resolver.QualifyNew(create.name);

@@ -1,11 +1,13 @@
 #include "engine/duck/log_merge.h"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
+#include "duckdb/common/types/hash.hpp"
 #include "engine/duck/direct_scan.h"
 #include "engine/duck/field_vector.h"
 #include "engine/duck/types.h"
@@ -16,6 +18,8 @@ namespace {
 
 using duckdb::idx_t;
 using Ordering = std::vector<Value>;
+
+constexpr std::size_t kSieveBitsPerKey = 32;
 
 bool IsEarlier(const Ordering& one, const Ordering& other) {
   for (std::size_t i = 0; i < std::min(one.size(), other.size()); ++i) {
@@ -76,8 +80,10 @@ class RuleFields {
   std::string text_;
 };
 
-struct TextHash : std::hash<std::string_view> {
+struct TextHash {
   using is_transparent = void;  // NOLINT(readability-identifier-naming)
+
+  std::size_t operator()(std::string_view text) const { return duckdb::Hash(text.data(), text.size()); }
 };
 
 class Merge {
@@ -132,8 +138,13 @@ class Merge {
 
   // A record takes the place of one row, and a delete of all that have its key.
   void MeetBase() {
+    // Most rows have no record, and a bit tells that sooner than the map.
+    std::vector<bool> sieve(std::bit_ceil(records_.size() * kSieveBitsPerKey));
+    const auto bit_of = [&](std::string_view key) { return sieve[TextHash()(key) & (sieve.size() - 1)]; };
+    for (const auto& [key, record] : records_) bit_of(key) = true;
     ForEachRow(group_, [&](RuleFields& fields, idx_t row, std::int64_t position) {
-      const auto found = records_.find(fields.Key(row));
+      const std::string_view key = fields.Key(row);
+      const auto found = bit_of(key) ? records_.find(key) : records_.end();
       if (found == records_.end() || found->second.has_met_base) return;
       Record& record = found->second;
       record.has_met_base = !record.sources.empty();
