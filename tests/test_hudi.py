@@ -3,6 +3,8 @@
 import json
 import os
 import random
+import re
+import shutil
 import subprocess
 import time
 
@@ -11,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from conftest import TIMEOUT_S
+from table_folders import backdate, files
 
 UPSERTS = "hoodie.spark.sql.insert.into.operation = 'upsert'"
 BUCKETS = "hoodie.index.type = 'BUCKET', hoodie.bucket.index.num.buckets = 3"
@@ -45,7 +48,9 @@ def rows(lake, table="t"):
     return lake.sql(f"SELECT id, v FROM {table} ORDER BY ALL")
 
 
-@pytest.mark.parametrize("properties", ["type = 'cow'", "type = 'mor'", f"type = 'cow', {BUCKETS}", f"type = 'mor', {BUCKETS}"])
+@pytest.mark.parametrize(
+    "properties", ["type = 'cow'", "type = 'mor'", f"type = 'cow', {BUCKETS}", f"type = 'mor', {BUCKETS}"]
+)
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_changes_by_key_agree_with_a_plain_table(lake, properties, seed):
     dice = random.Random(seed)
@@ -92,14 +97,16 @@ def test_a_filter_on_merged_rows_does_not_see_a_record_that_lost(lake):
 
 def test_only_completed_and_archived_instants_count(lake):
     table = Table(lake)
-    lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1); INSERT INTO t VALUES (3, 1, 1)")
-    create, first, second, _ = table.commits()
+    lake.sql(
+        "INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1); INSERT INTO t VALUES (3, 1, 1)"
+    )
+    create, first, _, third = table.commits()
     for commit in (create, first):
         for path in table.timeline.glob(f"{commit.name[:17]}*"):
             path.unlink()
     assert rows(lake) == [[1, 2], [2, 1], [3, 1]]
-    second.unlink()
-    assert rows(lake) == [[1, 1], [2, 1], [3, 1]]
+    third.unlink()
+    assert rows(lake) == [[1, 2], [2, 1]]
 
 
 def test_changes_come_in_the_order_in_which_they_completed(lake):
@@ -128,7 +135,14 @@ def test_empty_logs_and_torn_blocks_are_passed_over_and_lost_ones_are_not(lake):
 def test_a_group_may_have_no_base_file(lake):
     table = Table(lake)
     lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1), (2, 2, 1)")
-    for path in [*table.folder.glob("*.parquet"), *table.timeline.glob(table.commits()[1].name[:17] + "*")]:
+    create, first, _ = table.commits()
+    for path in [
+        *table.folder.glob("*.parquet"),
+        create,
+        first,
+        *table.timeline.glob("*.requested"),
+        *table.timeline.glob("*.inflight"),
+    ]:
         path.unlink()
     assert rows(lake) == [[1, 2], [2, 2]]
     assert lake.sql("SET hoodie.datasource.query.type = read_optimized; FROM t") == []
@@ -151,19 +165,19 @@ def test_what_is_not_supported_is_refused_by_name(lake, settings, words, can_rea
     table = Table(lake)
     lake.sql("INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); INSERT INTO t VALUES (1, 2, 1)")
     table.configure(**settings)
-    files = set(table.folder.rglob("*"))
+    before = set(table.folder.rglob("*"))
     for statement in ("INSERT INTO t VALUES (3, 1, 1)", "DELETE FROM t", "VACUUM t RETAIN 0 HOURS FORCE"):
         assert words in lake.fails(statement)
-    assert set(table.folder.rglob("*")) == files
+    assert set(table.folder.rglob("*")) == before
     assert rows(lake) == [[1, 2], [2, 1]] if can_read else words in lake.fails("FROM t")
 
 
 def test_a_failed_statement_takes_its_instant_back(lake):
     table = Table(lake)
     lake.sql("INSERT INTO t VALUES (1, 1, 1)")
-    files = {path for path in table.folder.rglob("*") if path.is_file()}
+    before = files(table.folder)
     lake.fails("BEGIN; INSERT INTO t VALUES (1, 2, 2), (2, 2, 2); SELECT error('stop')")
-    assert {path for path in table.folder.rglob("*") if path.is_file()} == files
+    assert files(table.folder) == before
 
 
 def begin_write(lake, table):
@@ -186,7 +200,10 @@ def test_the_write_of_a_dead_process_is_rolled_back_and_that_of_a_live_one_is_no
     assert table.pending() == {instant}
     writer.kill()
     writer.wait()
-    assert f"rolled back the failed write {instant}" in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (3, 1, 1)").stderr
+    assert (
+        f"rolled back the failed write {instant}"
+        in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (3, 1, 1)").stderr
+    )
     assert not list(table.folder.rglob(f"*{instant}*"))
     assert rows(lake) == [[2, 1], [3, 1]]
 
@@ -219,7 +236,10 @@ def test_the_metadata_table_is_disabled_before_a_write(lake):
     (table.meta / "metadata/.hoodie/hoodie.properties").touch()
     assert rows(lake) == []
     assert (table.meta / "metadata").exists()
-    assert "disabled the Hudi metadata table" in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (1, 1, 1)").stderr
+    assert (
+        "disabled the Hudi metadata table"
+        in lake.run("sql", "--format", "csv", "-c", "INSERT INTO t VALUES (1, 1, 1)").stderr
+    )
     assert not (table.meta / "metadata").exists()
     assert "hoodie.table.metadata.partitions=\n" in (table.meta / "hoodie.properties").read_text()
 
@@ -244,6 +264,79 @@ def test_a_savepoint_stops_clean_ups(lake):
     table.commits()[1].with_suffix(".savepoint").touch()
     assert "savepoint" in lake.fails("VACUUM t RETAIN 0 HOURS FORCE")
     assert list(table.folder.glob("*.parquet"))
+
+
+def test_a_table_within_the_folder_is_neither_read_nor_cleaned(lake):
+    create = "USING HUDI PARTITIONED BY (p) AS SELECT {} AS id, 1 AS p"
+    lake.sql(f"CREATE TABLE hudi.`old` {create.format(1)}; CREATE TABLE t {create.format(2)}")
+    inner = lake.path / "default/t/p=1/kept"
+    lake.sql(f"CREATE TABLE hudi.`young` {create.format(3)}; UPDATE t SET id = 4; UPDATE t SET id = 5")
+    for name in ("old", "young"):
+        shutil.copytree(lake.folder / name, inner / name)
+    before = files(inner)
+    backdate(before, 30)
+    assert lake.sql("VACUUM t RETAIN 0 HOURS FORCE; SELECT id FROM t; DROP TABLE t PURGE") == [[5]]
+    assert files(inner) == before
+    assert "another Hudi table" in lake.fails(f"CREATE TABLE u (id INT) USING HUDI LOCATION '{inner}'")
+    shutil.rmtree(inner / "old/.hoodie")
+    assert "another Hudi table" in lake.fails(f"CREATE TABLE u (id INT) USING HUDI LOCATION '{inner}/old'")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda table: shutil.rmtree(table.timeline),
+        lambda table: (table.folder / ".hoodie_partition_metadata").unlink(),
+        lambda table: table.commits()[-2].unlink(),
+        lambda table: table.commits()[-2].write_bytes(b""),
+        lambda table: table.logs()[0].unlink(),
+        lambda table: table.logs()[0].write_bytes(table.logs()[0].read_bytes()[:-3]),
+        lambda table: min(table.folder.glob("*.parquet"), key=lambda path: path.stem[-17:]).unlink(),
+    ],
+    ids=["timeline", "marker", "commit", "emptied commit", "archived log", "cut archived log", "archived base file"],
+)
+def test_damage_gives_no_other_rows_and_costs_no_file(lake, damage):
+    table = Table(lake)
+    lake.sql("""INSERT INTO t VALUES (1, 1, 1), (2, 1, 1); DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 1, 1);
+                VACUUM t RETAIN 0 HOURS FORCE; INSERT INTO t VALUES (4, 1, 1); INSERT INTO t VALUES (5, 1, 1)""")
+    damage(table)
+    backdate(files(table.folder), 30)
+    before = files(table.folder) - files(table.meta)
+    assert "error" in lake.fails("FROM t")
+    lake.run("verify", "t", status=1)
+    for statement in ("VACUUM t", "INSERT OVERWRITE t FROM t", "OPTIMIZE t"):
+        lake.run("sql", "-c", statement, status=None)
+        assert before <= files(table.folder)
+
+
+def test_vacuum_alone_disables_the_metadata_table(lake):
+    table = Table(lake)
+    table.configure(table_metadata_partitions="files")
+    lake.sql("VACUUM t DRY RUN")
+    assert "partitions=files" in (table.meta / "hoodie.properties").read_text()
+    lake.sql("VACUUM t")
+    assert "partitions=files" not in (table.meta / "hoodie.properties").read_text()
+
+
+def test_the_buckets_of_another_engine_must_be_stated_rightly(lake):
+    table = Table(lake, BUCKETS)
+    lake.sql("INSERT INTO t SELECT i, 1, 1 FROM range(50) r(i); DROP TABLE t")
+    properties = table.meta / "hoodie.properties"
+    properties.write_text(re.sub(r"(?m)^(lochan|hoodie\.(bucket|index)).*\n", "", properties.read_text()))
+    lake.sql(f"CREATE TABLE t USING HUDI LOCATION '{table.folder}'")
+    alter = "ALTER TABLE t SET TBLPROPERTIES (hoodie.index.type = 'BUCKET'{})"
+    upsert = f"SET {UPSERTS}; INSERT INTO t SELECT i, 2, 2 FROM range(60) r(i); SELECT count(*), min(v) FROM t"
+    assert "how many buckets" in lake.fails(upsert)
+    assert "num.buckets" in lake.fails(alter.format(""))
+    assert "do not fit" in lake.fails(f"{alter.format(', hoodie.bucket.index.num.buckets = 7')}; {upsert}")
+    assert lake.sql(f"{alter.format(', hoodie.bucket.index.num.buckets = 3')}; {upsert}") == [[60, 2]]
+
+
+def test_a_range_of_changes_may_start_between_instants(lake):
+    table = Table(lake)
+    lake.sql("INSERT INTO t VALUES (1, 1, 1); INSERT INTO t VALUES (2, 1, 1)")
+    assert rows(lake, "table_changes('t', '20200101000000000')") == [[1, 1], [2, 1]]
+    assert rows(lake, f"table_changes('t', {table.commits()[1].name[18:35]})") == [[2, 1]]
 
 
 def spoil_pages(path):

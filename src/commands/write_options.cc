@@ -41,7 +41,7 @@ std::optional<bool> ParseChoice(const std::string& name, const std::optional<std
 }  // namespace
 
 bool WriteOptions::Set(const std::string& name, const std::optional<std::string>& value) {
-  if (name == "hoodie.spark.sql.insert.into.operation") {
+  if (name == "hoodie.spark.sql.insert.into.operation" || name == "hoodie.datasource.write.operation") {
     upserts_ = ParseChoice(name, value, {"insert", "bulk_insert", "upsert"});
     return true;
   }

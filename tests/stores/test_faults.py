@@ -6,6 +6,8 @@ from urllib.parse import unquote
 
 import pytest
 
+from conftest import without_hudi
+
 from .conftest import move_to, reroute
 from .proxy import Answer, Proxy
 from .servers import new_database, s3_files
@@ -143,6 +145,7 @@ def test_a_cold_point_query_on_iceberg_reads_three_files_of_metadata(lake, proxy
     assert len([request for request in seen if not request.path.endswith(".parquet")]) == 3
 
 
+@without_hudi("it also reads footers to plan")
 def test_columns_that_lie_together_come_in_one_request(lake, proxy, using):
     columns = ", ".join(f"hash(i + {n}) % 1000000 AS c{n}" for n in range(12))
     lake.sql(f"CREATE TABLE t {using} AS SELECT {columns} FROM range(50000) r(i)")

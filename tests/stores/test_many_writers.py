@@ -12,6 +12,8 @@ from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import CommitFailedError
 from pyiceberg.exceptions import CommitFailedException
 
+from conftest import without_hudi
+
 from .servers import iceberg_catalog, new_database
 
 WRITERS, COMMITS, PEER_COMMITS = 16, 50, 10
@@ -78,6 +80,7 @@ def test_sixteen_writers_and_a_peer_lose_and_double_nothing(lake, server, on_s3,
     lake.run("verify", "t")
 
 
+@without_hudi("each kill would cost a lease of its lock")
 def test_transfers_that_are_killed_at_random_keep_the_total(lake, catalog, using):
     lake.sql(f"""CREATE TABLE t {using} PARTITIONED BY (half) AS
                  SELECT id, id % 2 AS half, {BALANCE} AS balance FROM range({ACCOUNTS}) r(id)""")

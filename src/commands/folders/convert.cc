@@ -52,10 +52,11 @@ std::optional<Source> FindSource(Context& context, const sql::Name& name, const 
     if (folder.format == FileFormat::kParquet || (takes_any && !folder.IsText()))
       return Source{std::move(folder), std::move(table)};
   }
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("converting {} to {} in place is not supported",
-                                                            format->Name(), wanted.Name()),
-                                        .where = context.resolver.Locate(name),
-                                        .next = "copy the rows with CREATE TABLE ... AS SELECT"});
+  throw Error(
+      ErrorCode::kUnsupported,
+      {.what = fmt::format("converting {} to {} in place is not supported", format->Name(), wanted.Name()),
+       .where = context.resolver.Locate(name),
+       .next = "copy the rows with CREATE TABLE ... AS SELECT, or for a table use CONVERT TO"});
 }
 
 // And not a folder of plain files.

@@ -9,6 +9,7 @@
 
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
+#include "engine/instant_text.h"
 
 namespace lochan::commands {
 namespace {
@@ -77,10 +78,19 @@ class RangeFinder {
   }
 
   Line::const_iterator EndAtVersion(const engine::AsOf& first) const {
+    // A Hudi instant need not be that of a commit.
+    const auto* given = std::get_if<engine::AsOfVersion>(&first);
+    const auto instant =
+        given != nullptr && engine::IsInstant(given->version) ? ReadVersion(given->version) : std::nullopt;
+    const auto is_later = [&](const VersionInfo* version) {
+      return version->id > instant && engine::IsInstant(std::to_string(fmt::underlying(version->id)));
+    };
+    if (instant && !line_.empty() && !line_.back()->parent && std::ranges::all_of(line_, is_later))
+      return line_.end();
     const std::optional<VersionId> start = SnapshotAsOf(table_, first)->Version();
     if (!start) return line_.end();
     const auto oldest = std::ranges::find(line_, *start, &VersionInfo::id);
-    if (oldest != line_.end()) return oldest + 1;
+    if (oldest != line_.end()) return oldest + (instant.value_or(*start) == *start ? 1 : 0);
     const bool has_gap = !line_.empty() && line_.back()->parent;
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("version {} of {} is not an ancestor of the end of the range{}",

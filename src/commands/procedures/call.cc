@@ -112,7 +112,9 @@ const Procedure& FindProcedure(const sql::Name& name, const Resolver& resolver) 
     throw Error(ErrorCode::kUnsupported,
                 {.what = fmt::format("the procedure {} is not supported", wanted),
                  .where = resolver.Locate(name),
-                 .next = fmt::format("the procedures are {}", fmt::join(names, ", "))});
+                 .next = fmt::format("OPTIMIZE compacts and clusters, VACUUM cleans, DESCRIBE HISTORY lists "
+                                     "commits, and the procedures are {}",
+                                     fmt::join(names, ", "))});
   }
   if (parts.size() > 3 || (parts.size() > 1 && !EqualsIgnoreCase(parts[parts.size() - 2], "system"))) {
     throw Error(ErrorCode::kNotFound, {.what = fmt::format("there is no procedure {}", fmt::join(parts, ".")),

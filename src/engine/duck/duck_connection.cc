@@ -224,11 +224,13 @@ class DuckConnection final : public Connection {
     } else if (std::ranges::find(kEngineSettings, name) != kEngineSettings.end()) {
       Fetch(value ? fmt::format("SET {} = {}", name, sql::QuoteString(*value)) : "RESET " + name);
     } else {
-      throw Error(ErrorCode::kUnsupported,
-                  {.what = fmt::format("there is no setting {}", name),
-                   .next = fmt::format("the settings are pruning, {}, {}, spark.wap.branch, spark.wap.id, "
-                                       "and some of spark.databricks.delta.*",
-                                       fmt::join(kEngineSettings, ", "), kOverwriteMode)});
+      throw Error(
+          ErrorCode::kUnsupported,
+          {.what = fmt::format("there is no setting {}", name),
+           .next = fmt::format("the settings are pruning, {}, {}, spark.wap.branch, spark.wap.id, "
+                               "hoodie.spark.sql.insert.into.operation, hoodie.datasource.query.type, "
+                               "and some of spark.databricks.delta.*",
+                               fmt::join(kEngineSettings, ", "), kOverwriteMode)});
     }
   }
 

@@ -26,10 +26,27 @@ void ForEachKey(const ScanContext& scans, const ScanTask& task,
 
 }  // namespace
 
+void GroupChange::Note(const PartitionValues& values, const std::vector<Value>& ordering) {
+  if (!partition) partition = values;
+  has_several_partitions |= partition != values;
+  has_null_ordering |= std::ranges::any_of(ordering, IsNull);
+}
+
+std::optional<PartitionValues> GroupChange::Partition() const {
+  if (!task) return has_several_partitions ? std::nullopt : partition;
+  const DataFile& file = task->file;
+  const bool is_kept =
+      !has_several_partitions && file.spec_id == 0 && partition.value_or(file.partition) == file.partition;
+  return is_kept ? std::optional(file.partition) : std::nullopt;
+}
+
 // Two keys with one hash cost no more than a rewrite.
 std::optional<std::vector<std::string>> KeysToDelete(const ScanContext& scans, const GroupChange& change) {
   const std::hash<std::string_view> hash;
   const ScanTask& task = change.task.value();
+  // A NULL ordering value would let a later record win in the logs, and yet lose to the base file. And
+  // readers take a log's rows to be in the partition of their base file.
+  if (change.has_null_ordering || (task.file.spec_id == 0 && !change.Partition())) return std::nullopt;
   std::unordered_set<std::size_t> logged(change.joining.begin(), change.joining.end());
   bool is_ambiguous = logged.size() < change.joining.size();
   // A row that a log has deleted would come back, if its key did with an earlier ordering value.

@@ -14,7 +14,10 @@ namespace lochan::engine {
 
 struct GroupChange {
   std::optional<ScanTask> task = {};  // Nullopt for a bucket that has no group yet.
-  PartitionValues partition = {};
+  // That of the first row that it got.
+  std::optional<PartitionValues> partition = {};
+  bool has_several_partitions = false;
+  bool has_null_ordering = false;
   std::int32_t bucket = 0;
 
   std::shared_ptr<const PositionSet> gone = std::make_shared<PositionSet>();
@@ -23,6 +26,10 @@ struct GroupChange {
   std::vector<std::size_t> joining = {};
   bool is_logged = false;
 
+  // For each row that it gets.
+  void Note(const PartitionValues& values, const std::vector<Value>& ordering);
+  // Nullopt unless all its rows will have these values.
+  std::optional<PartitionValues> Partition() const;
   bool GainsRows() const { return !joining.empty() || updated.Count() > 0; }
 };
 

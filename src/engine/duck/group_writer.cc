@@ -14,6 +14,7 @@
 #include "base/parallel.h"
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "engine/duck/delete_loader.h"
+#include "engine/duck/field_vector.h"
 #include "engine/duck/group_change.h"
 #include "engine/duck/row_ledger.h"
 #include "engine/duck/stamper.h"
@@ -65,7 +66,8 @@ class GroupWriter final : public RowWriter {
   std::int64_t Insert(const sql::SqlText& query) override {
     const std::int64_t before = fresh_.Count() + static_cast<std::int64_t>(waiting_->Count());
     runner_.Drain(query, [&]() -> std::unique_ptr<ChunkConsumer> {
-      return has_buckets_ ? std::make_unique<Sorter>(*this, nullptr) : fresh_.NewConsumer();
+      return has_buckets_ || groups_.Keys().tombstone ? std::make_unique<Sorter>(*this, nullptr)
+                                                      : fresh_.NewConsumer();
     });
     return fresh_.Count() + static_cast<std::int64_t>(waiting_->Count()) - before;
   }
@@ -104,6 +106,7 @@ class GroupWriter final : public RowWriter {
 
  private:
   static constexpr std::int64_t kNewGroup = -1;
+  static constexpr std::int64_t kDropped = -2;
 
   // Finds the group of each row.
   class Sorter final : public ChunkConsumer, public IncomingConsumer {
@@ -128,8 +131,11 @@ class GroupWriter final : public RowWriter {
       duckdb::Vector& old_keys = rows.data[writer_.definition_.schema.columns.size()];
       RowFields keys(rows, schema, groups_.Keys().fields);
       RowFields partitions(rows, schema, writer_.partition_fields_);
+      RowFields ordering(rows, schema, groups_.Keys().ordering);
       std::unique_lock lock(writer_.mutex_);
       for (idx_t row = 0; row < rows.size(); ++row) {
+        numbers[row] = kDropped;
+        if (IsTombstone(rows, row)) continue;
         const std::optional<RowAddress> old = changes != nullptr ? changes->Replaced(row) : std::nullopt;
         const bool has_key = !groups_.Keys().fields.empty();
         if (old && has_key && ReadValue(old_keys, row) != Value(groups_.KeyText(keys.At(row))))
@@ -138,9 +144,11 @@ class GroupWriter final : public RowWriter {
         numbers[row] = keeps_key ? Stay(*old, partitions.At(row)) : kNewGroup;
         if (numbers[row] == kNewGroup && writer_.has_buckets_)
           numbers[row] = writer_.Join(partitions.At(row), keys.At(row));
+        if (numbers[row] != kNewGroup)
+          writer_.changes_[numbers[row]].Note(partitions.At(row), ordering.At(row));
       }
       TakeSome(
-          rows, [&](idx_t row) { return numbers[row] != kNewGroup; },
+          rows, [&](idx_t row) { return numbers[row] >= 0; },
           [&](DataChunk& some) { writer_.waiting_->Append(some); });
       lock.unlock();
       TakeSome(
@@ -151,13 +159,24 @@ class GroupWriter final : public RowWriter {
           });
     }
 
+    // A row that is only being copied stays, whatever it says.
+    bool IsTombstone(DataChunk& rows, idx_t row) const {
+      const Schema& schema = writer_.routed_.schema;
+      const std::optional<FieldId>& flag = groups_.Keys().tombstone;
+      return flag && ReadValue(FieldVector(rows, schema, *flag), row) == Value(true) &&
+             FlatVector::IsNull(FieldVector(rows, schema, StampColumn(Stamp::kWrite).id), row);
+    }
+
     std::int64_t Stay(RowAddress old, const PartitionValues& partition) {
       const auto [known, is_new] = numbers_.try_emplace(old.file);
       if (is_new)
         known->second = writer_.NumberOf(writer_.runner_.Scope().FindSource(*target_)->Task(old.file));
       GroupChange& change = writer_.changes_[known->second];
       const DataFile& file = change.task->file;
-      if (partition != file.partition && groups_.FolderFor(partition) != groups_.FolderOf(file.location))
+      const bool has_other_values = partition != file.partition;
+      // A bucket takes all the values that share its folder, as NULL and the empty string do.
+      const bool takes_any = writer_.has_buckets_ || file.partition.empty();
+      if (has_other_values && (!takes_any || groups_.FolderFor(partition) != groups_.FolderOf(file.location)))
         return kNewGroup;
       change.updated.Add(old.position);
       return known->second;
@@ -198,7 +217,6 @@ class GroupWriter final : public RowWriter {
 
   std::int64_t Join(const PartitionValues& partition, const std::vector<Value>& key) {
     const std::int64_t number = NumberOf(Place{groups_.FolderFor(partition), groups_.BucketOf(key)});
-    changes_[number].partition = partition;
     changes_[number].joining.push_back(std::hash<std::string_view>()(groups_.KeyText(key)));
     return number;
   }
@@ -249,7 +267,7 @@ class GroupWriter final : public RowWriter {
     };
     bases_ = open([this](const GroupChange& change) {
       return change.task ? groups_.NewBase(change.task->file)
-                         : groups_.NewBucket(change.partition, change.bucket);
+                         : groups_.NewBucket(change.partition.value(), change.bucket);
     });
     logs_ = open([this](const GroupChange& change) { return groups_.NewLog(change.task->file); });
   }
@@ -297,10 +315,10 @@ class GroupWriter final : public RowWriter {
   }
 
   DataFile InItsPartition(DataFile file) const {
-    const GroupChange& change = changes_[GroupOf(file)];
-    file.spec = change.task ? change.task->file.spec : spec_;
-    file.spec_id = change.task ? change.task->file.spec_id : 0;
-    file.partition = change.task ? change.task->file.partition : change.partition;
+    const std::optional<PartitionValues> partition = changes_[GroupOf(file)].Partition();
+    file.spec = partition ? spec_ : std::make_shared<const PartitionSpec>();
+    file.spec_id = partition ? 0 : 1;
+    file.partition = partition.value_or(PartitionValues());
     return file;
   }
 

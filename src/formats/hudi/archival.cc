@@ -42,12 +42,29 @@ std::string FindCut(const Moment& moment, const Groups& groups) {
   return cut;
 }
 
+// A log that no commit is known to have named may be a torn one, which a task that ran twice left.
+CommitRecord FilesBefore(const std::string& cut, const Moment& moment, const Groups& groups) {
+  CommitRecord record{.operation = "UNKNOWN", .extra = {{kFollowsKey, cut}}};
+  for (const Group& group : groups.all) {
+    for (const auto* files : {&group.bases, &group.logs}) {
+      for (const GroupFile& file : *files) {
+        const std::optional<Rank> end = group.EndOf(file);
+        if (file.name.time < cut && (!end || *end > moment.Horizon()) &&
+            (file.recorded_bytes || !file.name.IsLog()))
+          record.files.push_back(
+              {moment.place->PathOf(file.location), file.recorded_bytes.value_or(file.size_bytes)});
+      }
+    }
+  }
+  return record;
+}
+
 }  // namespace
 
 void ArchiveCleanedInstants(const std::shared_ptr<const Place>& place) {
   const std::shared_ptr<const Moment> moment = Moment::Read(place);
   if (!moment || moment->Horizon() <= 0) return;
-  const Groups& groups = moment->GroupsFor(moment->timeline.Last());
+  const Groups groups = ListGroups(*place, moment->config, moment->timeline, SIZE_MAX);
   const std::string cut = FindCut(*moment, groups);
   std::vector<ArchivedInstant> old;
   for (const Instant& commit : moment->timeline.commits) {
@@ -66,6 +83,7 @@ void ArchiveCleanedInstants(const std::shared_ptr<const Place>& place) {
   {
     const TableLock lock(*place);
     Archive(*place, moment->config).Add(old);
+    place->Put(place->Meta(kArchivedFilesFile), EncodeCommit(FilesBefore(cut, *moment, groups), kCommit));
   }
   // Oldest first, so that there is never a gap.
   for (const ArchivedInstant& one : old) {

@@ -75,6 +75,7 @@ CommitRecord RecordOf(const HudiSnapshot& base, const Change& change) {
   if (change.progress) state.writers[change.progress->writer] = change.progress->sequence;
   record.extra = {{kSchemaKey, SchemaJson(definition.schema.columns, moment.config.Get(kNameKey))},
                   {kStateKey, state.Json()}};
+  if (base.Version()) record.extra[kFollowsKey] = moment.timeline.commits[base.GetRank()].time;
   if (change.user_note) record.extra[kNoteKey] = *change.user_note;
   return record;
 }
@@ -82,7 +83,11 @@ CommitRecord RecordOf(const HudiSnapshot& base, const Change& change) {
 VersionInfo DescribeCommit(const Moment& moment, Rank rank) {
   const Instant& commit = moment.timeline.commits[rank];
   const std::shared_ptr<const CommitRecord> record = FindCommit(*moment.place, commit);
-  if (!record) return {.id = commit.Version(), .committed_ms = moment.CommittedMs(rank), .operation = {}, .is_vacuumed = true};
+  if (!record)
+    return {.id = commit.Version(),
+            .committed_ms = moment.CommittedMs(rank),
+            .operation = {},
+            .is_vacuumed = true};
   VersionInfo version{.id = commit.Version(),
                       .committed_ms = moment.CommittedMs(rank),
                       .operation = KindOf(*record),

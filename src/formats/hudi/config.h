@@ -1,6 +1,7 @@
 // What hoodie.properties says of a table. Plain values.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,6 +24,8 @@ inline constexpr const char* kHiveStyleKey = "hoodie.datasource.write.hive_style
 inline constexpr const char* kEscapesKey = "hoodie.datasource.write.partitionpath.urlencode";
 inline constexpr const char* kFirstSchemaKey = "hoodie.table.create.schema";
 inline constexpr const char* kNameKey = "hoodie.table.name";
+inline constexpr std::array kMetadataTableKeys = {"hoodie.table.metadata.partitions",
+                                                  "hoodie.table.metadata.partitions.inflight"};
 // Hudi's tables have no id. One that has this has been written by Lochan.
 inline constexpr const char* kIdKey = "lochan.table.id";
 

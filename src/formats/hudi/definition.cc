@@ -83,6 +83,16 @@ Properties Stated(const TableDefinition& definition) {
   for (const PartitionField& field : definition.partitioning)
     partitions.push_back(definition.schema.DottedName(field.source));
   stated[kPartitionFieldsKey] = Joined(partitions);
+  const Properties fixed = {{"hoodie.datasource.write.partitionpath.field", stated[kPartitionFieldsKey]},
+                            {"hoodie.write.table.version", std::to_string(kWrittenVersion)},
+                            {"hoodie.table.base.file.format", "PARQUET"},
+                            {"hoodie.base.file.format", "PARQUET"}};
+  for (const auto& [key, only] : fixed) {
+    if (const auto value = find(Keys{key}); value && !EqualsIgnoreCase(Joined(SplitList(*value)), only))
+      throw BadProperty(
+          key, *value,
+          fmt::format("'{}'{}", only, key.ends_with("field") ? ", as PARTITIONED BY has it" : ""));
+  }
   return stated;
 }
 
@@ -253,9 +263,12 @@ void CheckDefinition(const Config& config, const TableDefinition& before, const 
   const Settings was = ReadSettings(config, before);
   const Settings now = ReadSettings(config, after);
   // Spark may have kept the settings of its index in its own catalog.
-  if ((was.keys.buckets > 0 || config.IsOwnCreation()) &&
-      (was.keys.buckets != now.keys.buckets || was.hashed != now.hashed))
+  if (config.IsOwnCreation() && (was.keys.buckets != now.keys.buckets || was.hashed != now.hashed))
     throw Unsupported("a Hudi table's buckets cannot change", kCopy);
+  if (was.keys.buckets == 0 && now.keys.buckets > 0 && !FindProperty(after.properties, {kIndexKeys[1]})) {
+    throw Error(ErrorCode::kInvalid, {.what = "the table's number of buckets must be given with its index",
+                                      .next = fmt::format("set {} too, as Spark has it", kIndexKeys[1])});
+  }
 }
 
 void CheckFilesFit(const std::vector<Field>& before, const std::vector<Field>& after) {

@@ -76,7 +76,7 @@ std::optional<Folders::Reading> Folders::Read(const std::string& path) const {
     std::optional<Value> value = FromText(escapes_ ? PercentDecode(text) : text, column.type);
     if (text == kNullText || (!value && text == kOldNullText)) value = Value();
     if (!value) return std::nullopt;
-    if (IsNull(*value) && column.type.kind == TypeKind::kString) reading.doubted.push_back(column.id);
+    if (IsNull(*value) && column.type.kind == TypeKind::kString) reading.doubted.push_back(i);
     reading.values.push_back(*std::move(value));
   }
   return reading;

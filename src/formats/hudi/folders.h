@@ -13,8 +13,8 @@ class Folders {
  public:
   struct Reading {
     PartitionValues values;
-    // The strings among them that are NULL. Their folder is also that of the empty string.
-    std::vector<FieldId> doubted = {};
+    // The places of the strings that are NULL. Their folder is also that of the empty string.
+    std::vector<std::size_t> doubted = {};
   };
 
   Folders(const Config& config, const TableDefinition& definition);

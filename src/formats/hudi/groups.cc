@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <ranges>
 #include <set>
 #include <tuple>
 
 #include "base/parallel.h"
 #include "formats/hudi/archive.h"
+#include "formats/hudi/listing.h"
 
 namespace lochan::hudi {
 namespace {
@@ -29,16 +29,20 @@ class Lister {
 
   Groups Run(std::size_t checked_commits) {
     // In this order: by the time that a replace commit is archived, the files that it hid have gone.
-    const Records records = ReadCommits(timeline_.commits.size() - std::min(checked_commits, timeline_.commits.size()));
+    const Records records =
+        ReadCommits(timeline_.commits.size() - std::min(checked_commits, timeline_.commits.size()));
+    NoteArchivedFiles();
     ListFiles();
     for (Rank rank = timeline_.Last(); rank >= 0; --rank) {
       if (!records[rank]) continue;
+      CheckFollows(*records[rank]);
       for (const GroupId& id : records[rank]->replaced) groups_[id].replaced = rank;
       if (timeline_.commits[rank].time <= archived_up_to_) continue;
       for (const WrittenFile& written : records[rank]->files) Note(written);
       if (!records[rank]->files.empty()) checked_.insert(rank);
     }
     for (auto& [location, file] : files_) Sort(std::move(file));
+    if (timeline_.commits.empty()) CheckIsNew();
     for (auto& [id, group] : groups_) {
       if (group.bases.empty() && group.logs.empty()) continue;
       group.id = id;
@@ -57,40 +61,64 @@ class Lister {
   using Records = std::vector<std::shared_ptr<const CommitRecord>>;
 
   void ListFiles() {
-    ObjectStore& store = place_.services.store;
-    std::mutex mutex;
-    std::set<std::string> partitions;
-    const auto take = [&](const ObjectInfo& file) {
-      const std::string_view name = FileName(file.location);
-      const std::scoped_lock lock(mutex);
-      if (name.starts_with(kPartitionMarker)) {
-        partitions.insert(place_.FolderOf(file.location));
-        result_.partition_markers.push_back(file);
-      } else if (auto parts = ParseFileName(name)) {
-        files_[file.location] = {*std::move(parts), file.location, file.size_bytes};
-      }
+    Listing listing = ListFolders(place_);
+    for (const auto& [location, size] : listing.files) Add(location, size).is_listed = true;
+    partitions_ = std::move(listing.partitions);
+    result_.partition_markers = std::move(listing.partition_markers);
+  }
+
+  // Where Lochan archived last, it left a record of the files whose commits went.
+  void NoteArchivedFiles() {
+    const std::string location = place_.Meta(kArchivedFilesFile);
+    if (!config_.All().contains(kIdKey) || !archived_up_to_.empty()) return;
+    const CommitRecord record = DecodeCommit(place_.services.store.Get(location).value_or(""), location);
+    if (record.Extra(kFollowsKey) != timeline_.FirstActive()) return;
+    for (const WrittenFile& written : record.files) Note(written);
+  }
+
+  void CheckFollows(const CommitRecord& record) const {
+    const std::string parent = record.Extra(kFollowsKey);
+    if (!parent.empty() && !timeline_.RankOf(parent))
+      throw Damaged(fmt::format("the commit {} is missing from the timeline", parent),
+                    TimelineLocation(place_, config_, ""));
+  }
+
+  // A first write may have begun since the timeline was listed.
+  void CheckIsNew() const {
+    const Timeline later = Timeline::ReadFrom(place_, config_, "");
+    const auto is_of_no_instant = [&](const GroupFile& file) {
+      return !later.RankOf(file.name.time) && later.FindPending(file.name.time) == nullptr &&
+             timeline_.FindPending(file.name.time) == nullptr &&
+             partitions_.contains(place_.FolderOf(file.location));
     };
-    store.List(place_.location, ListDepth::kChildren, take);
-    std::vector<std::string> folders;
-    if (partitions.empty()) {
-      store.ListFolders(place_.location, [&](const std::string& folder) {
-        if (FileName(folder) != kMetaFolder && FileName(folder) != "_delta_log") folders.push_back(folder);
-      });
-    }
-    ParallelFor(
-        folders.size(), [&](std::size_t i) { store.List(folders[i], ListDepth::kDescendants, take); },
-        store.Concurrency(place_.location));
-    std::ranges::sort(result_.partition_markers, {}, &ObjectInfo::location);
-    for (auto& [location, file] : files_) {
-      if (!partitions.contains(place_.FolderOf(location))) outside_.insert(location);
-    }
+    if (std::ranges::any_of(result_.uncommitted, is_of_no_instant))
+      throw Damaged("the table has data files, and its timeline has no commit",
+                    TimelineLocation(place_, config_, ""));
+  }
+
+  bool IsNamedAsPartition(const std::string& folder) const {
+    const std::vector<std::string> fields = SplitList(config_.Get(kPartitionFieldsKey));
+    if (fields.empty() || folder.empty()) return fields.empty() && folder.empty();
+    return !config_.IsOn(kHiveStyleKey) || folder.starts_with(fields.front() + "=");
+  }
+
+  // Hudi passes over a folder that has no marker.
+  bool IsInPartition(const GroupFile& file, bool is_committed) const {
+    const std::string folder = place_.FolderOf(file.location);
+    if (partitions_.contains(folder) || !file.is_listed) return true;
+    if (is_committed && IsNamedAsPartition(folder))
+      throw Damaged("a folder that has data files lacks its marker", place_.At(folder, kPartitionMarker));
+    return false;
   }
 
   Records ReadCommits(std::size_t first_checked) {
     Records records(timeline_.commits.size());
-    const auto is_wanted = [&](std::size_t i) { return i >= first_checked || timeline_.commits[i].action == kReplaceCommit; };
+    const auto is_wanted = [&](std::size_t i) {
+      return i >= first_checked || timeline_.commits[i].action == kReplaceCommit;
+    };
     const auto read = [&](std::size_t i) {
-      if (is_wanted(i)) records[i] = (i + 1 == records.size() ? ReadCommit : FindCommit)(place_, timeline_.commits[i]);
+      if (is_wanted(i))
+        records[i] = (i + 1 == records.size() ? ReadCommit : FindCommit)(place_, timeline_.commits[i]);
     };
     ParallelFor(records.size(), read, place_.services.store.Concurrency(place_.location));
     for (std::size_t i = 0; i < records.size(); ++i) {
@@ -101,19 +129,25 @@ class Lister {
 
   void Note(const WrittenFile& written) {
     const std::string location = place_.At(written.path);
-    const std::optional<GroupFileName> name = ParseFileName(FileName(location));
-    if (!name || written.size_bytes <= 0 || ("/" + written.path).find("/../") != std::string::npos) return;
-    GroupFile& file =
-        files_.try_emplace(location, GroupFile{.name = *name, .location = location, .is_listed = false})
-            .first->second;
-    outside_.erase(location);
+    if (!ParseFileName(FileName(location)) || written.size_bytes <= 0 ||
+        ("/" + written.path).find("/../") != std::string::npos)
+      return;
+    GroupFile& file = Add(location, written.size_bytes);
     file.recorded_bytes = std::max(file.recorded_bytes.value_or(0), written.size_bytes);
-    file.size_bytes = std::max(file.size_bytes, written.size_bytes);
+  }
+
+  GroupFile& Add(const std::string& location, std::int64_t size_bytes) {
+    const auto [place, is_new] = files_.try_emplace(location);
+    GroupFile& file = place->second;
+    if (is_new)
+      file = {.name = ParseFileName(FileName(location)).value(), .location = location, .is_listed = false};
+    file.size_bytes = std::max(file.size_bytes, size_bytes);
+    return file;
   }
 
   void Sort(GroupFile file) {
-    if (outside_.contains(file.location)) return;
     std::optional<Rank> rank = timeline_.RankOf(file.name.time);
+    if (!IsInPartition(file, rank.has_value()) && rank) return;
     // In version 6 it is each block that has the time of its commit.
     if (const Instant* pending = timeline_.FindPending(file.name.time);
         pending != nullptr && pending->action == "compaction" && file.name.IsLog() && config_.Version() == 6)
@@ -149,7 +183,7 @@ class Lister {
   const Config& config_;
   const Timeline& timeline_;
   std::map<std::string, GroupFile> files_;
-  std::set<std::string> outside_;  // Those of them that lie in no partition.
+  std::set<std::string> partitions_;
   std::set<Rank> checked_;
   std::string archived_up_to_;  // Since the timeline was listed.
   std::map<GroupId, Group> groups_;

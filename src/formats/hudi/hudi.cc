@@ -7,19 +7,44 @@
 #include "formats/hudi/commit_record.h"
 #include "formats/hudi/hudi_table.h"
 #include "formats/hudi/hudi_upkeep.h"
+#include "formats/hudi/listing.h"
 #include "formats/hudi/schema.h"
 #include "table/changes.h"
 
 namespace lochan::hudi {
 namespace {
 
+// Spark may widen a number, or make a string of any value.
 bool CanRead(const std::vector<Field>& present, const std::vector<Field>& past) {
-  try {
-    CheckFilesFit(past, present);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  const auto is_number = [](const Type& type) {
+    return type.kind >= TypeKind::kInt && type.kind <= TypeKind::kDecimal;
+  };
+  return std::ranges::all_of(past, [&](const Field& old) {
+    const auto kept = std::ranges::find(present, old.name, &Field::name);
+    if (kept == present.end()) return false;
+    const Type& type = kept->type;
+    if (old.type.IsNested()) return type.kind == old.type.kind && CanRead(type.children, old.type.children);
+    return type == old.type || type.kind == TypeKind::kString ||
+           (is_number(old.type) && is_number(type) && old.type.kind <= type.kind);
+  });
+}
+
+// Hudi would take whatever is older than a table's first commit for that table's own.
+void CheckHoldsNoGroups(const Place& place, const Config& config) {
+  const Listing listing = ListFolders(place);
+  if (listing.other_tables.empty() && listing.files.empty()) return;
+  const Timeline timeline = Timeline::ReadFrom(place, config, "");
+  const auto is_foreign = [&](const auto& file) {
+    const std::string time = ParseFileName(FileName(file.first)).value().time;
+    return listing.partitions.contains(place.FolderOf(file.first)) && timeline.FindPending(time) == nullptr &&
+           timeline.RankOf(time).value_or(kArchived) == kArchived;
+  };
+  const auto found = std::ranges::find_if(listing.files, is_foreign);
+  if ((listing.other_tables.empty() && found == listing.files.end()) || Config::Read(place)) return;
+  throw Error(ErrorCode::kInvalid,
+              {.what = "the location holds the files of another Hudi table",
+               .where = listing.other_tables.empty() ? found->first : *listing.other_tables.begin(),
+               .next = "choose an empty folder"});
 }
 
 VersionChanges ChangesOf(const std::shared_ptr<const Moment>& moment, Rank rank, const Schema& columns) {
@@ -69,6 +94,7 @@ class HudiFormat final : public Format, public HasChangeFeed, public HudiUpkeep 
                                      const TableDefinition& definition) const override {
     const std::shared_ptr<const Place> place = PlaceAt(location);
     Config config = MakeConfig(definition, std::string(FileName(place->location)), services_.ids.NewUuid());
+    CheckHoldsNoGroups(*place, config);
     return MakeTable(*this, std::make_shared<const Moment>(place, std::move(config), Timeline()), definition);
   }
 

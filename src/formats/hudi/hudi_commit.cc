@@ -14,9 +14,6 @@
 namespace lochan::hudi {
 namespace {
 
-constexpr std::array kMetadataTableKeys = {"hoodie.table.metadata.partitions",
-                                           "hoodie.table.metadata.partitions.inflight"};
-
 const char* ActionOf(const CommitRecord& record, const Config& config) {
   if (!record.replaced.empty()) return kReplaceCommit;
   return config.HasLogs() ? kDeltaCommit : kCommit;

@@ -72,6 +72,7 @@ std::optional<VersionId> HudiSnapshot::Version() const {
 
 std::vector<Slice> HudiSnapshot::Slices() const {
   std::vector<Slice> slices;
+  if (is_staged_) return slices;
   for (const Group& group : moment_->GroupsFor(rank_).all) {
     std::optional<Slice> slice = group.At(rank_);
     if (slice && view_ == View::kBaseOnly) slice->logs.clear();
@@ -106,19 +107,13 @@ void HudiSnapshot::Describe(std::span<const Slice> slices, const ScanRequest& re
     if (folder) file.partition = folder->values;
     if (!folder || !folder->doubted.empty()) ForgetPartition(file);
     if (!may_pass(file)) return std::nullopt;
-    if (!slice.logs.empty()) {
-      // A log of version 6 grows with later commits.
-      file.key += fmt::format("{}{}", view_ == View::kEveryRecord ? "*" : "",
-                              moment_->config.Version() == 6 ? fmt::format("@{}", rank_) : "");
-      file.logs = MakeLogs(moment_, rank_, slice, Rule());
-      return file;
-    }
     try {
-      ReadFooter(file, folder);
+      if (slice.base != nullptr && (slice.logs.empty() || file.spec != spec_)) ReadFooter(file, folder);
     } catch (const Error& error) {
       // A statement may be about to remove a file that is lost or damaged.
       if (wants_stats || (error.Code() != ErrorCode::kNotFound && error.Code() != ErrorCode::kCorrupt)) throw;
     }
+    if (!slice.logs.empty()) AddLogs(slice, file);
     return may_pass(file) ? std::optional(std::move(file)) : std::nullopt;
   };
   for (std::size_t first = 0; first < slices.size(); first += kFootersAtOnce) {
@@ -145,15 +140,28 @@ void HudiSnapshot::ReadFooter(DataFile& file, const std::optional<Folders::Readi
   }
   file.record_count = footer->row_count;
   AddStats(footer->columns, definition_.schema.columns, file);
-  const auto is_null_throughout = [&](FieldId id) {
-    const ColumnStats* stats = file.FindStats(id);
-    return stats == nullptr ? moment_->config.IsOn("hoodie.datasource.write.drop.partition.columns")
-                            : stats->null_count == file.record_count;
-  };
-  if (!folder || !std::ranges::all_of(folder->doubted, is_null_throughout)) return;
+  if (!folder) return;
+  PartitionValues values = folder->values;
+  for (const std::size_t i : folder->doubted) {
+    const ColumnStats* stats = file.FindStats(spec_->at(i).source);
+    if (stats == nullptr ? moment_->config.IsOn("hoodie.datasource.write.drop.partition.columns")
+                         : stats->null_count == file.record_count)
+      continue;
+    if (stats == nullptr || stats->null_count != 0 || !stats->lower || stats->lower != stats->upper) return;
+    values[i] = *stats->lower;
+  }
   file.spec = spec_;
   file.spec_id = 0;
-  file.partition = folder->values;
+  file.partition = std::move(values);
+}
+
+void HudiSnapshot::AddLogs(const Slice& slice, DataFile& file) const {
+  if (view_ == View::kEveryRecord) file.key += '*';
+  // A log of version 6 grows with later commits.
+  if (moment_->config.Version() == 6) file.key += fmt::format("@{}", rank_);
+  file.logs = MakeLogs(moment_, rank_, slice, Rule());
+  file.record_count.reset();
+  file.stats.clear();
 }
 
 std::shared_ptr<const MergeRule> HudiSnapshot::Rule() const {

@@ -49,6 +49,7 @@ class HudiSnapshot final : public Snapshot, public MayHaveLogs {
 
  private:
   void ReadFooter(DataFile& file, const std::optional<Folders::Reading>& folder) const;
+  void AddLogs(const Slice& slice, DataFile& file) const;
   std::shared_ptr<const MergeRule> Rule() const;
 
   const std::shared_ptr<const Moment> moment_;

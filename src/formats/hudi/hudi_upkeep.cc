@@ -82,6 +82,9 @@ ExpiryPlan HudiUpkeep::PlanExpiry(const Snapshot& state, const ExpiryRules& rule
       ++horizon;
     if (horizon > Oldest(moment)) plan.edit = std::make_shared<const CleanEdit>(commits[horizon].time);
   }
+  // Files may go even if no version does, and only a commit disables the metadata table that lists them.
+  if (!plan.edit && !commits.empty() && !moment.config.Get(kMetadataTableKeys.front()).empty())
+    plan.edit = std::make_shared<const CleanEdit>("");
   for (Rank rank = Oldest(moment); rank <= moment.timeline.Last(); ++rank)
     (rank < horizon ? plan.expired : plan.kept).insert(commits[rank].Version());
   return plan;

@@ -69,9 +69,11 @@ void VisitKeptFiles(const Moment& moment, const KeptFileVisitor& visit) {
     keep({marker.location, marker.size_bytes, Need::kNone, marker.modified_ms});
 
   // A copy of the table needs its settled instants and its archive. The rest belongs to writers at work.
-  std::set<std::string> settled = {place.Meta(kPropertiesFile)};
-  for (const auto* instants : {&moment.timeline.commits, &moment.timeline.others}) {
+  std::set<std::string> settled = {place.Meta(kPropertiesFile), place.Meta(kArchivedFilesFile)};
+  for (const auto* instants : {&moment.timeline.commits, &moment.timeline.others, &moment.timeline.pending}) {
     for (const Instant& instant : *instants) {
+      // Logs follow a compaction from when it is planned.
+      if (!instant.completed && instant.action != "compaction") continue;
       for (const ObjectInfo& file : instant.Files()) settled.insert(file.location);
     }
   }

@@ -99,7 +99,6 @@ Rank Moment::Horizon() const {
 
 const Groups& Moment::GroupsFor(Rank rank) const {
   const std::scoped_lock lock(mutex_);
-  if (!groups_ && timeline.commits.empty()) groups_.emplace();
   if (!groups_) {
     Groups groups = ListGroups(*place, config, timeline, kCheckedCommits);
     // A clean is on the timeline before it takes a file.

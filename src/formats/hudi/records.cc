@@ -128,6 +128,11 @@ CommitRecord CommitOf(const Json& json) {
 
 }  // namespace
 
+Error Damaged(std::string what, std::string where) {
+  return {ErrorCode::kCorrupt,
+          {.what = std::move(what), .where = std::move(where), .next = "restore it from a backup"}};
+}
+
 CommitRecord DecodeCommit(std::string_view bytes, const std::string& where) {
   return Reading(bytes, where, CommitOf);
 }
@@ -150,6 +155,9 @@ std::string EncodeCommit(const CommitRecord& record, std::string_view action) {
 
 std::shared_ptr<const CommitRecord> ReadCommit(const Place& place, const Instant& commit) {
   const ObjectInfo& file = commit.completed.value();
+  // Only old releases complete a commit with no record.
+  if (file.size_bytes == 0 && (commit.action == kReplaceCommit || commit.completion != commit.time))
+    throw Damaged("the file of a commit is empty", file.location);
   return place.commits.Get(file.location + ' ' + file.Stamp(), [&] {
     return DecodeCommit(place.services.store.Read(file.location), file.location);
   });

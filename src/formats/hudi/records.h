@@ -42,6 +42,13 @@ struct CommitRecord {
 };
 
 inline constexpr const char* kSchemaKey = "schema";
+// The time of the commit that one of Lochan's followed.
+inline constexpr const char* kFollowsKey = "lochan.follows";
+// In .hoodie: a record of the files of archived commits, good while the first active commit is its
+// kFollowsKey.
+inline constexpr const char* kArchivedFilesFile = "lochan-archived-files";
+
+Error Damaged(std::string what, std::string where);
 
 // Throws kCorrupt.
 CommitRecord DecodeCommit(std::string_view bytes, const std::string& where);

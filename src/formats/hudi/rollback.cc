@@ -47,16 +47,14 @@ std::vector<std::string> RollBackFailedWrites(const Moment& moment) {
   std::vector<std::string> times;
   for (const Instant& pending : moment.timeline.pending) {
     if (!HasFailed(place, pending)) continue;
+    // This throws if a later commit has followed it, so that it has only lost its completed file.
+    const Groups groups = ListGroups(place, moment.config, moment.timeline, SIZE_MAX);
     const std::optional<std::vector<std::string>> instant_files = Ground(moment, pending.time);
     if (!instant_files) continue;
     // Markers come in several forms, and a listing needs none.
-    std::vector<std::string> files;
-    place.services.store.List(place.location, ListDepth::kDescendants, [&](const ObjectInfo& file) {
-      const std::optional<GroupFileName> name = ParseFileName(FileName(file.location));
-      if (name && name->time == pending.time && !IsWithin(file.location, place.At(kMetaFolder)))
-        files.push_back(file.location);
-    });
-    for (const std::string& file : files) place.Delete(file);
+    for (const GroupFile& file : groups.uncommitted) {
+      if (file.name.time == pending.time) place.Delete(file.location);
+    }
     for (const std::string& file : *instant_files) place.Delete(file);
     DeleteTraces(place, pending.time);
     times.push_back(pending.time);

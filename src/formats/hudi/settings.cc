@@ -13,6 +13,8 @@
 namespace lochan::hudi {
 namespace {
 
+constexpr std::array kOperationKeys = {"hoodie.datasource.write.operation",
+                                       "hoodie.spark.sql.insert.into.operation"};
 constexpr std::int64_t kUsualBuckets = 256;
 constexpr std::int64_t kMaxBuckets = 99'999'999;  // The name of a group has eight digits for it.
 constexpr std::int64_t kUsualFileBytes = 120 * kMebibyte;
@@ -86,16 +88,17 @@ Settings ReadSettings(const Config& config, const TableDefinition& definition) {
   const std::string index =
       reader.Word(kIndexKeys[0], {"simple", "bloom", "bucket", "global_simple", "global_bloom",
                                   "record_index", "global_record_level_index", "record_level_index"});
-  Settings settings{.keys = {.fields = FieldsNamed(schema, config.KeyFields(), "primaryKey"),
-                             .ordering = OrderingOf(config, schema),
-                             .tombstone = TombstoneOf(schema),
-                             .is_global = index.starts_with("global") || index == "record_index",
-                             .upserts = reader.Word("hoodie.spark.sql.insert.into.operation",
-                                                    {"insert", "bulk_insert", "upsert"}) == "upsert"},
-                    .compression = reader.Word("hoodie.parquet.compression.codec",
-                                               {"snappy", "zstd", "gzip", "uncompressed"}),
-                    .target_file_bytes = reader.Number("hoodie.parquet.max.file.size", kUsualFileBytes, 1,
-                                                       kMebibyte * kMebibyte)};
+  Settings settings{
+      .keys = {.fields = FieldsNamed(schema, config.KeyFields(), "primaryKey"),
+               .ordering = OrderingOf(config, schema),
+               .tombstone = TombstoneOf(schema),
+               .is_global = index.starts_with("global") || index == "record_index",
+               .upserts = reader.Word(reader.Text(kOperationKeys[0]) ? kOperationKeys[0] : kOperationKeys[1],
+                                      {"insert", "bulk_insert", "upsert"}) == "upsert"},
+      .compression =
+          reader.Word("hoodie.parquet.compression.codec", {"snappy", "zstd", "gzip", "uncompressed"}),
+      .target_file_bytes =
+          reader.Number("hoodie.parquet.max.file.size", kUsualFileBytes, 1, kMebibyte * kMebibyte)};
   for (const FieldId id : settings.keys.fields) {
     const Type& type = schema.FindField(id)->type;
     if (!type.IsFloatingPoint() && type.kind != TypeKind::kBinary) continue;

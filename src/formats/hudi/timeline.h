@@ -60,6 +60,7 @@ struct Timeline {
 
   Rank Last() const { return std::ssize(commits) - 1; }
   std::string LastTime() const { return commits.empty() ? "" : commits.back().time; }
+  const std::string& FirstActive() const { return first_active_; }
   // Nullopt unless an instant with this time has committed.
   std::optional<Rank> RankOf(const std::string& time) const;
   const Instant* FindPending(const std::string& time) const;

@@ -19,6 +19,8 @@ namespace lochan::hudi {
 namespace {
 
 constexpr std::size_t kBucketDigits = 8;
+constexpr std::size_t kSampledBuckets = 16;
+constexpr std::size_t kShortKeyBytes = 60;
 
 // The id of a bucket's group starts with its number.
 std::optional<std::int64_t> BucketInName(const std::string& group) {
@@ -61,6 +63,7 @@ class WrittenGroups final : public FileGroups {
 
   // Hudi takes the text of a key apart again, unless it cannot be one of several fields.
   std::int32_t BucketOf(std::span<const Value> key) const override {
+    std::call_once(buckets_are_checked_, [&] { CheckBuckets(); });
     const std::string text = KeyText(key);
     std::vector<std::string> parts;
     if (text.find(',') == std::string::npos || text.find(':') == std::string::npos) {
@@ -181,15 +184,38 @@ class WrittenGroups final : public FileGroups {
 
   bool NamesFields() const {
     if (!HasTwoForms() || config_.IsOwnCreation()) return key_.size() > 1 || HasTwoForms();
+    const std::vector<std::pair<DataFile, std::string>> samples = SampleKeys(1);
+    return samples.empty() || samples.front().second.starts_with(key_.front().name + ":");
+  }
+
+  // The least key of each of some base files.
+  std::vector<std::pair<DataFile, std::string>> SampleKeys(std::size_t count) const {
+    std::vector<std::pair<DataFile, std::string>> samples;
     for (const Slice& slice : AsHudi(base_).Slices()) {
-      if (slice.base == nullptr) continue;
+      if (slice.base == nullptr || samples.size() == count) continue;
       const DataFile file{.location = slice.base->location, .size_bytes = slice.base->size_bytes};
       for (const datafile::FileColumn& column : datafile::Summarize(place_.services.store, file).columns) {
         if (column.name == StampColumn(Stamp::kKey).name && column.stats.lower)
-          return std::get<std::string>(*column.stats.lower).starts_with(key_.front().name + ":");
+          samples.emplace_back(file, std::get<std::string>(*column.stats.lower));
       }
     }
-    return true;
+    return samples;
+  }
+
+  // The settings of another engine's index were typed in by hand. A bound that is long may have been cut.
+  void CheckBuckets() const {
+    if (config_.IsOwnCreation()) return;
+    for (const auto& [file, key] : SampleKeys(kSampledBuckets)) {
+      if (key.size() >= kShortKeyBytes || key.find(',') != std::string::npos ||
+          hudi::BucketOf({key}, Keys().buckets) == BucketOf(file))
+        continue;
+      throw Error(ErrorCode::kInvalid,
+                  {.what = fmt::format(
+                       "the table is set to have {} buckets, and the keys of this file do not fit that",
+                       Keys().buckets),
+                   .where = file.location,
+                   .next = "give it the index that it was written with"});
+    }
   }
 
   // A log may have keys that its base file lacks.
@@ -228,6 +254,7 @@ class WrittenGroups final : public FileGroups {
   mutable std::once_flag form_is_known_;
   mutable bool names_fields_ = false;
   mutable std::once_flag has_no_buckets_;
+  mutable std::once_flag buckets_are_checked_;
 };
 
 }  // namespace
