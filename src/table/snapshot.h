@@ -59,8 +59,6 @@ struct FormatFacts {
   // What the format's own engines list as properties, and a definition holds otherwise or not at all.
   Properties check_properties = {};
   Properties protocol_properties = {};
-  // Whether a name that a dropped or renamed field once had now stands for another.
-  bool has_reused_names = false;
 };
 
 // What makes the metadata slower to read than it need be.
@@ -92,6 +90,8 @@ class Snapshot {
 
   // The sequence number that a loader last committed. RESTORE, TRUNCATE and REPLACE do not rewind it.
   virtual std::optional<std::int64_t> WriterSequence(const std::string& writer) const = 0;
+  // Of a committed version: those who have a sequence number, without the format's own records.
+  virtual std::vector<std::string> Writers() const { return {}; }
 };
 
 }  // namespace lochan

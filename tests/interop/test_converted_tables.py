@@ -79,9 +79,7 @@ def test_loaders_do_not_load_again(lake, source, heir):
     application = """SET spark.databricks.delta.write.txnAppId = 'job'; SET spark.databricks.delta.write.txnVersion = 3;
                      INSERT INTO t VALUES (2, 'a', 0)"""
     lake.sql(f"{source.create()} COPY INTO t FROM 'in'; {application}")
-    if "txnAppId" in lake.run("sql", "-c", f"CONVERT TO {heir} t").stderr:
-        assert source.format == "hudi"
-        application = ""
+    lake.sql(f"CONVERT TO {heir} t")
     (lake.folder / "in/b.csv").write_text("id,p,n\n3,a,0\n")
     lake.sql(f"COPY INTO t FROM 'in'; {application}")
     assert lake.value(IDS) == [1, 2, 3]

@@ -15,7 +15,6 @@
 #include "base/text.h"
 #include "catalog/format_switch.h"
 #include "commands/history/ref_names.h"
-#include "commands/load/progress.h"
 #include "commands/mirrors/alter_mirrors.h"
 #include "commands/mirrors/catch_up.h"
 #include "commands/mirrors/leftovers.h"
@@ -24,7 +23,6 @@
 #include "commands/upkeep/vacuum.h"
 #include "storage/location.h"
 #include "table/folder_survey.h"
-#include "table/writers.h"
 
 namespace lochan::commands {
 namespace {
@@ -147,8 +145,7 @@ class Conversion {
   }
 
   void CarryProgress(Table& heir) const {
-    for (const std::string& writer :
-         writers_ != nullptr ? writers_->Writers() : std::vector<std::string>{load::kWriter}) {
+    for (const std::string& writer : table_.snapshot->Writers()) {
       const std::shared_ptr<const Snapshot> head = heir.Latest();
       const std::optional<std::int64_t> sequence = table_.snapshot->WriterSequence(writer);
       if (IsMirrorWriter(writer) || head->WriterSequence(writer) == sequence) continue;
@@ -219,7 +216,6 @@ class Conversion {
     if (!definition_.sort_order.empty()) lost.emplace_back("its sort order");
     if (!definition_.clustering.empty()) lost.emplace_back("its clustering");
     if (!definition_.identifier_fields.empty()) lost.emplace_back("its identifier fields");
-    if (writers_ == nullptr) lost.emplace_back("any versions of applications that wrote with txnAppId");
     if (table_.snapshot->Mapping().has_lineage) lost.emplace_back("its row ids");
     for (const auto& [key, value] : definition_.properties) {
       if (IsOfFormat(key) && !IsAboutMirrors(key)) lost.push_back(fmt::format("'{}'", key));
@@ -232,7 +228,6 @@ class Conversion {
   const OpenTable table_;
   const Format& format_;
   const TableDefinition& definition_ = table_.snapshot->Definition();
-  const ListsWriters* writers_ = dynamic_cast<const ListsWriters*>(table_.snapshot.get());
 };
 
 OpenTable Reopen(Context& context, const sql::Name& name) {

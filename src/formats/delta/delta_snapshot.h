@@ -11,11 +11,10 @@
 #include "formats/delta/schema_json.h"
 #include "formats/delta/stats_reader.h"
 #include "table/table.h"
-#include "table/writers.h"
 
 namespace lochan::delta {
 
-class DeltaSnapshot final : public Snapshot, public ListsWriters {
+class DeltaSnapshot final : public Snapshot {
  public:
   // Throws kUnsupported, naming the feature, if Lochan cannot read the table at this version.
   explicit DeltaSnapshot(LogPosition position);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
@@ -190,6 +191,12 @@ FormatFacts HudiSnapshot::Facts() const {
 std::optional<std::int64_t> HudiSnapshot::WriterSequence(const std::string& writer) const {
   if (!state_ || !state_->writers.contains(writer)) return std::nullopt;
   return state_->writers.at(writer);
+}
+
+std::vector<std::string> HudiSnapshot::Writers() const {
+  if (!state_) return {};
+  const auto names = std::views::keys(state_->writers);
+  return {names.begin(), names.end()};
 }
 
 std::shared_ptr<const Snapshot> HudiSnapshot::WithoutLogs() const {

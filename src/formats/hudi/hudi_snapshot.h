@@ -31,6 +31,7 @@ class HudiSnapshot final : public Snapshot, public MayHaveLogs {
   FormatFacts Facts() const override;
   MetadataDebt Debt() const override { return {.versions = std::ssize(moment_->timeline.commits)}; }
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;
+  std::vector<std::string> Writers() const override;
   std::shared_ptr<const Snapshot> WithoutLogs() const override;
 
   const std::shared_ptr<const Moment>& GetMoment() const { return moment_; }

@@ -221,6 +221,7 @@ class HudiTable final : public Table, private Publisher {
   // After a lost race the base is no longer the one that the files were begun on.
   std::shared_ptr<OpenInstant> InstantOf(const HudiSnapshot& base, const Change& change) {
     std::vector<std::string> files;
+    files.reserve(change.added.size() + change.logged.size());
     for (const DataFile& file : change.added) files.push_back(file.location);
     for (const LoggedRows& rows : change.logged) files.push_back(rows.log.location);
     const std::scoped_lock lock(writes_mutex_);

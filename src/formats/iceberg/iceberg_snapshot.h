@@ -12,11 +12,10 @@
 #include "formats/iceberg/table_files.h"
 #include "table/refs.h"
 #include "table/table.h"
-#include "table/writers.h"
 
 namespace lochan::iceberg {
 
-class IcebergSnapshot final : public Snapshot, public ListsWriters {
+class IcebergSnapshot final : public Snapshot {
  public:
   // The head of a branch, if there is one, with the current schema and spec.
   IcebergSnapshot(TableFiles files, std::shared_ptr<const TableMetadata> metadata,

@@ -141,6 +141,19 @@ def test_the_same_statements_leave_the_same_rows(lake, hudi_spark, folder, kind)
     assert hudi_spark.read(folder) == hudi_spark.read(theirs)
 
 
+def test_mirrors_in_the_folder_are_no_part_of_the_table(lake, hudi_spark, folder):
+    lake.sql(f"{create('cow', by='').format(folder=folder)}; ALTER TABLE t ADD FORMAT ICEBERG")
+    lake.sql(f"ALTER TABLE t ADD FORMAT DELTA; {INSERT};" + "UPDATE t SET ts = ts + 1;" * 12)
+    assert len(hudi_spark.agrees_on(folder)) == 4
+    hudi_spark.attach(folder)
+    hudi_spark.sql(UPDATE.replace("SET", "SET ts = 99,"))
+    lake.sql(DELETE)
+    rows = hudi_spark.read(folder)
+    assert [row["v"] for row in rows if row["ts"] == 99] == ["updated"]
+    for mirror in ["delta", "iceberg"]:
+        assert in_order(lake.records(f"SELECT id, v, ts, p FROM {mirror}.`{folder}`")) == rows
+
+
 def test_a_metadata_table_is_never_left_stale(lake, hudi_spark):
     on = {"metadata.enable": "true"}
     folder = hudi_spark.play([create("cow"), "SET hoodie.metadata.enable = true", INSERT])
