@@ -115,7 +115,7 @@ bench-mirrors: build/build.ninja $(PYTHON_ENV)/.ready
 
 bench-hudi: build/build.ninja $(PYTHON_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
 	$(BUILD) lochan
-	$(PYTHON_ENV)/bin/python bench/hudi.py --cache $(CACHE) --spark-python $(HUDI_SPARK_ENV)/bin/python $(BENCH)
+	$(PYTHON_ENV)/bin/python bench/upserts.py --cache $(CACHE) --spark-python $(HUDI_SPARK_ENV)/bin/python $(BENCH)
 
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan

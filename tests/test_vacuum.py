@@ -41,7 +41,8 @@ def test_only_what_the_latest_version_needs_is_left(lake, kind):
     assert listed == {path: before[path] for path in gone if "/.hoodie/timeline/" not in path}  # Those are archived.
     live = {path for [path] in lake.sql("SELECT file_path FROM t.files")}
     assert set(map(str, data_files(place))) <= live
-    assert all(any(folder.iterdir()) for folder in place.rglob("*") if folder.is_dir() and ".hoodie" not in folder.parts)
+    folders = [path for path in place.rglob("*") if path.is_dir() and ".hoodie" not in path.parts]
+    assert all(any(folder.iterdir()) for folder in folders)
     assert lake.sql("FROM t ORDER BY id") == rows
     assert rows_of(lake, f"{NOW} DRY RUN") == []
     lake.run("verify", "t", "--deep")

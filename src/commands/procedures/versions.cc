@@ -9,8 +9,8 @@
 #include "commands/history/branches.h"
 #include "commands/history/merge_branch.h"
 #include "commands/history/ref_names.h"
-#include "commands/listing.h"
 #include "commands/history/restore.h"
+#include "commands/listing.h"
 
 namespace lochan::commands {
 namespace {

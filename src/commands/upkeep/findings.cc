@@ -266,7 +266,7 @@ class Examination {
     // The partitioning of file groups is no part of a version.
     if (table_.snapshot->Mapping().has_stamps) {
       wanted.label = TableName{table_.name ? table_.name->space : "default", "repartitioned"}.ToString();
-      const std::string copy = fmt::format("{}\nAS SELECT * FROM {}", CreateStatement(wanted), table_.label);
+      std::string copy = fmt::format("{}\nAS SELECT * FROM {}", CreateStatement(wanted), table_.label);
       if (!table_.name) return copy;
       return fmt::format("{0}; DROP TABLE {1}; ALTER TABLE {2} RENAME TO {1}", copy, table_.label,
                          wanted.label);

@@ -40,6 +40,10 @@ void ForgetPartition(DataFile& file) {
   file.partition.clear();
 }
 
+bool IsLostOrDamaged(const Error& error) {
+  return error.Code() == ErrorCode::kNotFound || error.Code() == ErrorCode::kCorrupt;
+}
+
 }  // namespace
 
 HudiSnapshot::HudiSnapshot(std::shared_ptr<const Moment> moment, Rank rank, View view)
@@ -111,8 +115,8 @@ void HudiSnapshot::Describe(std::span<const Slice> slices, const ScanRequest& re
     try {
       if (slice.base != nullptr && (slice.logs.empty() || file.spec != spec_)) ReadFooter(file, folder);
     } catch (const Error& error) {
-      // A statement may be about to remove a file that is lost or damaged.
-      if (wants_stats || (error.Code() != ErrorCode::kNotFound && error.Code() != ErrorCode::kCorrupt)) throw;
+      // A statement may be about to remove the file.
+      if (wants_stats || !IsLostOrDamaged(error)) throw;
     }
     if (!slice.logs.empty()) AddLogs(slice, file);
     return may_pass(file) ? std::optional(std::move(file)) : std::nullopt;

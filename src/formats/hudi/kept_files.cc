@@ -50,7 +50,7 @@ void VisitKeptFiles(const Moment& moment, const KeptFileVisitor& visit) {
   const Place& place = *moment.place;
   const Groups groups = ListGroups(place, moment.config, moment.timeline, SIZE_MAX);
   const Rank oldest = std::max<Rank>(moment.Horizon(), 0);
-  const auto keep = [&](KeptFile file) {
+  const auto keep = [&](const KeptFile& file) {
     visit(file);
     if (auto checksum = HadoopChecksumLocation(file.location);
         checksum && file.need != Need::kSpent && place.services.store.Stat(*checksum))

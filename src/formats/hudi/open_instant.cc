@@ -57,8 +57,7 @@ OpenInstant::~OpenInstant() {
     for (const std::string& file : std::views::reverse(timeline_files_)) place_->services.store.Delete(file);
     DeleteTraces(*place_, instant_.time);
     if (is_of_new_table_) place_->services.store.RemoveEmptyFolders(place_->location);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): it stays pending, and another writer rolls it back.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another writer rolls it back.
   }
 }
 

@@ -89,12 +89,13 @@ Settings ReadSettings(const Config& config, const TableDefinition& definition) {
       reader.Word(kIndexKeys[0], {"simple", "bloom", "bucket", "global_simple", "global_bloom",
                                   "record_index", "global_record_level_index", "record_level_index"});
   Settings settings{
-      .keys = {.fields = FieldsNamed(schema, config.KeyFields(), "primaryKey"),
-               .ordering = OrderingOf(config, schema),
-               .tombstone = TombstoneOf(schema),
-               .is_global = index.starts_with("global") || index == "record_index",
-               .upserts = reader.Word(reader.Text(kOperationKeys[0]) ? kOperationKeys[0] : kOperationKeys[1],
-                                      {"insert", "bulk_insert", "upsert"}) == "upsert"},
+      .keys = RecordKeys{.fields = FieldsNamed(schema, config.KeyFields(), "primaryKey"),
+                         .ordering = OrderingOf(config, schema),
+                         .tombstone = TombstoneOf(schema),
+                         .is_global = index.starts_with("global") || index == "record_index",
+                         .upserts = reader.Word(reader.Text(kOperationKeys[0]) ? kOperationKeys[0]
+                                                                               : kOperationKeys[1],
+                                                {"insert", "bulk_insert", "upsert"}) == "upsert"},
       .compression =
           reader.Word("hoodie.parquet.compression.codec", {"snappy", "zstd", "gzip", "uncompressed"}),
       .target_file_bytes =

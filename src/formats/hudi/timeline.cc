@@ -136,7 +136,7 @@ std::string TimelineLocation(const Place& place, const Config& config, std::stri
 }
 
 std::string NextTime(const Place& place, const Config& config, const std::string& newest_time) {
-  const std::string now = TimeText(place.services.clock.NowMs(), config.IsUtc());
+  std::string now = TimeText(place.services.clock.NowMs(), config.IsUtc());
   if (now > newest_time) return now;
   if (const std::optional<std::int64_t> newest_ms = TimeMs(newest_time, true))
     return TimeText(*newest_ms + 1, true);

@@ -21,6 +21,8 @@ def test_both_engines_leave_the_right_rows(tmp_path):
         "--types",
         "mor",
     ]
-    done = subprocess.run([sys.executable, ROOT / "bench/hudi.py", *flags], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, ROOT / "bench/upserts.py", *flags], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     assert "times as fast" in done.stdout
