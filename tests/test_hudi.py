@@ -375,3 +375,31 @@ def test_an_upsert_into_logs_reads_only_keys_and_ordering_fields(lake):
     lake.sql("INSERT INTO t VALUES (7, 0, 2)")
     assert len(table.logs()) == 1
     assert "damaged" in lake.fails("SELECT sum(v) FROM t")
+
+
+@pytest.mark.parametrize("kind", ["cow", "mor"])
+def test_loads_upsert_where_inserts_do(lake, kind):
+    Table(lake, f"type = '{kind}'")
+    folder = lake.folder / "in"
+    folder.mkdir()
+    lake.sql("INSERT INTO t VALUES (1, 0, 5), (2, 0, 5), (3, 0, 5)")
+    (folder / "a.csv").write_text("id,v,ts\n1,1,4\n2,1,6\n3,1,5\n4,1,1\n")
+    (folder / "b.csv").write_text("ts;id;v\n6;3;2\n")
+    (folder / "c.json").write_text('{"id": 4, "v": 3, "ts": 2}\n')
+    done = lake.run("ingest", "in", "--into", "t")
+    assert "loaded 6 rows" in done.stdout + done.stderr
+    assert "1 row inserted, 2 updated" in done.stdout + done.stderr
+    assert lake.sql("SELECT id, v FROM t ORDER BY id") == [[1, 0], [2, 1], [3, 2], [4, 3]]
+
+    # A file counts as loaded though all of its rows lost.
+    (folder / "d.csv").write_text("id,v,ts\n1,4,0\n")
+    lake.sql("COPY INTO t FROM 'in'; DELETE FROM t WHERE id = 1; COPY INTO t FROM 'in'")
+    assert lake.value("SELECT list(id ORDER BY id) FROM t") == [2, 3, 4]
+
+    (folder / "e.csv").write_text("id,v,ts,more\n2,5,9,x\n")
+    lake.sql("COPY INTO t FROM 'in' COPY_OPTIONS ('mergeSchema' = 'true')")
+    assert lake.sql("SELECT v, more FROM t ORDER BY id") == [[5, "x"], [2, None], [3, None]]
+
+    (folder / "f.csv").write_text("id,v,ts\n7,1,1\n8,many,1\n")
+    assert "f.csv" in lake.fails("COPY INTO t FROM 'in'")
+    assert lake.value("SELECT count(*) FROM t") == 3

@@ -11,6 +11,7 @@
 #include "commands/load/progress.h"
 #include "commands/load/reader.h"
 #include "commands/new_table.h"
+#include "commands/rows/upsert.h"
 #include "commands/table_write.h"
 #include "sql/parser.h"
 #include "storage/location.h"
@@ -192,21 +193,32 @@ class Loader {
   }
 
   void Write(const std::optional<TableDefinition>& definition, const std::vector<Rows>& all) {
+    const bool upserts = table_ && Upserts(context_, *table_);
     if (table_) {
-      write_.emplace(context_, *table_, Operation::kAppend, definition);
+      write_.emplace(context_, *table_, upserts ? Operation::kMerge : Operation::kAppend, definition);
     } else {
       if (context_.resolver.PathFormat(name_) == nullptr)
         CreateNamespaceIfAbsent(context_, context_.resolver.Qualify(name_).space);
       write_.emplace(context_, StageTable(context_, name_, format_, *definition), Operation::kCreate);
     }
     row_count_ = 0;
+    sql::SqlText held;  // An upsert must see all the rows of a key at once.
     for (const Rows& rows : all) {
       try {
-        row_count_ += write_->InsertStored(write_->Stored(rows.query, rows.columns, LoadedOffer));
+        const sql::SqlText stored = write_->Stored(rows.query, rows.columns, LoadedOffer);
+        if (upserts) {
+          held += (held.Empty() ? "FROM " : " UNION ALL FROM ") + context_.engine.Hold(stored);
+        } else {
+          row_count_ += write_->InsertStored(stored);
+        }
       } catch (const Error& error) {
         throw error.At(rows.source);
       }
     }
+    if (held.Empty()) return;
+    row_count_ = std::get<std::int64_t>(
+        context_.engine.FetchValues("SELECT count(*) FROM (" + held + ")").at(0).at(0));
+    upserted_ = Upsert(context_, *write_, held);
   }
 
   void Commit() {
@@ -249,6 +261,7 @@ class Loader {
     }
     std::string outcome = fmt::format("loaded {} from {} into {}{}", Counted(row_count_, "row"),
                                       Counted(std::ssize(files_), "file"), write_->Target().label, Skipped());
+    if (upserted_) outcome += "\nas an upsert: " + UpsertOutcome(*upserted_);
     const std::vector<const Field*> columns = NewColumns();
     if (!columns.empty())
       outcome += table_ ? "\nadded these columns:" : "\ncreated the table with these columns:";
@@ -290,6 +303,7 @@ class Loader {
   Shape row_;
   std::optional<TableWrite> write_;
   std::int64_t row_count_ = 0;
+  std::optional<RowTally> upserted_;
 };
 
 void LoadSources(Context& context, const sql::Name& name, const std::vector<std::string>& sources,

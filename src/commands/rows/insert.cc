@@ -181,9 +181,7 @@ void Run(Context& context, const sql::Insert& insert) {
   if (upserts) {
     const RowTally counts = Upsert(context, write, rows);
     write.Commit();
-    return context.sink.Outcome(fmt::format("upserted into {}: {} inserted, {} updated, {} deleted",
-                                            target.label, Counted(counts.inserted, "row"), counts.updated,
-                                            counts.deleted));
+    return context.sink.Outcome(fmt::format("upserted into {}: {}", target.label, UpsertOutcome(counts)));
   }
   const bool is_dynamic = IsDynamicOverwrite(context, insert, target, fixed);
   if (overwrites && !is_dynamic) RemoveOldRows(context, insert, fixed, write);

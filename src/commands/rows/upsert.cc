@@ -140,4 +140,9 @@ RowTally Upsert(Context& context, TableWrite& write, const sql::SqlText& rows) {
   return Upserter(context, write).Run(rows);
 }
 
+std::string UpsertOutcome(const RowTally& counts) {
+  return fmt::format("{} inserted, {} updated, {} deleted", Counted(counts.inserted, "row"), counts.updated,
+                     counts.deleted);
+}
+
 }  // namespace lochan::commands

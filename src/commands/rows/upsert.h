@@ -12,4 +12,7 @@ bool Upserts(const Context& context, const OpenTable& target);
 // greatest ordering value stays, and on a tie the last.
 RowTally Upsert(Context& context, TableWrite& write, const sql::SqlText& rows);
 
+// "2 rows inserted, 1 updated, 0 deleted".
+std::string UpsertOutcome(const RowTally& counts);
+
 }  // namespace lochan::commands
