@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-
 from hudi import HudiReadOptions, HudiTable
+
 from hudi_tables import CREATE, STEPS, in_order, run_steps
 
 pytestmark = pytest.mark.parametrize("kind", ["cow", "mor"])
