@@ -4,18 +4,12 @@
 #include <set>
 
 #include "base/overloaded.h"
+#include "codec/parquet_pages.h"
 #include "formats/iceberg/avro_fields.h"
 #include "formats/iceberg/bounds.h"
 
 namespace lochan::iceberg {
 namespace {
-
-// The fewest bytes that hold every decimal of the type.
-std::size_t DecimalWidth(const Type& type) {
-  Int128 limit = 1;
-  for (int i = 0; i < type.precision; ++i) limit *= 10;
-  return DecimalBytes(limit - 1).size();
-}
 
 // Appendix A of the spec. `id` keeps the names of fixed types apart.
 std::string AvroType(const Type& type, std::int32_t id) {
@@ -42,15 +36,16 @@ std::string AvroType(const Type& type, std::int32_t id) {
     case TypeKind::kUuid: return fixed(16, R"(,"logicalType":"uuid")");
     case TypeKind::kFixed: return fixed(static_cast<std::size_t>(type.length), "");
     case TypeKind::kDecimal:
-      return fixed(DecimalWidth(type), fmt::format(R"(,"logicalType":"decimal","precision":{},"scale":{})",
-                                                   type.precision, type.scale));
+      return fixed(
+          static_cast<std::size_t>(parquet::DecimalLength(type.precision)),
+          fmt::format(R"(,"logicalType":"decimal","precision":{},"scale":{})", type.precision, type.scale));
     default: return "bytes";
   }
 }
 
 void WriteDecimal(Int128 unscaled, const Type& type, avro::Encoder& encoder) {
   const std::string bytes = DecimalBytes(unscaled);
-  const std::size_t width = DecimalWidth(type);
+  const auto width = static_cast<std::size_t>(parquet::DecimalLength(type.precision));
   // truncate() can round a value down to one that has a digit more than its column.
   if (bytes.size() > width) {
     throw Error(ErrorCode::kBadValue, {.what = fmt::format("the partition value {} does not fit {}",
