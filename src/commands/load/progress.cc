@@ -11,6 +11,8 @@
 namespace lochan::commands::load {
 namespace {
 
+constexpr const char* kWriter = "lochan-ingest";
+
 std::string Folder(const Table& table) { return JoinLocation(table.Location(), kOwnFolder); }
 
 std::string RecordLocation(const Table& table, std::int64_t sequence) {

@@ -19,9 +19,6 @@
 
 namespace lochan::commands::load {
 
-// The name under which a table keeps the progress of loads.
-inline constexpr const char* kWriter = "lochan-ingest";
-
 struct LoadedFile {
   std::string stamp;
   std::string checksum;
