@@ -11,6 +11,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The same objects go into the program, the library and the Python module. None of them lets its code be replaced.
+add_compile_options(-fPIC -fno-semantic-interposition)
+list(APPEND CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(LOCHAN_SANITIZE)
   # Instrumented code draws warnings that the real code does not.
@@ -55,8 +58,13 @@ lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_jso
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)
 target_sources(lochan_orc_module PRIVATE src/codec/arrow_reader.cc)
-target_compile_definitions(lochan_orc_module PRIVATE LOCHAN_ZONE_FOLDER="${ORC_INCLUDE_DIR}/../share/zoneinfo")
+target_link_libraries(lochan_orc_module PRIVATE ${CMAKE_DL_LIBS})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+file(CREATE_LINK ${ORC_INCLUDE_DIR}/../share/zoneinfo ${PROJECT_BINARY_DIR}/lib/zoneinfo SYMBOLIC)
 lochan_module(xlsx USES datafile LINKS PkgConfig::expat PkgConfig::libzip)
+
+include(cmake/Python.cmake)
+include(cmake/Install.cmake)
 
 if(LOCHAN_TESTS)
   add_subdirectory(tests)

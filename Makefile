@@ -2,7 +2,10 @@
 #
 #   make build [TARGET=name]     build/bin/lochan, or another CMake target
 #   make demo                    a bronze, silver and gold tour
+#   make package [PYTHON=path]   dist/: a wheel for that Python (python3), and an archive of the program
+#   make install [PREFIX=folder] the program, the C++ library and shell completions (in ~/.local)
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
+#   make test-package            the wheel and the archive, out of reach of the checkout and the build environment
 #   make interop [PYTEST='-k x'] the tests against Spark
 #   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
 #   make interop-full            those, with the slow ones and every SQL script on every store
@@ -15,8 +18,9 @@
 #   make bench-upkeep            OPTIMIZE and ZORDER BY, beside delta-rs
 #   make bench-mirrors           a small commit, with a mirror and without
 #   make bench-hudi              upserts, beside Spark with Hudi
+#   make bench-python            reading into Arrow and writing from it, beside delta-rs
 #   make bench-stores            requests for each operation, and planning over a slow network
-#   make clean                   remove build/
+#   make clean                   remove build/ and dist/
 
 # Tools and libraries are installed outside the checkout, in folders named after what they hold, so clones share them.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lochan
@@ -30,11 +34,19 @@ HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spa
 SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
 FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
 
+# Asked before the path gains the build environment's own Python.
+PYTHON ?= python3
+SYSTEM_PYTHON := $(shell $(PYTHON) -c 'import sys; print(sys.executable)' 2>/dev/null)
+PYTHON_RELEASE := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())' 2>/dev/null)
+HEADERS_ENV := $(CACHE)/headers-$(PYTHON_RELEASE)
+
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
 
 TARGET ?= lochan
+DIST ?= dist
+PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell nproc)
 SCHEDULES ?= 100000
 SECONDS ?= 60
@@ -43,11 +55,13 @@ CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_P
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_BUILD_RPATH=$(ENV)/lib \
   -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include
 GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
+PACKAGE := $(ENV)/bin/python -B scripts/package.py
+WITH_MODULE := PYTHONPATH=$(CURDIR)/build/python
 QUICK := -m 'not full'
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
-.PHONY: build demo test interop stores interop-full soak sanitize fuzz lint bench bench-commits bench-upkeep bench-stores \
-  bench-mirrors bench-hudi clean tools
+.PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
+  bench bench-commits bench-upkeep bench-stores bench-mirrors bench-hudi bench-python clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -58,10 +72,28 @@ demo: build/build.ninja
 	$(BUILD) lochan
 	build/bin/lochan demo
 
+package: wheel archive
+
+wheel: build/build.ninja $(HEADERS_ENV)/.ready
+	$(ENV)/bin/cmake -B build -DLOCHAN_WHEEL_PYTHON=$(HEADERS_ENV)/include/python$(PYTHON_RELEASE) > /dev/null
+	$(BUILD) wheel_module
+	$(PACKAGE) wheel '$(DIST)' --python $(PYTHON_RELEASE)
+
+archive: build/build.ninja
+	$(BUILD) lochan
+	$(PACKAGE) archive '$(DIST)'
+
+install: build/build.ninja
+	$(BUILD) lochan
+	$(ENV)/bin/cmake --install build --prefix '$(PREFIX)'
+
 test: build/build.ninja $(PYTHON_ENV)/.ready
-	$(BUILD) lochan unit_tests
+	$(BUILD) lochan python_module unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
-	$(PYTHON_ENV)/bin/pytest $(PYTEST)
+	$(WITH_MODULE) $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
+
+test-package: build/build.ninja $(PYTHON_ENV)/.ready
+	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
 
 interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
 	$(BUILD) lochan
@@ -117,12 +149,16 @@ bench-hudi: build/build.ninja $(PYTHON_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/upserts.py --cache $(CACHE) --spark-python $(HUDI_SPARK_ENV)/bin/python $(BENCH)
 
+bench-python: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) python_module
+	$(WITH_MODULE) $(PYTHON_ENV)/bin/python bench/frames.py $(BENCH)
+
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan
 	SERVER_ENV=$(SERVER_ENV) PYTHONPATH=tests $(PYTHON_ENV)/bin/python -m stores.costs
 
 clean:
-	rm -rf build .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache
 
 # Links every environment under build/tools, and brings the list of compile commands up to date.
 tools: build/build.ninja $(PYTHON_ENV)/.ready $(CLANG_ENV)/.ready
@@ -143,6 +179,10 @@ $(SPARK_ENV)/.ready:
 
 $(HUDI_SPARK_ENV)/.ready:
 	@scripts/setup.sh hudi-spark $(@D)
+
+$(HEADERS_ENV)/.ready:
+	@test -n '$(PYTHON_RELEASE)' || { echo 'Name the Python that the wheel is for: make package PYTHON=path' >&2; exit 1; }
+	@scripts/setup.sh headers $(@D) $(PYTHON_RELEASE)
 
 $(SERVER_ENV)/.ready:
 	@scripts/setup.sh servers $(@D)

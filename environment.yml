@@ -40,3 +40,5 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - rapidcheck
+  - nanobind=2.12
+  - patchelf=0.17

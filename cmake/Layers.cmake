@@ -1,7 +1,7 @@
 # lochan_layer(FOLDER [USES folder...] [LINKS library...] [PRIVATE_LINKS library...])
 #
 # Makes src/FOLDER the library lochan_<last part of FOLDER>. Its include path is a folder that holds one link, to
-# its own sources, so including a layer that it does not use fails to compile.
+# its own sources, so including a layer that it does not use fails to compile. All layers see the public headers.
 function(lochan_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS;PRIVATE_LINKS")
   cmake_path(GET folder FILENAME name)
@@ -12,7 +12,7 @@ function(lochan_layer folder)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cc)
   add_library(lochan_${name} STATIC ${sources})
-  target_include_directories(lochan_${name} PUBLIC ${include_dir})
+  target_include_directories(lochan_${name} PUBLIC ${include_dir} ${PROJECT_SOURCE_DIR}/include)
   list(TRANSFORM layer_USES REPLACE "^(.*/)?(.+)$" "lochan_\\2")
   target_link_libraries(lochan_${name} PUBLIC ${layer_USES} ${layer_LINKS} PRIVATE ${layer_PRIVATE_LINKS})
 endfunction()
@@ -30,4 +30,11 @@ function(lochan_module name)
   list(TRANSFORM module_USES REPLACE "^(.*/)?(.+)$" "$<COMPILE_ONLY:lochan_\\2>")
   target_link_libraries(lochan_${name}_module PRIVATE $<COMPILE_ONLY:lochan_base> ${module_USES} ${module_LINKS})
   add_dependencies(lochan lochan_${name}_module)
+  set_property(GLOBAL APPEND PROPERTY LOCHAN_MODULES lochan_${name}_module)
+endfunction()
+
+# lochan_exports(TARGET FILE): a shared library exports only what this version script names.
+function(lochan_exports target file)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${file})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${file})
 endfunction()

@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / "build/tools"
-SOURCE_FOLDERS = ("src", "tests", "scripts", "bench")
+SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
 
 
@@ -33,7 +33,8 @@ def passes(*command: str | Path) -> bool:
 @functools.cache
 def direct_includes(file: Path) -> list[Path]:
     names = re.findall(r'^#include "(.+)"', file.read_text(encoding="utf-8"), re.MULTILINE)
-    candidates = (folder / name for name in names for folder in (file.parent, ROOT / "src", ROOT / "tests/unit"))
+    folders = (file.parent, ROOT / "src", ROOT / "include", ROOT / "tests/unit")
+    candidates = (folder / name for name in names for folder in folders)
     return [candidate.resolve() for candidate in candidates if candidate.is_file()]
 
 
@@ -103,7 +104,7 @@ def main() -> int:
     if subprocess.run(["make", "--silent", "tools"], cwd=ROOT, check=False).returncode != 0:
         return 1
 
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     cpp = [file for file in files if file.suffix in (".h", ".cc")]
     clean = all([not python or check_python(python), not cpp or check_cpp(cpp)])
     print(f"lint: {len(cpp)} C++ and {len(python)} Python files: {'clean' if clean else 'FAILED'}")

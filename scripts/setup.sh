@@ -4,6 +4,7 @@
 #   setup.sh build FOLDER           the compiler and the libraries
 #   setup.sh clang FOLDER           clang-format and clang-tidy
 #   setup.sh python FOLDER PYTHON   the peers and the Python tools
+#   setup.sh headers FOLDER 3.N     that Python, for its headers
 #   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
 #   setup.sh hudi-spark FOLDER      Java, and Spark with Hudi
 #   setup.sh servers FOLDER         MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
@@ -19,15 +20,18 @@ find_conda() {
     if command -v "$program"; then return; fi
   done
   echo "Lochan gets its compiler and libraries from conda-forge." \
-    "Install micromamba, mamba or conda, then run make again." >&2
+    "Install micromamba, mamba or conda, then try again." >&2
   return 1
 }
 
 # `create` with a list of packages is the one spelling that every release of all three programs accepts.
-create_from() {
+create() {
   conda=$(find_conda)
-  sed -n '/^dependencies:/,$ s/^  - //p' "$1" |
-    xargs "$conda" create --yes --prefix "$folder" --override-channels --channel conda-forge
+  xargs "$conda" create --yes --prefix "$folder" --override-channels --channel conda-forge
+}
+
+create_from() {
+  sed -n '/^dependencies:/,$ s/^  - //p' "$1" | create
 }
 
 # add_jars LIST FOLDER
@@ -57,6 +61,9 @@ case $kind in
   python)
     "$3" -m venv "$folder"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+    ;;
+  headers)
+    echo "python=$3" | create
     ;;
   spark | hudi-spark)
     create_from "scripts/$kind.yml"

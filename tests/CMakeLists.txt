@@ -22,6 +22,16 @@ lochan_tests(hudi lochan_hudi)
 lochan_tests(catalog lochan_catalog)
 lochan_tests(sql lochan_sql)
 
+# These see only what a user of the installed library does.
+add_library(lochan_public INTERFACE)
+target_include_directories(lochan_public INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(lochan_public INTERFACE lochan_library)
+add_executable(cpp_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/trips.cc)
+target_link_libraries(cpp_example PRIVATE lochan_public)
+if(NOT LOCHAN_SANITIZE) # DuckDB is not instrumented.
+  lochan_tests(api lochan_public)
+endif()
+
 file(GLOB simulation_sources CONFIGURE_DEPENDS simulation/*.cc)
 add_executable(simulation EXCLUDE_FROM_ALL ${simulation_sources})
 target_compile_options(simulation PRIVATE -O1)

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 

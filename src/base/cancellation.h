@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 

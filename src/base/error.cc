@@ -1,4 +1,4 @@
-#include "base/error.h"
+#include "lochan/error.h"
 
 #include <utility>
 

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "catalog/sql_catalog.h"
 #include "catalog/sql_connection.h"
+#include "lochan/error.h"
 
 namespace lochan {
 

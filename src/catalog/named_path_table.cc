@@ -3,8 +3,8 @@
 #include <atomic>
 #include <utility>
 
-#include "base/error.h"
 #include "catalog/ownership.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

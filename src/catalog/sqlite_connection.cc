@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/error.h"
 #include "catalog/sql_connection.h"
+#include "lochan/error.h"
 #include "storage/local_store.h"
 #include "storage/location.h"
 

@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
+#include "cli/shell_completion.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {
@@ -47,7 +48,9 @@ void AddParameter(const std::string& argument, SqlCommand& sql) {
   const std::size_t equals = argument.find('=');
   if (equals == 0 || equals == std::string::npos) throw CLI::ValidationError("expected NAME=VALUE");
   const std::string name = argument.substr(0, equals);
-  if (!sql.parameters.emplace(name, argument.substr(equals + 1)).second) {
+  if (!sql.parameters.named
+           .emplace(name, Parameter::Of(Parameter::Kind::kSpelled, argument.substr(equals + 1)))
+           .second) {
     throw CLI::ValidationError(name + " is given twice");
   }
 }
@@ -154,6 +157,10 @@ Command ParseArguments(int argc, char** argv) {
       AddPlain(app, "restore", "Bring up a backup in this lake", "SOURCE", argument,
                "A backup's folder, or one of the files in its `points`");
   const CLI::App& demo_command = *app.add_subcommand("demo", "Take a short tour, in a lake of its own");
+  const CLI::App& completion_command =
+      AddPlain(app, "completion", "Print the script that lets a shell complete these commands", "SHELL",
+               argument, "bash, zsh or fish");
+  if (argc > 1 && argv[1] == kCompleteCommand) return ShowText{CompleteWords(app, {argv + 2, argv + argc})};
 
   try {
     app.parse(argc, argv);
@@ -175,6 +182,11 @@ Command ParseArguments(int argc, char** argv) {
   if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
   if (restore_command.parsed()) return RestoreCommand{WithVariables(lake, app), argument};
   if (demo_command.parsed()) return MakeDemo(lake, app);
+  if (completion_command.parsed()) {
+    if (const std::string_view script = CompletionScript(argument); !script.empty())
+      return ShowText{std::string(script)};
+    throw UsageError(argument + " is not one of bash, zsh and fish", app);
+  }
   throw UsageError("name a command: sql, ingest, doctor, verify, backup, restore or demo", app);
 }
 

@@ -1,14 +1,14 @@
 // The command line and the LOCHAN_* variables, parsed into plain values.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <variant>
 
-#include "api/lake.h"
 #include "cli/result_writer.h"
 #include "commands/load/load_request.h"
+#include "lochan/lochan.h"
+#include "sql/parameters.h"
 
 namespace lochan::cli {
 
@@ -17,7 +17,7 @@ struct SqlCommand {
   // At most one of these. With neither, statements come from standard input.
   std::optional<std::string> text;
   std::optional<std::string> file;
-  std::map<std::string, std::string> parameters;
+  sql::Parameters parameters;
   OutputFormat format = OutputFormat::kTable;
 };
 
@@ -52,7 +52,7 @@ struct DemoCommand {
   std::optional<std::string> folder;  // From --lake, never from LOCHAN_LAKE, which names the user's own lake.
 };
 
-// --help and --version.
+// --help, --version and completions.
 struct ShowText {
   std::string text;
 };

@@ -5,9 +5,9 @@
 #include <cctype>
 #include <iterator>
 
-#include "api/lake.h"
-#include "base/error.h"
+#include "api/runner.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {
@@ -75,7 +75,7 @@ class NameCollector : public ResultSink {
   std::size_t column_ = 0;
 };
 
-Names Ask(Session& session, const std::string& statement) {
+Names Ask(api::Runner& session, const std::string& statement) {
   try {
     Names names;
     NameCollector collector(names);
@@ -88,7 +88,7 @@ Names Ask(Session& session, const std::string& statement) {
 
 void Append(Names more, Names& names) { std::ranges::move(more, std::back_inserter(names)); }
 
-Names ColumnsOfTablesIn(Session& session, std::string_view statement) {
+Names ColumnsOfTablesIn(api::Runner& session, std::string_view statement) {
   Names columns;
   const Names words = Words(statement);
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -97,7 +97,7 @@ Names ColumnsOfTablesIn(Session& session, std::string_view statement) {
   return columns;
 }
 
-Names SchemasAndTables(Session& session) {
+Names SchemasAndTables(api::Runner& session) {
   Names names = Ask(session, "SHOW TABLES");
   for (const std::string& schema : Ask(session, "SHOW SCHEMAS")) names.push_back(schema + '.');
   return names;
@@ -111,7 +111,7 @@ Names Keywords(std::string_view typed) {
 }
 
 // `word` is the dotted name that ends at the cursor, and `before` is the text in front of it.
-Names Candidates(Session& session, std::string_view statement, std::string_view before,
+Names Candidates(api::Runner& session, std::string_view statement, std::string_view before,
                  std::string_view word) {
   if (const std::size_t dot = word.rfind('.'); dot != std::string_view::npos) {
     const Names tables = Ask(session, "SHOW TABLES IN " + std::string(word.substr(0, dot)));
@@ -144,7 +144,7 @@ std::string_view CommonStart(const Names& names) {
 
 }  // namespace
 
-Completions Complete(Session& session, std::string_view statement, std::size_t cursor) {
+Completions Complete(api::Runner& session, std::string_view statement, std::size_t cursor) {
   std::size_t start = cursor;
   while (start > 0 && IsDottedNameByte(statement[start - 1])) --start;
   const std::string_view word = statement.substr(start, cursor - start);

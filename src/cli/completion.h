@@ -7,7 +7,9 @@
 #include <vector>
 
 namespace lochan {
-class Session;
+namespace api {
+class Runner;
+}
 }  // namespace lochan
 
 namespace lochan::cli {
@@ -18,6 +20,6 @@ struct Completions {
 };
 
 // `statement` is all that is typed so far, on both sides of the cursor. Names come fresh from `session`.
-Completions Complete(Session& session, std::string_view statement, std::size_t cursor);
+Completions Complete(api::Runner& session, std::string_view statement, std::size_t cursor);
 
 }  // namespace lochan::cli

@@ -9,11 +9,11 @@
 #include <string>
 #include <string_view>
 
-#include "api/lake.h"
-#include "base/error.h"
+#include "api/runner.h"
 #include "cli/display_text.h"
 #include "cli/interrupt.h"
 #include "cli/printer.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {
@@ -108,7 +108,7 @@ fs::path EnterEmptyFolder(const std::optional<std::string>& wanted) {
   }
 }
 
-void Execute(Session& session, std::string_view script, Output& out) {
+void Execute(api::Runner& session, std::string_view script, Output& out) {
   out.Flush();
   Printer printer(OutputFormat::kTable, out);
   ThrowIfInterrupted();
@@ -126,8 +126,7 @@ void Show(const Step& step, Output& out) {
 
 void RunDemo(const DemoCommand& command, Output& out) {
   const std::string folder = EnterEmptyFolder(command.folder);
-  Lake lake({.folder = folder});
-  Session session(lake);
+  api::Runner session(LakeOptions{.folder = folder});
   const InterruptScope scope(session);
 
   out.Write(fmt::format("== A small shop's files arrive in {}/landing\n\n", folder));

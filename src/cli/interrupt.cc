@@ -4,14 +4,14 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "api/lake.h"
-#include "base/error.h"
+#include "api/runner.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {
 
 // A signal handler can reach nothing but globals.
-std::atomic<Session*> running_session = nullptr;
+std::atomic<api::Runner*> running_session = nullptr;
 std::atomic<int> caught_signal = 0;
 std::atomic<int> signal_count = 0;
 
@@ -21,7 +21,7 @@ constexpr int kSignalsThatKill = 3;
 void OnSignal(int signal) {
   if (++signal_count >= kSignalsThatKill) DieBy(signal);
   caught_signal = signal;
-  if (Session* session = running_session) session->Cancel();
+  if (api::Runner* session = running_session) session->Cancel();
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ void CatchSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-InterruptScope::InterruptScope(Session& session) { running_session = &session; }
+InterruptScope::InterruptScope(api::Runner& session) { running_session = &session; }
 
 InterruptScope::~InterruptScope() { running_session = nullptr; }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 namespace lochan {
-class Session;
+namespace api {
+class Runner;
+}
 }  // namespace lochan
 
 namespace lochan::cli {
@@ -14,7 +16,7 @@ void CatchSignals();
 // While this lives, the signals also cancel what `session` is running.
 class InterruptScope {
  public:
-  explicit InterruptScope(Session& session);
+  explicit InterruptScope(api::Runner& session);
   InterruptScope(const InterruptScope&) = delete;
   InterruptScope& operator=(const InterruptScope&) = delete;
   ~InterruptScope();

@@ -10,8 +10,7 @@
 #include <string>
 #include <variant>
 
-#include "api/lake.h"
-#include "base/error.h"
+#include "api/runner.h"
 #include "base/overloaded.h"
 #include "cli/arguments.h"
 #include "cli/demo.h"
@@ -19,6 +18,7 @@
 #include "cli/printer.h"
 #include "cli/shell.h"
 #include "cli/streams.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {
@@ -33,8 +33,7 @@ std::string ReadScript(const SqlCommand& command) {
 }
 
 void RunSql(const SqlCommand& command, Output& out) {
-  Lake lake(command.lake);
-  Session session(lake);
+  api::Runner session(command.lake);
   const InterruptScope scope(session);
   if (!command.text && !command.file && isatty(STDIN_FILENO)) return RunShell(session, command, out);
 
@@ -50,8 +49,7 @@ void RunSql(const SqlCommand& command, Output& out) {
 
 template <typename Job, typename... Arguments>
 void RunJob(const LakeOptions& options, Output& out, Job job, const Arguments&... arguments) {
-  Lake lake(options);
-  Session session(lake);
+  api::Runner session(options);
   const InterruptScope scope(session);
   Printer printer(OutputFormat::kTable, out);
   ThrowIfInterrupted();
@@ -67,19 +65,19 @@ int Run(const Command& command, Output& out) {
   try {
     std::visit(Overloaded{[&](const SqlCommand& sql) { RunSql(sql, out); },
                           [&](const IngestCommand& ingest) {
-                            RunJob(ingest.lake, out, &Session::Load, ingest.request);
+                            RunJob(ingest.lake, out, &api::Runner::Load, ingest.request);
                           },
                           [&](const VerifyCommand& verify) {
-                            RunJob(verify.lake, out, &Session::Verify, verify.table, verify.is_deep);
+                            RunJob(verify.lake, out, &api::Runner::Verify, verify.table, verify.is_deep);
                           },
                           [&](const DoctorCommand& doctor) {
-                            RunJob(doctor.lake, out, &Session::Doctor, doctor.table, doctor.fixes);
+                            RunJob(doctor.lake, out, &api::Runner::Doctor, doctor.table, doctor.fixes);
                           },
                           [&](const BackupCommand& backup) {
-                            RunJob(backup.lake, out, &Session::Backup, backup.destination);
+                            RunJob(backup.lake, out, &api::Runner::Backup, backup.destination);
                           },
                           [&](const RestoreCommand& restore) {
-                            RunJob(restore.lake, out, &Session::Restore, restore.source);
+                            RunJob(restore.lake, out, &api::Runner::Restore, restore.source);
                           },
                           [&](const DemoCommand& demo) { RunDemo(demo, out); },
                           [&](const ShowText& show) { out.Write(show.text); }},
@@ -102,6 +100,8 @@ int Main(int argc, char** argv) {
   CatchSignals();
   // Lochan's text is UTF-8 whatever the user's locale; character widths and the line editor need to know.
   std::setlocale(LC_CTYPE, "C.UTF-8");
+  // The terminal library would look only in the environment that it was built for.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   try {
     Output out;
     return Run(ParseArguments(argc, argv), out);

@@ -7,13 +7,13 @@
 #include <string>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "cli/completion.h"
 #include "cli/display_text.h"
 #include "cli/interrupt.h"
 #include "cli/line_editor.h"
 #include "cli/printer.h"
+#include "lochan/error.h"
 #include "sql/parser.h"
 
 namespace lochan::cli {
@@ -44,7 +44,7 @@ std::string AsShellWord(std::string_view line) { return ToLower(Trim(line, " .\\
 
 class Shell {
  public:
-  Shell(Session& session, const SqlCommand& command, Output& out)
+  Shell(api::Runner& session, const SqlCommand& command, Output& out)
       : session_(session),
         command_(command),
         out_(out),
@@ -118,7 +118,7 @@ class Shell {
     if (timing_) WriteToStderr(fmt::format("Time: {:.3f} s\n", elapsed.count()));
   }
 
-  Session& session_;
+  api::Runner& session_;
   const SqlCommand& command_;
   Output& out_;
   LineEditor editor_;
@@ -129,7 +129,7 @@ class Shell {
 
 }  // namespace
 
-void RunShell(Session& session, const SqlCommand& command, Output& out) {
+void RunShell(api::Runner& session, const SqlCommand& command, Output& out) {
   Shell(session, command, out).Run();
 }
 

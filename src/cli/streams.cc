@@ -11,9 +11,9 @@
 #include <memory>
 #include <utility>
 
-#include "base/error.h"
 #include "cli/display_text.h"
 #include "cli/interrupt.h"
+#include "lochan/error.h"
 
 namespace lochan::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "codec/arrow_c.h"
 #include "codec/parquet_io.h"
+#include "lochan/arrow.h"
 
 namespace lochan {
 

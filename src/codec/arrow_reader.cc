@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

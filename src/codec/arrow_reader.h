@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "codec/arrow_c.h"
+#include "lochan/arrow.h"
 
 namespace lochan {
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <new>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/compression.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstring>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/parquet_fields.h"
 #include "codec/uuid_order.h"
+#include "lochan/error.h"
 
 namespace lochan::parquet {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/parquet_fields.h"
+#include "lochan/error.h"
 
 namespace lochan::parquet {
 namespace {

@@ -6,9 +6,9 @@
 #include <set>
 #include <vector>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "codec/parquet_fields.h"
+#include "lochan/error.h"
 
 namespace lochan::parquet {
 namespace {

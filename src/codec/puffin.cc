@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::puffin {
 namespace {

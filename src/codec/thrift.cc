@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::thrift {
 namespace {

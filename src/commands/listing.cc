@@ -11,6 +11,10 @@ class OutcomeRows final : public ResultSink {
   void Begin(const std::vector<ResultColumn>& columns) override { sink_.BeginOutcome(columns); }
   void Rows(const RowBatch& batch) override { sink_.Rows(batch); }
   void End() override { sink_.End(); }
+  bool TakesArrow() const override { return sink_.TakesArrow(); }
+  void Arrow(const std::vector<ResultColumn>& columns, std::unique_ptr<ArrowSource>&& rows) override {
+    sink_.Arrow(columns, std::move(rows));
+  }
   void Plan(std::string_view text) override { sink_.Plan(text); }
   void Outcome(std::string_view text) override { sink_.Outcome(text); }
   void Warning(std::string_view text) override { sink_.Warning(text); }

@@ -114,8 +114,9 @@ std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std:
 
 engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
                                  const engine::AsOf& as_of) {
+  if (space == kInputNamespace) return engine::ArrowRelation{resolver.GetInputs().Rows(name)};
   if (space.starts_with(engine::kSessionNamespace)) {
-    if (resolver.TemporaryViews().contains(ToLower(name)))
+    if (resolver.TemporaryViews().contains(ToLower(name)) || resolver.FindInput(name) != nullptr)
       return ToRelation(resolver, resolver.Resolve({{name}}, Privilege::kSelect), as_of);
     if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
     return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);

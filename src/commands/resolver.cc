@@ -97,6 +97,10 @@ std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privileg
   Require(privilege);
   if (privilege != Privilege::kCreate && IsTemporaryView(name))
     return temporary_views_.at(ToLower(name.parts[0]));
+  if (const Input* input =
+          privilege != Privilege::kCreate && name.parts.size() == 1 ? FindInput(name.parts[0]) : nullptr)
+    return OpenView{{engine::kSessionNamespace, input->name},
+                    {.sql = input->Query(), .default_namespace = current_namespace_}};
   if (const Format* format = PathFormat(name)) return OpenByPath(*format, NormalizeLocation(name.parts[1]));
   const std::optional<CatalogEntry> entry = FindEntry(name, privilege);
   if (!entry) return std::nullopt;
@@ -239,6 +243,12 @@ bool Resolver::SetAudit(const std::string& setting, const std::optional<std::str
   }
   (is_branch ? audit_.branch : audit_.staged_id) = value == "" ? std::nullopt : value;
   return true;
+}
+
+const Input* Resolver::FindInput(const std::string& name) {
+  const Input* input = inputs_.Find(name);
+  return input != nullptr && (input->hides_tables || !FindEntry({{name}}, Privilege::kSelect)) ? input
+                                                                                               : nullptr;
 }
 
 bool Resolver::IsTemporaryView(const sql::Name& name) const {

@@ -12,11 +12,12 @@
 #include <variant>
 #include <vector>
 
-#include "base/error.h"
 #include "catalog/catalog.h"
 #include "catalog/formats.h"
 #include "catalog/open_tables.h"
+#include "commands/inputs.h"
 #include "commands/write_options.h"
+#include "lochan/error.h"
 #include "sql/statement.h"
 
 namespace lochan {
@@ -136,6 +137,9 @@ class Resolver {
   bool IsTemporaryView(const sql::Name& name) const;
   // By name in lower case.
   std::map<std::string, OpenView>& TemporaryViews() { return temporary_views_; }
+  Inputs& GetInputs() { return inputs_; }
+  // The input that this bare name stands for, unless a temporary view or a table goes first.
+  const Input* FindInput(const std::string& name);
 
  private:
   std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
@@ -159,6 +163,7 @@ class Resolver {
   std::function<void(const std::string&)> warn_;
   std::string current_namespace_{kDefaultNamespace};
   std::map<std::string, OpenView> temporary_views_;
+  Inputs inputs_;
   std::map<std::string, OpenTable> pinned_;
   std::optional<CatalogMoment> moment_;  // When the statement, or the transaction, opened its first table.
   std::unique_ptr<Transaction> transaction_;

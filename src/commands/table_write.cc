@@ -235,11 +235,13 @@ void TableWrite::Commit() {
   change_.elapsed_ms = context_.services.clock.NowMs() - started_ms_;
   if (auto read = context_.engine.ReadsOf(*target_.snapshot)) DependOn(*std::move(read));
   if (auto counted = enforcer_.Counted(Definition())) change_.definition = std::move(counted);
-  if (ChangesNothing(change_)) return;
+  const RowCounts counts{change_.rows.inserted, change_.rows.updated, change_.rows.deleted};
+  if (ChangesNothing(change_)) return context_.sink.Wrote(counts);
 
   try {
     const CommitReport report = CommitOrKeep(context_, target_, change_);
     KeepFiles();
+    context_.sink.Wrote(counts);
     for (const std::string& warning : report.warnings) context_.sink.Warning(warning);
   } catch (const Error& error) {
     if (error.Code() == ErrorCode::kCommitUnknown) KeepFiles();

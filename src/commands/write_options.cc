@@ -7,8 +7,8 @@
 
 #include "base/amounts.h"
 #include "base/bad_setting.h"
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan::commands {
 namespace {

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/arrow_reader.h"
 #include "codec/avro_file.h"
 #include "datafile/encoder.h"
+#include "lochan/error.h"
 
 namespace lochan::datafile {
 namespace {

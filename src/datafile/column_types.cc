@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan::datafile {
 namespace {

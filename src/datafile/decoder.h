@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
 #include "datafile/spark_calendar.h"
+#include "lochan/error.h"
 #include "storage/object_store.h"
 #include "table/data_file.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "codec/arrow_c.h"
+#include "lochan/arrow.h"
 #include "storage/object_store.h"
 #include "table/data_file.h"
 

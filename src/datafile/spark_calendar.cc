@@ -1,6 +1,6 @@
 #include "datafile/spark_calendar.h"
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::datafile {
 namespace {

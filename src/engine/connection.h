@@ -17,9 +17,6 @@
 
 namespace lochan::engine {
 
-// Each value as text; nullopt for NULL.
-using TextRow = std::vector<std::optional<std::string>>;
-
 // Methods throw Error. One that the engine can place in the user's script says so through Host::Locate.
 class Connection {
  public:
@@ -29,6 +26,9 @@ class Connection {
   virtual void EndStatement() = 0;
   // Stops the running query. Safe from another thread or a signal handler.
   virtual void Interrupt() = 0;
+
+  // Another connection, with this one's settings.
+  virtual std::unique_ptr<Connection> Fork(Host& host) = 0;
 
   // Streams a query's rows.
   virtual void Query(const sql::SqlText& query, ResultSink& sink) = 0;

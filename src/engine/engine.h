@@ -3,8 +3,11 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
+#include "codec/arrow_stream.h"
 #include "codec/parquet_io.h"
+#include "engine/result.h"
 #include "storage/object_store.h"
 
 namespace lochan::engine {
@@ -20,6 +23,8 @@ class Engine {
   ParquetIo& Parquet();
   // The engine and the host must outlive the connection.
   std::unique_ptr<Connection> Connect(Host& host);
+  // As casts to STRING give the values, in UTC.
+  std::vector<TextRow> AsText(const ArrowSchema& schema, const ArrowBatch& batch);
 
  private:
   struct State;

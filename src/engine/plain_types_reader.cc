@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "codec/parquet_lz4.h"
 #include "codec/parquet_plain_types.h"
+#include "lochan/error.h"
 
 namespace lochan::engine {
 namespace {

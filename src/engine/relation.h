@@ -15,6 +15,10 @@
 #include "table/metadata_tables.h"
 #include "table/snapshot.h"
 
+namespace lochan {
+class ArrowReplay;
+}
+
 namespace lochan::engine {
 
 // Hidden columns of every stored table, which together name a row.
@@ -43,7 +47,12 @@ struct DeletesRelation {
   FileList files;
 };
 
-using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation, DeletesRelation>;
+// Rows that the calling program holds.
+struct ArrowRelation {
+  std::shared_ptr<ArrowReplay> rows;
+};
+
+using Relation = std::variant<StoredRelation, ViewRelation, ListedRelation, DeletesRelation, ArrowRelation>;
 
 // VERSION AS OF, as text, or TIMESTAMP AS OF.
 struct AsOfVersion {

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace lochan {
+
+class ArrowSource;
 
 struct ResultColumn {
   std::string name;
@@ -28,6 +33,15 @@ class RowBatch {
   virtual void AppendJson(std::size_t row, std::size_t column, std::string& out) const = 0;
 };
 
+// What a write did, for programs.
+struct RowCounts {
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+
+  std::int64_t Total() const { return inserted + updated + deleted; }
+};
+
 class ResultSink {
  public:
   virtual ~ResultSink() = default;
@@ -39,14 +53,27 @@ class ResultSink {
   // In place of Begin, for rows that tell what a statement did, as those of CALL do.
   virtual void BeginOutcome(const std::vector<ResultColumn>& columns) { Begin(columns); }
 
+  // A sink that says so gets one call of Arrow in place of those. Until it lets go of the rows, which it
+  // reads at its own pace, their connection can run nothing else.
+  virtual bool TakesArrow() const { return false; }
+  virtual void Arrow(const std::vector<ResultColumn>& /*columns*/, std::unique_ptr<ArrowSource>&& /*rows*/) {}
+
   // Text to show as it is, line by line: a query plan. To programs it is rows of the one column `plan`.
   virtual void Plan(std::string_view text) = 0;
   // What a statement with no rows did: "inserted 3 rows into bronze.sales".
   virtual void Outcome(std::string_view text) = 0;
+  // The same for programs: each write to a table, and each file that VACUUM deleted or would.
+  virtual void Wrote(const RowCounts& /*counts*/) {}
+  virtual void Vacuumed(const std::string& /*location*/) {}
   virtual void Warning(std::string_view text) = 0;
   // Called now and then while a statement runs. The fraction is negative if it is unknown.
   virtual void Progress(double fraction) = 0;
 };
+
+namespace engine {
+// Each value as text; nullopt for NULL.
+using TextRow = std::vector<std::optional<std::string>>;
+}  // namespace engine
 
 // Appends `text` as a JSON string, quotes included.
 void AppendJsonString(std::string_view text, std::string& out);

@@ -118,7 +118,7 @@ void ReadQuoted(Cursor& cursor, Item (*parse)(Cursor&), std::vector<Item>& items
   const std::string text = cursor.ExpectString("columns or transforms");
   try {
     Lexer lexer(text);
-    const std::vector<Token> tokens = Tokenize(lexer, {});
+    const std::vector<Token> tokens = Tokenize(lexer);
     Cursor all(text, tokens);
     for (Cursor item : (all.Peek().Is("[") ? all.TakeGroup() : all.TakeRest()).TakeList()) {
       NameIn(items.emplace_back(parse(item))).offset = start.Offset();

@@ -38,7 +38,7 @@ std::string Cursor::Source() const {
   std::size_t copied = Offset();
   for (const Token* token = next_; token != end_; ++token) {
     source += script_.substr(copied, token->offset - copied);
-    source += token->kind == TokenKind::kParameter ? QuoteString(token->Value()) : std::string(token->text);
+    source += token->kind == TokenKind::kParameter ? token->Literal() : std::string(token->text);
     copied = token->EndOffset();
   }
   return source;
@@ -145,7 +145,7 @@ std::string Cursor::ExpectString(std::string_view what) {
 }
 
 std::int32_t Cursor::ExpectInteger(std::string_view what) {
-  const std::string_view digits = Peek().text;
+  const std::string_view digits = Peek().Digits();
   std::int32_t number = 0;
   const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
   if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size()) FailExpecting(what);

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "sql/statement.h"
 #include "sql/token.h"
 

@@ -19,8 +19,8 @@ std::string ExpectRefName(Cursor& cursor) {
 std::string ExpectVersion(Cursor& cursor) {
   if (cursor.Peek().IsString()) return cursor.ExpectString("a version");
   const std::string sign = cursor.Accept("-") ? "-" : "";
-  if (cursor.Peek().kind != TokenKind::kNumber) cursor.FailExpecting("a snapshot id");
-  std::string_view digits = cursor.Take().text;
+  if (cursor.Peek().Digits().empty()) cursor.FailExpecting("a snapshot id");
+  std::string_view digits = cursor.Take().Digits();
   if (digits.ends_with('L') || digits.ends_with('l')) digits.remove_suffix(1);
   return sign + std::string(digits);
 }

@@ -20,10 +20,10 @@ Name ExpectTable(Cursor& cursor) {
 
 std::int64_t ExpectRetentionMs(Cursor& cursor) {
   constexpr double kMost = 1e6;
-  const std::string_view text = cursor.Peek().kind == TokenKind::kNumber ? cursor.Peek().text : "";
+  const std::string_view text = cursor.Peek().Digits();
   double count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc{} || end != text.data() + text.size() || count > kMost)
+  if (error != std::errc{} || end != text.data() + text.size() || !(count >= 0 && count <= kMost))
     cursor.FailExpecting("a number from 0 to 1000000");
   cursor.Take();
   if (cursor.AcceptAny({"HOURS", "HOUR"})) return static_cast<std::int64_t>(count * kHourMs);

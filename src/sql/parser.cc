@@ -1,9 +1,12 @@
 #include "sql/parser.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "sql/columns.h"
 #include "sql/cursor.h"
 #include "sql/lexer.h"
@@ -55,29 +58,43 @@ Statement ParseStatement(Cursor& cursor) {
 // The tokens of a text that may not hold a second statement.
 std::vector<Token> TokenizeAlone(std::string_view text) {
   Lexer lexer(text);
-  std::vector<Token> tokens = Tokenize(lexer, {});
-  const std::vector<Token> more = Tokenize(lexer, {});
+  std::vector<Token> tokens = Tokenize(lexer);
+  const std::vector<Token> more = Tokenize(lexer);
   Cursor(text, more).ExpectEnd();
   if (!more.back().text.empty()) Cursor(text, more).FailExpecting("nothing more");
   return tokens;
+}
+
+// Before any statement runs, since a value that is missing moves all those after it.
+void CheckCount(Lexer lexer, std::size_t given) {
+  std::size_t marks = 0;
+  for (Token token = lexer.Next(); token.kind != TokenKind::kEnd; token = lexer.Next())
+    marks += token.Is("?");
+  if (marks == given) return;
+  throw Error(ErrorCode::kInvalid,
+              {.what = fmt::format("the SQL has {} but got {}", Counted(marks, "placeholder"),
+                                   Counted(given, "value")),
+               .next = "write one ? for each value, with no quotes around it"});
 }
 
 }  // namespace
 
 struct ScriptParser::State {
   Lexer lexer;
-  const Parameters& parameters;
+  Bindings bindings;
   std::size_t statement_offset = 0;
 };
 
 ScriptParser::ScriptParser(std::string_view script, const Parameters& parameters)
-    : state_(std::make_unique<State>(Lexer(script), parameters)) {}
+    : state_(std::make_unique<State>(Lexer(script), Bindings{parameters})) {
+  if (!parameters.positional.empty()) CheckCount(state_->lexer, parameters.positional.size());
+}
 
 ScriptParser::~ScriptParser() = default;
 
 std::optional<Statement> ScriptParser::Next() {
   while (true) {
-    const std::vector<Token> tokens = Tokenize(state_->lexer, state_->parameters);
+    const std::vector<Token> tokens = Tokenize(state_->lexer, state_->bindings);
     Cursor cursor(state_->lexer.Text(), tokens);
     if (!cursor.AtEnd()) {
       state_->statement_offset = cursor.Offset();
@@ -87,6 +104,13 @@ std::optional<Statement> ScriptParser::Next() {
     }
     if (tokens.back().text.empty()) return std::nullopt;
   }
+}
+
+bool ScriptParser::AtEnd() const {
+  Lexer ahead = state_->lexer;
+  Token token = ahead.Next();
+  while (token.Is(";")) token = ahead.Next();
+  return token.kind == TokenKind::kEnd;
 }
 
 std::size_t ScriptParser::StatementOffset() const { return state_->statement_offset; }

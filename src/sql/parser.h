@@ -5,13 +5,13 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "sql/parameters.h"
 #include "sql/statement.h"
 
 namespace lochan::sql {
@@ -19,17 +19,17 @@ namespace lochan::sql {
 // The lake's own catalog.
 inline constexpr std::string_view kCatalogName = "lochan";
 
-// Each `:name` stands for its text as one string literal, which takes the type that its place needs.
-using Parameters = std::map<std::string, std::string>;
-
 // Parses a statement at a time, so that those before a bad one still run. Borrows its arguments.
 class ScriptParser {
  public:
+  // Throws kInvalid if there are more positional parameters than `?`s, or some but too few.
   ScriptParser(std::string_view script, const Parameters& parameters);
   ~ScriptParser();
 
   // Nullopt at the end of the script.
   std::optional<Statement> Next();
+  // Whether no statement is left, good or bad.
+  bool AtEnd() const;
   // Where the statement that Next last returned begins.
   std::size_t StatementOffset() const;
 

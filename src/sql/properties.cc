@@ -32,7 +32,7 @@ constexpr auto kSynonyms = std::to_array<std::pair<std::string_view, std::string
 std::string ParseText(Cursor& cursor, std::string_view what) {
   if (cursor.Peek().IsString()) return cursor.Take().Value();
   const auto belongs = [](const Token& token) {
-    return token.IsName() || token.kind == TokenKind::kNumber || token.IsAny({".", "-", "+", "/"});
+    return token.IsName() || !token.Digits().empty() || token.IsAny({".", "-", "+", "/"});
   };
   if (!belongs(cursor.Peek())) cursor.FailExpecting(what);
   std::string text = cursor.Take().Value();

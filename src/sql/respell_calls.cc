@@ -39,7 +39,7 @@ bool IsLoneString(const Cursor& argument) { return argument.Size() == 1 && argum
 
 bool IsLoneNumber(Cursor argument) {
   argument.Accept("-");
-  return argument.Size() == 1 && argument.Peek().kind == TokenKind::kNumber;
+  return argument.Size() == 1 && !argument.Peek().Digits().empty();
 }
 
 bool HasAlias(Cursor arguments) {

@@ -125,7 +125,9 @@ bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
   return true;
 }
 
-bool IsLiteral(const Token& token) { return token.IsString() || token.kind == TokenKind::kNumber; }
+bool IsLiteral(const Token& token) {
+  return token.IsString() || token.kind == TokenKind::kNumber || token.kind == TokenKind::kParameter;
+}
 
 bool LooksAtInlineTable(const Cursor& cursor) {
   const Token& first = cursor.Peek(1);

@@ -41,7 +41,8 @@ std::string TypedNumber(std::string_view sign, std::string_view text) {
 // otherwise.
 std::optional<std::string> TypedOperand(const Token& token) {
   const auto is_operator = [](const Token& beside) { return beside.IsAny({"+", "-", "*", "/", "%"}); };
-  if (token.kind != TokenKind::kParameter || (!is_operator(token.Previous()) && !is_operator(token.Next())))
+  if (token.kind != TokenKind::kParameter || token.bound->kind != Parameter::Kind::kSpelled ||
+      (!is_operator(token.Previous()) && !is_operator(token.Next())))
     return std::nullopt;
   // In DATE :day + 1 it has a type already.
   if (token.Previous().IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz", "timestamp_ltz",
@@ -84,7 +85,7 @@ bool IsBareAlias(const Cursor& cursor) {
 bool LooksAtIntervalPart(Cursor cursor) {
   cursor.Accept("-");
   const Token& amount = cursor.Peek();
-  if (!amount.IsString() && amount.kind != TokenKind::kNumber && !amount.Is("(")) return false;
+  if (!amount.IsString() && amount.Digits().empty() && !amount.Is("(")) return false;
   return IsIntervalUnit(cursor.Peek(amount.length));
 }
 

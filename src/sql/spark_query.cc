@@ -197,7 +197,7 @@ std::string SparkTranslator::Name(Cursor& cursor) {
 std::string TranslateSparkQuery(std::string_view stored, std::string_view default_catalog) {
   const std::string text = WithoutEscapedQuotes(stored);
   Lexer lexer(text);
-  const std::vector<Token> tokens = Tokenize(lexer, {});
+  const std::vector<Token> tokens = Tokenize(lexer);
   const Cursor cursor(text, tokens);
   if (lexer.Next().kind != TokenKind::kEnd) RefuseSpark(cursor, "a second statement");
   return SparkTranslator(default_catalog).WholeQuery(cursor);

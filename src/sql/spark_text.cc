@@ -52,7 +52,7 @@ bool IsSyntax(const Token& word) {
 
 std::vector<Token> TokensOf(const std::string& text) {
   Lexer lexer(text);
-  std::vector<Token> tokens = Tokenize(lexer, {});
+  std::vector<Token> tokens = Tokenize(lexer);
   if (lexer.Next().kind != TokenKind::kEnd) RefuseSpark(Cursor(text, tokens), "a second statement");
   return tokens;
 }

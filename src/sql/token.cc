@@ -4,6 +4,8 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "sql/parameters.h"
+#include "sql/sql_text.h"
 
 namespace lochan::sql {
 namespace {
@@ -56,6 +58,12 @@ bool Token::IsAny(Words spellings) const {
   return std::ranges::any_of(spellings, [this](std::string_view spelling) { return Is(spelling); });
 }
 
+bool Token::IsString() const {
+  if (kind != TokenKind::kParameter) return kind == TokenKind::kString;
+  using enum Parameter::Kind;
+  return (bound->kind == kString || bound->kind == kSpelled) && bound->text.find('\0') == std::string::npos;
+}
+
 bool Token::EndsOperand() const {
   if (kind == TokenKind::kSymbol) return Closes();
   if (use == WordUse::kKeyword) return IsAny({"null", "true", "false", "end", "isnull", "notnull"});
@@ -64,12 +72,24 @@ bool Token::EndsOperand() const {
 
 std::string Token::Value() const {
   switch (kind) {
-    case TokenKind::kParameter: return *bound;
+    case TokenKind::kParameter: return bound->text;
     case TokenKind::kQuotedName:
     case TokenKind::kString:
     case TokenKind::kBytes: return Unquote(text);
     default: return std::string(text);
   }
+}
+
+std::string Token::Literal() const {
+  if (kind != TokenKind::kParameter) return QuoteString(Value());
+  return Previous().Is("in") && bound->kind == Parameter::Kind::kList ? LiteralList(*bound)
+                                                                      : sql::Literal(*bound);
+}
+
+std::string_view Token::Digits() const {
+  if (kind != TokenKind::kParameter) return kind == TokenKind::kNumber ? text : "";
+  using enum Parameter::Kind;
+  return bound->kind == kExact || bound->kind == kDouble ? bound->text : std::string_view();
 }
 
 }  // namespace lochan::sql

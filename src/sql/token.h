@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "lochan/parameter.h"
+
 namespace lochan::sql {
 
 enum class TokenKind : std::uint8_t {
@@ -15,7 +17,7 @@ enum class TokenKind : std::uint8_t {
   kQuotedName,  // "x" or `x`.
   kString,      // 'x', E'x', r'x' or $$x$$.
   kBytes,       // X'00ff'.
-  kParameter,   // :name.
+  kParameter,   // :name or ?.
   kNumber,      // With Spark's suffix, if it has one.
   kSymbol,
   kUnterminated,  // A string, name or comment that runs to the end of the text.
@@ -38,7 +40,7 @@ struct Token {
   std::uint32_t length = 1;  // For an opening bracket, the tokens from it to its partner, both included.
   std::size_t offset = 0;
   std::string_view text = {};
-  const std::string* bound = nullptr;  // A parameter's value.
+  const Parameter* bound = nullptr;  // A parameter's value.
 
   const Token& Previous() const { return *(kind == TokenKind::kEnd && offset == 0 ? this : this - 1); }
   const Token& Next() const { return *(kind == TokenKind::kEnd ? this : this + 1); }
@@ -51,7 +53,8 @@ struct Token {
   bool IsKeyword(Words spellings) const { return use != WordUse::kName && IsAny(spellings); }
 
   bool IsName() const { return kind == TokenKind::kWord || kind == TokenKind::kQuotedName; }
-  bool IsString() const { return kind == TokenKind::kString || kind == TokenKind::kParameter; }
+  // A literal or a parameter.
+  bool IsString() const;
   bool Opens() const { return IsAny({"(", "[", "{"}); }
   bool Closes() const { return IsAny({")", "]", "}"}); }
   // Whether an expression could end with it.
@@ -59,6 +62,10 @@ struct Token {
 
   // What a name, string or parameter stands for, without its quotes; any other token as typed.
   std::string Value() const;
+  // A string or a parameter, as an operand in the engine's spelling.
+  std::string Literal() const;
+  // The text of a number, or of a parameter that is one. Empty for any other token.
+  std::string_view Digits() const;
 };
 
 }  // namespace lochan::sql

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "base/error.h"
 #include "base/utf8.h"
+#include "lochan/error.h"
 #include "sql/reserved_words.h"
 
 namespace lochan::sql {
@@ -72,25 +72,38 @@ bool IsDotted(const Token& word) {
   return word.Previous().Is(".") || word.Next().Is(".");
 }
 
-Token BindParameter(std::string_view script, const Token& colon, const Parameters& parameters) {
+Token Bind(std::string_view script, Token mark, std::size_t length, const Parameter& value) {
+  mark.kind = TokenKind::kParameter;
+  mark.text = script.substr(mark.offset, length);
+  mark.bound = &value;
+  if (value.kind == Parameter::Kind::kSpelled) CheckText(script, mark);
+  if (value.kind != Parameter::Kind::kBytes && !IsUtf8(value.text))
+    Fail(script, mark, ErrorCode::kBadValue, {.what = "the value of this parameter is not UTF-8"});
+  return mark;
+}
+
+Token BindNamed(std::string_view script, const Token& colon, const Parameters& parameters) {
   const std::string name(colon.Next().text);
-  const auto found = parameters.find(name);
-  if (found == parameters.end()) {
+  const auto found = parameters.named.find(name);
+  if (found == parameters.named.end()) {
     Fail(script, colon, ErrorCode::kSyntax,
          {.what = fmt::format("the parameter :{} has no value", name),
-          .next = fmt::format("give it one with --param {}=VALUE", name)});
+          .next = fmt::format("give it one with --param {}=VALUE, or in Python among the params", name)});
   }
-  Token parameter = colon;
-  parameter.kind = TokenKind::kParameter;
-  parameter.text = script.substr(colon.offset, name.size() + 1);
-  parameter.bound = &found->second;
-  CheckText(script, parameter);
-  return parameter;
+  return Bind(script, colon, name.size() + 1, found->second);
+}
+
+Token BindNext(std::string_view script, const Token& mark, Bindings& bindings) {
+  if (bindings.taken == bindings.parameters.positional.size()) {
+    Fail(script, mark, ErrorCode::kSyntax,
+         {.what = "this ? has no value", .next = "give a list of values, or write :name for one by name"});
+  }
+  return Bind(script, mark, 1, bindings.parameters.positional[bindings.taken++]);
 }
 
 // Works in place: two tokens become one parameter, so `kept` trails `next`. Each token is judged in its new
 // place, with copies of those that follow it as its neighbours.
-void BindAndClassify(std::string_view script, std::vector<Token>& tokens, const Parameters& parameters) {
+void BindAndClassify(std::string_view script, std::vector<Token>& tokens, Bindings& bindings) {
   std::size_t kept = 1;
   for (std::size_t next = 1; next + 1 < tokens.size(); ++next, ++kept) {
     Token& token = tokens[kept];
@@ -100,8 +113,10 @@ void BindAndClassify(std::string_view script, std::vector<Token>& tokens, const 
       token.dotted = IsDotted(token);
       token.use = UseOf(token);
     } else if (StartsParameter(token)) {
-      token = BindParameter(script, token, parameters);
+      token = BindNamed(script, token, bindings.parameters);
       ++next;
+    } else if (token.Is("?")) {
+      token = BindNext(script, token, bindings);
     }
   }
   tokens[kept] = tokens.back();
@@ -135,11 +150,17 @@ void PairBrackets(std::string_view script, std::vector<Token>& tokens) {
 
 }  // namespace
 
-std::vector<Token> Tokenize(Lexer& lexer, const Parameters& parameters) {
+std::vector<Token> Tokenize(Lexer& lexer, Bindings& bindings) {
   std::vector<Token> tokens = ReadStatement(lexer);
-  BindAndClassify(lexer.Text(), tokens, parameters);
+  BindAndClassify(lexer.Text(), tokens, bindings);
   PairBrackets(lexer.Text(), tokens);
   return tokens;
+}
+
+std::vector<Token> Tokenize(Lexer& lexer) {
+  const Parameters none;
+  Bindings bindings{none};
+  return Tokenize(lexer, bindings);
 }
 
 }  // namespace lochan::sql

@@ -13,8 +13,16 @@ namespace lochan::sql {
 inline constexpr std::size_t kMaxStatementTokens = 10'000'000;
 inline constexpr std::size_t kMaxBracketDepth = 200;
 
+// A script's parameters, and how many of the positional ones its statements have taken so far.
+struct Bindings {
+  const Parameters& parameters;
+  std::size_t taken = 0;
+};
+
 // Reads up to and past the next `;`. The result begins and ends with a kEnd; the last one's text is the `;`,
 // or empty at the end of the script. Brackets are paired, parameters bound and the uses of words known.
-std::vector<Token> Tokenize(Lexer& lexer, const Parameters& parameters);
+std::vector<Token> Tokenize(Lexer& lexer, Bindings& bindings);
+// For a text that has no parameters.
+std::vector<Token> Tokenize(Lexer& lexer);
 
 }  // namespace lochan::sql

@@ -26,8 +26,8 @@ bool WouldFuse(char last, char first) {
 void Writer::Copy(const Token& token) {
   if (token.use == WordUse::kName || token.text.starts_with('`')) {
     Replace(token, QuoteName(token.Value()));
-  } else if (token.IsString() && !token.text.starts_with('\'')) {
-    Replace(token, QuoteString(token.Value()));
+  } else if (token.kind == TokenKind::kParameter || (token.IsString() && !token.text.starts_with('\''))) {
+    Replace(token, token.Literal());
   } else {
     CopyAsTyped(token);
   }

@@ -4,8 +4,8 @@
 #include <array>
 #include <cctype>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "storage/address.h"
 #include "storage/object_store.h"
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 #include "storage/address.h"
 #include "storage/location.h"
 

@@ -16,8 +16,8 @@
 #include <system_error>
 #include <utility>
 
-#include "base/error.h"
 #include "base/ids.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 
 namespace lochan {

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 #include "storage/address.h"
 
 namespace lochan {

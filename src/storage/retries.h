@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "base/ids.h"
+#include "lochan/error.h"
 
 namespace lochan {
 

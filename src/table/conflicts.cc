@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/format.h"
 #include "table/identity.h"
 #include "table/pruning.h"

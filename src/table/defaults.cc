@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/calendar.h"
 #include "table/value.h"
 

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -9,7 +9,7 @@
 #include <limits>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/calendar.h"
 
 namespace lochan {

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/partition_evolution.h"
 #include "table/pruning.h"
 #include "table/refs.h"

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

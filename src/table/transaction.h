@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/commit.h"
 
 namespace lochan {

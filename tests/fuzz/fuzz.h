@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::fuzz {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
 #include "commands/load/spelling.h"
+#include "lochan/error.h"
 #include "table/schema.h"
 
 namespace lochan::commands::load {

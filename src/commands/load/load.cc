@@ -155,7 +155,8 @@ class Loader {
       Write(definition, all);
       return true;
     } catch (const Error& error) {
-      const bool of_the_data = error.Code() == ErrorCode::kBadValue || error.Code() == ErrorCode::kInvalid;
+      const bool of_the_data = error.Code() == ErrorCode::kBadValue ||
+                               error.Code() == ErrorCode::kViolation || error.Code() == ErrorCode::kInvalid;
       if (care >= last || !of_the_data) throw;
       return false;
     }

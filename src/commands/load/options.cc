@@ -7,8 +7,8 @@
 #include <charconv>
 #include <map>
 
-#include "base/error.h"
 #include "base/text.h"
+#include "lochan/error.h"
 
 namespace lochan::commands::load {
 namespace {

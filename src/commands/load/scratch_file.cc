@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "base/error.h"
 #include "commands/temporary_folder.h"
+#include "lochan/error.h"
 
 namespace lochan::commands::load {
 

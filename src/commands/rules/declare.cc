@@ -253,7 +253,7 @@ void AddCheck(Context& context, const sql::AddCheck& add, const sql::Name& table
       "SELECT " + Violation(rule, definition.schema) + " FROM " + sql::TableReference(table) + " AS " +
       sql::kRowAlias + " WHERE " + condition + " IS NOT TRUE LIMIT 1");
   if (violations.empty()) return;
-  throw Error(ErrorCode::kBadValue,
+  throw Error(ErrorCode::kViolation,
               {.what = violations[0][0].value(),
                .next = "UPDATE or DELETE such rows first; a condition that is NULL is violated too"});
 }

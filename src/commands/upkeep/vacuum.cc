@@ -79,6 +79,7 @@ void Run(Context& context, const sql::Vacuum& vacuum) {
   const CleanUpReport report = CleanUpTable(context, table, std::move(rules));
   if (report.failure) throw Error(*report.failure);
   WarnOfSpared(context, report);
+  for (const ReachedFile& file : report.deleted) context.sink.Vacuumed(file.location);
   if (vacuum.is_dry_run) ShowFiles(context, report);
   context.sink.Outcome(fmt::format(
       "{} {} of {}, and {} {} ({})", vacuum.is_dry_run ? "would expire" : "expired",

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::xlsx {
 

@@ -28,10 +28,6 @@ void AppendNumber(std::string_view text, std::string& out) {
   }
 }
 
-bool IsVariant(const duckdb::LogicalType& type) {
-  return type == VariantType() || type.id() == LogicalTypeId::VARIANT;
-}
-
 }  // namespace
 
 ChunkBatch::ChunkBatch(duckdb::ClientContext& context, duckdb::DataChunk& chunk)
@@ -49,6 +45,15 @@ std::string_view ChunkBatch::Text(std::size_t row, std::size_t column) const {
 
 void ChunkBatch::AppendJson(std::size_t row, std::size_t column, std::string& out) const {
   AppendValue({chunk_.data[column], chunk_.size()}, row, out);
+}
+
+void ChunkBatch::AppendTexts(std::vector<TextRow>& rows) const {
+  for (std::size_t row = 0; row < RowCount(); ++row) {
+    TextRow& values = rows.emplace_back(chunk_.ColumnCount());
+    for (std::size_t column = 0; column < values.size(); ++column) {
+      if (!IsNull(row, column)) values[column] = Text(row, column);
+    }
+  }
 }
 
 std::string_view ChunkBatch::TextOf(Values values, idx_t row) const {

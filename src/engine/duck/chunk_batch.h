@@ -17,6 +17,7 @@ class ChunkBatch final : public RowBatch {
   bool IsNull(std::size_t row, std::size_t column) const override;
   std::string_view Text(std::size_t row, std::size_t column) const override;
   void AppendJson(std::size_t row, std::size_t column, std::string& out) const override;
+  void AppendTexts(std::vector<TextRow>& rows) const;
 
  private:
   // The values of a column, or of a part of a nested one.

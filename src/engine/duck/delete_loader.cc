@@ -6,12 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "codec/deletion_vector.h"
 #include "duckdb/main/client_context.hpp"
 #include "engine/duck/direct_scan.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/store_file_system.h"
+#include "lochan/error.h"
 #include "table/position_deletes.h"
 
 namespace lochan::engine {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/bad_setting.h"
 #include "base/text.h"
@@ -13,6 +14,7 @@
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/client_data.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/arrow_query.h"
 #include "engine/duck/chunk_batch.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/duck_row_writer.h"
@@ -67,7 +69,7 @@ std::string HeldName(int number) { return fmt::format("temp.main.__lochan_held_{
 class DuckConnection final : public Connection {
  public:
   DuckConnection(duckdb::ClientContext& utc, ObjectStore& store, Host& host)
-      : store_(store), runner_(*utc.db, host, utc) {}
+      : utc_(utc), store_(store), runner_(*utc.db, host, utc) {}
 
   void EndStatement() override {
     runner_.Scope().EndStatement();
@@ -76,7 +78,17 @@ class DuckConnection final : public Connection {
 
   void Interrupt() override { runner_.Context().interrupted = true; }
 
+  std::unique_ptr<Connection> Fork(Host& host) override {
+    auto fork = std::make_unique<DuckConnection>(utc_, store_, host);
+    for (const auto& [name, value] : own_settings_) fork->Set(name, value);
+    return fork;
+  }
+
   void Query(const sql::SqlText& query, ResultSink& sink) override {
+    if (sink.TakesArrow()) {
+      ArrowQuery started = StartArrowQuery(runner_, query);
+      return sink.Arrow(ResultColumns(started.shape), std::move(started.rows));
+    }
     runner_.Stream(
         query, [&](const QueryShape& shape) { sink.Begin(ResultColumns(shape)); },
         [&](duckdb::DataChunk& chunk) { sink.Rows(ChunkBatch(runner_.Context(), chunk)); });
@@ -87,15 +99,7 @@ class DuckConnection final : public Connection {
     std::vector<TextRow> rows;
     runner_.Stream(
         query, [](const QueryShape& /*shape*/) {},
-        [&](duckdb::DataChunk& chunk) {
-          const ChunkBatch batch(runner_.Context(), chunk);
-          for (std::size_t row = 0; row < chunk.size(); ++row) {
-            TextRow& values = rows.emplace_back(chunk.ColumnCount());
-            for (std::size_t column = 0; column < values.size(); ++column) {
-              if (!batch.IsNull(row, column)) values[column] = batch.Text(row, column);
-            }
-          }
-        });
+        [&](duckdb::DataChunk& chunk) { ChunkBatch(runner_.Context(), chunk).AppendTexts(rows); });
     return rows;
   }
 
@@ -232,6 +236,7 @@ class DuckConnection final : public Connection {
                                "and some of spark.databricks.delta.*",
                                fmt::join(kEngineSettings, ", "), kOverwriteMode)});
     }
+    if (name == "pruning" || name == "timezone") own_settings_[name] = value;
   }
 
   bool OverwritesDynamically() const override { return overwrites_dynamically_; }
@@ -246,8 +251,11 @@ class DuckConnection final : public Connection {
   }
 
  private:
+  duckdb::ClientContext& utc_;
   ObjectStore& store_;
   QueryRunner runner_;
+  // Those that bear on a query, and that DuckDB does not share among connections.
+  std::map<std::string, std::optional<std::string>> own_settings_;
   int held_ = 0;
   bool overwrites_dynamically_ = false;
 };

@@ -7,7 +7,9 @@
 #include "base/ids.h"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/main/database.hpp"
+#include "engine/duck/arrow_import.h"
 #include "engine/duck/changes_function.h"
+#include "engine/duck/chunk_batch.h"
 #include "engine/duck/duck_connection.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
@@ -88,6 +90,20 @@ Engine::Engine(ObjectStore& store) {
 Engine::~Engine() = default;
 
 ParquetIo& Engine::Parquet() { return *state_->parquet; }
+
+std::vector<TextRow> Engine::AsText(const ArrowSchema& schema, const ArrowBatch& batch) {
+  const duckdb::Connection connection(state_->database);
+  duckdb::ClientContext& context = *connection.context;
+  std::vector<TextRow> rows;
+  context.RunFunctionInTransaction([&] {
+    const ArrowColumns columns(context, schema);
+    ArrowSlice slice(context, {batch, 0, batch->length}, {});
+    duckdb::DataChunk chunk;
+    chunk.Initialize(context, columns.types);
+    for (; slice.Read(columns, chunk); chunk.Reset()) ChunkBatch(context, chunk).AppendTexts(rows);
+  });
+  return rows;
+}
 
 std::unique_ptr<Connection> Engine::Connect(Host& host) {
   return MakeConnection(*state_->utc.context, state_->store, host);

@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace duckdb {
 class ErrorData;

@@ -99,16 +99,7 @@ duckdb::TableFunction ListedScan() {
   scan.get_bind_info = [](const duckdb::optional_ptr<duckdb::FunctionData> data) {
     return duckdb::BindInfo(data->Cast<ListedRows>().table);
   };
-  // Without this, the optimizer would take any two listings with the same columns for one.
-  scan.serialize = [](duckdb::Serializer& /*serializer*/,
-                      const duckdb::optional_ptr<duckdb::FunctionData> /*data*/,
-                      const duckdb::TableFunction& /*function*/) {
-    throw duckdb::NotImplementedException("a listing cannot be serialized");
-  };
-  scan.deserialize = [](duckdb::Deserializer& /*deserializer*/,
-                        duckdb::TableFunction& /*function*/) -> unique_ptr<duckdb::FunctionData> {
-    throw duckdb::NotImplementedException("a listing cannot be deserialized");
-  };
+  ForbidSerializing(scan);
   return scan;
 }
 
@@ -144,6 +135,18 @@ unique_ptr<duckdb::TableRef> BindShow(ClientContext& context, duckdb::TableFunct
 unique_ptr<duckdb::CatalogEntry> MakeListedEntry(duckdb::SchemaCatalogEntry& space, const std::string& name,
                                                  ListedRelation relation) {
   return duckdb::make_uniq<ListedEntry>(space, name, std::move(relation));
+}
+
+void ForbidSerializing(duckdb::TableFunction& scan) {
+  scan.serialize = [](duckdb::Serializer& /*serializer*/,
+                      const duckdb::optional_ptr<duckdb::FunctionData> /*data*/,
+                      const duckdb::TableFunction& /*function*/) {
+    throw duckdb::NotImplementedException("these rows cannot be serialized");
+  };
+  scan.deserialize = [](duckdb::Deserializer& /*deserializer*/,
+                        duckdb::TableFunction& /*function*/) -> unique_ptr<duckdb::FunctionData> {
+    throw duckdb::NotImplementedException("these rows cannot be deserialized");
+  };
 }
 
 void RegisterShowFunction(duckdb::DatabaseInstance& database) {

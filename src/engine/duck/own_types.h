@@ -17,6 +17,10 @@ namespace lochan::engine {
 
 // STRUCT(metadata BLOB, value BLOB), in Parquet's Variant encoding.
 const duckdb::LogicalType& VariantType();
+// That, or DuckDB's own.
+inline bool IsVariant(const duckdb::LogicalType& type) {
+  return type == VariantType() || type.id() == duckdb::LogicalTypeId::VARIANT;
+}
 // TIMESTAMP_NS, in UTC.
 const duckdb::LogicalType& ZonedNanosType();
 // INTEGER, always NULL.

@@ -54,16 +54,13 @@ class DrainingCollector final : public duckdb::PhysicalResultCollector {
   const ConsumerFactory& make_consumer_;
 };
 
-// Makes a connection's queries end in a DrainingCollector, while it lives.
-class Draining {
+// Makes a connection's queries end in a collector of ours, while it lives.
+class Collecting {
  public:
-  Draining(duckdb::ClientContext& context, const ConsumerFactory& make_consumer) : config_(context.config) {
-    config_.get_result_collector = [&](duckdb::ClientContext& client,
-                                       duckdb::PreparedStatementData& data) -> duckdb::PhysicalOperator& {
-      return data.physical_plan->Make<DrainingCollector>(data, client, make_consumer);
-    };
+  Collecting(duckdb::ClientContext& context, CollectorFactory collect) : config_(context.config) {
+    config_.get_result_collector = std::move(collect);
   }
-  ~Draining() { config_.get_result_collector = nullptr; }
+  ~Collecting() { config_.get_result_collector = nullptr; }
 
  private:
   duckdb::ClientConfig& config_;
@@ -96,9 +93,38 @@ void QueryRunner::Stream(const sql::SqlText& query, const std::function<void(con
 void QueryRunner::Drain(const sql::SqlText& query, const ConsumerFactory& make_consumer) {
   Translating(query, [&] {
     auto statement = Parse(query);
-    const Draining draining(Context(), make_consumer);
+    const Collecting draining(
+        Context(),
+        [&](duckdb::ClientContext& client, duckdb::PreparedStatementData& data) -> duckdb::PhysicalOperator& {
+          return data.physical_plan->Make<DrainingCollector>(data, client, make_consumer);
+        });
     Execute(std::move(statement), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
   });
+}
+
+unique_ptr<duckdb::PendingQueryResult> QueryRunner::Start(const sql::SqlText& query,
+                                                          const CollectorFactory& collect) {
+  unique_ptr<duckdb::PendingQueryResult> pending;
+  Translating(query, [&] {
+    auto statement = Parse(query);
+    const Collecting collecting(Context(), collect);
+    pending =
+        connection_.PendingQuery(std::move(statement), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
+    ThrowIfFailed(*pending);
+  });
+  return pending;
+}
+
+duckdb::PendingExecutionResult QueryRunner::Step(const sql::SqlText& query,
+                                                 duckdb::PendingQueryResult& pending) {
+  duckdb::PendingExecutionResult state{};
+  Translating(query, [&] {
+    Pulse();
+    state = pending.ExecuteTask();
+    ThrowIfFailed(pending);
+    if (state == duckdb::PendingExecutionResult::EXECUTION_FINISHED) ThrowIfFailed(*pending.Execute());
+  });
+  return state;
 }
 
 void QueryRunner::Inspect(const sql::SqlText& query,

@@ -28,6 +28,10 @@ struct QueryShape {
   duckdb::vector<duckdb::LogicalType> types;
 };
 
+// Makes the root of a query's plan, which takes its rows.
+using CollectorFactory =
+    std::function<duckdb::PhysicalOperator&(duckdb::ClientContext&, duckdb::PreparedStatementData&)>;
+
 class QueryRunner {
  public:
   QueryRunner(duckdb::DatabaseInstance& database, Host& host, duckdb::ClientContext& utc);
@@ -40,6 +44,12 @@ class QueryRunner {
               const std::function<void(duckdb::DataChunk&)>& consume);
   // Hands over the rows on all threads, each of which makes a consumer of its own.
   void Drain(const sql::SqlText& query, const ConsumerFactory& make_consumer);
+  // Starts a query, which goes on in the background as far as its collector lets it. Until it has finished or
+  // been abandoned, the connection can run no other.
+  duckdb::unique_ptr<duckdb::PendingQueryResult> Start(const sql::SqlText& query,
+                                                       const CollectorFactory& collect);
+  // Does a little of its work on this thread, if there is any to do.
+  duckdb::PendingExecutionResult Step(const sql::SqlText& query, duckdb::PendingQueryResult& pending);
   // Binds the query, and lends its plan before any optimization.
   void Inspect(const sql::SqlText& query,
                const std::function<void(const QueryShape&, duckdb::LogicalOperator&)>& look);

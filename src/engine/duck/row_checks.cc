@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/error.h"
 #include "duckdb/common/types/interval.hpp"
+#include "lochan/error.h"
 
 namespace lochan::engine {
 namespace {
@@ -38,7 +38,8 @@ class Checker {
     Rows present;
     std::ranges::copy_if(rows, std::back_inserter(present),
                          [&](idx_t row) { return validity.RowIsValid(row); });
-    if (field.required && present.size() < rows.size()) Refuse(field, "NOT NULL", "NULL");
+    if (field.required && present.size() < rows.size())
+      Refuse(field, "NOT NULL", "NULL", ErrorCode::kViolation);
     CheckPresent(field, values, size, present);
   }
 
@@ -104,10 +105,11 @@ class Checker {
     }
   }
 
-  [[noreturn]] void Refuse(const Field& field, std::string_view rule, std::string_view value) const {
-    throw Error(ErrorCode::kBadValue, {.what = fmt::format("column {} is {} and cannot hold {}",
-                                                           schema_.DottedName(field.id), rule, value),
-                                       .next = "correct the value, or leave its row out"});
+  [[noreturn]] void Refuse(const Field& field, std::string_view rule, std::string_view value,
+                           ErrorCode code = ErrorCode::kBadValue) const {
+    throw Error(code, {.what = fmt::format("column {} is {} and cannot hold {}", schema_.DottedName(field.id),
+                                           rule, value),
+                       .next = "correct the value, or leave its row out"});
   }
 
   const Schema& schema_;

@@ -6,8 +6,8 @@
 
 namespace lochan::engine {
 
-// Throws kBadValue, naming the column and the value, for a NULL where none may be, an infinite date or
-// timestamp, the time 24:00, or bytes of the wrong length. Looks inside nested values. `rows` has the
+// Throws kViolation or kBadValue, naming the column and the value, for a NULL where none may be, an infinite
+// date or timestamp, the time 24:00, or bytes of the wrong length. Looks inside nested values. `rows` has the
 // schema's columns.
 void CheckRows(const Schema& schema, duckdb::DataChunk& rows);
 

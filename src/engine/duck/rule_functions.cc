@@ -21,7 +21,7 @@ void Require(duckdb::DataChunk& arguments, duckdb::ExpressionState& /*state*/, d
   for (idx_t row = 0; row < arguments.size(); ++row) {
     const duckdb::Value problem = arguments.GetValue(1, row);
     if (problem.IsNull()) continue;
-    ThrowThroughDuckDb(Error(ErrorCode::kBadValue,
+    ThrowThroughDuckDb(Error(ErrorCode::kViolation,
                              {.what = problem.ToString(), .next = "correct the row, or leave it out"}));
   }
 }

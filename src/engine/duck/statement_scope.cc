@@ -13,6 +13,7 @@
 #include "duckdb/parser/parser.hpp"
 #include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/planner/tableref/bound_at_clause.hpp"
+#include "engine/duck/arrow_scan.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
@@ -165,6 +166,8 @@ duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeEntry(duckdb::Schem
     return MakeListedEntry(space, name, std::move(*listed));
   if (const auto* deletes = std::get_if<DeletesRelation>(&relation))
     return MakeListedEntry(space, name, ListPositionDeletes(deletes->files, Deletes()));
+  if (auto* arrow = std::get_if<ArrowRelation>(&relation))
+    return MakeArrowEntry(utc_, space, name, std::move(arrow->rows));
   auto& stored = std::get<StoredRelation>(relation);
   ScanSource* source = FindSource(*stored.snapshot);
   if (source == nullptr) source = &sources_.emplace_back(std::move(stored), pruning_);

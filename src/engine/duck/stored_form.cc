@@ -7,8 +7,8 @@
 #include <ranges>
 #include <utility>
 
-#include "base/error.h"
 #include "engine/duck/types.h"
+#include "lochan/error.h"
 
 namespace lochan::engine {
 namespace {

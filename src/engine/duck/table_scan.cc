@@ -270,7 +270,10 @@ unique_ptr<duckdb::CreateTableInfo> TableInfo(duckdb::SchemaCatalogEntry& space,
 
 ForeignTableEntry::ForeignTableEntry(duckdb::SchemaCatalogEntry& space, const std::string& table_name,
                                      const std::vector<Field>& fields)
-    : TableCatalogEntry(space.catalog, space, *TableInfo(space, table_name, fields)) {}
+    : ForeignTableEntry(space, *TableInfo(space, table_name, fields)) {}
+
+ForeignTableEntry::ForeignTableEntry(duckdb::SchemaCatalogEntry& space, duckdb::CreateTableInfo& info)
+    : TableCatalogEntry(space.catalog, space, info) {}
 
 unique_ptr<duckdb::BaseStatistics> ForeignTableEntry::GetStatistics(ClientContext& /*context*/,
                                                                     duckdb::column_t /*column*/) {

@@ -12,6 +12,7 @@ class ForeignTableEntry : public duckdb::TableCatalogEntry {
  public:
   ForeignTableEntry(duckdb::SchemaCatalogEntry& space, const std::string& table_name,
                     const std::vector<Field>& fields);
+  ForeignTableEntry(duckdb::SchemaCatalogEntry& space, duckdb::CreateTableInfo& info);
 
   duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext& context,
                                                            duckdb::column_t column) override;

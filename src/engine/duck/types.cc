@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "duckdb/common/types/geometry_crs.hpp"
 #include "duckdb/common/types/uuid.hpp"
 #include "engine/duck/own_types.h"
+#include "lochan/error.h"
 
 namespace lochan::engine {
 namespace {

@@ -71,7 +71,7 @@ void Get(DataChunk& arguments, ExpressionState& state, Vector& result) {
 std::string RespellType(const std::string& text) {
   try {
     sql::Lexer lexer(text);
-    const std::vector<sql::Token> tokens = sql::Tokenize(lexer, {});
+    const std::vector<sql::Token> tokens = sql::Tokenize(lexer);
     sql::Cursor cursor(text, tokens);
     const sql::SqlText type = sql::ParseType(cursor, sql::TypePlace::kCast);
     cursor.ExpectEnd();

@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "duckdb/planner/expression/bound_cast_expression.hpp"
 #include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "engine/duck/own_type_functions.h"
 #include "engine/duck/own_types.h"
+#include "lochan/error.h"
 #include "table/calendar.h"
 #include "table/value.h"
 

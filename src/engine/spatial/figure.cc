@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "base/module.h"
 #include "engine/spatial/spherical_figure.h"
+#include "lochan/error.h"
 
 namespace lochan::engine::spatial {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::engine::spatial {
 namespace {

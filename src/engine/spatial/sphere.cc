@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::engine::spatial {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "engine/spatial/sphere.h"
+#include "lochan/error.h"
 
 namespace lochan::engine::spatial {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/value.h"
 
 namespace lochan::engine::variant {

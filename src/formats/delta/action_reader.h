@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
-#include "codec/arrow_c.h"
 #include "formats/delta/actions.h"
+#include "lochan/arrow.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
 #include "formats/delta/protocol.h"
+#include "lochan/error.h"
 #include "table/schema_evolution.h"
 
 namespace lochan::delta {

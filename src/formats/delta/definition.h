@@ -1,9 +1,9 @@
 // Translates between a table's definition and the `metaData` action that records it.
 #pragma once
 
-#include "base/error.h"
 #include "base/ids.h"
 #include "formats/delta/actions.h"
+#include "lochan/error.h"
 #include "table/snapshot.h"
 
 namespace lochan::delta {

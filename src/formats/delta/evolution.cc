@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/iceberg_compat.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/stats_columns.h"
 #include "formats/delta/type_names.h"
+#include "lochan/error.h"
 #include "table/partition_evolution.h"
 
 namespace lochan::delta {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/delta/properties.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include "base/error.h"
 #include "base/utf8.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/delta/log_listing.h"
 #include "formats/delta/log_state.h"
+#include "lochan/error.h"
 #include "table/format.h"
 
 namespace lochan::delta {

@@ -18,9 +18,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "formats/delta/actions.h"
 #include "formats/delta/checkpoint.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 

@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "formats/delta/definition.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 #include "table/calendar.h"
 

@@ -8,9 +8,9 @@
 
 #include "base/amounts.h"
 #include "base/bad_setting.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/protocol.h"
+#include "lochan/error.h"
 #include "table/mirror.h"
 
 namespace lochan::delta {

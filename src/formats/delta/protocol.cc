@@ -6,9 +6,9 @@
 #include <array>
 
 #include "base/bad_setting.h"
-#include "base/error.h"
 #include "base/text.h"
 #include "formats/delta/properties.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 namespace {

@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "base/error.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
 #include "formats/delta/stats_reader.h"
+#include "lochan/error.h"
 #include "table/lineage.h"
 
 namespace lochan::delta {

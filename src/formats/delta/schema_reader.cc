@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/delta/column_mapping.h"
 #include "formats/delta/properties.h"
 #include "formats/delta/schema_json.h"
 #include "formats/delta/type_names.h"
+#include "lochan/error.h"
 #include "table/schema_evolution.h"
 
 namespace lochan::delta {

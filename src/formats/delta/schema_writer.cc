@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/delta/column_mapping.h"
 #include "formats/delta/schema_json.h"
 #include "formats/delta/type_names.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 namespace {

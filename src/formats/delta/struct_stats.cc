@@ -11,10 +11,10 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include "base/error.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/json_writer.h"
 #include "formats/delta/properties.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 namespace {

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::delta {
 namespace {

@@ -5,11 +5,11 @@
 #include <limits>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/deletion_vector.h"
 #include "codec/position_set.h"
 #include "codec/z85.h"
 #include "formats/delta/paths.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 #include "table/value.h"
 

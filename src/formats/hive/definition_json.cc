@@ -4,7 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::hive {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/error.h"
 #include "base/utf8.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 
 namespace lochan::hive {

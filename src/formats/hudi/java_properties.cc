@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/error.h"
 #include "formats/hudi/java_data.h"
+#include "lochan/error.h"
 
 namespace lochan::hudi {
 namespace {

@@ -1,6 +1,6 @@
 #include "formats/iceberg/attempt_files.h"
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::iceberg {
 namespace {

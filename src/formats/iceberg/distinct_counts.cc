@@ -4,11 +4,11 @@
 
 #include <utility>
 
-#include "base/error.h"
 #include "codec/puffin.h"
 #include "formats/iceberg/edit.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/spelling.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 
 namespace lochan::iceberg {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/spelling.h"
+#include "lochan/error.h"
 
 namespace lochan::iceberg {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
 #include "formats/iceberg/properties.h"
+#include "lochan/error.h"
 
 namespace lochan::iceberg {
 

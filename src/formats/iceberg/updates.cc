@@ -6,9 +6,9 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "base/error.h"
 #include "base/overloaded.h"
 #include "formats/iceberg/properties.h"
+#include "lochan/error.h"
 
 namespace lochan::iceberg {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/error.h"
 #include "engine/spatial/figure.h"
+#include "lochan/error.h"
 
 namespace lochan::engine::spatial {
 namespace {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::datafile {
 namespace {

@@ -3,9 +3,9 @@
 #include <orc/OrcFile.hh>
 #include <utility>
 
-#include "base/error.h"
 #include "codec/arrow_reader.h"
 #include "datafile/encoder.h"
+#include "lochan/error.h"
 #include "orc_zones.h"
 
 namespace lochan::datafile {

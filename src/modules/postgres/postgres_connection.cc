@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "base/error.h"
 #include "catalog/sql_connection.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "table/snapshot.h"
 
 namespace lochan::delta {

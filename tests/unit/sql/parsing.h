@@ -7,7 +7,7 @@
 #include <string_view>
 #include <variant>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "sql/parser.h"
 
 namespace lochan::sql {

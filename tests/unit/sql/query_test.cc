@@ -160,7 +160,7 @@ TEST(Respell, TimeTravelFollowsTheAlias) {
 }
 
 TEST(Respell, ParametersBecomeStrings) {
-  const Parameters parameters = {{"p", "x'; --"}};
+  const Parameters parameters = {.named = {{"p", "x'; --"}}};
   EXPECT_EQ(
       Respelled("SELECT :p, [:p], DATE :p, a=:p, {k: :p}, ':p', :p::INT", parameters),
       "SELECT 'x''; --', ['x''; --'], DATE 'x''; --', a='x''; --', {k: 'x''; --'}, ':p', 'x''; --'::INT");
@@ -168,7 +168,7 @@ TEST(Respell, ParametersBecomeStrings) {
 }
 
 TEST(Respell, ShowIsASubquery) {
-  EXPECT_EQ(Respelled("FROM (SHOW TABLES LIKE :p)", {{"p", "a*"}}),
+  EXPECT_EQ(Respelled("FROM (SHOW TABLES LIKE :p)", {.named = {{"p", "a*"}}}),
             "FROM (SELECT * FROM lochan_show('SHOW TABLES LIKE ''a*'''))");
   EXPECT_THAT(Respelled("DESC SELECT 1"), HasSubstr("AS name"));
   ExpectError("FROM (SHOW NOTHING)", ErrorCode::kSyntax, "found NOTHING");
@@ -212,7 +212,7 @@ TEST(Mangled, StatementsThrowNothingButError) {
   scripts.pop_back();
   std::mt19937 random(20260201);
   const auto pick = [&random](auto& items) -> auto& { return items[random() % items.size()]; };
-  const Parameters parameters = {{"p", "v"}};
+  const Parameters parameters = {.named = {{"p", "v"}}};
   int parsed = 0;
   for (int round = 0; round < 20'000; ++round) {
     std::vector<std::string> words = pick(scripts);

@@ -129,7 +129,8 @@ TEST(Ddl, OtherStatements) {
               ElementsAre(Pair("comment", "c")));
   EXPECT_THAT(Parse<UnsetProperties>("ALTER TABLE t UNSET TBLPROPERTIES (a.b, 'c')").keys,
               ElementsAre("a.b", "c"));
-  const auto view = Parse<CreateView>("CREATE TEMP VIEW v (a) AS SELECT /* c */ `x` = :p", {{"p", "1"}});
+  const auto view =
+      Parse<CreateView>("CREATE TEMP VIEW v (a) AS SELECT /* c */ `x` = :p", {.named = {{"p", "1"}}});
   EXPECT_TRUE(view.temporary);
   EXPECT_EQ(view.source, "SELECT /* c */ `x` = '1'");
 }

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan::testing {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "base/error.h"
+#include "lochan/error.h"
 #include "storage/object_store.h"
 
 namespace lochan::testing {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "base/error.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 #include "storage/object_store.h"
 

@@ -1,8 +1,8 @@
 // Parquet I/O for tests that run without the engine: every call fails.
 #pragma once
 
-#include "base/error.h"
 #include "codec/parquet_io.h"
+#include "lochan/error.h"
 
 namespace lochan::testing {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "base/error.h"
+#include "lochan/error.h"
 
 namespace lochan {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "formats/hive/layout.h"
+#include "lochan/error.h"
 #include "storage/location.h"
 
 namespace lochan::commands {

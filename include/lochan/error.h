@@ -11,6 +11,7 @@ enum class ErrorCode : std::uint8_t {
   kSyntax,         // The text is not a statement.
   kInvalid,        // The request makes no sense for this table or file.
   kBadValue,       // A value does not fit its column.
+  kViolation,      // A row breaks a constraint, such as NOT NULL or CHECK.
   kNotFound,       // No such table, namespace, version or file.
   kAlreadyExists,  // The name or place is taken.
   kUnsupported,    // A feature that the format, or Lochan, lacks.

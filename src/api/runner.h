@@ -1,46 +1,34 @@
-// Lochan as a library: open a lake, start a session, run statements. Everything throws Error.
+// Runs one session's statements, for the program, the library and Python. It holds the current namespace, the
+// settings and the transaction. One thread at a time, except for Cancel. Everything throws Error.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "api/answer.h"
+#include "commands/inputs.h"
 #include "commands/load/load_request.h"
-#include "engine/result.h"
+#include "lochan/lochan.h"
+#include "sql/parameters.h"
 
-namespace lochan {
+namespace lochan::api {
 
-struct LakeOptions {
-  std::string folder = "lake";  // Made on the first write.
-  std::string warehouse;        // Where new tables go. Empty for `folder`.
-  std::string catalog;          // A SQLite file, or a postgresql:// URI. Empty for `folder`/catalog.db.
-  bool read_only = false;
-};
-
-// Thread-safe. Must outlive its sessions.
-class Lake {
+class Runner {
  public:
-  explicit Lake(const LakeOptions& options);
-  ~Lake();
-
- private:
-  friend class Session;
-  struct State;
-  std::unique_ptr<State> state_;
-};
-
-// Holds the current namespace and settings. One thread at a time, except for Cancel.
-class Session {
- public:
-  explicit Session(Lake& lake);
-  ~Session();
+  explicit Runner(std::shared_ptr<OpenLake> lake);
+  // On a lake of its own.
+  explicit Runner(const LakeOptions& options);
+  ~Runner();
 
   // Runs the statements of `script`, and stops at the first that fails. Each is a commit of its own unless a
   // transaction is open. One stays open from call to call, and is rolled back with the session.
-  void Execute(std::string_view script, ResultSink& sink,
-               const std::map<std::string, std::string>& parameters = {});
+  void Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters = {});
+  // The same, for a caller that pulls the last statement's rows. To stop it, cancel the monitor and then
+  // this.
+  Answer Ask(std::string_view script, const sql::Parameters& parameters, std::vector<commands::Input> inputs,
+             const std::shared_ptr<Monitor>& monitor);
   void Load(const LoadRequest& request, ResultSink& sink);
 
   // Warns of each mismatch between a table's metadata and its files, and then throws kCorrupt.
@@ -63,4 +51,4 @@ class Session {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace lochan
+}  // namespace lochan::api

@@ -1,0 +1,68 @@
+"""Lochan: ACID tables in Apache Iceberg, Delta Lake or Apache Hudi format, with one SQL dialect.
+
+import lochan
+
+lake = lochan.connect("lake")
+lake.write("bronze.orders", frame, using="delta")
+lake.sql("SELECT * FROM bronze.orders WHERE quantity > ?", [1]).to_pandas()
+lake.table("bronze.orders").delete("quantity = 0")
+"""
+
+from lochan._connection import Connection, connect
+from lochan._cursor import Cursor
+from lochan._dbapi import (
+    BINARY,
+    DATETIME,
+    NUMBER,
+    ROWID,
+    STRING,
+    Binary,
+    Date,
+    DateFromTicks,
+    Time,
+    TimeFromTicks,
+    Timestamp,
+    TimestampFromTicks,
+    apilevel,
+    paramstyle,
+    threadsafety,
+)
+from lochan._frames import ArrowStream
+from lochan._merge import Merge
+from lochan._native import VERSION as _VERSION
+from lochan._result import Result
+from lochan._table import Table
+from lochan.errors import (
+    AlreadyExistsError,
+    BusyError,
+    CancelledError,
+    CommitUnknownError,
+    ConflictError,
+    CorruptionError,
+    DatabaseError,
+    DataError,
+    Error,
+    IntegrityError,
+    InterfaceError,
+    InternalError,
+    LimitError,
+    NotFoundError,
+    NotSupportedError,
+    OperationalError,
+    ProgrammingError,
+    ReadOnlyError,
+    SqlSyntaxError,
+    StorageError,
+    Warning,
+)
+
+__version__: str = _VERSION
+
+__all__ = [
+    "BINARY", "DATETIME", "NUMBER", "ROWID", "STRING", "AlreadyExistsError", "ArrowStream", "Binary", "BusyError",
+    "CancelledError", "CommitUnknownError", "ConflictError", "Connection", "CorruptionError", "Cursor", "DataError",
+    "DatabaseError", "Date", "DateFromTicks", "Error", "IntegrityError", "InterfaceError", "InternalError",
+    "LimitError", "Merge", "NotFoundError", "NotSupportedError", "OperationalError", "ProgrammingError",
+    "ReadOnlyError", "Result", "SqlSyntaxError", "StorageError", "Table", "Time", "TimeFromTicks", "Timestamp",
+    "TimestampFromTicks", "Warning", "apilevel", "connect", "paramstyle", "threadsafety",
+]  # fmt: skip

@@ -1,0 +1,215 @@
+#include "api/runner.h"
+
+#include "api/answer_sink.h"
+#include "api/open_lake.h"
+#include "commands/backup/backup.h"
+#include "commands/execute.h"
+#include "commands/history/table_changes.h"
+#include "commands/load/load.h"
+#include "commands/relations.h"
+#include "commands/show/show.h"
+#include "commands/transactions.h"
+#include "commands/upkeep/automatic.h"
+#include "commands/upkeep/doctor.h"
+#include "commands/verify/verify.h"
+#include "sql/parser.h"
+#include "table/transaction.h"
+
+namespace lochan::api {
+
+struct Runner::State final : engine::Host {
+  explicit State(std::shared_ptr<OpenLake> shared)
+      : lake(std::move(shared)),
+        resolver(
+            *lake->catalog, lake->formats, lake->principal, cancellation,
+            [this](std::size_t offset) { return Locate(offset); },
+            [this](const std::string& text) { sink->Warning(text); }),
+        connection(lake->engine.Connect(*this)) {}
+
+  engine::Relation Resolve(const std::string& space, const std::string& name,
+                           const engine::AsOf& as_of) override {
+    return commands::ResolveRelation(resolver, space, name, as_of);
+  }
+
+  // The session's own connection is busy binding the query that holds this SHOW.
+  engine::ListedRelation Show(const std::string& statement) override {
+    const sql::Parameters none;
+    const std::optional<sql::Statement> parsed = sql::ScriptParser(statement, none).Next();
+    const auto* show = parsed ? std::get_if<sql::Show>(&*parsed) : nullptr;
+    if (show == nullptr) throw Error(ErrorCode::kSyntax, {.what = "only SHOW and DESCRIBE can stand here"});
+    const auto aside = connection->Fork(*this);
+    commands::Context context = ContextOn(*aside);
+    return commands::ListingOf(context, *show);
+  }
+
+  engine::ViewRelation Changes(const std::string& table, const engine::AsOf& first,
+                               const engine::AsOf& last) override {
+    commands::Context context = ContextOn(*connection);
+    return commands::TableChanges(context, table, first, last);
+  }
+
+  std::string Locate(std::size_t offset) const override {
+    return script.empty() ? "" : sql::DescribePosition(script, offset);
+  }
+  void ReportProgress(double fraction) override { sink->Progress(fraction); }
+  const Cancellation& GetCancellation() const override { return cancellation; }
+
+  commands::Context ContextOn(engine::Connection& engine) {
+    engine.UseNamespace(resolver.CurrentNamespace(),
+                        !resolver.TemporaryViews().empty() || !resolver.GetInputs().Empty());
+    return {lake->services, lake->formats, *lake->catalog, resolver,
+            engine,         *sink,         cancellation,   lake->folder};
+  }
+
+  void Begin(std::string_view text, ResultSink& results) {
+    script = text;
+    sink = &results;
+    cancellation.Reset();
+    LoadCredentials();
+  }
+
+  // Not when a store first needs them: that may be while the catalog is locked.
+  void LoadCredentials() {
+    lake->stores.UseCredentials([&] { return lake->catalog->Credentials(); });
+  }
+
+  void RunStatement(const std::function<void(commands::Context&)>& statement) {
+    RunStatement(*connection, statement);
+  }
+
+  void RunStatement(engine::Connection& engine, const std::function<void(commands::Context&)>& statement) {
+    cancellation.ThrowIfRequested();
+    // What the last statement pinned is let go here, so that one that failed needs no clean-up of its own.
+    connection->EndStatement();
+    resolver.EndStatement();
+    commands::Context context = ContextOn(engine);
+    statement(context);
+    commands::RunDueUpkeep(context);
+  }
+
+  void RunInScript(engine::Connection& engine, const sql::Statement& statement, std::size_t offset) {
+    try {
+      RunStatement(engine, [&](commands::Context& context) {
+        commands::AdmitToTransaction(context, statement);
+        commands::Execute(context, statement);
+        commands::NoteReadsOfTransaction(context);
+      });
+      if (std::holds_alternative<sql::CreateCredential>(statement) ||
+          std::holds_alternative<sql::DropCredential>(statement))
+        LoadCredentials();
+    } catch (const Error& error) {
+      throw error.At(Locate(offset));
+    }
+  }
+
+  // `choose` gives the connection for a statement, and is told whether that is the last.
+  void RunScript(const sql::Parameters& parameters,
+                 const std::function<engine::Connection&(const sql::Statement&, bool)>& choose) {
+    bool harms_nothing = false;
+    try {
+      sql::ScriptParser parser(script, parameters);
+      while (const std::optional<sql::Statement> statement = parser.Next()) {
+        harms_nothing = commands::OnlyReads(*statement) && parser.AtEnd();
+        RunInScript(choose(*statement, parser.AtEnd()), *statement, parser.StatementOffset());
+      }
+    } catch (...) {
+      // A later COMMIT must not land a transaction that lacks one of its writes.
+      Transaction* transaction = resolver.GetTransaction();
+      if (transaction != nullptr && !harms_nothing) transaction->Fail();
+      throw;
+    }
+  }
+
+  // The caller's rows may be large, so they are not held until the next statement.
+  void DropInputs() {
+    connection->EndStatement();
+    resolver.GetInputs() = {};
+  }
+
+  const std::shared_ptr<OpenLake> lake;
+  Cancellation cancellation;
+  std::string_view script;
+  ResultSink* sink = nullptr;
+  commands::Resolver resolver;
+  const std::unique_ptr<engine::Connection> connection;
+};
+
+Runner::Runner(std::shared_ptr<OpenLake> lake) : state_(std::make_unique<State>(std::move(lake))) {}
+Runner::Runner(const LakeOptions& options) : Runner(std::make_shared<OpenLake>(options)) {}
+Runner::~Runner() = default;
+
+void Runner::Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters) {
+  state_->Begin(script, sink);
+  state_->RunScript(parameters,
+                    [&](const sql::Statement&, bool) -> engine::Connection& { return *state_->connection; });
+}
+
+Answer Runner::Ask(std::string_view script, const sql::Parameters& parameters,
+                   std::vector<commands::Input> inputs, const std::shared_ptr<Monitor>& monitor) {
+  State& state = *state_;
+  AnswerSink sink(*monitor);
+  const auto choose = [&](const sql::Statement& statement, bool is_last) -> engine::Connection& {
+    monitor->cancellation.ThrowIfRequested();
+    std::unique_ptr<OpenQuery> query;
+    if (is_last && std::holds_alternative<sql::Query>(statement))
+      query = std::make_unique<OpenQuery>(state.lake, state, *state.connection, script, monitor);
+    engine::Connection& engine = query ? query->GetConnection() : *state.connection;
+    if (is_last) sink.StartLastStatement(std::move(query));
+    return engine;
+  };
+  state.Begin(script, sink);
+  state.resolver.GetInputs() = commands::Inputs(std::move(inputs));
+  try {
+    state.RunScript(parameters, choose);
+    if (!sink.PlanQuery().empty()) state.connection->Query(sink.PlanQuery(), sink);
+  } catch (...) {
+    state.DropInputs();
+    throw;
+  }
+  state.DropInputs();
+  return std::move(sink).Finish();
+}
+
+void Runner::Load(const LoadRequest& request, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::Load(context, request); });
+}
+
+void Runner::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement(
+      [&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
+}
+
+void Runner::Doctor(const std::string& table, bool fixes, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) {
+    commands::Doctor(context, table.empty() ? std::nullopt : std::optional(sql::ParseName(table)), fixes);
+  });
+}
+
+void Runner::Backup(const std::string& destination, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::Backup(context, destination); });
+}
+
+void Runner::Restore(const std::string& source, ResultSink& sink) {
+  state_->Begin({}, sink);
+  state_->RunStatement([&](commands::Context& context) { commands::RestoreBackup(context, source); });
+}
+
+void Runner::Cancel() {
+  state_->cancellation.Request();
+  state_->connection->Interrupt();
+}
+
+const std::string& Runner::CurrentNamespace() const { return state_->resolver.CurrentNamespace(); }
+
+bool Runner::InTransaction() const { return state_->resolver.GetTransaction() != nullptr; }
+
+bool Runner::Abandon() {
+  const std::unique_ptr<Transaction> transaction = state_->resolver.EndTransaction();
+  return transaction && transaction->ChangedTables() > 0;
+}
+
+}  // namespace lochan::api
