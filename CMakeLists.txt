@@ -53,7 +53,7 @@ lochan_module(azure USES storage
   LINKS Azure::azure-storage-blobs Azure::azure-identity CURL::libcurl nlohmann_json::nlohmann_json)
 target_sources(lochan_azure_module PRIVATE src/modules/web/http.cc)
 lochan_module(postgres USES catalog LINKS PkgConfig::libpq)
-lochan_module(s3 USES storage LINKS aws-cpp-sdk-s3 aws-cpp-sdk-identity-management)
+lochan_module(s3 USES storage LINKS aws-cpp-sdk-core aws-cpp-sdk-identity-management aws-cpp-sdk-s3 aws-cpp-sdk-sts)
 lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json)
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)

@@ -32,6 +32,7 @@ CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
 HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spark,.yml -requirements.txt -jars.txt))
 SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
+SHELLS_ENV := $(CACHE)/shells-$(call digest,scripts/shells.yml)
 FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
 
 # Asked before the path gains the build environment's own Python.
@@ -87,10 +88,10 @@ install: build/build.ninja
 	$(BUILD) lochan
 	$(ENV)/bin/cmake --install build --prefix '$(PREFIX)'
 
-test: build/build.ninja $(PYTHON_ENV)/.ready
+test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready
 	$(BUILD) lochan python_module unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
-	$(WITH_MODULE) $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
+	$(WITH_MODULE) SHELLS_PATH=$(SHELLS_ENV)/bin $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
 
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
@@ -186,6 +187,9 @@ $(HEADERS_ENV)/.ready:
 
 $(SERVER_ENV)/.ready:
 	@scripts/setup.sh servers $(@D)
+
+$(SHELLS_ENV)/.ready:
+	@scripts/setup.sh shells $(@D)
 
 $(FUZZ_ENV)/.ready:
 	@scripts/setup.sh fuzz $(@D)

@@ -28,7 +28,10 @@ function(lochan_module name)
   set_target_properties(lochan_${name}_module PROPERTIES
     PREFIX "" OUTPUT_NAME lochan_${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   list(TRANSFORM module_USES REPLACE "^(.*/)?(.+)$" "$<COMPILE_ONLY:lochan_\\2>")
-  target_link_libraries(lochan_${name}_module PRIVATE $<COMPILE_ONLY:lochan_base> ${module_USES} ${module_LINKS})
+  target_link_libraries(lochan_${name}_module PRIVATE $<COMPILE_ONLY:lochan_base> ${module_USES} ${module_LINKS}
+    fmt::fmt Threads::Threads)
+  # In Python, nothing that loads it offers its symbols.
+  target_link_options(lochan_${name}_module PRIVATE $<$<NOT:$<BOOL:${LOCHAN_SANITIZE}>>:LINKER:-z,defs>)
   add_dependencies(lochan lochan_${name}_module)
   set_property(GLOBAL APPEND PROPERTY LOCHAN_MODULES lochan_${name}_module)
 endfunction()

@@ -8,6 +8,7 @@
 #   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
 #   setup.sh hudi-spark FOLDER      Java, and Spark with Hudi
 #   setup.sh servers FOLDER         MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
+#   setup.sh shells FOLDER          zsh and fish
 #   setup.sh fuzz FOLDER            clang with libFuzzer
 #
 # FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
@@ -78,8 +79,8 @@ case $kind in
     GOBIN="$folder/bin" CGO_ENABLED=0 go install github.com/fsouza/fake-gcs-server@v1.56.1
     add_jars scripts/server-jars.txt "$folder/jars"
     ;;
-  fuzz)
-    create_from scripts/fuzz.yml
+  shells | fuzz)
+    create_from "scripts/$kind.yml"
     ;;
 esac
 touch "$folder/.ready"

@@ -33,3 +33,10 @@ def test_mirrors_have_every_commit():
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "with a mirror in iceberg" in done.stdout
+
+
+def test_frames_come_back_as_they_were_written():
+    command = [sys.executable, ROOT / "bench/frames.py", "--rows", "1000", "--rounds", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("of the peer") == 9

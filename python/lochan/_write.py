@@ -119,17 +119,18 @@ class _Write:
         stored = [(name, _NANOSECONDS.sub(lambda m: _IN_MICROSECONDS.get(m[1], m[0]), kind)) for name, kind in given]
         return "" if stored == given else f"({', '.join(f'{quote(name)} {kind}' for name, kind in stored)})"
 
-    def _existing(self) -> tuple[str, list[str], dict[str, str]]:
+    def _existing(self) -> tuple[list[str], dict[str, str]]:
+        """The table's partitioning, in SQL, and its properties."""
         query = f"SELECT format, partitionColumns, properties FROM (DESCRIBE DETAIL {self._name})"
         [(table_format, terms, properties)] = self._connection.sql(query).fetchall()
         if self._format not in (None, table_format):
             raise ProgrammingError(
                 f"{'.'.join(self._parts)} is in {table_format} format, not {self._format}", hint="leave out using"
             )
-        return table_format, [_partition_term(term) for term in terms], properties
+        return terms, properties
 
     def _replace(self) -> Result:
-        _, partitioning, properties = self._existing()
+        partitioning, properties = self._existing()
         if self._partitioning is None:
             self._partitioning = partitioning
         return self._create("CREATE OR REPLACE TABLE", properties)
@@ -137,8 +138,8 @@ class _Write:
     def _insert(self) -> Result:
         request = self._request
         if self._format is not None or self._partitioning is not None:
-            _, found, _ = self._existing()
-            if self._partitioning is not None and str(self._partitioning).lower() != str(found).lower():
+            found, _ = self._existing()
+            if self._partitioning is not None and _bare(self._partitioning) != _bare(found):
                 raise ProgrammingError(
                     f"{'.'.join(self._parts)} is partitioned by ({', '.join(found)})",
                     hint="leave out partition_by, or change it with schema_mode='overwrite'",
@@ -159,7 +160,12 @@ def _partition_term(term: str) -> str:
     transform = _TRANSFORM.fullmatch(term)
     if transform is None:
         return quote(term)
-    return f"{transform[1].lower().removesuffix('s')}({transform[2] or ''}{quote(transform[3])})"
+    count = f"{transform[2]} " if transform[2] else ""
+    return f"{transform[1].lower().removesuffix('s')}({count}{quote(transform[3])})"
+
+
+def _bare(terms: list[str]) -> list[str]:
+    return [term.replace("`", "").lower() for term in terms]
 
 
 def _text(value: object) -> str:

@@ -44,7 +44,7 @@ struct Runner::State final : engine::Host {
 
   engine::ViewRelation Changes(const std::string& table, const engine::AsOf& first,
                                const engine::AsOf& last) override {
-    commands::Context context = ContextOn(*connection);
+    commands::Context context = ContextOn(*running);
     return commands::TableChanges(context, table, first, last);
   }
 
@@ -82,6 +82,7 @@ struct Runner::State final : engine::Host {
     // What the last statement pinned is let go here, so that one that failed needs no clean-up of its own.
     connection->EndStatement();
     resolver.EndStatement();
+    running = &engine;
     commands::Context context = ContextOn(engine);
     statement(context);
     commands::RunDueUpkeep(context);
@@ -132,6 +133,7 @@ struct Runner::State final : engine::Host {
   ResultSink* sink = nullptr;
   commands::Resolver resolver;
   const std::unique_ptr<engine::Connection> connection;
+  engine::Connection* running = nullptr;  // That, or an open query's. Valid during a statement.
 };
 
 Runner::Runner(std::shared_ptr<OpenLake> lake) : state_(std::make_unique<State>(std::move(lake))) {}

@@ -13,7 +13,7 @@ void* FindInModule(const std::string& module, const char* function) {
   if (void* address = library == nullptr ? nullptr : dlsym(library, function)) return address;
   throw Error(ErrorCode::kUnsupported,
               {.what = fmt::format("cannot load Lochan's {} module: {}", module, dlerror()),
-               .next = "keep the folder lib beside the program's folder, or run make build again"});
+               .next = "keep the folder lib beside the program's folder, or install Lochan again"});
 }
 
 }  // namespace lochan

@@ -62,9 +62,9 @@ bool StartsParameter(const Token& colon) {
   if (before.Is("-") && before.Previous().Is(":")) return false;  // x[first:-:step]
   if (before.kind != TokenKind::kWord) return !before.EndsOperand();
   return colon.spaced &&
-         (!before.EndsOperand() ||
-          before.IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz", "timestamp_ltz",
-                        "interval", "zone", "of", "escape", "regexp", "values", "location", "comment"}));
+         (!before.EndsOperand() || before.IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz",
+                                                 "timestamp_ltz", "interval", "zone", "of", "escape",
+                                                 "regexp", "values", "location", "comment", "retain"}));
 }
 
 bool IsDotted(const Token& word) {

@@ -190,7 +190,7 @@ def test_other_engines_read_what_was_written(db, lake):
     assert theirs.scan().to_arrow().sort_by("id").to_pylist() == visits.to_pylist()
     db.write(lake.folder / "it's `odd`", SALES, partition_by=["region"])
     db.write("./it's `odd`/", SALES, mode="append")
-    assert DeltaTable(lake.folder / "it's `odd`").to_pyarrow_table().num_rows == 8
+    assert DeltaTable(lake.folder / "it's `odd`").to_pyarrow_table(engine="datafusion").num_rows == 8
 
 
 def test_writes_join_a_transaction(db, lake):

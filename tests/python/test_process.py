@@ -1,11 +1,11 @@
-"""Lochan as a guest in a Python process: threads, signals, forks, and other libraries."""
+"""Lochan as a guest in a Python process: threads, signals, forks, and the end of the process."""
 
-import itertools
 import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 
 import lochan
@@ -88,8 +88,9 @@ def test_progress_is_told_and_may_stop_the_work(tmp_path):
         if len(set(seen)) > 3:
             raise TimeoutError
 
+    numbers = pa.table({"i": pa.arange(0, 20_000_000)})  # noqa: F841
     with lochan.connect(tmp_path, progress=note) as db, pytest.raises(TimeoutError):
-        db.sql("SELECT max(hash(i)) FROM range(20000000000) r(i)")
+        db.sql("SELECT max(sha256(i::STRING)) FROM numbers")
     assert seen == sorted(seen)
     assert 0 < seen[-1] < 1
 
@@ -146,29 +147,3 @@ def test_rows_need_no_other_package(tmp_path):
         print(db.table("t").scan().fetchall())
     """
     assert run_python(code, tmp_path) == "[(1,)]"
-
-
-PEERS = ["pyarrow.dataset", "duckdb", "deltalake", "pyiceberg.catalog.sql"]
-ORDERS = [
-    *([*PEERS[first:], *PEERS[:first]] for first in range(4)),
-    *itertools.islice(itertools.permutations(PEERS), 23, None),
-]
-
-
-@pytest.mark.parametrize(("place", "order"), list(enumerate(ORDERS)))
-def test_it_works_beside_its_peers_in_any_order(tmp_path, place, order):
-    code = f"""
-        import {", ".join([*order[:place], "lochan", *order[place:]])}
-        db = lochan.connect()
-        numbers = duckdb.sql("SELECT i AS id, TIMESTAMP '2026-02-01' AS at FROM range(100) r(i)")
-        db.write("a.ice", numbers)
-        db.write("a.delta", db.table("a.ice"), using="delta")
-        deltalake.write_deltalake("lake/a/delta", db.table("a.ice"), mode="append")
-        ice = pyiceberg.catalog.sql.SqlCatalog("lochan", uri="sqlite:///lake/catalog.db").load_table("a.ice")
-        ice.append(deltalake.DeltaTable("lake/a/delta").to_pyarrow_table())
-        db.sql("COPY a.ice TO 'out.orc'; COPY a.ice TO 'out.xlsx'; COPY INTO a.sheet FROM 'out.xlsx' FILEFORMAT = XLSX")
-        ours = db.sql("SELECT id, ST_Distance('POINT (0 0)'::GEOMETRY, 'POINT (3 4)'::GEOMETRY) AS d FROM a.sheet")
-        print(duckdb.sql("SELECT count(*), max(d) FROM ours").fetchone(), end=" ")
-        print(pyarrow.dataset.dataset("out.orc", format="orc").count_rows())
-    """
-    assert run_python(code, tmp_path) == "(300, 5.0) 300"

@@ -1,7 +1,6 @@
 """The verbs of a Table, on every format."""
 
 import datetime as dt
-import itertools
 from pathlib import Path
 
 import pandas as pd
@@ -66,7 +65,10 @@ def test_every_clause_acts_as_in_delta_rs(sales, tmp_path):
     write_deltalake(tmp_path / "theirs", SALES)
     theirs = DeltaTable(tmp_path / "theirs")
     assert merge(sales).items() <= merge(theirs).items()
-    assert sales.to_arrow().sort_by("id").to_pylist() == theirs.to_pyarrow_table().sort_by("id").to_pylist()
+    assert (
+        sales.to_arrow().sort_by("id").to_pylist()
+        == theirs.to_pyarrow_table(engine="datafusion").sort_by("id").to_pylist()
+    )
 
 
 def test_merge_binds_values_and_adds_columns(sales):
@@ -165,7 +167,7 @@ def test_a_table_opens_by_its_folder(db, sales, table_format):
         assert db.table("lake/shop/sales").delete("id = 1") == {"num_deleted_rows": 1}
 
 
-@pytest.mark.parametrize(("own", "mirror"), itertools.permutations(["iceberg", "delta"]))
+@pytest.mark.parametrize(("own", "mirror"), [("iceberg", "delta"), ("delta", "iceberg")])
 def test_a_folder_with_a_mirror_shows_the_latest_rows_either_way(db, own, mirror):
     db.write("t", SALES, using=own)
     db.sql(f"ALTER TABLE t ADD FORMAT {mirror}; DELETE FROM t WHERE id = 1")

@@ -81,8 +81,9 @@ BoundRule Bind(Context& context, const Rule& rule, const Schema& schema) {
                                         Join(columns, ", ") + ") AS " + sql::kRowAlias);
     return {std::move(expression), results.at(0).type};
   } catch (const Error& error) {
-    throw Error(error.Code(), {.what = fmt::format("{}: {}", rule.ToString(), error.Text().what),
-                               .next = "docs/constraints.md lists what a table's rules may use"});
+    throw Error(error.Code(),
+                {.what = fmt::format("{}: {}", rule.ToString(), error.Text().what),
+                 .next = "the manual's page on constraints lists what a table's rules may use"});
   }
 }
 

@@ -37,7 +37,7 @@ duckdb::DuckDB OpenDatabase() {
     throw Error(ErrorCode::kUnsupported,
                 {.what = fmt::format("Lochan needs DuckDB {} but found {}", kDuckDbVersion,
                                      duckdb::DuckDB::LibraryVersion()),
-                 .next = "unset LD_LIBRARY_PATH, or run make build again"});
+                 .next = "unset LD_LIBRARY_PATH, or install Lochan again"});
   }
   duckdb::DBConfig config;
   config.SetOptionByName("autoinstall_known_extensions", false);
