@@ -109,9 +109,9 @@ std::string Snappy(std::string_view bytes) {
   return result;
 }
 
-std::string Zstd(std::string_view bytes) {
+std::string Zstd(std::string_view bytes, int level) {
   std::string result(ZSTD_compressBound(bytes.size()), '\0');
-  const std::size_t size = ZSTD_compress(result.data(), result.size(), bytes.data(), bytes.size(), 1);
+  const std::size_t size = ZSTD_compress(result.data(), result.size(), bytes.data(), bytes.size(), level);
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   result.resize(size);
   return result;
@@ -125,9 +125,9 @@ std::string Decompress(std::string_view bytes, Compression compression, std::siz
   return Inflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow, max_bytes);
 }
 
-std::string Compress(std::string_view bytes, Compression compression) {
+std::string Compress(std::string_view bytes, Compression compression, int zstd_level) {
   if (compression == Compression::kSnappy) return Snappy(bytes);
-  if (compression == Compression::kZstd) return Zstd(bytes);
+  if (compression == Compression::kZstd) return Zstd(bytes, zstd_level);
   return Deflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow);
 }
 

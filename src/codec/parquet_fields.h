@@ -8,6 +8,7 @@
 namespace lochan::parquet {
 
 inline constexpr thrift::Struct::Id kFileSchema = 2;
+inline constexpr thrift::Struct::Id kFileRowCount = 3;
 inline constexpr thrift::Struct::Id kFileRowGroups = 4;
 inline constexpr thrift::Struct::Id kFileMetadata = 5;
 
@@ -39,13 +40,18 @@ inline constexpr thrift::Struct::Id kShapeCrs = 1;
 inline constexpr thrift::Struct::Id kShapeEdges = 2;
 
 inline constexpr thrift::Struct::Id kRowGroupChunks = 1;
+inline constexpr thrift::Struct::Id kRowGroupUncompressedBytes = 2;
+inline constexpr thrift::Struct::Id kRowGroupRowCount = 3;
 inline constexpr thrift::Struct::Id kRowGroupOffset = 5;
 inline constexpr thrift::Struct::Id kRowGroupStoredBytes = 6;
+inline constexpr thrift::Struct::Id kChunkOffset = 2;
 inline constexpr thrift::Struct::Id kChunkMetadata = 3;
 
 inline constexpr thrift::Struct::Id kColumnType = 1;
+inline constexpr thrift::Struct::Id kColumnEncodings = 2;
 inline constexpr thrift::Struct::Id kColumnPath = 3;
 inline constexpr thrift::Struct::Id kColumnCodec = 4;
+inline constexpr thrift::Struct::Id kColumnValueCount = 5;
 inline constexpr thrift::Struct::Id kColumnUncompressedBytes = 6;
 inline constexpr thrift::Struct::Id kColumnStoredBytes = 7;
 inline constexpr thrift::Struct::Id kColumnDataOffset = 9;
@@ -58,19 +64,34 @@ inline constexpr thrift::Struct::Id kColumnShapeStatistics = 17;
 inline constexpr thrift::Struct::Id kStatisticsNullCount = 3;
 inline constexpr thrift::Struct::Id kStatisticsMax = 5;
 inline constexpr thrift::Struct::Id kStatisticsMin = 6;
+inline constexpr thrift::Struct::Id kStatisticsMaxIsExact = 7;
+inline constexpr thrift::Struct::Id kStatisticsMinIsExact = 8;
 
+inline constexpr thrift::Struct::Id kPageType = 1;
 inline constexpr thrift::Struct::Id kPageUncompressedBytes = 2;
 inline constexpr thrift::Struct::Id kPageStoredBytes = 3;
 inline constexpr thrift::Struct::Id kPageChecksum = 4;
 inline constexpr thrift::Struct::Id kPageOfData = 5;
+inline constexpr thrift::Struct::Id kPageOfDictionary = 7;
 inline constexpr thrift::Struct::Id kPageOfData2 = 8;
 
+// A dictionary's page has the first two too.
+inline constexpr thrift::Struct::Id kDataCount = 1;
 inline constexpr thrift::Struct::Id kDataEncoding = 2;
+inline constexpr thrift::Struct::Id kDataDefinitionEncoding = 3;
+inline constexpr thrift::Struct::Id kDataRepetitionEncoding = 4;
 inline constexpr thrift::Struct::Id kData2DefinitionBytes = 5;
 inline constexpr thrift::Struct::Id kData2RepetitionBytes = 6;
 inline constexpr thrift::Struct::Id kData2IsCompressed = 7;
 
+inline constexpr std::int32_t kDataPage = 0;
+inline constexpr std::int32_t kDictionaryPage = 2;
 inline constexpr std::int32_t kEncodingPlain = 0;
+inline constexpr std::int32_t kEncodingDictionary = 2;
+inline constexpr std::int32_t kEncodingHybrid = 3;
+inline constexpr std::int32_t kCodecNone = 0;
+inline constexpr std::int32_t kCodecSnappy = 1;
+inline constexpr std::int32_t kCodecZstd = 6;
 inline constexpr std::int32_t kCodecFramedLz4 = 5;
 inline constexpr std::int32_t kCodecRawLz4 = 7;
 inline constexpr std::int32_t kTypeInt32 = 1;

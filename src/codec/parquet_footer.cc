@@ -18,7 +18,6 @@ using thrift::Struct;
 
 constexpr std::array<std::string_view, 5> kEdgeAlgorithms = {"spherical", "vincenty", "thomas", "andoyer",
                                                              "karney"};
-constexpr std::string_view kMagic = "PAR1";
 
 Error Damaged(std::string_view why) {
   return {ErrorCode::kCorrupt, {.what = fmt::format("a Parquet footer is damaged: {}", why)}};
@@ -238,6 +237,32 @@ void Footer::MakeFixed(const std::map<std::size_t, Recode>& recodes, std::string
         .SetI64(kRowGroupOffset, start)
         .SetI64(kRowGroupStoredBytes, std::ssize(body) - start);
   }
+}
+
+void Footer::AddRowGroup(std::vector<Struct> columns, std::int64_t offset) {
+  if (columns.size() != leaves_.size()) throw Damaged("a row group does not match the schema");
+  const std::int64_t rows = columns.front().Integer(kColumnValueCount).value();
+  const std::int64_t start = offset;
+  std::int64_t uncompressed_bytes = 0;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    Struct& metadata = columns[i];
+    const Struct& element = schema_[leaves_[i].element];
+    metadata.SetI32(kColumnType, element.Integer(kElementType).value())
+        .SetStrings(kColumnPath, {element.String(kElementName).value()});
+    for (const Struct::Id id : {kColumnDataOffset, kColumnDictionaryOffset}) {
+      if (const auto within = metadata.Integer(id)) metadata.SetI64(id, offset + *within);
+    }
+    offset += metadata.Integer(kColumnStoredBytes).value();
+    uncompressed_bytes += metadata.Integer(kColumnUncompressedBytes).value();
+    metadata = Struct().SetI64(kChunkOffset, 0).SetChild(kChunkMetadata, metadata);
+  }
+  row_groups_.emplace_back()
+      .SetChildren(kRowGroupChunks, columns)
+      .SetI64(kRowGroupUncompressedBytes, uncompressed_bytes)
+      .SetI64(kRowGroupRowCount, rows)
+      .SetI64(kRowGroupOffset, start)
+      .SetI64(kRowGroupStoredBytes, offset - start);
+  file_.SetI64(kFileRowCount, file_.Integer(kFileRowCount).value_or(0) + rows);
 }
 
 void Footer::AddMetadata(const std::map<std::string, std::string>& entries) {

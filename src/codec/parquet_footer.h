@@ -15,6 +15,9 @@
 
 namespace lochan::parquet {
 
+// A file starts and ends with it.
+inline constexpr std::string_view kMagic = "PAR1";
+
 // Columns go by the field id of their leaf. Methods throw kCorrupt if the footer is damaged or lacks the
 // column.
 class Footer {
@@ -44,6 +47,8 @@ class Footer {
   // Stores every decimal in the fewest bytes that its precision needs. `body` changes with it.
   void PackDecimals(std::string& body);
 
+  // For a schema with no nesting. `columns` has the metadata of EncodedChunks, which lie from `offset` on.
+  void AddRowGroup(std::vector<thrift::Struct> columns, std::int64_t offset);
   void AddMetadata(const std::map<std::string, std::string>& entries);
   void SetBloomFilter(std::size_t row_group, std::int32_t column, std::int64_t offset, std::int32_t length);
 

@@ -36,12 +36,6 @@ std::string Header(std::size_t number, std::uint8_t type) {
   return {static_cast<char>(number << kHalfBits | type)};
 }
 
-std::string Varint(std::uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-  return bytes + static_cast<char>(value);
-}
-
 std::string Zigzag(std::int64_t value) {
   return Varint(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
 }
@@ -211,6 +205,12 @@ Struct& Struct::SetString(Id id, std::string_view value) {
   return Set(id, {kBinary, Varint(value.size()).append(value)});
 }
 
+Struct& Struct::SetI32s(Id id, const std::vector<std::int32_t>& values) {
+  std::string bytes = ListHeader(values.size(), kI32);
+  for (const std::int32_t value : values) bytes += Zigzag(value);
+  return Set(id, {kList, std::move(bytes)});
+}
+
 Struct& Struct::SetStrings(Id id, const std::vector<std::string>& values) {
   std::string bytes = ListHeader(values.size(), kBinary);
   for (const std::string& value : values) bytes += Varint(value.size()) + value;
@@ -238,6 +238,12 @@ const Struct::Field* Struct::Find(Id id, std::uint8_t first_type, std::uint8_t l
   if (found == fields_.end()) return nullptr;
   if (found->second.type < first_type || found->second.type > last_type) throw Damaged();
   return &found->second;
+}
+
+std::string Varint(std::uint64_t value) {
+  std::string bytes;
+  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
+  return bytes + static_cast<char>(value);
 }
 
 }  // namespace lochan::thrift

@@ -33,6 +33,7 @@ class Struct {
   Struct& SetBool(Id id, bool value);
   Struct& SetByte(Id id, std::int8_t value);
   Struct& SetI32(Id id, std::int32_t value);
+  Struct& SetI32s(Id id, const std::vector<std::int32_t>& values);
   Struct& SetI64(Id id, std::int64_t value);
   Struct& SetString(Id id, std::string_view value);
   Struct& SetStrings(Id id, const std::vector<std::string>& values);
@@ -51,5 +52,8 @@ class Struct {
 
   std::map<Id, Field> fields_;
 };
+
+// Seven bits to a byte, the lowest first.
+std::string Varint(std::uint64_t value);
 
 }  // namespace lochan::thrift

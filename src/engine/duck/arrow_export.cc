@@ -1,13 +1,15 @@
 #include "engine/duck/arrow_export.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
-#include <algorithm>
+#include <limits>
 #include <utility>
 
+#include "duckdb/common/arrow/arrow_appender.hpp"
 #include "duckdb/common/vector_operations/vector_operations.hpp"
-#include "duckdb/function/table/arrow/arrow_duck_schema.hpp"
 #include "engine/duck/own_types.h"
+#include "engine/duck/text_copy.h"
 
 namespace lochan::engine {
 namespace {
@@ -65,23 +67,15 @@ void MarkZonedNanos(const LogicalType& type, ArrowSchema& schema) {
   }
 }
 
-std::size_t TextBytes(duckdb::Vector& texts, idx_t count) {
-  duckdb::UnifiedVectorFormat format;
-  texts.ToUnifiedFormat(count, format);
-  const auto* values = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(format);
-  std::size_t bytes = 0;
-  for (idx_t row = 0; row < count; ++row) {
-    const idx_t index = format.sel->get_index(row);
-    if (format.validity.RowIsValid(index)) bytes += values[index].GetSize();
-  }
-  return bytes;
-}
-
 // Near enough to keep a batch far below what 32-bit offsets reach.
 std::size_t BytesOf(duckdb::Vector& values, idx_t count) {
   const duckdb::PhysicalType type = values.GetType().InternalType();
-  if (type == duckdb::PhysicalType::VARCHAR) return (count * sizeof(std::int32_t)) + TextBytes(values, count);
   std::size_t bytes = count * duckdb::GetTypeIdSize(type);
+  if (type == duckdb::PhysicalType::VARCHAR) {
+    duckdb::UnifiedVectorFormat texts;
+    values.ToUnifiedFormat(count, texts);
+    bytes += TextBytes(texts, count);
+  }
   if (values.GetType().IsNested()) values.Flatten(count);
   if (type == duckdb::PhysicalType::LIST)
     bytes += BytesOf(duckdb::ListVector::GetEntry(values), duckdb::ListVector::GetListSize(values));
@@ -89,6 +83,52 @@ std::size_t BytesOf(duckdb::Vector& values, idx_t count) {
     for (const auto& field : duckdb::StructVector::GetEntries(values)) bytes += BytesOf(*field, count);
   }
   return bytes;
+}
+
+// DuckDB's own grows its buffer for each string. Returns the bytes that were added.
+std::size_t AppendTexts(duckdb::Vector& values, idx_t count, duckdb::ArrowAppendData& column) {
+  duckdb::UnifiedVectorFormat texts;
+  values.ToUnifiedFormat(count, texts);
+  duckdb::ArrowBuffer& bytes = column.GetAuxBuffer();
+  const std::size_t start = bytes.size();
+  const std::size_t end = start + TextBytes(texts, count);
+  if (end > std::numeric_limits<std::int32_t>::max()) {
+    throw Error(ErrorCode::kLimit,
+                {.what = "2,048 values of one column take over 2 GB, which is too much for a batch",
+                 .next = "read fewer rows at a time"});
+  }
+  column.AppendValidity(texts, 0, count);
+  bytes.reserve(end + kCopySlack);
+  bytes.resize(end);
+  column.GetMainBuffer().resize((column.row_count + count + 1) * sizeof(std::int32_t));
+  std::int32_t* offsets = column.GetMainBuffer().GetData<std::int32_t>() + column.row_count;
+  char* const first = bytes.GetData<char>();
+  char* next = first + start;
+  offsets[0] = static_cast<std::int32_t>(start);
+  for (idx_t row = 0; row < count; ++row) {
+    const idx_t index = texts.sel->get_index(row);
+    if (texts.validity.RowIsValid(index))
+      next = CopyText(duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(texts)[index], next);
+    offsets[row + 1] = static_cast<std::int32_t>(next - first);
+  }
+  column.row_count += count;
+  return end - start + (count * sizeof(std::int32_t));
+}
+
+// New memory comes quicker in one request than a page at a time. It is only a hint, which old kernels refuse.
+void Prepare(duckdb::ArrowBuffer& buffer, std::size_t bytes) {
+  constexpr int kPopulateWrite = 23;
+  constexpr std::size_t kPageBytes = 4096;
+  if (bytes < 16 * kPageBytes) return;
+  buffer.reserve(bytes);
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(buffer.data()) % kPageBytes;
+  madvise(buffer.data() + skipped, (bytes - skipped) / kPageBytes * kPageBytes, kPopulateWrite);
+}
+
+LogicalType RowType(const duckdb::vector<LogicalType>& types) {
+  duckdb::child_list_t<LogicalType> fields;
+  for (const LogicalType& type : types) fields.emplace_back(std::to_string(fields.size()), Exported(type));
+  return LogicalType::STRUCT(std::move(fields));
 }
 
 }  // namespace
@@ -103,37 +143,50 @@ SharedSchema ExportSchema(duckdb::ClientContext& context, const QueryShape& shap
 }
 
 BatchBuilder::BatchBuilder(duckdb::ClientContext& context, const duckdb::vector<LogicalType>& types)
-    : context_(context), types_(Exported(types)) {}
+    : context_(context), type_(RowType(types)), last_sizes_(types.size()) {}
+
+void BatchBuilder::Start(idx_t rows) {
+  duckdb::ClientProperties properties = Properties(context_);
+  rows_ = duckdb::ArrowAppender::InitializeChild(type_, rows, properties);
+  for (std::size_t i = 0; i < last_sizes_.size(); ++i) {
+    Prepare(rows_->child_data[i]->GetMainBuffer(), last_sizes_[i].first);
+    Prepare(rows_->child_data[i]->GetAuxBuffer(), last_sizes_[i].second);
+  }
+}
 
 void BatchBuilder::Append(duckdb::DataChunk& chunk) {
-  duckdb::DataChunk exported;
-  exported.InitializeEmpty(types_);
-  exported.SetCardinality(chunk);
-  for (idx_t i = 0; i < types_.size(); ++i) {
-    if (chunk.data[i].GetType() == types_[i]) {
-      exported.data[i].Reference(chunk.data[i]);
+  const idx_t count = chunk.size();
+  if (!rows_) Start(count);
+  for (idx_t i = 0; i < chunk.ColumnCount(); ++i) {
+    const LogicalType& type = duckdb::StructType::GetChildType(type_, i);
+    std::optional<duckdb::Vector> cast;
+    if (chunk.data[i].GetType() != type)
+      duckdb::VectorOperations::Cast(context_, chunk.data[i], cast.emplace(type, count), count);
+    duckdb::Vector& values = cast ? *cast : chunk.data[i];
+    duckdb::ArrowAppendData& column = *rows_->child_data[i];
+    if (type.InternalType() == duckdb::PhysicalType::VARCHAR) {
+      bytes_ += AppendTexts(values, count, column);
     } else {
-      exported.data[i].Initialize(false, chunk.size());
-      duckdb::VectorOperations::Cast(context_, chunk.data[i], exported.data[i], chunk.size());
+      bytes_ += BytesOf(values, count);
+      column.append_vector(column, values, 0, count, count);
     }
-    bytes_ += BytesOf(exported.data[i], chunk.size());
   }
-  if (!appender_) {
-    appender_.emplace(types_, std::max(last_rows_, chunk.size()), Properties(context_),
-                      std::unordered_map<idx_t, const duckdb::shared_ptr<duckdb::ArrowTypeExtensionData>>());
-  }
-  appender_->Append(exported, 0, chunk.size(), chunk.size());
+  rows_->row_count += count;
 }
 
 bool BatchBuilder::IsFull() const {
-  return appender_ && (appender_->RowCount() >= kBatchRows || bytes_ >= kBatchBytes);
+  return rows_ && (rows_->row_count >= kBatchRows || bytes_ >= kBatchBytes);
 }
 
 std::optional<SizedBatch> BatchBuilder::Finish() {
-  if (!appender_) return std::nullopt;
-  last_rows_ = appender_->RowCount();
-  ArrowArray array = appender_->Finalize();
-  appender_.reset();
+  if (!rows_) return std::nullopt;
+  for (std::size_t i = 0; i < last_sizes_.size(); ++i) {
+    duckdb::ArrowAppendData& column = *rows_->child_data[i];
+    last_sizes_[i] = {column.GetMainBuffer().size(), column.GetAuxBuffer().size()};
+  }
+  // The array lies in what its release frees.
+  ArrowArray array = *duckdb::ArrowAppender::FinalizeChild(type_, std::move(rows_));
+  array.buffers[0] = nullptr;
   return SizedBatch{Own(array), std::exchange(bytes_, 0)};
 }
 

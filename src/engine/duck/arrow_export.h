@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "codec/arrow_stream.h"
-#include "duckdb/common/arrow/arrow_appender.hpp"
+#include "duckdb/common/arrow/appender/append_data.hpp"
 #include "engine/duck/query_runner.h"
 
 namespace lochan::engine {
@@ -27,10 +29,13 @@ class BatchBuilder {
   std::optional<SizedBatch> Finish();
 
  private:
+  void Start(duckdb::idx_t rows);
+
   duckdb::ClientContext& context_;
-  duckdb::vector<duckdb::LogicalType> types_;
-  std::optional<duckdb::ArrowAppender> appender_;
-  duckdb::idx_t last_rows_ = 0;
+  const duckdb::LogicalType type_;  // A struct of the columns.
+  duckdb::unique_ptr<duckdb::ArrowAppendData> rows_;
+  // Of each column's two buffers in the last batch, which the next is likely to resemble.
+  std::vector<std::pair<std::size_t, std::size_t>> last_sizes_;
   std::size_t bytes_ = 0;
 };
 

@@ -30,13 +30,25 @@ void FileEnding::Append(std::string_view bytes) {
     held_bytes_ += held_.emplace_back(buffers_, std::exchange(tail_, {})).Size();
 }
 
+// DuckDB keeps its own start of the file in a buffer, until it has more to write.
+void FileEnding::StoreRowGroup(std::vector<parquet::EncodedChunk> chunks) {
+  if (stored_bytes_ == 0) Store(parquet::kMagic);
+  auto& [columns, offset] = own_groups_.emplace_back();
+  offset = stored_bytes_;
+  for (parquet::EncodedChunk& chunk : chunks) {
+    Store(chunk.pages);
+    columns.push_back(std::move(chunk.metadata));
+  }
+}
+
 PutResult FileEnding::Finish() {
   std::string body;
   body.reserve(held_bytes_ + tail_.size());
   for (SpillableBytes& piece : std::exchange(held_, {})) body += piece.Bytes();
   parquet::Footer footer = parquet::Footer::CutFrom(body.append(tail_));
   form_.RewritePages(footer, body);
-  Store(body);
+  if (own_groups_.empty()) Store(body);
+  for (auto& [columns, offset] : own_groups_) footer.AddRowGroup(std::move(columns), offset);
   for (std::size_t group = 0; group < filters_.size(); ++group) {
     for (PendingFilter& filter : filters_[group]) {
       footer.SetBloomFilter(group, static_cast<std::int32_t>(filter.column), stored_bytes_,

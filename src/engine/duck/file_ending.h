@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "codec/parquet_encoder.h"
 #include "engine/duck/bloom_filters.h"
 #include "engine/duck/stored_form.h"
 #include "storage/object_store.h"
@@ -23,6 +24,8 @@ class FileEnding final : public ObjectWriter {
 
   // For each row group, in the file's order.
   void AddRowGroup(std::vector<PendingFilter> filters) { filters_.push_back(std::move(filters)); }
+  // Stores a row group that DuckDB did not encode. Then DuckDB may be given none.
+  void StoreRowGroup(std::vector<parquet::EncodedChunk> chunks);
   // Call it before DuckDB writes its footer. Finish then completes `file` with its sizes and offsets.
   void ExpectFooter(DataFile& file, Properties metadata) {
     file_ = &file;
@@ -41,6 +44,8 @@ class FileEnding final : public ObjectWriter {
   duckdb::BufferManager& buffers_;
   const std::unique_ptr<ObjectWriter> output_;
   std::vector<std::vector<PendingFilter>> filters_;
+  std::vector<std::pair<std::vector<thrift::Struct>, std::int64_t>>
+      own_groups_;  // As Footer::AddRowGroup takes them.
   std::int64_t stored_bytes_ = 0;
   DataFile* file_ = nullptr;
   Properties metadata_;

@@ -80,6 +80,7 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
       file_columns_(layout_.groups ? StampsFirst(layout_.columns) : layout_.columns),
       form_(file_columns_, DecimalsOf(layout_)),
       row_group_bytes_(RowGroupBytes(context, layout_)),
+      flat_(FlatEncoder::For(layout_)),
       parquet_(FindParquetWriter(context)) {
   layout_.target_file_bytes = ReachableFileBytes(layout_.columns, layout_.target_file_bytes);
   // The pages of such a file are unpacked again.
@@ -144,6 +145,10 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
                 .stats = StatsCollector(factory_.layout_.columns),
                 .filters = BuildBloomFilters(factory_.context_, factory_.layout_, *rows)};
   for (duckdb::DataChunk& chunk : rows->Chunks()) group.stats.Add(chunk);
+  if (factory_.flat_) {
+    group.chunks = factory_.flat_->Encode(*rows, group.stats.Finish());
+    return group;
+  }
   if (stamper_) rows = stamper_->Stamped(factory_.context_, *rows);
   group.pages = factory_.parquet_.prepare_batch(factory_.context_, *factory_.options_, *writer_,
                                                 factory_.form_.Convert(factory_.context_, std::move(rows)));
@@ -153,16 +158,21 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
 void FileFactory::File::Store(Encoded group) {
   const std::scoped_lock lock(mutex_);
   const std::int64_t before = ending_->Size();
-  factory_.parquet_.flush_batch(factory_.context_, *factory_.options_, *writer_, *group.pages);
+  if (group.pages) {
+    factory_.parquet_.flush_batch(factory_.context_, *factory_.options_, *writer_, *group.pages);
+  } else {
+    ending_->StoreRowGroup(std::move(group.chunks));
+    bytes_ += ending_->Size() - before;
+  }
   factory_.last_group_bytes_ = ending_->Size() - before;
-  for (const PendingFilter& filter : group.filters) filter_bytes_ += filter.bytes.Size();
+  for (const PendingFilter& filter : group.filters) bytes_ += filter.bytes.Size();
   ending_->AddRowGroup(std::move(group.filters));
   stats_.Add(group.stats);
   description_.record_count = description_.record_count.value_or(0) + group.row_count;
 }
 
 bool FileFactory::File::IsFull(std::int64_t groups_to_come) const {
-  const std::int64_t taken = filter_bytes_ + (groups_to_come * factory_.last_group_bytes_);
+  const std::int64_t taken = bytes_ + (groups_to_come * factory_.last_group_bytes_);
   const std::int64_t room = std::max<std::int64_t>(0, factory_.layout_.target_file_bytes - taken);
   return factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, room);
 }

@@ -1,4 +1,5 @@
-// Writes a table's data files, a row group at a time, with DuckDB's Parquet writer. Thread-safe.
+// Writes a table's data files, a row group at a time, with DuckDB's Parquet writer or our FlatEncoder.
+// Thread-safe.
 #pragma once
 
 #include <atomic>
@@ -9,6 +10,7 @@
 #include "duckdb/common/types/column/column_data_collection.hpp"
 #include "duckdb/function/copy_function.hpp"
 #include "engine/duck/file_ending.h"
+#include "engine/duck/flat_encoder.h"
 #include "engine/duck/stamper.h"
 #include "engine/duck/stats_collector.h"
 #include "table/table.h"
@@ -34,7 +36,8 @@ class FileFactory {
 
    private:
     struct Encoded {
-      duckdb::unique_ptr<duckdb::PreparedBatchData> pages;
+      duckdb::unique_ptr<duckdb::PreparedBatchData> pages;  // DuckDB's, or else `chunks`.
+      std::vector<parquet::EncodedChunk> chunks;
       std::int64_t row_count = 0;
       StatsCollector stats;
       std::vector<PendingFilter> filters;
@@ -48,7 +51,8 @@ class FileFactory {
     std::optional<Stamper> stamper_;
     duckdb::unique_ptr<duckdb::GlobalFunctionData> writer_;
     FileEnding* ending_ = nullptr;  // Owned by `writer_`.
-    std::atomic<std::int64_t> filter_bytes_ = 0;
+    std::atomic<std::int64_t> bytes_ =
+        0;  // Those that DuckDB does not know of: filters, and our own row groups.
     std::mutex mutex_;
     StatsCollector stats_;
   };
@@ -71,6 +75,7 @@ class FileFactory {
   const std::vector<Field> file_columns_;
   const StoredForm form_;
   const std::int64_t row_group_bytes_;
+  const std::optional<FlatEncoder> flat_;
   const duckdb::CopyFunction parquet_;
   duckdb::unique_ptr<duckdb::FunctionData> options_;
   std::atomic<std::int64_t> last_group_bytes_ = 0;

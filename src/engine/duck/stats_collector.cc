@@ -1,6 +1,7 @@
 #include "engine/duck/stats_collector.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "duckdb/common/operator/comparison_operators.hpp"
 #include "engine/duck/types.h"
@@ -16,6 +17,23 @@ void Merge(ColumnStats& into, const ColumnStats& more) {
   into.value_count = into.value_count.value_or(0) + more.value_count.value_or(0);
   into.null_count = into.null_count.value_or(0) + more.null_count.value_or(0);
   if (into.nan_count) *into.nan_count += more.nan_count.value_or(0);
+}
+
+// A value's first eight bytes as a number, filled with zeros. If two of these differ, so do the values, and
+// in the same way.
+std::uint64_t LeadOf(const duckdb::string_t& value) {
+  std::uint64_t lead = 0;
+  std::memcpy(&lead, value.GetData(), sizeof lead);
+  return __builtin_bswap64(lead);
+}
+
+// Whether the value may lie outside a range. It spares most strings two comparisons of all their bytes.
+template <typename Stored>
+bool MayWiden(const std::pair<Stored, Stored>& range, const Stored& value) {
+  if constexpr (std::is_same_v<Stored, duckdb::string_t>) {
+    return LeadOf(value) <= LeadOf(range.first) || LeadOf(value) >= LeadOf(range.second);
+  }
+  return true;
 }
 
 template <typename Stored>
@@ -38,6 +56,7 @@ ColumnStats Measure(const duckdb::Vector& values, idx_t count) {
       }
     }
     if (!range) range.emplace(value, value);
+    if (!MayWiden(*range, value)) continue;
     if (value < range->first) range->first = value;
     if (range->second < value) range->second = value;
   }
