@@ -42,7 +42,7 @@ TEST(CreateTable, TakesSparkClausesInAnyOrder) {
       "CREATE EXTERNAL TABLE IF NOT EXISTS s.t (id LONG NOT NULL COMMENT \"key\", any DATE,) COMMENT 'c' "
       "TBLPROPERTIES (delta.appendOnly = TRUE, 'a b' 'c', format-version = 2, n = -1) LOCATION :place "
       "PARTITIONED BY (days(any), bucket(16, id), truncate(id, 4), region STRING) USING Delta",
-      {{"place", "/data"}});
+      {.named = {{"place", "/data"}}});
   EXPECT_THAT(table.name.parts, ElementsAre("s", "t"));
   EXPECT_EQ(table.if_exists, IfExists::kSkip);
   ASSERT_EQ(table.columns.size(), 3);
