@@ -44,7 +44,9 @@ def make_archive(stage: Path, output: Path) -> Path:
     name = f"lochan-{version()}-linux-x86_64"
     ask(ENVIRONMENT / "bin/cmake", "--install", str(BUILD), "--prefix", str(stage / name))
     with tarfile.open(output / f"{name}.tar.gz", "w:gz", compresslevel=6) as archive:
-        archive.add(stage / name, name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
+        archive.add(
+            stage / name, name, filter=lambda member: member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+        )
     return output / f"{name}.tar.gz"
 
 
