@@ -2,7 +2,7 @@
 # they need go into lib/lochan, so the result runs wherever it is put, and without the build environment.
 include(CMakePackageConfigHelpers)
 
-add_library(lochan_library SHARED $<TARGET_OBJECTS:lochan_api>)
+add_library(lochan_library SHARED $<TARGET_OBJECTS:lochan_api> $<TARGET_OBJECTS:lochan_base>)
 set_target_properties(lochan_library PROPERTIES OUTPUT_NAME lochan EXPORT_NAME lochan SOVERSION 0
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_link_libraries(lochan_library PRIVATE lochan_commands)

@@ -24,7 +24,7 @@ SET_UP = {
         (["ingest", "a.csv", "--d"], ["--delimiter", "--decimal", "--date-format"]),
         (["ingest", "--using", ""], ["iceberg", "delta", "hudi"]),
         (["sql", "--format", "=", "j"], ["jsonl"]),
-        (["verify", "--"], ["--help", "--version", "--lake", "--warehouse", "--catalog", "--read-only", "--deep"]),
+        (["verify", "--"], ["--help", "--deep", "--version", "--lake", "--warehouse", "--catalog", "--read-only"]),
         (["completion", "z"], ["zsh"]),
         (["sql", "-f", ""], []),
         (["ingest", ""], []),

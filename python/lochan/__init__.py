@@ -53,8 +53,8 @@ from lochan.errors import (
     ReadOnlyError,
     SqlSyntaxError,
     StorageError,
-    Warning,
 )
+from lochan.errors import Warning as Warning  # Not in __all__, where it would hide the built-in class.
 
 __version__: str = _VERSION
 
@@ -64,5 +64,5 @@ __all__ = [
     "DatabaseError", "Date", "DateFromTicks", "Error", "IntegrityError", "InterfaceError", "InternalError",
     "LimitError", "Merge", "NotFoundError", "NotSupportedError", "OperationalError", "ProgrammingError",
     "ReadOnlyError", "Result", "SqlSyntaxError", "StorageError", "Table", "Time", "TimeFromTicks", "Timestamp",
-    "TimestampFromTicks", "Warning", "apilevel", "connect", "paramstyle", "threadsafety",
+    "TimestampFromTicks", "apilevel", "connect", "paramstyle", "threadsafety",
 ]  # fmt: skip

@@ -18,7 +18,7 @@ from lochan._cursor import Cursor
 from lochan._frames import ArrowStream, Opened, caller, open_rows, require_stream, variables_in
 from lochan._parameters import Bindings, Params
 from lochan._progress import Progress, showing
-from lochan._result import Result
+from lochan._result import Reader, Result
 from lochan._table import Table, open_table
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def _place(name: str, given: NameOrPath | None) -> str:
         return os.environ.get(f"LOCHAN_{name.upper()}", "")
     if not os.fspath(given) or "\0" in os.fspath(given):
         raise errors.ProgrammingError(f"{name} is empty, or holds a NUL", hint="leave it out to get the default")
+    if given == ":memory:":
+        raise errors.NotSupportedError("a lake cannot be in memory", hint="give a temporary folder")
     return os.path.expanduser(given)  # noqa: PTH111  A Path would spoil a URI.
 
 
@@ -77,7 +79,7 @@ class Connection:
         self._progress = progress
         self._reads_variables = variables
         self._registered: dict[str, ArrowStream] = {}
-        self._results: weakref.WeakSet[Result] = weakref.WeakSet()
+        self._readers: weakref.WeakSet[Reader] = weakref.WeakSet()
         self._turn = threading.RLock()
         self._is_running = False
         self._process = os.getpid()
@@ -181,8 +183,8 @@ class Connection:
         """Makes a statement or a fetch that another thread is running raise CancelledError."""
         if session := self._session:
             session.cancel()
-        for result in self._live_results():
-            result._interrupt()
+        for reader in self._live_readers():
+            reader.interrupt()
 
     def close(self) -> None:
         """Stops what is running, rolls back the open transaction, and frees the rows of all results."""
@@ -192,8 +194,8 @@ class Connection:
         while not self._turn.acquire(timeout=0.05):
             session.cancel()
         self._turn.release()
-        for result in self._live_results():
-            result.close()
+        for reader in self._live_readers():
+            reader.close()
         self._registered.clear()
 
     def __enter__(self) -> Connection:
@@ -215,8 +217,8 @@ class Connection:
             raise errors.InterfaceError("the connection belongs to the parent process", hint="connect in this one")
         return self._session
 
-    def _live_results(self) -> list[Result]:
-        return list(self._results.copy())
+    def _live_readers(self) -> list[Reader]:
+        return list(self._readers.copy())
 
     @contextlib.contextmanager
     def _taking_turn(self) -> Iterator[_native.Session]:
@@ -236,17 +238,18 @@ class Connection:
     @contextlib.contextmanager
     def _atomically(self) -> Iterator[None]:
         with self._taking_turn() as session:
-            if session.in_transaction:
-                yield
-                return
-            self.sql("BEGIN")
+            is_own = not session.in_transaction
+            if is_own:
+                self.sql("BEGIN")
             try:
                 yield
             except BaseException:
-                if self._session is not None:
+                session.fail_transaction()
+                if is_own and self._session is not None:
                     self.rollback()
                 raise
-            self.commit()
+            if is_own:
+                self.commit()
 
     def _end_transaction(self, statement: str) -> None:
         with self._taking_turn() as session:
@@ -268,6 +271,8 @@ class Connection:
         return functools.partial(_rows_of, data)
 
     def _run(self, text: str, bindings: Bindings, data: Mapping[str, ArrowStream] | None = None) -> Result:
+        if not isinstance(text, str):
+            raise errors.ProgrammingError(f"a statement is text, but this is of type {type(text).__name__}")
         if not text.isascii() and re.search("[\ud800-\udfff]", text):
             raise errors.SqlSyntaxError("the statement holds a lone surrogate, which UTF-8 cannot hold")
         named = {**self._registered, **(data or {})}
@@ -281,7 +286,7 @@ class Connection:
             finally:
                 self._is_running = False
             result = Result(reply, self._progress)
-            self._results.add(result)
+            self._readers.add(result._reader)
         for warning in reply.warnings:
             warnings.warn(warning, errors.Warning, stacklevel=caller()[1])
         return result

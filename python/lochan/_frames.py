@@ -1,10 +1,11 @@
 """Data frames, and whatever else has the Arrow stream interface, as rows that a statement can read."""
 
+import collections
 import re
 import sys
 import types
 import weakref
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
 from typing import Any, Protocol
 
 from lochan._native import Rows
@@ -30,8 +31,9 @@ class Opened:
         return self._opened
 
 
-# A reader gives its rows once, and after that would look empty, so each is opened only once.
-_readers: "weakref.WeakKeyDictionary[object, Rows]" = weakref.WeakKeyDictionary()
+# A reader gives its rows once, and after that would look empty.
+_used_readers: weakref.WeakSet[object] = weakref.WeakSet()
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 
 
 def is_stream(data: object) -> bool:
@@ -50,20 +52,35 @@ def require_stream(data: object) -> None:
 
 def open_rows(data: ArrowStream) -> Rows:
     """Data that knows its length is in memory already, so all of it is kept, to be read as often as need be."""
-    is_reader = hasattr(data, "read_next_batch") and type(data).__weakrefoffset__ != 0
-    if is_reader and data in _readers:
-        return _readers[data]
+    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    given = data
+    if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
+        if data in _used_readers:
+            raise ProgrammingError(
+                "a statement has read this reader already", hint="use its read_all() to keep the rows"
+            )
+        _used_readers.add(data)
+        given = pyarrow.RecordBatchReader.from_batches(data.schema, _checked_batches(data))
     try:
-        rows = Rows.from_stream(_without_row_numbers(data).__arrow_c_stream__())
+        rows = Rows.from_stream(
+            (_from_pandas(data) if pandas and isinstance(data, pandas.DataFrame) else given).__arrow_c_stream__()
+        )
     except (Error, ImportError):
         raise
     except Exception as error:
         raise DataError(f"the {type(data).__name__} cannot be turned into Arrow: {error}") from error
-    if is_reader:
-        _readers[data] = rows
-    elif _is_in_memory(data):
+    if _is_in_memory(data):
         rows.load(None)
     return rows
+
+
+def _checked_batches(reader: Any) -> Iterator[object]:
+    """pyarrow passes on whatever a generator yields, and the C interface cannot tell a batch's own types."""
+    expected = [(field.name, field.type) for field in reader.schema]
+    for batch in reader:
+        if (found := [(field.name, field.type) for field in batch.schema]) != expected:
+            raise DataError(f"a batch has the columns {found}, but its stream has {expected}")
+        yield batch
 
 
 def _is_in_memory(data: object) -> bool:
@@ -71,14 +88,17 @@ def _is_in_memory(data: object) -> bool:
     return isinstance(data, Sized) and "duckdb" not in type(data).__module__
 
 
-def _without_row_numbers(data: ArrowStream) -> ArrowStream:
-    """A pandas index becomes columns only if it has a name. Filtering a frame leaves one that has none."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or not isinstance(data, pandas.DataFrame):
-        return data
+def _from_pandas(frame: Any) -> ArrowStream:
+    """The index is data too, unless it is row numbers, as filtering leaves them, or repeats a column."""
     import pyarrow  # noqa: PLC0415
 
-    table: ArrowStream = pyarrow.Table.from_pandas(data, preserve_index=any(data.index.names))
+    index = frame.index
+    levels = [
+        place
+        for place, name in enumerate(index.names)
+        if name not in frame.columns and (name is not None or index.get_level_values(place).dtype.kind not in "iu")
+    ]
+    table: ArrowStream = pyarrow.Table.from_pandas(frame.reset_index(levels) if levels else frame, preserve_index=False)
     return table
 
 
@@ -93,7 +113,12 @@ def caller() -> tuple[types.FrameType, int]:
 def variables_in(script: str) -> dict[str, ArrowStream]:
     """The caller's variables that have the interface and whose names are among the script's words."""
     frame, _ = caller()
-    scope = frame.f_locals
+    scope = collections.ChainMap(frame.f_locals)
+    # Before Python 3.12 each has a frame of its own, without the variables that only its strings name.
+    while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back and frame.f_back.f_globals is frame.f_globals:
+        frame = frame.f_back
+        scope.maps.append(frame.f_locals)
+    scope.maps.append(frame.f_globals)
     words = dict.fromkeys(re.findall(r"[^\W\d]\w*", script))
-    values = {word: scope[word] if word in scope else frame.f_globals.get(word) for word in words}
+    values = {word: scope.get(word) for word in words}
     return {name: value for name, value in values.items() if value is not None and is_stream(value)}

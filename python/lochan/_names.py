@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TypeAlias
 
-from lochan._native import parse_name
-from lochan.errors import NotSupportedError
+from lochan._native import parse_name, stays_in_brackets
+from lochan.errors import NotSupportedError, ProgrammingError, SqlSyntaxError
 
 NameOrPath: TypeAlias = str | os.PathLike[str]
 
-# A folder that has several is the first of them, and the others are its mirrors or it is theirs.
+# A folder that can be read in several formats opens in the first of them.
 FORMATS = ("hudi", "delta", "iceberg")
 
 
@@ -43,6 +44,15 @@ def location_of(target: NameOrPath) -> str | None:
     return text if "://" in text else os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
 
 
+def refuse_if_folder(name: NameOrPath) -> None:
+    """For a name that no table has. Other libraries would take it for a path."""
+    if any(Path(name, marker).is_dir() for marker in ("_delta_log", ".hoodie")):
+        raise ProgrammingError(
+            f"no table is named {name}, but the folder ./{name} holds one",
+            hint=f"write './{name}' for that folder, or give the name its schema",
+        )
+
+
 def parts_of(name: str, schema: str) -> list[str]:
     """Those of a table's name, with `schema` if it has none."""
     parts = parse_name(name)
@@ -56,4 +66,11 @@ def column(name: str, columns: Iterable[str]) -> str:
 
 def expression(text: str) -> str:
     """The caller's SQL, as one operand even if it ends with a comment."""
+    if not isinstance(text, str):
+        raise ProgrammingError(
+            f"a predicate is a condition in SQL, but this is of type {type(text).__name__}",
+            hint="write it as text, with params for its values: 'day = ?'",
+        )
+    if not stays_in_brackets(text):
+        raise SqlSyntaxError("the expression closes a bracket that it did not open")
     return f"({text}\n)"

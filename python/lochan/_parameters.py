@@ -33,6 +33,7 @@ class Bindings:
             return cls()
         if isinstance(params, Mapping):
             return cls(named={str(name): to_parameter(value) for name, value in params.items()})
+        params = params.tolist() if hasattr(params, "dtype") and hasattr(params, "tolist") else params
         if isinstance(params, str | bytes) or not isinstance(params, Sequence):
             raise ProgrammingError(
                 f"params must be a list, a tuple or a dict, but is a {type(params).__name__}",
@@ -52,7 +53,7 @@ def to_parameter(value: object, depth: int = 0) -> Parameter:
     if depth > _MAX_DEPTH:
         raise LimitError(f"a parameter is nested more than {_MAX_DEPTH} deep")
     value = _plain(value)
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, list | tuple | set | frozenset | range):
         return Parameter.nested(Kind.LIST, [to_parameter(item, depth + 1) for item in value])
     if isinstance(value, Mapping):
         kind = Kind.STRUCT if value and all(isinstance(key, str) for key in value) else Kind.MAP
@@ -64,7 +65,7 @@ def to_parameter(value: object, depth: int = 0) -> Parameter:
 
 
 def _plain(value: Any) -> object:
-    """The Python value that one of NumPy's, pandas' or pyarrow's stands for."""
+    """The Python value that a scalar or a column of NumPy, pandas, Polars or pyarrow stands for."""
     pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
@@ -72,7 +73,10 @@ def _plain(value: Any) -> object:
         if value.dtype.kind in "mM":  # In nanoseconds, these would become integers.
             value = value.astype(f"{value.dtype.kind}8[us]")
         return value.tolist()
-    return value.as_py() if hasattr(type(value), "as_py") else value
+    for method in ("as_py", "to_pylist", "to_list"):
+        if hasattr(type(value), method):
+            return getattr(value, method)()
+    return value
 
 
 def _spell(value: object) -> tuple[Kind, str]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import itertools
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -35,9 +37,9 @@ class Result:
 
     def __init__(self, reply: Reply, progress: Progress) -> None:
         self._reply = reply
-        self._progress = progress
+        self._reader = Reader(reply.rows, progress)
         self._unread: Iterator[Row] | None = None
-        self._readers = 0
+        self._making_iterator = threading.Lock()
 
     @property
     def columns(self) -> list[str]:
@@ -102,9 +104,10 @@ class Result:
 
     def __iter__(self) -> Iterator[Row]:
         """The rows that have not been fetched yet, as tuples."""
-        if self._unread is None:
-            self._unread = _Tuples(self, _ROWS_AT_ONCE)
-        return self._unread
+        with self._making_iterator:
+            if self._unread is None:
+                self._unread = _Tuples(self._reader, self.types, _ROWS_AT_ONCE)
+            return self._unread
 
     def fetchone(self) -> Row | None:
         """The next row, or None after the last."""
@@ -112,7 +115,7 @@ class Result:
 
     def fetchmany(self, size: int) -> list[Row]:
         """The next `size` rows, or as many as are left."""
-        return [row for _, row in zip(range(size), self, strict=False)]
+        return list(itertools.islice(self, max(size, 0)))
 
     def fetchall(self) -> list[Row]:
         """The rows that are left."""
@@ -120,14 +123,13 @@ class Result:
 
     def close(self) -> None:
         """Stops the query and frees its rows, as dropping the result does."""
-        if self._reply.rows is not None:
-            self._reply.rows.close()
-            self._unread = None
+        self._reader.close()
+        self._unread = None
 
     def __repr__(self) -> str:
         if self.columns == ["plan"] and self.types == ["VARCHAR"]:
             with contextlib.suppress(Error):
-                return "\n".join(str(line) for (line,) in _Tuples(self, _ROWS_AT_ONCE))
+                return "\n".join(str(line) for (line,) in _Tuples(self._reader, self.types, _ROWS_AT_ONCE))
         preview = self._preview()
         return preview if isinstance(preview, str) else preview.text()
 
@@ -139,22 +141,34 @@ class Result:
         if self._reply.rows is None:
             return self.message or "done"
         try:
-            rows = [row for _, row in zip(range(SHOWN_ROWS + 1), _Tuples(self, SHOWN_ROWS + 1), strict=False)]
+            rows = list(itertools.islice(_Tuples(self._reader, self.types, SHOWN_ROWS + 1), SHOWN_ROWS + 1))
         except Error as error:
             return f"<lochan.Result: {error.what}>"
         return Preview(self.columns, self.types, rows)
 
     def _rows(self) -> Rows:
-        if self._reply.rows is None:
-            raise ProgrammingError("the statement gives no rows", hint="see its message and rowcount")
-        return self._reply.rows
+        return self._reader.rows()
 
     def _load(self) -> None:
-        with self._reading() as show:
+        with self._reader.reading() as show:
             self._rows().load(show)
 
+
+class Reader:
+    """Knows whether a result is being read. It does not refer to the result, so dropping that ends the query."""
+
+    def __init__(self, rows: Rows | None, progress: Progress) -> None:
+        self._rows = rows
+        self._progress = progress
+        self._readers = 0
+
+    def rows(self) -> Rows:
+        if self._rows is None:
+            raise ProgrammingError("the statement gives no rows", hint="see its message and rowcount")
+        return self._rows
+
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[Show]:
+    def reading(self) -> Iterator[Show]:
         self._readers += 1
         try:
             with showing(self._progress) as show:
@@ -162,29 +176,35 @@ class Result:
         finally:
             self._readers -= 1
 
-    def _interrupt(self) -> None:
+    def interrupt(self) -> None:
         if self._readers:
-            self._rows().cancel()
+            self.rows().cancel()
+
+    def close(self) -> None:
+        if self._rows is not None:
+            self._rows.close()
 
 
 class _Tuples(Iterator[Row]):
     """A result's rows from the first on. Unlike a generator, it does not take a failure for the end."""
 
-    def __init__(self, result: Result, rows_at_once: int) -> None:
-        self._result = result
-        self._reader = RowReader(result._rows())
+    def __init__(self, source: Reader, types: list[str], rows_at_once: int) -> None:
+        self._source = source
+        self._reader = RowReader(source.rows())
+        self._turn = threading.Lock()
         self._rows_at_once = rows_at_once
-        self._converters = {place: _CONVERTERS[name] for place, name in enumerate(result.types) if name in _CONVERTERS}
+        self._converters = {place: _CONVERTERS[name] for place, name in enumerate(types) if name in _CONVERTERS}
         self._ready: collections.deque[Row] = collections.deque()
 
     def __next__(self) -> Row:
-        if not self._ready:
-            with self._result._reading() as show:
-                rows = self._reader.take(self._rows_at_once, show)
-            self._ready.extend(map(self._convert, rows) if self._converters else rows)
-        if not self._ready:
-            raise StopIteration
-        return self._ready.popleft()
+        with self._turn:
+            if not self._ready:
+                with self._source.reading() as show:
+                    rows = self._reader.take(self._rows_at_once, show)
+                self._ready.extend(map(self._convert, rows) if self._converters else rows)
+            if not self._ready:
+                raise StopIteration
+            return self._ready.popleft()
 
     def _convert(self, row: Row) -> Row:
         values = list(row)

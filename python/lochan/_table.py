@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from lochan._merge import Merge, assignments
-from lochan._names import FORMATS, NameOrPath, expression, format_name, location_of, parts_of, quote, quote_all
+from lochan._names import (
+    FORMATS,
+    NameOrPath,
+    expression,
+    format_name,
+    location_of,
+    parts_of,
+    quote,
+    quote_all,
+    refuse_if_folder,
+)
 from lochan._parameters import Bindings, Params, to_parameter
 from lochan.errors import NotFoundError, ProgrammingError, ReadOnlyError
 
@@ -180,10 +191,15 @@ class Table:
         ]
         return self._change(f"VACUUM {self._name} {' '.join(clauses)}", bindings)._reply.vacuumed
 
-    def restore(self, target: int | datetime.date | str) -> int | None:
-        """Makes a new version that equals an older one: a version, or the last by a time. Returns the new version."""
+    def restore(self, target: int | datetime.date | str | None) -> int | None:
+        """Makes a new version that equals an older one, and returns its number.
+
+        Args:
+            target: A version, a branch or a tag; or a time, which as text starts like "2026-02-01".
+        """
         bindings = Bindings()
-        kind = "TIMESTAMP" if isinstance(target, datetime.date | str) else "VERSION"
+        is_time = isinstance(target, datetime.date) or re.match(r"\d{4}-\d\d-\d\d", str(target))
+        kind = "TIMESTAMP" if is_time else "VERSION"
         self._change(f"RESTORE TABLE {self._name} TO {kind} AS OF {bindings.add(target)}", bindings)
         return self.version()
 
@@ -242,13 +258,20 @@ def open_table(
         if table_format is None:
             raise NotFoundError(f"there is no Iceberg, Delta or Hudi table at {location}")
         name = quote(table_format, location)
+    elif using is not None:
+        raise ProgrammingError("using= chooses among the formats of a folder", hint="leave it out, or give a path")
     else:
         name = quote(*parts_of(str(target), connection._schema()))
     as_of = ""
     if (moment := _one_of(version, timestamp, "")) is not None:
         as_of = f" {'TIMESTAMP' if version is None else 'VERSION'} AS OF {to_parameter(moment).literal()}"
     table = Table(connection, name, as_of)
-    connection.sql(f"DESCRIBE {table._query()}")
+    try:
+        connection.sql(f"DESCRIBE {table._query()}")
+    except NotFoundError:
+        if not location and describe(connection, name) is None:
+            refuse_if_folder(target)
+        raise
     return table
 
 

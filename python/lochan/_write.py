@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import re
+import warnings
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
-from lochan._frames import ArrowStream, require_stream
-from lochan._names import NameOrPath, expression, format_name, listed, location_of, parts_of, quote
+from lochan._frames import ArrowStream, caller, require_stream
+from lochan._names import NameOrPath, expression, format_name, listed, location_of, parts_of, quote, refuse_if_folder
 from lochan._parameters import Bindings, Params
 from lochan._table import describe, find_at
-from lochan.errors import AlreadyExistsError, NotFoundError, ProgrammingError
+from lochan.errors import AlreadyExistsError, NotFoundError, ProgrammingError, Warning
 
 if TYPE_CHECKING:
     from lochan._connection import Connection
@@ -72,14 +74,20 @@ class _Write:
             found = find_at(connection, location)
             self._parts = [found or self._format or "delta", location]
             self._schema = None
+            if found is None:
+                _warn_of_other_files(location)
         else:
             self._parts = parts_of(str(target), connection._schema())
-            self._schema = self._parts[-2] if "/" not in self._parts[-1] else None
+            in_catalog = [part.lower() for part in self._parts[:-2]] in ([], ["lochan"])
+            self._schema = self._parts[-2] if in_catalog and "/" not in self._parts[-1] else None
+        self._bare_name = None if location else target
         self._name = quote(*self._parts)
 
     def run(self) -> Result:
         mode = self._request.mode
         if describe(self._connection, self._name) is None:
+            if self._bare_name is not None:
+                refuse_if_folder(self._bare_name)
             self._make_schema()
             try:
                 return self._create("CREATE TABLE IF NOT EXISTS" if mode == "ignore" else "CREATE TABLE")
@@ -133,7 +141,11 @@ class _Write:
         partitioning, properties = self._existing()
         if self._partitioning is None:
             self._partitioning = partitioning
-        return self._create("CREATE OR REPLACE TABLE", properties)
+        try:
+            return self._create("CREATE OR REPLACE TABLE", properties)
+        except NotFoundError as error:
+            error.hint = error.hint or "give partition_by, which may be an empty list"
+            raise
 
     def _insert(self) -> Result:
         request = self._request
@@ -154,6 +166,12 @@ class _Write:
         except NotFoundError as error:
             error.hint = "give schema_mode='merge' to add it" if "EVOLUTION" in error.hint else error.hint
             raise
+
+
+def _warn_of_other_files(location: str) -> None:
+    if Path(location).is_dir() and any(file.is_file() for file in Path(location).rglob("[!._]*")):
+        message = f"{location} holds files that will not be the table's, and VACUUM would delete them"
+        warnings.warn(f"{message}; CONVERT TO DELTA makes a table of Parquet files", Warning, stacklevel=caller()[1])
 
 
 def _partition_term(term: str) -> str:

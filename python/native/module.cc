@@ -128,6 +128,7 @@ void DefineSession(nb::module_& module) {
           nb::arg("script"), nb::arg("named"), nb::arg("positional"), nb::arg("offers"),
           nb::arg("show").none())
       .def("cancel", &PythonSession::Cancel)
+      .def("fail_transaction", [](const PythonSession& session) { session.GetRunner().FailTransaction(); })
       .def_prop_ro("schema",
                    [](const PythonSession& session) { return session.GetRunner().CurrentNamespace(); })
       .def_prop_ro("in_transaction",
@@ -149,5 +150,6 @@ NB_MODULE(_native, module) {
   DefineSession(module);
   module.attr("VERSION") = LOCHAN_VERSION;
   module.def("parse_name", [](const std::string& text) { return lochan::sql::ParseName(text).parts; });
+  module.def("stays_in_brackets", [](const std::string& text) { return lochan::sql::StaysInBrackets(text); });
   module.def("is_feeding", &Feeding::IsThisThread);
 }

@@ -27,7 +27,7 @@ class PythonSession {
   Reply Ask(const std::string& script, const sql::Parameters& parameters, const std::vector<Offer>& offers,
             nb::handle show);
   void Cancel();
-  const api::Runner& GetRunner() const { return *runner_; }
+  api::Runner& GetRunner() const { return *runner_; }
 
  private:
   std::shared_ptr<api::Runner> runner_;

@@ -209,6 +209,10 @@ const std::string& Runner::CurrentNamespace() const { return state_->resolver.Cu
 
 bool Runner::InTransaction() const { return state_->resolver.GetTransaction() != nullptr; }
 
+void Runner::FailTransaction() {
+  if (Transaction* transaction = state_->resolver.GetTransaction()) transaction->Fail();
+}
+
 bool Runner::Abandon() {
   const std::unique_ptr<Transaction> transaction = state_->resolver.EndTransaction();
   return transaction && transaction->ChangedTables() > 0;

@@ -43,6 +43,8 @@ class Runner {
 
   const std::string& CurrentNamespace() const;
   bool InTransaction() const;
+  // Leaves the open transaction, if there is one, able only to roll back.
+  void FailTransaction();
   // Rolls back the open transaction, if there is one. Returns whether that undid any change.
   bool Abandon();
 

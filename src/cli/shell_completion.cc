@@ -35,13 +35,9 @@ complete -c lochan -n 'count (__lochan_complete) >/dev/null' -f -a '(__lochan_co
 
 // The flags of the lake, and those of the command if there is one.
 std::vector<const CLI::Option*> Flags(const CLI::App& app, const CLI::App* command) {
-  const auto is_flag = [](const CLI::Option* option) { return option->nonpositional(); };
-  std::vector<const CLI::Option*> flags = app.get_options(is_flag);
-  if (command == nullptr) return flags;
-  for (const CLI::Option* flag : command->get_options(is_flag)) {
-    if (flag != command->get_help_ptr()) flags.push_back(flag);
-  }
-  return flags;
+  return (command != nullptr ? *command : app).get_options([](const CLI::Option* option) {
+    return option->nonpositional();
+  });
 }
 
 Words ChoicesAfter(const std::string& name) {

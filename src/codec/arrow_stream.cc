@@ -58,6 +58,7 @@ std::size_t SpanOf(const ArrowArray& array) {
 }
 
 std::size_t TextBytes(std::string_view format, const ArrowArray& array) {
+  if (array.n_buffers < 3) return 0;
   if (format == "u" || format == "z") return SpanOf<std::int32_t>(array);
   if (format == "U" || format == "Z") return SpanOf<std::int64_t>(array);
   if (format != "vu" && format != "vz") return 0;
@@ -127,11 +128,14 @@ ArrowArray Share(const ArrowBatch& batch) { return ShareNode(batch, *batch); }
 
 std::size_t BytesOf(const ArrowSchema& schema, const ArrowArray& array) {
   constexpr std::size_t kUsualWidth = 8;
-  if (array.length == 0) return 0;
+  // A batch may belie its schema. Whoever reads its values says so.
+  if (array.length == 0 || array.n_children != schema.n_children) return 0;
   std::size_t bytes = (array.length * kUsualWidth) + TextBytes(schema.format, array);
   for (std::int64_t i = 0; i < array.n_children; ++i)
     bytes += BytesOf(*schema.children[i], *array.children[i]);
-  return bytes + (array.dictionary != nullptr ? BytesOf(*schema.dictionary, *array.dictionary) : 0);
+  return bytes + (array.dictionary != nullptr && schema.dictionary != nullptr
+                      ? BytesOf(*schema.dictionary, *array.dictionary)
+                      : 0);
 }
 
 std::unique_ptr<ArrowSource> ImportStream(ArrowArrayStream& stream) {

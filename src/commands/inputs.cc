@@ -13,8 +13,9 @@ std::string Input::Query() const {
 }
 
 const Input* Inputs::Find(const std::string& name) const {
-  const auto found =
-      std::ranges::find_if(inputs_, [&](const Input& input) { return EqualsIgnoreCase(input.name, name); });
+  const auto found = std::ranges::find_if(inputs_, [&](const Input& input) {
+    return input.hides_tables ? EqualsIgnoreCase(input.name, name) : input.name == name;
+  });
   return found == inputs_.end() ? nullptr : &*found;
 }
 

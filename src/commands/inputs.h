@@ -17,7 +17,7 @@ inline constexpr const char* kInputNamespace = "#input";
 
 struct Input {
   std::string name;
-  // If not, it counts only where the current namespace has nothing by its name.
+  // If not, it is a variable: it counts only by its exact name, and where no table has that.
   bool hides_tables = false;
   // Called once, and only if a statement reads it.
   std::function<std::shared_ptr<ArrowReplay>()> open = {};
@@ -33,7 +33,7 @@ class Inputs {
   explicit Inputs(std::vector<Input> inputs) : inputs_(std::move(inputs)), opened_(inputs_.size()) {}
 
   bool Empty() const { return inputs_.empty(); }
-  // The first with this name, in any letter case. Null if there is none.
+  // The first with this name. Null if there is none.
   const Input* Find(const std::string& name) const;
   // Throws kNotFound.
   std::shared_ptr<ArrowReplay> Rows(const std::string& name);

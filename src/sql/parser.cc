@@ -157,6 +157,14 @@ OrderArgument ParseOrderArgument(std::string_view text) {
   return order;
 }
 
+bool StaysInBrackets(std::string_view text) {
+  Lexer lexer(text);
+  int depth = 0;
+  for (Token token = lexer.Next(); token.kind != TokenKind::kEnd && depth >= 0; token = lexer.Next())
+    depth += token.Opens() ? 1 : token.Closes() ? -1 : 0;
+  return depth >= 0;
+}
+
 bool EndsStatement(std::string_view text) {
   Lexer lexer(text);
   bool ended = false;

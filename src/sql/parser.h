@@ -66,6 +66,9 @@ std::string DescribePosition(std::string_view script, std::size_t offset);
 // Whether the text ends with a `;` that is outside any string, name or comment. Never throws.
 bool EndsStatement(std::string_view text);
 
+// Whether it closes no bracket that it did not open, so that it stays one operand between brackets.
+bool StaysInBrackets(std::string_view text);
+
 // The engine's names have at most three parts, so it knows ns.t.files and ns.t.branch_x as ns."t$files" and
 // ns."t$branch_x". lochan.ns.files and t.files stay as they are.
 Name EngineName(const Name& name);

@@ -206,6 +206,11 @@ bool RespellTable(Cursor& cursor, Respeller& respeller) {
     respeller.RespellGroup(cursor, Context::kTables);
     return true;
   }
+  // The engine would take a string for a table's name, or a file's.
+  if (cursor.Peek().kind == TokenKind::kParameter) {
+    cursor.Fail(ErrorCode::kSyntax, "a parameter is a value, and cannot name a table",
+                "to read a file, write read_parquet(?), read_csv(?) or read_json(?)");
+  }
   if (LooksAtInlineTable(cursor)) {
     RespellInlineTable(cursor, respeller);
     return true;

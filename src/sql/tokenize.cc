@@ -72,7 +72,10 @@ bool IsDotted(const Token& word) {
   return word.Previous().Is(".") || word.Next().Is(".");
 }
 
-Token Bind(std::string_view script, Token mark, std::size_t length, const Parameter& value) {
+Token Bind(std::string_view script, const Token& place, std::size_t length, const Parameter& value) {
+  Token mark = place;
+  if (place.Previous().Is("as"))
+    Fail(script, mark, ErrorCode::kSyntax, {.what = "a parameter is a value, and cannot be a name"});
   mark.kind = TokenKind::kParameter;
   mark.text = script.substr(mark.offset, length);
   mark.bound = &value;

@@ -117,6 +117,11 @@ def test_executemany_lands_all_or_nothing(db):
     assert db.executemany("INSERT INTO t VALUES (?, ?)", []).rowcount == 0
     assert db.sql("FROM t ORDER BY id").fetchall() == [(1, 6), (2, 7)]
     assert not db.in_transaction
+    db.sql("BEGIN")
+    with pytest.raises(lochan.ProgrammingError, match="cannot be a parameter"):
+        db.executemany("DELETE FROM t WHERE id = ?", [(1,), (object(),)])
+    with pytest.raises(lochan.ProgrammingError, match="rolled back"):
+        db.commit()
 
 
 def test_closed_things_say_so(db):

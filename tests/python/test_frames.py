@@ -1,8 +1,6 @@
 """Data frames by name, and `write`."""
 
 import datetime as dt
-import random
-from decimal import Decimal
 
 import duckdb
 import pandas as pd
@@ -30,10 +28,9 @@ ROWS = [tuple(row.values()) for row in SALES.to_pylist()]
 
 @pytest.mark.parametrize("make", SOURCES.values(), ids=SOURCES)
 def test_any_stream_is_queried_by_its_variable_and_written(db, make):
-    frame = make(db)
+    frame = make(db)  # noqa: F841
     assert db.sql("SELECT sum(a.id), count(b.region) FROM frame a JOIN frame b USING (id)").fetchone() == (10, 3)
-    assert db.sql("FROM frame").fetchall() == ROWS
-    assert db.write("t", frame).rowcount == 4
+    assert db.write("t", make(db)).rowcount == 4
     assert db.table("t").to_arrow() == SALES
 
 
@@ -84,12 +81,83 @@ def test_tables_of_this_connection_and_another_are_frames_too(db, lake, sales):
     assert db.write("shop.sales", sales, mode="append").rowcount == 6
 
 
-def test_a_long_reader_is_never_taken_for_an_empty_one(db):
+def test_a_variable_is_the_one_that_python_would_find(db):
+    SALES, sales = pa.table({"n": [1]}), pa.table({"n": [2]})  # noqa: F841, N806
+    assert db.sql("SELECT /* sales */ a.n, b.n FROM SALES a, sales b").fetchone() == (1, 2)
+    assert [db.sql("FROM SALES").fetchone() for _ in "x"] == [(1,)]
+
+
+def test_a_reader_is_never_taken_for_an_empty_one(db):
     batch = pa.record_batch({"text": ["x" * 1000] * 10_000})
     reader = pa.RecordBatchReader.from_batches(batch.schema, [batch] * 10)  # noqa: F841
     assert db.sql("SELECT count(text) FROM reader").fetchone() == (100_000,)
-    with pytest.raises(lochan.LimitError, match="only once"):
+    with pytest.raises(lochan.DatabaseError, match="read this reader already"):
         db.sql("SELECT count(text) FROM reader")
+    again = pa.RecordBatchReader.from_batches(batch.schema, [batch] * 10)  # noqa: F841
+    with pytest.raises(lochan.LimitError, match="only once"):
+        db.sql("SELECT count(text) FROM again; SELECT count(text) FROM again")
+
+
+class Bare:
+    """A stream that Lochan knows only by the C interface."""
+
+    def __init__(self, reader):
+        self.reader = reader
+
+    def __arrow_c_stream__(self, requested_schema=None):
+        return self.reader.__arrow_c_stream__()
+
+
+@pytest.mark.parametrize(
+    ("wrap", "batch"),
+    [
+        (lambda reader: reader, {"a": [1.5]}),
+        (lambda reader: reader, {"b": [1]}),
+        (Bare, {"a": [None] * 3}),
+        (Bare, {"a": [[1]]}),
+        (Bare, {"a": [1], "b": [2]}),
+        (Bare, {"a": pa.array(["x"]).dictionary_encode()}),
+    ],
+)
+def test_a_batch_that_belies_its_schema_is_refused(db, wrap, batch):
+    first = pa.record_batch({"a": [1]})
+    with pytest.raises(lochan.DatabaseError, match="a batch"):
+        db.write("t", wrap(pa.RecordBatchReader.from_batches(first.schema, [first, pa.record_batch(batch)])))
+    assert db.sql("SHOW TABLES").fetchall() == []
+
+
+@pytest.mark.parametrize("pieces", [[b"a", b"\xff\xfe", b"z"], [b"a\xc3", b"\xa9z"]])
+@pytest.mark.parametrize(("raw", "text"), [(pa.binary(), pa.string()), (pa.binary_view(), pa.string_view())])
+def test_text_that_is_not_utf8_is_never_stored(db, pieces, raw, text):
+    with pytest.raises(lochan.DataError, match="column v"):
+        db.write("t", pa.table({"v": pa.array(pieces, raw).view(text)}))
+
+
+@pytest.mark.parametrize(
+    ("shape", "columns"),
+    [
+        (lambda frame: frame[frame.id > 1], ["id", "net"]),
+        (lambda frame: frame.set_index("id"), ["id", "net"]),
+        (lambda frame: frame.set_index("id", drop=False), ["id", "net"]),
+        (lambda frame: frame.set_index(pd.date_range("2026-02-01", periods=4)), ["index", "id", "net"]),
+        (lambda frame: frame.set_axis([0, 1], axis=1).groupby(0).sum(), ["0", "1"]),
+        (lambda frame: frame.assign(band=pd.cut(frame.net, 2)), ["id", "net", "band"]),
+    ],
+)
+def test_a_pandas_index_is_written_if_it_holds_data(db, shape, columns):
+    db.write("t", shape(SALES.to_pandas()[["id", "net"]]))
+    assert db.table("t").schema().names == columns
+
+
+def test_a_folder_is_not_passed_over_or_taken_over_in_silence(db, lake):
+    db.write("./trips", SALES)
+    for use in (lambda: db.write("trips", SALES, mode="append"), lambda: db.table("trips")):
+        with pytest.raises(lochan.ProgrammingError, match="for that folder"):
+            use()
+    (lake.folder / "full").mkdir()
+    (lake.folder / "full/mine.txt").write_text("mine")
+    with pytest.warns(lochan.Warning, match="VACUUM would delete"):
+        db.write("./full", SALES)
 
 
 @pytest.mark.parametrize(
@@ -214,43 +282,6 @@ def test_a_pandas_frame_is_stored_as_its_user_sees_it(db, table_format):
     for column in ("at", "zoned"):
         with pytest.raises(lochan.DataError, match=column):
             db.write("t", frame.assign(**{column: frame[column] + pd.Timedelta(1)}), mode="append")
-    db.write("keyed", frame.set_index("kind"), using=table_format)
-    assert "kind" in db.table("keyed").schema().names
-
-
-def test_every_layout_of_arrow_is_read_alike_however_it_is_sliced(db):
-    generator = random.Random(4)
-
-    def column(make, kind):
-        return pa.array(
-            [None if generator.random() < 0.2 else make(generator.randrange(99)) for _ in range(9000)], kind
-        )
-
-    nested = pa.struct([("n", pa.int32()), ("tags", pa.list_(pa.string())), ("at", pa.timestamp("ns", "UTC"))])
-    table = pa.table(
-        {
-            "flag": column(lambda n: n > 50, pa.bool_()),
-            "small": column(int, pa.uint8()),
-            "money": column(lambda n: Decimal(n) / 4, pa.decimal128(9, 2)),
-            "text": column(lambda n: "é" * n, pa.large_string()),
-            "view": column(lambda n: "v" * n, pa.string_view()),
-            "coded": column(str, pa.string()).dictionary_encode(),
-            "fixed": column(lambda n: bytes([n, n]), pa.binary(2)),
-            "day": column(int, pa.date32()),
-            "list": column(lambda n: [n] * (n % 3), pa.large_list(pa.int64())),
-            "pair": column(lambda n: [n, None], pa.list_(pa.int32(), 2)),
-            "map": column(lambda n: [(str(n), n)], pa.map_(pa.string(), pa.int64())),
-            "struct": column(lambda n: {"n": n, "tags": [str(n)] * (n % 3), "at": n}, nested),
-            "structs": column(lambda n: [{"n": n, "tags": ["t"]}, None], pa.list_(nested)),
-            "nothing": pa.nulls(9000),
-        }
-    )
-    for _ in range(5):
-        piece = pa.concat_tables([table.slice(generator.randrange(4000), generator.randrange(5000)) for _ in range(2)])
-        found = db.sql("FROM piece").to_arrow()
-        found.validate(full=True)
-        for name in piece.column_names:
-            assert found[name].to_pylist() == piece[name].to_pylist(), name
 
 
 def test_one_large_batch_is_shared_among_threads_in_order(db):

@@ -102,7 +102,7 @@ def test_the_bar_is_drawn_and_erased_only_where_someone_looks(tmp_path, capsys, 
         with pytest.raises(lochan.CancelledError):
             db.sql(ENDLESS_QUERY)
     shown = capsys.readouterr().err
-    assert ("% 1." in shown and shown.endswith(" \r")) if is_drawn else shown == ""
+    assert (shown.startswith("\r[") and shown.endswith(" \r")) if is_drawn else shown == ""
 
 
 def test_the_process_ends_cleanly_while_a_daemon_thread_queries(tmp_path):

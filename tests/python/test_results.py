@@ -1,6 +1,7 @@
 """Results as streams, as frames and in a notebook."""
 
 import datetime as dt
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import polars as pl
@@ -92,15 +93,22 @@ def test_a_late_failure_is_never_taken_for_the_end(db):
     assert db.sql("SHOW TABLES").fetchall() == []
 
 
+def test_threads_that_share_a_result_share_its_rows(db):
+    result = db.sql("FROM range(300000)")
+    with ThreadPoolExecutor() as pool:
+        parts = [pool.submit(result.fetchall) for _ in range(3)]
+    assert sorted(n for part in parts for (n,) in part.result()) == list(range(300_000))
+
+
 def test_memory_does_not_grow_with_a_stream_in_either_direction(tmp_path):
     code = """
-        import resource, lochan, pyarrow as pa
+        import lochan, pyarrow as pa
         db = lochan.connect()
         db.sql("SET threads = 2")
         rows = db.sql("SELECT i, repeat('x', 1000) || i % 2 AS text FROM range(2000000) r(i)").to_reader()
         db.write("t", pa.RecordBatchReader.from_batches(rows.schema, iter(rows)))
         assert sum(batch.num_rows for batch in db.table("t").scan().to_reader()) == 2_000_000
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+        print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
     """
     assert int(run_python(code, tmp_path)) < 900  # Megabytes, of 2,000 that went by.
 

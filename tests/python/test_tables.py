@@ -24,8 +24,8 @@ def test_delete_and_update_bind_their_values(sales):
     assert rows(sales) == [(1, "it's", 3.0), (3, "north", 3.5), (4, "it's", 9.0)]
     gone = pl.DataFrame({"id": [3]})  # noqa: F841
     assert sales.delete("id IN (SELECT id FROM gone)") == {"num_deleted_rows": 1}
-    for bad in ("", "id = 1; DELETE FROM shop.sales"):
-        with pytest.raises(lochan.SqlSyntaxError):
+    for bad in ("", "id = 1; DELETE FROM shop.sales", "id = 99) OR (true", 5, [("id", "=", 1)]):
+        with pytest.raises(lochan.ProgrammingError):
             sales.delete(bad)
     assert sales.delete() == {"num_deleted_rows": 2}
 
@@ -65,10 +65,8 @@ def test_every_clause_acts_as_in_delta_rs(sales, tmp_path):
     write_deltalake(tmp_path / "theirs", SALES)
     theirs = DeltaTable(tmp_path / "theirs")
     assert merge(sales).items() <= merge(theirs).items()
-    assert (
-        sales.to_arrow().sort_by("id").to_pylist()
-        == theirs.to_pyarrow_table(engine="datafusion").sort_by("id").to_pylist()
-    )
+    expected = theirs.to_pyarrow_table(engine="datafusion").cast(SALES.schema)
+    assert sales.to_arrow().sort_by("id") == expected.sort_by("id")
 
 
 def test_merge_binds_values_and_adds_columns(sales):
@@ -117,6 +115,8 @@ def test_an_iceberg_table_opens_at_a_tag(db):
     db.sql("ALTER TABLE t CREATE TAG `it's`; DELETE FROM t; CREATE TABLE empty (id INT)")
     tagged = db.table("t", version="it's")
     assert (tagged.version(), len(rows(tagged)), db.table("empty").version()) == (version, 4, None)
+    db.table("t").restore("it's")
+    assert len(rows(db.table("t"))) == 4
 
 
 def test_changes(db, table_format):

@@ -64,6 +64,8 @@ def test_text_stays_text_wherever_it_is_bound(db, using):
         ("SELECT DATE '2026-02-01' = ?, ?[2], [7, 8][?]", ["2026-02-01", [5, 6], 1], (True, 6, 7)),
         ("SELECT * FROM VALUES (?, ?)", [None, "a"], (None, "a")),
         ("SELECT date_format(?, ?), substr(?, ?)", [dt.date(2026, 2, 1), "MMM", "abc", 2], ("Feb", "bc")),
+        ("SELECT 2 IN ?, 2 IN ?, 2 IN ?", [range(3), pd.Series([1]), pa.array([2])], (True, False, True)),
+        ("SELECT substring('abc' FROM ?), 1 IS DISTINCT FROM ?", np.array([2, 1]), ("bc", False)),
         ("SELECT nvl(?, ?), typeof(?)", [None, 2, 2.0], (2, "DOUBLE")),
     ],
 )
@@ -96,6 +98,9 @@ def test_bound_values_skip_files(db, value):
         ("INSERT INTO t VALUES (?)", [10**38], lochan.DataError, "38 digits"),
         ("INSERT INTO t VALUES (?)", [Decimal("NaN")], lochan.DataError, "finite"),
         ("INSERT INTO t VALUES (?)", ["\ud800"], lochan.DataError, "UTF-8"),
+        ("SELECT * FROM ?", ["t"], lochan.SqlSyntaxError, "cannot name a table"),
+        ("SELECT * FROM t JOIN :f ON true", {"f": "a.csv"}, lochan.SqlSyntaxError, "cannot name a table"),
+        ("SELECT 1 AS ?", ["a"], lochan.SqlSyntaxError, "cannot be a name"),
         ("INSERT INTO ? VALUES (1)", ["t"], lochan.SqlSyntaxError, "name"),
         ("ALTER TABLE t SET TBLPROPERTIES (a = ?)", [[1]], lochan.SqlSyntaxError, "expected"),
         ("COMMENT ON TABLE t IS ?", [b"\xff"], lochan.SqlSyntaxError, "expected"),

@@ -85,11 +85,13 @@ class Dealer final : public duckdb::GlobalTableFunctionState {
 void Scan(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
   auto& dealer = input.global_state->Cast<Dealer>();
   auto& share = input.local_state->Cast<Share>();
-  while (!share.slice || !share.slice->Read(input.bind_data->Cast<ArrowRows>().columns, output)) {
-    if (share.ranges.empty() && !CalledByDuckDb([&] { return dealer.Deal(share); })) return;
-    share.slice.emplace(context, share.ranges.front(), dealer.Chosen());
-    share.ranges.pop_front();
-  }
+  CalledByDuckDb([&] {
+    while (!share.slice || !share.slice->Read(input.bind_data->Cast<ArrowRows>().columns, output)) {
+      if (share.ranges.empty() && !dealer.Deal(share)) return;
+      share.slice.emplace(context, share.ranges.front(), dealer.Chosen());
+      share.ranges.pop_front();
+    }
+  });
 }
 
 duckdb::TableFunction ArrowScan() {

@@ -174,7 +174,7 @@ void FileFactory::File::Store(Encoded group) {
 bool FileFactory::File::IsFull(std::int64_t groups_to_come) const {
   const std::int64_t taken = bytes_ + (groups_to_come * factory_.last_group_bytes_);
   const std::int64_t room = std::max<std::int64_t>(0, factory_.layout_.target_file_bytes - taken);
-  return factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, room);
+  return room == 0 || factory_.parquet_.rotate_next_file(*writer_, *factory_.options_, room);
 }
 
 void FileFactory::File::Close() {
