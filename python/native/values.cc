@@ -70,7 +70,7 @@ class Converter {
 
   nb::object Nested(const ArrowValue& value, std::string_view format) const {
     if (format == "+s") {
-      const nb::dict fields;
+      nb::dict fields;
       for (const auto& [name, field] : value.Fields())
         fields[nb::str(name.data(), name.size())] = Convert(field);
       return fields;

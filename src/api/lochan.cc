@@ -90,9 +90,9 @@ Result Session::Execute(std::string_view script, const std::vector<Parameter>& p
 
 Result Session::Execute(std::string_view script, const std::vector<Parameter>& parameters,
                         const std::string& name, ArrowArrayStream* rows) {
-  const auto replay = std::make_shared<ArrowReplay>(ImportStream(*rows));
-  return Result(state_->Ask(script, parameters,
-                            {{.name = name, .hides_tables = true, .open = [replay] { return replay; }}}));
+  auto replay = std::make_shared<ArrowReplay>(ImportStream(*rows));
+  const commands::Input input{.name = name, .hides_tables = true, .open = [&] { return replay; }};
+  return Result(state_->Ask(script, parameters, {input}));
 }
 
 void Session::Cancel() {

@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace lochan {
-namespace api {
+namespace lochan::api {
 class Runner;
 }
-}  // namespace lochan
 
 namespace lochan::cli {
 

@@ -1,11 +1,9 @@
 // Turns Ctrl-C and SIGTERM into a cancelled statement. The state is the process's; use it on the main thread.
 #pragma once
 
-namespace lochan {
-namespace api {
+namespace lochan::api {
 class Runner;
 }
-}  // namespace lochan
 
 namespace lochan::cli {
 

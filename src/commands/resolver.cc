@@ -97,10 +97,11 @@ std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privileg
   Require(privilege);
   if (privilege != Privilege::kCreate && IsTemporaryView(name))
     return temporary_views_.at(ToLower(name.parts[0]));
-  if (const Input* input =
-          privilege != Privilege::kCreate && name.parts.size() == 1 ? FindInput(name.parts[0]) : nullptr)
-    return OpenView{{engine::kSessionNamespace, input->name},
-                    {.sql = input->Query(), .default_namespace = current_namespace_}};
+  const bool may_be_input = privilege != Privilege::kCreate && name.parts.size() == 1;
+  if (const Input* input = may_be_input ? FindInput(name.parts[0]) : nullptr) {
+    return OpenView{TableName{engine::kSessionNamespace, input->name},
+                    ViewDefinition{.sql = input->Query(), .default_namespace = current_namespace_}};
+  }
   if (const Format* format = PathFormat(name)) return OpenByPath(*format, NormalizeLocation(name.parts[1]));
   const std::optional<CatalogEntry> entry = FindEntry(name, privilege);
   if (!entry) return std::nullopt;

@@ -149,7 +149,8 @@ def test_closed_things_say_so(db):
         ("INSERT INTO t VALUES (-1, 1)", lochan.IntegrityError, "positive"),
         ("ALTER TABLE t CREATE BRANCH b", lochan.NotSupportedError, "branch"),
         ("BEGIN READ ONLY; DELETE FROM t", lochan.ReadOnlyError, "read-only"),
-        ("SELECT " + "(" * 300 + "1" + ")" * 300, lochan.LimitError, "nested"),
+        pytest.param("SELECT " + "(" * 300 + "1" + ")" * 300, lochan.LimitError, "nested", id="brackets"),
+        pytest.param("SELECT 1" + " + 1" * 1100, lochan.LimitError, "1,000 deep", id="chain"),
         ("SELECT * FROM 'absent.csv'", lochan.DatabaseError, "absent.csv"),
     ],
 )

@@ -2,13 +2,13 @@
 
 #include <limits>
 
-#include "duckdb/execution/operator/helper/physical_result_collector.hpp"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/database.hpp"
 #include "duckdb/main/prepared_statement_data.hpp"
 #include "engine/duck/batch_queue.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/own_collector.h"
 
 namespace lochan::engine {
 namespace {
@@ -19,12 +19,11 @@ using duckdb::unique_ptr;
 constexpr std::size_t kFirstBytes = std::size_t{4} << 20;
 constexpr std::size_t kQueuedBytesPerThread = std::size_t{16} << 20;
 
-class ArrowCollector final : public duckdb::PhysicalResultCollector {
+class ArrowCollector final : public OwnCollector {
  public:
   ArrowCollector(duckdb::PhysicalPlan& owner, duckdb::PreparedStatementData& data,
                  duckdb::ClientContext& context, BatchQueue& queue)
-      : PhysicalResultCollector(owner, data),
-        context_(context),
+      : OwnCollector(owner, data, context),
         queue_(queue),
         is_ordered_(duckdb::PhysicalPlanGenerator::PreserveInsertionOrder(context, plan)),
         has_stretches_(is_ordered_ && duckdb::PhysicalPlanGenerator::UseBatchIndex(context, plan)) {}
@@ -63,11 +62,6 @@ class ArrowCollector final : public duckdb::PhysicalResultCollector {
     return duckdb::SinkCombineResultType::FINISHED;
   }
 
-  unique_ptr<duckdb::QueryResult> GetResult(duckdb::GlobalSinkState& /*state*/) const override {
-    return duckdb::make_uniq<duckdb::MaterializedQueryResult>(
-        statement_type, properties, names, CreateCollection(context_), context_.GetClientProperties());
-  }
-
  private:
   struct ThreadState final : duckdb::LocalSinkState {
     ThreadState(duckdb::ClientContext& context, const duckdb::vector<duckdb::LogicalType>& column_types)
@@ -86,7 +80,6 @@ class ArrowCollector final : public duckdb::PhysicalResultCollector {
     TellPlace(state);
   }
 
-  duckdb::ClientContext& context_;
   BatchQueue& queue_;
   const bool is_ordered_;
   const bool has_stretches_;

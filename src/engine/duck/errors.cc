@@ -70,6 +70,13 @@ Error FromDuckDb(const duckdb::ErrorData& error) {
         {.what = std::move(message),
          .next = "the only catalog is lochan: write schema.table, or schema.table.snapshots for metadata"}};
   }
+  // DuckDB's own hint names a setting that Lochan lacks.
+  if (message.starts_with("Max expression depth")) {
+    return {
+        ErrorCode::kLimit,
+        {.what = "an expression is nested more than 1,000 deep, where each operator of a chain is a level",
+         .next = "group its parts in brackets, or use IN or a list function"}};
+  }
   return {CodeOf(error.Type()), {.what = std::move(message)}};
 }
 

@@ -1,12 +1,12 @@
 #include "engine/duck/query_runner.h"
 
-#include "duckdb/execution/operator/helper/physical_result_collector.hpp"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/prepared_statement_data.hpp"
 #include "duckdb/main/stream_query_result.hpp"
 #include "duckdb/planner/planner.hpp"
 #include "engine/duck/errors.h"
+#include "engine/duck/own_collector.h"
 
 namespace lochan::engine {
 namespace {
@@ -14,11 +14,11 @@ namespace {
 using duckdb::unique_ptr;
 
 // The root of a plan whose rows go to our consumers, in parallel, instead of into a result.
-class DrainingCollector final : public duckdb::PhysicalResultCollector {
+class DrainingCollector final : public OwnCollector {
  public:
   DrainingCollector(duckdb::PhysicalPlan& owner, duckdb::PreparedStatementData& data,
                     duckdb::ClientContext& context, const ConsumerFactory& make_consumer)
-      : PhysicalResultCollector(owner, data), context_(context), make_consumer_(make_consumer) {}
+      : OwnCollector(owner, data, context), make_consumer_(make_consumer) {}
 
   bool ParallelSink() const override { return true; }
 
@@ -40,17 +40,11 @@ class DrainingCollector final : public duckdb::PhysicalResultCollector {
     return duckdb::SinkCombineResultType::FINISHED;
   }
 
-  unique_ptr<duckdb::QueryResult> GetResult(duckdb::GlobalSinkState& /*state*/) const override {
-    return duckdb::make_uniq<duckdb::MaterializedQueryResult>(
-        statement_type, properties, names, CreateCollection(context_), context_.GetClientProperties());
-  }
-
  private:
   struct ThreadState final : duckdb::LocalSinkState {
     std::unique_ptr<ChunkConsumer> consumer;
   };
 
-  duckdb::ClientContext& context_;
   const ConsumerFactory& make_consumer_;
 };
 

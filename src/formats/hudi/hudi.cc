@@ -70,7 +70,7 @@ VersionChanges ChangesOf(const std::shared_ptr<const Moment>& moment, Rank rank,
                 {.what = fmt::format("version {} has rows with other columns than the end of the range",
                                      fmt::underlying(version.id)),
                  .where = moment->place->location,
-                 .next = "ask for the changes before and after the table was replaced apart"});
+                 .next = "ask for two ranges: one before the columns changed, and one after"});
   }
   return {.files = std::move(files)};
 }
