@@ -44,6 +44,9 @@ HEADERS_ENV := $(CACHE)/headers-$(PYTHON_RELEASE)
 export PATH := $(ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
+# It then runs no preprocessor of its own, and can keep what uses a precompiled header.
+export CCACHE_DEPEND := true
+export CCACHE_SLOPPINESS := pch_defines,time_macros
 
 TARGET ?= lochan
 DIST ?= dist

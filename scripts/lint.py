@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / "build/tools"
 SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
+# Those of cmake/BuildTime.cmake. A file is checked on its own includes, without the precompiled header.
+BUILD_TIME_FLAGS = re.compile(r" (--param=\S+|-O1|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )")
 
 
 def passes(*command: str | Path) -> bool:
@@ -50,6 +52,9 @@ class Tidy:
 
     def __init__(self) -> None:
         entries = json.loads((ROOT / "build/compile_commands.json").read_text(encoding="utf-8"))
+        for entry in entries:
+            entry["command"] = BUILD_TIME_FLAGS.sub("", entry["command"])
+        (TOOLS / "compile_commands.json").write_text(json.dumps(entries), encoding="utf-8")
         self.compile_commands = {Path(entry["file"]).resolve(): str(entry["command"]) for entry in entries}
         compiler, clang = (TOOLS / "compiler").resolve(), (TOOLS / "clang").resolve()
         flags = [
@@ -59,7 +64,12 @@ class Tidy:
             f"-isystem{compiler}/include",
             "-w",  # Warnings are the compiler's job, and clang's differ from its.
         ]
-        options = ["--quiet", "--experimental-custom-checks", "-p=build", *(f"--extra-arg={flag}" for flag in flags)]
+        options = [
+            "--quiet",
+            "--experimental-custom-checks",
+            "-p=build/tools",
+            *(f"--extra-arg={flag}" for flag in flags),
+        ]
         self.command = [f"{clang}/bin/clang-tidy", *options]
         self.passed = clang / "passed"
         self.passed.mkdir(exist_ok=True)

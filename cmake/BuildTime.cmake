@@ -1,0 +1,23 @@
+# What keeps a first build on two cores short. scripts/lint.py knows these flags.
+
+# The compiler need not collect its garbage until it holds 2 GB.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  get_property(targets DIRECTORY PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    target_compile_options(${target} PRIVATE --param=ggc-min-heapsize=2000000)
+  endforeach()
+endif()
+
+# Code that runs once for a statement, a commit or a request, and never for a row, needs less optimizing.
+file(GLOB_RECURSE glue src/catalog/*.cc src/commands/*.cc src/modules/azure/*.cc src/modules/s3/*.cc src/modules/web/*.cc
+  src/cli/arguments.cc src/cli/shell_completion.cc src/formats/*.cc)
+list(FILTER glue EXCLUDE REGEX "src/commands/(folders|load)/|_reader.cc$|_snapshot.cc$|_index.cc$|/log_(format|state).cc$")
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS -O1)
+
+# DuckDB's headers take most of the time of each file that includes them.
+target_precompile_headers(lochan_engine PRIVATE
+  <fmt/format.h> <duckdb/main/client_context.hpp> <duckdb/main/connection.hpp>
+  <duckdb/main/extension/extension_loader.hpp> <duckdb/common/multi_file/multi_file_reader.hpp>)
+file(GLOB_RECURSE without_duckdb src/engine/*.cc)
+list(FILTER without_duckdb EXCLUDE REGEX src/engine/duck/)
+set_source_files_properties(${without_duckdb} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
