@@ -12,7 +12,8 @@ endif()
 file(GLOB_RECURSE glue src/catalog/*.cc src/commands/*.cc src/modules/azure/*.cc src/modules/s3/*.cc src/modules/web/*.cc
   src/cli/arguments.cc src/cli/shell_completion.cc src/formats/*.cc)
 list(FILTER glue EXCLUDE REGEX "src/commands/(folders|load)/|_reader.cc$|_snapshot.cc$|_index.cc$|/log_(format|state).cc$")
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS -O1)
+# At that level GCC takes the strings in a variant for uninitialized.
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-O1;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
 # DuckDB's headers take most of the time of each file that includes them.
 target_precompile_headers(lochan_engine PRIVATE
