@@ -52,19 +52,8 @@ def require_stream(data: object) -> None:
 
 def open_rows(data: ArrowStream) -> Rows:
     """Data that knows its length is in memory already, so all of it is kept, to be read as often as need be."""
-    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
-    given = data
-    if pyarrow and isinstance(data, pyarrow.RecordBatchReader):
-        if data in _used_readers:
-            raise ProgrammingError(
-                "a statement has read this reader already", hint="use its read_all() to keep the rows"
-            )
-        _used_readers.add(data)
-        given = pyarrow.RecordBatchReader.from_batches(data.schema, _checked_batches(data))
     try:
-        rows = Rows.from_stream(
-            (_from_pandas(data) if pandas and isinstance(data, pandas.DataFrame) else given).__arrow_c_stream__()
-        )
+        rows = Rows.from_stream(_prepared(data).__arrow_c_stream__())
     except (Error, ImportError):
         raise
     except Exception as error:
@@ -72,6 +61,19 @@ def open_rows(data: ArrowStream) -> Rows:
     if _is_in_memory(data):
         rows.load(None)
     return rows
+
+
+def _prepared(data: ArrowStream) -> ArrowStream:
+    pandas, pyarrow = sys.modules.get("pandas"), sys.modules.get("pyarrow")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _from_pandas(data)
+    if not pyarrow or not isinstance(data, pyarrow.RecordBatchReader):
+        return data
+    if data in _used_readers:
+        raise ProgrammingError("a statement has read this reader already", hint="use its read_all() to keep the rows")
+    _used_readers.add(data)
+    checked: ArrowStream = pyarrow.RecordBatchReader.from_batches(data.schema, _checked_batches(data))
+    return checked
 
 
 def _checked_batches(reader: Any) -> Iterator[object]:
