@@ -33,6 +33,7 @@ def test_ctrl_c_cancels_and_the_connection_goes_on(tmp_path, work):
         import lochan, pyarrow, time
         db = lochan.connect()
         db.sql("CREATE TABLE t (i BIGINT)")
+        pyarrow.table(db.sql("SELECT 1"))  # It imports pandas, and the signal is not meant for that.
         stalling = db.sql({STALLING_QUERY!r})
         try:
             print("started")

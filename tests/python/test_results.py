@@ -24,7 +24,7 @@ def test_a_small_result_can_be_read_in_every_way_in_turn(db, sales):
     assert result.to_arrow() == pa.table(result) == result.to_reader().read_all() == SALES
     assert result.to_pandas()["net"].tolist() == result.to_polars()["net"].to_list() == SALES["net"].to_pylist()
     assert pl.DataFrame(result).height == 4
-    assert duckdb.sql("SELECT sum(id) FROM result").fetchone() == (10,)
+    assert duckdb.sql("SELECT sum(id) FROM result").fetchall() == [(10,)]
     assert len(result.fetchall()) == 3
 
 
