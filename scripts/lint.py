@@ -21,7 +21,9 @@ TOOLS = ROOT / "build/tools"
 SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
 # Those of cmake/BuildTime.cmake. A file is checked on its own includes, without the precompiled header.
-BUILD_TIME_FLAGS = re.compile(r" (--param=\S+|-O1|-Wno-maybe-uninitialized|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )")
+BUILD_TIME_FLAGS = re.compile(
+    r" (--param=\S+|-O1|-Wno-maybe-uninitialized|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )"
+)
 
 
 def passes(*command: str | Path) -> bool:
