@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from lochan._display import SHOWN_ROWS
 from lochan._merge import Merge, assignments
 from lochan._names import (
     FORMATS,
@@ -40,15 +41,21 @@ class Table:
     placeholders: a list for `?`, or a dict for `:name`.
     """
 
-    def __init__(self, connection: Connection, name: str, as_of: str) -> None:
+    def __init__(
+        self, connection: Connection, name: str, version: int | str | None, timestamp: datetime.date | str | None
+    ) -> None:
         self._connection = connection
         self._name = name
-        self._as_of = as_of
+        self._version = version
+        self._timestamp = timestamp
+        self._as_of = ""
+        if (moment := _one_of(version, timestamp, "")) is not None:
+            self._as_of = f" {'TIMESTAMP' if version is None else 'VERSION'} AS OF {to_parameter(moment).literal()}"
 
     def scan(self, columns: Iterable[str] | None = None, predicate: str | None = None, params: Params = None) -> Result:
         """The rows that meet `predicate`, as a stream. Files that hold none are skipped."""
         chosen = "*" if columns is None else quote_all(columns)
-        return self._connection.sql(f"SELECT {chosen} FROM {self._name}{self._as_of}{_where(predicate)}", params)
+        return self._connection.sql(self._query(chosen) + _where(predicate), params)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the rows, for any library that reads Arrow streams."""
@@ -72,14 +79,16 @@ class Table:
 
     def version(self) -> int | None:
         """What `version=` and `restore` take for the table as it is shown. None for an Iceberg table with none yet."""
-        kind, _, value = self._as_of.strip().partition(" AS OF ")
-        if kind == "VERSION":
-            is_name = value.startswith("'") and not value.strip("'").isdigit()
-            query = f"SELECT snapshot_id FROM {self._name}.refs WHERE name = {value}" if is_name else f"SELECT {value}"
+        if isinstance(self._version, str) and not self._version.isdigit():
+            query = f"SELECT snapshot_id FROM {self._name}.refs WHERE name = :version"
+        elif self._version is not None:
+            query = "SELECT :version"
+        elif self._timestamp is not None:
+            until = "timestamp <= CAST(:timestamp AS TIMESTAMPTZ)"
+            query = f"SELECT version FROM (DESCRIBE HISTORY {self._name}) WHERE {until} LIMIT 1"
         else:
-            until = f" WHERE timestamp <= CAST({value} AS TIMESTAMPTZ)" if kind else ""
-            query = f"SELECT version FROM (DESCRIBE HISTORY {self._name}{'' if kind else ' LIMIT 1'}){until} LIMIT 1"
-        row = self._connection.sql(query).fetchone()
+            query = f"SELECT version FROM (DESCRIBE HISTORY {self._name} LIMIT 1)"
+        row = self._connection.sql(query, {"version": self._version, "timestamp": self._timestamp}).fetchone()
         return None if row is None else int(row[0])
 
     def history(self, limit: int | None = None) -> list[dict[str, Any]]:
@@ -207,13 +216,13 @@ class Table:
         return f"<lochan.Table {self._label()}{self._as_of}>"
 
     def _repr_html_(self) -> str | None:
-        return self._connection.sql(f"{self._query()} LIMIT 21")._repr_html_()
+        return self._connection.sql(f"{self._query()} LIMIT {SHOWN_ROWS + 1}")._repr_html_()
 
     def _label(self) -> str:
         return self._name.replace("`", "")
 
-    def _query(self) -> str:
-        return f"SELECT * FROM {self._name}{self._as_of}"
+    def _query(self, columns: str = "*") -> str:
+        return f"SELECT {columns} FROM {self._name}{self._as_of}"
 
     def _columns(self) -> list[str]:
         return describe(self._connection, self._name) or []
@@ -262,10 +271,7 @@ def open_table(
         raise ProgrammingError("using= chooses among the formats of a folder", hint="leave it out, or give a path")
     else:
         name = quote(*parts_of(str(target), connection._schema()))
-    as_of = ""
-    if (moment := _one_of(version, timestamp, "")) is not None:
-        as_of = f" {'TIMESTAMP' if version is None else 'VERSION'} AS OF {to_parameter(moment).literal()}"
-    table = Table(connection, name, as_of)
+    table = Table(connection, name, version, timestamp)
     try:
         connection.sql(f"DESCRIBE {table._query()}")
     except NotFoundError:

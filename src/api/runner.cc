@@ -115,10 +115,13 @@ struct Runner::State final : engine::Host {
       }
     } catch (...) {
       // A later COMMIT must not land a transaction that lacks one of its writes.
-      Transaction* transaction = resolver.GetTransaction();
-      if (transaction != nullptr && !harms_nothing) transaction->Fail();
+      if (!harms_nothing) FailTransaction();
       throw;
     }
+  }
+
+  void FailTransaction() {
+    if (Transaction* transaction = resolver.GetTransaction()) transaction->Fail();
   }
 
   // The caller's rows may be large, so they are not held until the next statement.
@@ -209,9 +212,7 @@ const std::string& Runner::CurrentNamespace() const { return state_->resolver.Cu
 
 bool Runner::InTransaction() const { return state_->resolver.GetTransaction() != nullptr; }
 
-void Runner::FailTransaction() {
-  if (Transaction* transaction = state_->resolver.GetTransaction()) transaction->Fail();
-}
+void Runner::FailTransaction() { state_->FailTransaction(); }
 
 bool Runner::Abandon() {
   const std::unique_ptr<Transaction> transaction = state_->resolver.EndTransaction();
