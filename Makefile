@@ -28,6 +28,7 @@ digest = $(shell cat $(1) | cksum | cut -d' ' -f1)
 BUILD_INPUTS := environment.yml scripts/fetch_duckdb_headers.py
 ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
 PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
+DUCKDB_ENV := $(CACHE)/duckdb-$(call digest,$(BUILD_INPUTS) scripts/duckdb-requirements.txt)
 CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
 HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spark,.yml -requirements.txt -jars.txt))
@@ -61,6 +62,7 @@ CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_P
 GCC := -DCMAKE_CXX_COMPILER=$(ENV)/bin/g++
 PACKAGE := $(ENV)/bin/python -B scripts/package.py
 WITH_MODULE := PYTHONPATH=$(CURDIR)/build/python
+WITH_PEERS := DUCKDB_PYTHON=$(DUCKDB_ENV)/bin/python SPARK_PYTHON=$(SPARK_ENV)/bin/python SERVER_ENV=$(SERVER_ENV)
 QUICK := -m 'not full'
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
@@ -133,9 +135,9 @@ fuzz: build $(PYTHON_ENV)/.ready $(FUZZ_ENV)/.ready
 lint: $(ENV)/.ready
 	$(ENV)/bin/python scripts/lint.py $(FILES)
 
-bench: build/build.ninja $(PYTHON_ENV)/.ready
+bench: build/build.ninja $(PYTHON_ENV)/.ready $(DUCKDB_ENV)/.ready $(SPARK_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan
-	$(PYTHON_ENV)/bin/python bench/tpch.py --cache $(CACHE) $(BENCH)
+	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) $(BENCH)
 
 bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
@@ -198,7 +200,10 @@ $(FUZZ_ENV)/.ready:
 	@scripts/setup.sh fuzz $(@D)
 
 $(PYTHON_ENV)/.ready: | $(ENV)/.ready
-	@scripts/setup.sh python $(@D) $(ENV)/bin/python
+	@scripts/setup.sh python $(@D) $(ENV)/bin/python requirements-dev.txt
+
+$(DUCKDB_ENV)/.ready: | $(ENV)/.ready
+	@scripts/setup.sh python $(@D) $(ENV)/bin/python scripts/duckdb-requirements.txt
 
 build/build.ninja: $(ENV)/.ready $(BUILD_INPUTS)
 	$(CONFIGURE) $(GCC) --fresh -B build

@@ -1,4 +1,4 @@
-"""Runs statements in a new process of Lochan or of DuckDB, and times both in the same way."""
+"""Runs statements in a new process of Lochan or of a peer, and times all in the same way."""
 
 import itertools
 import json
@@ -7,9 +7,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
@@ -23,24 +22,41 @@ type Rows = list[list[object]]
 
 @dataclass(frozen=True)
 class Run:
-    start_up_s: float  # From launching the process until it is ready for the first timed statement.
-    seconds: list[float]  # For each timed statement.
-    answers: list[Rows]
+    process_s: float  # From its launch to its exit.
     peak_bytes: int
+    answers: list[Rows]
+    seconds: list[float]  # For each timed statement.
 
 
 @dataclass(frozen=True)
 class Engine:
     command: Sequence[str | Path]
-    parse_float: Callable[[str], object]
+    parse_float: Callable[[str], object] = float
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, statements: Sequence[str], setup: Sequence[str] = ()) -> Run:
-        script = [*setup, READ_CLOCK, *(text for statement in statements for text in (statement, READ_CLOCK))]
-        launched = time.time()
-        output, peak_bytes = self._launch(";\n".join(script))
+        """Gives each statement's time and answer."""
+        return self.launch([*setup, READ_CLOCK, *(text for one in statements for text in (one, READ_CLOCK))])
+
+    def launch(self, script: Sequence[str]) -> Run:
+        """Without readings of the clock in the script, all its rows make one answer."""
+        with tempfile.TemporaryDirectory() as scratch:
+            report = Path(scratch, "report")
+            done = subprocess.run(
+                [sys.executable, "-S", HERE / "stopwatch.py", report, *self.command],
+                input=";\n".join(script),
+                capture_output=True,
+                text=True,
+                cwd=scratch,
+                env=os.environ | self.environment,
+                check=False,
+            )
+            if done.returncode != 0:
+                sys.exit(f"{self.command} ended with status {done.returncode}:\n{done.stderr[-4000:]}")
+            began, ended, peak_bytes = map(float, report.read_text().split())
         clocks: list[float] = []
-        answers: list[Rows] = []
-        for line in output.splitlines():
+        answers: list[Rows] = [[]]
+        for line in done.stdout.splitlines():
             record = json.loads(line, parse_float=self.parse_float)
             if "clock_us" in record:
                 clocks.append(record["clock_us"] / 1e6)
@@ -48,38 +64,46 @@ class Engine:
             else:
                 answers[-1].append(list(record.values()))
         seconds = [end - start for start, end in itertools.pairwise(clocks)]
-        return Run(clocks[0] - launched, seconds, answers[:-1], peak_bytes)
-
-    def _launch(self, script: str) -> tuple[bytes, int]:
-        with tempfile.TemporaryDirectory() as scratch:
-            source, output, errors = (Path(scratch, name) for name in ("script", "output", "errors"))
-            source.write_text(script, encoding="utf-8")
-            with source.open() as stdin, output.open("w") as stdout, errors.open("w") as stderr:
-                process = subprocess.Popen(self.command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=scratch)
-            _, status, usage = os.wait4(process.pid, 0)  # Unlike Popen.wait, it reports the memory used.
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode != 0:
-                sys.exit(f"{self.command[0]} ended with status {process.returncode}:\n{errors.read_text()}")
-            return output.read_bytes(), usage.ru_maxrss * 1024
+        return Run(ended - began, int(peak_bytes), answers[1:-1] if clocks else answers, seconds)
 
 
-DUCKDB = Engine([sys.executable, HERE / "duckdb_peer.py"], float)
+def lochan(lake: Path, environment: Mapping[str, str] | None = None) -> Engine:
+    command = [LOCHAN, "--lake", lake, "--catalog", lake / "catalog.db", "sql", "--format", "jsonl"]
+    return Engine(list(map(str, command)), Decimal, environment or {})
 
 
-def lochan(lake: Path) -> Engine:
-    return Engine([LOCHAN, "--lake", lake, "--catalog", lake / "catalog.db", "sql", "--format", "jsonl"], Decimal)
+def duckdb(*extensions: str) -> Engine:
+    return Engine([os.environ["DUCKDB_PYTHON"], HERE / "peers/duckdb_peer.py", *extensions])
 
 
-def same_value(ours: object, theirs: object) -> bool:
+def spark(python: str | Path, table_format: str, lake: Path) -> Engine:
+    """Its tables lie where Lochan's would."""
+    return Engine([python, HERE / "peers/spark_peer.py", table_format], environment={"WAREHOUSE": str(lake)})
+
+
+DELTA_RS = Engine([sys.executable, HERE / "peers/delta_rs_peer.py"])
+PYICEBERG = Engine([sys.executable, HERE / "peers/pyiceberg_peer.py"])
+
+
+def call(function: str, *arguments: object) -> str:
+    """A statement for a peer that has no SQL: see peers/calls.py."""
+    return json.dumps([function, *arguments], default=str)
+
+
+def quote(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def same_value(one: object, other: object) -> bool:
     """Exact, except for floating point, where the order of a parallel sum shows."""
-    if isinstance(theirs, float):
-        return isinstance(ours, int | Decimal) and math.isclose(ours, theirs, rel_tol=1e-9)
-    return str(ours) == str(theirs)
+    if isinstance(one, float | Decimal) and isinstance(other, int | float | Decimal):
+        return math.isclose(one, other, rel_tol=1e-9)
+    return str(one) == str(other)
 
 
-def same_answer(ours: Rows, theirs: Rows) -> bool:
+def same_answer(one: Rows, other: Rows) -> bool:
     """Rows that tie under ORDER BY may come in either order."""
-    ours, theirs = (sorted(rows, key=lambda row: list(map(str, row))) for rows in (ours, theirs))
-    return len(ours) == len(theirs) and all(
-        len(a) == len(b) and all(map(same_value, a, b)) for a, b in zip(ours, theirs, strict=True)
+    one, other = (sorted(rows, key=lambda row: list(map(str, row))) for rows in (one, other))
+    return len(one) == len(other) and all(
+        len(a) == len(b) and all(map(same_value, a, b)) for a, b in zip(one, other, strict=True)
     )

@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from engines import HERE, Engine, lochan
-from tpch import generate, quote
+from engines import Engine, lochan, quote, spark
+from tpch import generate
 
 UPSERTS = "SET hoodie.spark.sql.insert.into.operation = upsert"
 ROUND = "hash(l_orderkey, l_linenumber) % 100 + 1"  # The round that changes a row.
@@ -25,7 +25,7 @@ def changed(source: str, version: str) -> str:
                FROM {source}"""
 
 
-def measure(source: str, table_type: str, codec: str, rounds: int, spark: Engine) -> None:
+def measure(source: str, table_type: str, codec: str, rounds: int, peer: Engine) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         lake, copy = Path(scratch, "lake"), Path(scratch, "copy")
         ours = lochan(lake)
@@ -55,7 +55,7 @@ def measure(source: str, table_type: str, codec: str, rounds: int, spark: Engine
             *[f"INSERT INTO small SELECT * FROM parquet.`{batches[0]}` WHERE l_orderkey % 20 = 0"] * WARM_UPS,
         ]
         best = []
-        for name, engine, setup in [("Lochan", ours, [UPSERTS]), ("Spark", spark, spark_setup)]:
+        for name, engine, setup in [("Lochan", ours, [UPSERTS]), ("Spark", peer, spark_setup)]:
             os.sync()
             seconds = engine.run(upserts, setup).seconds
             best.append(min(seconds))
@@ -84,9 +84,9 @@ def main() -> None:
     tempfile.tempdir = os.environ["TMPDIR"] = str(cache)  # Both sides write and spill to the same disk.
     os.environ["SPARK_LOCAL_DIRS"] = str(cache)
     source = f"read_parquet({quote(generate(arguments.scale, cache) / 'lineitem.parquet')})"
-    spark = Engine([arguments.spark_python.absolute(), HERE / "hudi_spark_peer.py"], float)
+    peer = spark(arguments.spark_python.absolute(), "hudi", cache)
     for table_type in arguments.types:
-        measure(source, table_type, arguments.codec, arguments.rounds, spark)
+        measure(source, table_type, arguments.codec, arguments.rounds, peer)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 #!/bin/sh
 # Makes one of the Makefile's environments in FOLDER, unless it is there already.
 #
-#   setup.sh build FOLDER           the compiler and the libraries
-#   setup.sh clang FOLDER           clang-format and clang-tidy
-#   setup.sh python FOLDER PYTHON   the peers and the Python tools
-#   setup.sh headers FOLDER 3.N     that Python, for its headers
-#   setup.sh spark FOLDER           Java, and Spark with Iceberg and Delta
-#   setup.sh hudi-spark FOLDER      Java, and Spark with Hudi
-#   setup.sh servers FOLDER         MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
-#   setup.sh shells FOLDER          zsh and fish
-#   setup.sh fuzz FOLDER            clang with libFuzzer
+#   setup.sh build FOLDER                the compiler and the libraries
+#   setup.sh clang FOLDER                clang-format and clang-tidy
+#   setup.sh python FOLDER PYTHON LIST   the Python packages in LIST
+#   setup.sh headers FOLDER 3.N          that Python, for its headers
+#   setup.sh spark FOLDER                Java, and Spark with Iceberg and Delta
+#   setup.sh hudi-spark FOLDER           Java, and Spark with Hudi
+#   setup.sh servers FOLDER              MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
+#   setup.sh shells FOLDER               zsh and fish
+#   setup.sh fuzz FOLDER                 clang with libFuzzer
 #
 # FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
 set -eu
@@ -61,7 +61,7 @@ case $kind in
     ;;
   python)
     "$3" -m venv "$folder"
-    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement requirements-dev.txt
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$4"
     ;;
   headers)
     echo "python=$3" | create

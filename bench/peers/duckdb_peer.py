@@ -1,4 +1,6 @@
-"""Plain DuckDB with the manners of `lochan sql --format jsonl`: a script in, an object a row out.
+"""DuckDB with the manners of `lochan sql --format jsonl`: a script in, an object a row out.
+
+The arguments name the extensions to load, each from its Python package.
 
 Decimals and dates are printed as strings, so any JSON number with a point is a floating-point value. Rows are
 printed after the last statement, so that Python's slow JSON is not counted in DuckDB's times.
@@ -6,6 +8,7 @@ printed after the last statement, so that Python's slow JSON is not counted in D
 
 import json
 import sys
+from pathlib import Path
 
 import duckdb
 
@@ -13,6 +16,9 @@ import duckdb
 def main() -> None:
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false")
+    for name in sys.argv[1:]:
+        [file] = Path(duckdb.__file__).parents[1].glob(f"duckdb_extension_{name}/**/{name}.duckdb_extension")
+        connection.load_extension(str(file))
     answers = []
     for statement in connection.extract_statements(sys.stdin.read()):
         result = connection.execute(statement)

@@ -1,4 +1,7 @@
-"""Runs in Spark with Hudi what engines.py asks on standard input, on all cores and with its full compilers."""
+"""Runs in Spark what engines.py asks on standard input, on all cores and with its full compilers.
+
+The argument names the table format, which is then that of the default catalog.
+"""
 
 import json
 import os
@@ -19,6 +22,22 @@ SETTINGS = {
     "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "ERROR",
     "spark.sql.shuffle.partitions": str(2 * CORES),
+}
+ICEBERG = {
+    "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
+    "spark.sql.catalog.lake.type": "hadoop",
+    "spark.sql.catalog.lake.warehouse": os.environ.get("WAREHOUSE", ""),
+    "spark.sql.catalog.lake.default-namespace": "default",
+    "spark.sql.defaultCatalog": "lake",
+}
+DELTA = {
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.warehouse.dir": os.environ.get("WAREHOUSE", "") + "/default",
+    "spark.databricks.delta.snapshotPartitions": str(CORES),
+}
+HUDI = {
     "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
     "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
     "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
@@ -33,6 +52,7 @@ SETTINGS = {
 
 os.environ.update(JAVA_HOME=f"{sys.prefix}/lib/jvm", PYSPARK_PYTHON=sys.executable, TZ="UTC")
 os.environ.update(SPARK_HOME=pyspark.__path__[0], SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost")
+SETTINGS |= {"iceberg": ICEBERG, "delta": DELTA, "hudi": HUDI}[sys.argv[1]]
 requests = sys.stdin.read().split(";\n")
 answers = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)  # Java prints warnings on standard output.
