@@ -31,7 +31,7 @@ include(cmake/Layers.cmake)
 lochan_layer(base LINKS fmt::fmt Threads::Threads PRIVATE_LINKS simdjson::simdjson ${CMAKE_DL_LIBS})
 lochan_layer(storage USES base)
 lochan_layer(codec USES base LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB zstd::libzstd_shared Snappy::snappy
-  PRIVATE_LINKS roaring::roaring)
+  PRIVATE_LINKS libdeflate::libdeflate_shared roaring::roaring)
 lochan_layer(table USES storage codec)
 lochan_layer(datafile USES table)
 lochan_layer(formats/iceberg USES table LINKS simdjson::simdjson)

@@ -20,6 +20,7 @@ dependencies:
   - croaring=4.7
   - zstd=1.5
   - zlib=1.3
+  - libdeflate=1.26
   - snappy=1.2
   - xxhash=0.8
   - orc=2.3

@@ -12,8 +12,13 @@ endif()
 file(GLOB_RECURSE glue src/catalog/*.cc src/commands/*.cc src/modules/azure/*.cc src/modules/s3/*.cc src/modules/web/*.cc
   src/cli/arguments.cc src/cli/shell_completion.cc src/formats/*.cc)
 list(FILTER glue EXCLUDE REGEX "src/commands/(folders|load)/|_reader.cc$|_snapshot.cc$|_index.cc$|/log_(format|state).cc$")
+list(FILTER glue EXCLUDE REGEX "/(bounds|manifest_set).cc$|hudi/(java_data|timeline|write_layout).cc$")
 # At that level GCC takes the strings in a variant for uninitialized.
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-O1;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+
+# Their loops run for every value, and at this level work on several at once.
+set_source_files_properties(src/codec/parquet_encoder.cc src/codec/position_set.cc src/engine/duck/stats_collector.cc
+  PROPERTIES COMPILE_OPTIONS -O3)
 
 # DuckDB's headers take most of the time of each file that includes them.
 target_precompile_headers(lochan_engine PRIVATE

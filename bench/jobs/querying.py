@@ -1,5 +1,6 @@
 """The queries of TPC-H: on the disk, with deleted rows, and on a slow object store. DuckDB reads Lochan's tables."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +12,12 @@ from tables import EXTENSIONS, parquet, scan, using
 from tpch import TABLES, query_texts
 
 DELAY_S = 0.03
+# What DuckDB's guide to tuning advises for remote files.
+REMOTE_SETTINGS = [
+    f"SET threads = {5 * len(os.sched_getaffinity(0))}",
+    "SET enable_http_metadata_cache = true",
+    "SET parquet_metadata_cache = true",
+]
 
 
 def lakes(
@@ -45,7 +52,9 @@ def on_disk(setting: Setting, statements: Callable[[str, str], list[str]]) -> It
     def by_duckdb(table_format: str) -> Trial:
         return inside(duckdb(*EXTENSIONS[table_format]).run(texts, [views(table_format, lake_of(table_format))]))
 
-    yield from (Entry(OURS, name, partial(lambda name: whole(lochan(lake_of(name)).run(texts)), name)) for name in FORMATS)
+    yield from (
+        Entry(OURS, name, partial(lambda name: whole(lochan(lake_of(name)).run(texts)), name)) for name in FORMATS
+    )
     yield from (Entry("DuckDB", name, partial(by_duckdb, name)) for name in EXTENSIONS)
 
 
@@ -78,7 +87,9 @@ def remote(setting: Setting) -> Iterator[Entry]:
     def by_duckdb(table_format: str) -> Trial:
         """Making the views is timed here, since it fills DuckDB's caches."""
         opening = views(table_format, lake_of(table_format), f"{store.root}/{table_format}")
-        run = duckdb("httpfs", *EXTENSIONS[table_format]).run([opening, *texts], [store.duckdb_secret])
+        run = duckdb("httpfs", *EXTENSIONS[table_format]).run(
+            [opening, *texts], [store.duckdb_secret, *REMOTE_SETTINGS]
+        )
         return inside(run, lambda: run.answers[1:])
 
     yield from (Entry(OURS, name, partial(by_lochan, name)) for name in FORMATS)

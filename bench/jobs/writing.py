@@ -2,22 +2,30 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from uuid import uuid4
 
 from contest import FORMATS, OURS, Entry, Job, Setting, Target, Trial, inside, whole
 from engines import DELTA_RS, PYICEBERG, Engine, call, duckdb, lochan, quote
-from tables import digest, emptied, parquet, using
+from tables import digest, parquet, using
 from tpch import TABLES
+
+
+def new_lake(setting: Setting) -> Path:
+    """The last is left alone, since a file system is slower to make files just after it has deleted many."""
+    return setting.folder / uuid4().hex
 
 
 def entries(setting: Setting, ours: dict[str, list[str]], function: str, *arguments: object) -> Iterator[Entry]:
     """The peers call `function` with the place of the table, and then `arguments`."""
-    lake = setting.folder / "lake"
 
     def by_lochan(table_format: str) -> Trial:
-        return whole(lochan(emptied(lake)).launch(ours[table_format]), digest(table_format, lake, is_ours=True))
+        lake = new_lake(setting)
+        return whole(lochan(lake).launch(ours[table_format]), digest(table_format, lake, is_ours=True))
 
     def by_peer(engine: Engine, table_format: str) -> Trial:
-        place = emptied(lake) / ("default/t" if table_format == "delta" else "")
+        lake = new_lake(setting)
+        place = lake / ("default/t" if table_format == "delta" else "")
         return inside(engine.run([call(function, place, *arguments)]), digest(table_format, lake))
 
     yield from (Entry(OURS, name, partial(by_lochan, name)) for name in FORMATS)
@@ -26,10 +34,11 @@ def entries(setting: Setting, ours: dict[str, list[str]], function: str, *argume
 
 
 def load(setting: Setting) -> Iterator[Entry]:
-    source, lake = setting.tpch / "lineitem.parquet", setting.folder / "lake"
+    source = setting.tpch / "lineitem.parquet"
 
     def copy() -> Trial:
-        (table := emptied(lake) / "default/t").mkdir(parents=True)
+        lake = new_lake(setting)
+        (table := lake / "default/t").mkdir(parents=True)
         statement = f"COPY (FROM {parquet(source)}) TO {quote(table / 'rows.parquet')} (COMPRESSION snappy)"
         return inside(duckdb().run([statement]), digest("parquet", lake))
 

@@ -29,6 +29,7 @@ class OpenQuery final : public ArrowSource, private engine::Host {
 
  private:
   engine::Host& Session() const;
+  void Expect(const std::vector<engine::RelationName>& names) override { Session().Expect(names); }
   engine::Relation Resolve(const std::string& space, const std::string& name,
                            const engine::AsOf& as_of) override;
   engine::ListedRelation Show(const std::string& statement) override;

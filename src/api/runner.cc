@@ -26,6 +26,10 @@ struct Runner::State final : engine::Host {
             [this](const std::string& text) { sink->Warning(text); }),
         connection(lake->engine.Connect(*this)) {}
 
+  void Expect(const std::vector<engine::RelationName>& names) override {
+    commands::ExpectRelations(resolver, names);
+  }
+
   engine::Relation Resolve(const std::string& space, const std::string& name,
                            const engine::AsOf& as_of) override {
     return commands::ResolveRelation(resolver, space, name, as_of);

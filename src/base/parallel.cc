@@ -8,7 +8,10 @@
 
 namespace lochan {
 
-std::size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
+std::size_t CoreCount() {
+  static const std::size_t kCount = std::max(1U, std::thread::hardware_concurrency());  // It reads a file.
+  return kCount;
+}
 
 void ParallelFor(std::size_t count, const std::function<void(std::size_t)>& work, std::size_t max_threads) {
   std::atomic<std::size_t> next = 0;

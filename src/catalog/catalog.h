@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "catalog/open_tables.h"
 #include "storage/credential.h"
 #include "table/format.h"
 #include "table/view.h"
@@ -76,9 +77,8 @@ class Catalog {
   virtual std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) = 0;
   // Snapshots of one moment show all of a commit to several tables, or none of it.
   virtual CatalogMoment Now() = 0;
-  // `table` was opened from `entry`. Gives its latest snapshot if the moment tells nothing of it.
-  virtual std::shared_ptr<const Snapshot> SnapshotAt(const CatalogMoment& moment, const CatalogEntry& entry,
-                                                     Table& table) = 0;
+  // With its latest snapshot if the moment tells nothing of it.
+  virtual SeenTable OpenAt(const CatalogMoment& moment, const CatalogEntry& entry) = 0;
   // Writers wait for it while it asks each Delta table for its version.
   virtual FrozenCatalog Freeze() = 0;
 

@@ -10,25 +10,24 @@ namespace {
 constexpr std::size_t kMaxOpenTables = 32;
 
 // Whatever is wrong, opening the table afresh either cures it or reports it.
-bool StillOpens(Table& table) {
+std::shared_ptr<const Snapshot> LatestIfItOpens(Table& table) {
   try {
-    table.Latest();
-    return true;
+    return table.Latest();
   } catch (const Error&) {
-    return false;
+    return nullptr;
   }
 }
 
 }  // namespace
 
-std::shared_ptr<Table> OpenTables::Get(const std::string& key,
-                                       const std::function<std::shared_ptr<Table>()>& open) {
+SeenTable OpenTables::Get(const std::string& key, const std::function<std::shared_ptr<Table>()>& open) {
   std::shared_ptr<Table> table = Take(key);
-  if (!table || !StillOpens(*table)) table = open();
+  std::shared_ptr<const Snapshot> latest = table ? LatestIfItOpens(*table) : nullptr;
+  if (!latest) table = open();
   const std::scoped_lock lock(mutex_);
   recent_first_.emplace_front(key, table);
   if (recent_first_.size() > kMaxOpenTables) recent_first_.pop_back();
-  return table;
+  return {std::move(table), std::move(latest)};
 }
 
 std::shared_ptr<Table> OpenTables::Take(const std::string& key) {

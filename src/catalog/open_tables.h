@@ -13,11 +13,16 @@
 
 namespace lochan {
 
+struct SeenTable {
+  std::shared_ptr<Table> table;
+  std::shared_ptr<const Snapshot> snapshot = {};
+};
+
 class OpenTables {
  public:
-  // The table that is kept under `key`, unless it has been dropped or replaced. Else the one that `open`
-  // gives.
-  std::shared_ptr<Table> Get(const std::string& key, const std::function<std::shared_ptr<Table>()>& open);
+  // The table that is kept under `key`, with its latest snapshot, unless it has been dropped or replaced.
+  // Else the one that `open` gives, with none.
+  SeenTable Get(const std::string& key, const std::function<std::shared_ptr<Table>()>& open);
 
  private:
   using Entry = std::pair<std::string, std::shared_ptr<Table>>;

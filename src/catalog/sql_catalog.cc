@@ -88,19 +88,7 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
     return ToEntry(*stored);
   }
 
-  std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override {
-    const FoundTable found = RequireTable(entry.name);
-    const StoredEntry& stored = found.entry;
-    if (stored.kind == Kind::kFolder) return OpenFolder(stored, found.location);
-    const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
-    if (stored.kind == Kind::kByPath) {
-      return WhileNamed(open_tables_.Get(stored.format + " " + found.location, by_path), stored.name,
-                        database_, places_);
-    }
-    if (found.standing != Standing::kOwn) return by_path();
-    return open_tables_.Get("iceberg " + stored.name.ToString(),
-                            [&] { return formats_.iceberg.Open(pointers_.Link(stored.name)); });
-  }
+  std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override { return Open(entry).table; }
 
   CatalogMoment Now() override {
     CatalogMoment moment;
@@ -110,11 +98,15 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
     return moment;
   }
 
-  std::shared_ptr<const Snapshot> SnapshotAt(const CatalogMoment& moment, const CatalogEntry& entry,
-                                             Table& table) override {
+  SeenTable OpenAt(const CatalogMoment& moment, const CatalogEntry& entry) override {
+    SeenTable seen = Open(entry);
     const auto pointer = moment.find(entry.name.ToString());
-    if (pointer == moment.end() || &table.GetFormat() != &formats_.iceberg) return table.Latest();
-    return SnapshotAtPointer(table, pointer->second);
+    if (pointer != moment.end() && &seen.table->GetFormat() == &formats_.iceberg) {
+      seen.snapshot = SnapshotAtPointer(*seen.table, pointer->second);
+    } else if (!seen.snapshot) {
+      seen.snapshot = seen.table->Latest();
+    }
+    return seen;
   }
 
   FrozenCatalog Freeze() override {
@@ -342,6 +334,22 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
     throw Error(ErrorCode::kCorrupt,
                 {.what = fmt::format("the catalog has a folder of unknown format '{}'", stored.format),
                  .where = stored.name.ToString()});
+  }
+
+  // With its latest snapshot, if that had to be read.
+  SeenTable Open(const CatalogEntry& entry) {
+    const FoundTable found = RequireTable(entry.name);
+    const StoredEntry& stored = found.entry;
+    if (stored.kind == Kind::kFolder) return {OpenFolder(stored, found.location)};
+    const auto by_path = [&] { return adoption_.OpenByPath(stored, found.location); };
+    if (stored.kind == Kind::kByPath) {
+      SeenTable seen = open_tables_.Get(stored.format + " " + found.location, by_path);
+      seen.table = WhileNamed(seen.table, stored.name, database_, places_);
+      return seen;
+    }
+    if (found.standing != Standing::kOwn) return {by_path()};
+    return open_tables_.Get("iceberg " + stored.name.ToString(),
+                            [&] { return formats_.iceberg.Open(pointers_.Link(stored.name)); });
   }
 
   CatalogEntry ToEntry(const StoredEntry& stored) const {

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <filesystem>
+#include <map>
 #include <utility>
 
 #include "catalog/sql_connection.h"
@@ -15,6 +16,13 @@ namespace {
 
 struct Finalize {
   void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+};
+
+struct Reset {
+  void operator()(sqlite3_stmt* statement) const {
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+  }
 };
 
 SqlRow CurrentRow(sqlite3_stmt* statement) {
@@ -45,21 +53,24 @@ class SqliteConnection final : public SqlConnection {
   explicit SqliteConnection(const ConnectionOptions& options)
       : path_(options.address), read_only_(options.read_only), busy_timeout_ms_(options.busy_timeout_ms) {}
 
+  ~SqliteConnection() override {
+    if (writes_ >= kWritesBeforeKeepingJournal)
+      sqlite3_exec(connection_.get(), "PRAGMA journal_mode = DELETE", nullptr, nullptr, nullptr);
+  }
+
   // A writer takes its whole lock at once. One that began as a reader would be refused it without a wait, and
   // a rival that has found a new table's files must not then read a catalog that lacks its name.
   bool Begin(Access access) override {
     if (!Connect(access)) return false;
+    // Making and deleting the journal is much of a commit's time, so a busy writer empties it until it ends.
+    if (Writes(access) && ++writes_ == kWritesBeforeKeepingJournal) Run("PRAGMA journal_mode = TRUNCATE", {});
     Run(Writes(access) ? "BEGIN EXCLUSIVE" : "BEGIN", {});
     return true;
   }
 
   SqlResult Run(std::string_view sql, SqlArguments arguments) override {
-    sqlite3_stmt* prepared = nullptr;
-    if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr) !=
-        SQLITE_OK) {
-      throw LastError();
-    }
-    const std::unique_ptr<sqlite3_stmt, Finalize> statement(prepared);
+    sqlite3_stmt* prepared = Prepared(sql);
+    const std::unique_ptr<sqlite3_stmt, Reset> in_use(prepared);
     int position = 0;
     for (const std::string_view argument : arguments) {
       const char* text = argument.empty() ? "" : argument.data();  // A null pointer would bind NULL.
@@ -85,6 +96,18 @@ class SqliteConnection final : public SqlConnection {
   }
 
  private:
+  // The texts are few, since values are always bound.
+  sqlite3_stmt* Prepared(std::string_view sql) {
+    if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
+    sqlite3_stmt* prepared = nullptr;
+    if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, nullptr) !=
+        SQLITE_OK) {
+      throw LastError();
+    }
+    statements_.emplace(sql, prepared);
+    return prepared;
+  }
+
   bool Connect(Access access) {
     if (connection_) return true;
     if (!FileExists(path_)) {
@@ -102,6 +125,7 @@ class SqliteConnection final : public SqlConnection {
       Run("PRAGMA synchronous = EXTRA", {});
       Run("PRAGMA secure_delete = ON", {});  // A credential that is dropped leaves no trace.
     } catch (const Error&) {
+      statements_.clear();
       connection_.reset();
       throw;
     }
@@ -131,10 +155,14 @@ class SqliteConnection final : public SqlConnection {
     }
   }
 
+  static constexpr std::int64_t kWritesBeforeKeepingJournal = 16;
+
   const std::string path_;
   const bool read_only_;
   const int busy_timeout_ms_;
+  std::int64_t writes_ = 0;
   std::unique_ptr<sqlite3, Close> connection_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, Finalize>, std::less<>> statements_;
 };
 
 }  // namespace

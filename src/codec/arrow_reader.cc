@@ -49,7 +49,8 @@ std::string_view ArrowValue::Text() const {
 ArrowValue ArrowValue::Field(std::string_view name) const {
   Expect(Is("+s"), "a struct");
   for (std::int64_t i = 0; i < schema_->n_children; ++i) {
-    if (schema_->children[i]->name == name) return Child(i, slot_);
+    const char* own = schema_->children[i]->name;
+    if ((name.empty() || *own == name.front()) && own == name) return Child(i, slot_);
   }
   return ArrowValue(name);
 }
@@ -77,8 +78,7 @@ std::vector<std::pair<std::string_view, ArrowValue>> ArrowValue::Entries() const
   return entries;
 }
 
-void ArrowValue::Expect(bool has_type, std::string_view type) const {
-  if (has_type && !IsNull()) return;
+void ArrowValue::FailAsNot(std::string_view type) const {
   const std::string_view name = schema_ == nullptr ? absent_name_ : schema_->name;
   throw Error(ErrorCode::kCorrupt, {.what = fmt::format("field {} should be {}", name, type)});
 }

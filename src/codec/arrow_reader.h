@@ -46,8 +46,13 @@ class ArrowValue {
  private:
   explicit ArrowValue(std::string_view absent_name) : absent_name_(absent_name) {}
 
-  bool Is(std::string_view format) const { return schema_ != nullptr && schema_->format == format; }
-  void Expect(bool has_type, std::string_view type) const;
+  bool Is(const char* format) const {
+    return schema_ != nullptr && std::strcmp(schema_->format, format) == 0;
+  }
+  void Expect(bool has_type, std::string_view type) const {
+    if (!has_type || IsNull()) FailAsNot(type);
+  }
+  [[noreturn]] void FailAsNot(std::string_view type) const;
   ArrowValue Child(std::int64_t child, std::int64_t row) const;
   std::vector<ArrowValue> Range() const;
 

@@ -25,7 +25,7 @@ void WriteNumber(Encoder& encoder, Number number) {
 
 }  // namespace
 
-std::int64_t Decoder::Long() {
+std::int64_t Decoder::LongOfManyBytes() {
   constexpr std::size_t kMaxBytes = 10;
   std::uint64_t zigzag = 0;
   for (std::size_t i = 0; i < rest_.size() && i < kMaxBytes; ++i) {
@@ -39,12 +39,7 @@ std::int64_t Decoder::Long() {
   throw Damaged(rest_.size() < kMaxBytes ? "it ends too soon" : "a number is too long");
 }
 
-std::string_view Decoder::Raw(std::size_t size) {
-  if (size > rest_.size()) throw Damaged("it ends too soon");
-  const std::string_view bytes = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return bytes;
-}
+void Decoder::FailAsCut() { throw Damaged("it ends too soon"); }
 
 float Decoder::Float() { return ReadNumber<float>(*this); }
 
@@ -94,7 +89,7 @@ const Type* Decoder::Expect(const Type& type, Kind kind, Kind other_kind) {
 }
 
 std::size_t Decoder::CheckedCount(std::uint64_t count) const {
-  if (count > rest_.size()) throw Damaged("it ends too soon");
+  if (count > rest_.size()) FailAsCut();
   return count;
 }
 

@@ -19,10 +19,20 @@ class Decoder {
   std::string_view Rest() const { return rest_; }
 
   // An int or a long.
-  std::int64_t Long();
+  std::int64_t Long() {
+    if (rest_.empty() || static_cast<std::uint8_t>(rest_.front()) >= 0x80) return LongOfManyBytes();
+    const std::int64_t zigzag = static_cast<std::uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    return (zigzag >> 1) ^ -(zigzag & 1);
+  }
   // Bytes or a string.
   std::string_view Bytes() { return Raw(static_cast<std::size_t>(Long())); }
-  std::string_view Raw(std::size_t size);
+  std::string_view Raw(std::size_t size) {
+    if (size > rest_.size()) FailAsCut();
+    const std::string_view bytes(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return bytes;
+  }
   bool Boolean() { return Raw(1).front() != 0; }
   float Float();
   double Double();
@@ -54,6 +64,8 @@ class Decoder {
   std::size_t BlockCount();
 
  private:
+  [[noreturn]] static void FailAsCut();
+  std::int64_t LongOfManyBytes();
   const Type* Expect(const Type& type, Kind kind, Kind other_kind);
   std::size_t CheckedCount(std::uint64_t count) const;
   void SkipValue(const Type& type);

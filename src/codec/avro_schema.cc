@@ -167,8 +167,14 @@ Error BadSchema(const Json::exception& error) {
 }  // namespace
 
 std::shared_ptr<const Type> ParseSchema(std::string_view json) {
+  // The files that one thread reads in a row have few schemas, and a small file takes less time than its own.
+  constexpr std::size_t kMaxKnown = 4;
+  thread_local std::map<std::string, std::shared_ptr<const Type>, std::less<>> known;
+  if (const auto found = known.find(json); found != known.end()) return found->second;
   try {
-    return SchemaParser().Parse(ParseJson(json), "");
+    std::shared_ptr<const Type> schema = SchemaParser().Parse(ParseJson(json), "");
+    if (known.size() == kMaxKnown) known.clear();
+    return known[std::string(json)] = std::move(schema);
   } catch (const Json::exception& error) {
     throw BadSchema(error);
   }

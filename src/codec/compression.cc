@@ -1,11 +1,11 @@
 #include "codec/compression.h"
 
-#define ZLIB_CONST
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <snappy.h>
-#include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
@@ -14,10 +14,6 @@
 
 namespace lochan {
 namespace {
-
-constexpr int kBareWindow = -MAX_WBITS;
-constexpr int kGzipWindow = MAX_WBITS + 16;
-constexpr int kDefaultMemoryLevel = 8;
 
 using Chunk = std::array<char, std::size_t{32} << 10>;
 
@@ -31,31 +27,23 @@ void CheckSize(std::size_t size, std::size_t max_bytes) {
               {.what = fmt::format("compressed data holds more than the limit of {} bytes", max_bytes)});
 }
 
-void SetInput(z_stream& stream, std::string_view bytes) {
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-  stream.avail_in = static_cast<uInt>(bytes.size());
-}
-
-void SetOutput(z_stream& stream, char* buffer, std::size_t size) {
-  stream.next_out = reinterpret_cast<Bytef*>(buffer);
-  stream.avail_out = static_cast<uInt>(size);
-}
-
-std::string Inflate(std::string_view bytes, int window, std::size_t max_bytes) {
-  z_stream stream{};
-  if (inflateInit2(&stream, window) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
-  SetInput(stream, bytes);
-  std::string result;
-  Chunk chunk;
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    SetOutput(stream, chunk.data(), chunk.size());
-    status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) throw Damaged(window == kGzipWindow ? "gzip" : "deflate");
-    result.append(chunk.data(), chunk.size() - stream.avail_out);
-    CheckSize(result.size(), max_bytes);
+// The bytes do not say how much they hold, so a guess that was too small is made again.
+std::string Inflate(std::string_view bytes, Compression compression, std::size_t max_bytes) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!state) throw std::bad_alloc();
+  const bool is_gzip = compression == Compression::kGzip;
+  const auto inflate = is_gzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress;
+  for (std::size_t guess = (bytes.size() * 16) + sizeof(Chunk);; guess *= 8) {
+    const std::size_t room = std::min(guess, max_bytes);
+    const auto buffer = std::make_unique_for_overwrite<char[]>(room);  // NOLINT(*-avoid-c-arrays)
+    std::size_t size = 0;
+    const libdeflate_result result =
+        inflate(state.get(), bytes.data(), bytes.size(), buffer.get(), room, &size);
+    if (result == LIBDEFLATE_SUCCESS) return {buffer.get(), size};
+    if (result != LIBDEFLATE_INSUFFICIENT_SPACE) throw Damaged(is_gzip ? "gzip" : "deflate");
+    CheckSize(room + 1, max_bytes);
   }
-  return result;
 }
 
 std::string Unsnappy(std::string_view bytes, std::size_t max_bytes) {
@@ -67,8 +55,16 @@ std::string Unsnappy(std::string_view bytes, std::size_t max_bytes) {
   return result;
 }
 
-// Streamed, since a frame need not say how much it holds.
+// Streamed, unless it is one frame that says how much it holds, and that is not much.
 std::string Unzstd(std::string_view bytes, std::size_t max_bytes) {
+  constexpr std::size_t kMaxTrustedBytes = 16 << 20;
+  if (const std::size_t size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+      size <= std::min(max_bytes, kMaxTrustedBytes) &&
+      ZSTD_findFrameCompressedSize(bytes.data(), bytes.size()) == bytes.size()) {
+    std::string result(size, '\0');
+    if (ZSTD_decompress(result.data(), size, bytes.data(), bytes.size()) != size) throw Damaged("zstandard");
+    return result;
+  }
   const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
   if (!context) throw std::bad_alloc();
   ZSTD_inBuffer input{.src = bytes.data(), .size = bytes.size(), .pos = 0};
@@ -86,20 +82,14 @@ std::string Unzstd(std::string_view bytes, std::size_t max_bytes) {
   }
 }
 
-std::string Deflate(std::string_view bytes, int window) {
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, window, kDefaultMemoryLevel, Z_DEFAULT_STRATEGY) !=
-      Z_OK) {
-    throw std::bad_alloc();
-  }
-  const std::unique_ptr<z_stream, decltype(&deflateEnd)> closer(&stream, deflateEnd);
-  std::string result(deflateBound(&stream, bytes.size()), '\0');
-  SetInput(stream, bytes);
-  SetOutput(stream, result.data(), result.size());
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END || stream.total_in != bytes.size()) {
-    throw Error(ErrorCode::kLimit, {.what = fmt::format("cannot compress {} bytes at once", bytes.size())});
-  }
-  result.resize(stream.total_out);
+std::string Deflate(std::string_view bytes, Compression compression) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> state(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!state) throw std::bad_alloc();
+  const auto deflate =
+      compression == Compression::kGzip ? libdeflate_gzip_compress : libdeflate_deflate_compress;
+  std::string result(libdeflate_gzip_compress_bound(state.get(), bytes.size()), '\0');
+  result.resize(deflate(state.get(), bytes.data(), bytes.size(), result.data(), result.size()));
   return result;
 }
 
@@ -122,17 +112,15 @@ std::string Zstd(std::string_view bytes, int level) {
 std::string Decompress(std::string_view bytes, Compression compression, std::size_t max_bytes) {
   if (compression == Compression::kSnappy) return Unsnappy(bytes, max_bytes);
   if (compression == Compression::kZstd) return Unzstd(bytes, max_bytes);
-  return Inflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow, max_bytes);
+  return Inflate(bytes, compression, max_bytes);
 }
 
 std::string Compress(std::string_view bytes, Compression compression, int zstd_level) {
   if (compression == Compression::kSnappy) return Snappy(bytes);
   if (compression == Compression::kZstd) return Zstd(bytes, zstd_level);
-  return Deflate(bytes, compression == Compression::kGzip ? kGzipWindow : kBareWindow);
+  return Deflate(bytes, compression);
 }
 
-std::uint32_t Crc32(std::string_view bytes) {
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
+std::uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
 }  // namespace lochan

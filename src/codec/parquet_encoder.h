@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "codec/compression.h"
@@ -16,6 +17,8 @@ namespace lochan::parquet {
 struct PlainColumn {
   // Of a value: 4 or 8; 1 for a boolean; 0 for a BYTE_ARRAY, whose length goes before it in four bytes.
   std::size_t width = 0;
+  // Of decimals that are to be stored as a FIXED_LEN_BYTE_ARRAY.
+  std::optional<std::size_t> decimal_length = {};
   std::string values = {};                 // Those that are not NULL, one after another.
   std::vector<std::uint8_t> defined = {};  // For each row, 0 if it is NULL and else 1.
 };
@@ -33,5 +36,7 @@ struct EncodedChunk {
 
 // With a dictionary, if the values repeat enough.
 EncodedChunk EncodeChunk(const PlainColumn& column, const PageCodec& codec);
+// A BYTE_ARRAY that is the same in every row.
+EncodedChunk EncodeConstant(std::string_view text, std::size_t rows, const PageCodec& codec);
 
 }  // namespace lochan::parquet

@@ -91,6 +91,7 @@ inline constexpr std::int32_t kEncodingDictionary = 2;
 inline constexpr std::int32_t kEncodingHybrid = 3;
 inline constexpr std::int32_t kCodecNone = 0;
 inline constexpr std::int32_t kCodecSnappy = 1;
+inline constexpr std::int32_t kCodecGzip = 2;
 inline constexpr std::int32_t kCodecZstd = 6;
 inline constexpr std::int32_t kCodecFramedLz4 = 5;
 inline constexpr std::int32_t kCodecRawLz4 = 7;

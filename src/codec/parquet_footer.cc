@@ -93,12 +93,15 @@ Footer::Footer(std::string_view bytes)
   FindLeaves({});
 }
 
-std::string Footer::Encode() const {
-  std::string bytes =
-      Struct(file_).SetChildren(kFileSchema, schema_).SetChildren(kFileRowGroups, row_groups_).Encode();
+std::string EndingOf(const Struct& footer) {
+  std::string bytes = footer.Encode();
   const auto length = static_cast<std::uint32_t>(bytes.size());
   bytes.append(reinterpret_cast<const char*>(&length), sizeof length).append(kMagic);
   return bytes;
+}
+
+std::string Footer::Encode() const {
+  return EndingOf(Struct(file_).SetChildren(kFileSchema, schema_).SetChildren(kFileRowGroups, row_groups_));
 }
 
 std::vector<std::int64_t> Footer::SplitOffsets() const {

@@ -18,13 +18,16 @@ namespace lochan::parquet {
 // A file starts and ends with it.
 inline constexpr std::string_view kMagic = "PAR1";
 
+// All that ends a file: the footer, its length and the magic number.
+std::string EndingOf(const thrift::Struct& footer);
+
 // Columns go by the field id of their leaf. Methods throw kCorrupt if the footer is damaged or lacks the
 // column.
 class Footer {
  public:
   // Takes the footer off the last bytes of a file, which must hold all of it.
   static Footer CutFrom(std::string& tail);
-  // All that ends a file: the footer, its length and the magic number.
+  // As EndingOf.
   std::string Encode() const;
 
   // Where each row group starts.

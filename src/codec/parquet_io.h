@@ -24,8 +24,8 @@ class ParquetIo {
   virtual ~ParquetIo() = default;
 
   // Streams the named columns. "add.path" selects one field of a struct; columns that the file lacks are
-  // left out. "add.a|add.b" selects the field b only if there is no a. Throws kNotFound or kCorrupt, naming
-  // the file.
+  // left out. "add.a|add.b" selects the field b only if there is no a. Rows that are NULL in all of them may
+  // be left out. Throws kNotFound or kCorrupt, naming the file.
   virtual void Read(const std::string& location, const std::vector<std::string>& columns,
                     const BatchVisitor& visit) = 0;
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "codec/parquet_fields.h"
+#include "codec/parquet_pages.h"
 #include "lochan/error.h"
 
 namespace lochan::parquet {
@@ -123,18 +124,8 @@ std::string Unframe(std::string_view pages) {
   const std::size_t room = pages.size();
   std::string raw;
   while (!pages.empty()) {
-    Struct header = Struct::Parse(pages);
-    Take(pages, header.Encode().size());
-    std::string_view stored = Take(pages, header.Integer(kPageStoredBytes).value_or(-1));
-    // A page of the second version never compresses its levels, and need not compress its values.
-    const Struct second = header.Child(kPageOfData2);
-    std::string page(Take(stored, second.Integer(kData2RepetitionBytes).value_or(0) +
-                                      second.Integer(kData2DefinitionBytes).value_or(0)));
-    page +=
-        stored.empty() || second.Bool(kData2IsCompressed) == false ? std::string(stored) : AsOneBlock(stored);
-    raw +=
-        header.Erase(kPageChecksum).SetI32(kPageStoredBytes, static_cast<std::int32_t>(page.size())).Encode();
-    raw += page;
+    const Page page = Page::TakeFrom(pages);
+    page.AppendWith(page.is_compressed ? AsOneBlock(page.values) : std::string(page.values), raw);
   }
   raw.resize(room);
   return raw;

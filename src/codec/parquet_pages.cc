@@ -1,21 +1,20 @@
 #include "codec/parquet_pages.h"
 
 #include <cmath>
-#include <map>
-#include <optional>
+#include <utility>
 
-#include "codec/compression.h"
 #include "codec/parquet_fields.h"
+#include "lochan/error.h"
 
 namespace lochan::parquet {
 namespace {
 
 using thrift::Struct;
 
-std::optional<Compression> CompressionOf(std::int64_t codec) {
-  static const std::map<std::int64_t, std::optional<Compression>> kCodecs = {
-      {0, std::nullopt}, {1, Compression::kSnappy}, {2, Compression::kGzip}, {6, Compression::kZstd}};
-  return kCodecs.at(codec);
+std::string_view Take(std::string_view& bytes, std::int64_t count) {
+  if (count < 0 || count > std::ssize(bytes))
+    throw Error(ErrorCode::kCorrupt, {.what = "a Parquet page is cut short"});
+  return std::exchange(bytes, bytes.substr(count)).substr(0, count);
 }
 
 constexpr std::size_t kLengthBytes = 4;
@@ -36,6 +35,35 @@ std::string RecodePage(std::string_view page, int runs_of_levels, const Recode& 
 }
 
 }  // namespace
+
+std::optional<Compression> CompressionOf(std::int64_t codec) {
+  switch (codec) {
+    case kCodecSnappy: return Compression::kSnappy;
+    case kCodecGzip: return Compression::kGzip;
+    case kCodecZstd: return Compression::kZstd;
+    default: return std::nullopt;
+  }
+}
+
+Page Page::TakeFrom(std::string_view& pages) {
+  Page page{Struct::TakeFrom(pages)};
+  page.values = Take(pages, page.header.Integer(kPageStoredBytes).value_or(-1));
+  const Struct second = page.header.Child(kPageOfData2);
+  const auto size_of = [&](Struct::Id levels) {
+    return static_cast<std::uint32_t>(second.Integer(levels).value_or(0));
+  };
+  page.levels =
+      Take(page.values, std::int64_t{size_of(kData2RepetitionBytes)} + size_of(kData2DefinitionBytes));
+  page.is_compressed = !page.values.empty() && second.Bool(kData2IsCompressed) != false;
+  return page;
+}
+
+void Page::AppendWith(std::string_view stored, std::string& pages) const {
+  const auto size = static_cast<std::int32_t>(levels.size() + stored.size());
+  pages.append(Struct(header).Erase(kPageChecksum).SetI32(kPageStoredBytes, size).Encode())
+      .append(levels)
+      .append(stored);
+}
 
 std::string WithoutLengths(std::string_view values) {
   std::string joined;
@@ -60,10 +88,9 @@ Pages RecodePages(std::string_view pages, std::int64_t codec, bool is_repeated, 
   const std::optional<Compression> compression = CompressionOf(codec);
   Pages result;
   while (!pages.empty()) {
-    Struct header = Struct::Parse(pages);
-    pages.remove_prefix(header.Encode().size());
-    std::string page(pages.substr(0, header.Integer(kPageStoredBytes).value()));
-    pages.remove_prefix(page.size());
+    Page old = Page::TakeFrom(pages);
+    Struct& header = old.header;
+    std::string page(old.values);
     std::int64_t size = header.Integer(kPageUncompressedBytes).value();
 
     const bool is_dictionary = !header.Has(kPageOfData);

@@ -1,13 +1,35 @@
-// Rewrites the pages of a column chunk that DuckDB wrote. Pure.
+// Rewrites the pages of a column chunk. Pure.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "codec/compression.h"
+#include "codec/thrift.h"
+
 namespace lochan::parquet {
+
+// `codec` is the number in a chunk's metadata. Nullopt for none, and for LZ4 and Brotli.
+std::optional<Compression> CompressionOf(std::int64_t codec);
+
+// Borrows its bytes.
+struct Page {
+  // Takes it off the front. Throws kCorrupt.
+  static Page TakeFrom(std::string_view& pages);
+  // With other bytes for `values`.
+  void AppendWith(std::string_view stored, std::string& pages) const;
+
+  thrift::Struct header;
+  // A page of the second version never compresses its levels, and need not compress its values. Any other has
+  // its levels among the values.
+  std::string_view levels = {};
+  std::string_view values = {};
+  bool is_compressed = true;
+};
 
 struct Pages {
   std::string bytes;
@@ -18,7 +40,7 @@ struct Pages {
 // From some values in the plain encoding to the same values as another type.
 using Recode = std::function<std::string(std::string_view values)>;
 
-// `codec` is the number in the chunk's metadata, and not that of LZ4 or Brotli.
+// For a chunk that DuckDB wrote, and not with LZ4 or Brotli.
 Pages RecodePages(std::string_view pages, std::int64_t codec, bool is_repeated, const Recode& recode);
 
 // BYTE_ARRAY as FIXED_LEN_BYTE_ARRAY, in which no value has its length before it.

@@ -2,6 +2,8 @@
 
 #include <roaring/roaring.h>
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace lochan {
@@ -82,12 +84,12 @@ std::size_t PositionSet::SelectAbsent(std::int64_t first, std::span<std::uint32_
 
   std::size_t count = 0;
   std::uint64_t next_member = offset_if(roaring64_iterator_move_equalorlarger(member.get(), first));
-  for (std::uint32_t offset = 0; offset < kept.size(); ++offset) {
-    if (offset == next_member) {
-      next_member = offset_if(roaring64_iterator_advance(member.get()));
-    } else {
-      kept[count++] = offset;
-    }
+  for (std::uint32_t offset = 0; offset < kept.size();) {
+    const std::span<std::uint32_t> run = kept.subspan(count, std::min(next_member, kept.size()) - offset);
+    std::iota(run.begin(), run.end(), offset);
+    count += run.size();
+    offset += run.size() + 1;
+    next_member = offset_if(roaring64_iterator_advance(member.get()));
   }
   return count;
 }

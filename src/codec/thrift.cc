@@ -48,6 +48,8 @@ class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
+  std::string_view Rest() const { return rest_; }
+
   std::int64_t Signed() {
     const std::uint64_t value = Unsigned();
     return static_cast<std::int64_t>(value >> 1 ^ (0 - (value & 1)));
@@ -127,12 +129,13 @@ class Reader {
 
 }  // namespace
 
-Struct Struct::Parse(std::string_view bytes) {
+Struct Struct::TakeFrom(std::string_view& bytes) {
   Struct parsed;
   Reader reader(bytes);
   Id id = 0;
   for (std::uint8_t type = reader.NextField(id); type != kStop; type = reader.NextField(id))
     parsed.Set(id, {type, std::string(reader.Value(type))});
+  bytes = reader.Rest();
   return parsed;
 }
 

@@ -17,7 +17,9 @@ class Struct {
  public:
   using Id = std::int16_t;
 
-  static Struct Parse(std::string_view bytes);
+  static Struct Parse(std::string_view bytes) { return TakeFrom(bytes); }
+  // Takes it off the front.
+  static Struct TakeFrom(std::string_view& bytes);
   std::string Encode() const;
 
   bool Has(Id id) const { return fields_.contains(id); }

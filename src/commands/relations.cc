@@ -112,6 +112,14 @@ std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std:
 
 }  // namespace
 
+void ExpectRelations(Resolver& resolver, const std::vector<engine::RelationName>& names) {
+  std::vector<sql::Name> expected;
+  expected.reserve(names.size());
+  for (const auto& [space, name] : names)
+    expected.push_back(space.empty() ? sql::Name{{name}} : sql::Name{{space, name}});
+  resolver.OpenAhead(expected);
+}
+
 engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
                                  const engine::AsOf& as_of) {
   if (space == kInputNamespace) return engine::ArrowRelation{resolver.GetInputs().Rows(name)};

@@ -8,6 +8,8 @@
 
 namespace lochan::commands {
 
+// As engine::Host::Expect.
+void ExpectRelations(Resolver& resolver, const std::vector<engine::RelationName>& names);
 // As engine::Host::Resolve.
 engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
                                  const engine::AsOf& as_of);

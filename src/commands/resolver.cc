@@ -17,6 +17,8 @@
 namespace lochan::commands {
 namespace {
 
+constexpr std::size_t kMaxOpening = 16;
+
 bool IsLakeCatalog(const std::string& part) { return EqualsIgnoreCase(part, sql::kCatalogName); }
 
 sql::Name Qualifier(const sql::Name& name) {
@@ -257,6 +259,7 @@ bool Resolver::IsTemporaryView(const sql::Name& name) const {
 }
 
 void Resolver::EndStatement() {
+  opening_.clear();
   pinned_.clear();
   found_current_.clear();
   views_read_.clear();
@@ -317,9 +320,31 @@ OpenTable Resolver::Open(const CatalogEntry& entry) {
   const std::string label = entry.name.ToString();
   if (auto known = FindPinned(label)) return *std::move(known);
   if (!moment_) moment_ = catalog_.Now();
-  const std::shared_ptr<Table> table = catalog_.OpenTable(entry);
-  return Pin(
-      {label, entry.name, table, UnderAudit(*table, catalog_.SnapshotAt(*moment_, entry, *table), audit_)});
+  auto opening = opening_.extract(label);
+  const auto [table, snapshot] = opening ? opening.mapped().get() : catalog_.OpenAt(*moment_, entry);
+  return Pin({label, entry.name, table, UnderAudit(*table, snapshot, audit_)});
+}
+
+void Resolver::OpenAhead(const std::vector<sql::Name>& names) {
+  const auto open = [this](const CatalogEntry& entry) {
+    SeenTable seen = catalog_.OpenAt(*moment_, entry);
+    try {
+      seen.snapshot->FetchAhead();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the statement may not need what is at fault.
+    }
+    return seen;
+  };
+  if (names.size() < 2 || transaction_) return;
+  for (const sql::Name& name : names) {
+    if (opening_.size() == kMaxOpening) return;
+    const std::optional<CatalogEntry> entry =
+        IsTemporaryView(name) || PathFormat(name) != nullptr ? std::nullopt : catalog_.Find(Qualify(name));
+    if (!entry || entry->IsView() || !IsRemote(entry->pointer)) continue;
+    const std::string label = entry->name.ToString();
+    if (pinned_.contains(label) || opening_.contains(label)) continue;
+    if (!moment_) moment_ = catalog_.Now();
+    opening_[label] = std::async(std::launch::async, open, *entry);
+  }
 }
 
 std::optional<OpenTable> Resolver::FindPinned(const std::string& label) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -86,6 +87,9 @@ class Resolver {
   // These throw kNotFound, and ResolveTable throws kInvalid for a view.
   Resolved Resolve(const sql::Name& name, Privilege privilege);
   OpenTable ResolveTable(const sql::Name& name, Privilege privilege);
+  // Starts to open those of these tables that lie on a remote store, side by side. Whatever is wrong with one
+  // is reported when it is resolved.
+  void OpenAhead(const std::vector<sql::Name>& names);
   // The catalog's entry alone, so that a table can be dropped or renamed even if it no longer opens.
   std::optional<CatalogEntry> FindEntry(const sql::Name& name, Privilege privilege);
   CatalogEntry ResolveEntry(const sql::Name& name, Privilege privilege);
@@ -166,6 +170,7 @@ class Resolver {
   Inputs inputs_;
   std::map<std::string, OpenTable> pinned_;
   std::optional<CatalogMoment> moment_;  // When the statement, or the transaction, opened its first table.
+  std::map<std::string, std::future<SeenTable>> opening_;  // By label.
   std::unique_ptr<Transaction> transaction_;
   std::set<std::string> found_current_;  // By this statement.
   std::vector<TableName> views_read_;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
@@ -26,21 +27,6 @@ constexpr std::string_view kEncryptedMagic = "PARE";
 constexpr std::int64_t kEndingBytes = 8;  // The footer's length, and the magic number.
 
 Error Malformed(std::string_view cause) { return Damaged(FileFormat::kParquet, cause); }
-
-Struct ReadFooter(ObjectReader& input, std::int64_t size_bytes) {
-  if (size_bytes < kEndingBytes) throw Malformed("it is too short to be one");
-  std::array<char, kEndingBytes> ending{};
-  input.ReadAt(size_bytes - kEndingBytes, ending);
-  std::uint32_t length = 0;
-  std::memcpy(&length, ending.data(), sizeof length);
-  const std::string_view magic(ending.data() + sizeof length, kMagic.size());
-  if (magic == kEncryptedMagic)
-    throw Error(ErrorCode::kUnsupported, {.what = "encrypted Parquet files are not supported"});
-  if (magic != kMagic || length > size_bytes - kEndingBytes) throw Malformed("it does not end as one");
-  std::string footer(length, '\0');
-  input.ReadAt(size_bytes - kEndingBytes - length, footer);
-  return Struct::Parse(footer);
-}
 
 std::map<std::string, std::string> MetadataIn(const Struct& footer) {
   std::map<std::string, std::string> metadata;
@@ -124,6 +110,12 @@ class SchemaReader {
   std::size_t next_leaf_ = 0;
 };
 
+std::size_t CountLeaves(const FileColumn& column) {
+  std::size_t leaves = column.children.empty() ? 1 : 0;
+  for (const FileColumn& child : column.children) leaves += CountLeaves(child);
+  return leaves;
+}
+
 std::int64_t CountRows(const std::vector<Struct>& row_groups) {
   std::int64_t total = 0;
   for (const Struct& row_group : row_groups) {
@@ -136,8 +128,23 @@ std::int64_t CountRows(const std::vector<Struct>& row_groups) {
 
 }  // namespace
 
+Struct ReadParquetFooter(ObjectReader& input, std::int64_t size_bytes) {
+  if (size_bytes < kEndingBytes) throw Malformed("it is too short to be one");
+  std::array<char, kEndingBytes> ending{};
+  input.ReadAt(size_bytes - kEndingBytes, ending);
+  std::uint32_t length = 0;
+  std::memcpy(&length, ending.data(), sizeof length);
+  const std::string_view magic(ending.data() + sizeof length, kMagic.size());
+  if (magic == kEncryptedMagic)
+    throw Error(ErrorCode::kUnsupported, {.what = "encrypted Parquet files are not supported"});
+  if (magic != kMagic || length > size_bytes - kEndingBytes) throw Malformed("it does not end as one");
+  std::string footer(length, '\0');
+  input.ReadAt(size_bytes - kEndingBytes - length, footer);
+  return Struct::Parse(footer);
+}
+
 FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
-  const Struct footer = ReadFooter(input, size_bytes);
+  const Struct footer = ReadParquetFooter(input, size_bytes);
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
   FileSummary summary{.columns = SchemaReader(footer.Children(kFileSchema), row_groups).Columns(),
                       .row_count = CountRows(row_groups),
@@ -152,11 +159,36 @@ FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
 }
 
 ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes) {
-  const Struct footer = ReadFooter(input, size_bytes);
+  const Struct footer = ReadParquetFooter(input, size_bytes);
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
   return {.row_count = CountRows(row_groups),
           .calendar = CalendarOf(MetadataIn(footer)),
           .has_framed_lz4 = IsFramed(row_groups)};
+}
+
+ChunkMap MapParquetChunks(ObjectReader& input, std::int64_t size_bytes) {
+  const Struct footer = ReadParquetFooter(input, size_bytes);
+  ChunkMap map;
+  const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
+  for (std::size_t group = 0; group < row_groups.size(); ++group) {
+    const std::vector<Struct> chunks = row_groups[group].Children(kRowGroupChunks);
+    for (std::size_t leaf = 0; leaf < chunks.size(); ++leaf) {
+      const Struct metadata = chunks[leaf].Child(kChunkMetadata);
+      const std::int64_t offset = StartOfChunk(metadata);
+      const std::int64_t length = metadata.Integer(kColumnStoredBytes).value_or(0);
+      if (offset >= 0 && length > 0 && length <= size_bytes - offset)
+        map.chunks.push_back({offset, length, group, leaf});
+    }
+  }
+  std::ranges::sort(map.chunks, {}, &ChunkMap::Chunk::offset);
+  std::size_t leaves = 0;
+  const std::vector<FileColumn> columns = SchemaReader(footer.Children(kFileSchema), {}).Columns();
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    const std::size_t own = CountLeaves(columns[place]);
+    if (own == 1) map.lone_leaves[place] = leaves;
+    leaves += own;
+  }
+  return map;
 }
 
 }  // namespace lochan::datafile

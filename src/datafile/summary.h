@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 
 #include "base/cancellation.h"
+#include "codec/thrift.h"
 #include "datafile/decoder.h"
 
 namespace lochan::datafile {
@@ -31,8 +33,24 @@ struct ParquetFacts {
   bool has_framed_lz4 = false;  // See codec/parquet_lz4.h.
 };
 
+// Where the column chunks of a Parquet file lie.
+struct ChunkMap {
+  struct Chunk {
+    std::int64_t offset = 0;
+    std::int64_t length = 0;
+    std::size_t row_group = 0;
+    std::size_t leaf = 0;
+  };
+
+  std::vector<Chunk> chunks;  // In the order of their offsets, and all within the file.
+  // By their places, for the top-level columns that have only one.
+  std::map<std::size_t, std::size_t> lone_leaves;
+};
+
 // A damaged file may throw any std::exception.
+thrift::Struct ReadParquetFooter(ObjectReader& input, std::int64_t size_bytes);
 FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes);
 ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes);
+ChunkMap MapParquetChunks(ObjectReader& input, std::int64_t size_bytes);
 
 }  // namespace lochan::datafile

@@ -63,11 +63,18 @@ struct AsOfTime {
 };
 using AsOf = std::variant<std::monostate, AsOfVersion, AsOfTime>;
 
+struct RelationName {
+  std::string space;  // Empty if the query does not say.
+  std::string name;
+};
+
 // The session that a connection works for. Called on the thread that runs the statement.
 class Host {
  public:
   virtual ~Host() = default;
 
+  // Tells of names that a query is likely to resolve next.
+  virtual void Expect(const std::vector<RelationName>& names) = 0;
   // Throws kNotFound if the name stands for nothing.
   virtual Relation Resolve(const std::string& space, const std::string& name, const AsOf& as_of) = 0;
   // The rows of a SHOW or DESCRIBE that stands as a subquery.

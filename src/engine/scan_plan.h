@@ -47,6 +47,9 @@ class ScanSource {
   const StoredRelation& Relation() const { return relation_; }
   const Schema& GetSchema() const { return relation_.snapshot->Definition().schema; }
   bool Prunes() const { return pruning_ == Pruning::kOn; }
+  // Whether a query whose rows go to a table has named it. Marked before that query runs.
+  bool IsForWrite() const { return is_for_write_; }
+  void MarkAsForWrite() { is_for_write_ = true; }
 
   // Equal filters get the same number. Nothing is read until the plan is asked for.
   std::size_t NumberFilter(const Predicate& filter);
@@ -78,6 +81,7 @@ class ScanSource {
 
   const StoredRelation relation_;
   const Pruning pruning_;
+  bool is_for_write_ = false;
   std::mutex mutex_;
   std::deque<Planned> plans_;
   std::deque<ScanTask> tasks_;

@@ -342,6 +342,14 @@ class LocalStore final : public ObjectStore {
     ListNamed(folder, [&](std::string_view name) { return name.starts_with(start); }, visit);
   }
 
+  void ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
+                 const std::function<void(const ObjectInfo&)>& visit) override {
+    ForEachEntry(ToPath(folder), [&](std::string_view name, bool is_folder) {
+      if (is_folder || name.starts_with(kTemporaryPrefix) || !is_wanted(name)) return;
+      if (const auto info = Stat(JoinLocation(folder, name))) visit(*info);
+    });
+  }
+
   // Links to folders count, since this goes no deeper.
   void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
     const std::string path = ToPath(folder);
@@ -373,14 +381,6 @@ class LocalStore final : public ObjectStore {
   }
 
  private:
-  void ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
-                 const std::function<void(const ObjectInfo&)>& visit) {
-    ForEachEntry(ToPath(folder), [&](std::string_view name, bool is_folder) {
-      if (is_folder || !is_wanted(name) || name.starts_with(kTemporaryPrefix)) return;
-      if (const auto info = Stat(JoinLocation(folder, name))) visit(*info);
-    });
-  }
-
   IdSource nonces_;
 };
 

@@ -110,8 +110,8 @@ std::string PercentEncode(std::string_view text, std::string_view keep) {
 }
 
 std::string PercentDecode(std::string_view text) {
-  std::string decoded;
-  decoded.reserve(text.size());
+  std::string decoded(text.substr(0, text.find('%')));
+  text.remove_prefix(decoded.size());
   while (!text.empty()) {
     unsigned char byte = 0;
     const bool is_escape = text[0] == '%' && text.size() >= 3 &&

@@ -18,6 +18,13 @@ void ObjectStore::ListFrom(const std::string& folder, std::string_view first_nam
   });
 }
 
+void ObjectStore::ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
+                            const std::function<void(const ObjectInfo&)>& visit) {
+  List(folder, ListDepth::kChildren, [&](const ObjectInfo& object) {
+    if (is_wanted(FileName(object.location))) visit(object);
+  });
+}
+
 void ObjectStore::ListStartingWith(const std::string& folder, std::string_view start,
                                    const std::function<void(const ObjectInfo&)>& visit) {
   ListFrom(folder, start, [&](const ObjectInfo& object) {

@@ -88,6 +88,9 @@ class ObjectStore {
   // Visits those of them whose names start with `start`.
   virtual void ListStartingWith(const std::string& folder, std::string_view start,
                                 const std::function<void(const ObjectInfo&)>& visit);
+  // Visits those of them whose names are wanted. A disk is then asked nothing more about the others.
+  virtual void ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
+                         const std::function<void(const ObjectInfo&)>& visit);
   // Visits the folders directly in `folder`, in no order. Those that hold no object may be left out.
   virtual void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit);
   // Deleting what is absent is no error.

@@ -54,6 +54,10 @@ class Stores final : public ObjectStore {
                         const std::function<void(const ObjectInfo&)>& visit) override {
     At(folder).ListStartingWith(folder, start, visit);
   }
+  void ListNamed(const std::string& folder, const std::function<bool(std::string_view)>& is_wanted,
+                 const std::function<void(const ObjectInfo&)>& visit) override {
+    At(folder).ListNamed(folder, is_wanted, visit);
+  }
   void ListFolders(const std::string& folder, const std::function<void(const std::string&)>& visit) override {
     At(folder).ListFolders(folder, visit);
   }

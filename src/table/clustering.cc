@@ -188,6 +188,24 @@ Cells::Place Cells::Locate(std::span<const Value> row) const {
   return nodes_[at].place;
 }
 
+// All rows take each step down together, so that none waits for its own last comparison.
+std::vector<Cells::Place> Cells::LocateIntegers(std::span<const std::vector<std::int64_t>> columns) const {
+  std::vector<std::size_t> at(columns.front().size());
+  for (std::size_t moved = 1; std::exchange(moved, 0) != 0;) {
+    for (std::size_t row = 0; row < at.size(); ++row) {
+      const Node& node = nodes_[at[row]];
+      const auto* bound = std::get_if<std::int64_t>(&node.bound);
+      const std::size_t is_lower = columns[node.column][row] < (bound != nullptr ? *bound : 0) ? 1 : 0;
+      const std::size_t next = node.upper + (is_lower * (at[row] + 1 - node.upper));
+      at[row] += (node.upper != 0 ? 1 : 0) * (next - at[row]);
+      moved |= node.upper;
+    }
+  }
+  std::vector<Place> places(at.size());
+  std::ranges::transform(at, places.begin(), [&](std::size_t leaf) { return nodes_[leaf].place; });
+  return places;
+}
+
 std::vector<FieldId> Clusterable(std::vector<FieldId> columns, const TableDefinition& definition) {
   std::erase_if(columns, [&](FieldId id) {
     bool has_bounds = false;

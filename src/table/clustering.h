@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ class Cells {
 
   const std::vector<FieldId>& Columns() const { return columns_; }
   Place Locate(std::span<const Value> row) const;
+  // The same for many rows, given a column at a time, if the values of all columns are integers.
+  static constexpr std::int64_t kNullInteger = std::numeric_limits<std::int64_t>::min();
+  std::vector<Place> LocateIntegers(std::span<const std::vector<std::int64_t>> columns) const;
+  std::int32_t FileCount() const { return nodes_.back().place.file + 1; }
 
  private:
   class Builder;

@@ -75,6 +75,8 @@ class Logs {
   virtual ~Logs() = default;
 
   virtual FileTotals Totals() const = 0;
+  // With the file's location and key, it tells these changes from those of any other version.
+  virtual std::string Version() const = 0;
   // Throws kUnsupported if the table has a rule that Lochan does not know.
   virtual const MergeRule& Rule() const = 0;
   // Oldest first.
@@ -104,12 +106,12 @@ struct RecordKeys {
   std::int32_t buckets = 0;
 };
 
-// Sums up the keys of one base file for its footer. One thread at a time.
+// Sums up the keys of one base file for its footer. Add is thread-safe.
 class KeyDigest {
  public:
   virtual ~KeyDigest() = default;
 
-  virtual void Add(std::string_view key) = 0;
+  virtual void Add(std::span<const std::string_view> keys) = 0;
   virtual Properties Finish() = 0;
 };
 

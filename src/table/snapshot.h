@@ -80,6 +80,8 @@ class Snapshot {
   // Streams the tasks for which MatchFile does not say kNone, one call at a time, in the same order on every
   // call and oldest first where the metadata tells.
   virtual void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const = 0;
+  // Reads some of the metadata that any Scan will need, so that several tables can do that side by side.
+  virtual void FetchAhead() const {}
   // The live data files.
   virtual FileTotals Totals() const = 0;
   // An estimate of how many distinct values a column has, if one is stored.

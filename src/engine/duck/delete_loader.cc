@@ -8,10 +8,13 @@
 
 #include "codec/deletion_vector.h"
 #include "duckdb/main/client_context.hpp"
+#include "duckdb/main/database.hpp"
+#include "duckdb/storage/object_cache.hpp"
 #include "engine/duck/direct_scan.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/store_file_system.h"
 #include "lochan/error.h"
+#include "table/file_groups.h"
 #include "table/position_deletes.h"
 
 namespace lochan::engine {
@@ -27,6 +30,26 @@ Error Damaged(std::string problem) {
 }
 
 }  // namespace
+
+struct DeleteLoader::KeptMerge final : duckdb::ObjectCacheEntry {
+  explicit KeptMerge(MergedLogs logs) : merged(std::move(logs)) {}
+
+  static std::string KeyOf(const DataFile& group) {
+    const MergeRule& rule = group.logs->Rule();
+    std::string key =
+        fmt::format("{} {} {} {}", ObjectType(), group.location, group.key, group.logs->Version());
+    for (const FieldId field : rule.ordering) key += ' ' + rule.columns.DottedName(field);
+    return key;
+  }
+
+  static std::string ObjectType() { return "lochan_merged_logs"; }
+  std::string GetObjectType() override { return ObjectType(); }
+  duckdb::optional_idx GetEstimatedCacheMemory() const override {
+    return 1024 + (2 * (merged.hidden.Count() + merged.whole.Count())) + (128 * merged.pieced.size());
+  }
+
+  const MergedLogs merged;
+};
 
 PositionSet DeleteLoader::Deleted(const ScanTask& task, const ColumnMapping& mapping) {
   PositionSet deleted = DeletedByPosition(task);
@@ -59,8 +82,15 @@ const MergedLogs& DeleteLoader::Merged(const DataFile& group) {
   Merging& merging = merged_by_key_[group.key];
   all.unlock();
   const std::scoped_lock lock(merging.mutex);
-  if (!merging.result) merging.result = MergeLogs(scans_, group);
-  return *merging.result;
+  if (merging.result) return merging.result->merged;
+  duckdb::ObjectCache& cache = scans_.utc.db->GetObjectCache();
+  const std::string key = KeptMerge::KeyOf(group);
+  merging.result = cache.Get<KeptMerge>(key);
+  if (!merging.result) {
+    merging.result = duckdb::make_shared_ptr<KeptMerge>(MergeLogs(scans_, group));
+    cache.Put(key, merging.result);
+  }
+  return merging.result->merged;
 }
 
 PositionSet DeleteLoader::ReadVector(const DeleteFile& vector) const {

@@ -26,16 +26,18 @@ class DeleteLoader {
   PositionSet Deleted(const ScanTask& task, const ColumnMapping& mapping);
   // Only those that are deleted by position, pending deletes included.
   PositionSet DeletedByPosition(const ScanTask& task);
-  // Of a file that has logs.
+  // Of a file that has logs. The database keeps it for later statements.
   const MergedLogs& Merged(const DataFile& group);
   PositionSet ReadVector(const DeleteFile& vector) const;
 
  private:
   using PositionsByFile = std::map<std::string, PositionSet, std::less<>>;
 
+  struct KeptMerge;
+
   struct Merging {
     std::mutex mutex;
-    std::optional<MergedLogs> result;
+    duckdb::shared_ptr<KeptMerge> result;
   };
 
   PositionsByFile ReadPositions(const DataFile& file) const;

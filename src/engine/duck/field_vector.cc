@@ -5,6 +5,26 @@
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
+namespace {
+
+bool HoldsIntegers(const duckdb::Vector* vector) {
+  const duckdb::LogicalType& type = vector->GetType();
+  return type.id() != duckdb::LogicalTypeId::DECIMAL && (type.InternalType() == duckdb::PhysicalType::INT32 ||
+                                                         type.InternalType() == duckdb::PhysicalType::INT64);
+}
+
+template <typename Held>
+std::vector<std::int64_t> Integers(const duckdb::Vector& flat, duckdb::idx_t count) {
+  const auto* held = duckdb::FlatVector::GetData<Held>(flat);
+  std::vector<std::int64_t> integers(held, held + count);
+  const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(flat);
+  for (duckdb::idx_t row = 0; row < count && !validity.AllValid(); ++row) {
+    if (!validity.RowIsValid(row)) integers[row] = Cells::kNullInteger;
+  }
+  return integers;
+}
+
+}  // namespace
 
 std::size_t IndexOf(const std::vector<Field>& fields, FieldId id) {
   return std::ranges::find(fields, id, &Field::id) - fields.begin();
@@ -24,6 +44,16 @@ duckdb::Vector& FieldVector(duckdb::DataChunk& rows, const Schema& schema, Field
 std::vector<Cells::Place> PlacesOf(duckdb::DataChunk& rows, const Schema& schema, const Cells& cells) {
   std::vector<const duckdb::Vector*> vectors;
   for (const FieldId id : cells.Columns()) vectors.push_back(&FieldVector(rows, schema, id));
+  if (std::ranges::all_of(vectors, HoldsIntegers)) {
+    std::vector<std::vector<std::int64_t>> columns;
+    columns.reserve(vectors.size());
+    for (const duckdb::Vector* vector : vectors) {
+      columns.push_back(vector->GetType().InternalType() == duckdb::PhysicalType::INT32
+                            ? Integers<std::int32_t>(*vector, rows.size())
+                            : Integers<std::int64_t>(*vector, rows.size()));
+    }
+    return cells.LocateIntegers(columns);
+  }
   std::vector<Cells::Place> places(rows.size());
   std::vector<Value> values(vectors.size());
   for (duckdb::idx_t row = 0; row < rows.size(); ++row) {

@@ -80,7 +80,7 @@ FileFactory::FileFactory(duckdb::ClientContext& context, const PartitionSpec& sp
       file_columns_(layout_.groups ? StampsFirst(layout_.columns) : layout_.columns),
       form_(file_columns_, DecimalsOf(layout_)),
       row_group_bytes_(RowGroupBytes(context, layout_)),
-      flat_(FlatEncoder::For(layout_)),
+      flat_(FlatEncoder::For(layout_, DecimalsOf(layout_))),
       parquet_(FindParquetWriter(context)) {
   layout_.target_file_bytes = ReachableFileBytes(layout_.columns, layout_.target_file_bytes);
   // The pages of such a file are unpacked again.
@@ -146,7 +146,12 @@ FileFactory::File::Encoded FileFactory::File::Encode(RowGroup rows) {
                 .filters = BuildBloomFilters(factory_.context_, factory_.layout_, *rows)};
   for (duckdb::DataChunk& chunk : rows->Chunks()) group.stats.Add(chunk);
   if (factory_.flat_) {
-    group.chunks = factory_.flat_->Encode(*rows, group.stats.Finish());
+    std::vector<ColumnStats> stats = group.stats.Finish();
+    if (stamper_) {
+      group.chunks = stamper_->EncodeStamps(factory_.context_, *rows, *factory_.flat_);
+      stats.resize(stats.size() - CarriedStamps().size());
+    }
+    factory_.flat_->Encode(*rows, stats, group.chunks);
     return group;
   }
   if (stamper_) rows = stamper_->Stamped(factory_.context_, *rows);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "codec/parquet_fields.h"
+#include "codec/parquet_pages.h"
 #include "engine/duck/text_copy.h"
 
 namespace lochan::engine {
@@ -96,12 +97,17 @@ std::string BoundOf(const Value& value, std::size_t width) {
 }
 
 // A reader would skip a NaN that lies outside the bounds, so there are none beside one.
-thrift::Struct StatisticsOf(const ColumnStats& stats, std::size_t width) {
+thrift::Struct StatisticsOf(const ColumnStats& stats, const PlainColumn& column) {
   thrift::Struct statistics;
   statistics.SetI64(parquet::kStatisticsNullCount, stats.null_count.value_or(0));
   if (!stats.lower || !stats.upper || stats.nan_count.value_or(0) > 0) return statistics;
-  const std::string lower = BoundOf(*stats.lower, width);
-  const std::string upper = BoundOf(*stats.upper, width);
+  const auto stored = [&](const Value& value) {
+    const std::string bound = BoundOf(value, column.width);
+    return column.decimal_length ? parquet::ShortenDecimals(bound, column.width, *column.decimal_length)
+                                 : bound;
+  };
+  const std::string lower = stored(*stats.lower);
+  const std::string upper = stored(*stats.upper);
   if (std::max(lower.size(), upper.size()) > kMaxBoundBytes) return statistics;
   return statistics.SetString(parquet::kStatisticsMin, lower)
       .SetString(parquet::kStatisticsMax, upper)
@@ -111,31 +117,37 @@ thrift::Struct StatisticsOf(const ColumnStats& stats, std::size_t width) {
 
 }  // namespace
 
-std::optional<FlatEncoder> FlatEncoder::For(const WriteLayout& layout) {
-  // The files of a file group have further columns, and decimals in another form.
-  if (layout.groups || !std::ranges::all_of(layout.columns, IsPlain)) return std::nullopt;
-  if (layout.compression == "uncompressed") return FlatEncoder(parquet::PageCodec());
-  if (layout.compression == "snappy") return FlatEncoder({Compression::kSnappy});
+std::optional<FlatEncoder> FlatEncoder::For(const WriteLayout& layout, StoredForm::Decimals decimals) {
+  if (!std::ranges::all_of(layout.columns, IsPlain)) return std::nullopt;
+  if (layout.compression == "uncompressed") return FlatEncoder({}, decimals);
+  if (layout.compression == "snappy") return FlatEncoder({Compression::kSnappy}, decimals);
   if (layout.compression != "zstd") return std::nullopt;
-  return FlatEncoder({Compression::kZstd, layout.compression_level.value_or(kDefaultZstdLevel)});
+  return FlatEncoder({Compression::kZstd, layout.compression_level.value_or(kDefaultZstdLevel)}, decimals);
 }
 
-std::vector<parquet::EncodedChunk> FlatEncoder::Encode(const duckdb::ColumnDataCollection& rows,
-                                                       const std::vector<ColumnStats>& stats) const {
-  std::vector<parquet::EncodedChunk> chunks;
-  chunks.reserve(rows.ColumnCount());
+void FlatEncoder::Encode(const duckdb::ColumnDataCollection& rows, std::span<const ColumnStats> stats,
+                         std::vector<parquet::EncodedChunk>& chunks) const {
   PlainColumn column;
   // Room for any one column, so that it is neither moved nor given back between them.
   column.values.reserve(rows.SizeInBytes());
-  for (duckdb::column_t i = 0; i < rows.ColumnCount(); ++i) {
-    column.width = WidthOf(rows.Types()[i].InternalType());
+  for (duckdb::column_t i = 0; i < stats.size(); ++i) {
+    const duckdb::LogicalType& type = rows.Types()[i];
+    column.width = WidthOf(type.InternalType());
+    column.decimal_length.reset();
+    if (decimals_ == StoredForm::Decimals::kPacked && type.id() == duckdb::LogicalTypeId::DECIMAL)
+      column.decimal_length = parquet::DecimalLength(duckdb::DecimalType::GetWidth(type));
     column.values.clear();
     column.defined.clear();
     for (duckdb::DataChunk& chunk : rows.Chunks({i})) Append(chunk.data[0], chunk.size(), column);
     chunks.push_back(parquet::EncodeChunk(column, codec_));
-    chunks.back().metadata.SetChild(parquet::kColumnStatistics, StatisticsOf(stats[i], column.width));
+    chunks.back().metadata.SetChild(parquet::kColumnStatistics, StatisticsOf(stats[i], column));
   }
-  return chunks;
+}
+
+parquet::EncodedChunk FlatEncoder::EncodeConstant(const std::string& text, std::size_t rows) const {
+  parquet::EncodedChunk chunk = parquet::EncodeConstant(text, rows, codec_);
+  chunk.metadata.SetChild(parquet::kColumnStatistics, StatisticsOf({.lower = text, .upper = text}, {}));
+  return chunk;
 }
 
 }  // namespace lochan::engine

@@ -3,10 +3,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "codec/parquet_encoder.h"
 #include "duckdb/common/types/column/column_data_collection.hpp"
+#include "engine/duck/stored_form.h"
 #include "table/table.h"
 
 namespace lochan::engine {
@@ -14,16 +17,18 @@ namespace lochan::engine {
 class FlatEncoder {
  public:
   // Nullopt if a column's type, or the codec, is one that only DuckDB writes.
-  static std::optional<FlatEncoder> For(const WriteLayout& layout);
+  static std::optional<FlatEncoder> For(const WriteLayout& layout, StoredForm::Decimals decimals);
 
-  // `stats` are those of `rows`, a column each.
-  std::vector<parquet::EncodedChunk> Encode(const duckdb::ColumnDataCollection& rows,
-                                            const std::vector<ColumnStats>& stats) const;
+  // Adds a chunk for each of the first columns of `rows`, which `stats` are of.
+  void Encode(const duckdb::ColumnDataCollection& rows, std::span<const ColumnStats> stats,
+              std::vector<parquet::EncodedChunk>& chunks) const;
+  parquet::EncodedChunk EncodeConstant(const std::string& text, std::size_t rows) const;
 
  private:
-  explicit FlatEncoder(parquet::PageCodec codec) : codec_(codec) {}
+  FlatEncoder(parquet::PageCodec codec, StoredForm::Decimals decimals) : codec_(codec), decimals_(decimals) {}
 
   parquet::PageCodec codec_;
+  StoredForm::Decimals decimals_;
 };
 
 }  // namespace lochan::engine

@@ -1,9 +1,10 @@
-// Drives DuckDB's Parquet reader and writer directly, on the caller's thread. So rows keep their order
+// Drives DuckDB's Parquet reader and writer directly, a batch at a time. So rows keep their order
 // whatever the settings say, no query is planned, and memory holds one row group at a time.
 
 #include "engine/duck/parquet_io.h"
 
 #include <algorithm>
+#include <future>
 #include <optional>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "duckdb/catalog/catalog_entry/copy_function_catalog_entry.hpp"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
 #include "duckdb/common/arrow/arrow_converter.hpp"
+#include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "duckdb/function/table/arrow.hpp"
 #include "duckdb/parser/parsed_data/copy_info.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
@@ -92,19 +94,25 @@ class BatchReader {
 
   const ArrowSchema& Schema() const { return schema_.arrow_schema; }
 
-  // False at the end of the file.
-  bool Next(duckdb::ArrowArrayWrapper& batch) {
-    if (!local_) return false;
-    whole_.Reset();
-    duckdb::TableFunctionInput input(bound_.get(), local_.get(), global_.get());
-    function_.function(connection_.Client(), input, whole_);
-    if (whole_.size() == 0) return false;
+  // Null at the end of the file.
+  std::unique_ptr<duckdb::ArrowArrayWrapper> Next() {
+    if (!local_) return nullptr;
+    const auto has_value = [&](duckdb::Vector& column) {
+      return duckdb::VectorOperations::HasNotNull(column, whole_.size());
+    };
+    do {
+      whole_.Reset();
+      duckdb::TableFunctionInput input(bound_.get(), local_.get(), global_.get());
+      function_.function(connection_.Client(), input, whole_);
+      if (whole_.size() == 0) return nullptr;
+    } while (std::ranges::none_of(whole_.data, has_value));
     narrow_.Reset();
     narrow_.SetCardinality(whole_);
     for (idx_t i = 0; i < columns_.size(); ++i)
       NarrowVector(whole_.data[i], columns_[i], whole_.size(), narrow_.data[i]);
-    duckdb::ArrowConverter::ToArrowArray(narrow_, &batch.arrow_array, arrow_options_, {});
-    return true;
+    auto batch = std::make_unique<duckdb::ArrowArrayWrapper>();
+    duckdb::ArrowConverter::ToArrowArray(narrow_, &batch->arrow_array, arrow_options_, {});
+    return batch;
   }
 
  private:
@@ -219,10 +227,13 @@ class DuckParquetIo final : public ParquetIo {
             const BatchVisitor& visit) override {
     const auto reader =
         Reading(location, [&] { return std::make_unique<BatchReader>(database_, location, columns); });
-    while (true) {
-      duckdb::ArrowArrayWrapper batch;
-      if (!Reading(location, [&] { return reader->Next(batch); })) return;
-      visit(reader->Schema(), batch.arrow_array);
+    const auto read = [&] { return Reading(location, [&] { return reader->Next(); }); };
+    for (auto batch = read(); batch;) {
+      // In a long file, another thread decodes the next batch meanwhile.
+      const bool is_full = batch->arrow_array.length == STANDARD_VECTOR_SIZE;
+      auto next = std::async(is_full ? std::launch::async : std::launch::deferred, read);
+      visit(reader->Schema(), batch->arrow_array);
+      batch = next.get();
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "duckdb/common/types/hash.hpp"
+#include "engine/duck/binned_rows.h"
 #include "engine/duck/field_vector.h"
 #include "engine/duck/sorted_files.h"
 #include "engine/duck/types.h"
@@ -16,6 +17,12 @@ using duckdb::idx_t;
 void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientContext& context) {
   if (!to) to = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, from.Types());
   to->Combine(from);
+}
+
+// By one column rows are sorted in full, which also packs them better.
+bool Bins(const WriteLayout& layout) {
+  return layout.cells && layout.cells->Columns().size() > 1 &&
+         BinnedRows::CanHold(ToDuckTypes(layout.columns));
 }
 
 }  // namespace
@@ -47,13 +54,22 @@ class PartitionRouter::Partition {
     Write(std::move(full));
   }
 
+  void WriteLater(BinnedRows rows) {
+    const std::scoped_lock lock(mutex_);
+    if (binned_) return binned_->Take(std::move(rows));
+    binned_ = std::move(rows);
+  }
+
   void Finish(std::size_t threads) {
-    if (leftovers_ && router_.sorter_) {
-      SortedFiles sorted(files_, values_, threads);
-      router_.sorter_->Sort(std::move(leftovers_), threads, router_.cancellation_,
-                            [&](duckdb::DataChunk& rows) { sorted.Append(rows); });
-      sorted.Finish();
-    }
+    SortedFiles sorted(files_, values_, threads);
+    const auto write = [&](duckdb::DataChunk& rows) {
+      router_.cancellation_.ThrowIfRequested();
+      sorted.Append(rows);
+    };
+    if (binned_) std::move(*binned_).Drain(write);
+    if (leftovers_ && router_.sorter_)
+      router_.sorter_->Sort(std::move(leftovers_), threads, router_.cancellation_, write);
+    sorted.Finish();
     if (leftovers_) Write(std::move(leftovers_));
     if (current_) std::exchange(current_, nullptr)->file.Close();
   }
@@ -88,6 +104,7 @@ class PartitionRouter::Partition {
   std::mutex mutex_;
   std::shared_ptr<SharedFile> current_;
   RowGroup leftovers_;
+  std::optional<BinnedRows> binned_;
 };
 
 class PartitionRouter::Consumer final : public ChunkConsumer {
@@ -107,9 +124,13 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
       return;
     }
     for (Destination* destination : Route(rows)) {
-      table_rows_.Slice(rows, duckdb::SelectionVector(destination->selected.data()),
-                        destination->selected.size());
-      Append(*destination, table_rows_);
+      if (router_.bins_ && destination->partition != nullptr) {
+        Bin(*destination, rows);
+      } else {
+        table_rows_.Slice(rows, duckdb::SelectionVector(destination->selected.data()),
+                          destination->selected.size());
+        Append(*destination, table_rows_);
+      }
       destination->selected.clear();
     }
   }
@@ -117,6 +138,7 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
   void Finish() override {
     for (auto& [key, destination] : open_) {
       if (destination.rows) destination.partition->WriteLater(*destination.rows);
+      if (destination.binned) destination.partition->WriteLater(*std::move(destination.binned));
     }
     for (std::size_t i = 0; i < aside_.size(); ++i) {
       if (aside_[i].rows) router_.SetAside(i, *aside_[i].rows);
@@ -127,6 +149,7 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
   struct Destination {
     Partition* partition = nullptr;  // Null for rows that are set aside.
     RowGroup rows;
+    std::optional<BinnedRows> binned;
     std::vector<duckdb::sel_t> selected;  // From the chunk in hand.
   };
 
@@ -138,24 +161,34 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
       vectors.push_back(
           field.transform.kind == TransformKind::kVoid ? nullptr : &FieldVector(rows, schema_, field.source));
     }
-    std::vector<Cells::Place> places;
-    if (cells_ != nullptr) places = PlacesOf(rows, schema_, *cells_);
-    std::vector<Destination*> used;
     PartitionValues values(spec_.size());
     std::string key;
-    for (idx_t row = 0; row < rows.size(); ++row) {
+    const auto find = [&](idx_t row) {
       key.clear();
-      if (cells_ != nullptr) AppendKey(std::int64_t{places[row].file}, key);
+      if (cells_ != nullptr) AppendKey(std::int64_t{places_[row].file}, key);
       for (std::size_t i = 0; i < spec_.size(); ++i) {
         if (vectors[i] != nullptr)
           values[i] = spec_[i].transform.Apply(ReadValue(*vectors[i], row), sources_[i]->type);
         AppendKey(values[i], key);
       }
-      Destination& destination = DestinationOf(values, key);
-      if (destination.selected.empty()) used.push_back(&destination);
-      destination.selected.push_back(static_cast<duckdb::sel_t>(row));
+      return &DestinationOf(values, key);
+    };
+    if (cells_ != nullptr) places_ = PlacesOf(rows, schema_, *cells_);
+    std::vector<Destination*> used;
+    for (idx_t row = 0; row < rows.size(); ++row) {
+      Destination* unknown = nullptr;
+      Destination*& destination = spec_.empty() ? by_box_[places_[row].file] : unknown;
+      if (destination == nullptr) destination = find(row);
+      if (destination->selected.empty()) used.push_back(destination);
+      destination->selected.push_back(static_cast<duckdb::sel_t>(row));
     }
     return used;
+  }
+
+  void Bin(Destination& destination, duckdb::DataChunk& rows) {
+    file_rows_.ReferenceColumns(rows, file_columns_);
+    if (!destination.binned) destination.binned.emplace(router_.files_.Context(), file_rows_.GetTypes());
+    destination.binned->Append(file_rows_, destination.selected, places_);
   }
 
   Destination& DestinationOf(const PartitionValues& values, const std::string& key) {
@@ -186,6 +219,9 @@ class PartitionRouter::Consumer final : public ChunkConsumer {
   const Schema& schema_;
   const PartitionSpec& spec_;
   const Cells* cells_ = router_.files_.Layout().cells.get();
+  std::vector<Cells::Place> places_;  // Of the chunk in hand.
+  // Where there are no partitions.
+  std::vector<Destination*> by_box_ = std::vector<Destination*>(cells_ != nullptr ? cells_->FileCount() : 0);
   std::vector<const Field*> sources_;
   duckdb::vector<duckdb::column_t> file_columns_;
   duckdb::DataChunk table_rows_;
@@ -200,7 +236,8 @@ PartitionRouter::PartitionRouter(FileFactory& files, const TableDefinition& defi
       definition_(definition),
       cancellation_(cancellation),
       depth_(depth),
-      sorter_(RowSorter::Make(files.Context(), files.Layout(), definition.sort_order)) {}
+      bins_(Bins(files.Layout())),
+      sorter_(bins_ ? nullptr : RowSorter::Make(files.Context(), files.Layout(), definition.sort_order)) {}
 
 PartitionRouter::~PartitionRouter() = default;
 

@@ -5,7 +5,7 @@
 // later partitions are set aside by hash, in buffers that spill to disk. At the end each of those buffers
 // goes through a router of its own, so the number of open files stays bounded however many partitions there
 // are. If the table has a sort order, each partition is sorted at the end, and only then written. If the
-// layout has Cells, each of their files counts as a sorted partition.
+// layout has Cells, each of their files counts as a partition, with its rows in the order of their cells.
 #pragma once
 
 #include <array>
@@ -50,6 +50,7 @@ class PartitionRouter {
   const TableDefinition& definition_;
   const Cancellation& cancellation_;
   const int depth_;
+  const bool bins_;                                // Whether rows wait as BinnedRows.
   const std::unique_ptr<const RowSorter> sorter_;  // Null if files are not sorted.
   std::mutex mutex_;
   std::unordered_map<std::string, std::unique_ptr<Partition>> partitions_;

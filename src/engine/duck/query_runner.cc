@@ -7,6 +7,7 @@
 #include "duckdb/planner/planner.hpp"
 #include "engine/duck/errors.h"
 #include "engine/duck/own_collector.h"
+#include "engine/duck/table_names.h"
 
 namespace lochan::engine {
 namespace {
@@ -85,6 +86,7 @@ void QueryRunner::Stream(const sql::SqlText& query, const std::function<void(con
 }
 
 void QueryRunner::Drain(const sql::SqlText& query, const ConsumerFactory& make_consumer) {
+  scope_.BeginWriting();
   Translating(query, [&] {
     auto statement = Parse(query);
     const Collecting draining(
@@ -142,6 +144,7 @@ unique_ptr<duckdb::SQLStatement> QueryRunner::Parse(const sql::SqlText& query) {
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
     Execute(std::move(statements[i]), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
   }
+  scope_.GetHost().Expect(NamesIn(*statements.back()));
   return std::move(statements.back());
 }
 

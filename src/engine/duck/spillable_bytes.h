@@ -1,8 +1,9 @@
-// Bytes that wait for the end of a file, in memory that can spill to disk. One thread at a time.
+// Bytes that wait in memory that can spill to disk. One thread at a time.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "duckdb/storage/buffer_manager.hpp"
 
@@ -10,10 +11,12 @@ namespace lochan::engine {
 
 class SpillableBytes {
  public:
-  SpillableBytes(duckdb::BufferManager& buffers, const std::string& bytes);
+  SpillableBytes(duckdb::BufferManager& buffers, std::string_view bytes);
 
   std::int64_t Size() const { return size_; }
   std::string Bytes();
+  // And gives back their memory.
+  std::string Take() &&;
 
  private:
   duckdb::BufferManager* buffers_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/duck/field_vector.h"
+#include "engine/duck/stats_collector.h"
 #include "engine/duck/types.h"
 
 namespace lochan::engine {
@@ -48,8 +49,27 @@ Stamper::Stamper(const FileGroups& groups, const std::vector<Field>& columns, co
       serial_start_(fmt::format("{}_{}_", write_, groups.NumberOf(location))) {}
 
 Stamper::Rows Stamper::Stamped(duckdb::ClientContext& context, const duckdb::ColumnDataCollection& rows) {
-  auto all =
-      duckdb::make_uniq<duckdb::ColumnDataCollection>(context, ToDuckTypes(StampsFirst(schema_.columns)));
+  return Collect(context, rows, StampsFirst(schema_.columns));
+}
+
+std::vector<parquet::EncodedChunk> Stamper::EncodeStamps(duckdb::ClientContext& context,
+                                                         const duckdb::ColumnDataCollection& rows,
+                                                         const FlatEncoder& encoder) {
+  std::vector<Field> varying = StampColumns();
+  varying.resize(fmt::underlying(Stamp::kFolder));
+  const Rows stamps = Collect(context, rows, varying);
+  StatsCollector stats(varying);
+  for (duckdb::DataChunk& chunk : stamps->Chunks()) stats.Add(chunk);
+  std::vector<parquet::EncodedChunk> chunks;
+  encoder.Encode(*stamps, stats.Finish(), chunks);
+  chunks.push_back(encoder.EncodeConstant(folder_, rows.Count()));
+  chunks.push_back(encoder.EncodeConstant(name_, rows.Count()));
+  return chunks;
+}
+
+Stamper::Rows Stamper::Collect(duckdb::ClientContext& context, const duckdb::ColumnDataCollection& rows,
+                               const std::vector<Field>& first_columns) {
+  auto all = duckdb::make_uniq<duckdb::ColumnDataCollection>(context, ToDuckTypes(first_columns));
   duckdb::ColumnDataAppendState appending;
   all->InitializeAppend(appending);
   duckdb::DataChunk stamped;
@@ -71,7 +91,8 @@ void Stamper::StampChunk(duckdb::DataChunk& rows, duckdb::DataChunk& stamped) {
   const std::int64_t first = rows_.fetch_add(static_cast<std::int64_t>(count));
   std::string text;
   const auto serial = [&](idx_t row) -> const std::string& {
-    return text.assign(serial_start_).append(fmt::format_int(first + static_cast<std::int64_t>(row)).c_str());
+    const fmt::format_int number(first + static_cast<std::int64_t>(row));
+    return text.assign(serial_start_).append(number.data(), number.size());
   };
   const std::vector<FieldId>& key_fields = groups_.Keys().fields;
   RowFields keys(rows, schema_, key_fields);
@@ -79,15 +100,19 @@ void Stamper::StampChunk(duckdb::DataChunk& rows, duckdb::DataChunk& stamped) {
   fill(Stamp::kSerial, serial);
   fill(Stamp::kKey,
        [&](idx_t row) { return key_fields.empty() ? serial(row) : groups_.KeyText(keys.At(row)); });
+  stamped.SetCardinality(count);
+
+  std::vector<std::string_view> texts;
+  texts.reserve(count);
+  for (const string_t& key : std::span(FlatVector::GetData<string_t>(out(Stamp::kKey)), count))
+    texts.emplace_back(key.GetData(), key.GetSize());
+  digest_->Add(texts);
+
+  if (stamped.ColumnCount() < kStamps.size()) return;
   out(Stamp::kFolder).Reference(duckdb::Value(folder_));
   out(Stamp::kFile).Reference(duckdb::Value(name_));
   for (idx_t i = kStamps.size(); i < stamped.ColumnCount(); ++i)
     stamped.data[i].Reference(rows.data[i - kStamps.size()]);
-  stamped.SetCardinality(count);
-
-  const auto* texts = FlatVector::GetData<string_t>(out(Stamp::kKey));
-  const std::scoped_lock lock(mutex_);
-  for (idx_t row = 0; row < count; ++row) digest_->Add({texts[row].GetData(), texts[row].GetSize()});
 }
 
 }  // namespace lochan::engine

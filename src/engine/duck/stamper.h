@@ -3,12 +3,12 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "duckdb/common/types/column/column_data_collection.hpp"
+#include "engine/duck/flat_encoder.h"
 #include "table/file_groups.h"
 
 namespace lochan::engine {
@@ -38,10 +38,17 @@ class Stamper {
 
   // A carried stamp that is NULL gets a new value.
   Rows Stamped(duckdb::ClientContext& context, const duckdb::ColumnDataCollection& rows);
+  // The stamps alone, in the same way.
+  std::vector<parquet::EncodedChunk> EncodeStamps(duckdb::ClientContext& context,
+                                                  const duckdb::ColumnDataCollection& rows,
+                                                  const FlatEncoder& encoder);
   // For the footer.
   Properties Finish() { return digest_->Finish(); }
 
  private:
+  // `first_columns` are all those of a file, or only the stamps that differ between rows.
+  Rows Collect(duckdb::ClientContext& context, const duckdb::ColumnDataCollection& rows,
+               const std::vector<Field>& first_columns);
   void StampChunk(duckdb::DataChunk& rows, duckdb::DataChunk& stamped);
 
   const FileGroups& groups_;
@@ -51,7 +58,6 @@ class Stamper {
   const std::string name_;
   const std::string serial_start_;
   std::atomic<std::int64_t> rows_ = 0;
-  std::mutex mutex_;
   const std::unique_ptr<KeyDigest> digest_ = groups_.NewDigest();
 };
 

@@ -149,6 +149,7 @@ std::size_t StatementScope::AddCounter(std::shared_ptr<Counter> counter) {
 }
 
 void StatementScope::EndStatement() {
+  is_writing_ = false;
   counters_.clear();
   entries_by_key_.clear();
   entries_.clear();

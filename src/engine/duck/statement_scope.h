@@ -63,6 +63,9 @@ class StatementScope final : public duckdb::ClientContextState {
   ScanSource* FindSource(const Snapshot& snapshot);
 
   void BeginQuery() { misses_.clear(); }
+  // From the statement's first query whose rows go to a sink.
+  void BeginWriting() { is_writing_ = true; }
+  bool IsWriting() const { return is_writing_; }
   void EndStatement();
 
  private:
@@ -75,6 +78,7 @@ class StatementScope final : public duckdb::ClientContextState {
   Host& host_;
   duckdb::ClientContext& utc_;
   Pruning pruning_ = Pruning::kOn;
+  bool is_writing_ = false;
   std::map<std::string, duckdb::unique_ptr<duckdb::SchemaCatalogEntry>> namespaces_;
   std::unique_ptr<DeleteLoader> deletes_;
   std::deque<ScanSource> sources_;

@@ -1,7 +1,10 @@
 #include "engine/duck/stats_collector.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "duckdb/common/operator/comparison_operators.hpp"
 #include "engine/duck/types.h"
@@ -27,43 +30,57 @@ std::uint64_t LeadOf(const duckdb::string_t& value) {
   return __builtin_bswap64(lead);
 }
 
-// Whether the value may lie outside a range. It spares most strings two comparisons of all their bytes.
+// For values of which none is NULL or NaN. These loops have no branch that is hard to foresee.
 template <typename Stored>
-bool MayWiden(const std::pair<Stored, Stored>& range, const Stored& value) {
-  if constexpr (std::is_same_v<Stored, duckdb::string_t>) {
-    return LeadOf(value) <= LeadOf(range.first) || LeadOf(value) >= LeadOf(range.second);
-  }
-  return true;
+std::pair<Stored, Stored> RangeOf(std::span<const Stored> values) {
+  std::pair range(values.front(), values.front());
+  for (const Stored value : values) range = {std::min(range.first, value), std::max(range.second, value)};
+  return range;
+}
+
+// Only the strings with the least or the greatest lead need all their bytes compared.
+template <>
+std::pair<duckdb::string_t, duckdb::string_t> RangeOf(std::span<const duckdb::string_t> values) {
+  std::array<std::uint64_t, STANDARD_VECTOR_SIZE> leads;
+  std::ranges::transform(values, leads.begin(), LeadOf);
+  const auto best_with = [&](std::uint64_t lead, const auto& is_better) {
+    std::array<std::uint16_t, STANDARD_VECTOR_SIZE> rows;
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      rows[count] = row;
+      count += leads[row] == lead ? 1 : 0;
+    }
+    duckdb::string_t best = values[rows[0]];
+    for (const std::uint16_t row : std::span(rows).first(count)) {
+      if (values[row] != best && is_better(values[row], best)) best = values[row];
+    }
+    return best;
+  };
+  const auto [least, greatest] = RangeOf<std::uint64_t>(std::span(leads).first(values.size()));
+  return {best_with(least, std::less()), best_with(greatest, std::greater())};
 }
 
 template <typename Stored>
 ColumnStats Measure(const duckdb::Vector& values, idx_t count) {
-  const auto* data = duckdb::FlatVector::GetData<Stored>(values);
+  std::span<const Stored> ordinary(duckdb::FlatVector::GetData<Stored>(values), count);
   const duckdb::ValidityMask& validity = duckdb::FlatVector::Validity(values);
-  std::int64_t nulls = 0;
-  std::int64_t nans = 0;
-  std::optional<std::pair<Stored, Stored>> range;
-  for (idx_t row = 0; row < count; ++row) {
-    if (!validity.RowIsValid(row)) {
-      ++nulls;
-      continue;
+  const idx_t present = validity.CountValid(count);
+  std::array<Stored, STANDARD_VECTOR_SIZE> sifted;
+  if (present < count || std::is_floating_point_v<Stored>) {
+    std::size_t size = 0;
+    for (idx_t row = 0; row < count; ++row) {
+      bool is_ordinary = validity.RowIsValid(row);
+      if constexpr (std::is_floating_point_v<Stored>) is_ordinary &= !std::isnan(ordinary[row]);
+      if (is_ordinary) sifted[size++] = ordinary[row];
     }
-    const Stored& value = data[row];
-    if constexpr (std::is_floating_point_v<Stored>) {
-      if (std::isnan(value)) {
-        ++nans;
-        continue;
-      }
-    }
-    if (!range) range.emplace(value, value);
-    if (!MayWiden(*range, value)) continue;
-    if (value < range->first) range->first = value;
-    if (range->second < value) range->second = value;
+    ordinary = std::span(sifted).first(size);
   }
 
-  ColumnStats stats{.value_count = count, .null_count = nulls, .nan_count = nans};
-  if (range) {
-    std::array<Stored, 2> ends = {range->first, range->second};
+  ColumnStats stats{
+      .value_count = count, .null_count = count - present, .nan_count = present - ordinary.size()};
+  if (!ordinary.empty()) {
+    const auto [least, greatest] = RangeOf(ordinary);
+    std::array<Stored, 2> ends = {least, greatest};
     const duckdb::Vector bounds(values.GetType(), duckdb::data_ptr_cast(ends.data()));
     stats.lower = ReadValue(bounds, 0);
     stats.upper = ReadValue(bounds, 1);

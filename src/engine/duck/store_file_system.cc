@@ -9,7 +9,10 @@
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/client_context_state.hpp"
 #include "duckdb/main/database.hpp"
+#include "duckdb/storage/object_cache.hpp"
 #include "engine/duck/errors.h"
+#include "engine/duck/page_cache.h"
+#include "engine/duck/remote_parquet.h"
 #include "engine/plain_types_reader.h"
 #include "storage/location.h"
 #include "storage/pattern.h"
@@ -28,6 +31,7 @@ constexpr const char* kSizeKey = "file_size";
 constexpr const char* kModifiedKey = "lochan_modified_ms";
 constexpr const char* kVersionKey = "lochan_version";
 constexpr const char* kHeldKey = "lochan_held";
+constexpr const char* kRemoteParquetKey = "lochan_remote_parquet";
 
 std::string PrefixFor(const std::string& location) {
   return std::string(IsRemote(location) ? kRemotePrefix : kLocalPrefix);
@@ -40,8 +44,19 @@ std::string_view WithoutPrefix(std::string_view path) {
   return path;
 }
 
+bool Has(const duckdb::OpenFileInfo& file, const char* key) {
+  return file.extended_info && file.extended_info->options.contains(key);
+}
+
 bool IsOurPath(const std::string& path) { return WithoutPrefix(path).size() < path.size(); }
-bool HasPlainTypes(const std::string& path) { return WithoutPrefix(path).starts_with(kPlainTypesPrefix); }
+
+// The prefix that shows the file in another way, if the path has one.
+std::string_view ViewOf(const std::string& path) {
+  for (const std::string_view view : {kPlainTypesPrefix, kUnpackedPrefix}) {
+    if (WithoutPrefix(path).starts_with(view)) return view;
+  }
+  return {};
+}
 
 duckdb::OpenFileInfo KnownFile(const ObjectInfo& object) {
   duckdb::OpenFileInfo file(object.location);
@@ -74,6 +89,48 @@ class Interceptions final : public duckdb::ClientContextState {
  private:
   std::mutex mutex_;
   std::map<std::string, WriterWrapper> wrappers_;
+};
+
+ObjectInfo KnownObject(const duckdb::OpenFileInfo& file) {
+  const auto& known = file.extended_info->options;
+  return {.location = LocationOf(file.path),
+          .size_bytes = known.at(kSizeKey).GetValue<std::int64_t>(),
+          .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0,
+          .version = known.contains(kVersionKey) ? known.at(kVersionKey).ToString() : ""};
+}
+
+// The remote Parquet files that a database's scans have open.
+class OpenParquetFiles final : public duckdb::ObjectCacheEntry {
+ public:
+  explicit OpenParquetFiles(ObjectStore& store) : store_(store) {}
+
+  static std::string ObjectType() { return "lochan_open_parquet_files"; }
+  std::string GetObjectType() override { return ObjectType(); }
+  duckdb::optional_idx GetEstimatedCacheMemory() const override { return {}; }  // It is never evicted.
+
+  std::shared_ptr<RemoteParquet> Open(duckdb::DatabaseInstance& database, const ObjectInfo& object) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(open_, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<RemoteParquet>& known = open_[object.Stamp() + ' ' + object.location];
+    std::shared_ptr<RemoteParquet> file = known.lock();
+    if (!file) known = file = std::make_shared<RemoteParquet>(database, store_, object);
+    return file;
+  }
+
+ private:
+  ObjectStore& store_;
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<RemoteParquet>> open_;
+};
+
+class SharedReader final : public ObjectReader {
+ public:
+  explicit SharedReader(std::shared_ptr<ObjectReader> reader) : reader_(std::move(reader)) {}
+
+  void ReadAt(std::int64_t offset, std::span<char> buffer) override { reader_->ReadAt(offset, buffer); }
+
+ private:
+  std::shared_ptr<ObjectReader> reader_;
 };
 
 class HeldBytes final : public ObjectReader {
@@ -109,18 +166,20 @@ struct StoreHandle final : FileHandle {
   std::unique_ptr<ObjectWriter> writer;
   ObjectInfo info;
   idx_t position = 0;
+  bool is_near = false;  // Then DuckDB fetches nothing ahead, and keeps nothing but the footer.
 };
 
 class StoreFileSystem final : public duckdb::FileSystem {
  public:
-  explicit StoreFileSystem(ObjectStore& store) : store_(store) {}
+  StoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store)
+      : database_(database), store_(store) {}
 
   std::string GetName() const override { return "LochanStore"; }
   bool CanHandleFile(const std::string& path) override {
     return IsOurPath(path) || CalledByDuckDb([&] { return IsRemote(path); });
   }
   bool CanSeek() override { return true; }
-  bool OnDiskFile(FileHandle& handle) override { return handle.path.starts_with(kLocalPrefix); }
+  bool OnDiskFile(FileHandle& handle) override { return handle.Cast<StoreHandle>().is_near; }
   void Seek(FileHandle& handle, idx_t position) override { handle.Cast<StoreHandle>().position = position; }
   idx_t SeekPosition(FileHandle& handle) override { return handle.Cast<StoreHandle>().position; }
   bool DirectoryExists(const std::string& /*path*/, optional_ptr<FileOpener> /*opener*/) override {
@@ -181,6 +240,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
                                                   optional_ptr<FileOpener> opener) override {
     auto handle = duckdb::make_uniq<StoreHandle>(*this, file.path, flags);
     const std::string location = LocationOf(file.path);
+    handle->is_near = file.path.starts_with(kLocalPrefix) || Has(file, kRemoteParquetKey);
     CalledByDuckDb([&] {
       if (flags.OpenForWriting()) {
         handle->writer = OpenWriter(location, FileOpener::TryGetClientContext(opener));
@@ -191,7 +251,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
         if (IsRemote(location) &&
             (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
           handle->reader = ReadingAhead(std::move(handle->reader), handle->info.size_bytes);
-        if (HasPlainTypes(file.path))
+        if (ViewOf(file.path) == kUnpackedPrefix)
+          handle->reader = PageCache::Of(database_).Open(std::move(handle->reader), handle->info);
+        if (ViewOf(file.path) == kPlainTypesPrefix)
           handle->reader = MakePlainTypesReader(std::move(handle->reader), location, handle->info.size_bytes);
       }
     });
@@ -201,8 +263,9 @@ class StoreFileSystem final : public duckdb::FileSystem {
  private:
   std::unique_ptr<ObjectReader> OpenReader(const duckdb::OpenFileInfo& file, const std::string& location,
                                            std::int64_t size_bytes) {
-    if (!file.extended_info || !file.extended_info->options.contains(kHeldKey))
-      return store_.OpenReaderOfSize(location, size_bytes);
+    if (auto remote = OpenRemoteParquet(database_, file))
+      return std::make_unique<SharedReader>(std::move(remote));
+    if (!Has(file, kHeldKey)) return store_.OpenReaderOfSize(location, size_bytes);
     const auto* bytes =
         duckdb::cast_uint64_to_pointer<const char>(file.extended_info->options.at(kHeldKey).GetPointer());
     return std::make_unique<HeldBytes>(std::string_view(bytes, size_bytes));
@@ -216,17 +279,12 @@ class StoreFileSystem final : public duckdb::FileSystem {
   }
 
   ObjectInfo Describe(const duckdb::OpenFileInfo& file, const std::string& location) {
-    if (file.extended_info && file.extended_info->options.contains(kSizeKey)) {
-      const auto& known = file.extended_info->options;
-      return {
-          .size_bytes = known.at(kSizeKey).GetValue<std::int64_t>(),
-          .modified_ms = known.contains(kModifiedKey) ? known.at(kModifiedKey).GetValue<std::int64_t>() : 0,
-          .version = known.contains(kVersionKey) ? known.at(kVersionKey).ToString() : ""};
-    }
+    if (Has(file, kSizeKey)) return KnownObject(file);
     if (auto info = store_.Stat(location)) return *std::move(info);
     throw Error(ErrorCode::kNotFound, {.what = "no such file", .where = location});
   }
 
+  duckdb::DatabaseInstance& database_;
   ObjectStore& store_;
 };
 
@@ -238,12 +296,18 @@ std::string PlainTypesPath(const std::string& location) {
   return PrefixFor(location) + std::string(kPlainTypesPrefix) + location;
 }
 
+std::string UnpackedPath(const std::string& location) {
+  return PrefixFor(location) + std::string(kUnpackedPrefix) + location;
+}
+
 std::string LocationOf(const std::string& path) {
-  return std::string(WithoutPrefix(path).substr(HasPlainTypes(path) ? kPlainTypesPrefix.size() : 0));
+  return std::string(WithoutPrefix(path).substr(ViewOf(path).size()));
 }
 
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store) {
-  database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(store));
+  database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<StoreFileSystem>(database, store));
+  database.GetObjectCache().Put(OpenParquetFiles::ObjectType(),
+                                duckdb::make_shared_ptr<OpenParquetFiles>(store));
 }
 
 void InterceptNextWriter(duckdb::ClientContext& context, const std::string& location,
@@ -261,7 +325,17 @@ duckdb::OpenFileInfo ImmutableFile(const DataFile& file) {
   if (file.held)
     info.extended_info->options[kHeldKey] =
         duckdb::Value::POINTER(duckdb::CastPointerToValue(file.held->data()));
+  else if (file.format == FileFormat::kParquet && IsRemote(file.location))
+    info.extended_info->options[kRemoteParquetKey] = duckdb::Value::BOOLEAN(true);
   return info;
+}
+
+std::shared_ptr<RemoteParquet> OpenRemoteParquet(duckdb::DatabaseInstance& database,
+                                                 const duckdb::OpenFileInfo& file) {
+  if (!Has(file, kRemoteParquetKey)) return nullptr;
+  return database.GetObjectCache()
+      .Get<OpenParquetFiles>(OpenParquetFiles::ObjectType())
+      ->Open(database, KnownObject(file));
 }
 
 }  // namespace lochan::engine

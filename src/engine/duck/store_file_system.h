@@ -19,11 +19,14 @@ struct OpenFileInfo;
 
 namespace lochan::engine {
 
+class RemoteParquet;
+
 inline constexpr std::string_view kLocalPrefix = "lochan-store://";
 // DuckDB fetches ahead, and joins ranges that lie close, only if a path's scheme is one that it knows to be
 // remote.
 inline constexpr std::string_view kRemotePrefix = "s3://lochan:store/";
 inline constexpr std::string_view kPlainTypesPrefix = "plain-types:";
+inline constexpr std::string_view kUnpackedPrefix = "unpacked:";
 
 void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& store);
 
@@ -33,6 +36,9 @@ std::string StorePath(const std::string& location);
 // Another, by which a Parquet file shows no logical type that DuckDB would read with a loss. DuckDB caches
 // files by their path.
 std::string PlainTypesPath(const std::string& location);
+
+// Another, by which a Parquet file is read through the PageCache.
+std::string UnpackedPath(const std::string& location);
 
 // The location that a path stands for.
 std::string LocationOf(const std::string& path);
@@ -50,5 +56,10 @@ duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t siz
                                    std::int64_t modified_ms = 0);
 // Borrows the bytes that `file` holds.
 duckdb::OpenFileInfo ImmutableFile(const DataFile& file);
+
+// Null unless it is a table's Parquet file on a remote store. While it is held, DuckDB's reads of that file
+// go through it.
+std::shared_ptr<RemoteParquet> OpenRemoteParquet(duckdb::DatabaseInstance& database,
+                                                 const duckdb::OpenFileInfo& file);
 
 }  // namespace lochan::engine

@@ -57,7 +57,7 @@ bool Narrows(const Predicate& extra, const Predicate& filter) {
 }
 
 // The files of a table that may pass a filter. Planning waits for the first question, when filters are known.
-class TaskList final : public duckdb::MultiFileList {
+class TaskList final : public duckdb::MultiFileList, public QueriedFiles {
  public:
   TaskList(StoredTableEntry& table, std::size_t filter) : table_(table), filter_(filter) {}
 
@@ -68,6 +68,9 @@ class TaskList final : public duckdb::MultiFileList {
     return CalledByDuckDb([&]() -> const ScanPlan& { return Source().Plan(filter_); });
   }
   const std::vector<std::int64_t>& Numbers() const { return joined_ ? *joined_ : Plan().files; }
+
+  bool MayComeAgain() const override { return !Source().IsForWrite(); }
+  std::int64_t Bytes() const override { return Plan().bytes; }
 
   const std::vector<TaskPart>& Parts() const {
     const std::scoped_lock lock(mutex_);
@@ -288,6 +291,7 @@ StoredTableEntry::StoredTableEntry(duckdb::SchemaCatalogEntry& space, const std:
 
 duckdb::TableFunction StoredTableEntry::GetScanFunction(ClientContext& context,
                                                         unique_ptr<FunctionData>& bind_data) {
+  if (StatementScope::Of(context)->IsWriting()) source_.MarkAsForWrite();
   bind_data = BindScan(context, *this, source_.NumberFilter({}));
   return FindTableFunction(*context.db, kScanName);
 }

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "codec/position_set.h"
 #include "duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp"
+#include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/common/type_visitor.hpp"
 #include "duckdb/main/extension/extension_loader.hpp"
 #include "duckdb/parser/tableref/table_function_ref.hpp"
@@ -27,9 +28,12 @@
 #include "engine/duck/legacy_dates.h"
 #include "engine/duck/log_reader.h"
 #include "engine/duck/own_types.h"
+#include "engine/duck/page_cache.h"
 #include "engine/duck/refit.h"
+#include "engine/duck/remote_parquet.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/types.h"
+#include "storage/location.h"
 #include "table/file_groups.h"
 #include "table/lineage.h"
 
@@ -42,6 +46,7 @@ using Wanted = duckdb::vector<duckdb::ColumnIndex>;
 
 constexpr const char* kFileNumberKey = "lochan_file";
 constexpr const char* kLogsKey = "lochan_logs";
+constexpr duckdb::idx_t kMaxFilesAhead = 24;
 
 bool IsOfLogs(const duckdb::OpenFileInfo& file) { return file.extended_info->options.contains(kLogsKey); }
 
@@ -268,10 +273,16 @@ class TaskReader final : public duckdb::MultiFileReader {
       auto decoder = loose != nullptr ? loose->Admit(file) : nullptr;
       if (file.format != FileFormat::kParquet)
         return MakeDecodedReader(context, file, info, std::move(decoder));
+      const std::shared_ptr<RemoteParquet> remote = OpenRemoteParquet(*context.db, info);
       const datafile::ParquetFacts facts = InspectParquetFile(context, file);
       duckdb::OpenFileInfo shown = info;
-      if (facts.has_framed_lz4 || HasOwnTypes(fields_) || std::ranges::any_of(fields_, HasListOfOneField))
+      if (facts.has_framed_lz4 || HasOwnTypes(fields_) || std::ranges::any_of(fields_, HasListOfOneField)) {
         shown.path = PlainTypesPath(file.location);
+      } else if (const auto* query = dynamic_cast<const QueriedFiles*>(bind_data.file_list.get());
+                 query != nullptr && query->MayComeAgain() &&
+                 PageCache::Of(*context.db).Admit(file, query->Bytes())) {
+        shown.path = UnpackedPath(file.location);
+      }
       {
         const std::scoped_lock lock(mutex_);
         calendars_[NumberOf(info)] = facts.calendar;
@@ -290,6 +301,8 @@ class TaskReader final : public duckdb::MultiFileReader {
     duckdb::BaseFileReader& reader = *data.reader;
     const std::int64_t number = NumberOf(reader.file);
     const ScanTask& task = source_.Task(number);
+    if (IsRemote(task.file.location))
+      CalledByDuckDb([&] { OpenAhead(*context.db, state.file_list, reader.file_list_idx.GetIndex()); });
     CalledByDuckDb([&] { ColumnMatcher(mapping_, task.file.location).Match(reader.columns, fields_); });
     const DerivedColumns derived(wanted, in_table.size());
     AddConstants(derived.ToRead(), task.file, number, data.constant_map);
@@ -304,6 +317,7 @@ class TaskReader final : public duckdb::MultiFileReader {
     if (result == duckdb::ReaderInitializeType::SKIP_READING_FILE) return result;
 
     if (task.file.format == FileFormat::kParquet && !IsOfLogs(reader.file)) {
+      ReadingFile(task.file, [&] { ExpectColumns(*context.db, reader); });
       const std::scoped_lock lock(mutex_);
       GuardLegacyDates(reader, calendars_.at(number));
     }
@@ -318,6 +332,30 @@ class TaskReader final : public duckdb::MultiFileReader {
   }
 
  private:
+  static void ExpectColumns(duckdb::DatabaseInstance& database, const duckdb::BaseFileReader& reader) {
+    const std::shared_ptr<RemoteParquet> remote = OpenRemoteParquet(database, reader.file);
+    if (!remote) return;
+    std::vector<std::size_t> columns;
+    columns.reserve(reader.column_indexes.size());
+    for (const duckdb::ColumnIndex& column : reader.column_indexes)
+      columns.push_back(column.GetPrimaryIndex());
+    remote->Expect(columns);
+  }
+
+  // Has the footers of the next files fetched: more of them as the scan goes on, since a LIMIT may end it.
+  void OpenAhead(duckdb::DatabaseInstance& database, const duckdb::MultiFileList& files,
+                 duckdb::idx_t index) {
+    std::vector<std::shared_ptr<RemoteParquet>> ahead;
+    duckdb::MultiFileListScanData cursor;
+    files.InitializeScan(cursor);
+    cursor.current_file_idx = index + 1;
+    for (duckdb::OpenFileInfo file;
+         ahead.size() < std::min(kMaxFilesAhead, 4 * index) && files.Scan(cursor, file);)
+      ahead.push_back(OpenRemoteParquet(database, file));
+    const std::scoped_lock lock(mutex_);
+    ahead_.swap(ahead);
+  }
+
   void AddConstants(const Wanted& wanted, const DataFile& file, std::int64_t number,
                     duckdb::MultiFileConstantMap& constants) const {
     for (duckdb::idx_t i = 0; i < wanted.size(); ++i) {
@@ -340,6 +378,7 @@ class TaskReader final : public duckdb::MultiFileReader {
   ColumnMapping mapping_ = source_.Relation().snapshot->Mapping();
   Columns columns_;
   std::mutex mutex_;
+  std::vector<std::shared_ptr<RemoteParquet>> ahead_;
   std::map<std::int64_t, datafile::LegacyCalendar> calendars_;  // Of the Parquet files that were opened.
 };
 

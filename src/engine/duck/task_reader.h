@@ -21,6 +21,16 @@ struct ScanContext {
   DeleteLoader& deletes;
 };
 
+// What the list of files of a table in a query tells beyond them.
+class QueriedFiles {
+ public:
+  virtual ~QueriedFiles() = default;
+
+  // Not if they are read for a write, which often replaces them.
+  virtual bool MayComeAgain() const = 0;
+  virtual std::int64_t Bytes() const = 0;
+};
+
 duckdb::TableFunction FindTableFunction(duckdb::DatabaseInstance& database, const std::string& name);
 
 // What the reader needs to open it.

@@ -81,11 +81,19 @@ std::optional<VersionId> DeltaSnapshot::Version() const {
 
 void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const {
   const std::vector<FieldId> tested = request.filter.Fields();
-  const StatsReader stats = NewStatsReader([&](FieldId field) {
-    return request.stats == StatsWanted::kAll || std::ranges::find(tested, field) != tested.end();
-  });
-  const auto may_match = [&](const DataFile& file) {
-    return MatchFile(request.filter, definition_.schema, file) != Match::kNone;
+  const StatsReader tested_stats =
+      NewStatsReader([&](FieldId field) { return std::ranges::count(tested, field) > 0; });
+  const StatsReader all_stats = NewStatsReader([](FieldId /*field*/) { return true; });
+  const bool wants_all = request.stats == StatsWanted::kAll;
+  // Most files of a large table are ruled out, so nothing is worked out for them but what the filter needs.
+  DataFile probe{.spec = spec_};
+  const auto may_match = [&](const AddFile& add) {
+    probe.partition = PartitionOf(add.file.path, add.partition_values);
+    probe.record_count.reset();
+    probe.stats.clear();
+    if (!spec_->empty() && MatchFile(request.filter, definition_.schema, probe) == Match::kNone) return false;
+    AttachStats(add.stats, wants_all && tested.empty() ? all_stats : tested_stats, probe);
+    return MatchFile(request.filter, definition_.schema, probe) != Match::kNone;
   };
   FileTotals totals;
   // Every task carries its number of rows, which Delta keeps among the statistics.
@@ -93,13 +101,14 @@ void DeltaSnapshot::Scan(const ScanRequest& request, const std::function<void(Sc
   State().VisitLiveFiles(fields, [&](const AddFile& add) {
     ++totals.files;
     totals.bytes += add.size_bytes;
-    DataFile file = Describe(add.file, add.size_bytes, PartitionOf(add.file.path, add.partition_values));
-    if (!spec_->empty() && !may_match(file)) return;
-    AttachStats(add.stats, stats, file);
+    if (!may_match(add)) return;
+    DataFile file = Describe(add.file, add.size_bytes, std::exchange(probe.partition, {}));
+    file.record_count = probe.record_count;
+    file.stats = std::exchange(probe.stats, {});
+    if (wants_all && !tested.empty()) AttachStats(add.stats, all_stats, file);
     file.is_clustered_elsewhere =
         !definition_.clustering.empty() && add.clustering_provider.value_or(kOurProvider) != kOurProvider;
-    if (may_match(file))
-      visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
+    visit({.file = std::move(file), .deletes = DeletesOf(State().TableLocation(), add.file)});
   });
   const std::scoped_lock lock(mutex_);
   totals_ = totals;

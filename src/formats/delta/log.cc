@@ -1,6 +1,7 @@
 #include "formats/delta/log.h"
 
 #include <algorithm>
+#include <atomic>
 #include <ranges>
 #include <unordered_set>
 #include <vector>
@@ -106,18 +107,50 @@ std::optional<LogPosition> Log::LoadLatest(const std::optional<std::string>& poi
 }
 
 bool Log::Advance(LogPosition& position) const {
-  if (!StillHolds(position)) return false;
   LogState& state = position.state;
-  while (ApplyNext(position)) {
+  // Most often nothing has changed, which a remote store can tell in the time of one request.
+  std::optional<std::string> next;
+  const auto read_next = [&] { next = services_.store.Get(CommitLocation(table_, state.Version() + 1)); };
+  bool holds = false;
+  Checks checks = EndChecks(state);
+  checks.emplace_back([&] { return holds = StillHolds(position); });
+  checks.emplace_back([&] {
+    read_next();
+    return true;
+  });
+  const bool ends_soundly = AllPass(checks);
+  if (!holds) return false;
+  if (!next) return ends_soundly;
+  for (; Apply(position, next); read_next()) {
     if (state.Commits().size() % kCommitsBetweenLoads == 0) return false;
     Verify(state);
   }
-  // A file beyond the next commit shows a gap, or a race. Our checkpoint may also have been cleaned away.
-  ObjectStore& store = services_.store;
-  if (store.Stat(CommitLocation(table_, state.Version() + 2))) return false;
-  if (store.Stat(ChecksumLocation(table_, state.Version() + 1))) return false;
-  const Checkpoint* checkpoint = state.GetCheckpoint();
-  return checkpoint == nullptr || store.Stat(checkpoint->FirstPart().location).has_value();
+  return AllPass(EndChecks(state));
+}
+
+// A file beyond the next commit shows a gap, or a race. Our checkpoint may also have been cleaned away.
+Log::Checks Log::EndChecks(const LogState& state) const {
+  const auto is = [this](bool there, std::string location) {
+    return [this, there, location = std::move(location)] {
+      return services_.store.Stat(location).has_value() == there;
+    };
+  };
+  Checks checks = {is(false, CommitLocation(table_, state.Version() + 2)),
+                   is(false, ChecksumLocation(table_, state.Version() + 1))};
+  if (const Checkpoint* checkpoint = state.GetCheckpoint())
+    checks.emplace_back(is(true, checkpoint->FirstPart().location));
+  return checks;
+}
+
+bool Log::AllPass(const Checks& checks) const {
+  std::atomic<bool> all_pass = true;
+  ParallelFor(
+      checks.size(),
+      [&](std::size_t i) {
+        if (!checks[i]()) all_pass = false;
+      },
+      ReadersAtOnce());
+  return all_pass;
 }
 
 bool Log::StillHolds(const LogPosition& position) const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "formats/delta/log_listing.h"
 #include "formats/delta/log_state.h"
@@ -71,6 +72,12 @@ class Log {
   // By version.
   using CommitTexts = std::map<std::int64_t, std::optional<std::string>>;
 
+  using Checks = std::vector<std::function<bool()>>;
+
+  // That the log ends with this state.
+  Checks EndChecks(const LogState& state) const;
+  // Makes all of them, side by side on a remote store.
+  bool AllPass(const Checks& checks) const;
   std::size_t ReadersAtOnce() const;
   // The commits that follow `position`, up to `version`, as many as the store reads at once.
   CommitTexts ReadAhead(const LogPosition& position, std::int64_t version) const;

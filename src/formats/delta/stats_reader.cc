@@ -111,14 +111,18 @@ class StatsReader::Parser {
   // With no `bound`, the section holds null counts.
   void ReadSection(ondemand::value json, const Node& node, std::optional<Bound> bound) {
     if (json.type().value() != ondemand::json_type::object) return;
+    std::size_t missing = node.children.size();
     for (ondemand::field field : json.get_object()) {
-      const auto child = node.children.find(field.unescaped_key().value());
+      const std::string_view name = field.escaped_key();
+      const auto child = node.children.find(
+          name.find('\\') == std::string_view::npos ? name : field.unescaped_key().value());
       if (child == node.children.end()) continue;
       if (child->second.children.empty()) {
         ReadLeaf(field.value(), child->second.leaf, bound);
       } else {
         ReadSection(field.value(), child->second, bound);
       }
+      if (--missing == 0) break;
     }
   }
 
@@ -164,9 +168,10 @@ StatsReader::Node StatsReader::Index(const std::vector<Field>& fields,
 
 FileStats StatsReader::Read(std::string_view json) const {
   thread_local ondemand::parser parser;
-  const simdjson::padded_string padded(json);
+  thread_local std::string padded;
+  padded.assign(json).append(simdjson::SIMDJSON_PADDING, ' ');
   try {
-    ondemand::document document = parser.iterate(padded);
+    ondemand::document document = parser.iterate(padded.data(), json.size(), padded.size());
     return Parser(*this).Parse(document.get_object());
   } catch (const simdjson::simdjson_error&) {
     return {};

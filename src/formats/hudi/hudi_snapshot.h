@@ -27,6 +27,7 @@ class HudiSnapshot final : public Snapshot, public MayHaveLogs {
   const TableDefinition& Definition() const override { return definition_; }
   const ColumnMapping& Mapping() const override { return mapping_; }
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
+  void FetchAhead() const override { Slices(); }
   FileTotals Totals() const override;
   FormatFacts Facts() const override;
   MetadataDebt Debt() const override { return {.versions = std::ssize(moment_->timeline.commits)}; }

@@ -142,14 +142,22 @@ bool KeyFilter::Bloom::MayContain(std::string_view key) const {
   return true;
 }
 
-void KeyFilterBuilder::Add(std::string_view key) {
-  if (hashes_.empty() || IsLessInJava(key, least_)) least_ = key;
-  if (hashes_.empty() || IsLessInJava(greatest_, key)) greatest_ = key;
-  std::int32_t last = 0;
-  for (std::int32_t& hash : hashes_.emplace_back()) hash = last = NextHash(key, last);
+void KeyFilterBuilder::Add(std::span<const std::string_view> keys) {
+  if (keys.empty()) return;
+  std::vector<Hashes> hashes(keys.size());
+  // Each hash of a key waits for its last, so the keys take turns.
+  for (std::size_t round = 0; round < kHashCount; ++round) {
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      hashes[i][round] = NextHash(keys[i], round == 0 ? 0 : hashes[i][round - 1]);
+  }
+  const auto [least, greatest] = std::ranges::minmax(keys, IsLessInJava);
+  const std::scoped_lock lock(mutex_);
+  if (hashes_.empty() || IsLessInJava(least, least_)) least_ = least;
+  if (hashes_.empty() || IsLessInJava(greatest_, greatest)) greatest_ = greatest;
+  hashes_.insert(hashes_.end(), hashes.begin(), hashes.end());
 }
 
-Properties KeyFilterBuilder::Finish() const {
+Properties KeyFilterBuilder::Finish() {
   const std::int32_t bit_count = BitCountFor(std::ssize(hashes_));
   std::string bits((bit_count + 7) / 8, '\0');
   for (const auto& of_key : hashes_) {

@@ -4,13 +4,16 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "table/snapshot.h"
+#include "table/file_groups.h"
 
 namespace lochan::hudi {
 
@@ -41,18 +44,20 @@ class KeyFilter {
 };
 
 // Holds 16 bytes for each key until it is finished.
-class KeyFilterBuilder {
+class KeyFilterBuilder final : public KeyDigest {
  public:
-  void Add(std::string_view key);
-  // The entries for the file's footer.
-  Properties Finish() const;
+  void Add(std::span<const std::string_view> keys) override;
+  Properties Finish() override;
 
  private:
   static constexpr std::int32_t kHashCount = 4;
 
+  using Hashes = std::array<std::int32_t, kHashCount>;
+
+  std::mutex mutex_;
   std::string least_;
   std::string greatest_;
-  std::vector<std::array<std::int32_t, kHashCount>> hashes_;
+  std::deque<Hashes> hashes_;
 };
 
 }  // namespace lochan::hudi

@@ -66,7 +66,7 @@ std::string OpenInstant::Time() {
   if (stage_ != Stage::kUnseen) return instant_.time;
   std::optional<TableLock> lock;
   if (!is_of_new_table_) lock.emplace(*place_);
-  Open(Timeline::ReadFrom(*place_, config_, "").newest_time);
+  Open(NewestTime(*place_, config_));
   return instant_.time;
 }
 

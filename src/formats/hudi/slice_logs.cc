@@ -28,6 +28,11 @@ class SliceLogs final : public Logs {
     return totals;
   }
 
+  std::string Version() const override {
+    const std::string time = rank_ == kArchived ? "" : moment_->timeline.commits[rank_].time;
+    return fmt::format("{} {} {}", moment_->config.Id(), time, Totals().bytes);
+  }
+
   const MergeRule& Rule() const override { return *rule_; }
 
   void Read(const std::function<void(const LogPiece&)>& visit) const override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -62,11 +63,11 @@ std::string Instant::InflightName() const {
 std::string Instant::CompletedName() const { return fmt::format("{}_{}.{}", time, completion, action); }
 
 Timeline Timeline::Read(const Place& place, const Config& config, const Timeline* known) {
-  Timeline timeline = ReadFrom(place, config, "");
+  Timeline timeline = ReadAgain(place, config, known != nullptr ? *known : Timeline());
   if (known != nullptr && timeline == *known) return timeline;
   for (int listings = 1; listings < kMaxListings; ++listings) {
     // Whatever completed before the newest instant that one listing met was there throughout the next.
-    Timeline again = ReadFrom(place, config, "");
+    Timeline again = ReadAgain(place, config, timeline);
     if (again.CompletedUpTo(timeline.newest_time) == timeline.CompletedUpTo(timeline.newest_time))
       return timeline;
     timeline = std::move(again);
@@ -76,11 +77,34 @@ Timeline Timeline::Read(const Place& place, const Config& config, const Timeline
 }
 
 Timeline Timeline::ReadFrom(const Place& place, const Config& config, const std::string& time) {
+  Files files;
+  place.services.store.ListFrom(TimelineLocation(place, config, ""), time, [&](const ObjectInfo& file) {
+    files.emplace(FileName(file.location), file);
+  });
+  return Of(std::move(files));
+}
+
+Timeline Timeline::ReadAgain(const Place& place, const Config& config, const Timeline& known) {
+  std::vector<const Files::value_type*> kept;
+  const auto is_new = [&](std::string_view name) {
+    const auto found = known.files_->find(name);
+    if (found != known.files_->end()) kept.push_back(&*found);
+    return found == known.files_->end();
+  };
+  Files files;
+  place.services.store.ListNamed(TimelineLocation(place, config, ""), is_new, [&](const ObjectInfo& file) {
+    if (Instants alone; AddFile(file, alone)) files.emplace(FileName(file.location), file);
+  });
+  if (files.empty() && kept.size() == known.files_->size()) return known;
+  for (const Files::value_type* file : kept) files.insert(*file);
+  return Of(std::move(files));
+}
+
+Timeline Timeline::Of(Files files) {
   Timeline timeline;
   Instants instants;
-  place.services.store.ListFrom(TimelineLocation(place, config, ""), time, [&](const ObjectInfo& file) {
-    if (AddFile(file, instants)) timeline.names_.emplace_back(FileName(file.location));
-  });
+  std::erase_if(files, [&](const auto& file) { return !AddFile(file.second, instants); });
+  timeline.files_ = std::make_shared<const Files>(std::move(files));
   for (auto& [key, instant] : instants) {
     timeline.newest_time = std::max({timeline.newest_time, instant.time, instant.completion});
     std::vector<Instant>& done = IsCommitAction(instant.action) ? timeline.commits : timeline.others;
@@ -90,8 +114,12 @@ Timeline Timeline::ReadFrom(const Place& place, const Config& config, const std:
   return timeline;
 }
 
+bool Timeline::operator==(const Timeline& other) const {
+  return files_ == other.files_ ||
+         std::ranges::equal(std::views::keys(*files_), std::views::keys(*other.files_));
+}
+
 void Timeline::Index() {
-  std::ranges::sort(names_);
   std::set<std::string> saved;
   for (const Instant& other : others) {
     if (other.action == kSavepoint) saved.insert(other.time);
@@ -133,6 +161,20 @@ std::string TimelineLocation(const Place& place, const Config& config, std::stri
   const std::string folder = config.TimelineFolder();
   const std::string location = folder.empty() ? place.At(kMetaFolder) : place.Meta(folder);
   return name.empty() ? location : JoinLocation(location, name);
+}
+
+std::string NewestTime(const Place& place, const Config& config) {
+  std::string newest;
+  const auto note = [&](std::string_view name) {
+    const std::string_view times = name.substr(0, name.find('.'));
+    const std::string_view time =
+        std::max(times.substr(0, times.find('_')), times.substr(times.rfind('_') + 1));
+    if (Instants alone; time > newest && AddFile({std::string(name)}, alone)) newest = time;
+    return false;
+  };
+  place.services.store.ListNamed(TimelineLocation(place, config, ""), note,
+                                 [](const ObjectInfo& /*file*/) {});
+  return newest;
 }
 
 std::string NextTime(const Place& place, const Config& config, const std::string& newest_time) {

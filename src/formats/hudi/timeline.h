@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -65,18 +66,25 @@ struct Timeline {
   std::optional<Rank> RankOf(const std::string& time) const;
   const Instant* FindPending(const std::string& time) const;
   bool HasSavepoint() const;
-  bool operator==(const Timeline& other) const { return names_ == other.names_; }
+  bool operator==(const Timeline& other) const;
 
  private:
+  using Files = std::map<std::string, ObjectInfo, std::less<>>;  // By name.
+
+  // In one listing, which looks only at the files that `known` lacks.
+  static Timeline ReadAgain(const Place& place, const Config& config, const Timeline& known);
+  static Timeline Of(Files files);
   void Index();
   std::vector<std::string> CompletedUpTo(const std::string& time) const;
 
-  std::vector<std::string> names_;
+  std::shared_ptr<const Files> files_ = std::make_shared<const Files>();
   std::map<std::string, Rank> ranks_;
   std::string first_active_;
 };
 
 std::string TimelineLocation(const Place& place, const Config& config, std::string_view name);
+// The latest that the name of any file has, in one listing.
+std::string NewestTime(const Place& place, const Config& config);
 // Now, or else just after `newest_time`.
 std::string NextTime(const Place& place, const Config& config, const std::string& newest_time);
 

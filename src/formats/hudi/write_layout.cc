@@ -29,15 +29,6 @@ std::optional<std::int64_t> BucketInName(const std::string& group) {
 
 GroupFileName NameOf(const std::string& location) { return ParseFileName(FileName(location)).value(); }
 
-class Digest final : public KeyDigest {
- public:
-  void Add(std::string_view key) override { builder_.Add(key); }
-  Properties Finish() override { return builder_.Finish(); }
-
- private:
-  KeyFilterBuilder builder_;
-};
-
 class WrittenGroups final : public FileGroups {
  public:
   WrittenGroups(const Snapshot& base, const TableDefinition& definition, std::shared_ptr<OpenInstant> instant)
@@ -141,7 +132,7 @@ class WrittenGroups final : public FileGroups {
   std::string FileStamp(const std::string& location) const override {
     return IsLog(location) ? NameOf(location).group : std::string(FileName(location));
   }
-  std::unique_ptr<KeyDigest> NewDigest() const override { return std::make_unique<Digest>(); }
+  std::unique_ptr<KeyDigest> NewDigest() const override { return std::make_unique<KeyFilterBuilder>(); }
 
   std::string LogOfRecords(std::string_view parquet) const override {
     std::string log = ParquetBlockHead(WriteStamp(), schema_json_, std::ssize(parquet));
@@ -163,12 +154,14 @@ class WrittenGroups final : public FileGroups {
 
   std::string KeyText(std::span<const Value> key, bool names_fields) const {
     std::string text;
+    if (names_fields) text.reserve(kShortKeyBytes);
     bool has_value = false;
     for (std::size_t i = 0; i < key.size(); ++i) {
       const std::string part = PartText(key[i], key_[i].type);
       has_value |= !part.empty();
-      if (names_fields) text.append(i == 0 ? "" : ",").append(key_[i].name).append(":");
-      text += part.empty() ? (IsNull(key[i]) ? "__null__" : "__empty__") : part;
+      if (names_fields && i > 0) text += ',';
+      if (names_fields) text.append(key_[i].name) += ':';
+      text += part.empty() ? (IsNull(key[i]) ? "__null__" : "__empty__") : std::string_view(part);
     }
     if (has_value) return text;
     throw Error(ErrorCode::kBadValue,

@@ -27,6 +27,7 @@ class IcebergSnapshot final : public Snapshot {
   const TableDefinition& Definition() const override { return definition_; }
   const ColumnMapping& Mapping() const override { return mapping_; }
   void Scan(const ScanRequest& request, const std::function<void(ScanTask)>& visit) const override;
+  void FetchAhead() const override { Manifests().FetchAhead(); }
   FileTotals Totals() const override;
   std::optional<std::int64_t> DistinctCount(FieldId column) const override;
   std::optional<std::int64_t> WriterSequence(const std::string& writer) const override;

@@ -53,6 +53,7 @@ class EntryReader {
         columns_(std::move(columns)),
         next_row_id_(manifest.first_row_id) {
     if (manifest.holds_deletes) columns_.push_back(&path_column_);
+    for (const Field* column : columns_) ids_.push_back(column->id);
   }
 
   ManifestEntry Read(avro::Decoder& decoder, const avro::Type& type) {
@@ -82,6 +83,13 @@ class EntryReader {
     entry.file.sequence_number = entry.sequence_number;
     InheritRowIds(entry);
     return entry;
+  }
+
+  std::vector<ColumnStats> ReadStats(const ManifestEntry& entry, const avro::Type& file_type) const {
+    avro::Decoder decoder(entry.encoded_file);
+    ManifestEntry again;
+    ReadFile(decoder, file_type, again);
+    return std::move(again.file.stats);
   }
 
  private:
@@ -170,22 +178,25 @@ class EntryReader {
   }
 
   // A map by column id is an array of (key, value) records. Calls `read_value(index, type)` for wanted
-  // columns.
+  // columns. Most of a manifest is such maps, so the usual types take no call.
   template <typename ReadValue>
   void ReadMap(avro::Decoder& decoder, const avro::Field& field, const ReadValue& read_value) const {
-    if (columns_.empty()) {
-      decoder.Skip(*field.type);
-      return;
-    }
     decoder.OptionalArray(*field.type, [&](const avro::Type& item) {
-      const avro::Type& pair = decoder.Branch(item);
+      const avro::Type& pair = item.kind == avro::Kind::kRecord ? item : decoder.Branch(item);
       if (pair.fields.size() != 2) throw Damaged(fmt::format("'{}' is not a map", field.name));
-      const auto id = static_cast<FieldId>(ReadLong(decoder, pair.fields.front()));
-      const auto column = std::ranges::lower_bound(columns_, id, {}, &Field::id);
-      if (column != columns_.end() && (*column)->id == id) {
-        read_value(static_cast<std::size_t>(column - columns_.begin()), *pair.fields.back().type);
+      const avro::Field& key = pair.fields.front();
+      const avro::Type& value = *pair.fields.back().type;
+      const auto id =
+          static_cast<FieldId>(key.type->kind == avro::Kind::kInt ? decoder.Long() : ReadLong(decoder, key));
+      const auto wanted = std::ranges::lower_bound(ids_, id);
+      if (wanted != ids_.end() && *wanted == id) {
+        read_value(static_cast<std::size_t>(wanted - ids_.begin()), value);
+      } else if (value.kind == avro::Kind::kLong) {
+        decoder.Long();
+      } else if (value.kind == avro::Kind::kBytes) {
+        decoder.Bytes();
       } else {
-        decoder.Skip(*pair.fields.back().type);
+        decoder.Skip(value);
       }
     });
   }
@@ -210,6 +221,7 @@ class EntryReader {
   const PartitionCodec& partitions_;
   const Field path_column_ = PositionDeleteColumns().front();
   StatsColumns columns_;
+  std::vector<FieldId> ids_;  // Theirs.
   std::optional<std::int64_t> next_row_id_;
 };
 
@@ -237,7 +249,8 @@ StatsColumns AllLeaves(const Schema& schema) {
 }
 
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
-                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit) {
+                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit,
+                  const Sieve* sieve) {
   // An Avro file that was cut between two blocks is still a sound one.
   const bool may_lack_entries =
       !manifest.has_tallies ||
@@ -246,11 +259,15 @@ void ReadManifest(const avro::File& file, const ManifestFile& manifest, const Pa
     throw Damaged("a manifest is shorter than its manifest list says");
   }
   CheckSchema(*file.schema);
-  EntryReader reader(manifest, partitions, columns);
+  EntryReader reader(manifest, partitions, sieve != nullptr ? sieve->columns : columns);
+  const EntryReader full_reader(manifest, partitions, columns);
+  const bool reads_twice = sieve != nullptr && sieve->columns != columns;
   std::int64_t deleted = 0;
   file.ForEachRecord([&](avro::Decoder& decoder) {
     ManifestEntry entry = reader.Read(decoder, *file.schema);
     if (entry.status == EntryStatus::kDeleted) ++deleted;
+    if (sieve != nullptr && !sieve->passes(entry.file)) return;
+    if (reads_twice) entry.file.stats = full_reader.ReadStats(entry, DataFileType(*file.schema));
     visit(std::move(entry));
   });
   // Some writers' tallies are wrong, but then so is their sum.

@@ -51,8 +51,15 @@ StatsColumns AllLeaves(const Schema& schema);
 // The record `data_file`, from the schema of a manifest that ReadManifest accepts.
 const avro::Type& DataFileType(const avro::Type& entry);
 
-// Visits every entry, the deleted ones too. Throws kCorrupt.
+// Chooses files by the statistics of a few columns. Only those that pass have the others decoded.
+struct Sieve {
+  StatsColumns columns;
+  std::function<bool(const DataFile&)> passes;
+};
+
+// Visits every entry that passes, the deleted ones too. Throws kCorrupt.
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
-                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit);
+                  const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit,
+                  const Sieve* sieve = nullptr);
 
 }  // namespace lochan::iceberg

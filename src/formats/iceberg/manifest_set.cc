@@ -1,5 +1,6 @@
 #include "formats/iceberg/manifest_set.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/parallel.h"
@@ -13,6 +14,17 @@ namespace {
 // A batch ends once it has a manifest for each core and passes this many files.
 constexpr std::int64_t kBatchFiles = 20'000;
 constexpr std::size_t kMaxBatchManifests = 256;
+// So few are worth fetching before a filter has had the chance to rule some out.
+constexpr std::size_t kMaxManifestsAhead = 8;
+constexpr std::int64_t kMaxBytesAhead = 1 << 20;
+
+Sieve SieveOf(const Predicate& filter, const Schema& schema, StatsColumns columns) {
+  // A filter that tests nothing rules out too few to pay for a second reading.
+  if (const std::vector<FieldId> tested = filter.Fields(); !tested.empty())
+    std::erase_if(columns, [&](const Field* leaf) { return std::ranges::count(tested, leaf->id) == 0; });
+  return {std::move(columns),
+          [&](const DataFile& file) { return MatchFile(filter, schema, file) != Match::kNone; }};
+}
 
 }  // namespace
 
@@ -57,16 +69,26 @@ void ManifestSet::VisitLive(const EntryRequest& request,
 ManifestSet::Contents ManifestSet::ReadLive(const ManifestFile& manifest, const EntryRequest& request) const {
   const std::string location = files_.Locate(manifest.path);
   Contents contents{.file = files_.ReadAvro(location)};
+  const auto keep = [&](ManifestEntry entry) {
+    if (entry.status == EntryStatus::kDeleted && !request.wants_deleted) return;
+    entry.file.location = files_.Locate(entry.file.key);
+    contents.entries.push_back(std::move(entry));
+  };
+  std::optional<Sieve> sieve;
+  if (request.filter != nullptr) sieve = SieveOf(*request.filter, schema_, request.columns);
   InFile(location, [&] {
-    ReadManifest(*contents.file, manifest, PartitionsOf(manifest), request.columns, [&](ManifestEntry entry) {
-      if (entry.status == EntryStatus::kDeleted && !request.wants_deleted) return;
-      if (request.filter != nullptr && MatchFile(*request.filter, schema_, entry.file) == Match::kNone)
-        return;
-      entry.file.location = files_.Locate(entry.file.key);
-      contents.entries.push_back(std::move(entry));
-    });
+    ReadManifest(*contents.file, manifest, PartitionsOf(manifest), request.columns, keep,
+                 sieve ? &*sieve : nullptr);
   });
   return contents;
+}
+
+void ManifestSet::FetchAhead() const {
+  std::int64_t bytes = 0;
+  for (const ManifestFile& manifest : manifests_) bytes += std::min(manifest.length, kMaxBytesAhead + 1);
+  if (manifests_.size() > kMaxManifestsAhead || bytes > kMaxBytesAhead) return;
+  const auto fetch = [&](std::size_t i) { files_.ReadAvro(files_.Locate(manifests_[i].path)); };
+  ParallelFor(manifests_.size(), fetch, kMaxManifestsAhead);
 }
 
 void ManifestSet::ReadList(const SnapshotInfo& snapshot) {

@@ -48,6 +48,8 @@ class ManifestSet {
     std::vector<ManifestEntry> entries = {};
   };
   Contents ReadLive(const ManifestFile& manifest, const EntryRequest& request) const;
+  // Brings the manifests into the cache, if they are few and small.
+  void FetchAhead() const;
 
  private:
   void ReadList(const SnapshotInfo& snapshot);

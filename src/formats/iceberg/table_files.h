@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/lru_cache.h"
 #include "codec/avro_file.h"
-#include "formats/iceberg/lru_cache.h"
 #include "formats/iceberg/metadata.h"
 #include "storage/object_store.h"
 

@@ -176,8 +176,8 @@ TEST_F(TransactionTest, SnapshotsOfOneMomentShowAllOfACommitOrNone) {
   Begin()->Commit(cancellation_);
   for (const TableName& name : names_) {
     const CatalogEntry entry = catalog_->Find(name).value();
-    EXPECT_EQ(catalog_->SnapshotAt(moment, entry, *catalog_->OpenTable(entry))->Totals().files, 0);
-    EXPECT_EQ(catalog_->SnapshotAt(catalog_->Now(), entry, *catalog_->OpenTable(entry))->Totals().files, 1);
+    EXPECT_EQ(catalog_->OpenAt(moment, entry).snapshot->Totals().files, 0);
+    EXPECT_EQ(catalog_->OpenAt(catalog_->Now(), entry).snapshot->Totals().files, 1);
   }
 }
 

@@ -158,7 +158,7 @@ TEST(KeyIndex, ReadsTheFiltersOfHudi) {
 
 TEST(KeyIndex, OurFilterHasEveryKeyAndFewOthers) {
   KeyFilterBuilder builder;
-  for (int i = 0; i < 20'000; i += 2) builder.Add(std::to_string(i));
+  for (int i = 0; i < 20'000; i += 2) builder.Add({{std::to_string(i)}});
   const KeyFilter filter = *KeyFilter::Parse(builder.Finish());
   int wrong = 0;
   for (int i = 0; i < 20'000; ++i) wrong += filter.MayContain(std::to_string(i)) != (i % 2 == 0) ? 1 : 0;
@@ -167,7 +167,7 @@ TEST(KeyIndex, OurFilterHasEveryKeyAndFewOthers) {
 
 TEST(KeyIndex, RangesAreWrittenInJavasOrderAndReadInBoth) {
   KeyFilterBuilder builder;
-  for (const char* key : {"\uFF21", "😀", "b"}) builder.Add(key);
+  builder.Add(std::vector<std::string_view>{"\uFF21", "😀", "b"});
   EXPECT_EQ(builder.Finish().at("hoodie_max_record_key"), "\uFF21");
   for (const char* greatest : {"\uFF21", "😀"}) {
     const auto filter =

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace lochan::iceberg {
+namespace lochan {
 
 template <typename T>
 class LruCache {
@@ -25,10 +25,13 @@ class LruCache {
     return found->second->value;
   }
 
-  // The newest value stays even if it alone passes the limit.
+  // It takes the place of any with that key. The newest value stays even if it alone passes the limit.
   void Insert(const std::string& key, std::shared_ptr<const T> value, std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
-    if (index_.contains(key)) return;
+    if (const auto old = index_.extract(key)) {
+      bytes_ -= old.mapped()->bytes;
+      entries_.erase(old.mapped());
+    }
     entries_.push_front({key, std::move(value), bytes});
     index_.emplace(key, entries_.begin());
     for (bytes_ += bytes; bytes_ > max_bytes_ && entries_.size() > 1; entries_.pop_back()) {
@@ -51,4 +54,4 @@ class LruCache {
   std::unordered_map<std::string, typename std::list<Entry>::iterator> index_;
 };
 
-}  // namespace lochan::iceberg
+}  // namespace lochan
