@@ -13,9 +13,9 @@
 #   make sanitize                the C++ tests under ASan and UBSan, then TSan
 #   make fuzz [SECONDS=n]        each parser under libFuzzer, for that long
 #   make lint [FILES='a b']      formatters, linters and the type checker
-#   make bench [BENCH='--help']  TPC-H, beside DuckDB
+#   make bench [BENCH='--help']  each job beside its peers
 #   make bench-commits           the 100th and the 10,000th commit, beside PyIceberg
-#   make bench-upkeep            OPTIMIZE and ZORDER BY, beside delta-rs
+#   make bench-clustering        what filters skip after ZORDER BY, beside delta-rs
 #   make bench-mirrors           a small commit, with a mirror and without
 #   make bench-hudi              upserts, beside Spark with Hudi
 #   make bench-python            reading into Arrow and writing from it, beside delta-rs
@@ -67,7 +67,7 @@ QUICK := -m 'not full'
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
-  bench bench-commits bench-upkeep bench-stores bench-mirrors bench-hudi bench-python clean tools
+  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -93,10 +93,11 @@ install: build/build.ninja
 	$(BUILD) lochan
 	$(ENV)/bin/cmake --install build --prefix '$(PREFIX)'
 
-test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready
+test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready $(DUCKDB_ENV)/.ready
 	$(BUILD) lochan python_module unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
-	$(WITH_MODULE) SHELLS_PATH=$(SHELLS_ENV)/bin $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
+	$(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
+	  $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
 
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
@@ -111,9 +112,10 @@ stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(STORE_TESTS) $(PYTEST)
 
 interop-full: QUICK :=
-interop-full: interop $(SERVER_ENV)/.ready
+interop-full: interop $(SERVER_ENV)/.ready $(DUCKDB_ENV)/.ready
 	$(BUILD) storage_tests catalog_tests
 	$(STORE_TESTS) --every-store $(PYTEST)
+	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) --size 0.01 --rounds 1 --growth 0
 
 soak: build/build.ninja
 	$(BUILD) simulation
@@ -143,9 +145,9 @@ bench-commits: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/commits.py
 
-bench-upkeep: build/build.ninja $(PYTHON_ENV)/.ready
+bench-clustering: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
-	$(PYTHON_ENV)/bin/python bench/upkeep.py --cache $(CACHE) $(BENCH)
+	$(PYTHON_ENV)/bin/python bench/clustering.py $(BENCH)
 
 bench-mirrors: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan

@@ -22,7 +22,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all")
     parser.add_argument("--size", type=float, default=1, help="of every job (default: 1)")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
-    parser.add_argument("--growth", type=float, default=10, help="Lochan runs once more at this many times the size, or 0")
+    parser.add_argument(
+        "--growth", type=float, default=10, help="Lochan runs once more at this many times the size, or 0"
+    )
     parser.add_argument("--publish", action="store_true", help="put the tables and the chart in docs/")
     return parser.parse_args()
 
@@ -44,7 +46,9 @@ def main() -> None:
             for figure in figures:
                 times = ", ".join(f"{seconds:.3f}" for seconds in figure.seconds)
                 peak = f"; {figure.peak_bytes / 1e6:.0f} MB" if figure.peak_bytes else ""
-                print(f"{outcome.job.name} x{size:g}, {figure.engine}, {figure.table_format}: {times} s{peak}", flush=True)
+                print(
+                    f"{outcome.job.name} x{size:g}, {figure.engine}, {figure.table_format}: {times} s{peak}", flush=True
+                )
     print(f"\n{tables(outcomes)}")
     if arguments.publish:
         publish(outcomes)

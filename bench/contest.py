@@ -64,7 +64,7 @@ class Target:
 
     speed: float | Mapping[str, float]  # Times as fast, perhaps for each format.
     engines: Sequence[str] = ()
-    peer_format: str | None = None  # "same" for that of Lochan's table.
+    peer_format: str | None = None  # "same" for that of Lochan's table, if a peer has it.
     memory: float | None = None  # The share of the peer's peak.
 
 

@@ -68,7 +68,9 @@ def iceberg_bounds(values: Row) -> list[Row]:
     def encode(value: object) -> bytes:
         if isinstance(value, datetime.date):
             return struct.pack("<i", (value - EPOCH).days)
-        return value.encode() if isinstance(value, str) else struct.pack("<q" if isinstance(value, int) else "<d", value)
+        return (
+            value.encode() if isinstance(value, str) else struct.pack("<q" if isinstance(value, int) else "<d", value)
+        )
 
     return [{"key": field_id, "value": encode(value)} for field_id, value in enumerate(values.values(), 1)]
 

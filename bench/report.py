@@ -27,7 +27,9 @@ class Outcome:
 
     def rivals(self, ours: Figure, target: Target) -> list[Figure]:
         """The best first."""
-        wanted = ours.table_format if target.peer_format == "same" else target.peer_format
+        wanted = target.peer_format
+        if wanted == "same":
+            wanted = next((peer.table_format for peer in self.peers() if peer.table_format == ours.table_format), None)
         return [
             peer
             for peer in self.peers()

@@ -16,9 +16,9 @@ list(FILTER glue EXCLUDE REGEX "/(bounds|manifest_set).cc$|hudi/(java_data|timel
 # At that level GCC takes the strings in a variant for uninitialized.
 set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-O1;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
 
-# Their loops run for every value, and at this level work on several at once.
+# Their loops run for every value, and gain from more.
 set_source_files_properties(src/codec/parquet_encoder.cc src/codec/position_set.cc src/engine/duck/stats_collector.cc
-  PROPERTIES COMPILE_OPTIONS -O3)
+  src/formats/delta/stats_reader.cc src/formats/iceberg/manifest_reader.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 # DuckDB's headers take most of the time of each file that includes them.
 target_precompile_headers(lochan_engine PRIVATE

@@ -1,17 +1,48 @@
-"""The benchmark, at a scale too small to time."""
+"""The benchmarks, at a scale too small to time."""
 
 import subprocess
 import sys
 
-from conftest import ROOT, without_hudi
+import pytest
+
+from conftest import ROOT
+
+sys.path.append(str(ROOT / "bench"))
+from contest import Entry, Figure, Job, Setting, Target, Trial, hold
+from report import Outcome, chart, tables
+
+LOCAL_JOBS = ["load", "deletes", "planning", "merge", "merge-on-read", "commits", "compact", "z-order", "start"]
 
 
-@without_hudi("the benchmark of queries has no such table")
-def test_tpch_answers_equal_duckdbs(tmp_path, table_format):
-    flags = ["--cache", tmp_path, "--scales", "0.01", "--formats", table_format, "--rounds", "1"]
-    done = subprocess.run([sys.executable, ROOT / "bench/tpch.py", *flags], capture_output=True, text=True, check=False)
+@pytest.mark.parametrize("job", LOCAL_JOBS)
+def test_every_engine_gives_the_same_answer(tmp_path, job):
+    flags = ["--cache", tmp_path, "--size", "0.01", "--rounds", "1", "--growth", "0", "--jobs", job]
+    command = [sys.executable, ROOT / "bench/compare.py", *flags, "--peers", "delta-rs", "PyIceberg", "DuckDB"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert "query 22" in done.stdout
+    assert f"{job} x0.01, Lochan, delta" in done.stdout
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [([[[1]]], [[[2]]]), ([[[1]]], [[[1]], [[1]]]), ([[]], [[]])])
+def test_an_answer_that_differs_or_is_empty_stops_it(tmp_path, ours, theirs):
+    entries = [
+        Entry("Lochan", "delta", lambda: Trial(1, 1, lambda: ours)),
+        Entry("DuckDB", "delta", lambda: Trial(1, 1, lambda: theirs)),
+    ]
+    with pytest.raises(SystemExit, match="gave"):
+        hold(Job("job", "", lambda _: entries, []), Setting(1, 1, ["delta"], ["DuckDB"], tmp_path, tmp_path, None))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "peak", "cell"), [(1, 50, "**3.00x**<br>"), (2, 50, "**1.50x**, missed"), (1, 51, "**3.00x**, missed")]
+)
+def test_a_target_is_judged_against_the_best_peer(seconds, peak, cell):
+    peers = [Figure("slow", "delta", [9], 900), Figure("best", "iceberg", [2, 3, 8], 100)]
+    outcome = Outcome(
+        Job("job", "A & B", list, [Target(2, memory=0.5)]), [Figure("Lochan", "delta", [seconds], peak), *peers]
+    )
+    assert cell in tables([outcome])
+    assert "A &amp; B" in "".join(chart([outcome]))
 
 
 def test_commits_are_all_there():
@@ -21,11 +52,11 @@ def test_commits_are_all_there():
     assert "commit 200" in done.stdout
 
 
-def test_upkeep_keeps_the_rows(tmp_path):
-    command = [sys.executable, ROOT / "bench/upkeep.py", "--cache", tmp_path, "--scale", "0.01"]
+def test_clustering_keeps_the_rows():
+    command = [sys.executable, ROOT / "bench/clustering.py", "--rows", "10000"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("delta-rs") == 3
+    assert done.stdout.count("skips") == 2
 
 
 def test_mirrors_have_every_commit():

@@ -188,3 +188,26 @@ def test_racing_writers_lose_no_row_and_get_none_back(lake, kind):
     assert [writer.returncode for writer in writers] == [0, 0]
     assert lake.value("SELECT list(id ORDER BY id) FROM t") == [*range(15, 30), *range(100, 130)]
     lake.run("verify", "t", "--deep")
+
+
+@pytest.mark.parametrize("columns", ["i, day", "s, f"])
+def test_clustering_keeps_every_value_through_the_temporary_folder(lake, using, columns):
+    lake.sql(f"""CREATE TABLE t {using} AS
+                 SELECT nullif(h::BIGINT - 500000, 3) AS i, DATE '1960-01-01' + (n % 9000)::INT AS day,
+                        CASE WHEN n % 7 > 0 THEN repeat('é', (h % 20 + if(n % 999 = 0, 117, 0))::INT) END AS s,
+                        ['0', '-0.0', 'NaN', '1e300', NULL, h::STRING][n % 6 + 1]::DOUBLE AS f, nullif(n % 3, 2) = 0 AS b,
+                        (n % 200 - 100)::DECIMAL(4,1) AS small, -h::DECIMAL(30,3) AS wide, -1 - n AS negative,
+                        if(n = 5, repeat('x', 400000), 'padding ' || md5(n::STRING))::BLOB AS bytes
+                 FROM (SELECT n, (hash(n) % 1000000)::BIGINT AS h FROM range(400000) r(n))""")
+    content = "SELECT count(*), sum(hash(x::STRING)) FROM t x"
+    rows = lake.sql(content)
+    lake.sql(f"SET memory_limit = '64MB'; SET threads = 1; OPTIMIZE t ZORDER BY ({columns})")
+    assert lake.sql(content) == rows
+
+
+def test_row_groups_of_a_clustered_file_are_boxes_too(lake):
+    lake.sql(f"CREATE TABLE t USING DELTA AS SELECT {UNIFORM} FROM range(2000000) r(i); OPTIMIZE t ZORDER BY (a, b)")
+    [path] = paths(lake)
+    for column in "ab":
+        widths = f"SELECT avg(stats_max_value::INT - stats_min_value::INT) FROM parquet_metadata('{path}')"
+        assert lake.value(f"{widths} WHERE path_in_schema = '{column}'") < 500000

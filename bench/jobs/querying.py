@@ -110,5 +110,5 @@ def start(setting: Setting) -> Iterator[Entry]:
 
 QUERIES = Job("queries", "22 TPC-H queries", queries, [Target(1, peer_format="parquet")])
 DELETES = Job("deletes", "The queries, with 1% of rows deleted", deletes, [Target(1 / 1.15, peer_format="parquet")])
-REMOTE = Job("remote", "The queries on MinIO, 30 ms a request", remote, [Target(1.5)])
+REMOTE = Job("remote", "The queries on MinIO, 30 ms a request", remote, [Target(1.5, peer_format="same")])
 START = Job("start", "New process to first answer", start, [Target(3)], is_quick=True)

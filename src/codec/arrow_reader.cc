@@ -18,11 +18,6 @@ bool LoadBit(const ArrowArray& array, int buffer, std::int64_t slot) {
 
 }  // namespace
 
-bool ArrowValue::IsNull() const {
-  if (schema_ == nullptr || Is("n")) return true;
-  return array_->buffers[0] != nullptr && !LoadBit(*array_, 0, slot_);
-}
-
 bool ArrowValue::Flag() const {
   Expect(Is("b"), "a boolean");
   return LoadBit(*array_, 1, slot_);

@@ -28,7 +28,11 @@ class ArrowValue {
     return value;
   }
 
-  bool IsNull() const;
+  bool IsNull() const {
+    if (schema_ == nullptr || Is("n")) return true;
+    const auto* validity = static_cast<const std::uint8_t*>(array_->buffers[0]);
+    return validity != nullptr && (validity[slot_ / 8] >> (slot_ % 8) & 1) == 0;
+  }
   bool Flag() const;
   std::int64_t Integer() const;
   // An integer of any width, the days of a date, or the ticks of a timestamp.

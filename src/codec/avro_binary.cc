@@ -1,5 +1,6 @@
 #include "codec/avro_binary.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -8,6 +9,19 @@ namespace lochan::avro {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "floating-point numbers are copied as they lie");
+
+bool IsInteger(const Field& field) {
+  return field.type->kind == Kind::kInt || field.type->kind == Kind::kLong;
+}
+
+// Of the first `count`, each of which ends with its one byte that lacks the top bit. Too much if there are
+// fewer.
+std::size_t SizeOfIntegers(std::string_view bytes, std::size_t count) {
+  std::size_t size = 0;
+  for (; count > 0 && size < bytes.size(); ++size)
+    count -= static_cast<std::uint8_t>(bytes[size]) < 0x80 ? 1 : 0;
+  return size + count;
+}
 
 template <typename Number>
 Number ReadNumber(Decoder& decoder) {
@@ -118,6 +132,9 @@ void Decoder::SkipItems(const Type& collection) {
       Bytes();  // The block says its size.
     } else if (collection.kind == Kind::kArray && item.width) {
       Raw(CheckedCount(static_cast<std::uint64_t>(count)) * *item.width);
+    } else if (collection.kind == Kind::kArray && !item.fields.empty() &&
+               std::ranges::all_of(item.fields, IsInteger)) {
+      Raw(SizeOfIntegers(rest_, CheckedCount(static_cast<std::uint64_t>(count)) * item.fields.size()));
     } else {
       for (; count > 0; --count) {
         if (collection.kind == Kind::kMap) Bytes();

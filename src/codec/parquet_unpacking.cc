@@ -27,7 +27,7 @@ std::optional<PackedChunk> IfWorthUnpacking(const Struct& metadata, std::int64_t
       unpacked > kMaxUnpackedBytes || unpacked <= stored + (stored / 16))
     return std::nullopt;
   return PackedChunk{offset, std::min(stored + kSpareBytes, file_bytes - offset), codec,
-                     metadata.Integer(kColumnValueCount).value_or(0)};
+                     metadata.Integer(kColumnValueCount).value_or(0), unpacked};
 }
 
 }  // namespace
@@ -55,6 +55,7 @@ UnpackedFile PlanUnpacking(Struct footer, std::int64_t file_bytes) {
 
 std::string Unpack(const PackedChunk& chunk, std::string_view pages) {
   std::string unpacked;
+  unpacked.reserve(chunk.unpacked_bytes + kSpareBytes);
   for (std::int64_t values = 0; values < chunk.value_count;) {
     const Page page = Page::TakeFrom(pages);
     const Struct::Id kind = page.header.Has(kPageOfData) ? kPageOfData : kPageOfData2;

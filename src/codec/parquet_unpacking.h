@@ -20,6 +20,7 @@ struct PackedChunk {
   std::int64_t length = 0;
   std::int64_t codec = 0;
   std::int64_t value_count = 0;
+  std::int64_t unpacked_bytes = 0;  // By what the footer says.
 };
 
 struct UnpackedFile {

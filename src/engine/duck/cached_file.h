@@ -1,4 +1,4 @@
-// A remote file that never changes, read through blocks that the database keeps between statements, for as
+// One version of a remote file, read through blocks that the database keeps between statements, for as
 // long as it has the memory. Blocks can be fetched ahead, on other threads. Thread-safe.
 #pragma once
 

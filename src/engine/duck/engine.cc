@@ -44,6 +44,8 @@ duckdb::DuckDB OpenDatabase() {
   config.SetOptionByName("autoload_known_extensions", false);
   // Otherwise one internal error, which a damaged file can cause, would fail every later statement.
   config.SetOptionByName("disable_database_invalidation", true);
+  // It would keep a buffer for each page of every local file. Remote ones have CachedFile.
+  config.SetOptionByName("enable_external_file_cache", false);
   // DuckDB makes the folder when it first spills, and removes it at the end.
   config.SetOptionByName(
       "temp_directory",

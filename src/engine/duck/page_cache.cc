@@ -5,7 +5,6 @@
 
 #include "datafile/summary.h"
 #include "duckdb/storage/buffer_manager.hpp"
-#include "duckdb/storage/external_file_cache.hpp"
 
 namespace lochan::engine {
 namespace {
@@ -58,8 +57,7 @@ class PageCache::Reader final : public ObjectReader {
     pages = parquet::Unpack(packed, pages);
     CopyPart(pages, offset, buffer);
     try {
-      duckdb::BufferHandle pinned =
-          buffers.Allocate(duckdb::MemoryTag::EXTERNAL_FILE_CACHE, pages.size());
+      duckdb::BufferHandle pinned = buffers.Allocate(duckdb::MemoryTag::EXTERNAL_FILE_CACHE, pages.size());
       std::ranges::copy(pages, duckdb::char_ptr_cast(pinned.Ptr()));
       cache_.chunks_.Insert(key, std::make_shared<const Chunk>(pinned.GetBlockHandle(), pages.size()),
                             pinned.GetFileBuffer().AllocSize());
@@ -81,8 +79,7 @@ bool PageCache::Admit(const DataFile& file, std::int64_t scan_bytes) {
   const auto room =
       std::min(kMaxBytes, static_cast<std::int64_t>(database_.GetBufferManager().GetMaxMemory() / 4));
   // Pages are seldom more than twice their stored size for the columns that a query reads.
-  if (file.size_bytes < kLeastFileBytes || file.held || std::max(scan_bytes, file.size_bytes) > room / 2 ||
-      !database_.GetExternalFileCache().IsEnabled())
+  if (file.size_bytes < kLeastFileBytes || file.held || std::max(scan_bytes, file.size_bytes) > room / 2)
     return false;
   if (scanned_.Find(file.location)) return true;
   scanned_.Insert(file.location, std::make_shared<const bool>(), file.location.size());

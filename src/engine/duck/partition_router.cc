@@ -48,7 +48,10 @@ class PartitionRouter::Partition {
   void WriteLater(duckdb::ColumnDataCollection& rows) {
     std::unique_lock lock(mutex_);
     MoveRows(rows, leftovers_, files_.Context());
-    if (router_.sorter_ || !files_.FillsRowGroup(*leftovers_)) return;
+    // At the end of a large write, each thread encodes its own share.
+    const bool is_large =
+        current_ && leftovers_->Count() >= DEFAULT_ROW_GROUP_SIZE / 4 && !files_.Layout().row_group_bytes;
+    if (router_.sorter_ || !(is_large || files_.FillsRowGroup(*leftovers_))) return;
     RowGroup full = std::move(leftovers_);
     lock.unlock();
     Write(std::move(full));

@@ -166,7 +166,7 @@ struct StoreHandle final : FileHandle {
   std::unique_ptr<ObjectWriter> writer;
   ObjectInfo info;
   idx_t position = 0;
-  bool is_near = false;  // Then DuckDB fetches nothing ahead, and keeps nothing but the footer.
+  bool is_near = false;  // Then DuckDB fetches nothing ahead.
 };
 
 class StoreFileSystem final : public duckdb::FileSystem {
@@ -246,7 +246,7 @@ class StoreFileSystem final : public duckdb::FileSystem {
         handle->writer = OpenWriter(location, FileOpener::TryGetClientContext(opener));
       } else {
         handle->info = Describe(file, location);
-        handle->reader = OpenReader(file, location, handle->info.size_bytes);
+        handle->reader = OpenReader(file, handle->info);
         // These are read a little at a time.
         if (IsRemote(location) &&
             (location.ends_with(".gz") || location.ends_with(".zst") || location.ends_with(".avro")))
@@ -261,14 +261,16 @@ class StoreFileSystem final : public duckdb::FileSystem {
   }
 
  private:
-  std::unique_ptr<ObjectReader> OpenReader(const duckdb::OpenFileInfo& file, const std::string& location,
-                                           std::int64_t size_bytes) {
+  std::unique_ptr<ObjectReader> OpenReader(const duckdb::OpenFileInfo& file, const ObjectInfo& object) {
     if (auto remote = OpenRemoteParquet(database_, file))
       return std::make_unique<SharedReader>(std::move(remote));
-    if (!Has(file, kHeldKey)) return store_.OpenReaderOfSize(location, size_bytes);
+    if (!Has(file, kHeldKey)) {
+      if (IsRemote(object.location)) return std::make_unique<CachedFile>(database_, store_, object);
+      return store_.OpenReaderOfSize(object.location, object.size_bytes);
+    }
     const auto* bytes =
         duckdb::cast_uint64_to_pointer<const char>(file.extended_info->options.at(kHeldKey).GetPointer());
-    return std::make_unique<HeldBytes>(std::string_view(bytes, size_bytes));
+    return std::make_unique<HeldBytes>(std::string_view(bytes, object.size_bytes));
   }
 
   std::unique_ptr<ObjectWriter> OpenWriter(const std::string& location,

@@ -33,8 +33,7 @@ void RegisterStoreFileSystem(duckdb::DatabaseInstance& database, ObjectStore& st
 // The path by which DuckDB reaches a location. COPY TO such a path needs USE_TMP_FILE false.
 std::string StorePath(const std::string& location);
 
-// Another, by which a Parquet file shows no logical type that DuckDB would read with a loss. DuckDB caches
-// files by their path.
+// Another, by which a Parquet file shows no logical type that DuckDB would read with a loss.
 std::string PlainTypesPath(const std::string& location);
 
 // Another, by which a Parquet file is read through the PageCache.
@@ -50,8 +49,8 @@ using WriterWrapper = std::function<std::unique_ptr<ObjectWriter>(std::unique_pt
 void InterceptNextWriter(duckdb::ClientContext& context, const std::string& location,
                          const WriterWrapper& wrap);
 
-// A table's data file. Its size is known and it never changes, so opening it costs no request. DuckDB's cache
-// tells it from an earlier file of that name by its size and `modified_ms`.
+// A table's data file. Its size is known and it never changes, so opening it costs no request. The caches
+// tell it from an earlier file of that name by its size and `modified_ms`.
 duckdb::OpenFileInfo ImmutableFile(const std::string& location, std::int64_t size_bytes,
                                    std::int64_t modified_ms = 0);
 // Borrows the bytes that `file` holds.

@@ -294,6 +294,7 @@ Actions ParseCheckpointBatch(const ArrowSchema& schema, const ArrowArray& batch,
                              const Metadata& metadata) {
   Actions actions;
   std::optional<StructStatsReader> struct_stats;
+  actions.adds.reserve(batch.length);
   try {
     for (std::int64_t position = 0; position < batch.length; ++position) {
       const ArrowValue row(schema, batch, position);

@@ -168,6 +168,11 @@ TEST_P(StoreContract, ListsAndDeletesMoreThanAPage) {
   store_->ListStartingWith(root_ / "log", "10002.",
                            [&](const ObjectInfo& object) { last.push_back(object.location); });
   EXPECT_THAT(last, ElementsAre(all[2]));
+  last.clear();
+  store_->ListNamed(
+      root_ / "log", [](std::string_view name) { return name.starts_with("10001"); },
+      [&](const ObjectInfo& object) { last.push_back(object.location); });
+  EXPECT_THAT(last, ElementsAre(all[1]));
   all.front() = root_ / "log/absent";
   store_->DeleteAll(all);
   store_->RemoveEmptyFolders(root_.Path());

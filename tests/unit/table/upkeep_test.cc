@@ -72,6 +72,22 @@ TEST(Cells, EqualRowsStayTogetherAndNoFileIsTiny) {
   EXPECT_EQ(Cells({FieldId{1}}, {}, 10, 10).Locate(rows.front()).file, 0);
 }
 
+TEST(Cells, IntegersInBulkGoWhereEachWouldAlone) {
+  Rows rows;
+  std::vector<std::vector<std::int64_t>> columns(2);
+  for (std::int64_t i = 0; i < 5000; ++i) {
+    columns[0].push_back(i % 3 == 0 ? Cells::kNullInteger : (i * 7919 % 1000) - 500);
+    columns[1].push_back(i % 37);
+    rows.push_back({i % 3 == 0 ? Value() : Value(columns[0].back()), columns[1].back()});
+  }
+  const Cells cells(std::vector<FieldId>(2), rows, 7, 5);
+  const std::vector<Cells::Place> places = cells.LocateIntegers(columns);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    ASSERT_EQ(places[i].cell, cells.Locate(rows[i]).cell) << i;
+    ASSERT_LT(places[i].file, cells.FileCount());
+  }
+}
+
 TEST(Cells, ANameTellsTheColumns) {
   const std::vector columns = {FieldId{12}, FieldId{3}};
   WriteLayout layout{.new_location = [](const PartitionValues&) { return "/t-by1/p=1.5/a-b.parquet"; }};
