@@ -1,10 +1,9 @@
-// Drives DuckDB's Parquet reader and writer directly, a batch at a time. So rows keep their order
+// Drives DuckDB's Parquet reader and writer directly, on the caller's thread. So rows keep their order
 // whatever the settings say, no query is planned, and memory holds one row group at a time.
 
 #include "engine/duck/parquet_io.h"
 
 #include <algorithm>
-#include <future>
 #include <optional>
 #include <set>
 #include <utility>
@@ -227,14 +226,8 @@ class DuckParquetIo final : public ParquetIo {
             const BatchVisitor& visit) override {
     const auto reader =
         Reading(location, [&] { return std::make_unique<BatchReader>(database_, location, columns); });
-    const auto read = [&] { return Reading(location, [&] { return reader->Next(); }); };
-    for (auto batch = read(); batch;) {
-      // In a long file, another thread decodes the next batch meanwhile.
-      const bool is_full = batch->arrow_array.length == STANDARD_VECTOR_SIZE;
-      auto next = std::async(is_full ? std::launch::async : std::launch::deferred, read);
+    while (const auto batch = Reading(location, [&] { return reader->Next(); }))
       visit(reader->Schema(), batch->arrow_array);
-      batch = next.get();
-    }
   }
 
   void Write(const std::string& location, const ParquetLayout& layout,

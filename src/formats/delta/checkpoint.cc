@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/pipe.h"
 #include "formats/delta/action_reader.h"
 #include "formats/delta/paths.h"
 #include "formats/delta/properties.h"
@@ -41,7 +42,8 @@ void Checkpoint::VisitAdds(AddFields fields, const std::function<void(const AddF
     for (const AddFile& add : CachedAdds()) visit(add);
     return;
   }
-  Read(AddColumns(fields), [&](const Actions& batch) {
+  const auto decode = [&](const std::function<void(Actions)>& give) { Read(AddColumns(fields), give); };
+  Pipe<Actions>(decode, [&](const Actions& batch) {
     for (const AddFile& add : batch.adds) visit(add);
   });
 }
