@@ -195,7 +195,8 @@ def test_clustering_keeps_every_value_through_the_temporary_folder(lake, using, 
     lake.sql(f"""CREATE TABLE t {using} AS
                  SELECT nullif(h::BIGINT - 500000, 3) AS i, DATE '1960-01-01' + (n % 9000)::INT AS day,
                         CASE WHEN n % 7 > 0 THEN repeat('é', (h % 20 + if(n % 999 = 0, 117, 0))::INT) END AS s,
-                        ['0', '-0.0', 'NaN', '1e300', NULL, h::STRING][n % 6 + 1]::DOUBLE AS f, nullif(n % 3, 2) = 0 AS b,
+                        ['0', '-0.0', 'NaN', '1e300', NULL, h::STRING][n % 6 + 1]::DOUBLE AS f,
+                        nullif(n % 3, 2) = 0 AS b,
                         (n % 200 - 100)::DECIMAL(4,1) AS small, -h::DECIMAL(30,3) AS wide, -1 - n AS negative,
                         if(n = 5, repeat('x', 400000), 'padding ' || md5(n::STRING))::BLOB AS bytes
                  FROM (SELECT n, (hash(n) % 1000000)::BIGINT AS h FROM range(400000) r(n))""")
