@@ -1,7 +1,6 @@
 """The figures as Markdown tables and as a chart."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -10,6 +9,7 @@ from contest import FORMATS, OURS, Figure, Job, Target
 from engines import HERE
 
 DOCS = HERE.parent / "docs"
+FIRST_MARK, LAST_MARK = "<!-- figures -->", "<!-- end -->"
 COLOURS = {"iceberg": "#0072b2", "delta": "#009e73", "hudi": "#e69f00"}
 
 
@@ -102,7 +102,7 @@ def chart(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
     yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 24}" font-family="sans-serif">'
     yield '<rect width="100%" height="100%" fill="white"/><g font-size="12">'
-    yield '<text x="10" y="24" font-size="15" font-weight="bold">Times as fast as the best peer</text>'
+    yield '<text x="10" y="24" font-size="15" font-weight="bold">Times as fast as the peer to beat</text>'
     for i, (name, colour) in enumerate(COLOURS.items()):
         yield f'<text x="{x(2**i) + 40 * i}" y="24" fill="{colour}" font-weight="bold">■ {name.title()}</text>'
     for lead in (0.5, 1, 2, 4, 8, 16, 32):
@@ -121,5 +121,6 @@ def chart(outcomes: Sequence[Outcome]) -> Iterator[str]:
 def publish(outcomes: Sequence[Outcome]) -> None:
     (DOCS / "performance.svg").write_text("\n".join(chart(outcomes)) + "\n", encoding="utf-8")
     page = DOCS / "performance.md"
-    between_marks = re.compile(r"(?<=<!-- figures -->\n).*(?=\n<!-- end -->)", re.DOTALL)
-    page.write_text(between_marks.sub(lambda _: tables(outcomes), page.read_text(encoding="utf-8")), encoding="utf-8")
+    before, _, rest = page.read_text(encoding="utf-8").partition(FIRST_MARK)
+    after = rest[rest.index(LAST_MARK) :]
+    page.write_text(f"{before}{FIRST_MARK}\n\n{tables(outcomes)}\n\n{after}", encoding="utf-8")

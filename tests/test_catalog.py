@@ -1,5 +1,8 @@
 """Shares catalog.db with PyIceberg's SQL catalog, and moves it."""
 
+import contextlib
+import sqlite3
+
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
@@ -89,3 +92,14 @@ def test_no_error_shows_a_secret(lake, statement):
 def test_a_mistyped_server_is_no_file(lake, catalog):
     assert "hunter2" not in lake.fails("CREATE TABLE t (id INT)", "--catalog", catalog)
     assert list(lake.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("mode", ["delete", "wal"])
+def test_many_commits_leave_the_journal_as_it_was(lake, mode):
+    lake.sql("CREATE TABLE t (n INT)")
+    with contextlib.closing(sqlite3.connect(lake.path / "catalog.db")) as other:
+        other.execute(f"PRAGMA journal_mode = {mode}")
+        other.execute("SELECT * FROM iceberg_tables").fetchall()
+        assert lake.value("INSERT INTO t VALUES (1);" * 40 + "SELECT count(*) FROM t") == 40
+        assert other.execute("PRAGMA journal_mode").fetchall() == [(mode,)]
+    assert not (lake.path / "catalog.db-journal").exists()

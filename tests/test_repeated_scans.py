@@ -1,5 +1,8 @@
 """A file that one process queries again is read from decompressed pages, and must give the same rows."""
 
+import random
+import shutil
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -79,3 +82,24 @@ def test_merged_logs_are_those_of_each_version(lake):
     versions = lake.sql("SELECT snapshot_id FROM t.snapshots ORDER BY 1")
     past = "".join(f"SELECT count(*) FROM t VERSION AS OF {version};" for [version] in versions * 2)
     assert lake.sql(past) == [[10], [9], [8], [7]] * 2
+
+
+def test_a_file_that_takes_the_name_and_size_of_another_is_read_anew(lake):
+    folder = lake.folder / "table"
+    with lochan.connect(lake.path) as session:
+        for first in (1, 2):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            numbers = [0, first, *range(3, 300000)]
+            pq.write_table(pa.table({"n": numbers}), folder / "2026-01-01-part-0.parquet", use_dictionary=False)
+            lake.sql(f"CONVERT TO DELTA parquet.`{folder}`")
+            for _ in range(3):
+                assert session.sql(f"SELECT sum(n)::BIGINT FROM delta.`{folder}`").fetchall() == [(sum(numbers),)]
+
+
+def test_a_last_page_that_lies_near_the_end_of_the_file(lake):
+    numbers = pa.array([random.Random(n).getrandbits(63) for n in range(100001)])
+    (lake.folder / "files").mkdir()
+    bare = {"store_schema": False, "use_dictionary": False, "write_statistics": False}
+    pq.write_table(pa.table({"n": numbers}), lake.folder / "files/a.parquet", **bare)
+    assert lake.sql("SELECT sum(n) FROM parquet.`files`;" * 3) == [[sum(numbers.to_pylist())]] * 3

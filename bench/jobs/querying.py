@@ -12,11 +12,12 @@ from tables import EXTENSIONS, parquet, scan, using
 from tpch import TABLES, query_texts
 
 DELAY_S = 0.03
-# What DuckDB's guide to tuning advises for remote files.
+# What DuckDB's guide to tuning advises.
+SETTINGS = ["SET parquet_metadata_cache = true"]
 REMOTE_SETTINGS = [
+    *SETTINGS,
     f"SET threads = {5 * len(os.sched_getaffinity(0))}",
     "SET enable_http_metadata_cache = true",
-    "SET parquet_metadata_cache = true",
 ]
 
 
@@ -50,7 +51,9 @@ def on_disk(setting: Setting, statements: Callable[[str, str], list[str]]) -> It
     texts, lake_of = query_texts(), lakes(setting, statements, lambda _: {})
 
     def by_duckdb(table_format: str) -> Trial:
-        return inside(duckdb(*EXTENSIONS[table_format]).run(texts, [views(table_format, lake_of(table_format))]))
+        return inside(
+            duckdb(*EXTENSIONS[table_format]).run(texts, [*SETTINGS, views(table_format, lake_of(table_format))])
+        )
 
     yield from (
         Entry(OURS, name, partial(lambda name: whole(lochan(lake_of(name)).run(texts)), name)) for name in FORMATS

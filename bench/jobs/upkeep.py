@@ -1,11 +1,13 @@
 """OPTIMIZE, with delta-rs on the very files of Lochan's Delta table."""
 
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from contest import FORMATS, OURS, Entry, Job, Setting, Target, Trial, inside, whole
-from engines import DELTA_RS, call, duckdb, lochan, quote
+from engines import DELTA_RS, Rows, call, duckdb, lochan, quote
 from tables import digest, parquet, resettable, using
 from tpch import TABLES
 
@@ -15,20 +17,29 @@ ROWS_PER_FILE = 2000
 FILES_PER_COMMIT = 100
 
 
+def live_files(lake: Path) -> set[object]:
+    return {path for [path] in lochan(lake).launch(["SELECT file_path FROM t.files"]).answers[0]}
+
+
 def entries(setting: Setting, fill: Callable[[str], list[str]], zorder: list[str]) -> Iterator[Entry]:
     reset = {name: resettable(setting.folder / name, fill(name)) for name in FORMATS}
     statement = "OPTIMIZE t" + (f" ZORDER BY ({', '.join(zorder)})" if zorder else "")
 
-    def by_lochan(table_format: str) -> Trial:
+    def trial(table_format: str, is_ours: bool) -> Trial:
         lake = reset[table_format]()
-        return whole(lochan(lake).launch([statement]), digest(table_format, lake, is_ours=True))
+        before = live_files(lake)
 
-    def by_delta_rs() -> Trial:
-        lake = reset["delta"]()
-        return inside(DELTA_RS.run([call("optimize", lake / "default/t", TARGET_BYTES, zorder)]), digest("delta", lake))
+        def answers() -> list[Rows]:
+            if before & live_files(lake):
+                sys.exit(f"some files of the {table_format} table were not rewritten")
+            return digest(table_format, lake, is_ours)()
 
-    yield from (Entry(OURS, name, partial(by_lochan, name)) for name in FORMATS)
-    yield Entry("delta-rs", "delta", by_delta_rs)
+        if is_ours:
+            return whole(lochan(lake).launch([statement]), answers)
+        return inside(DELTA_RS.run([call("optimize", lake / "default/t", TARGET_BYTES, zorder)]), answers)
+
+    yield from (Entry(OURS, name, partial(trial, name, is_ours=True)) for name in FORMATS)
+    yield Entry("delta-rs", "delta", partial(trial, "delta", is_ours=False))
 
 
 def compaction(setting: Setting) -> Iterator[Entry]:

@@ -54,7 +54,7 @@ class SqliteConnection final : public SqlConnection {
       : path_(options.address), read_only_(options.read_only), busy_timeout_ms_(options.busy_timeout_ms) {}
 
   ~SqliteConnection() override {
-    if (writes_ >= kWritesBeforeKeepingJournal)
+    if (keeps_journal_)
       sqlite3_exec(connection_.get(), "PRAGMA journal_mode = DELETE", nullptr, nullptr, nullptr);
   }
 
@@ -62,8 +62,7 @@ class SqliteConnection final : public SqlConnection {
   // a rival that has found a new table's files must not then read a catalog that lacks its name.
   bool Begin(Access access) override {
     if (!Connect(access)) return false;
-    // Making and deleting the journal is much of a commit's time, so a busy writer empties it until it ends.
-    if (Writes(access) && ++writes_ == kWritesBeforeKeepingJournal) Run("PRAGMA journal_mode = TRUNCATE", {});
+    if (Writes(access) && ++writes_ == kWritesBeforeKeepingJournal) KeepJournal();
     Run(Writes(access) ? "BEGIN EXCLUSIVE" : "BEGIN", {});
     return true;
   }
@@ -96,6 +95,13 @@ class SqliteConnection final : public SqlConnection {
   }
 
  private:
+  // Making and deleting the journal is much of a commit's time, so a busy writer only empties it, until it
+  // ends. A write-ahead log that someone has chosen for the file stays.
+  void KeepJournal() {
+    keeps_journal_ = Run("PRAGMA journal_mode", {}).rows.at(0).at(0) == "delete";
+    if (keeps_journal_) Run("PRAGMA journal_mode = TRUNCATE", {});
+  }
+
   // The texts are few, since values are always bound.
   sqlite3_stmt* Prepared(std::string_view sql) {
     if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
@@ -161,6 +167,7 @@ class SqliteConnection final : public SqlConnection {
   const bool read_only_;
   const int busy_timeout_ms_;
   std::int64_t writes_ = 0;
+  bool keeps_journal_ = false;
   std::unique_ptr<sqlite3, Close> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Finalize>, std::less<>> statements_;
 };

@@ -27,23 +27,36 @@ void CheckSize(std::size_t size, std::size_t max_bytes) {
               {.what = fmt::format("compressed data holds more than the limit of {} bytes", max_bytes)});
 }
 
-// The bytes do not say how much they hold, so a guess that was too small is made again.
-std::string Inflate(std::string_view bytes, Compression compression, std::size_t max_bytes) {
+// Takes one stream off the front. It does not say how much it holds, so a guess that was too small is made
+// again.
+std::string InflateFirst(std::string_view& bytes, Compression compression, std::size_t max_bytes) {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!state) throw std::bad_alloc();
   const bool is_gzip = compression == Compression::kGzip;
-  const auto inflate = is_gzip ? libdeflate_gzip_decompress : libdeflate_deflate_decompress;
+  const auto inflate = is_gzip ? libdeflate_gzip_decompress_ex : libdeflate_deflate_decompress_ex;
   for (std::size_t guess = (bytes.size() * 16) + sizeof(Chunk);; guess *= 8) {
     const std::size_t room = std::min(guess, max_bytes);
     const auto buffer = std::make_unique_for_overwrite<char[]>(room);  // NOLINT(*-avoid-c-arrays)
+    std::size_t taken = 0;
     std::size_t size = 0;
     const libdeflate_result result =
-        inflate(state.get(), bytes.data(), bytes.size(), buffer.get(), room, &size);
-    if (result == LIBDEFLATE_SUCCESS) return {buffer.get(), size};
+        inflate(state.get(), bytes.data(), bytes.size(), buffer.get(), room, &taken, &size);
+    if (result == LIBDEFLATE_SUCCESS) {
+      bytes.remove_prefix(taken);
+      return {buffer.get(), size};
+    }
     if (result != LIBDEFLATE_INSUFFICIENT_SPACE) throw Damaged(is_gzip ? "gzip" : "deflate");
     CheckSize(room + 1, max_bytes);
   }
+}
+
+// Gzip may have several members.
+std::string Inflate(std::string_view bytes, Compression compression, std::size_t max_bytes) {
+  std::string result = InflateFirst(bytes, compression, max_bytes);
+  while (compression == Compression::kGzip && bytes.starts_with("\x1F\x8B"))
+    result += InflateFirst(bytes, compression, max_bytes - result.size());
+  return result;
 }
 
 std::string Unsnappy(std::string_view bytes, std::size_t max_bytes) {

@@ -161,7 +161,11 @@ FileSummary SummarizeParquet(ObjectReader& input, std::int64_t size_bytes) {
 ParquetFacts ReadParquetFacts(ObjectReader& input, std::int64_t size_bytes) {
   const Struct footer = ReadParquetFooter(input, size_bytes);
   const std::vector<Struct> row_groups = footer.Children(kFileRowGroups);
+  double uncompressed_bytes = 0;
+  for (const Struct& row_group : row_groups)
+    uncompressed_bytes += static_cast<double>(row_group.Integer(kRowGroupUncompressedBytes).value_or(0));
   return {.row_count = CountRows(row_groups),
+          .uncompressed_bytes = uncompressed_bytes,
           .calendar = CalendarOf(MetadataIn(footer)),
           .has_framed_lz4 = IsFramed(row_groups)};
 }

@@ -29,6 +29,7 @@ ColumnStats SoundStats(const FileColumn& column, const Field& field);
 // What DuckDB's reader does not tell.
 struct ParquetFacts {
   std::int64_t row_count = 0;
+  double uncompressed_bytes = 0;  // By what the footer says.
   LegacyCalendar calendar = {};
   bool has_framed_lz4 = false;  // See codec/parquet_lz4.h.
 };

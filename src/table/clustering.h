@@ -41,6 +41,7 @@ class Cells {
   static constexpr std::int64_t kNullInteger = std::numeric_limits<std::int64_t>::min();
   std::vector<Place> LocateIntegers(std::span<const std::vector<std::int64_t>> columns) const;
   std::int32_t FileCount() const { return nodes_.back().place.file + 1; }
+  std::int32_t CellCount() const { return nodes_.back().place.cell + 1; }
 
  private:
   class Builder;

@@ -74,3 +74,10 @@ def test_a_broken_table_that_a_query_only_seems_to_name_does_no_harm(lake, proxy
     proxy.rule = lambda request: Answer(403) if "/broken/" in request.path else request.forward()
     assert lake.value("WITH broken AS (SELECT 3 AS n) SELECT broken.n + sound.n FROM broken, sound") == 5
     assert "403" in lake.fails("SELECT * FROM broken, sound")
+
+
+def test_a_sort_that_spills_fetches_its_rows_once(lake, proxy):
+    lake.sql(f"CREATE TABLE t AS {ROWS.replace('600000', '2000000')}")
+    size = lake.value("SELECT sum(file_size_in_bytes) FROM t.files")
+    sort = "SET memory_limit = '100MB'; SET threads = 2; COPY (FROM t ORDER BY c0) TO 'sorted.parquet'"
+    assert data_bytes(proxy.seen_during(lambda: lake.sql(sort))) < 1.3 * size

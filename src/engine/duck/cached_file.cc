@@ -10,6 +10,8 @@
 #include "duckdb/storage/buffer/block_handle.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "duckdb/storage/object_cache.hpp"
+#include "engine/duck/spillable_bytes.h"
+#include "storage/unique_name.h"
 
 namespace lochan::engine {
 namespace {
@@ -48,10 +50,17 @@ CachedFile::CachedFile(duckdb::DatabaseInstance& database, ObjectStore& store, c
     : buffers_(database.GetBufferManager()),
       size_bytes_(object.size_bytes),
       reader_(store.OpenReaderOfSize(object.location, object.size_bytes)),
-      blocks_(database.GetObjectCache().GetOrCreate<Blocks>(
-          Blocks::ObjectType() + ' ' + object.Stamp() + ' ' + object.location, object.size_bytes)) {}
+      blocks_(IsIdentified(object) ? database.GetObjectCache().GetOrCreate<Blocks>(
+                                         Blocks::ObjectType() + ' ' + object.Stamp() + ' ' + object.location,
+                                         object.size_bytes)
+                                   : duckdb::make_shared_ptr<Blocks>(object.size_bytes)),
+      spare_(2 * MaxBytesAhead()) {}
 
 CachedFile::~CachedFile() = default;
+
+std::int64_t CachedFile::MaxBytesAhead() const {
+  return static_cast<std::int64_t>(std::min<std::size_t>(64 << 20, buffers_.GetMaxMemory() / 16));
+}
 
 void CachedFile::ReadAt(std::int64_t offset, std::span<char> buffer) {
   if (offset < 0 || offset > size_bytes_ - std::ssize(buffer)) return reader_->ReadAt(offset, buffer);
@@ -79,6 +88,10 @@ bool CachedFile::CopyFromBlock(std::int64_t offset, std::span<char> buffer) {
   }
   duckdb::shared_ptr<duckdb::BlockHandle> held = block.held;
   lock.unlock();
+  if (const auto spare = spare_.Find(std::to_string(offset / kBlockBytes))) {
+    spare->copy(buffer.data(), buffer.size(), offset % kBlockBytes);
+    return true;
+  }
   const duckdb::BufferHandle pinned = held ? buffers_.Pin(held) : duckdb::BufferHandle();
   if (pinned.IsValid()) std::memcpy(buffer.data(), pinned.Ptr() + (offset % kBlockBytes), buffer.size());
   return pinned.IsValid();
@@ -89,7 +102,9 @@ void CachedFile::FetchAhead(std::span<const Range> ranges) {
   fetches_.remove_if([](const std::future<void>& fetch) {
     return fetch.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
-  const auto is_wanting = [&](std::int64_t number) { return blocks_->by_number[number].IsWanting(); };
+  const auto is_wanting = [&](std::int64_t number) {
+    return blocks_->by_number[number].IsWanting() && !spare_.Find(std::to_string(number));
+  };
   std::int64_t first = 0;
   std::int64_t end = 0;
   const auto can_join = [&](std::int64_t number) {
@@ -125,18 +140,14 @@ void CachedFile::Start(std::int64_t first, std::int64_t end) {
 void CachedFile::Fetch(std::int64_t first, std::int64_t end) {
   std::string bytes(std::min(end * kBlockBytes, size_bytes_) - (first * kBlockBytes), '\0');
   reader_->ReadAt(first * kBlockBytes, bytes);
-  try {
-    for (std::int64_t number = first; number < end; ++number) {
-      const std::string_view part =
-          std::string_view(bytes).substr((number - first) * kBlockBytes, kBlockBytes);
-      const duckdb::BufferHandle pinned =
-          buffers_.Allocate(duckdb::MemoryTag::EXTERNAL_FILE_CACHE, part.size());
-      std::memcpy(pinned.Ptr(), part.data(), part.size());
-      const std::scoped_lock lock(blocks_->mutex);
-      blocks_->by_number[number].held = pinned.GetBlockHandle();
-    }
-  } catch (
-      const duckdb::OutOfMemoryException&) {  // NOLINT(bugprone-empty-catch): whoever needs them reads them.
+  const bool is_tight = buffers_.GetUsedMemory() > buffers_.GetMaxMemory() / 4 * 3;
+  for (std::int64_t number = first; number < end; ++number) {
+    const std::string_view part = std::string_view(bytes).substr((number - first) * kBlockBytes, kBlockBytes);
+    if (is_tight)
+      spare_.Insert(std::to_string(number), std::make_shared<const std::string>(part), part.size());
+    duckdb::shared_ptr<duckdb::BlockHandle> held = KeepIfRoom(buffers_, part);
+    const std::scoped_lock lock(blocks_->mutex);
+    blocks_->by_number[number].held = std::move(held);
   }
 }
 

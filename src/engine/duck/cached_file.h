@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "base/lru_cache.h"
 #include "duckdb/main/database.hpp"
 #include "storage/object_store.h"
 
@@ -30,6 +31,8 @@ class CachedFile final : public ObjectReader {
   // Starts on those that are not there, in their order, joining those that lie close. Does not wait, and
   // leaves out what would take too many requests at once.
   void FetchAhead(std::span<const Range> ranges);
+  // More might be gone before they are read.
+  std::int64_t MaxBytesAhead() const;
 
  private:
   struct Blocks;
@@ -42,6 +45,8 @@ class CachedFile final : public ObjectReader {
   const std::int64_t size_bytes_;
   const std::unique_ptr<ObjectReader> reader_;
   const duckdb::shared_ptr<Blocks> blocks_;
+  // The newest blocks, by number, while memory is so short that the database would drop them unread.
+  LruCache<std::string> spare_;
   std::list<std::future<void>> fetches_;  // Guarded by the mutex of `blocks_`.
 };
 

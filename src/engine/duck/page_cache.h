@@ -23,7 +23,7 @@ class PageCache final : public duckdb::ObjectCacheEntry {
 
   // Notes that a query scans the file, among others of `scan_bytes` in all. False the first time, which may
   // be the only one, and if that scan would drive out its own pages.
-  bool Admit(const DataFile& file, std::int64_t scan_bytes);
+  bool Admit(const DataFile& file, double uncompressed_bytes, std::int64_t scan_bytes);
   // The file as codec/parquet_unpacking.h shows it. Sets `object.size_bytes` to the size that it then has.
   std::unique_ptr<ObjectReader> Open(std::unique_ptr<ObjectReader> file, ObjectInfo& object);
 

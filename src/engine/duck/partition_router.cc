@@ -19,9 +19,10 @@ void MoveRows(duckdb::ColumnDataCollection& from, RowGroup& to, duckdb::ClientCo
   to->Combine(from);
 }
 
-// By one column rows are sorted in full, which also packs them better.
+// Rows are sorted in full if that is by one column, or if each file is so small as to be one cell.
 bool Bins(const WriteLayout& layout) {
   return layout.cells && layout.cells->Columns().size() > 1 &&
+         layout.cells->CellCount() > layout.cells->FileCount() &&
          BinnedRows::CanHold(ToDuckTypes(layout.columns));
 }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "duckdb/storage/buffer_manager.hpp"
-
 namespace lochan::engine {
 namespace {
 
@@ -11,14 +9,13 @@ namespace {
 constexpr std::int64_t kSmallFileBytes = 1 << 20;
 constexpr std::int64_t kUsualFooterBytes = 128 << 10;
 constexpr std::int64_t kFirstBytesAhead = 16 << 20;
-constexpr std::int64_t kMaxBytesAhead = 64 << 20;
 // A scan that passes over more row groups is taken for a search.
 constexpr std::size_t kMaxSkippedRowGroups = 3;
 
 }  // namespace
 
 RemoteParquet::RemoteParquet(duckdb::DatabaseInstance& database, ObjectStore& store, const ObjectInfo& object)
-    : buffers_(database.GetBufferManager()), size_bytes_(object.size_bytes), file_(database, store, object) {
+    : size_bytes_(object.size_bytes), file_(database, store, object) {
   const std::int64_t length = size_bytes_ <= kSmallFileBytes ? size_bytes_ : kUsualFooterBytes;
   file_.FetchAhead({{{size_bytes_ - length, length}}});
 }
@@ -54,8 +51,8 @@ void RemoteParquet::NoteRead(std::int64_t offset) {
     // Threads may come out of turn.
     const bool goes_on = (begun != begun_row_groups_.begin() && is_near(*std::prev(begun))) ||
                          (std::next(begun) != begun_row_groups_.end() && is_near(*std::next(begun)));
-    const auto most = std::min(kMaxBytesAhead, static_cast<std::int64_t>(buffers_.GetMaxMemory() / 16));
-    bytes_ahead_ = goes_on ? std::min(most, std::max(kFirstBytesAhead, 2 * bytes_ahead_)) : 0;
+    bytes_ahead_ =
+        goes_on ? std::min(file_.MaxBytesAhead(), std::max(kFirstBytesAhead, 2 * bytes_ahead_)) : 0;
   }
   if (is_new_leaf || is_new_row_group) FetchFrom(row_group);
 }

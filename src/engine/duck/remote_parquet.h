@@ -28,7 +28,6 @@ class RemoteParquet final : public ObjectReader {
   void NoteRead(std::int64_t offset);
   void FetchFrom(std::size_t row_group);
 
-  duckdb::BufferManager& buffers_;
   const std::int64_t size_bytes_;
   CachedFile file_;
   std::mutex mutex_;

@@ -25,4 +25,15 @@ std::string SpillableBytes::Take() && {
   return bytes;
 }
 
+duckdb::shared_ptr<duckdb::BlockHandle> KeepIfRoom(duckdb::BufferManager& buffers, std::string_view bytes) {
+  try {
+    const duckdb::BufferHandle pinned =
+        buffers.Allocate(duckdb::MemoryTag::EXTERNAL_FILE_CACHE, bytes.size());
+    std::ranges::copy(bytes, duckdb::char_ptr_cast(pinned.Ptr()));
+    return pinned.GetBlockHandle();
+  } catch (const duckdb::OutOfMemoryException&) {
+    return nullptr;
+  }
+}
+
 }  // namespace lochan::engine

@@ -24,4 +24,7 @@ class SpillableBytes {
   duckdb::shared_ptr<duckdb::BlockHandle> block_;
 };
 
+// For a cache: a block that the buffer manager drops when it needs the room. Null if it has none.
+duckdb::shared_ptr<duckdb::BlockHandle> KeepIfRoom(duckdb::BufferManager& buffers, std::string_view bytes);
+
 }  // namespace lochan::engine

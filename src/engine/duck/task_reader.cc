@@ -280,7 +280,7 @@ class TaskReader final : public duckdb::MultiFileReader {
         shown.path = PlainTypesPath(file.location);
       } else if (const auto* query = dynamic_cast<const QueriedFiles*>(bind_data.file_list.get());
                  query != nullptr && query->MayComeAgain() &&
-                 PageCache::Of(*context.db).Admit(file, query->Bytes())) {
+                 PageCache::Of(*context.db).Admit(file, facts.uncompressed_bytes, query->Bytes())) {
         shown.path = UnpackedPath(file.location);
       }
       {

@@ -86,15 +86,24 @@ Timeline Timeline::ReadFrom(const Place& place, const Config& config, const std:
 
 Timeline Timeline::ReadAgain(const Place& place, const Config& config, const Timeline& known) {
   std::vector<const Files::value_type*> kept;
-  const auto is_new = [&](std::string_view name) {
+  // The files of a pending instant may still be written anew.
+  const auto may_be_new = [&](std::string_view name) {
     const auto found = known.files_->find(name);
-    if (found != known.files_->end()) kept.push_back(&*found);
-    return found == known.files_->end();
+    const auto is_its = [&](const Instant& pending) { return name.starts_with(pending.time); };
+    if (found == known.files_->end() || std::ranges::any_of(known.pending, is_its)) return true;
+    kept.push_back(&*found);
+    return false;
   };
   Files files;
-  place.services.store.ListNamed(TimelineLocation(place, config, ""), is_new, [&](const ObjectInfo& file) {
-    if (Instants alone; AddFile(file, alone)) files.emplace(FileName(file.location), file);
-  });
+  place.services.store.ListNamed(
+      TimelineLocation(place, config, ""), may_be_new, [&](const ObjectInfo& file) {
+        const auto found = known.files_->find(FileName(file.location));
+        if (found != known.files_->end() && found->second.Stamp() == file.Stamp()) {
+          kept.push_back(&*found);
+        } else if (Instants alone; AddFile(file, alone)) {
+          files.emplace(FileName(file.location), file);
+        }
+      });
   if (files.empty() && kept.size() == known.files_->size()) return known;
   for (const Files::value_type* file : kept) files.insert(*file);
   return Of(std::move(files));

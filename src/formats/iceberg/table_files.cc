@@ -12,6 +12,7 @@
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/properties.h"
 #include "storage/location.h"
+#include "storage/unique_name.h"
 #include "table/gathered.h"
 
 namespace lochan::iceberg {
@@ -19,8 +20,6 @@ namespace {
 
 // Roughly what the parsed schema of a manifest takes.
 constexpr std::size_t kAvroSchemaBytes = std::size_t{16} << 10;
-
-bool HasUuidInName(std::string_view location) { return std::ranges::count(FileName(location), '-') >= 4; }
 
 // Engines spell one place as file:/a, file:///a and /a, or as s3://b and s3a://b.
 std::string_view WithoutScheme(std::string_view path) {

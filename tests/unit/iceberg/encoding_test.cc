@@ -188,6 +188,8 @@ TEST(Avro, LimitsNestingAndSize) {
 
   const std::string zeros(100'000, '\0');
   EXPECT_EQ(Decompress(Compress("zstandard", zeros), Compression::kZstd, zeros.size()), zeros);
+  const std::string member = Compress(zeros, Compression::kGzip);
+  EXPECT_EQ(Decompress(member + member, Compression::kGzip, 2 * zeros.size()), zeros + zeros);
   ExpectError(ErrorCode::kLimit, "999",
               [&] { Decompress(Compress(zeros, Compression::kDeflate), Compression::kDeflate, 999); });
   ExpectError(ErrorCode::kLimit, "999",
