@@ -29,7 +29,7 @@ class Decoder {
   std::string_view Bytes() { return Raw(static_cast<std::size_t>(Long())); }
   std::string_view Raw(std::size_t size) {
     if (size > rest_.size()) FailAsCut();
-    const std::string_view bytes(rest_.data(), size);
+    const std::string_view bytes = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return bytes;
   }

@@ -109,10 +109,10 @@ struct Print {
   static constexpr std::size_t kWholeBytes = 16;
 
   static Print Of(std::string_view value) {
-    const char* end = value.data() + value.size();
-    if (value.size() < sizeof first)
-      return {Load<std::uint32_t>(value.data()), Load<std::uint32_t>(end - sizeof(std::uint32_t))};
-    return {Load<std::uint64_t>(value.data()), Load<std::uint64_t>(end - sizeof last)};
+    const std::size_t size = value.size();
+    if (size < sizeof first)
+      return {Load<std::uint32_t>(&value.front()), Load<std::uint32_t>(&value[size - 4])};
+    return {Load<std::uint64_t>(&value.front()), Load<std::uint64_t>(&value[size - 8])};
   }
 
   std::uint64_t first = 0;

@@ -166,7 +166,7 @@ void BinnedRows::Drain(Pile pile, const Consumer& consume) {
   for (SpillableBytes& block : pile.blocks) {
     const std::string bytes = std::move(block).Take();
     for (std::string_view rest = bytes; !rest.empty();) {
-      const auto header = Load<std::uint64_t>(rest.data());
+      const auto header = Load<std::uint64_t>(&rest.front());
       const std::size_t size = header >> kCellBits;
       const auto cell = static_cast<std::int32_t>(header % (1 << kCellBits));
       Pile& part = piles[(cell - pile.first_cell) / cells_per_pile];
