@@ -10,6 +10,8 @@ from pathlib import Path
 from engines import Rows, duckdb, lochan, quote
 
 EXTENSIONS = {"iceberg": ("avro", "iceberg"), "delta": ("delta",), "parquet": ()}
+# With its cache, DuckDB 1.5.5 can take one deletion vector of a Puffin file for another.
+UNCACHED = "SET enable_external_file_cache = false"
 SNAPPY = {
     "iceberg": {"write.parquet.compression-codec": "snappy"},
     "delta": {},
@@ -88,9 +90,11 @@ def digest(table_format: str, lake: Path, is_ours: bool = False) -> Callable[[],
     def read() -> list[Rows]:
         if table_format == "parquet" or (is_ours and table_format != "hudi"):
             engine, table = duckdb(*EXTENSIONS[table_format]), scan(table_format, lake, "t")
+            setup = [UNCACHED]
         else:
+            setup = []
             place = iceberg_metadata(lake, "t") if table_format == "iceberg" else lake / "default/t"
             engine, table = lochan(lake / "none"), f"{table_format}.`{place}`"
-        return engine.launch([f"SELECT count(*), sum(hash(whole))::STRING FROM {table} AS whole"]).answers
+        return engine.launch([*setup, f"SELECT count(*), sum(hash(whole))::STRING FROM {table} AS whole"]).answers
 
     return read
