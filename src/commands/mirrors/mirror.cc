@@ -83,10 +83,11 @@ std::string Mirror::Statement(std::string_view verb) const {
 
 std::shared_ptr<Table> Mirror::Find() const {
   const std::string& location = source_.table->Location();
-  std::shared_ptr<Table> table = context_.resolver.OpenMirrors()
-                                     .Get(name_ + ' ' + location, [&] { return format_->Open(location); })
-                                     .table;
-  if (!table || table->Latest()->WriterSequence(MirrorWriter(*source_.table))) return table;
+  const SeenTable seen =
+      context_.resolver.OpenMirrors().Get(name_ + ' ' + location, [&] { return format_->Open(location); });
+  if (!seen.table) return nullptr;
+  const std::shared_ptr<const Snapshot> latest = seen.snapshot ? seen.snapshot : seen.table->Latest();
+  if (latest->WriterSequence(MirrorWriter(*source_.table))) return seen.table;
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("the folder of {} holds a table in {} format that is not its mirror",
                                    source_.label, name_),
