@@ -79,8 +79,8 @@ PublishResult IcebergPointers::Publish(std::span<PreparedCommit* const> commits)
   return PublishResult::kPublished;
 }
 
-std::shared_ptr<const Snapshot> SnapshotAtPointer(Table& table, const std::string& metadata_file) {
-  std::shared_ptr<const Snapshot> latest = table.Latest();
+std::shared_ptr<const Snapshot> SnapshotAtPointer(std::shared_ptr<const Snapshot> latest,
+                                                  const std::string& metadata_file) {
   const iceberg::IcebergSnapshot& now = iceberg::AsIceberg(*latest);
   const std::string& current_file = now.Metadata()->file;
   if (metadata_file == current_file || ParentFolder(metadata_file) != ParentFolder(current_file))

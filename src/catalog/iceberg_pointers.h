@@ -26,6 +26,7 @@ class IcebergPointers final : public Publisher {
 
 // An Iceberg table as it was while the catalog pointed at `metadata_file`. As it is now if that file has been
 // cleaned away, or is of another table or folder.
-std::shared_ptr<const Snapshot> SnapshotAtPointer(Table& table, const std::string& metadata_file);
+std::shared_ptr<const Snapshot> SnapshotAtPointer(std::shared_ptr<const Snapshot> latest,
+                                                  const std::string& metadata_file);
 
 }  // namespace lochan

@@ -100,12 +100,10 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
 
   SeenTable OpenAt(const CatalogMoment& moment, const CatalogEntry& entry) override {
     SeenTable seen = Open(entry);
+    if (!seen.snapshot) seen.snapshot = seen.table->Latest();
     const auto pointer = moment.find(entry.name.ToString());
-    if (pointer != moment.end() && &seen.table->GetFormat() == &formats_.iceberg) {
-      seen.snapshot = SnapshotAtPointer(*seen.table, pointer->second);
-    } else if (!seen.snapshot) {
-      seen.snapshot = seen.table->Latest();
-    }
+    if (pointer != moment.end() && &seen.table->GetFormat() == &formats_.iceberg)
+      seen.snapshot = SnapshotAtPointer(seen.snapshot, pointer->second);
     return seen;
   }
 
