@@ -195,9 +195,7 @@ PartitionSpec IcebergSnapshot::SpecOfItsTime() const {
 StatsColumns IcebergSnapshot::ColumnsFor(const ScanRequest& request) const {
   StatsColumns columns = AllLeaves(definition_.schema);
   if (request.stats == StatsWanted::kAll) return columns;
-  const std::vector<FieldId> tested = request.filter.Fields();
-  std::erase_if(columns, [&](const Field* leaf) { return std::ranges::count(tested, leaf->id) == 0; });
-  return columns;
+  return OnlyAmong(request.filter.Fields(), std::move(columns));
 }
 
 }  // namespace lochan::iceberg

@@ -248,6 +248,11 @@ StatsColumns AllLeaves(const Schema& schema) {
   return columns;
 }
 
+StatsColumns OnlyAmong(const std::vector<FieldId>& ids, StatsColumns columns) {
+  std::erase_if(columns, [&](const Field* leaf) { return std::ranges::count(ids, leaf->id) == 0; });
+  return columns;
+}
+
 void ReadManifest(const avro::File& file, const ManifestFile& manifest, const PartitionCodec& partitions,
                   const StatsColumns& columns, const std::function<void(ManifestEntry)>& visit,
                   const Sieve* sieve) {

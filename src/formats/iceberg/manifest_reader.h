@@ -47,6 +47,7 @@ inline FileRole RoleOf(Content content) {
 // The columns whose statistics are wanted, in rising order of id.
 using StatsColumns = std::vector<const Field*>;
 StatsColumns AllLeaves(const Schema& schema);
+StatsColumns OnlyAmong(const std::vector<FieldId>& ids, StatsColumns columns);
 
 // The record `data_file`, from the schema of a manifest that ReadManifest accepts.
 const avro::Type& DataFileType(const avro::Type& entry);

@@ -21,7 +21,7 @@ constexpr std::int64_t kMaxBytesAhead = 1 << 20;
 Sieve SieveOf(const Predicate& filter, const Schema& schema, StatsColumns columns) {
   // A filter that tests nothing rules out too few to pay for a second reading.
   if (const std::vector<FieldId> tested = filter.Fields(); !tested.empty())
-    std::erase_if(columns, [&](const Field* leaf) { return std::ranges::count(tested, leaf->id) == 0; });
+    columns = OnlyAmong(tested, std::move(columns));
   return {std::move(columns),
           [&](const DataFile& file) { return MatchFile(filter, schema, file) != Match::kNone; }};
 }
