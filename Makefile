@@ -6,9 +6,9 @@
 #   make install [PREFIX=folder] the program, the C++ library and shell completions (in ~/.local)
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
 #   make test-package            the wheel and the archive, out of reach of the checkout and the build environment
-#   make interop [PYTEST='-k x'] the tests against Spark
+#   make interop [PYTEST='-k x'] the tests against Spark, Iceberg's Java library and the JDBC driver
 #   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
-#   make interop-full            those, with the slow ones and every SQL script on every store
+#   make interop-full            those, with the slow ones, Trino, Flink, Hive, and every SQL script on every store
 #   make soak [SCHEDULES=n]      the simulation of many writers, at length
 #   make sanitize                the C++ tests under ASan and UBSan, then TSan
 #   make fuzz [SECONDS=n]        each parser under libFuzzer, for that long
@@ -19,6 +19,7 @@
 #   make bench-mirrors           a small commit, with a mirror and without
 #   make bench-hudi              upserts, beside Spark with Hudi
 #   make bench-python            reading into Arrow and writing from it, beside delta-rs
+#   make bench-serve             the server's loads and commits a second, and what a kill loses
 #   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/ and dist/
 
@@ -33,6 +34,10 @@ CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
 HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spark,.yml -requirements.txt -jars.txt))
 SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
+# A folder for each of tests/interop/java/PEER/pom.xml.
+JARS := $(CACHE)/jars-$(call digest,$(wildcard tests/interop/java/*/pom.xml) /dev/null)
+jars = $(patsubst %,$(JARS)/%/.ready,$(1))
+TRINO_ENV := $(CACHE)/trino-$(call digest,scripts/trino.yml)
 SHELLS_ENV := $(CACHE)/shells-$(call digest,scripts/shells.yml)
 FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
 
@@ -67,7 +72,7 @@ QUICK := -m 'not full'
 STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
-  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python clean tools
+  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -102,17 +107,18 @@ test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready $(DUCKDB_ENV)/
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
 
-interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
+interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK_ENV)/.ready \
+  $(SERVER_ENV)/.ready $(call jars,iceberg aws jdbc)
 	$(BUILD) lochan
-	SPARK_PYTHON=$(SPARK_ENV)/bin/python HUDI_SPARK_PYTHON=$(HUDI_SPARK_ENV)/bin/python \
-	  $(PYTHON_ENV)/bin/pytest tests/interop/spark $(QUICK) $(PYTEST)
+	$(WITH_PEERS) HUDI_SPARK_PYTHON=$(HUDI_SPARK_ENV)/bin/python JARS=$(JARS) TRINO_JAVA_HOME=$(TRINO_ENV)/lib/jvm \
+	  $(PYTHON_ENV)/bin/pytest tests/interop/java tests/interop/spark $(QUICK) $(PYTEST)
 
 stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan storage_tests catalog_tests
 	$(STORE_TESTS) $(PYTEST)
 
 interop-full: QUICK :=
-interop-full: interop $(SERVER_ENV)/.ready $(DUCKDB_ENV)/.ready
+interop-full: $(call jars,trino flink hive) $(TRINO_ENV)/.ready interop $(DUCKDB_ENV)/.ready
 	$(BUILD) storage_tests catalog_tests
 	$(STORE_TESTS) --every-store $(PYTEST)
 	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) --size 0.01 --rounds 1 --growth 0
@@ -161,6 +167,10 @@ bench-python: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) python_module
 	$(WITH_MODULE) $(PYTHON_ENV)/bin/python bench/frames.py $(BENCH)
 
+bench-serve: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/serving.py $(BENCH)
+
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan
 	SERVER_ENV=$(SERVER_ENV) PYTHONPATH=tests $(PYTHON_ENV)/bin/python -m stores.costs
@@ -188,12 +198,18 @@ $(SPARK_ENV)/.ready:
 $(HUDI_SPARK_ENV)/.ready:
 	@scripts/setup.sh hudi-spark $(@D)
 
+$(JARS)/%/.ready: | $(SPARK_ENV)/.ready
+	@scripts/setup.sh jars $(@D) $(SPARK_ENV) tests/interop/java/$*/pom.xml
+
 $(HEADERS_ENV)/.ready:
 	@test -n '$(PYTHON_RELEASE)' || { echo 'Name the Python that the wheel is for: make package PYTHON=path' >&2; exit 1; }
 	@scripts/setup.sh headers $(@D) $(PYTHON_RELEASE)
 
 $(SERVER_ENV)/.ready:
 	@scripts/setup.sh servers $(@D)
+
+$(TRINO_ENV)/.ready:
+	@scripts/setup.sh trino $(@D)
 
 $(SHELLS_ENV)/.ready:
 	@scripts/setup.sh shells $(@D)

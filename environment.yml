@@ -34,6 +34,11 @@ dependencies:
   - azure-identity-cpp=1.13
   - libcurl=8.*
   - jwt-cpp=0.7
+  - cpp-httplib=0.43
+  - openssl=3.*
+  - libarrow-flight-sql=23.0.1
+  - libthrift=0.22
+  - libboost-headers=1.91
   - libiconv=1.*
   - cli11=2.7
   - fmt=12.1

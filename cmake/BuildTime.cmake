@@ -10,6 +10,7 @@ endif()
 
 # Code that runs once for a statement, a commit or a request, and never for a row, needs less optimizing.
 file(GLOB_RECURSE glue src/catalog/*.cc src/commands/*.cc src/modules/azure/*.cc src/modules/s3/*.cc src/modules/web/*.cc
+  src/governance/*.cc src/server/*.cc src/modules/flight/*.cc src/modules/serve/*.cc
   src/cli/arguments.cc src/cli/shell_completion.cc src/formats/*.cc)
 list(FILTER glue EXCLUDE REGEX "src/commands/(folders|load)/|_reader.cc$|_snapshot.cc$|_index.cc$|/log_(format|state).cc$")
 list(FILTER glue EXCLUDE REGEX "/(bounds|manifest_set).cc$|hudi/(java_data|timeline|write_layout).cc$")

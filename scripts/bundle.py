@@ -86,7 +86,7 @@ def _detach(file: Path, folder: Path, names: dict[str, str]) -> None:
 def _copy_licences(names: Iterable[str], folder: Path) -> None:
     """Those of the packages that the libraries come from, and of those that are headers alone."""
     files = {str((ENVIRONMENT / "lib" / name).resolve().relative_to(ENVIRONMENT.resolve())) for name in names}
-    others = {"cli11", "jwt-cpp", "nanobind", "nlohmann_json", "tzdata", "xxhash"}
+    others = {"cli11", "cpp-httplib", "jwt-cpp", "libboost-headers", "nanobind", "nlohmann_json", "tzdata", "xxhash"}
     lines = []
     for record in sorted((ENVIRONMENT / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text(encoding="utf-8"))

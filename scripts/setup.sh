@@ -7,9 +7,11 @@
 #   setup.sh headers FOLDER 3.N          that Python, for its headers
 #   setup.sh spark FOLDER                Java, and Spark with Iceberg and Delta
 #   setup.sh hudi-spark FOLDER           Java, and Spark with Hudi
+#   setup.sh jars FOLDER SPARK POM       what POM depends on, by the Maven in Spark's environment
 #   setup.sh servers FOLDER              MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
 #   setup.sh shells FOLDER               zsh and fish
 #   setup.sh fuzz FOLDER                 clang with libFuzzer
+#   setup.sh trino FOLDER                the Java that Trino needs
 #
 # FOLDER/.ready is written last, so an interrupted set-up starts again. Clones that share FOLDER take turns.
 set -eu
@@ -35,14 +37,21 @@ create_from() {
   sed -n '/^dependencies:/,$ s/^  - //p' "$1" | create
 }
 
-# add_jars LIST FOLDER
-add_jars() {
+# maven ENVIRONMENT GOAL ARGUMENT...
+maven() {
+  home=$1 goal=$2
+  shift 2
   # conda-forge's Java knows only the public authorities. The system's list also has those of a site's proxy.
   for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
     if [ -r "$store" ]; then export MAVEN_OPTS="-Djavax.net.ssl.trustStore=$store ${MAVEN_OPTS:-}"; fi
   done
-  JAVA_HOME="$folder/lib/jvm" xargs -I '{}' "$folder/bin/mvn" --quiet --batch-mode \
-    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -Dartifact='{}' -DoutputDirectory="$2" <"$1"
+  JAVA_HOME="$home/lib/jvm" "$home/bin/mvn" --quiet --batch-mode \
+    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$goal" "$@" </dev/null
+}
+
+# add_jars LIST FOLDER
+add_jars() {
+  while read -r artifact; do maven "$folder" copy -Dartifact="$artifact" -DoutputDirectory="$2"; done <"$1"
 }
 
 mkdir -p "$(dirname "$folder")"
@@ -72,6 +81,9 @@ case $kind in
       --requirement "scripts/$kind-requirements.txt"
     add_jars "scripts/$kind-jars.txt" "$("$folder/bin/python" -c 'import pyspark; print(pyspark.__path__[0])')/jars"
     ;;
+  jars)
+    maven "$3" copy-dependencies --file "$4" -DoutputDirectory="$folder" -Dmdep.prependGroupId
+    ;;
   servers)
     create_from scripts/servers.yml
     export PATH="$folder/bin:$PATH"
@@ -79,7 +91,7 @@ case $kind in
     GOBIN="$folder/bin" CGO_ENABLED=0 go install github.com/fsouza/fake-gcs-server@v1.56.1
     add_jars scripts/server-jars.txt "$folder/jars"
     ;;
-  shells | fuzz)
+  shells | fuzz | trino)
     create_from "scripts/$kind.yml"
     ;;
 esac

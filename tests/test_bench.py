@@ -71,3 +71,10 @@ def test_frames_come_back_as_they_were_written():
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("of the peer") == 9
+
+
+def test_a_killed_server_has_every_commit_that_it_answered():
+    command = [sys.executable, ROOT / "bench/serving.py", "--connections", "4", "--seconds", "0.2"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "lost to kill -9: 0 of" in done.stdout

@@ -24,7 +24,10 @@ SET_UP = {
         (["ingest", "a.csv", "--d"], ["--delimiter", "--decimal", "--date-format"]),
         (["ingest", "--using", ""], ["iceberg", "delta", "hudi"]),
         (["sql", "--format", "=", "j"], ["jsonl"]),
-        (["verify", "--"], ["--help", "--deep", "--version", "--lake", "--warehouse", "--catalog", "--read-only"]),
+        (
+            ["verify", "--"],
+            ["--help", "--deep", "--version", "--lake", "--warehouse", "--catalog", "--as", "--read-only"],
+        ),
         (["completion", "z"], ["zsh"]),
         (["sql", "-f", ""], []),
         (["ingest", ""], []),

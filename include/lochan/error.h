@@ -24,6 +24,7 @@ enum class ErrorCode : std::uint8_t {
   kLimit,          // A stated limit of size or nesting was passed.
   kCancelled,      // The user stopped the statement.
   kInternal,       // Our bug.
+  kDenied,         // The user lacks a grant, or could not sign in.
 };
 
 // Each part is a phrase with no full stop. Only `what` is needed.

@@ -23,6 +23,7 @@ struct LakeOptions {
   std::string warehouse = {};   // Where new tables go. Empty for `folder`.
   std::string catalog = {};     // A SQLite file, or a postgresql:// URI. Empty for `folder`/catalog.db.
   bool read_only = false;
+  std::string user = {};  // Whose grants apply. Empty for the lake's owner, who needs none.
 };
 
 // Thread-safe. Copies are the same lake, which stays open while a session or a result needs it.

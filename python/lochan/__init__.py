@@ -41,6 +41,7 @@ from lochan.errors import (
     CorruptionError,
     DatabaseError,
     DataError,
+    DeniedError,
     Error,
     IntegrityError,
     InterfaceError,
@@ -61,8 +62,8 @@ __version__: str = _VERSION
 __all__ = [
     "BINARY", "DATETIME", "NUMBER", "ROWID", "STRING", "AlreadyExistsError", "ArrowStream", "Binary", "BusyError",
     "CancelledError", "CommitUnknownError", "ConflictError", "Connection", "CorruptionError", "Cursor", "DataError",
-    "DatabaseError", "Date", "DateFromTicks", "Error", "IntegrityError", "InterfaceError", "InternalError",
-    "LimitError", "Merge", "NotFoundError", "NotSupportedError", "OperationalError", "ProgrammingError",
-    "ReadOnlyError", "Result", "SqlSyntaxError", "StorageError", "Table", "Time", "TimeFromTicks", "Timestamp",
-    "TimestampFromTicks", "apilevel", "connect", "paramstyle", "threadsafety",
+    "DatabaseError", "Date", "DateFromTicks", "DeniedError", "Error", "IntegrityError", "InterfaceError",
+    "InternalError", "LimitError", "Merge", "NotFoundError", "NotSupportedError", "OperationalError",
+    "ProgrammingError", "ReadOnlyError", "Result", "SqlSyntaxError", "StorageError", "Table", "Time", "TimeFromTicks",
+    "Timestamp", "TimestampFromTicks", "apilevel", "connect", "paramstyle", "threadsafety",
 ]  # fmt: skip

@@ -35,6 +35,7 @@ def connect(
     warehouse: NameOrPath | None = None,
     catalog: NameOrPath | None = None,
     read_only: bool = False,
+    user: str | None = None,
     progress: Progress = None,
     variables: bool = True,
 ) -> Connection:
@@ -47,13 +48,15 @@ def connect(
         catalog: A SQLite file or a `postgresql://` URI. By default `LOCHAN_CATALOG`, or else `catalog.db` in the
             lake's folder.
         read_only: Refuses every write.
+        user: Whose grants, masks and row filters apply. By default the lake's owner, who needs none.
         progress: Whether long work draws a bar on standard error; by default it does on a terminal and in a
             notebook. Or a function, which is called now and then with the fraction done, or None if that is unknown.
         variables: Whether SQL can read the caller's data frames by the names of their variables.
     """
-    session = _native.Session(
-        _place("lake", lake) or "lake", _place("warehouse", warehouse), _place("catalog", catalog), read_only
-    )
+    if user == "":
+        raise errors.ProgrammingError("the user's name is empty", hint="leave it out to be the lake's owner")
+    places = _place("lake", lake) or "lake", _place("warehouse", warehouse), _place("catalog", catalog)
+    session = _native.Session(*places, read_only, user or "")
     return Connection(session, progress, variables)
 
 

@@ -66,6 +66,10 @@ class ReadOnlyError(ProgrammingError):
     """A write to something that may only be read."""
 
 
+class DeniedError(ProgrammingError):
+    """The user lacks a grant."""
+
+
 class OperationalError(DatabaseError):
     """The request was sound, but could not be carried out."""
 

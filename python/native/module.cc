@@ -32,6 +32,7 @@ const char* ClassOf(ErrorCode code) {
     case kCommitUnknown: return "CommitUnknownError";
     case kLimit: return "LimitError";
     case kCancelled: return "CancelledError";
+    case kDenied: return "DeniedError";
     case kInternal: break;
   }
   return "InternalError";
@@ -116,9 +117,10 @@ void DefineReply(nb::module_& module) {
 
 void DefineSession(nb::module_& module) {
   nb::class_<PythonSession>(module, "Session")
-      .def(
-          nb::new_([](const std::string& folder, const std::string& warehouse, const std::string& catalog,
-                      bool read_only) { return new PythonSession({folder, warehouse, catalog, read_only}); }))
+      .def(nb::new_([](const std::string& folder, const std::string& warehouse, const std::string& catalog,
+                       bool read_only, const std::string& user) {
+        return new PythonSession({folder, warehouse, catalog, read_only, user});
+      }))
       .def(
           "ask",
           [](PythonSession& session, const std::string& script, std::map<std::string, Parameter> named,

@@ -1,5 +1,7 @@
 #include "api/open_lake.h"
 
+#include "base/text.h"
+#include "catalog/routing_catalog.h"
 #include "catalog/sql_catalog.h"
 #include "storage/location.h"
 
@@ -18,11 +20,15 @@ std::string LakeFolder(const std::string& folder) {
 
 OpenLake::OpenLake(const LakeOptions& options)
     : folder(LakeFolder(options.folder)),
-      principal{.read_only = options.read_only},
-      catalog(OpenSqlCatalog(
-          {.database = options.catalog.empty() ? JoinLocation(folder, "catalog.db") : options.catalog,
+      principal{.user = options.user.empty() ? governance::kLakeOwner : ToLower(options.user),
+                .read_only = options.read_only},
+      own_catalog(OpenSqlCatalog(
+          {.database = options.catalog.empty() || AttachmentIn(options.catalog)
+                           ? JoinLocation(folder, "catalog.db")
+                           : options.catalog,
            .warehouse = options.warehouse.empty() ? folder : NormalizeLocation(options.warehouse),
            .read_only = options.read_only},
-          formats, services)) {}
+          formats, services)),
+      catalog(RouteCatalogs(*own_catalog, AttachmentIn(options.catalog), formats, stores, services)) {}
 
 }  // namespace lochan::api

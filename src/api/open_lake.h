@@ -26,7 +26,14 @@ struct OpenLake {
   const Services services{stores, engine.Parquet(), clock, ids};
   const commands::TextFiles text_files{stores};
   const Formats formats{services, &text_files};
-  const std::unique_ptr<Catalog> catalog;
+  const std::unique_ptr<Catalog> own_catalog;
+  const std::unique_ptr<Catalog> catalog;  // With those that are attached.
+  governance::Governor governor{catalog->GetLedger(), clock, principal.read_only};
+
+  // Not when a store first needs them: that may be while the catalog is locked.
+  void LoadCredentials() {
+    stores.UseCredentials([&] { return catalog->Credentials(); });
+  }
 };
 
 }  // namespace lochan::api

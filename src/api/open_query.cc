@@ -19,11 +19,6 @@ engine::Host& OpenQuery::Session() const {
   throw Error(ErrorCode::kInternal, {.what = "a running query looked up a name"});
 }
 
-engine::Relation OpenQuery::Resolve(const std::string& space, const std::string& name,
-                                    const engine::AsOf& as_of) {
-  return Session().Resolve(space, name, as_of);
-}
-
 engine::ListedRelation OpenQuery::Show(const std::string& statement) { return Session().Show(statement); }
 
 engine::ViewRelation OpenQuery::Changes(const std::string& table, const engine::AsOf& first,

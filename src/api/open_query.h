@@ -30,8 +30,11 @@ class OpenQuery final : public ArrowSource, private engine::Host {
  private:
   engine::Host& Session() const;
   void Expect(const std::vector<engine::RelationName>& names) override { Session().Expect(names); }
-  engine::Relation Resolve(const std::string& space, const std::string& name,
-                           const engine::AsOf& as_of) override;
+  engine::Relation Resolve(const engine::RelationName& name, const engine::AsOf& as_of,
+                           const engine::Authority& authority) override {
+    return Session().Resolve(name, as_of, authority);
+  }
+  engine::Gate& GetGate() override { return Session().GetGate(); }
   engine::ListedRelation Show(const std::string& statement) override;
   engine::ViewRelation Changes(const std::string& table, const engine::AsOf& first,
                                const engine::AsOf& last) override;

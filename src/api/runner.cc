@@ -6,6 +6,8 @@
 #include "commands/execute.h"
 #include "commands/history/table_changes.h"
 #include "commands/load/load.h"
+#include "commands/mirrors/mirrors.h"
+#include "commands/placeholders.h"
 #include "commands/relations.h"
 #include "commands/show/show.h"
 #include "commands/transactions.h"
@@ -17,22 +19,40 @@
 
 namespace lochan::api {
 
+using Work = std::function<void(commands::Context&)>;
+
 struct Runner::State final : engine::Host {
-  explicit State(std::shared_ptr<OpenLake> shared)
+  State(std::shared_ptr<OpenLake> shared, commands::Principal principal)
       : lake(std::move(shared)),
+        gate(lake->governor, *lake->catalog, std::move(principal),
+             [this](const std::string& space, const std::string& query) { return Reduce(space, query); }),
         resolver(
-            *lake->catalog, lake->formats, lake->principal, cancellation,
+            *lake->catalog, lake->formats, gate, cancellation,
             [this](std::size_t offset) { return Locate(offset); },
             [this](const std::string& text) { sink->Warning(text); }),
-        connection(lake->engine.Connect(*this)) {}
+        connection(lake->engine.Connect(*this)) {
+    if (gate.GetPrincipal().user != governance::kLakeOwner) lake->engine.PrepareToConfine();
+  }
 
   void Expect(const std::vector<engine::RelationName>& names) override {
     commands::ExpectRelations(resolver, names);
   }
 
-  engine::Relation Resolve(const std::string& space, const std::string& name,
-                           const engine::AsOf& as_of) override {
-    return commands::ResolveRelation(resolver, space, name, as_of);
+  // The engine hands a table's AS OF down to what its policies read, but those must go by today's rows.
+  engine::Relation Resolve(const engine::RelationName& name, const engine::AsOf& as_of,
+                           const engine::Authority& authority) override {
+    return gate.Under(authority, [&] {
+      return commands::ResolveRelation(resolver, name.space, name.name,
+                                       gate.IsInPolicy() ? engine::AsOf() : as_of);
+    });
+  }
+
+  engine::Gate& GetGate() override { return gate; }
+
+  engine::Reduced Reduce(const std::string& space, const std::string& query) {
+    const auto aside = connection->Fork(*this);
+    aside->UseNamespace(space, false);
+    return aside->Reduce(query);
   }
 
   // The session's own connection is busy binding the query that holds this SHOW.
@@ -61,7 +81,7 @@ struct Runner::State final : engine::Host {
   commands::Context ContextOn(engine::Connection& engine) {
     engine.UseNamespace(resolver.CurrentNamespace(),
                         !resolver.TemporaryViews().empty() || !resolver.GetInputs().Empty());
-    return {lake->services, lake->formats, *lake->catalog, resolver,
+    return {lake->services, lake->formats, *lake->catalog, gate,        resolver,
             engine,         *sink,         cancellation,   lake->folder};
   }
 
@@ -69,41 +89,68 @@ struct Runner::State final : engine::Host {
     script = text;
     sink = &results;
     cancellation.Reset();
-    LoadCredentials();
+    lake->LoadCredentials();
   }
 
-  // Not when a store first needs them: that may be while the catalog is locked.
-  void LoadCredentials() {
-    lake->stores.UseCredentials([&] { return lake->catalog->Credentials(); });
+  // One that is not SQL.
+  void RunJob(std::string_view name, ResultSink& results, const Work& job) {
+    Begin({}, results);
+    ThenWritingAudit([&] { RunAudited(*connection, name, job); });
   }
 
-  void RunStatement(const std::function<void(commands::Context&)>& statement) {
-    RunStatement(*connection, statement);
+  void ThenWritingAudit(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (...) {
+      WriteAudit();
+      throw;
+    }
+    WriteAudit();
   }
 
-  void RunStatement(engine::Connection& engine, const std::function<void(commands::Context&)>& statement) {
+  void WriteAudit() {
+    try {
+      if (gate.GetPrincipal().source == lake->principal.source) lake->governor.Flush();
+    } catch (const Error& error) {
+      sink->Warning("the audit log could not be written: " + error.Text().what);
+    }
+  }
+
+  void RunAudited(engine::Connection& engine, std::string_view text, const Work& statement) {
+    try {
+      RunStatement(engine, statement);
+    } catch (const Error& error) {
+      gate.EndStatement(text, &error);
+      throw;
+    }
+    gate.EndStatement(text, nullptr);
+  }
+
+  void RunStatement(engine::Connection& engine, const Work& statement) {
     cancellation.ThrowIfRequested();
     // What the last statement pinned is let go here, so that one that failed needs no clean-up of its own.
     connection->EndStatement();
     resolver.EndStatement();
+    gate.BeginStatement();
     running = &engine;
     commands::Context context = ContextOn(engine);
     statement(context);
     commands::RunDueUpkeep(context);
   }
 
-  void RunInScript(engine::Connection& engine, const sql::Statement& statement, std::size_t offset) {
+  void RunInScript(engine::Connection& engine, const sql::Statement& statement,
+                   const sql::ScriptParser& parser) {
     try {
-      RunStatement(engine, [&](commands::Context& context) {
+      RunAudited(engine, parser.StatementText(), [&](commands::Context& context) {
         commands::AdmitToTransaction(context, statement);
         commands::Execute(context, statement);
         commands::NoteReadsOfTransaction(context);
       });
       if (std::holds_alternative<sql::CreateCredential>(statement) ||
           std::holds_alternative<sql::DropCredential>(statement))
-        LoadCredentials();
+        lake->LoadCredentials();
     } catch (const Error& error) {
-      throw error.At(Locate(offset));
+      throw error.At(Locate(parser.StatementOffset()));
     }
   }
 
@@ -113,10 +160,12 @@ struct Runner::State final : engine::Host {
     bool harms_nothing = false;
     try {
       sql::ScriptParser parser(script, parameters);
-      while (const std::optional<sql::Statement> statement = parser.Next()) {
-        harms_nothing = commands::OnlyReads(*statement) && parser.AtEnd();
-        RunInScript(choose(*statement, parser.AtEnd()), *statement, parser.StatementOffset());
-      }
+      ThenWritingAudit([&] {
+        while (const std::optional<sql::Statement> statement = parser.Next()) {
+          harms_nothing = commands::OnlyReads(*statement) && parser.AtEnd();
+          RunInScript(choose(*statement, parser.AtEnd()), *statement, parser);
+        }
+      });
     } catch (...) {
       // A later COMMIT must not land a transaction that lacks one of its writes.
       if (!harms_nothing) FailTransaction();
@@ -138,12 +187,15 @@ struct Runner::State final : engine::Host {
   Cancellation cancellation;
   std::string_view script;
   ResultSink* sink = nullptr;
+  commands::Gate gate;
   commands::Resolver resolver;
   const std::unique_ptr<engine::Connection> connection;
   engine::Connection* running = nullptr;  // That, or an open query's. Valid during a statement.
 };
 
-Runner::Runner(std::shared_ptr<OpenLake> lake) : state_(std::make_unique<State>(std::move(lake))) {}
+Runner::Runner(std::shared_ptr<OpenLake> lake, commands::Principal principal)
+    : state_(std::make_unique<State>(std::move(lake), std::move(principal))) {}
+Runner::Runner(const std::shared_ptr<OpenLake>& lake) : Runner(lake, lake->principal) {}
 Runner::Runner(const LakeOptions& options) : Runner(std::make_shared<OpenLake>(options)) {}
 Runner::~Runner() = default;
 
@@ -180,31 +232,60 @@ Answer Runner::Ask(std::string_view script, const sql::Parameters& parameters,
 }
 
 void Runner::Load(const LoadRequest& request, ResultSink& sink) {
-  state_->Begin({}, sink);
-  state_->RunStatement([&](commands::Context& context) { commands::Load(context, request); });
+  state_->RunJob("INGEST", sink, [&](commands::Context& context) { commands::Load(context, request); });
 }
 
 void Runner::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
-  state_->Begin({}, sink);
-  state_->RunStatement(
-      [&](commands::Context& context) { commands::Verify(context, sql::ParseName(table), is_deep); });
+  state_->RunJob("VERIFY", sink, [&](commands::Context& context) {
+    commands::Verify(context, sql::ParseName(table), is_deep);
+  });
 }
 
 void Runner::Doctor(const std::string& table, bool fixes, ResultSink& sink) {
-  state_->Begin({}, sink);
-  state_->RunStatement([&](commands::Context& context) {
+  state_->RunJob("DOCTOR", sink, [&](commands::Context& context) {
     commands::Doctor(context, table.empty() ? std::nullopt : std::optional(sql::ParseName(table)), fixes);
   });
 }
 
 void Runner::Backup(const std::string& destination, ResultSink& sink) {
-  state_->Begin({}, sink);
-  state_->RunStatement([&](commands::Context& context) { commands::Backup(context, destination); });
+  state_->RunJob("BACKUP", sink, [&](commands::Context& context) { commands::Backup(context, destination); });
 }
 
 void Runner::Restore(const std::string& source, ResultSink& sink) {
+  state_->RunJob("RESTORE", sink,
+                 [&](commands::Context& context) { commands::RestoreBackup(context, source); });
+}
+
+void Runner::RequireWhole(const TableName& table) {
+  Monitor monitor;
+  AnswerSink sink(monitor);
   state_->Begin({}, sink);
-  state_->RunStatement([&](commands::Context& context) { commands::RestoreBackup(context, source); });
+  state_->RunStatement(*state_->connection, [&](commands::Context& context) {
+    context.resolver.Resolve(commands::FullName(table), commands::Privilege::kSelect);
+  });
+}
+
+std::vector<Type> Runner::PlaceholderTypes(std::string_view script) {
+  Monitor monitor;
+  AnswerSink sink(monitor);
+  state_->Begin(script, sink);
+  std::vector<Type> types;
+  state_->RunStatement(*state_->connection, [&](commands::Context& context) {
+    types = commands::PlaceholderTypes(context, script);
+  });
+  return types;
+}
+
+std::vector<std::string> Runner::UpdateMirrors(const TableName& table) {
+  Monitor monitor;
+  AnswerSink sink(monitor);
+  state_->Begin({}, sink);
+  state_->RunStatement(*state_->connection, [&](commands::Context& context) {
+    const commands::OpenTable open =
+        context.resolver.ResolveTable(commands::FullName(table), commands::Privilege::kModify);
+    commands::UpdateMirrors(context, open, {.operation = Operation::kAlter, .commit_id = {}}, {});
+  });
+  return std::move(sink).Finish().warnings;
 }
 
 void Runner::Cancel() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/answer.h"
+#include "commands/access/gate.h"
 #include "commands/inputs.h"
 #include "commands/load/load_request.h"
 #include "lochan/lochan.h"
@@ -17,7 +18,9 @@ namespace lochan::api {
 
 class Runner {
  public:
-  explicit Runner(std::shared_ptr<OpenLake> lake);
+  explicit Runner(const std::shared_ptr<OpenLake>& lake);
+  // For one of a server's users. The server then sees to it that the audit log is written.
+  Runner(std::shared_ptr<OpenLake> lake, commands::Principal principal);
   // On a lake of its own.
   explicit Runner(const LakeOptions& options);
   ~Runner();
@@ -37,6 +40,13 @@ class Runner {
   void Doctor(const std::string& table, bool fixes, ResultSink& sink);
   void Backup(const std::string& destination, ResultSink& sink);
   void Restore(const std::string& source, ResultSink& sink);
+
+  // For a server's own routes, of which the audit log has other records. The first throws kDenied unless the
+  // user sees all of the table. The second follows a commit that another engine made, and returns warnings.
+  void RequireWhole(const TableName& table);
+  std::vector<std::string> UpdateMirrors(const TableName& table);
+
+  std::vector<Type> PlaceholderTypes(std::string_view script);
 
   // Makes the running call throw kCancelled and commit nothing more. Safe in a signal handler.
   void Cancel();

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "base/cancellation.h"
+#include "catalog/attachment.h"
+#include "catalog/ledger.h"
 #include "catalog/open_tables.h"
 #include "storage/credential.h"
 #include "table/format.h"
@@ -37,6 +39,28 @@ enum class Standing : std::uint8_t {
   kMoved,     // It was copied or moved along with the catalog, which still records its old place.
 };
 
+// What stands behind a name.
+struct Subject {
+  CatalogEntry entry;
+  std::string uuid;
+  std::string folder;  // As the catalog has it, whatever the table's own metadata says.
+  Standing standing = Standing::kOwn;
+  bool is_attached = false;  // It then has no uuid and no folder.
+};
+
+Error ChangedMeanwhile(const TableName& name);
+
+// Namespaces nest by the dots in their names, as in Iceberg's JDBC catalog. Empty for one at the top.
+inline std::string ParentNamespace(const std::string& space) {
+  const std::size_t dot = space.rfind('.');
+  return dot == std::string::npos ? "" : space.substr(0, dot);
+}
+inline std::string TopNamespace(const std::string& space) { return space.substr(0, space.find('.')); }
+// At any depth.
+inline bool IsBelow(const std::string& space, const std::string& other) {
+  return space.starts_with(other + '.');
+}
+
 // The pointers of all tables at one moment, by their names as text.
 using CatalogMoment = std::map<std::string, std::string>;
 
@@ -48,7 +72,7 @@ struct FrozenEntry {
   std::shared_ptr<const Snapshot> snapshot = {};
 };
 
-// All but the credentials, as it was at one moment.
+// All but the credentials and attachments, as it was at one moment.
 struct FrozenCatalog {
   std::map<std::string, Properties> namespaces;
   std::vector<FrozenEntry> entries = {};
@@ -63,17 +87,28 @@ class Catalog {
  public:
   virtual ~Catalog() = default;
 
-  // Sorted by name.
+  // Sorted by name. Without those of attachments.
   virtual std::vector<std::string> ListNamespaces() = 0;
+  // Those of the catalog that holds `space`, which may be an attached one.
+  virtual std::vector<std::string> ListNamespacesBeside(const std::string& /*space*/) {
+    return ListNamespaces();
+  }
   // The name as stored.
   virtual std::optional<std::string> FindNamespace(const std::string& name) = 0;
   virtual void CreateNamespace(const std::string& name, const Properties& properties) = 0;
+  virtual Properties NamespaceProperties(const std::string& name) = 0;
+  // `edit` may not use the catalog.
+  virtual void AlterNamespace(const std::string& name, const std::function<void(Properties&)>& edit) = 0;
   // Throws kInvalid if it is not empty, or is the default one.
   virtual void DropNamespace(const std::string& name) = 0;
 
   // Sorted by name. Neither opens a table.
   virtual std::vector<CatalogEntry> List(const std::string& space) = 0;
   virtual std::optional<CatalogEntry> Find(const TableName& name) = 0;
+  // Reads the metadata file of an Iceberg table or a view.
+  virtual std::optional<Subject> Examine(const TableName& name) = 0;
+  // Those whose folders are, hold or lie inside `location`. Nullopt if the catalog's own file does.
+  virtual std::optional<std::vector<CatalogEntry>> EntriesAround(const std::string& location) = 0;
   virtual std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) = 0;
   // Snapshots of one moment show all of a commit to several tables, or none of it.
   virtual CatalogMoment Now() = 0;
@@ -110,10 +145,14 @@ class Catalog {
   // `edit` may not use the catalog.
   virtual void AlterView(const TableName& name, const std::function<void(ViewDefinition&)>& edit) = 0;
   // kReplace replaces only a view, which keeps its history and the properties that `view` does not set.
-  virtual void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) = 0;
+  // Only a new one gets `uuid`.
+  virtual void CreateView(const TableName& name, const std::string& uuid, const ViewDefinition& view,
+                          OnExisting on_existing) = 0;
 
   // Names a view whose metadata file has been copied into place.
   virtual void RegisterView(const TableName& name, const std::string& metadata_file) = 0;
+
+  virtual Ledger& GetLedger() = 0;
 
   // Sorted by name.
   virtual std::vector<Credential> Credentials() = 0;
@@ -121,6 +160,14 @@ class Catalog {
   virtual void PutCredential(const Credential& credential, OnExisting on_existing) = 0;
   // Returns whether there was one.
   virtual bool DropCredential(const std::string& name) = 0;
+
+  // Whether another system's catalog has, or would have, this table.
+  virtual bool IsAttached(const TableName& /*name*/) { return false; }
+  // Sorted by name, which none shares with a namespace.
+  virtual std::vector<Attachment> Attachments() = 0;
+  virtual void Attach(const Attachment& attachment) = 0;
+  // Returns whether there was one.
+  virtual bool Detach(const std::string& name) = 0;
 
   // These take a table or a view, and touch no files but those of a view that is dropped.
   virtual void Rename(const TableName& from, const TableName& to) = 0;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/spelling.h"
 #include "storage/location.h"
 
 namespace lochan {
@@ -15,9 +16,9 @@ namespace {
 
 using Kind = StoredEntry::Kind;
 
-// They lack only tables: both lochan_identity and lochan_credentials, and the first lochan_loans.
-constexpr std::array<std::string_view, 2> kEarlierSchemaVersions = {"1", "2"};
-constexpr std::string_view kSchemaVersion = "3";
+// They lack only some of the tables.
+constexpr std::array<std::string_view, 3> kEarlierSchemaVersions = {"1", "2", "3"};
+constexpr std::string_view kSchemaVersion = "4";
 constexpr std::size_t kMaxNameBytes = 255;
 
 // The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
@@ -52,10 +53,33 @@ constexpr std::array kCreateTables = {
   setting VARCHAR(255) NOT NULL,
   value TEXT NOT NULL,
   PRIMARY KEY (credential, setting)))",
+    R"(CREATE TABLE IF NOT EXISTS lochan_attachments (
+  attachment VARCHAR(255) NOT NULL,
+  setting VARCHAR(255) NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (attachment, setting)))",
     "CREATE TABLE IF NOT EXISTS lochan_identity (id VARCHAR(36) NOT NULL)",
     "CREATE TABLE IF NOT EXISTS lochan_homes (folder TEXT NOT NULL PRIMARY KEY)",
     "CREATE TABLE IF NOT EXISTS lochan_loans (folder TEXT NOT NULL PRIMARY KEY, registered VARCHAR(16) NOT "
     "NULL)",
+    "CREATE TABLE IF NOT EXISTS lochan_records (name TEXT NOT NULL PRIMARY KEY, body TEXT NOT NULL)",
+    R"(CREATE TABLE IF NOT EXISTS lochan_audit (
+  time_ms BIGINT NOT NULL,
+  id VARCHAR(32) NOT NULL,
+  user_name TEXT NOT NULL,
+  source VARCHAR(16) NOT NULL,
+  action TEXT NOT NULL,
+  objects TEXT NOT NULL,
+  allowed INTEGER NOT NULL,
+  statement TEXT NOT NULL,
+  PRIMARY KEY (time_ms, id)))",
+    R"(CREATE TABLE IF NOT EXISTS lochan_receipts (
+  request TEXT NOT NULL PRIMARY KEY,
+  fingerprint VARCHAR(64) NOT NULL,
+  time_ms BIGINT NOT NULL,
+  status INTEGER NOT NULL,
+  body TEXT NOT NULL))",
+    "CREATE INDEX IF NOT EXISTS lochan_receipts_by_time ON lochan_receipts (time_ms)",
     "CREATE TABLE IF NOT EXISTS lochan_schema (version INTEGER NOT NULL)",
 };
 
@@ -70,18 +94,6 @@ void CheckName(const std::string& name) {
     throw Error(ErrorCode::kLimit, {.what = fmt::format("the name {} is longer than {} bytes",
                                                         DisplayName(name), kMaxNameBytes)});
   }
-}
-
-// The position of the spelling that `wanted` means. Other engines make names that differ only in case.
-std::optional<std::size_t> PickSpelling(const std::vector<std::string>& spellings,
-                                        const std::string& wanted) {
-  const auto exact = std::ranges::find(spellings, wanted);
-  if (exact != spellings.end()) return exact - spellings.begin();
-  if (spellings.empty()) return std::nullopt;
-  if (spellings.size() == 1) return 0;
-  throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is ambiguous: it may mean {}",
-                                                        DisplayName(wanted), fmt::join(spellings, " or ")),
-                                    .next = "spell it in the exact letter case"});
 }
 
 // Each name is percent-encoded and followed by a comma.
@@ -177,7 +189,7 @@ std::vector<std::string> CatalogTransaction::Namespaces() {
 }
 
 std::optional<std::string> CatalogTransaction::FindNamespace(const std::string& name) {
-  if (name == kDefaultNamespace) return name;
+  if (name == kDefaultNamespace || !NamespaceProperties(name).empty()) return name;
   std::vector<std::string> spellings = Namespaces();
   std::erase_if(spellings, [&](const std::string& stored) { return !EqualsIgnoreCase(stored, name); });
   const std::optional<std::size_t> picked = PickSpelling(spellings, name);
@@ -421,14 +433,24 @@ void CatalogTransaction::SetId(const std::string& id) {
   sql_.Execute("INSERT INTO lochan_identity VALUES (?)", {id});
 }
 
-// A credential is a row for each of its options, its type and its scope.
-std::vector<Credential> CatalogTransaction::Credentials() {
-  if (!sql_.HasColumn("lochan_credentials", "credential")) return {};
+std::map<std::string, Properties> CatalogTransaction::ReadSettings(std::string_view kind) {
   std::map<std::string, Properties> settings;
-  for (const SqlRow& row : sql_.Query("SELECT credential, setting, value FROM lochan_credentials"))
+  if (!sql_.HasColumn(fmt::format("lochan_{}s", kind), kind)) return settings;
+  for (const SqlRow& row : sql_.Query(fmt::format("SELECT {0}, setting, value FROM lochan_{0}s", kind)))
     settings[row[0]][row[1]] = row[2];
+  return settings;
+}
+
+void CatalogTransaction::InsertSettings(std::string_view kind, const std::string& name,
+                                        const Properties& settings) {
+  CheckName(name);
+  for (const auto& [setting, value] : settings)
+    sql_.Execute(fmt::format("INSERT INTO lochan_{}s VALUES (?, ?, ?)", kind), {name, setting, value});
+}
+
+std::vector<Credential> CatalogTransaction::Credentials() {
   std::vector<Credential> credentials;
-  for (auto& [name, options] : settings) {
+  for (auto& [name, options] : ReadSettings("credential")) {
     Credential& credential = credentials.emplace_back(name, options["type"], options["scope"], options);
     credential.options.erase("type");
     credential.options.erase("scope");
@@ -437,15 +459,33 @@ std::vector<Credential> CatalogTransaction::Credentials() {
 }
 
 void CatalogTransaction::InsertCredential(const Credential& credential) {
-  CheckName(credential.name);
   Properties settings = credential.options;
   settings.insert({{"type", credential.type}, {"scope", credential.scope}});
-  for (const auto& [setting, value] : settings)
-    sql_.Execute("INSERT INTO lochan_credentials VALUES (?, ?, ?)", {credential.name, setting, value});
+  InsertSettings("credential", credential.name, settings);
 }
 
 bool CatalogTransaction::DeleteCredential(const std::string& name) {
   return sql_.Execute("DELETE FROM lochan_credentials WHERE lower(credential) = lower(?)", {name}) > 0;
+}
+
+std::vector<Attachment> CatalogTransaction::Attachments() {
+  std::vector<Attachment> attachments;
+  for (auto& [name, options] : ReadSettings("attachment")) {
+    Attachment& attachment = attachments.emplace_back(name, options["type"], options["address"], options);
+    attachment.options.erase("type");
+    attachment.options.erase("address");
+  }
+  return attachments;
+}
+
+void CatalogTransaction::InsertAttachment(const Attachment& attachment) {
+  Properties settings = attachment.options;
+  settings.insert({{"type", attachment.type}, {"address", attachment.address}});
+  InsertSettings("attachment", attachment.name, settings);
+}
+
+bool CatalogTransaction::DeleteAttachment(const std::string& name) {
+  return sql_.Execute("DELETE FROM lochan_attachments WHERE lower(attachment) = lower(?)", {name}) > 0;
 }
 
 }  // namespace lochan

@@ -1,4 +1,4 @@
-// The catalog's rows, within one transaction. Every SQL statement of the catalog is here, in a form that
+// The catalog's rows, within one transaction. Every SQL statement but the ledger's is here, in a form that
 // SQLite and PostgreSQL both take. Names are spelled as stored, except where a method says that it looks one
 // up. For one thread.
 #pragma once
@@ -31,8 +31,6 @@ struct StoredEntry {
   bool IsShared() const { return kind != Kind::kByPath && kind != Kind::kFolder && !view_in_row; }
 };
 
-Error ChangedMeanwhile(const TableName& name);
-
 // The catalog knows only a metadata file, which lies in FOLDER/metadata unless properties send it elsewhere.
 std::string_view FolderOf(const StoredEntry& entry);
 
@@ -45,6 +43,7 @@ class CatalogTransaction {
   CatalogTransaction(Database& database, Access access);
 
   void Commit() { sql_.Commit(); }
+  SqlTransaction& Sql() { return sql_; }
 
   // Sorted.
   std::vector<std::string> Namespaces();
@@ -97,7 +96,14 @@ class CatalogTransaction {
   // In any letter case. Returns whether there was one.
   bool DeleteCredential(const std::string& name);
 
+  std::vector<Attachment> Attachments();
+  void InsertAttachment(const Attachment& attachment);
+  bool DeleteAttachment(const std::string& name);
+
  private:
+  // A credential or an attachment is a row for each of its settings.
+  std::map<std::string, Properties> ReadSettings(std::string_view kind);
+  void InsertSettings(std::string_view kind, const std::string& name, const Properties& settings);
   void Install();
   // `condition` is over the columns `space` and `name`.
   std::vector<StoredEntry> Select(std::string_view condition, SqlArguments arguments);

@@ -26,8 +26,9 @@ std::string AddressOf(std::string_view given) {
   if (!HasScheme(given) || given.starts_with("file:")) return NormalizeLocation(given);
   const std::string_view system = given.substr(0, given.find_first_of("+:"));
   if (system != "postgresql" && system != "postgres") {
-    throw Error(ErrorCode::kUnsupported, {.what = fmt::format("a {} catalog is not supported", system),
-                                          .next = "name a SQLite file, or give a postgresql:// URI"});
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("a {} catalog is not supported", system),
+                 .next = "name a SQLite file, or give a postgresql://, https://, thrift:// or glue:// URI"});
   }
   const std::string_view rest = given.substr(given.find("://") + 3);
   // The library would take a part of the password for the host, and report that.

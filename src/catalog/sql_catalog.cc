@@ -8,6 +8,7 @@
 #include "catalog/adoption.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/format_switch.h"
+#include "catalog/iceberg_entries.h"
 #include "catalog/iceberg_pointers.h"
 #include "catalog/named_path_table.h"
 #include "catalog/open_tables.h"
@@ -28,7 +29,16 @@ struct FoundTable {
   std::string location;  // Where it is now.
 };
 
-class SqlCatalog final : public Catalog, public SwitchesFormats {
+void RequireUnattached(CatalogTransaction& catalog, const std::string& space) {
+  for (const Attachment& attachment : catalog.Attachments()) {
+    if (!EqualsIgnoreCase(TopNamespace(space), attachment.name)) continue;
+    throw Error(ErrorCode::kAlreadyExists,
+                {.what = fmt::format("a catalog is already attached as {}", DisplayName(attachment.name)),
+                 .next = "choose another name, or DETACH it"});
+  }
+}
+
+class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergEntries {
  public:
   SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
       : formats_(formats),
@@ -51,7 +61,23 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
       throw Error(ErrorCode::kAlreadyExists,
                   {.what = fmt::format("schema {} already exists", DisplayName(*taken))});
     }
+    RequireUnattached(catalog, name);
     catalog.InsertNamespace(name, properties);
+    catalog.Commit();
+  }
+
+  Properties NamespaceProperties(const std::string& name) override {
+    CatalogTransaction catalog = Read();
+    return catalog.NamespaceProperties(catalog.RequireNamespace(name));
+  }
+
+  void AlterNamespace(const std::string& name, const std::function<void(Properties&)>& edit) override {
+    CatalogTransaction catalog = Write();
+    const std::string space = catalog.RequireNamespace(name);
+    Properties properties = catalog.NamespaceProperties(space);
+    edit(properties);
+    catalog.DeleteNamespace(space);
+    catalog.InsertNamespace(space, properties);
     catalog.Commit();
   }
 
@@ -66,6 +92,12 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
                   {.what = fmt::format("schema {} is not empty: it holds {}", DisplayName(space),
                                        DisplayName(entries.front().name.name)),
                    .next = "drop its tables and views first, or add CASCADE"});
+    }
+    for (const std::string& other : catalog.Namespaces()) {
+      if (!IsBelow(other, space)) continue;
+      throw Error(ErrorCode::kInvalid, {.what = fmt::format("schema {} is not empty: it holds the schema {}",
+                                                            DisplayName(space), other),
+                                        .next = "drop that first"});
     }
     catalog.DeleteNamespace(space);
     catalog.Commit();
@@ -86,6 +118,35 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
     const std::optional<StoredEntry> stored = Read().Find(name);
     if (!stored) return std::nullopt;
     return ToEntry(*stored);
+  }
+
+  // Later commits may trim a file away between the look at the pointer and the read.
+  std::optional<Subject> Examine(const TableName& name) override {
+    for (std::string missing;;) {
+      std::optional<FoundTable> found = Look(name);
+      if (!found) return std::nullopt;
+      if (const std::optional<std::string> uuid = UuidOf(*found)) {
+        found->entry.location = found->location;
+        const std::string_view folder = FolderOf(found->entry);
+        return Subject{ToEntry(found->entry), *uuid, folder.empty() ? "" : NormalizeLocation(folder),
+                       found->standing};
+      }
+      if (std::exchange(missing, found->location) == found->location) {
+        throw Error(
+            ErrorCode::kCorrupt,
+            {.what = fmt::format("the metadata file of {} is missing", name.ToString()), .where = missing});
+      }
+    }
+  }
+
+  std::optional<std::vector<CatalogEntry>> EntriesAround(const std::string& location) override {
+    CatalogTransaction catalog = Read();
+    const auto stored = places_.EntriesAround(catalog, location);
+    if (!stored) return std::nullopt;
+    std::vector<CatalogEntry> entries;
+    entries.reserve(stored->size());
+    for (const StoredEntry& entry : *stored) entries.push_back(ToEntry(entry));
+    return entries;
   }
 
   std::shared_ptr<Table> OpenTable(const CatalogEntry& entry) override { return Open(entry).table; }
@@ -207,10 +268,25 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
     views_.Alter(name, edit);
   }
 
-  void CreateView(const TableName& name, const ViewDefinition& view, OnExisting on_existing) override {
+  void CreateView(const TableName& name, const std::string& uuid, const ViewDefinition& view,
+                  OnExisting on_existing) override {
     ownership_.RequireWarehouse(places_.Warehouse());
-    views_.Create(name, view, on_existing);
+    views_.Create(name, uuid, view, on_existing);
   }
+
+  std::shared_ptr<iceberg::CatalogLink> Link(const TableName& name) override { return pointers_.Link(name); }
+
+  std::string AddViewFile(const TableName& name, const ViewEdit& edit) override {
+    ownership_.RequireWarehouse(places_.Warehouse());
+    return views_.AddFile(name, edit);
+  }
+
+  std::string EditViewFile(const TableName& name, const ViewEdit& edit) override {
+    ownership_.RequireWarehouse(places_.Warehouse());
+    return views_.EditFile(name, edit);
+  }
+
+  Ledger& GetLedger() override { return *ledger_; }
 
   void RegisterView(const TableName& name, const std::string& metadata_file) override {
     views_.Register(name, metadata_file);
@@ -238,6 +314,30 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
   bool DropCredential(const std::string& name) override {
     CatalogTransaction catalog = Write();
     const bool was_there = catalog.DeleteCredential(name);
+    catalog.Commit();
+    return was_there;
+  }
+
+  std::vector<Attachment> Attachments() override { return Read().Attachments(); }
+
+  void Attach(const Attachment& attachment) override {
+    if (attachment.name.find('.') != std::string::npos)
+      throw Error(ErrorCode::kInvalid, {.what = "a catalog's name cannot hold a dot"});
+    CatalogTransaction catalog = Write();
+    RequireUnattached(catalog, attachment.name);
+    for (const std::string& space : catalog.Namespaces()) {
+      if (!EqualsIgnoreCase(TopNamespace(space), attachment.name)) continue;
+      throw Error(ErrorCode::kAlreadyExists,
+                  {.what = fmt::format("schema {} already exists", DisplayName(space)),
+                   .next = "attach the catalog under another name"});
+    }
+    catalog.InsertAttachment(attachment);
+    catalog.Commit();
+  }
+
+  bool Detach(const std::string& name) override {
+    CatalogTransaction catalog = Write();
+    const bool was_there = catalog.DeleteAttachment(name);
     catalog.Commit();
     return was_there;
   }
@@ -302,6 +402,29 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
             .location = table.Location(),
             .table_uuid = table.Uuid(),
             .format = std::string(table.GetFormat().Name())};
+  }
+
+  std::optional<FoundTable> Look(const TableName& name) {
+    CatalogTransaction catalog = Read();
+    const std::optional<StoredEntry> stored = catalog.Find(name);
+    if (!stored) return std::nullopt;
+    return FoundTable{*stored, adoption_.StandingOf(catalog, *stored),
+                      places_.PresentLocation(catalog, *stored)};
+  }
+
+  // What has none goes by its place, or else by its name. Nullopt if its metadata file is not there.
+  std::optional<std::string> UuidOf(const FoundTable& found) {
+    const StoredEntry& stored = found.entry;
+    if (stored.view_in_row) return stored.name.ToString();
+    std::string uuid = stored.table_uuid;
+    if (stored.kind == Kind::kIceberg) {
+      const auto metadata = formats_.iceberg.Files().FindMetadata(found.location);
+      if (!metadata) return std::nullopt;
+      uuid = metadata->uuid;
+    } else if (stored.kind == Kind::kView) {
+      uuid = iceberg::ReadView(formats_.iceberg.Files().Store(), found.location).uuid;
+    }
+    return uuid.empty() ? std::string(FolderOf(stored)) : uuid;
   }
 
   FoundTable RequireTable(const TableName& name) {
@@ -374,6 +497,7 @@ class SqlCatalog final : public Catalog, public SwitchesFormats {
   Adoption adoption_;
   StoredViews views_;
   OpenTables open_tables_;
+  const std::unique_ptr<Ledger> ledger_ = MakeSqlLedger(database_);
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "formats/iceberg/view_metadata.h"
 #include "storage/location.h"
 
@@ -35,7 +36,8 @@ ViewDefinition StoredViews::Open(const TableName& name) {
   return iceberg::ReadView(services_.store, places_.PresentLocation(catalog, entry)).current;
 }
 
-void StoredViews::Create(const TableName& name, const ViewDefinition& view, OnExisting on_existing) {
+void StoredViews::Create(const TableName& name, const std::string& uuid, const ViewDefinition& view,
+                         OnExisting on_existing) {
   CatalogTransaction catalog(database_, Access::kWrite);
   const std::optional<StoredEntry> old = catalog.Find(name);
   if (old && old->kind == StoredEntry::Kind::kView && on_existing == OnExisting::kReplace) {
@@ -44,11 +46,43 @@ void StoredViews::Create(const TableName& name, const ViewDefinition& view, OnEx
     catalog.Delete(*old);
   }
   const TableName stored = catalog.RequireFree(name);
-  const std::string file = iceberg::WriteView(
-      {.uuid = services_.ids.NewUuid(), .location = places_.Choose(catalog, stored)}, view, services_);
-  places_.Settle(catalog, {.name = stored, .kind = StoredEntry::Kind::kView, .location = file},
+  Name(catalog, stored,
+       iceberg::WriteView({.uuid = uuid, .location = places_.Choose(catalog, stored)}, view, services_));
+}
+
+std::string StoredViews::AddFile(const TableName& name, const ViewEdit& edit) {
+  CatalogTransaction catalog(database_, Access::kWrite);
+  const TableName stored = catalog.RequireFree(name);
+  iceberg::ViewMetadata metadata{.uuid = {}, .location = places_.Choose(catalog, stored)};
+  edit(metadata);
+  std::string file = iceberg::WriteView(std::move(metadata), services_);
+  Name(catalog, stored, file);
+  return file;
+}
+
+std::string StoredViews::EditFile(const TableName& name, const ViewEdit& edit) {
+  CatalogTransaction catalog(database_, Access::kWrite);
+  const StoredEntry entry = RequireView(catalog, name);
+  iceberg::ViewMetadata metadata = ReadInPlace(catalog, entry);
+  edit(metadata);
+  std::string file = iceberg::WriteView(std::move(metadata), services_);
+  catalog.SetLocation(entry, file);
+  catalog.Commit();
+  return file;
+}
+
+void StoredViews::Name(CatalogTransaction& catalog, const TableName& name, const std::string& file) {
+  places_.Settle(catalog, {.name = name, .kind = StoredEntry::Kind::kView, .location = file},
                  ErrorCode::kInvalid);
   catalog.Commit();
+}
+
+// The file's own word for its place is stale in a lake that was copied.
+iceberg::ViewMetadata StoredViews::ReadInPlace(CatalogTransaction& catalog, StoredEntry entry) {
+  entry.location = places_.PresentLocation(catalog, entry);
+  iceberg::ViewMetadata metadata = iceberg::ReadView(services_.store, entry.location);
+  metadata.location = NormalizeLocation(FolderOf(entry));
+  return metadata;
 }
 
 void StoredViews::Alter(const TableName& name, const std::function<void(ViewDefinition&)>& edit) {
@@ -69,20 +103,15 @@ void StoredViews::Register(const TableName& name, const std::string& metadata_fi
   metadata.location = NormalizeLocation(FolderOf(entry));
   entry.location = iceberg::WriteView(metadata, metadata.current, services_);
   CatalogTransaction catalog(database_, Access::kWrite);
-  places_.Settle(catalog, entry, ErrorCode::kInvalid);
-  catalog.Commit();
+  Name(catalog, name, entry.location);
 }
 
 void StoredViews::Rewrite(CatalogTransaction& catalog, const StoredEntry& entry,
                           const std::function<void(ViewDefinition&)>& edit) {
-  StoredEntry next = entry;
-  next.location = places_.PresentLocation(catalog, entry);
-  iceberg::ViewMetadata metadata = iceberg::ReadView(services_.store, next.location);
+  iceberg::ViewMetadata metadata = ReadInPlace(catalog, entry);
   ViewDefinition view = metadata.current;
   edit(view);
   if (view == metadata.current) return;
-  // The file's own word for it is stale in a lake that was copied.
-  metadata.location = NormalizeLocation(FolderOf(next));
   catalog.SetLocation(entry, iceberg::WriteView(std::move(metadata), view, services_));
   catalog.Commit();
 }
@@ -91,8 +120,9 @@ void StoredViews::DeleteFiles(const std::string& metadata_file) {
   ObjectStore& store = services_.store;
   try {
     if (!places_.IsInWarehouse(metadata_file)) return;
-    const std::vector<std::string> files =
-        iceberg::FilesOfView(store, iceberg::ReadView(store, metadata_file));
+    iceberg::ViewMetadata view = iceberg::ReadView(store, metadata_file);
+    if (EqualsIgnoreCase(view.current.properties["gc.enabled"], "false")) return;
+    const std::vector<std::string> files = iceberg::FilesOfView(store, view);
     if (std::ranges::any_of(
             files, [&](const std::string& file) { return FileName(file) > FileName(metadata_file); }))
       return;

@@ -100,6 +100,19 @@ void TablePlaces::RequireUnshared(CatalogTransaction& catalog, const std::string
   }
 }
 
+std::optional<std::vector<StoredEntry>> TablePlaces::EntriesAround(CatalogTransaction& catalog,
+                                                                   const std::string& location) const {
+  const auto overlaps = [&](std::string_view other) { return Overlaps(location, other); };
+  if (std::ranges::any_of(catalog_files_, overlaps)) return std::nullopt;
+  const std::vector<std::string> homes = catalog.Homes();
+  std::vector<StoredEntry> entries = catalog.AllEntries();
+  std::erase_if(entries, [&](const StoredEntry& entry) {
+    const std::string_view folder = FolderOf(entry);
+    return folder.empty() || (!overlaps(folder) && std::ranges::none_of(Twins(homes, folder), overlaps));
+  });
+  return entries;
+}
+
 void TablePlaces::Vacate(CatalogTransaction& catalog, const std::string& location) const {
   RequireUnshared(catalog, location, ErrorCode::kInvalid);
   if (services_.store.Stat(location)) {

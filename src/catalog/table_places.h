@@ -26,6 +26,10 @@ class TablePlaces {
   // Throws `code` if a table at `location` would share its folder with another, or with the lake's own files.
   void RequireUnshared(CatalogTransaction& catalog, const std::string& location, ErrorCode code) const;
 
+  // As Catalog::EntriesAround.
+  std::optional<std::vector<StoredEntry>> EntriesAround(CatalogTransaction& catalog,
+                                                        const std::string& location) const;
+
   // For a place that the user chose. Throws kInvalid if it is shared, or already holds a table other than one
   // that a crash left unnamed. `catalog` must be writing.
   void Vacate(CatalogTransaction& catalog, const std::string& location) const;

@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/amounts.h"
 #include "cli/shell_completion.h"
 #include "lochan/error.h"
+#include "server/server.h"
 
 namespace lochan::cli {
 namespace {
@@ -29,6 +31,9 @@ void AddLakeFlags(CLI::App& app, LakeOptions& lake) {
       ->check(RequireText);
   app.add_option("--catalog", lake.catalog, "The catalog (or LOCHAN_CATALOG; default DIR/catalog.db)")
       ->type_name("URI")
+      ->check(RequireText);
+  app.add_option("--as", lake.user, "See and do only what this user may")
+      ->type_name("USER")
       ->check(RequireText);
   app.add_flag("--read-only", lake.read_only, "Refuse every write");
 }
@@ -108,6 +113,85 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   return command;
 }
 
+server::Endpoint ParseEndpoint(const std::string& text) {
+  const std::size_t colon = text.rfind(':');
+  const std::int64_t port =
+      colon == std::string::npos ? -1 : ParseInteger(text.substr(colon + 1)).value_or(-1);
+  if (colon == 0 || port < 0 || port > UINT16_MAX) throw CLI::ValidationError("expected HOST:PORT");
+  const bool is_bracketed = text.starts_with('[') && text[colon - 1] == ']';
+  return {is_bracketed ? text.substr(1, colon - 2) : text.substr(0, colon), static_cast<int>(port)};
+}
+
+std::int64_t Within(std::optional<std::int64_t> amount, std::int64_t least, std::int64_t most,
+                    const char* wanted) {
+  if (!amount || *amount < least || *amount > most)
+    throw CLI::ValidationError(std::string("expected ") + wanted);
+  return *amount;
+}
+
+CLI::App& AddServe(CLI::App& app, server::ServeOptions& options, std::string& client) {
+  CLI::App& command =
+      *app.add_subcommand("serve", "Serve the lake as an Iceberg REST catalog, and by Flight SQL");
+  const auto add = [&](const char* flag, const char* type, const char* help,
+                       const std::function<void(const std::string&)>& take) {
+    return command.add_option(flag)->description(help)->type_name(type)->check(RequireText)->each(take);
+  };
+  const auto add_text = [&](const char* flag, const char* type, const char* help, std::string& value) {
+    return add(flag, type, help, [&value](const std::string& text) { value = text; });
+  };
+  add("--listen", "HOST:PORT", "Where to serve HTTP (default 127.0.0.1:8181)",
+      [&](const std::string& text) { options.listen = ParseEndpoint(text); });
+  add("--flight", "HOST:PORT", "Where to serve Flight SQL (default nowhere)",
+      [&](const std::string& text) { options.flight = ParseEndpoint(text); });
+  add_text("--print-config", "CLIENT", "Only print the settings for spark, trino, flink, pyiceberg or duckdb",
+           client);
+  CLI::Option* certificate =
+      add_text("--tls-cert", "FILE", "A chain of certificates", options.tls.certificate_file);
+  certificate->needs(add_text("--tls-key", "FILE", "Its key", options.tls.key_file)->needs(certificate));
+  command.add_flag("--allow-plaintext", "Serve other machines without TLS, as behind a proxy that has it");
+  CLI::Option* issuer =
+      add_text("--oidc-issuer", "URL", "Also take this provider's tokens", options.oidc.issuer);
+  issuer->needs(
+      add_text("--oidc-audience", "NAME", "Whom they must be for", options.oidc.audience)->needs(issuer));
+  add_text("--oidc-jwks", "URL", "Its keys (default: as it says)", options.oidc.jwks_url)->needs(issuer);
+  add_text("--oidc-user-claim", "NAME", "Names the user (default sub)", options.oidc.user_claim)
+      ->needs(issuer);
+  add_text("--vend-role", "ARN", "The role that credentials for S3 narrow", options.vend_role);
+  add("--vend-for", "TIME", "How long those last (default '1 hour')", [&](const std::string& text) {
+    options.lease_s =
+        Within(ParseDurationMs(text), kHourMs / 4, 12 * kHourMs, "'15 minutes' to '12 hours'") / 1000;
+  });
+  add("--max-body", "SIZE", "Of a request (default 16mb)", [&](const std::string& text) {
+    options.max_body_bytes = Within(ParseBytes(text), 1024, 1024 * kMebibyte, "1kb to 1gb");
+  });
+  add("--max-connections", "N", "Served by HTTP at once (default 256)", [&](const std::string& text) {
+    options.max_connections = Within(ParseInteger(text), 1, 10'000, "1 to 10000");
+  });
+  add("--max-queries", "N", "Run by Flight SQL at once (default 32)", [&](const std::string& text) {
+    options.max_queries = Within(ParseInteger(text), 1, 10'000, "1 to 10000");
+  });
+  add("--query-timeout", "TIME", "For each (default '10 minutes')", [&](const std::string& text) {
+    options.query_timeout_ms = Within(ParseDurationMs(text), 1, 30 * kDayMs, "a time, such as '90 seconds'");
+  });
+  add_text("--memory-limit", "SIZE", "For all of them (default 80% of the machine's)", options.memory_limit);
+  return command;
+}
+
+Command MakeServe(const LakeOptions& lake, const server::ServeOptions& options, const std::string& client,
+                  const CLI::App& app) {
+  if (!lake.user.empty()) throw UsageError("a server's users sign in with tokens, so it takes no --as", app);
+  const bool is_local = options.listen.IsLoopback() && (!options.flight || options.flight->IsLoopback());
+  if (!is_local && !options.tls.IsOn() && app.get_subcommand("serve")->count("--allow-plaintext") == 0) {
+    throw UsageError(
+        "tokens would cross the network in the clear: give --tls-cert and --tls-key, or --allow-plaintext",
+        app);
+  }
+  if (client.empty()) return ServeCommand{lake, options};
+  if (std::string text = server::ClientSettings(client, options, lake.warehouse); !text.empty())
+    return ShowText{std::move(text)};
+  throw UsageError(client + " is not one of spark, trino, flink, pyiceberg and duckdb", app);
+}
+
 // A command with one argument.
 CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char* argument_name,
                    std::string& argument, const char* argument_help) {
@@ -117,7 +201,7 @@ CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char
 }
 
 DemoCommand MakeDemo(const LakeOptions& lake, const CLI::App& app) {
-  for (const std::string flag : {"--warehouse", "--catalog", "--read-only"}) {
+  for (const std::string flag : {"--warehouse", "--catalog", "--as", "--read-only"}) {
     if (app.count(flag) > 0) throw UsageError("the demo makes a lake of its own, so takes no " + flag, app);
   }
   return app.count("--lake") > 0 ? DemoCommand{.folder = lake.folder} : DemoCommand{};
@@ -156,6 +240,8 @@ Command ParseArguments(int argc, char** argv) {
   const CLI::App& restore_command =
       AddPlain(app, "restore", "Bring up a backup in this lake", "SOURCE", argument,
                "A backup's folder, or one of the files in its `points`");
+  server::ServeOptions serving;
+  const CLI::App& serve_command = AddServe(app, serving, argument);
   const CLI::App& demo_command = *app.add_subcommand("demo", "Take a short tour, in a lake of its own");
   const CLI::App& completion_command =
       AddPlain(app, "completion", "Print the script that lets a shell complete these commands", "SHELL",
@@ -181,13 +267,14 @@ Command ParseArguments(int argc, char** argv) {
   if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), argument, fixes};
   if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
   if (restore_command.parsed()) return RestoreCommand{WithVariables(lake, app), argument};
+  if (serve_command.parsed()) return MakeServe(WithVariables(lake, app), serving, argument, app);
   if (demo_command.parsed()) return MakeDemo(lake, app);
   if (completion_command.parsed()) {
     if (const std::string_view script = CompletionScript(argument); !script.empty())
       return ShowText{std::string(script)};
     throw UsageError(argument + " is not one of bash, zsh and fish", app);
   }
-  throw UsageError("name a command: sql, ingest, doctor, verify, backup, restore or demo", app);
+  throw UsageError("name a command: sql, ingest, serve, doctor, verify, backup, restore or demo", app);
 }
 
 }  // namespace lochan::cli

@@ -8,6 +8,7 @@
 #include "cli/result_writer.h"
 #include "commands/load/load_request.h"
 #include "lochan/lochan.h"
+#include "server/options.h"
 #include "sql/parameters.h"
 
 namespace lochan::cli {
@@ -48,6 +49,11 @@ struct RestoreCommand {
   std::string source;
 };
 
+struct ServeCommand {
+  LakeOptions lake;
+  server::ServeOptions options;
+};
+
 struct DemoCommand {
   std::optional<std::string> folder;  // From --lake, never from LOCHAN_LAKE, which names the user's own lake.
 };
@@ -58,7 +64,7 @@ struct ShowText {
 };
 
 using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, DoctorCommand, BackupCommand,
-                             RestoreCommand, DemoCommand, ShowText>;
+                             RestoreCommand, ServeCommand, DemoCommand, ShowText>;
 
 // Throws Error for bad usage.
 Command ParseArguments(int argc, char** argv);

@@ -16,6 +16,7 @@
 #include "cli/demo.h"
 #include "cli/interrupt.h"
 #include "cli/printer.h"
+#include "cli/serve.h"
 #include "cli/shell.h"
 #include "cli/streams.h"
 #include "lochan/error.h"
@@ -79,6 +80,7 @@ int Run(const Command& command, Output& out) {
                           [&](const RestoreCommand& restore) {
                             RunJob(restore.lake, out, &api::Runner::Restore, restore.source);
                           },
+                          [&](const ServeCommand& serve) { RunServe(serve, out); },
                           [&](const DemoCommand& demo) { RunDemo(demo, out); },
                           [&](const ShowText& show) { out.Write(show.text); }},
                command);

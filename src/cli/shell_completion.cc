@@ -41,9 +41,11 @@ std::vector<const CLI::Option*> Flags(const CLI::App& app, const CLI::App* comma
 }
 
 Words ChoicesAfter(const std::string& name) {
-  const std::map<std::string, Words> choices = {{"--format", {"table", "csv", "jsonl"}},
-                                                {"--using", {"iceberg", "delta", "hudi"}},
-                                                {"completion", {"bash", "zsh", "fish"}}};
+  const std::map<std::string, Words> choices = {
+      {"--format", {"table", "csv", "jsonl"}},
+      {"--using", {"iceberg", "delta", "hudi"}},
+      {"--print-config", {"spark", "trino", "flink", "pyiceberg", "duckdb"}},
+      {"completion", {"bash", "zsh", "fish"}}};
   return choices.contains(name) ? choices.at(name) : Words();
 }
 

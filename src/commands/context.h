@@ -14,6 +14,7 @@ struct Context {
   const Services& services;
   const Formats& formats;
   Catalog& catalog;
+  Gate& gate;
   Resolver& resolver;
   engine::Connection& engine;
   ResultSink& sink;

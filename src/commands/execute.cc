@@ -1,5 +1,7 @@
 #include "commands/execute.h"
 
+#include "commands/access/access.h"
+#include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
 #include "commands/ddl/ddl.h"
 #include "commands/folders/folders.h"
@@ -58,6 +60,10 @@ class Dispatcher {
 
   void operator()(const sql::Insert& insert) const {
     RetryLostRaces(context_, [&] { Run(context_, insert); }, kInsertRuns);
+  }
+
+  void operator()(const sql::AccessStatement& statement) const {
+    std::visit([&](const auto& one) { Run(context_, one); }, statement);
   }
 
   // A transaction that lost a race is never run again.

@@ -103,10 +103,14 @@ OpenTable StageTable(Context& context, const sql::Name& name, const Format& form
     staged = {.label = PathLabel(format, place), .table = format.StageByPath(place, definition)};
   } else {
     const TableName table = context.resolver.QualifyNew(name);
+    if (location) context.gate.Own().RequirePlaces("", *location, {});
     staged = {.label = table.ToString(),
               .name = table,
               .table = context.catalog.StageTable(table, format, definition, location)};
+    if (!context.catalog.IsAttached(table))
+      context.gate.Keep([&](const governance::Steward& steward) { steward.Claim(staged.table->Uuid()); });
   }
+  context.gate.NoteFolder(staged.label, staged.table->Location());
   staged.snapshot = staged.table->Latest();
   return staged;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "commands/access/audit.h"
 #include "commands/history/ancestry.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/history/ref_names.h"
@@ -63,7 +64,9 @@ engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const 
     if (seen.snapshot != table->snapshot) resolver.NoteTimeTravel(seen);
     const auto* logged = dynamic_cast<const MayHaveLogs*>(seen.snapshot.get());
     const auto bases = logged != nullptr && resolver.Options().SkipsLogs() ? logged->WithoutLogs() : nullptr;
-    return engine::StoredRelation{seen.label, bases ? bases : seen.snapshot};
+    engine::StoredRelation rows{seen.label, bases ? bases : seen.snapshot};
+    if (table->veil) return table->veil->Over(std::move(rows), *seen.snapshot);
+    return rows;
   }
   const auto& view = std::get<OpenView>(resolved);
   if (!std::holds_alternative<std::monostate>(as_of)) {
@@ -77,79 +80,12 @@ engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const 
 // As t does, and t.files unless that is a table of the schema t.
 bool LacksNamespace(Resolver& resolver, const sql::Name& name) {
   if (name.parts.size() != 2) return name.parts.size() == 1;
-  return resolver.PathFormat(name) == nullptr && !resolver.FindEntry(name, Privilege::kSelect) &&
+  return resolver.PathFormat(name) == nullptr && !resolver.FindEntry(name, Privilege::kDescribe) &&
          (sql::IsMetadataTable(name.parts[1]) || sql::ReadSelector(name.parts[1]));
 }
 
-// VERSION AS OF a branch shows the transaction's writes to it, as t.branch_NAME does.
-std::optional<Resolved> FindBranchInTransaction(Resolver& resolver, const Resolved& resolved,
-                                                const engine::AsOf& as_of) {
-  const auto* table = std::get_if<OpenTable>(&resolved);
-  const auto* at = std::get_if<engine::AsOfVersion>(&as_of);
-  if (resolver.GetTransaction() == nullptr || table == nullptr || at == nullptr) return std::nullopt;
-  if (!table->name || table->is_selected || !HasBranches(*table) || ReadVersion(at->version))
-    return std::nullopt;
-  if (at->version != kMainRef && RequireRef(*table, at->version).kind != RefKind::kBranch)
-    return std::nullopt;
-  return resolver.Find(
-      {{std::string(sql::kCatalogName), table->name->space, table->name->name, "branch_" + at->version}},
-      Privilege::kSelect);
-}
-
-// "t$files", or t.files where t is no namespace.
-std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std::string& space,
-                                                  const std::string& name, const engine::AsOf& as_of) {
-  const std::size_t dollar = name.rfind('$');
-  const bool is_suffix = dollar != std::string::npos;
-  const std::string kind = ToLower(is_suffix ? name.substr(dollar + 1) : name);
-  if (!sql::IsMetadataTable(kind)) return std::nullopt;
-  const sql::Name owner = is_suffix ? sql::Name{{space, name.substr(0, dollar)}} : sql::Name{{space}};
-  auto found = resolver.Find(owner, Privilege::kSelect);
-  auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
-  if (table == nullptr) return std::nullopt;
-  return MetadataTable(*table, kind, as_of);
-}
-
-}  // namespace
-
-void ExpectRelations(Resolver& resolver, const std::vector<engine::RelationName>& names) {
-  std::vector<sql::Name> expected;
-  expected.reserve(names.size());
-  for (const auto& [space, name] : names)
-    expected.push_back(space.empty() ? sql::Name{{name}} : sql::Name{{space, name}});
-  resolver.OpenAhead(expected);
-}
-
-engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
-                                 const engine::AsOf& as_of) {
-  if (space == kInputNamespace) return engine::ArrowRelation{resolver.GetInputs().Rows(name)};
-  if (space.starts_with(engine::kSessionNamespace)) {
-    if (resolver.TemporaryViews().contains(ToLower(name)) || resolver.FindInput(name) != nullptr)
-      return ToRelation(resolver, resolver.Resolve({{name}}, Privilege::kSelect), as_of);
-    if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
-    return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);
-  }
-  if (EqualsIgnoreCase(space, "information_schema")) {
-    throw Error(ErrorCode::kUnsupported, {.what = "information_schema is not supported",
-                                          .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
-  }
-  const sql::Name qualified{{space, name}};
-  if (const auto found = resolver.Find(qualified, Privilege::kSelect)) {
-    if (const auto branch = FindBranchInTransaction(resolver, *found, as_of))
-      return ToRelation(resolver, *branch, {});
-    return ToRelation(resolver, *found, as_of);
-  }
-  if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
-  if (resolver.PathFormat(qualified) != nullptr && name.find('*') != std::string::npos) {
-    throw Error(ErrorCode::kInvalid, {.what = "a path is never a pattern",
-                                      .next = "name the folder, and choose partitions with WHERE"});
-  }
-  throw resolver.NotFound(qualified);
-}
-
-engine::ViewRelation RelationOf(Resolver& resolver, const OpenView& view) {
+engine::ViewRelation OwnRelation(Resolver& resolver, const OpenView& view) {
   const ViewDefinition& definition = view.definition;
-  if (definition.dialect != kOwnDialect) return ForeignRelation(view);
   const auto qualify = [&](sql::Name name) {
     if (LacksNamespace(resolver, name)) name.parts.insert(name.parts.begin(), definition.default_namespace);
     return name;
@@ -168,6 +104,87 @@ engine::ViewRelation RelationOf(Resolver& resolver, const OpenView& view) {
           .default_namespace =
               is_temporary ? SessionThen(definition.default_namespace) : definition.default_namespace,
           .column_names = definition.column_names};
+}
+
+// VERSION AS OF a branch shows the transaction's writes to it, as t.branch_NAME does.
+std::optional<Resolved> FindBranchInTransaction(Resolver& resolver, const Resolved& resolved,
+                                                const engine::AsOf& as_of) {
+  const auto* table = std::get_if<OpenTable>(&resolved);
+  const auto* at = std::get_if<engine::AsOfVersion>(&as_of);
+  if (resolver.GetTransaction() == nullptr || table == nullptr || at == nullptr) return std::nullopt;
+  if (!table->name || table->is_selected || !HasBranches(*table) || ReadVersion(at->version))
+    return std::nullopt;
+  if (at->version != kMainRef && RequireRef(*table, at->version).kind != RefKind::kBranch)
+    return std::nullopt;
+  return resolver.Find(
+      {{std::string(sql::kCatalogName), table->name->space, table->name->name, "branch_" + at->version}},
+      Privilege::kQuery);
+}
+
+// "t$files", or t.files where t is no namespace.
+std::optional<engine::Relation> FindMetadataTable(Resolver& resolver, const std::string& space,
+                                                  const std::string& name, const engine::AsOf& as_of) {
+  const std::size_t dollar = name.rfind('$');
+  const bool is_suffix = dollar != std::string::npos;
+  const std::string kind = ToLower(is_suffix ? name.substr(dollar + 1) : name);
+  if (!sql::IsMetadataTable(kind)) return std::nullopt;
+  const sql::Name owner = is_suffix ? sql::Name{{space, name.substr(0, dollar)}} : sql::Name{{space}};
+  auto found = resolver.Find(owner, Privilege::kSelect);
+  auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
+  if (table == nullptr) return std::nullopt;
+  // They read manifests without a scan, which would check where those lie.
+  if (const engine::FileCheck check = resolver.GetGate().FileCheckOf(table->label)) {
+    table->table->VisitFiles(*table->snapshot, [&](const KeptFile& file) {
+      if (file.need <= KeptFile::Need::kForHistory) check(file.location);
+    });
+  }
+  return MetadataTable(*table, kind, as_of);
+}
+
+}  // namespace
+
+void ExpectRelations(Resolver& resolver, const std::vector<engine::RelationName>& names) {
+  std::vector<sql::Name> expected;
+  expected.reserve(names.size());
+  for (const auto& [space, name] : names)
+    expected.push_back(space.empty() ? sql::Name{{name}} : sql::Name{{space, name}});
+  resolver.OpenAhead(expected);
+}
+
+engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, const std::string& name,
+                                 const engine::AsOf& as_of) {
+  if (space == kInputNamespace) return engine::ArrowRelation{resolver.GetInputs().Rows(name)};
+  if (space.starts_with(engine::kSessionNamespace)) {
+    if (resolver.TemporaryViews().contains(ToLower(name)) || resolver.FindInput(name) != nullptr)
+      return ToRelation(resolver, resolver.Resolve({{name}}, Privilege::kQuery), as_of);
+    if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
+    return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);
+  }
+  if (EqualsIgnoreCase(space, "information_schema")) {
+    throw Error(ErrorCode::kUnsupported, {.what = "information_schema is not supported",
+                                          .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
+  }
+  if (IsAuditTable(space, name)) return AuditTable(resolver.GetGate(), resolver.GetCatalog().GetLedger());
+  const sql::Name qualified{{space, name}};
+  if (const auto found = resolver.Find(qualified, Privilege::kQuery)) {
+    if (const auto branch = FindBranchInTransaction(resolver, *found, as_of))
+      return ToRelation(resolver, *branch, {});
+    return ToRelation(resolver, *found, as_of);
+  }
+  if (auto metadata = FindMetadataTable(resolver, space, name, as_of)) return *std::move(metadata);
+  if (resolver.PathFormat(qualified) != nullptr && name.find('*') != std::string::npos) {
+    throw Error(ErrorCode::kInvalid, {.what = "a path is never a pattern",
+                                      .next = "name the folder, and choose partitions with WHERE"});
+  }
+  throw resolver.NotFound(qualified);
+}
+
+engine::ViewRelation RelationOf(Resolver& resolver, const OpenView& view) {
+  engine::ViewRelation relation =
+      view.definition.dialect == kOwnDialect ? OwnRelation(resolver, view) : ForeignRelation(view);
+  relation.authority = view.authority;
+  relation.is_barrier = view.authority.has_value();
+  return relation;
 }
 
 }  // namespace lochan::commands

@@ -25,6 +25,11 @@ sql::Name Qualifier(const sql::Name& name) {
   return {{name.parts.begin(), name.parts.end() - 1}, name.offset};
 }
 
+// What was admitted is not what has been opened.
+Error NoLongerNamed(const TableName& name) {
+  return {ErrorCode::kConflict, {.what = "conflict: another has taken the name " + name.ToString()}};
+}
+
 void CheckKept(const std::string& label, Table& table, const Snapshot& snapshot) {
   const std::optional<VersionId> version = snapshot.Version();
   if (!version || ExpiryOf(table) == nullptr || table.Latest()->Version() == version) return;
@@ -66,12 +71,12 @@ Error NotAdopted(const TableName& name) {
                                name.ToString())}};
 }
 
-Resolver::Resolver(Catalog& catalog, const Formats& formats, Principal principal,
-                   const Cancellation& cancellation, std::function<std::string(std::size_t)> locate,
+Resolver::Resolver(Catalog& catalog, const Formats& formats, Gate& gate, const Cancellation& cancellation,
+                   std::function<std::string(std::size_t)> locate,
                    std::function<void(const std::string&)> warn)
     : catalog_(catalog),
       formats_(formats),
-      principal_(principal),
+      gate_(gate),
       cancellation_(cancellation),
       locate_(std::move(locate)),
       warn_(std::move(warn)) {}
@@ -79,7 +84,7 @@ Resolver::Resolver(Catalog& catalog, const Formats& formats, Principal principal
 Resolver::~Resolver() = default;
 
 void Resolver::Require(Privilege privilege) const {
-  if (privilege == Privilege::kSelect || !principal_.read_only) return;
+  if (OnlyReads(privilege) || !gate_.GetPrincipal().read_only) return;
   throw Error(ErrorCode::kReadOnly,
               {.what = "the lake was opened read-only", .next = "run without --read-only"});
 }
@@ -87,9 +92,9 @@ void Resolver::Require(Privilege privilege) const {
 std::optional<Resolved> Resolver::Find(const sql::Name& name, Privilege privilege) {
   std::optional<Resolved> found = LookWithSelector(name, privilege);
   const auto* view = found ? std::get_if<OpenView>(&*found) : nullptr;
-  if (view != nullptr && privilege == Privilege::kSelect) views_read_.push_back(view->name);
+  if (view != nullptr && OnlyReads(privilege)) views_read_.push_back(view->name);
   const auto* table = found ? std::get_if<OpenTable>(&*found) : nullptr;
-  if (table == nullptr || privilege == Privilege::kSelect) return found;
+  if (table == nullptr || OnlyReads(privilege)) return found;
   RequireNoMirror(table->label, *table->table, *table->snapshot);
   if (transaction_) transaction_->Admit(table->label, *table->table);
   return found;
@@ -104,12 +109,43 @@ std::optional<Resolved> Resolver::Look(const sql::Name& name, Privilege privileg
     return OpenView{TableName{engine::kSessionNamespace, input->name},
                     ViewDefinition{.sql = input->Query(), .default_namespace = current_namespace_}};
   }
-  if (const Format* format = PathFormat(name)) return OpenByPath(*format, NormalizeLocation(name.parts[1]));
-  const std::optional<CatalogEntry> entry = FindEntry(name, privilege);
-  if (!entry) return std::nullopt;
-  if (entry->IsView()) return OpenView{entry->name, catalog_.OpenView(entry->name)};
-  if (privilege != Privilege::kSelect) MakeWritable(entry->name);
-  return Open(*entry);
+  if (const Format* format = PathFormat(name)) return OpenByPath(*format, name.parts[1], privilege);
+  const std::optional<CatalogEntry> entry = FindAnyEntry(name);
+  return entry ? OpenAdmitted(*entry, privilege) : std::nullopt;
+}
+
+std::optional<Subject> Resolver::Admit(const CatalogEntry& entry, Privilege privilege) {
+  if (gate_.IsOpen()) {
+    gate_.NoteObject(entry.name.ToString());
+    return Subject{entry};
+  }
+  std::optional<Subject> subject = catalog_.Examine(entry.name);
+  // One that the transaction has made is not in the catalog yet.
+  if (const auto own = subject ? std::nullopt : FindPinned(entry.name.ToString()))
+    subject = Subject{entry, own->table->Uuid(), own->table->Location()};
+  return subject && gate_.Admit(*subject, privilege) ? subject : std::nullopt;
+}
+
+std::optional<Resolved> Resolver::OpenAdmitted(const CatalogEntry& entry, Privilege privilege) {
+  const std::optional<Subject> subject = Admit(entry, privilege);
+  if (!subject) return std::nullopt;
+  if (entry.IsView()) {
+    OpenView view{entry.name, catalog_.OpenView(entry.name), gate_.InForce()};
+    if (gate_.IsOpen()) return view;
+    if (const auto now = catalog_.Examine(entry.name); !now || now->uuid != subject->uuid)
+      throw NoLongerNamed(entry.name);
+    view.authority = gate_.AuthorityOf(*subject);
+    return view;
+  }
+  if (!OnlyReads(privilege)) MakeWritable(entry.name);
+  OpenTable table = Open(entry);
+  gate_.NoteFolder(table.label, subject->folder, subject->uuid);
+  if (gate_.IsOpen()) return table;
+  if (!subject->is_attached && table.table->Uuid() != subject->uuid &&
+      !IsWithin(table.table->Location(), subject->folder))
+    throw NoLongerNamed(entry.name);
+  table.veil = gate_.VeilOf(*subject, *table.table, *table.snapshot, privilege);
+  return table;
 }
 
 // A table or view that has the very name goes first.
@@ -136,6 +172,8 @@ std::optional<Resolved> Resolver::LookWithSelector(const sql::Name& name, Privil
     Pin(selected);
   }
   selected.is_selected = true;
+  selected.veil = whole->veil;
+  gate_.NoteAlias(selected.label, whole->label);
   return selected;
 }
 
@@ -155,6 +193,15 @@ OpenTable Resolver::ResolveTable(const sql::Name& name, Privilege privilege) {
 
 std::optional<CatalogEntry> Resolver::FindEntry(const sql::Name& name, Privilege privilege) {
   Require(privilege);
+  std::optional<CatalogEntry> entry = FindAnyEntry(name);
+  if (privilege != Privilege::kCreate) return entry && Admit(*entry, privilege) ? entry : std::nullopt;
+  if (!entry || gate_.IsOpen() || gate_.Own().Sees(*entry)) return entry;
+  // Only one who may make such a table learns that the name is taken.
+  QualifyNew(name);
+  return entry;
+}
+
+std::optional<CatalogEntry> Resolver::FindAnyEntry(const sql::Name& name) {
   const TableName wanted = Qualify(name);
   std::optional<CatalogEntry> entry = catalog_.Find(wanted);
   for (const CatalogEntry& own : TransactionEntries()) {
@@ -167,6 +214,7 @@ std::optional<CatalogEntry> Resolver::FindEntry(const sql::Name& name, Privilege
 
 std::vector<CatalogEntry> Resolver::List(const std::string& space) {
   std::vector<CatalogEntry> entries = catalog_.List(space);
+  std::erase_if(entries, [&](const CatalogEntry& entry) { return !gate_.Own().Sees(entry); });
   for (const CatalogEntry& own : TransactionEntries()) {
     const auto place = std::ranges::lower_bound(entries, own.name.name, {},
                                                 [](const CatalogEntry& entry) { return entry.name.name; });
@@ -191,7 +239,8 @@ Error Resolver::NotFound(const sql::Name& name) {
                                  NormalizeLocation(name.parts[1]))}};
   }
   const TableName table = Qualify(name);
-  const bool has_namespace = catalog_.FindNamespace(table.space).has_value();
+  const bool has_namespace = FindNamespace(table.space).has_value();
+  if (!has_namespace && table.space.find('.') != std::string::npos) return NoSuchNamespace(Qualifier(name));
   return {
       ErrorCode::kNotFound,
       {.what = fmt::format("table or view {} does not exist", table.ToString()),
@@ -205,27 +254,43 @@ TableName Resolver::Qualify(const sql::Name& name) const {
 }
 
 TableName Resolver::QualifyNew(const sql::Name& name) {
-  return {ResolveNamespace(Qualifier(name)), name.parts.back()};
+  const TableName given = Qualify(name);
+  gate_.NoteObject(given.ToString());
+  if (!gate_.Own().IsAdmin()) gate_.Own().RequireCreate(FindNamespace(given.space).value_or(given.space));
+  return {ResolveNamespace(Qualifier(name)), given.name};
 }
 
 std::string Resolver::QualifyNamespace(const sql::Name& name) const {
   const std::size_t first = !name.parts.empty() && IsLakeCatalog(name.parts[0]) ? 1 : 0;
   if (name.parts.size() == first) return current_namespace_;
-  if (name.parts.size() == first + 1) return name.parts.back();
-  throw Error(
-      ErrorCode::kNotFound,
-      {.what = fmt::format("{} is not a schema of this lake", fmt::join(name.parts, ".")),
-       .where = Locate(name),
-       .next = fmt::format("the only catalog is {}, schemas do not nest, and metadata tables are read-only",
-                           sql::kCatalogName)});
+  return fmt::to_string(fmt::join(std::span(name.parts).subspan(first), "."));
+}
+
+std::optional<std::string> Resolver::FindNamespace(const std::string& space) {
+  std::optional<std::string> stored = catalog_.FindNamespace(space);
+  if (!stored || gate_.Own().SeesNamespace(*stored)) return stored;
+  gate_.NoteHidden(DisplayName(*stored));
+  return std::nullopt;
 }
 
 std::string Resolver::ResolveNamespace(const sql::Name& name) {
   const std::string space = QualifyNamespace(name);
-  if (auto stored = catalog_.FindNamespace(space)) return *std::move(stored);
-  throw Error(ErrorCode::kNotFound, {.what = fmt::format("schema {} does not exist", DisplayName(space)),
-                                     .where = Locate(name),
-                                     .next = fmt::format("CREATE SCHEMA {} makes it", DisplayName(space))});
+  if (auto stored = FindNamespace(space)) return *std::move(stored);
+  throw NoSuchNamespace(name);
+}
+
+Error Resolver::NoSuchNamespace(const sql::Name& name) const {
+  const std::string space = QualifyNamespace(name);
+  if (space.find('.') != std::string::npos) {
+    return {ErrorCode::kNotFound,
+            {.what = fmt::format("{} is not a schema of this lake, nor of an attached catalog", space),
+             .where = Locate(name),
+             .next = "SHOW CATALOGS and SHOW SCHEMAS list them; a table's metadata tables are read-only"}};
+  }
+  return {ErrorCode::kNotFound,
+          {.what = fmt::format("schema {} does not exist", DisplayName(space)),
+           .where = Locate(name),
+           .next = fmt::format("CREATE SCHEMA {} makes it", DisplayName(space))}};
 }
 
 const Format* Resolver::PathFormat(const sql::Name& name) {
@@ -250,8 +315,8 @@ bool Resolver::SetAudit(const std::string& setting, const std::optional<std::str
 
 const Input* Resolver::FindInput(const std::string& name) {
   const Input* input = inputs_.Find(name);
-  return input != nullptr && (input->hides_tables || !FindEntry({{name}}, Privilege::kSelect)) ? input
-                                                                                               : nullptr;
+  return input != nullptr && (input->hides_tables || !FindEntry({{name}}, Privilege::kDescribe)) ? input
+                                                                                                 : nullptr;
 }
 
 bool Resolver::IsTemporaryView(const sql::Name& name) const {
@@ -291,8 +356,15 @@ void Resolver::BeginTransaction(std::unique_ptr<Transaction> transaction) {
 
 std::unique_ptr<Transaction> Resolver::EndTransaction() { return std::move(transaction_); }
 
-std::optional<OpenTable> Resolver::OpenByPath(const Format& format, const std::string& location) {
+std::optional<OpenTable> Resolver::OpenByPath(const Format& format, const std::string& path,
+                                              Privilege privilege) {
+  const std::string location = NormalizeLocation(path);
   const std::string label = PathLabel(format, location);
+  gate_.NoteObject(label);
+  // A view does not lend its owner's locations, which could hold the files of a table with a policy.
+  if (!gate_.IsInPolicy()) gate_.Own().RequireFiles(governance::Right::kReadFiles, path);
+  if (!OnlyReads(privilege)) gate_.Own().RequireFiles(governance::Right::kWriteFiles, path);
+  gate_.NoteFolder(label, location);
   if (auto known = FindPinned(label)) return known;
   const std::shared_ptr<Table> table = format.OpenByPath(location);
   if (!table) return std::nullopt;

@@ -16,6 +16,7 @@
 #include "catalog/catalog.h"
 #include "catalog/formats.h"
 #include "catalog/open_tables.h"
+#include "commands/access/gate.h"
 #include "commands/inputs.h"
 #include "commands/write_options.h"
 #include "lochan/error.h"
@@ -26,13 +27,6 @@ class Transaction;
 }
 
 namespace lochan::commands {
-
-enum class Privilege : std::uint8_t { kSelect, kModify, kCreate };
-
-// Who a session acts for.
-struct Principal {
-  bool read_only = false;
-};
 
 // Where a session sends its writes to the tables that allow it: spark.wap.branch and spark.wap.id.
 struct Audit {
@@ -46,11 +40,14 @@ struct OpenTable {
   std::shared_ptr<Table> table;
   std::shared_ptr<const Snapshot> snapshot;  // The one that this statement sees.
   bool is_selected = false;                  // Whether its name picks a version, as t.branch_x does.
+  // Only with kQuery and kWriteRows, and only if the user may not see all of it.
+  std::shared_ptr<const Veil> veil = {};
 };
 
 struct OpenView {
   TableName name;  // A temporary view is in engine::kSessionNamespace.
   ViewDefinition definition;
+  engine::Authority authority = {};
 };
 
 using Resolved = std::variant<OpenTable, OpenView>;
@@ -75,14 +72,18 @@ Error NotAdopted(const TableName& name);
 class Resolver {
  public:
   // `locate` puts an offset in the running script into words. `warn` tells the user something.
-  Resolver(Catalog& catalog, const Formats& formats, Principal principal, const Cancellation& cancellation,
+  Resolver(Catalog& catalog, const Formats& formats, Gate& gate, const Cancellation& cancellation,
            std::function<std::string(std::size_t)> locate, std::function<void(const std::string&)> warn);
   ~Resolver();
 
   // Throws kReadOnly if the session may not do this at all.
   void Require(Privilege privilege) const;
 
-  // Nullopt if there is no such table or view.
+  Gate& GetGate() { return gate_; }
+  Catalog& GetCatalog() { return catalog_; }
+
+  // Nullopt if there is no such table or view, or the user may not see it. Throws kDenied for one that may be
+  // seen, but not used so.
   std::optional<Resolved> Find(const sql::Name& name, Privilege privilege);
   // These throw kNotFound, and ResolveTable throws kInvalid for a view.
   Resolved Resolve(const sql::Name& name, Privilege privilege);
@@ -100,9 +101,11 @@ class Resolver {
   // With the current namespace filled in. Neither need exist.
   TableName Qualify(const sql::Name& name) const;
   std::string QualifyNamespace(const sql::Name& name) const;
-  // For something that is about to be made. Throws kNotFound if its namespace does not exist.
+  // For something that is about to be made. Throws kDenied, or kNotFound if its namespace does not exist.
   TableName QualifyNew(const sql::Name& name);
-  // As stored. Throws kNotFound.
+  // As stored, if the user may see it.
+  std::optional<std::string> FindNamespace(const std::string& space);
+  // The same, but it throws kNotFound.
   std::string ResolveNamespace(const sql::Name& name);
   // The format, if the name is one such as delta.`loc`.
   const Format* PathFormat(const sql::Name& name);
@@ -146,9 +149,14 @@ class Resolver {
   const Input* FindInput(const std::string& name);
 
  private:
+  Error NoSuchNamespace(const sql::Name& name) const;
   std::optional<Resolved> Look(const sql::Name& name, Privilege privilege);
   std::optional<Resolved> LookWithSelector(const sql::Name& name, Privilege privilege);
-  std::optional<OpenTable> OpenByPath(const Format& format, const std::string& location);
+  std::optional<CatalogEntry> FindAnyEntry(const sql::Name& name);
+  // Nullopt if it is to look absent.
+  std::optional<Subject> Admit(const CatalogEntry& entry, Privilege privilege);
+  std::optional<Resolved> OpenAdmitted(const CatalogEntry& entry, Privilege privilege);
+  std::optional<OpenTable> OpenByPath(const Format& format, const std::string& path, Privilege privilege);
   void MakeWritable(const TableName& name);
   OpenTable Open(const CatalogEntry& entry);
   std::optional<OpenTable> FindPinned(const std::string& label) const;
@@ -158,7 +166,7 @@ class Resolver {
 
   Catalog& catalog_;
   const Formats& formats_;
-  Principal principal_;
+  Gate& gate_;
   const Cancellation& cancellation_;
   Audit audit_;
   WriteOptions options_;

@@ -9,6 +9,7 @@
 #include "commands/transactions.h"
 #include "commands/upkeep/settings.h"
 #include "engine/task_snapshot.h"
+#include "storage/location.h"
 #include "table/changes.h"
 #include "table/commit.h"
 #include "table/file_groups.h"
@@ -61,7 +62,13 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)} {
   if (operation == Operation::kCreate) change_.definition = Definition();
+  if (target_.veil && (change_.definition || operation == Operation::kOverwrite))
+    throw target_.veil->Refusal();
   if (change_.definition) {
+    const std::string& folder = target_.table->Location();
+    context.gate.Own().RequirePlaces(folder, folder, change_.definition->properties);
+    for (const std::string& place : governance::OtherPlaces(change_.definition->properties))
+      NoteBorrowed(context, target_, place);
     const TableDefinition* before =
         operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
     target_.table->GetFormat().Complete(before, *change_.definition);
@@ -102,6 +109,7 @@ void TableWrite::OpenWriter() {
   layout.feeds_appends = feeds_whole_files_;
   if (!MovesRows(operation) && !feeds_whole_files_) layout.new_feed_location = nullptr;
   if (layout.merge_on_read.contains(operation)) survivors_ = engine::Survivors::kStay;
+  context_.gate.NoteAlias(engine::kSurvivorsLabel, target_.label);
   writer_ = context_.engine.NewWriter(Definition(), std::move(layout));
 }
 
@@ -270,6 +278,12 @@ bool IsWrittenAlready(Context& context, const OpenTable& target) {
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {
   if (const Field* column = schema.FindColumn(name)) return *column;
   throw NoSuchColumn(table, name);
+}
+
+void NoteBorrowed(Context& context, const OpenTable& table, const std::string& folder) {
+  if (!table.name || context.catalog.IsAttached(*table.name) || IsWithin(folder, table.table->Location()))
+    return;
+  context.gate.Keep([&](const governance::Steward& steward) { steward.Borrow(table.table->Uuid(), folder); });
 }
 
 Error NoSuchColumn(const OpenTable& table, const std::string& name) {

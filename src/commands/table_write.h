@@ -99,6 +99,8 @@ bool IsWrittenAlready(Context& context, const OpenTable& target);
 
 // Throws kNotFound, naming the table.
 const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
+// Tells that the table takes files from `folder`, which the user was found free to read.
+void NoteBorrowed(Context& context, const OpenTable& table, const std::string& folder);
 Error NoSuchColumn(const OpenTable& table, const std::string& name);
 
 // Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all. The

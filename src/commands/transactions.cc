@@ -112,15 +112,30 @@ void NoteReadsOfTransaction(Context& context) {
   }
 }
 
+namespace {
+
+void FollowColumns(Context& context, const OpenTable& target, const Change& change, bool has_landed) {
+  if (!change.definition || change.operation == Operation::kCreate || !context.gate.Own().Rules().is_stored)
+    return;
+  context.gate.Keep([&](const governance::Steward& steward) {
+    steward.FollowColumns(target.table->Uuid(), has_landed ? *target.table->Latest() : *target.snapshot,
+                          has_landed && change.operation == Operation::kReplace);
+  });
+}
+
+}  // namespace
+
 CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
   if (const std::optional<Change> kept = KeepingMirrors(target, change))
     return CommitOrKeep(context, target, *kept);
   CheckMirrors(context, target, change);
+  FollowColumns(context, target, change, false);
   Transaction* transaction = context.resolver.GetTransaction();
   if (transaction == nullptr) {
     CommitReport report =
         Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
     context.resolver.NoteWritten(target, change);
+    FollowColumns(context, target, change, true);
     UpdateMirrors(context, target, change, report);
     return report;
   }

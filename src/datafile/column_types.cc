@@ -23,7 +23,9 @@ std::size_t PlaceOf(const std::vector<Field>& fields, const std::string& name, s
 }
 
 void CheckType(const Type& wanted, const Type& stored, FileFormat format, const std::string& path) {
-  if (!Holds(wanted, stored, format)) {
+  // Only ORC's summary tells a small integer from an INT.
+  const bool may_be_small = format != FileFormat::kOrc && stored.kind == kInt;
+  if (!Holds(wanted, may_be_small ? Type{kByte} : stored, format)) {
     throw Error(
         ErrorCode::kInvalid,
         {.what = fmt::format("{} is {} in the table but {} in the file", path, TypeName(wanted),

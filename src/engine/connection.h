@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,9 @@
 #include "table/identity.h"
 
 namespace lochan::engine {
+
+// What an expression comes to, whatever its columns hold.
+enum class Reduced : std::uint8_t { kTrue, kFirstColumn, kOther };
 
 // Methods throw Error. One that the engine can place in the user's script says so through Host::Locate.
 class Connection {
@@ -45,8 +49,12 @@ class Connection {
   // The same, as the nearest table types that lose nothing, with no ids. Throws kUnsupported if there is
   // none.
   virtual std::vector<Field> DescribeAsFields(const sql::SqlText& query) = 0;
+  // For each string literal that the query takes as another type, that type. Does not run it.
+  virtual std::map<std::string, Type> CastsOfStrings(const sql::SqlText& query) = 0;
   // The value of an expression of a primitive type. Nullopt unless it is the same whenever it is evaluated.
   virtual std::optional<Value> Constant(const sql::SqlText& expression) = 0;
+  // For a query of the shape SELECT expression FROM (columns).
+  virtual Reduced Reduce(const sql::SqlText& query) = 0;
   virtual std::string Explain(const sql::SqlText& query, bool analyze) = 0;
 
   // What statistics can use of the filter of a query of the shape SELECT ... FROM table WHERE ...

@@ -21,6 +21,8 @@ class Engine {
   ~Engine();
 
   ParquetIo& Parquet();
+  // Must come before the first connection whose caller may be confined, while no query runs.
+  void PrepareToConfine();
   // The engine and the host must outlive the connection.
   std::unique_ptr<Connection> Connect(Host& host);
   // As casts to STRING give the values, in UTC.

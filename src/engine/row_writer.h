@@ -13,6 +13,9 @@
 
 namespace lochan::engine {
 
+// What a writer calls the rows of its table that it copies to new files.
+inline constexpr const char* kSurvivorsLabel = "the rows that stay";
+
 // What a row of a change query does.
 enum class RowAction : std::uint8_t {
   kInsert,

@@ -101,6 +101,12 @@ std::int64_t ScanSource::NumberTask(ScanTask task) {
   for (auto [known, end] = numbers_by_key_.equal_range(task.file.key); known != end; ++known) {
     if (IsSameListing(tasks_[known->second].file, task.file)) return known->second;
   }
+  for (const ScanTask* part = &task; check_ && part != nullptr; part = part->except.get()) {
+    check_(part->file.location);
+    for (const auto& deletes : part->deletes) {
+      if (deletes->held_bytes.empty()) check_(deletes->file.location);
+    }
+  }
   task.file.stats = std::vector<ColumnStats>();  // They are most of a task's memory.
   const auto number = static_cast<std::int64_t>(tasks_.size());
   numbers_by_key_.emplace(tasks_.emplace_back(std::move(task)).file.key, number);

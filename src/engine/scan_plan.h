@@ -37,16 +37,19 @@ struct TaskPart {
   bool is_logs = false;
 };
 
-enum class Pruning : std::uint8_t { kOff, kOn };
+// With kBlind the scan tells nothing of the table's size either.
+enum class Pruning : std::uint8_t { kOff, kOn, kBlind };
 
 // One snapshot, as the scans of one statement share it.
 class ScanSource {
  public:
-  ScanSource(StoredRelation relation, Pruning pruning) : relation_(std::move(relation)), pruning_(pruning) {}
+  ScanSource(StoredRelation relation, Pruning pruning, FileCheck check = {})
+      : relation_(std::move(relation)), pruning_(pruning), check_(std::move(check)) {}
 
   const StoredRelation& Relation() const { return relation_; }
   const Schema& GetSchema() const { return relation_.snapshot->Definition().schema; }
   bool Prunes() const { return pruning_ == Pruning::kOn; }
+  bool IsBlind() const { return pruning_ == Pruning::kBlind; }
   // Whether a query whose rows go to a table has named it. Marked before that query runs.
   bool IsForWrite() const { return is_for_write_; }
   void MarkAsForWrite() { is_for_write_ = true; }
@@ -81,6 +84,7 @@ class ScanSource {
 
   const StoredRelation relation_;
   const Pruning pruning_;
+  const FileCheck check_;
   bool is_for_write_ = false;
   std::mutex mutex_;
   std::deque<Planned> plans_;

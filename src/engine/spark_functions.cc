@@ -178,6 +178,10 @@ std::vector<MacroDefinition> ArrayFunctions() {
 
 std::vector<MacroDefinition> OtherFunctions() {
   return {
+      {"current_user", {"() AS lochan_user()"}},
+      {"session_user", {"() AS lochan_user()"}},
+      {"user", {"() AS lochan_user()"}},
+      {"is_account_group_member", {"(role) AS is_member(role)"}},
       // DuckDB's own gives the first schema on the search path, which may be that of the temporary views.
       {"current_schema", {"() AS list_last(current_schemas(false))"}},
       {"iff", {"(condition, a, b) AS CASE WHEN condition THEN a ELSE b END"}},

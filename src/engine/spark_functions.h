@@ -14,7 +14,7 @@ struct MacroDefinition {
   std::vector<std::string> overloads;
 };
 
-// In any letter case. Null if there is none. No name is that of one of the engine's own functions.
+// In any letter case. Null if there is none. Only those that name the user hide one of the engine's own.
 const MacroDefinition* FindSparkFunction(std::string_view name);
 
 }  // namespace lochan::engine

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "sql/alterations.h"
+#include "sql/parse_access.h"
 #include "sql/parse_refs.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
@@ -92,15 +93,7 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 
 void RefuseOtherAlterations(const Cursor& cursor) {
   RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"OWNER TO"},
-             {"SET OWNER"},
-             {"SET LOCATION"},
-             {"SET TAGS"},
-             {"UNSET TAGS"},
-             {"SET ROW FILTER"},
-             {"DROP ROW FILTER"},
-             {"SET CONTRACT"},
-             {"RECOVER PARTITIONS"}});
+            {{"SET LOCATION"}, {"SET TAGS"}, {"UNSET TAGS"}, {"SET CONTRACT"}, {"RECOVER PARTITIONS"}});
 }
 
 std::optional<ChangeMirror> AcceptMirrorChange(Cursor& cursor, const Name& table) {
@@ -126,6 +119,8 @@ Statement ParseAlterTable(Cursor& cursor) {
   if (cursor.Accept("SET TBLPROPERTIES")) return ParseSetProperties(cursor, std::move(table));
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
+  if (auto change = AcceptOwnerChange(cursor, {.name = table})) return *std::move(change);
+  if (auto change = AcceptPolicyChange(cursor, table)) return *std::move(change);
   if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
   if (cursor.Accept("EXECUTE")) return ParseExecute(cursor, table);
   if (auto change = AcceptMirrorChange(cursor, table)) return *std::move(change);
@@ -150,6 +145,7 @@ Statement ParseCreate(Cursor& cursor) {
   if (AcceptSchemaWord(cursor)) return ParseCreateSchema(cursor);
   const IfExists if_exists = cursor.Accept("OR REPLACE") ? IfExists::kReplace : IfExists::kFail;
   if (cursor.Accept("CREDENTIAL")) return ParseCreateCredential(cursor, if_exists);
+  if (auto create = AcceptCreateAccess(cursor, if_exists)) return *std::move(create);
   RefuseAny(cursor, "CREATE ", {{"GLOBAL", "use CREATE TEMPORARY VIEW"}});
   const bool temporary = cursor.AcceptAny({"TEMPORARY", "TEMP"});
   if (cursor.Accept("VIEW")) {
@@ -165,6 +161,7 @@ Statement ParseCreate(Cursor& cursor) {
 
 Statement ParseDrop(Cursor& cursor) {
   if (cursor.Accept("CREDENTIAL")) return ParseDropCredential(cursor);
+  if (auto drop = AcceptDropAccess(cursor)) return *std::move(drop);
   if (AcceptSchemaWord(cursor)) {
     DropSchema drop;
     drop.if_exists = cursor.Accept("IF EXISTS");
@@ -185,6 +182,12 @@ Statement ParseDrop(Cursor& cursor) {
 Statement ParseAlter(Cursor& cursor) {
   if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
   if (cursor.Accept("VIEW")) return ParseAlterView(cursor);
+  if (Cursor ahead = cursor; AcceptSchemaWord(ahead) && ahead.Peek().IsName()) {
+    if (auto change = AcceptOwnerChange(ahead, {Securable::Kind::kSchema, ahead.ExpectName("a schema")})) {
+      cursor = ahead;
+      return *std::move(change);
+    }
+  }
   FailAtOtherObject(cursor, "ALTER", "TABLE or VIEW");
 }
 

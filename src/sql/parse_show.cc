@@ -2,6 +2,7 @@
 #include <charconv>
 #include <utility>
 
+#include "sql/parse_access.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -41,12 +42,13 @@ Show ParseShowProperties(Cursor& cursor) {
 }
 
 Statement ParseAfterShow(Cursor& cursor) {
-  if (cursor.Accept("CATALOGS")) return Query{"SELECT current_catalog() AS name"};
+  if (cursor.Accept("CATALOGS")) return Show{.kind = Show::Kind::kCatalogs};
   if (cursor.AcceptAny({"CURRENT NAMESPACE", "CURRENT SCHEMA", "CURRENT DATABASE"}))
     return Query{"SELECT current_catalog() AS catalog, list_last(current_schemas(false)) AS name"};
   if (cursor.AcceptAny({"SCHEMAS", "DATABASES", "NAMESPACES"}))
     return ParseListing(cursor, Show::Kind::kSchemas);
   if (cursor.Accept("CREDENTIALS")) return Show{.kind = Show::Kind::kCredentials};
+  if (auto show = AcceptShowAccess(cursor)) return *std::move(show);
   if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
   if (cursor.Accept("VIEWS")) return ParseListing(cursor, Show::Kind::kViews);
   if (cursor.AcceptAny({"CREATE TABLE", "CREATE VIEW"})) return ParseAbout(cursor, Show::Kind::kCreateTable);
@@ -61,13 +63,10 @@ Statement ParseAfterShow(Cursor& cursor) {
   RefuseAny(cursor, "SHOW ",
             {{"ALL TABLES", "use SHOW SCHEMAS, then SHOW TABLES IN each"},
              {"TABLE EXTENDED", "use DESCRIBE EXTENDED"},
-             {"FUNCTIONS", "use SELECT * FROM duckdb_functions()"},
+             {"FUNCTIONS", "use SHOW USER FUNCTIONS, or SELECT * FROM duckdb_functions()"},
              {"STATS", "use SUMMARIZE"},
              {"BRANCHES", "use SELECT * FROM t.refs"},
-             {"GRANTS"},
              {"LINEAGE"},
-             {"USERS"},
-             {"ROLES"},
              {"SHARES"}});
   cursor.FailExpecting("SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES or PARTITIONS");
 }

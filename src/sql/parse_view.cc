@@ -1,6 +1,7 @@
 // CREATE VIEW, ALTER VIEW and COMMENT ON VIEW.
 #include <utility>
 
+#include "sql/parse_access.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -45,6 +46,7 @@ CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
 
 Statement ParseAlterView(Cursor& cursor) {
   Name name = cursor.ExpectName("a view's name");
+  if (auto change = AcceptOwnerChange(cursor, {.name = name})) return *std::move(change);
   if (cursor.Accept("RENAME TO"))
     return Rename{.only_view = true, .from = std::move(name), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("AS")) {

@@ -10,6 +10,7 @@
 #include "sql/columns.h"
 #include "sql/cursor.h"
 #include "sql/lexer.h"
+#include "sql/parse_access.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
 #include "sql/statements.h"
@@ -25,7 +26,8 @@ constexpr auto kParsers = std::to_array<std::pair<std::string_view, Statement (*
     {"REPAIR", ParseRepair},     {"CALL", ParseCall},       {"ANALYZE", ParseAnalyze},
     {"OPTIMIZE", ParseOptimize}, {"VACUUM", ParseVacuum},   {"ERASE", ParseErase},
     {"SET", ParseSet},           {"RESET", ParseReset},     {"USE", ParseUse},
-    {"EXPLAIN", ParseExplain},
+    {"EXPLAIN", ParseExplain},   {"GRANT", ParseGrant},     {"REVOKE", ParseRevoke},
+    {"ATTACH", ParseAttach},     {"DETACH", ParseDetach},
 });
 
 // The statements that may begin with WITH.
@@ -66,10 +68,8 @@ std::vector<Token> TokenizeAlone(std::string_view text) {
 }
 
 // Before any statement runs, since a value that is missing moves all those after it.
-void CheckCount(Lexer lexer, std::size_t given) {
-  std::size_t marks = 0;
-  for (Token token = lexer.Next(); token.kind != TokenKind::kEnd; token = lexer.Next())
-    marks += token.Is("?");
+void CheckCount(std::string_view script, std::size_t given) {
+  const std::size_t marks = CountPlaceholders(script);
   if (marks == given) return;
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("the SQL has {} but got {}", Counted(marks, "placeholder"),
@@ -83,11 +83,12 @@ struct ScriptParser::State {
   Lexer lexer;
   Bindings bindings;
   std::size_t statement_offset = 0;
+  std::size_t statement_end = 0;
 };
 
 ScriptParser::ScriptParser(std::string_view script, const Parameters& parameters)
     : state_(std::make_unique<State>(Lexer(script), Bindings{parameters})) {
-  if (!parameters.positional.empty()) CheckCount(state_->lexer, parameters.positional.size());
+  if (!parameters.positional.empty()) CheckCount(script, parameters.positional.size());
 }
 
 ScriptParser::~ScriptParser() = default;
@@ -98,6 +99,7 @@ std::optional<Statement> ScriptParser::Next() {
     Cursor cursor(state_->lexer.Text(), tokens);
     if (!cursor.AtEnd()) {
       state_->statement_offset = cursor.Offset();
+      state_->statement_end = cursor.Last(1).Peek().EndOffset();
       Statement statement = ParseStatement(cursor);
       cursor.ExpectEnd();
       return statement;
@@ -114,6 +116,23 @@ bool ScriptParser::AtEnd() const {
 }
 
 std::size_t ScriptParser::StatementOffset() const { return state_->statement_offset; }
+
+std::string_view ScriptParser::StatementText() const {
+  return state_->lexer.Text().substr(0, state_->statement_end).substr(state_->statement_offset);
+}
+
+std::size_t CountPlaceholders(std::string_view script) {
+  Lexer lexer(script);
+  std::size_t marks = 0;
+  for (Token token = lexer.Next(); token.kind != TokenKind::kEnd; token = lexer.Next())
+    marks += token.Is("?");
+  return marks;
+}
+
+std::string ParseExpression(std::string_view text) {
+  const std::vector<Token> tokens = TokenizeAlone(text);
+  return RespellExpression(Cursor(text, tokens)).Text();
+}
 
 SqlText ParseQuery(std::string_view text, const Qualifier& qualify) {
   const std::vector<Token> tokens = TokenizeAlone(text);

@@ -32,6 +32,8 @@ class ScriptParser {
   bool AtEnd() const;
   // Where the statement that Next last returned begins.
   std::size_t StatementOffset() const;
+  // That statement as it was typed, without its `;`.
+  std::string_view StatementText() const;
 
  private:
   struct State;
@@ -44,6 +46,8 @@ using Qualifier = std::function<Name(Name)>;
 // A lone query, such as a view's. The engine looks for tables in the view's own schema, except those that
 // may be named as in t.files, t.branch_x and table_changes('t'): these names go through `qualify`.
 SqlText ParseQuery(std::string_view text, const Qualifier& qualify = {});
+// A lone expression, such as a function's body. Offsets in it mean nothing in the running script.
+std::string ParseExpression(std::string_view text);
 // A lone dotted name, such as a command-line argument.
 Name ParseName(std::string_view text);
 
@@ -63,6 +67,9 @@ bool MayHoldSecret(std::string_view text);
 // caret under the place.
 std::string DescribePosition(std::string_view script, std::size_t offset);
 
+// How many `?`s it has.
+std::size_t CountPlaceholders(std::string_view script);
+
 // Whether the text ends with a `;` that is outside any string, name or comment. Never throws.
 bool EndsStatement(std::string_view text);
 
@@ -70,7 +77,8 @@ bool EndsStatement(std::string_view text);
 bool StaysInBrackets(std::string_view text);
 
 // The engine's names have at most three parts, so it knows ns.t.files and ns.t.branch_x as ns."t$files" and
-// ns."t$branch_x". lochan.ns.files and t.files stay as they are.
+// ns."t$branch_x". lochan.ns.files and t.files stay as they are. The levels of a nested namespace become one
+// part.
 Name EngineName(const Name& name);
 
 // A reference to the table with these name parts, as queries are respelled:

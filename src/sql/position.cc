@@ -46,7 +46,9 @@ bool HasWord(std::string_view text, std::string_view word) {
 // Mistyped statements count, so this goes by the words alone.
 bool MayHoldSecret(std::string_view text) {
   const std::string lower = ToLower(text);
-  if (HasWord(lower, "erase")) return true;
+  if (HasWord(lower, "erase") || HasWord(lower, "attach") ||
+      (HasWord(lower, "token") && lower.find("'lochan_") != std::string::npos))
+    return true;
   for (const std::string_view word : {"credential", "secret"}) {
     for (std::size_t at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
       const std::string_view earlier = std::string_view(lower).substr(0, at);

@@ -188,6 +188,10 @@ Name EngineName(const Name& name) {
     folded.parts.pop_back();
     folded.parts.back() += "$" + name.parts.back();
   }
+  std::vector<std::string>& parts = folded.parts;
+  const std::ptrdiff_t first = !parts.empty() && EqualsIgnoreCase(parts[0], kCatalogName) ? 1 : 0;
+  for (; std::ssize(parts) > first + 2; parts.erase(parts.begin() + first + 1))
+    parts[first] += "." + parts[first + 1];
   return folded;
 }
 

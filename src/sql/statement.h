@@ -10,15 +10,11 @@
 #include <variant>
 #include <vector>
 
+#include "sql/access_statement.h"
+#include "sql/name.h"
 #include "sql/sql_text.h"
 
 namespace lochan::sql {
-
-// A dotted name, unquoted. delta.`loc` has two parts.
-struct Name {
-  std::vector<std::string> parts;
-  std::size_t offset = 0;  // In the script.
-};
 
 using Properties = std::map<std::string, std::string>;
 
@@ -133,13 +129,21 @@ struct Show {
     kExtended,
     kDetail,
     kHistory,
+    kCatalogs,
     kCredentials,
+    kUsers,
+    kRoles,
+    kTokens,
+    kFunctions,
+    kGrants,
+    kPolicies,
   };
 
   Kind kind = Kind::kTables;
   Name name;                            // The table, or the namespace after IN or FROM; may have no parts.
-  std::optional<std::string> argument;  // The pattern after LIKE, or the one property asked for.
+  std::optional<std::string> argument;  // The pattern after LIKE, or the one property or grantee asked for.
   std::size_t limit = SIZE_MAX;         // Of a history.
+  std::optional<Securable> on = {};     // Of grants and policies.
 };
 
 struct CreateSchema {
@@ -153,8 +157,6 @@ struct DropSchema {
   bool if_exists = false;
   bool cascade = false;
 };
-
-enum class IfExists : std::uint8_t { kFail, kSkip, kReplace };
 
 // VERSION AS OF or TIMESTAMP AS OF, in a statement that is no query.
 struct AsOf {
@@ -492,11 +494,23 @@ struct DropCredential {
   bool if_exists = false;
 };
 
+struct Attach {
+  std::string address;
+  std::string name;
+  bool if_not_exists = false;
+  Properties options = {};  // TYPE too. Keys are in lower case.
+};
+
+struct Detach {
+  std::string name;
+  bool if_exists = false;
+};
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
                  CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential,
-                 TransactionControl, Optimize, Vacuum, Erase, ChangeMirror>;
+                 TransactionControl, Optimize, Vacuum, Erase, ChangeMirror, AccessStatement, Attach, Detach>;
 
 }  // namespace lochan::sql

@@ -41,9 +41,11 @@ std::optional<AsOf> AcceptAsOf(Cursor& cursor, Words ends);
 Statement ParseConvert(Cursor& cursor);
 Statement ParseRepair(Cursor& cursor);
 
-// Credentials, each from after that word.
+// Credentials and attachments, each from after that word.
 CreateCredential ParseCreateCredential(Cursor& cursor, IfExists if_exists);
 DropCredential ParseDropCredential(Cursor& cursor);
+Statement ParseAttach(Cursor& cursor);
+Statement ParseDetach(Cursor& cursor);
 
 // Procedures.
 Statement ParseCall(Cursor& cursor);

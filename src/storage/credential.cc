@@ -18,7 +18,7 @@ constexpr std::string_view kVariableSuffix = "_env";
 
 struct CredentialType {
   std::string_view name;
-  Service service;
+  std::optional<Service> service;  // Nullopt if it is for a catalog, which names it.
   std::vector<std::string_view> plain;
   std::vector<std::string_view> secret;
 };
@@ -35,10 +35,13 @@ const CredentialType& TypeNamed(const std::string& name) {
        {"account_key", "sas_token", "client_secret", "connection_string"}},
       {"gcs", Service::kGcs, {"endpoint", "key_file"}, {"key_json", "token"}},
       {"hdfs", Service::kHdfs, {"endpoint", "user"}, {"token"}},
+      {"bearer", std::nullopt, {}, {"token"}},
+      {"oauth2", std::nullopt, {"endpoint", "client_id", "oauth_scope"}, {"client_secret"}},
   };
   const auto type = std::ranges::find(kTypes, name, &CredentialType::name);
   if (type != kTypes.end()) return *type;
-  throw Error(ErrorCode::kInvalid, {.what = "a credential's TYPE must be S3, AZURE, GCS or HDFS"});
+  throw Error(ErrorCode::kInvalid,
+              {.what = "a credential's TYPE must be S3, AZURE, GCS, HDFS, BEARER or OAUTH2"});
 }
 
 std::string_view WithoutSuffix(std::string_view key) {
@@ -54,6 +57,13 @@ bool Has(const std::vector<std::string_view>& names, std::string_view name) {
 void Credential::Check() const {
   const CredentialType& known = TypeNamed(type);
   const std::optional<Address> address = ParseAddress(scope);
+  const std::string needed(known.secret.front());
+  if (!known.service &&
+      (!scope.empty() || !(options.contains(needed) || options.contains(needed + "_env")))) {
+    throw Error(ErrorCode::kInvalid, {.what = fmt::format("a {} credential needs a {}, and has no SCOPE",
+                                                          ToUpper(type), ToUpper(needed)),
+                                      .next = "ATTACH names it; OAuth2's own scope is OAUTH_SCOPE"});
+  }
   if (!scope.empty() && (!address || address->service != known.service)) {
     throw Error(
         ErrorCode::kInvalid,
@@ -63,10 +73,12 @@ void Credential::Check() const {
   for (const auto& [key, value] : options) {
     const std::string option(WithoutSuffix(key));
     if (!Has(known.plain, option) && !Has(known.secret, option)) {
-      throw Error(ErrorCode::kInvalid,
-                  {.what = fmt::format("one of the options is not for {} credentials", ToUpper(type)),
-                   .next = "they take " + ToUpper(fmt::format("scope, {}, {}", fmt::join(known.plain, ", "),
-                                                              fmt::join(known.secret, ", ")))});
+      std::string names = known.service ? "scope, " : "";
+      for (const std::string_view plain : known.plain) names += fmt::format("{}, ", plain);
+      throw Error(
+          ErrorCode::kInvalid,
+          {.what = fmt::format("one of the options is not for {} credentials", ToUpper(type)),
+           .next = "they take " + ToUpper(fmt::format("{}{}", names, fmt::join(known.secret, ", ")))});
     }
     if (option != key && options.contains(option))
       throw Error(ErrorCode::kInvalid, {.what = fmt::format("give {} or {}", ToUpper(option), ToUpper(key))});
@@ -80,6 +92,7 @@ void Credential::Check() const {
 }
 
 bool Credential::IsRivalOf(const Credential& other) const {
+  if (!TypeNamed(type).service) return false;
   if (scope.empty() || other.scope.empty()) return type == other.type && scope == other.scope;
   return CanonicalLocation(scope) == CanonicalLocation(other.scope);
 }

@@ -10,7 +10,7 @@ namespace lochan {
 
 struct Credential {
   std::string name;
-  std::string type;   // In lower case: s3, azure, gcs or hdfs.
+  std::string type;   // In lower case: s3, azure, gcs or hdfs, or for a catalog bearer or oauth2.
   std::string scope;  // A folder or a bucket. Empty for every location of its type.
   // Keys are in lower case. `KEY_env` names the variable that holds the value of `KEY`.
   std::map<std::string, std::string> options = {};

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cerrno>
 #include <ctime>
+#include <filesystem>
 #include <mutex>
 #include <set>
 #include <system_error>
@@ -393,5 +394,18 @@ void MakeLocalFolder(const std::string& path) {
 }
 
 std::unique_ptr<ObjectStore> MakeLocalStore() { return std::make_unique<LocalStore>(); }
+
+std::optional<std::string> FindLocalLink(const std::string& folder, const std::string& path) {
+  std::error_code absent;
+  for (std::string_view step = path; step.size() > folder.size(); step = ParentFolder(step)) {
+    if (std::filesystem::is_symlink(step, absent)) return std::string(step);
+  }
+  const auto options = std::filesystem::directory_options::skip_permission_denied;
+  for (std::filesystem::recursive_directory_iterator at(path, options, absent), end; at != end;
+       at.increment(absent)) {
+    if (at->is_symlink(absent)) return at->path().string();
+  }
+  return std::nullopt;
+}
 
 }  // namespace lochan

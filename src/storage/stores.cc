@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/module.h"
@@ -9,7 +10,6 @@
 #include "storage/remote_store.h"
 
 namespace lochan {
-namespace {
 
 // The libraries' own default is a path on the machine that built them.
 std::string FindCaFile() {
@@ -22,6 +22,11 @@ std::string FindCaFile() {
   }
   return "";
 }
+
+namespace {
+
+// Of one that does not say how long it lasts.
+constexpr std::int64_t kShortestLeaseMs = 900'000;
 
 void* FindOpener(Service service) {
   switch (service) {
@@ -69,14 +74,80 @@ bool Stores::HaveOneCredential(const std::string& location, const std::string& o
   return FindCredential(credentials_, location) == FindCredential(credentials_, other);
 }
 
+std::optional<Lease> Stores::LeaseFolder(const std::string& folder, const LeaseTerms& terms) {
+  std::optional<Address> address = ParseAddress(folder);
+  if (!address || (address->service != Service::kS3 && address->service != Service::kAzure))
+    return std::nullopt;
+  std::unique_lock lock(mutex_);
+  BucketOptions options = OptionsFor(*std::move(address), folder);
+  lock.unlock();
+  options.ca_file = FindCaFile();
+  void* grant = options.address.service == Service::kS3 ? FindInModule("s3", "LochanLeaseS3")
+                                                        : FindInModule("azure", "LochanLeaseAzure");
+  std::optional<Lease> lease;
+  reinterpret_cast<GrantLease*>(grant)(options, terms, lease);
+  return lease;
+}
+
+void Stores::Borrow(const std::string& folder, const Lease& lease, Renew renew) {
+  const std::scoped_lock lock(mutex_);
+  Borrowed& borrowed = borrowed_[CanonicalLocation(folder)];
+  borrowed.renew = std::move(renew);
+  if (clock_.NowMs() < borrowed.renewal_ms) return;
+  borrowed.settings = lease.settings;
+  borrowed.renewal_ms = RenewalOf(lease);
+}
+
+bool Stores::HasFreshLease(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  const auto borrowed = borrowed_.find(CanonicalLocation(folder));
+  return borrowed != borrowed_.end() && clock_.NowMs() < borrowed->second.renewal_ms;
+}
+
+std::int64_t Stores::RenewalOf(const Lease& lease) const {
+  const std::int64_t now_ms = clock_.NowMs();
+  return now_ms + (lease.expires_ms == 0 ? kShortestLeaseMs
+                                         : std::max<std::int64_t>(lease.expires_ms - now_ms, 1000)) /
+                      2;
+}
+
+void Stores::UseLease(const std::string& location, BucketOptions& options) {
+  if (borrowed_.empty()) return;
+  const std::string canonical = CanonicalLocation(location);
+  for (std::size_t end = canonical.size(); end != std::string::npos && end > 0;
+       end = canonical.rfind('/', end - 1)) {
+    const auto found = borrowed_.find(std::string_view(canonical).substr(0, end));
+    if (found == borrowed_.end()) continue;
+    Borrowed& borrowed = found->second;
+    if (clock_.NowMs() >= borrowed.renewal_ms) {
+      const std::optional<Lease> next = borrowed.renew();
+      if (!next) return static_cast<void>(borrowed_.erase(found));
+      borrowed.settings = next->settings;
+      borrowed.renewal_ms = RenewalOf(*next);
+    }
+    // A lease need not say where the store is.
+    std::erase_if(options.settings, [](const auto& setting) {
+      return setting.first != "endpoint" && setting.first != "region" && setting.first != "url_style";
+    });
+    for (const auto& [name, value] : borrowed.settings) options.settings[name] = value;
+    return;
+  }
+}
+
+BucketOptions Stores::OptionsFor(Address address, const std::string& location) const {
+  if (credentials_failure_) std::rethrow_exception(credentials_failure_);
+  BucketOptions options{.address = std::move(address)};
+  if (const Credential* credential = FindCredential(credentials_, location))
+    options.settings = credential->Settings();
+  return options;
+}
+
 ObjectStore& Stores::At(const std::string& location) {
   std::optional<Address> address = ParseAddress(location);
   if (!address) return *local_;
   const std::scoped_lock lock(mutex_);
-  if (credentials_failure_) std::rethrow_exception(credentials_failure_);
-  BucketOptions options{.address = *std::move(address)};
-  if (const Credential* credential = FindCredential(credentials_, location))
-    options.settings = credential->Settings();
+  BucketOptions options = OptionsFor(*std::move(address), location);
+  UseLease(location, options);
   std::unique_ptr<ObjectStore>& store = remote_[{CanonicalRoot(options.address), options.settings}];
   if (!store) {
     options.ca_file = FindCaFile();

@@ -13,9 +13,13 @@
 #include "base/clock.h"
 #include "base/ids.h"
 #include "storage/credential.h"
+#include "storage/lease.h"
 #include "storage/local_store.h"
 
 namespace lochan {
+
+// The certificates of the authorities that the user trusts. Empty if none are found.
+std::string FindCaFile();
 
 class Stores final : public ObjectStore {
  public:
@@ -70,7 +74,26 @@ class Stores final : public ObjectStore {
   std::size_t Concurrency(const std::string& location) override { return At(location).Concurrency(location); }
   bool HaveOneCredential(const std::string& location, const std::string& other) override;
 
+  // Nullopt if the store that holds the folder gives none.
+  std::optional<Lease> LeaseFolder(const std::string& folder, const LeaseTerms& terms);
+
+  // Reaches the folder by a lease that another has granted, unless it has a fresh one. Once that is half
+  // spent, `renew` is asked for the next. It may not use the stores.
+  using Renew = std::function<std::optional<Lease>()>;
+  void Borrow(const std::string& folder, const Lease& lease, Renew renew);
+  bool HasFreshLease(const std::string& folder);
+
  private:
+  struct Borrowed {
+    std::map<std::string, std::string> settings;
+    std::int64_t renewal_ms = 0;
+    Renew renew;
+  };
+
+  // These are called with the mutex held.
+  std::int64_t RenewalOf(const Lease& lease) const;
+  void UseLease(const std::string& location, BucketOptions& options);
+  BucketOptions OptionsFor(Address address, const std::string& location) const;
   ObjectStore& At(const std::string& location);
 
   Clock& clock_;
@@ -79,6 +102,7 @@ class Stores final : public ObjectStore {
   std::mutex mutex_;
   std::vector<Credential> credentials_;
   std::exception_ptr credentials_failure_;
+  std::map<std::string, Borrowed, std::less<>> borrowed_;  // By canonical folder.
   // By root and settings. None is ever closed, since readers and writers borrow them.
   std::map<std::pair<std::string, std::map<std::string, std::string>>, std::unique_ptr<ObjectStore>> remote_;
 };

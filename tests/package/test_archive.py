@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from conftest import ROOT
+
 from .conftest import run, run_elsewhere
 
 
@@ -12,7 +14,7 @@ def test_it_runs_the_demo_through_a_link(unpacked, tmp_path):
     assert "gold" in run_elsewhere(tmp_path / "lochan", "demo", cwd=tmp_path)
 
 
-@pytest.mark.parametrize("module", ["azure", "geos", "orc", "postgres", "s3", "web", "xlsx"])
+@pytest.mark.parametrize("module", sorted(folder.name for folder in (ROOT / "src/modules").iterdir()))
 def test_each_module_finds_all_that_it_needs(unpacked, tmp_path, module):
     report = run_elsewhere("ldd", "-r", unpacked / f"lib/lochan/lochan_{module}.so", cwd=tmp_path)
     assert "libstdc++" in report

@@ -191,6 +191,17 @@ def test_connect_takes_what_the_program_does(db, tmp_path, monkeypatch):
         lochan.connect("s3://bucket/lake")
 
 
+def test_a_user_is_held_to_grants(tmp_path):
+    with lochan.connect(tmp_path) as owner:
+        owner.sql("CREATE TABLE t AS SELECT 1 AS id; CREATE USER ana; GRANT SELECT ON TABLE t TO USER ana")
+    with lochan.connect(tmp_path, user="ana") as ana:
+        assert ana.sql("FROM t").fetchall() == [(1,)]
+        with pytest.raises(lochan.DeniedError, match="MODIFY"):
+            ana.sql("DELETE FROM t")
+        with pytest.raises(lochan.DeniedError, match="MODIFY"):
+            ana.table("t").delete()
+
+
 def test_pandas_reads_through_the_standard(db):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns of any connection but SQLite's.

@@ -92,6 +92,8 @@ Point Archive::ReadPoint(const std::string& location) const {
       if (!StaysInside(fmt::format("{}/{}/{}", entry.id, entry.list, entry.metadata_path)))
         throw Damaged(location);
     }
+    const json records = stored.value("records", json::object());
+    for (const auto& [name, body] : records.items()) point.records[PercentDecode(name)] = Decode(body);
     return point;
   } catch (const json::exception&) {
     throw Damaged(location);
@@ -109,6 +111,7 @@ std::string Archive::AddPoint(const Point& point) const {
     for (const auto& [key, member] : kTexts) item[key] = Encode(entry.*member);
     stored["entries"].push_back(std::move(item));
   }
+  for (const auto& [name, body] : point.records) stored["records"][Encode(name)] = Encode(body);
   for (std::int64_t number = NumberOf(NewestPoint().value_or("")) + 1;; ++number) {
     std::string location = JoinLocation(folder_, fmt::format("points/{:0{}}.json", number, kNumberDigits));
     if (store_.Put(location, stored.dump(1), PutMode::kCreate) == PutResult::kWritten) return location;

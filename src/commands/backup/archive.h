@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/ledger.h"
 #include "table/format.h"
 
 namespace lochan::commands {
@@ -43,6 +44,7 @@ struct Point {
   std::int64_t taken_ms = 0;
   std::map<std::string, Properties> namespaces;
   std::vector<ArchivedEntry> entries = {};
+  Records records = {};  // Of access.
 };
 
 // Thread-safe. Reading throws kCorrupt, naming the file.

@@ -47,7 +47,9 @@ class BackupRun {
                                         .next = "check --lake, --catalog and the working folder"});
     }
     const std::set<std::string> lost_before = std::exchange(lost_, {});
-    Point point{.taken_ms = context_.services.clock.NowMs(), .namespaces = frozen.namespaces};
+    Point point{.taken_ms = context_.services.clock.NowMs(),
+                .namespaces = frozen.namespaces,
+                .records = governance::WithoutTokens(context_.catalog.GetLedger().Read())};
     for (const FrozenEntry& entry : frozen.entries) point.entries.push_back(Save(entry));
     // It may have gone with a clean-up that a later moment knows of.
     for (const std::string& file : lost_) {
@@ -159,6 +161,7 @@ class BackupRun {
 }  // namespace
 
 void Backup(Context& context, const std::string& destination) {
+  context.gate.Own().RequireAdmin("a backup");
   const std::string folder = NormalizeLocation(destination);
   context.catalog.RequireOutsideTables(folder);
   BackupRun run(context, Archive(context.services.store, folder));

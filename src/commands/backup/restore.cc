@@ -30,6 +30,10 @@ class RestoreRun {
     for (const ArchivedEntry& entry : point.entries) {
       if (!IsRestored(entry)) wanted.push_back(&entry);
     }
+    // First, so that no table is there without its masks. The lake's own records stand.
+    if (!point.records.empty())
+      catalog_.GetLedger().Edit(
+          [&](Records& records) { records.insert(point.records.begin(), point.records.end()); });
     for (auto [space, properties] : point.namespaces) {
       properties.erase("location");  // It leads to the old place.
       if (!catalog_.FindNamespace(space)) catalog_.CreateNamespace(space, properties);
@@ -156,6 +160,7 @@ class RestoreRun {
 
 void RestoreBackup(Context& context, const std::string& source) {
   context.resolver.Require(Privilege::kCreate);
+  context.gate.Own().RequireAdmin("a restore");
   const std::string location = NormalizeLocation(source);
   const bool names_point = FileName(ParentFolder(location)) == "points" && location.ends_with(".json");
   const Archive archive(context.services.store,

@@ -10,6 +10,10 @@ namespace lochan::commands {
 void RegisterAs(Context& context, const sql::Name& name, Table& table) {
   if (context.resolver.GetTransaction() != nullptr) throw NotInTransaction("registering a table");
   const TableName stored = context.resolver.QualifyNew(name);
+  // Its owner may write to it, and purge it.
+  if (!context.gate.Own().IsAdmin())
+    context.gate.Own().RequirePlaces("", table.Location(), table.Latest()->Definition().properties);
+  context.gate.Keep([&](const governance::Steward& steward) { steward.ClaimBrought(table.Uuid()); });
   context.catalog.RegisterTable(stored, table);
   const bool is_borrowed = context.catalog.StandingOf(stored) == Standing::kBorrowed;
   context.sink.Outcome(fmt::format(
@@ -22,7 +26,7 @@ void Run(Context& context, const sql::Adopt& adopt) {
     throw Error(ErrorCode::kInvalid, {.what = "only a table that has a name can be adopted",
                                       .next = "give it one with CALL system.register_table"});
   }
-  const CatalogEntry entry = context.resolver.ResolveEntry(adopt.table, Privilege::kModify);
+  const CatalogEntry entry = context.resolver.ResolveEntry(adopt.table, Privilege::kOwn);
   const std::string label = entry.name.ToString();
   if (entry.IsView()) throw Error(ErrorCode::kInvalid, {.what = label + " is a view, not a table"});
   const Standing standing = context.catalog.StandingOf(entry.name);

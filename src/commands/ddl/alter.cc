@@ -31,7 +31,7 @@ void ApplyProperties(TableDefinition& definition, const Properties& properties) 
 }
 
 void Run(Context& context, const sql::Rename& rename) {
-  const CatalogEntry entry = context.resolver.ResolveEntry(rename.from, Privilege::kModify);
+  const CatalogEntry entry = context.resolver.ResolveEntry(rename.from, Privilege::kOwn);
   if (rename.only_view && !entry.IsView()) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("{} is a table", entry.name.ToString()), .next = "use ALTER TABLE"});

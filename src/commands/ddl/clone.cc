@@ -59,6 +59,12 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
 
   const OpenTable target =
       replaced ? *replaced : StageTable(context, create.name, format, definition, create.location);
+  if (target.name && !context.catalog.IsAttached(*target.name)) {
+    const bool is_named = source.name && !context.catalog.IsAttached(*source.name);
+    context.gate.Keep([&](const governance::Steward& steward) {
+      steward.Clone(target.table->Uuid(), *source.table, is_named);
+    });
+  }
   const Change change{
       .operation = replaced ? Operation::kReplace : Operation::kCreate,
       .commit_id = context.services.ids.NewUuid(),

@@ -200,6 +200,7 @@ bool Exists(Context& context, const sql::Name& name) {
 }  // namespace
 
 void Run(Context& context, const sql::CreateTable& create) {
+  if (create.location) context.gate.Own().RequireFiles(governance::Right::kReadFiles, *create.location);
   if (!Exists(context, create.name)) NameReplaced(context, create);
   if (!Exists(context, create.name)) {
     try {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "commands/access/access.h"
 #include "commands/ddl/ddl.h"
 #include "commands/new_table.h"
 
@@ -96,13 +97,21 @@ void Edit(Context& context, const sql::Name& name, const std::function<void(View
     throw Error(ErrorCode::kUnsupported, {.what = "a temporary view cannot be altered",
                                           .next = "use CREATE OR REPLACE TEMPORARY VIEW"});
   }
-  const TableName stored = context.resolver.ResolveEntry(name, Privilege::kModify).name;
+  const TableName stored = context.resolver.ResolveEntry(name, Privilege::kOwn).name;
   context.catalog.AlterView(stored, edit);
   context.sink.Outcome("altered " + stored.ToString());
 }
 
+void TakeOver(Context& context, const sql::Name& name) {
+  if (context.gate.Own().IsAdmin()) return;
+  const Secured view = ResolveSecured(context, {.name = name}, Privilege::kOwn);
+  if (view.kind != "view") return;
+  context.gate.Keep([&](const governance::Steward& steward) { steward.TakeOverView(view.subject.value()); });
+}
+
 void ChangeQuery(Context& context, const sql::CreateView& create) {
   const ViewDefinition changed = Define(context, create, context.resolver.QualifyNew(create.name));
+  if (!context.resolver.IsTemporaryView(create.name)) TakeOver(context, create.name);
   Edit(context, create.name, [&](ViewDefinition& view) {
     const ViewDefinition old = std::exchange(view, changed);
     view.comment = old.comment;
@@ -125,12 +134,18 @@ void Run(Context& context, const sql::AlterView& alter) {
 void Run(Context& context, const sql::CreateView& create) {
   if (create.must_exist) return ChangeQuery(context, create);
   if (create.temporary) return CreateTemporary(context, create);
-  if (context.resolver.FindEntry(create.name, Privilege::kCreate) && create.if_exists == sql::IfExists::kSkip)
-    return;
+  const bool exists = context.resolver.FindEntry(create.name, Privilege::kCreate).has_value();
+  if (exists && create.if_exists == sql::IfExists::kSkip) return;
   const TableName name = context.resolver.QualifyNew(create.name);
-  context.catalog.CreateView(
-      name, Define(context, create, name),
-      create.if_exists == sql::IfExists::kReplace ? OnExisting::kReplace : OnExisting::kFail);
+  const ViewDefinition view = Define(context, create, name);
+  // One that has appeared meanwhile may be somebody else's.
+  const bool replaces =
+      create.if_exists == sql::IfExists::kReplace && (exists || context.gate.Own().IsAdmin());
+  if (exists && replaces) TakeOver(context, create.name);
+  const std::string uuid = context.services.ids.NewUuid();
+  if (!exists || replaces)
+    context.gate.Keep([&](const governance::Steward& steward) { steward.Claim(uuid); });
+  context.catalog.CreateView(name, uuid, view, replaces ? OnExisting::kReplace : OnExisting::kFail);
   context.sink.Outcome(fmt::format("created view {}", name.ToString()));
 }
 

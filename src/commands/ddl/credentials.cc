@@ -12,6 +12,7 @@ namespace lochan::commands {
 
 void Run(Context& context, const sql::CreateCredential& create) {
   context.resolver.Require(Privilege::kCreate);
+  context.gate.Own().RequireAdmin("making a credential");
   const auto is_namesake = [&](const Credential& other) { return EqualsIgnoreCase(other.name, create.name); };
   if (create.if_exists == sql::IfExists::kSkip &&
       std::ranges::any_of(context.catalog.Credentials(), is_namesake))
@@ -30,6 +31,7 @@ void Run(Context& context, const sql::CreateCredential& create) {
 
 void Run(Context& context, const sql::DropCredential& drop) {
   context.resolver.Require(Privilege::kModify);
+  context.gate.Own().RequireAdmin("dropping a credential");
   if (context.catalog.DropCredential(drop.name))
     return context.sink.Outcome("dropped credential " + DisplayName(drop.name));
   if (drop.if_exists) return;
@@ -40,6 +42,7 @@ void Run(Context& context, const sql::DropCredential& drop) {
 
 engine::ListedRelation ListCredentials(Context& context) {
   using enum TypeKind;
+  context.gate.Own().RequireAdmin("listing credentials");
   std::vector<Row> rows;
   for (const Credential& credential : context.catalog.Credentials())
     rows.push_back({{credential.name},

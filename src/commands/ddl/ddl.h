@@ -19,7 +19,9 @@ void Run(Context& context, const sql::AlterTable& alter);
 void Run(Context& context, const sql::SetProperties& set);
 void Run(Context& context, const sql::UnsetProperties& unset);
 
-// Returns false, and does nothing, if the namespace exists. Throws kInvalid for a reserved name.
+// Throws kInvalid for one that is reserved.
+void CheckNamespaceName(const std::string& name);
+// Returns false, and does nothing, if the namespace exists.
 bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Properties& properties = {});
 
 // Names a table that was opened by path.

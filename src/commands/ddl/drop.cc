@@ -31,6 +31,9 @@ void Purge(Context& context, const CatalogEntry& entry) {
   ObjectStore& store = context.services.store;
   const std::shared_ptr<Table> table = context.catalog.OpenTable(entry);
   const OpenTable open{entry.name.ToString(), entry.name, table, table->Latest()};
+  if (!context.gate.Own().IsAdmin())
+    context.gate.Own().RequirePlaces(context.catalog.Examine(entry.name).value().folder, table->Location(),
+                                     {});
   RequireNoMirror(open.label, *table, *open.snapshot);
   if (const CanExpire* versions = ExpiryOf(*table)) versions->CheckMayDeleteFiles(*open.snapshot);
   DeleteLeftovers(context, *table);
@@ -55,17 +58,21 @@ void Run(Context& context, const sql::Drop& drop) {
     context.sink.Outcome(fmt::format("dropped temporary view {}", DisplayName(drop.name.parts[0])));
     return;
   }
-  const std::optional<CatalogEntry> entry =
-      drop.if_exists ? context.resolver.FindEntry(drop.name, Privilege::kModify)
-                     : context.resolver.ResolveEntry(drop.name, Privilege::kModify);
+  const std::optional<CatalogEntry> entry = drop.if_exists
+                                                ? context.resolver.FindEntry(drop.name, Privilege::kOwn)
+                                                : context.resolver.ResolveEntry(drop.name, Privilege::kOwn);
   if (!entry) return;
   const std::string kind = entry->IsView() ? "view" : "table";
   if (wants_view != entry->IsView()) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is a {}", entry->name.ToString(), kind),
                                       .next = "use DROP " + ToUpper(kind)});
   }
-  if (drop.purge && !entry->IsView()) return Purge(context, *entry);
-  context.catalog.Drop(entry->name);
+  const bool purges = drop.purge && !entry->IsView();
+  context.gate.Keep([&](const governance::Steward& steward) {
+    steward.Dropping(entry->name,
+                     [&] { purges ? Purge(context, *entry) : context.catalog.Drop(entry->name); });
+  });
+  if (purges) return;
   context.sink.Outcome(fmt::format("dropped {} {}{}", kind, entry->name.ToString(),
                                    entry->IsView() ? "" : "; its files remain"));
 }

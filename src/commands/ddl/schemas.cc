@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
@@ -15,20 +16,34 @@ namespace {
 constexpr std::array<std::string_view, 3> kReservedNames = {sql::kCatalogName, "information_schema",
                                                             "pg_catalog"};
 
+// Those further down sort later, and go first.
+void Empty(Catalog& catalog, const governance::Steward& steward, const std::string& space) {
+  const std::vector<std::string> all = catalog.ListNamespacesBeside(space);
+  for (const std::string& other : std::views::reverse(all)) {
+    if (other != space && !IsBelow(other, space)) continue;
+    for (const CatalogEntry& entry : catalog.List(other))
+      steward.Dropping(entry.name, [&] { catalog.Drop(entry.name); });
+    if (other != space) steward.DropNamespace(other);
+  }
+}
+
 }  // namespace
+
+void CheckNamespaceName(const std::string& name) {
+  if (!name.starts_with('#') && std::ranges::count(kReservedNames, ToLower(name)) == 0) return;
+  throw Error(ErrorCode::kInvalid, {.what = fmt::format("the schema name {} is reserved", DisplayName(name)),
+                                    .next = "choose another"});
+}
 
 bool CreateNamespaceIfAbsent(Context& context, const std::string& name, const Properties& properties) {
   context.resolver.Require(Privilege::kCreate);
-  if (name.starts_with('#') || std::ranges::find(kReservedNames, ToLower(name)) != kReservedNames.end()) {
-    throw Error(
-        ErrorCode::kInvalid,
-        {.what = fmt::format("the schema name {} is reserved", DisplayName(name)), .next = "choose another"});
-  }
-  if (context.catalog.FindNamespace(name)) return false;
+  CheckNamespaceName(name);
+  context.gate.NoteObject(DisplayName(name));
+  if (context.resolver.FindNamespace(name)) return false;
   if (context.resolver.GetTransaction() != nullptr)
     throw NotInTransaction(fmt::format("making the schema {}", DisplayName(name)));
   try {
-    context.catalog.CreateNamespace(name, properties);
+    context.gate.Keep([&](const governance::Steward& steward) { steward.CreateNamespace(name, properties); });
     return true;
   } catch (const Error& error) {
     if (error.Code() != ErrorCode::kAlreadyExists) throw;
@@ -51,16 +66,23 @@ void Run(Context& context, const sql::CreateSchema& create) {
 
 void Run(Context& context, const sql::DropSchema& drop) {
   context.resolver.Require(Privilege::kModify);
-  if (drop.if_exists && !context.catalog.FindNamespace(context.resolver.QualifyNamespace(drop.name))) return;
+  if (drop.if_exists && !context.resolver.FindNamespace(context.resolver.QualifyNamespace(drop.name))) return;
   const std::string name = context.resolver.ResolveNamespace(drop.name);
-  if (!EqualsIgnoreCase(name, drop.name.parts.back())) {
+  if (drop.name.parts.size() == 1 && !EqualsIgnoreCase(name, drop.name.parts[0])) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("{} is the catalog, not a schema", drop.name.parts.back())});
   }
-  if (drop.cascade && name != kDefaultNamespace) {
-    for (const CatalogEntry& entry : context.catalog.List(name)) context.catalog.Drop(entry.name);
+  for (const Attachment& attachment : context.catalog.Attachments()) {
+    if (attachment.name == name)
+      throw Error(ErrorCode::kInvalid,
+                  {.what = DisplayName(name) + " is an attached catalog", .next = "use DETACH"});
   }
-  context.catalog.DropNamespace(name);
+  context.gate.NoteObject(DisplayName(name));
+  context.gate.Own().RequireOwner(name);
+  context.gate.Keep([&](const governance::Steward& steward) {
+    if (drop.cascade && name != kDefaultNamespace) Empty(context.catalog, steward, name);
+    steward.DropNamespace(name);
+  });
   if (name == context.resolver.CurrentNamespace())
     context.resolver.UseNamespace(std::string(kDefaultNamespace));
   context.sink.Outcome(fmt::format("dropped schema {}", DisplayName(name)));

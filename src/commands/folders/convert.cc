@@ -36,9 +36,21 @@ struct Request {
   std::size_t threads = CoreCount();
 };
 
+// A conversion takes over files as they lie, whoever else uses them.
+void RequireConverter(Context& context) {
+  context.resolver.Require(Privilege::kCreate);
+  context.gate.Own().RequireAdmin("converting in place");
+}
+
+void Bequeath(Context& context, const Source& source, Table& heir) {
+  context.gate.Keep([&](const governance::Steward& steward) {
+    steward.Bequeath(source.registered.value().name.value(), heir.Uuid(), *heir.Latest());
+  });
+}
+
 // Nullopt if it is a table of the wanted format already.
 std::optional<Source> FindSource(Context& context, const sql::Name& name, const Format& wanted) {
-  context.resolver.Require(Privilege::kCreate);
+  RequireConverter(context);
   const Format* format = context.resolver.PathFormat(name);
   std::optional<OpenTable> table;
   if (dynamic_cast<const hive::FolderFormat*>(format) == nullptr) {
@@ -61,7 +73,7 @@ std::optional<Source> FindSource(Context& context, const sql::Name& name, const 
 
 // And not a folder of plain files.
 bool IsTable(Context& context, const sql::Name& name) {
-  context.resolver.Require(Privilege::kCreate);
+  RequireConverter(context);
   const Format* format = context.resolver.PathFormat(name);
   if (format == nullptr) format = &context.resolver.ResolveTable(name, Privilege::kSelect).table->GetFormat();
   return dynamic_cast<const hive::FolderFormat*>(format) == nullptr;
@@ -163,8 +175,10 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
                        {.label = label, .table = staged, .snapshot = staged->Latest()});
   };
   if (source.registered) {
-    return commit(source.registered->label,
-                  context.catalog.StageTable(source.registered->name.value(), format, definition, location));
+    const auto staged =
+        context.catalog.StageTable(source.registered->name.value(), format, definition, location);
+    Bequeath(context, source, *staged);
+    return commit(source.registered->label, staged);
   }
   if (&format == &context.formats.delta)
     return commit(PathLabel(format, location), format.StageByPath(location, definition));
@@ -184,7 +198,10 @@ void Run(Context& context, const sql::ConvertTable& convert) {
   const std::optional<Source> source = FindSource(context, convert.source, format);
   const std::shared_ptr<Table> converted = format.OpenByPath(source.value().folder.location);
   // It was converted by its path, or by a run that ended before the name had passed to the table.
-  if (converted && source->registered) return RegisterAs(context, convert.source, *converted);
+  if (converted && source->registered) {
+    Bequeath(context, *source, *converted);
+    return RegisterAs(context, convert.source, *converted);
+  }
   if (converted) {
     return context.sink.Outcome(
         fmt::format("{} is a table in {} format already", convert.source.parts.back(), format.Name()));

@@ -39,7 +39,7 @@ constexpr auto kDetails = std::to_array<Detail>({
 std::optional<engine::ListedRelation> DescribeParquetFile(Context& context, const sql::Name& name) {
   const Format* format = context.resolver.PathFormat(name);
   if (format == nullptr || format != context.formats.FindFolder("parquet")) return std::nullopt;
-  context.resolver.Require(Privilege::kSelect);
+  context.gate.AdmitPath(name.parts.back());
   const std::optional<ObjectInfo> file = context.services.store.Stat(NormalizeLocation(name.parts.back()));
   if (!file) return std::nullopt;
   // For its errors, which say what is wrong with a damaged file.
@@ -52,9 +52,13 @@ std::optional<engine::ListedRelation> DescribeParquetFile(Context& context, cons
     expressions.emplace_back(detail.expression);
   }
   std::vector<Row> rows;
-  for (const engine::TextRow& texts : context.engine.Fetch(
-           fmt::format("SELECT {} FROM parquet_metadata({}) ORDER BY row_group_id, column_id",
-                       fmt::join(expressions, ", "), load::PathLiteral(file->location)))) {
+  std::vector<engine::TextRow> chunks;
+  context.gate.WithTrustedPaths([&] {
+    chunks = context.engine.Fetch(
+        fmt::format("SELECT {} FROM parquet_metadata({}) ORDER BY row_group_id, column_id",
+                    fmt::join(expressions, ", "), load::PathLiteral(file->location)));
+  });
+  for (const engine::TextRow& texts : chunks) {
     Row& row = rows.emplace_back();
     for (std::size_t i = 0; i < texts.size(); ++i)
       row.push_back(CellOf(texts[i] ? FromText(*texts[i], columns[i].type) : std::nullopt));

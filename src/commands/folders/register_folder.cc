@@ -65,13 +65,14 @@ void RegisterFolder(Context& context, const sql::CreateTable& create, const hive
   definition->comment = create.comment;
   // Counted first, so that a folder whose names do not fit the columns gets no name.
   const std::int64_t files = format.Open(folder.location, *definition)->Latest()->Totals().files;
+  context.gate.Keep([&](const governance::Steward& steward) { steward.ClaimBrought(folder.location); });
   context.catalog.RegisterFolder(name, format, folder.location, *definition);
   context.sink.Outcome(fmt::format("registered {} folder {}, which has {}", format.Name(), name.ToString(),
                                    Counted(files, "file")));
 }
 
 void Run(Context& context, const sql::RepairTable& repair) {
-  const OpenTable table = context.resolver.ResolveTable(repair.table, Privilege::kSelect);
+  const OpenTable table = context.resolver.ResolveTable(repair.table, Privilege::kDescribe);
   context.sink.Outcome(table.label + " needs no repair: each statement finds its partitions anew");
 }
 

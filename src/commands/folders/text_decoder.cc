@@ -170,19 +170,23 @@ class CsvDecoder final : public TextDecoder {
            .where = Source().file.At(records_.Line()),
            .next = fmt::format("correct the row, quoting any value with {:?} in it", layout_.delimiter)});
     }
-    for (const std::size_t column : wanted) rows.texts.emplace_back(TextOf(places_[column]));
+    for (const std::size_t column : wanted) rows.texts.emplace_back(TextOf(column));
     rows.lines.push_back(records_.Line());
     rows.bytes += records_.Bytes();
     return true;
   }
 
-  // Nullopt for NULL. Only "" is the empty string.
-  std::optional<std::string_view> TextOf(std::optional<std::size_t> field) const {
+  // Nullopt for NULL. Only "" is the empty string, unless there are no quotes and NULL has its own text.
+  std::optional<std::string_view> TextOf(std::size_t column) const {
+    const std::optional<std::size_t> field = places_[column];
     if (!field) return std::nullopt;
     const bool is_quoted = records_.IsQuoted(*field);
     const std::string_view text =
         layout_.padded && !is_quoted ? load::Trim(records_.Text(*field)) : records_.Text(*field);
-    const bool is_null = text.empty() ? !is_quoted : text == Source().options.null_value;
+    const load::Options& options = Source().options;
+    const bool is_literal = !options.quote && !options.null_value.empty() &&
+                            Source().columns[column].type.kind == TypeKind::kString;
+    const bool is_null = text.empty() ? !is_quoted && !is_literal : text == options.null_value;
     return is_null ? std::nullopt : std::optional(text);
   }
 

@@ -140,7 +140,7 @@ bool NamesMetadataTable(Resolver& resolver, const sql::Name& name) {
   const std::string& last = name.parts.back();
   if (!sql::IsMetadataTable(last.substr(last.rfind('$') + 1))) return false;
   const std::size_t most_parts = EqualsIgnoreCase(name.parts.front(), sql::kCatalogName) ? 3 : 2;
-  return name.parts.size() > most_parts || !resolver.Find(name, Privilege::kSelect);
+  return name.parts.size() > most_parts || !resolver.Find(name, Privilege::kDescribe);
 }
 
 std::string PartitionLabel(const DataFile& file, const Schema& schema) {

@@ -27,7 +27,7 @@ OpenTable SelectedBranch(const OpenTable& table, const std::string& branch, Priv
   const Audit audit = refs.AllowsAudits(StateOf(table)) ? session : Audit();
   if (branch == audit.branch.value_or(kMainRef)) return table;
   if (branch != kMainRef) RequireRef(table, branch, RefKind::kBranch);
-  if (audit.branch && privilege != Privilege::kSelect) {
+  if (audit.branch && !OnlyReads(privilege)) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("cannot write to the branch '{}' while spark.wap.branch is '{}'", branch,
                                      *audit.branch),
@@ -103,7 +103,7 @@ OpenTable Selected(const OpenTable& table, const sql::Selector& selector, Privil
                    const Audit& audit) {
   if (selector.kind == Kind::kBranch) return SelectedBranch(table, selector.value, privilege, audit);
   OpenTable version = SelectedVersion(table, selector);
-  if (privilege == Privilege::kSelect) return version;
+  if (OnlyReads(privilege)) return version;
   throw Error(ErrorCode::kInvalid,
               {.what = fmt::format("{} is a {}, which cannot be written", version.label,
                                    selector.kind == Kind::kTag ? "tag" : "past version"),

@@ -11,6 +11,7 @@
 #include "commands/history/net_changes.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/version_range.h"
+#include "commands/rows/columns.h"
 #include "sql/parser.h"
 #include "table/changes.h"
 
@@ -128,7 +129,7 @@ ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ance
 
 engine::ViewRelation TableChanges(Context& context, const std::string& name, const engine::AsOf& first,
                                   const engine::AsOf& last) {
-  OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kSelect);
+  OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kQuery);
   CheckHasChanges(table);
   const Ancestry ancestry(table, Ancestry::Parents::kSeen);
   const Versions versions = VersionRange(table, ancestry, first, last);
@@ -148,7 +149,9 @@ engine::ViewRelation TableChanges(Context& context, const std::string& name, con
                                         to_net.Lend(context, table.label, *feed.columns),
                                         ", _commit_version, _commit_timestamp");
   }
-  return {.query = query, .default_namespace = context.resolver.CurrentNamespace()};
+  engine::ViewRelation rows{.query = query, .default_namespace = context.resolver.CurrentNamespace()};
+  if (!table.veil) return rows;
+  return table.veil->Over(std::move(rows), *feed.columns, ColumnNames(ChangeColumns()));
 }
 
 }  // namespace lochan::commands

@@ -27,8 +27,8 @@ constexpr std::string_view kReadFolderNames =
     "parquet.`folder`, or csv, json, orc or avro";
 
 std::optional<OpenTable> FindTable(Context& context, const sql::Name& name) {
-  if (!context.resolver.Find(name, Privilege::kModify)) return std::nullopt;
-  return context.resolver.ResolveTable(name, Privilege::kModify);
+  if (!context.resolver.Find(name, Privilege::kWriteRows)) return std::nullopt;
+  return context.resolver.ResolveTable(name, Privilege::kWriteRows);
 }
 
 const Format& NewTableFormat(Context& context, const sql::Name& name, const Options& options) {
@@ -324,13 +324,16 @@ void LoadSources(Context& context, const sql::Name& name, const std::vector<std:
     }
   };
   // Each lost race is another writer's progress, so, like any append, a load never gives up for that alone.
-  RetryLostRaces(context, load, std::numeric_limits<int>::max());
+  context.gate.WithTrustedPaths([&] { RetryLostRaces(context, load, std::numeric_limits<int>::max()); });
 }
 
 }  // namespace
 }  // namespace load
 
 void Load(Context& context, const LoadRequest& request) {
+  for (const std::string& source : request.sources) {
+    if (source != "-") context.gate.AdmitPath(source);
+  }
   load::LoadSources(context, sql::ParseName(request.table), request.sources, load::OptionsOf(request));
 }
 
@@ -339,6 +342,10 @@ void Run(Context& context, const sql::CopyInto& statement) {
   sources.reserve(statement.files.size());
   for (const std::string& file : statement.files) sources.push_back(JoinLocation(statement.source, file));
   if (sources.empty()) sources.push_back(statement.source);
+  for (const std::string& source : sources) {
+    context.gate.AdmitPath(source == "-" ? "/dev/stdin" : source);
+    if (statement.pattern) context.gate.AdmitPath(JoinLocation(source, *statement.pattern));
+  }
   load::LoadSources(context, statement.table, sources, load::OptionsOf(statement));
 }
 

@@ -83,6 +83,9 @@ class Conversion {
                          .commit_id = context_.services.ids.NewUuid(),
                          .definition = Inherited(mirror.GetFormat(), head->Definition()),
                          .statement = "CONVERT"};
+    context_.gate.Keep([&](const governance::Steward& steward) {
+      steward.Bequeath(table_.name.value(), heir->Uuid(), *head);
+    });
     dynamic_cast<SwitchesFormats&>(context_.catalog)
         .SwitchFormat(table_.name.value(), *table_.table, *table_.snapshot, *heir,
                       [&] { Commit(*heir, head, release, context_.services, context_.cancellation); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "commands/access/audit.h"
 #include "commands/folders/folders.h"
 #include "commands/listing.h"
 #include "commands/procedures/add_files/add_files.h"
@@ -46,6 +47,7 @@ const std::vector<Procedure>& Procedures() {
       {"compute_table_stats",
        ComputeTableStats,
        {table, {"snapshot_id", kLong, kOptional}, {"columns", kStrings, kOptional}}},
+      {"expire_audit", ExpireAudit, {{"older_than", kTimestamp}}},
       {"expire_snapshots",
        ExpireSnapshots,
        {table,

@@ -33,6 +33,7 @@ Cell RecordCount(const Snapshot& snapshot) {
 
 engine::ListedRelation RegisterTable(Context& context, const Arguments& arguments) {
   context.resolver.Require(Privilege::kCreate);
+  context.gate.Own().RequireFiles(governance::Right::kReadFiles, arguments.String("metadata_file").value());
   const std::shared_ptr<Table> table =
       FindTable(context, NormalizeLocation(*arguments.String("metadata_file")));
   // Counted first, so that a table whose manifests cannot be read gets no name.

@@ -58,9 +58,71 @@ ChangeQuery::ChangeQuery(Context& context, TableWrite& write, const sql::Target&
   if (alias_.empty() && folded.parts != target.name.parts) alias_ = target.name.parts.back();
   const TableName name = context.resolver.Qualify(folded);
   name_ = {std::string(sql::kCatalogName), name.space, name.name};
+  if (write.Target().veil) DrawVeil(*write.Target().veil);
+}
+
+void ChangeQuery::DrawVeil(const Veil& veil) {
+  const OpenTable& table = write_.Target();
+  if (veil.granted && veil.granted->empty()) throw veil.Refusal();
+  std::vector<std::string> address = {engine::kFileColumn, engine::kPositionColumn};
+  if (!write_.Lineage().empty()) address.push_back(write_.Lineage().front().name);
+  veiled_ = context_.engine.Lend(
+      veil.Over(engine::StoredRelation{table.label, table.snapshot}, *table.snapshot, address));
+  if (alias_.empty()) alias_ = name_.back();
+  for (const Field& column : write_.GetSchema().columns) {
+    if (veil.Hides(column, *table.snapshot)) hidden_.push_back(&column);
+  }
+}
+
+// As by SET *, which must not put what a mask shows in place of the true value.
+SqlText ChangeQuery::IsWrittenBack(const Field& column, const SqlText& value) const {
+  const OpenTable& table = write_.Target();
+  const Field& stored = *table.snapshot->Definition().schema.FindField(column.id);
+  if (value.Empty() || !table.veil->Masks(stored, *table.snapshot)) return "false";
+  return "(" + engine::StoreAs(value, column) + " IS NOT DISTINCT FROM " +
+         engine::StoreAs(TargetColumn(column.name), column) + ")";
+}
+
+// With no `values`, the row keeps nothing.
+void ChangeQuery::AddKeptFlags(Items& items, const NewValues* values) const {
+  for (const Field* column : hidden_) {
+    if (values != nullptr && AssignsInside(*column, *values)) throw write_.Target().veil->Refusal();
+    if (values == nullptr || !column->rules.generated_sql.empty()) {
+      items.emplace_back("false");
+    } else if (!values->contains(column->id)) {
+      items.emplace_back("true");
+    } else {
+      items.push_back(IsWrittenBack(*column, values->at(column->id)));
+    }
+  }
+}
+
+SqlText ChangeQuery::WithHiddenValues(const SqlText& query) const {
+  if (hidden_.empty()) return query;
+  const std::vector<Field>& columns = write_.GetSchema().columns;
+  const std::size_t count = DeleteItems(RowAction::kDelete).size();
+  Items names;
+  Items items;
+  for (std::size_t i = 0; i < count; ++i) {
+    names.emplace_back(fmt::format("c{}", i));
+    if (i + hidden_.size() < count) items.push_back("changes." + names.back());
+  }
+  for (std::size_t i = 0; i < hidden_.size(); ++i) {
+    const Field& column = *hidden_[i];
+    const SqlText old = engine::StoreAs("stored." + sql::QuoteName(column.name), column);
+    SqlText& item = items[kAddressItems + (&column - columns.data())];
+    item = "CASE WHEN changes." + names[items.size() + i] + " THEN " +
+           (IsComputed(column) ? Offer(old, column) : old) + " ELSE " + item + " END";
+  }
+  const OpenTable& table = write_.Target();
+  return "SELECT " + Join(items, ", ") + " FROM (" + query + ") AS changes(" + Join(names, ", ") +
+         ") LEFT JOIN " + context_.engine.Lend(engine::StoredRelation{table.label, table.snapshot}) +
+         fmt::format(" AS stored ON changes.c1 = stored.{} AND changes.c2 = stored.{}", engine::kFileColumn,
+                     engine::kPositionColumn);
 }
 
 SqlText ChangeQuery::Target() const {
+  if (!veiled_.Empty()) return veiled_ + " AS " + sql::QuoteName(alias_);
   return alias_.empty() ? Dotted(name_) : Dotted(name_) + " AS " + sql::QuoteName(alias_);
 }
 
@@ -128,6 +190,7 @@ Items ChangeQuery::InsertItems(const NewValues& values) const {
                         : Offer(GivenValue(column, values), column));
   }
   if (!write_.Lineage().empty()) items.push_back(engine::StoreAs("NULL", write_.Lineage().front()));
+  AddKeptFlags(items, nullptr);
   return items;
 }
 
@@ -156,7 +219,8 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
                   {.what = fmt::format("the identity column {} cannot be updated", DisplayName(column.name)),
                    .next = "list the other columns after SET"});
     }
-    const SqlText old = is_new ? "NULL" : TargetColumn(column.name);
+    const SqlText old =
+        is_new || std::ranges::count(hidden_, &column) > 0 ? "NULL" : TargetColumn(column.name);
     if (!IsComputed(column)) {
       items.push_back(ValueOf(column, old, values));
     } else if (column.rules.identity || AssignsInside(column, values)) {
@@ -167,6 +231,7 @@ Items ChangeQuery::UpdateItems(const NewValues& values) const {
   }
   items.front() = UpdateAction(items);
   if (!write_.Lineage().empty()) items.push_back(TargetColumn(write_.Lineage().front().name));
+  AddKeptFlags(items, &values);
   return items;
 }
 
@@ -175,6 +240,7 @@ Items ChangeQuery::DeleteItems(RowAction action) const {
   for (const Field& column : write_.GetSchema().columns)
     items.push_back(IsComputed(column) ? Offer(std::nullopt, column) : engine::StoreAs("NULL", column));
   if (!write_.Lineage().empty()) items.push_back(engine::StoreAs("NULL", write_.Lineage().front()));
+  AddKeptFlags(items, nullptr);
   return items;
 }
 
@@ -186,10 +252,21 @@ Items ChangeQuery::CountItems() const {
 }
 
 RowTally ChangeQuery::Apply(const SqlText& query, const std::vector<std::string>& key_columns) const {
-  return ApplyAsItIs(write_.StoredChanges(query), key_columns);
+  try {
+    return Run(write_.StoredChanges(WithHiddenValues(query)), key_columns);
+  } catch (const Error& error) {
+    if (hidden_.empty() || error.Code() != ErrorCode::kViolation) throw;
+    throw Error(ErrorCode::kViolation,
+                {.what = fmt::format("a row would break a constraint of {}", write_.Target().label),
+                 .next = "DESCRIBE EXTENDED lists them; the row is not shown, since some of it is hidden"});
+  }
 }
 
 RowTally ChangeQuery::ApplyAsItIs(const SqlText& query, const std::vector<std::string>& key_columns) const {
+  return Run(WithHiddenValues(query), key_columns);
+}
+
+RowTally ChangeQuery::Run(const SqlText& query, const std::vector<std::string>& key_columns) const {
   const engine::ApplyResult result = ApplyRowByRow(write_, query);
   if (result.changed_twice) RefuseChangedTwice(*result.changed_twice, key_columns);
   return result.counts;
@@ -228,7 +305,7 @@ std::int64_t ChangeQuery::DeleteWhere(const SqlText& ctes, const std::optional<S
   const Predicate filter = context_.engine.FilterOf(With(ctes) + "SELECT 1" + rows).WithoutFormulas();
   if (const auto whole = write_.RemoveWholeFiles(filter)) return *whole;
   const SqlText addresses = Join(AddressItems(RowAction::kDeleteAgain), ", ");
-  return ApplyAsItIs(With(ctes) + "SELECT " + addresses + rows).deleted;
+  return Run(With(ctes) + "SELECT " + addresses + rows, {}).deleted;
 }
 
 SqlText ActionItem(RowAction action) { return fmt::format("{}::TINYINT", fmt::underlying(action)); }

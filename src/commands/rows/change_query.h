@@ -47,6 +47,11 @@ class ChangeQuery {
                            const sql::SqlText& where) const;
 
  private:
+  void DrawVeil(const Veil& veil);
+  sql::SqlText IsWrittenBack(const Field& column, const sql::SqlText& value) const;
+  void AddKeptFlags(Items& items, const NewValues* values) const;
+  sql::SqlText WithHiddenValues(const sql::SqlText& query) const;
+  RowTally Run(const sql::SqlText& query, const std::vector<std::string>& key_columns) const;
   sql::SqlText TargetColumn(const std::string& name) const;
   Items AddressItems(engine::RowAction action) const;
   sql::SqlText UpdateAction(const Items& items) const;
@@ -58,6 +63,10 @@ class ChangeQuery {
   TableWrite& write_;
   std::string alias_;
   std::vector<std::string> name_;  // Catalog, namespace and table; a path has its format for a namespace.
+  // What the user's expressions see of a target that has a veil. For each hidden column the items then end
+  // with a flag, which tells whether it keeps its value. That is put in outside the user's query.
+  sql::SqlText veiled_;
+  std::vector<const Field*> hidden_;
 };
 
 sql::SqlText ActionItem(engine::RowAction action);

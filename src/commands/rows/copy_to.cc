@@ -175,6 +175,9 @@ std::optional<Value> WriteFile(Context& context, const Job& job, const std::stri
 void Run(Context& context, const sql::CopyTo& copy) {
   const std::string location = NormalizeLocation(copy.path);
   context.resolver.Require(Privilege::kModify);
+  context.gate.Own().RequireFiles(governance::Right::kWriteFiles, copy.path);
+  if (copy.options.contains("filename_pattern") || copy.options.contains("file_extension"))
+    context.gate.Own().RequireAdmin("choosing the names of the files");
   context.catalog.RequireOutsideTables(location);
   hive::RefuseWithinTable(context.services.store, location);
   const std::string format = FormatOf(copy);

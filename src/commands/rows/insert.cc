@@ -155,7 +155,7 @@ void Run(Context& context, const sql::Insert& insert) {
     evolving.evolve_schema = true;
     return Run(context, evolving);
   }
-  const OpenTable target = context.resolver.ResolveTable(insert.table, Privilege::kModify);
+  const OpenTable target = context.resolver.ResolveTable(insert.table, Privilege::kWriteRows);
   if (IsWrittenAlready(context, target)) return;
   const FixedPartition fixed = FixedPartitionOf(context, insert, target);
   std::vector<std::string> columns = ListedColumns(context, insert, target, fixed);

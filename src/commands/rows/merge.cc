@@ -61,7 +61,7 @@ bool IsRunOnce(Context& context, const sql::Merge& merge) {
   if (!name || !merge.ctes.Empty() ||
       name->parts.size() > (EqualsIgnoreCase(name->parts[0], sql::kCatalogName) ? 3U : 2U))
     return true;
-  const std::optional<Resolved> found = context.resolver.Find(*name, Privilege::kSelect);
+  const std::optional<Resolved> found = context.resolver.Find(*name, Privilege::kDescribe);
   return !found || !std::holds_alternative<OpenTable>(*found);
 }
 
@@ -228,7 +228,7 @@ void Run(Context& context, const sql::Merge& merge) {
     evolving.evolve_schema = true;
     return Run(context, evolving);
   }
-  const OpenTable target = context.resolver.ResolveTable(merge.target.name, Privilege::kModify);
+  const OpenTable target = context.resolver.ResolveTable(merge.target.name, Privilege::kWriteRows);
   if (IsWrittenAlready(context, target)) return;
   TableWrite write(context, target, Operation::kMerge, Evolved(context, merge, target));
   const RowTally counts = MergeQuery(context, merge, write).Run();

@@ -6,7 +6,7 @@
 namespace lochan::commands {
 
 void Run(Context& context, const sql::Update& update) {
-  const OpenTable target = context.resolver.ResolveTable(update.target.name, Privilege::kModify);
+  const OpenTable target = context.resolver.ResolveTable(update.target.name, Privilege::kWriteRows);
   if (IsWrittenAlready(context, target)) return;
   TableWrite write(context, target, Operation::kUpdate);
   if (update.where) write.Describe(kPredicateParameter, update.where->Text());
@@ -20,7 +20,7 @@ void Run(Context& context, const sql::Update& update) {
 }
 
 void Run(Context& context, const sql::Delete& remove) {
-  const OpenTable target = context.resolver.ResolveTable(remove.target.name, Privilege::kModify);
+  const OpenTable target = context.resolver.ResolveTable(remove.target.name, Privilege::kWriteRows);
   if (IsWrittenAlready(context, target)) return;
   TableWrite write(context, target, Operation::kDelete);
   if (remove.where) write.Describe(kPredicateParameter, remove.where->Text());

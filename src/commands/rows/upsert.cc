@@ -137,6 +137,8 @@ bool Upserts(const Context& context, const OpenTable& target) {
 }
 
 RowTally Upsert(Context& context, TableWrite& write, const sql::SqlText& rows) {
+  // A key could be that of a hidden row.
+  if (write.Target().veil) throw write.Target().veil->Refusal();
   return Upserter(context, write).Run(rows);
 }
 

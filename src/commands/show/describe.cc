@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "commands/access/audit.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/relations.h"
@@ -91,10 +92,11 @@ Facts FactsOf(const OpenView& view) {
 }  // namespace
 
 engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name) {
-  if (NamesMetadataTable(context.resolver, name))
+  if ((name.parts.size() == 2 && IsAuditTable(name.parts[0], name.parts[1])) ||
+      NamesMetadataTable(context.resolver, name))
     return ColumnListing(
         ColumnRows(context.engine.DescribeAsFields("SELECT * FROM " + sql::TableReference(name))));
-  return ColumnListing(ColumnRows(context, context.resolver.Resolve(name, Privilege::kSelect)));
+  return ColumnListing(ColumnRows(context, context.resolver.Resolve(name, Privilege::kDescribe)));
 }
 
 engine::ListedRelation DescribeExtended(Context& context, const Resolved& subject) {

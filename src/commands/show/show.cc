@@ -6,12 +6,16 @@
 #include <set>
 #include <utility>
 
+#include "base/text.h"
+#include "commands/access/access.h"
+#include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
 #include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/show/create_statement.h"
 #include "commands/show/describe.h"
+#include "sql/parser.h"
 
 namespace lochan::commands {
 namespace {
@@ -36,8 +40,13 @@ bool IsLike(const std::string& name, const std::optional<std::string>& pattern) 
 
 ListedRelation Schemas(Context& context, const sql::Show& show) {
   std::vector<Row> rows;
-  for (const std::string& name : context.catalog.ListNamespaces()) {
-    if (IsLike(name, show.argument)) rows.push_back({{name}});
+  const bool lists_all = show.name.parts.empty() || (show.name.parts.size() == 1 &&
+                                                     EqualsIgnoreCase(show.name.parts[0], sql::kCatalogName));
+  const std::string parent = lists_all ? "" : context.resolver.ResolveNamespace(show.name);
+  for (const std::string& name : context.catalog.ListNamespacesBeside(parent)) {
+    if ((lists_all || IsBelow(name, parent)) && IsLike(name, show.argument) &&
+        context.gate.Own().SeesNamespace(name))
+      rows.push_back({{name}});
   }
   return Listing({Column("name", kString)}, std::move(rows));
 }
@@ -95,7 +104,7 @@ ListedRelation CreateTable(const Resolved& subject) {
 ListedRelation ListingOf(Context& context, const sql::Show& show) {
   if (auto file = show.kind == Kind::kDetail ? DescribeParquetFile(context, show.name) : std::nullopt)
     return *std::move(file);
-  const auto subject = [&] { return context.resolver.Resolve(show.name, Privilege::kSelect); };
+  const auto subject = [&] { return context.resolver.Resolve(show.name, Privilege::kDescribe); };
   const auto table = [&] { return context.resolver.ResolveTable(show.name, Privilege::kSelect); };
   switch (show.kind) {
     case Kind::kSchemas: return Schemas(context, show);
@@ -107,7 +116,14 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kExtended: return DescribeExtended(context, subject());
     case Kind::kDetail: return DescribeDetail(table());
     case Kind::kHistory: return DescribeHistory(table(), show.limit);
+    case Kind::kCatalogs: return ListCatalogs(context);
     case Kind::kCredentials: return ListCredentials(context);
+    case Kind::kUsers:
+    case Kind::kRoles:
+    case Kind::kTokens:
+    case Kind::kFunctions:
+    case Kind::kGrants:
+    case Kind::kPolicies: return ListAccess(context, show);
     case Kind::kColumns: break;
   }
   return DescribeColumns(context, show.name);

@@ -121,7 +121,8 @@ void RunDueUpkeep(Context& context) {
       if (rows > 0)
         context.sink.Outcome(fmt::format("upkeep dropped {} from {}", Counted(rows, "old row"), name));
     } catch (const Error& error) {
-      if (error.Code() == ErrorCode::kConflict) continue;
+      // It waits for a writer who sees the whole table.
+      if (error.Code() == ErrorCode::kConflict || error.Code() == ErrorCode::kDenied) continue;
       context.sink.Warning(
           fmt::format("the statement landed, but the upkeep of {} after it failed: {}", name, error.what()));
     }

@@ -30,6 +30,7 @@ std::string_view Caveat(Cost cost) {
 }
 
 std::vector<sql::Name> AllTables(Context& context) {
+  context.gate.Own().RequireAdmin("examining the whole lake");
   std::vector<sql::Name> names;
   for (const std::string& space : context.catalog.ListNamespaces()) {
     for (const CatalogEntry& entry : context.resolver.List(space)) {

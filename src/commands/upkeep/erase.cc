@@ -200,7 +200,7 @@ class Erasure {
 // A clone comes before its source, so that it no longer needs the source's files when their turn comes.
 void AddClones(Context& context, Borrowers& borrowers, const sql::Name& name, std::set<std::string>& seen,
                std::vector<sql::Name>& clones) {
-  const OpenTable table = context.resolver.ResolveTable(name, Privilege::kModify);
+  const OpenTable table = context.resolver.ResolveTable(name, Privilege::kOwn);
   seen.insert(table.label);
   for (const TableName& clone : borrowers.ClonesOf(*table.table)) {
     if (seen.contains(clone.ToString())) continue;

@@ -13,6 +13,10 @@
 #include "duckdb/execution/expression_executor.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/client_data.hpp"
+#include "duckdb/optimizer/optimizer.hpp"
+#include "duckdb/planner/binder.hpp"
+#include "duckdb/planner/expression/bound_columnref_expression.hpp"
+#include "duckdb/planner/expression/bound_constant_expression.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
 #include "engine/duck/arrow_query.h"
 #include "engine/duck/chunk_batch.h"
@@ -23,6 +27,7 @@
 #include "engine/duck/query_runner.h"
 #include "engine/duck/sketch_query.h"
 #include "engine/duck/stats_collector.h"
+#include "engine/duck/string_casts.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
 #include "sql/parser.h"
@@ -134,6 +139,13 @@ class DuckConnection final : public Connection {
     return fields;
   }
 
+  std::map<std::string, Type> CastsOfStrings(const sql::SqlText& query) override {
+    std::map<std::string, Type> casts;
+    runner_.Inspect(
+        query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) { NoteCasts(plan, casts); });
+    return casts;
+  }
+
   std::optional<Value> Constant(const sql::SqlText& expression) override {
     std::optional<Value> value;
     runner_.Inspect("SELECT " + expression, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
@@ -145,7 +157,34 @@ class DuckConnection final : public Connection {
     return value;
   }
 
+  Reduced Reduce(const sql::SqlText& query) override {
+    Reduced reduced = Reduced::kOther;
+    runner_.Inspect(query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) {
+      const auto binder = duckdb::Binder::CreateBinder(runner_.Context());
+      duckdb::Optimizer(*binder, runner_.Context()).rewriter.VisitOperator(plan);
+      const duckdb::Expression* result = plan.expressions.at(0).get();
+      if (const auto* column = dynamic_cast<const duckdb::BoundColumnRefExpression*>(result);
+          column != nullptr && column->binding.column_index == 0)
+        reduced = Reduced::kFirstColumn;
+      if (const auto* constant = dynamic_cast<const duckdb::BoundConstantExpression*>(result);
+          constant != nullptr && constant->value.type().id() == duckdb::LogicalTypeId::BOOLEAN &&
+          !constant->value.IsNull() && constant->value.GetValue<bool>())
+        reduced = Reduced::kTrue;
+    });
+    return reduced;
+  }
+
+  // Estimates, skipped files and counts of rows would all tell of the rows behind a barrier.
   std::string Explain(const sql::SqlText& query, bool analyze) override {
+    if (IsConfined()) Describe(query);
+    if (runner_.Scope().HasBarriers()) {
+      if (analyze) {
+        throw Error(ErrorCode::kDenied,
+                    {.what = "denied: EXPLAIN ANALYZE would count rows that a policy or a view hides",
+                     .next = "leave out ANALYZE"});
+      }
+      runner_.Scope().GoBlind();
+    }
     return Fetch((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).at(0).at(1).value_or("");
   }
 
@@ -226,6 +265,11 @@ class DuckConnection final : public Connection {
       const bool bare_offset = zone.starts_with('+') || zone.starts_with('-');
       Fetch("SET timezone = " + sql::QuoteString(bare_offset ? "GMT" + zone : zone));
     } else if (std::ranges::find(kEngineSettings, name) != kEngineSettings.end()) {
+      if (IsConfined()) {
+        throw Error(
+            ErrorCode::kDenied,
+            {.what = fmt::format("denied: only an admin may set {}, which all sessions share", name)});
+      }
       Fetch(value ? fmt::format("SET {} = {}", name, sql::QuoteString(*value)) : "RESET " + name);
     } else {
       throw Error(
@@ -251,6 +295,8 @@ class DuckConnection final : public Connection {
   }
 
  private:
+  bool IsConfined() const { return runner_.Scope().GetHost().GetGate().GetCaller().is_confined; }
+
   duckdb::ClientContext& utc_;
   ObjectStore& store_;
   QueryRunner runner_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <mutex>
 
 #include "base/ids.h"
 #include "duckdb/main/connection.hpp"
@@ -10,6 +11,7 @@
 #include "engine/duck/arrow_import.h"
 #include "engine/duck/changes_function.h"
 #include "engine/duck/chunk_batch.h"
+#include "engine/duck/confinement.h"
 #include "engine/duck/duck_connection.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
@@ -25,6 +27,7 @@
 #include "engine/duck/table_scan.h"
 #include "engine/duck/text_columns.h"
 #include "engine/duck/transform_function.h"
+#include "engine/duck/try_function.h"
 
 namespace lochan::engine {
 namespace {
@@ -64,7 +67,9 @@ struct Engine::State {
     RegisterTableScan(instance);
     RegisterShowFunction(instance);
     RegisterChangesFunction(instance);
+    RegisterCallerFunctions(instance);
     RegisterStoreFunction(instance);
+    RegisterTryFunction(instance);
     RegisterOwnTypes(instance);
     RegisterRuleFunctions(instance);
     RegisterSparkMeaning(instance);
@@ -79,6 +84,7 @@ struct Engine::State {
   duckdb::DuckDB database;
   duckdb::Connection utc;
   std::unique_ptr<ParquetIo> parquet;
+  std::once_flag guards;
 };
 
 Engine::Engine(ObjectStore& store) {
@@ -92,6 +98,10 @@ Engine::Engine(ObjectStore& store) {
 Engine::~Engine() = default;
 
 ParquetIo& Engine::Parquet() { return *state_->parquet; }
+
+void Engine::PrepareToConfine() {
+  std::call_once(state_->guards, [&] { GuardFunctions(*duckdb::Connection(state_->database).context); });
+}
 
 std::vector<TextRow> Engine::AsText(const ArrowSchema& schema, const ArrowBatch& batch) {
   const duckdb::Connection connection(state_->database);

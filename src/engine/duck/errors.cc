@@ -56,6 +56,8 @@ void ThrowThroughDuckDb(const Error& error, std::optional<std::size_t> position)
   throw duckdb::Exception(facts, duckdb::ExceptionType::EXECUTOR, error.Text().what);
 }
 
+bool IsOurs(const duckdb::ErrorData& error) { return error.ExtraInfo().contains(kCodeKey); }
+
 Error FromDuckDb(const duckdb::ErrorData& error) {
   const auto& facts = error.ExtraInfo();
   std::string message = PlainMessage(error.RawMessage());
@@ -65,10 +67,9 @@ Error FromDuckDb(const duckdb::ErrorData& error) {
   }
   if (error.Type() == duckdb::ExceptionType::INTERRUPT) return Cancellation::AsError();
   if (message.starts_with("Catalog \"") && message.ends_with("does not exist!")) {
-    return {
-        ErrorCode::kNotFound,
-        {.what = std::move(message),
-         .next = "the only catalog is lochan: write schema.table, or schema.table.snapshots for metadata"}};
+    return {ErrorCode::kNotFound,
+            {.what = std::move(message),
+             .next = "SHOW CATALOGS lists them; write schema.table, or schema.table.snapshots for metadata"}};
   }
   // DuckDB's own hint names a setting that Lochan lacks.
   if (message.starts_with("Max expression depth")) {

@@ -27,6 +27,7 @@ decltype(auto) CalledByDuckDb(Work&& work) {
   }
 }
 
+bool IsOurs(const duckdb::ErrorData& error);
 // What came out of DuckDB, be it our error or its own.
 Error FromDuckDb(const duckdb::ErrorData& error);
 Error FromDuckDb(const std::exception& exception);

@@ -287,9 +287,8 @@ class GroupWriter final : public RowWriter {
     }
     if (tasks.empty()) return 0;
     const ColumnMapping mapping = MappingByName(routed_.schema.columns);
-    runner_.Drain(
-        "FROM " + LendTasks(runner_, "the rows that stay", {routed_.schema}, mapping, std::move(tasks)),
-        [&] { return bases_->NewConsumer(); });
+    runner_.Drain("FROM " + LendTasks(runner_, kSurvivorsLabel, {routed_.schema}, mapping, std::move(tasks)),
+                  [&] { return bases_->NewConsumer(); });
     return bases_->Count();
   }
 

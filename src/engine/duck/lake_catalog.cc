@@ -37,10 +37,7 @@ class NamespaceEntry final : public duckdb::SchemaCatalogEntry {
     switch (lookup.GetCatalogType()) {
       case duckdb::CatalogType::TABLE_ENTRY:
         return scope.FindRelation(transaction.GetContext(), *this, lookup);
-      // In `column.f()`, DuckDB first takes the column for a namespace. It searches this one last for every
-      // call.
-      case duckdb::CatalogType::SCALAR_FUNCTION_ENTRY:
-        return name == DEFAULT_SCHEMA ? scope.FindMacro(*this, lookup.GetEntryName()) : nullptr;
+      case duckdb::CatalogType::SCALAR_FUNCTION_ENTRY: return scope.FindMacro(*this, lookup.GetEntryName());
       default: return nullptr;
     }
   }

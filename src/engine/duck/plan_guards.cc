@@ -11,9 +11,11 @@
 #include "duckdb/planner/operator/logical_comparison_join.hpp"
 #include "duckdb/planner/operator/logical_distinct.hpp"
 #include "duckdb/planner/operator/logical_get.hpp"
+#include "engine/duck/barriers.h"
 #include "engine/duck/box_tests.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/own_type_guards.h"
+#include "engine/duck/try_function.h"
 #include "engine/duck/zoned_nanos_casts.h"
 
 namespace lochan::engine {
@@ -94,12 +96,18 @@ void GuardPlans(duckdb::DBConfig& config) {
     GuardLiterals(input.context, *plan);
     GuardOwnTypes(input.context, *plan);
     AddBoxTests(input.context, *plan);
-  };
-  guards.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
-                                duckdb::unique_ptr<LogicalOperator>& plan) {
-    KeepJoinFiltersAboveLimits(*plan);
+    EncloseTries(*plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(guards));
+  // After those, which need the plan as it was bound. A join's filter only compares, so it may pass a
+  // barrier.
+  OptimizeAroundBarriers(config);
+  duckdb::OptimizerExtension last;
+  last.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
+                              duckdb::unique_ptr<LogicalOperator>& plan) {
+    KeepJoinFiltersAboveLimits(*plan);
+  };
+  duckdb::OptimizerExtension::Register(config, std::move(last));
 }
 
 void ShieldNullSafeTests(duckdb::Expression& filter) {

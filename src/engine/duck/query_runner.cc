@@ -142,6 +142,8 @@ unique_ptr<duckdb::SQLStatement> QueryRunner::Parse(const sql::SqlText& query) {
   auto statements = connection_.ExtractStatements(query.Text());
   // A PIVOT comes with statements that first find its columns.
   for (std::size_t i = 0; i + 1 < statements.size(); ++i) {
+    if (statements[i]->type != duckdb::StatementType::CREATE_STATEMENT)
+      throw Error(ErrorCode::kSyntax, {.what = "the engine takes this for more than one statement"});
     Execute(std::move(statements[i]), duckdb::QueryResultOutputType::FORCE_MATERIALIZED);
   }
   scope_.GetHost().Expect(NamesIn(*statements.back()));
@@ -197,6 +199,11 @@ void QueryRunner::Translating(const sql::SqlText& query, const std::function<voi
     const duckdb::ErrorData data(exception);
     Context().CancelTransaction();
     scope_.GetHost().GetCancellation().ThrowIfRequested();
+    if (scope_.HidesErrors() && duckdb::Exception::IsExecutionError(data.Type()) && !IsOurs(data)) {
+      throw Error(ErrorCode::kBadValue,
+                  {.what = "an expression failed on a value, which is not shown since a policy may hide it",
+                   .next = "check the statement's casts and arithmetic, or ask the table's owner"});
+    }
     const auto name = data.ExtraInfo().find("name");
     const auto miss = name == data.ExtraInfo().end() ? std::nullopt : scope_.MissOf(name->second);
     const Error error = miss ? *miss : FromDuckDb(data);

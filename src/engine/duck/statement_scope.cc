@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "base/overloaded.h"
+#include "base/secrets.h"
+#include "base/text.h"
 #include "duckdb/catalog/catalog_entry/scalar_macro_catalog_entry.hpp"
 #include "duckdb/catalog/catalog_entry/view_catalog_entry.hpp"
 #include "duckdb/catalog/entry_lookup_info.hpp"
@@ -14,14 +16,17 @@
 #include "duckdb/parser/statement/create_statement.hpp"
 #include "duckdb/planner/tableref/bound_at_clause.hpp"
 #include "engine/duck/arrow_scan.h"
+#include "engine/duck/barriers.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
 #include "engine/duck/listed_scan.h"
 #include "engine/duck/position_listing.h"
+#include "engine/duck/table_names.h"
 #include "engine/duck/table_scan.h"
 #include "engine/instant_text.h"
 #include "engine/spark_functions.h"
+#include "sql/parser.h"
 
 namespace lochan::engine {
 namespace {
@@ -104,10 +109,16 @@ duckdb::optional_ptr<duckdb::CatalogEntry> StatementScope::FindRelation(
     const std::string key = KeyOf(space.name, name, as_of);
     if (const auto known = entries_by_key_.find(key); known != entries_by_key_.end()) return known->second;
     const auto lent = space.name == kLentNamespace ? lent_.find(name) : lent_.end();
-    return Keep(key, MakeEntry(space, name,
-                               lent != lent_.end() ? lent->second : host_.Resolve(space.name, name, as_of)));
+    if (lent != lent_.end()) return Keep(key, MakeEntry(space, name, lent->second));
+    const auto [authority, plain] = SplitAuthority(space.name);
+    return Keep(key, MakeEntry(Namespace(space.catalog, plain), name,
+                               host_.Resolve({plain, name}, as_of, authority)));
   } catch (const Error& error) {
     if (error.Code() == ErrorCode::kNotFound) {
+      // DuckDB would tell whether there is such a file.
+      if (const std::string path = space.name + "." + name;
+          space.name != kSessionNamespace && path.find('/') != std::string::npos)
+        CalledByDuckDb([&] { host_.GetGate().AdmitPath(name.find('/') != std::string::npos ? name : path); });
       if (space.name != kSessionNamespace) misses_.emplace(name, error);
       return nullptr;
     }
@@ -118,12 +129,17 @@ duckdb::optional_ptr<duckdb::CatalogEntry> StatementScope::FindRelation(
 
 duckdb::optional_ptr<duckdb::CatalogEntry> StatementScope::FindMacro(duckdb::SchemaCatalogEntry& space,
                                                                      const std::string& name) {
-  const MacroDefinition* macro = FindSparkFunction(name);
-  if (macro == nullptr) return nullptr;
-  const std::string key = fmt::format("{}()", macro->name);
+  const std::string key = fmt::format("{}.{}()", space.name, ToLower(name));
   if (const auto known = entries_by_key_.find(key); known != entries_by_key_.end()) return known->second;
+  // In `column.f()`, DuckDB first takes the column for a namespace. It searches this one last for every call.
+  const MacroDefinition* macro = space.name == DEFAULT_SCHEMA ? FindSparkFunction(name) : nullptr;
+  const std::optional<std::string> text =
+      macro != nullptr ? fmt::to_string(fmt::join(macro->overloads, ", ")) : CalledByDuckDb([&] {
+        return host_.GetGate().FindFunction(SplitAuthority(space.name).second, name);
+      });
+  if (!text) return nullptr;
   const auto info = ParseCreate<duckdb::CreateMacroInfo>(
-      fmt::format("CREATE MACRO {}{}", sql::QuoteName(macro->name), fmt::join(macro->overloads, ", ")));
+      fmt::format("CREATE MACRO {}{}", sql::QuoteName(ToLower(name)), *text));
   return Keep(key, duckdb::make_uniq<duckdb::ScalarMacroCatalogEntry>(space.catalog, space, *info));
 }
 
@@ -133,7 +149,30 @@ std::optional<Error> StatementScope::MissOf(const std::string& name) const {
 }
 
 std::string StatementScope::Lend(Relation relation) {
-  return lent_.emplace(fmt::format("relation {}", lent_.size()), std::move(relation)).first->first;
+  return lent_.emplace(fmt::format("relation {}{}", lent_.size(), Secret()), std::move(relation))
+      .first->first;
+}
+
+const std::string& StatementScope::Secret() {
+  if (secret_.empty() && host_.GetGate().GetCaller().is_confined) secret_ = " " + RandomHex(12);
+  return secret_;
+}
+
+std::string StatementScope::Under(const Authority& authority, const std::string& space) {
+  if (!authority) return space;
+  std::string name = fmt::format("#{}{} {}", *authority, Secret(), space);
+  under_authority_[name] = {authority, space};
+  return name;
+}
+
+std::pair<Authority, std::string> StatementScope::SplitAuthority(const std::string& space) const {
+  const auto found = under_authority_.find(space);
+  return found != under_authority_.end() ? found->second : std::pair(Authority(), space);
+}
+
+void StatementScope::GoBlind() {
+  EndStatement();
+  is_blind_ = true;
 }
 
 ScanSource* StatementScope::FindSource(const Snapshot& snapshot) {
@@ -149,7 +188,9 @@ std::size_t StatementScope::AddCounter(std::shared_ptr<Counter> counter) {
 }
 
 void StatementScope::EndStatement() {
-  is_writing_ = false;
+  is_writing_ = has_barriers_ = hides_errors_ = is_blind_ = false;
+  secret_.clear();
+  under_authority_.clear();
   counters_.clear();
   entries_by_key_.clear();
   entries_.clear();
@@ -171,7 +212,11 @@ duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeEntry(duckdb::Schem
     return MakeArrowEntry(utc_, space, name, std::move(arrow->rows));
   auto& stored = std::get<StoredRelation>(relation);
   ScanSource* source = FindSource(*stored.snapshot);
-  if (source == nullptr) source = &sources_.emplace_back(std::move(stored), pruning_);
+  if (source == nullptr) {
+    FileCheck check = host_.GetGate().FileCheckOf(stored.name);
+    source =
+        &sources_.emplace_back(std::move(stored), is_blind_ ? Pruning::kBlind : pruning_, std::move(check));
+  }
   return duckdb::make_uniq<StoredTableEntry>(space, name, *source, entries_.size());
 }
 
@@ -180,17 +225,31 @@ duckdb::unique_ptr<duckdb::CatalogEntry> StatementScope::MakeView(duckdb::Schema
                                                                   ViewRelation view) {
   // DuckDB looks up a view's names in the namespace that holds its entry. A view that was made from another
   // namespace therefore selects from a second entry there.
-  const bool is_elsewhere = space.name != kLentNamespace && space.name != view.default_namespace;
-  duckdb::SchemaCatalogEntry& parent =
-      is_elsewhere ? space : Namespace(space.catalog, view.default_namespace);
+  const std::string home = Under(view.authority, view.default_namespace);
+  const bool is_elsewhere = space.name != kLentNamespace && space.name != home;
+  duckdb::SchemaCatalogEntry& parent = is_elsewhere ? space : Namespace(space.catalog, home);
   if (is_elsewhere) {
-    const std::string inner = fmt::format("view {}.{}", space.name, name);
-    lent_.emplace(inner, view);
-    view = {.query =
-                fmt::format("SELECT * FROM {}.{}", sql::QuoteName(kLentNamespace), sql::QuoteName(inner))};
+    view = {.query = "SELECT * FROM " + sql::QuoteName(kSourceTable),
+            .source = std::make_shared<ViewSource>(std::move(view))};
   }
+  has_barriers_ |= view.is_barrier;
+  hides_errors_ |= view.hides_errors;
   const auto info = ParseCreate<duckdb::CreateViewInfo>(
-      fmt::format("CREATE VIEW {} AS {}", sql::QuoteName(name), view.query.Text()));
+      fmt::format("CREATE VIEW {} AS {}", sql::QuoteName(name),
+                  view.is_barrier ? BehindBarrier(view.query.Text()) : view.query.Text()));
+  if (view.source || view.authority) {
+    VisitNames(*info->query->node, [&](duckdb::BaseTableRef& table) {
+      if (view.source && table.table_name == kSourceTable) {
+        table.schema_name = kLentNamespace;
+        table.table_name = Lend(view.source->relation);
+      } else if (!table.schema_name.empty() && table.schema_name != "recurring" &&
+                 !table.schema_name.starts_with('#')) {
+        table.schema_name =
+            Under(view.authority,
+                  table.schema_name == sql::kCatalogName ? view.default_namespace : table.schema_name);
+      }
+    });
+  }
   info->aliases.assign(view.column_names.begin(), view.column_names.end());
   return duckdb::make_uniq<duckdb::ViewCatalogEntry>(space.catalog, parent, *info);
 }

@@ -38,6 +38,11 @@ class StatementScope final : public duckdb::ClientContextState {
   duckdb::ClientContext& UtcContext() const { return utc_; }
   DeleteLoader& Deletes();
   void SetPruning(Pruning pruning) { pruning_ = pruning; }
+  // Whether this statement has bound a view that is a barrier.
+  bool HasBarriers() const { return has_barriers_; }
+  bool HidesErrors() const { return hides_errors_; }
+  // Forgets what the statement has bound. Until it ends, its scans are Pruning::kBlind.
+  void GoBlind();
 
   // Every name has one: only the host knows whether it is a namespace, a table (`t.files`) or a format.
   duckdb::SchemaCatalogEntry& Namespace(duckdb::Catalog& catalog, const std::string& name);
@@ -75,10 +80,21 @@ class StatementScope final : public duckdb::ClientContextState {
                                                     const std::string& name, ViewRelation view);
   duckdb::CatalogEntry& Keep(const std::string& key, duckdb::unique_ptr<duckdb::CatalogEntry> entry);
 
+  // A namespace whose names are looked up with the rights of `authority`, and back.
+  std::string Under(const Authority& authority, const std::string& space);
+  std::pair<Authority, std::string> SplitAuthority(const std::string& space) const;
+  const std::string& Secret();
+
   Host& host_;
   duckdb::ClientContext& utc_;
   Pruning pruning_ = Pruning::kOn;
   bool is_writing_ = false;
+  bool has_barriers_ = false;
+  bool hides_errors_ = false;
+  bool is_blind_ = false;
+  // Part of each name that a confined caller must not be able to write. Another for each statement.
+  std::string secret_;
+  std::map<std::string, std::pair<Authority, std::string>> under_authority_;
   std::map<std::string, duckdb::unique_ptr<duckdb::SchemaCatalogEntry>> namespaces_;
   std::unique_ptr<DeleteLoader> deletes_;
   std::deque<ScanSource> sources_;

@@ -110,7 +110,7 @@ class TaskList final : public duckdb::MultiFileList, public QueriedFiles {
   }
 
   unique_ptr<duckdb::NodeStatistics> GetCardinality(ClientContext& /*context*/) const override {
-    return duckdb::make_uniq<duckdb::NodeStatistics>(Plan().estimated_rows);
+    return duckdb::make_uniq<duckdb::NodeStatistics>(Source().IsBlind() ? 1 : Plan().estimated_rows);
   }
 
  protected:
@@ -215,6 +215,7 @@ Properties DescribePlanned(duckdb::TableFunctionToStringInput& input) {
   const TaskList& list = ListOf(*input.bind_data);
   Properties properties;
   properties["Table"] = list.Source().Relation().name;
+  if (list.Source().IsBlind()) return properties;
   DescribeSkipping(list, properties);
   DescribeDistinctCounts(*list.Source().Relation().snapshot, properties);
   return properties;

@@ -28,8 +28,9 @@ std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
 
 class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
  public:
-  FolderSnapshot(Folder folder, TableDefinition definition)
+  FolderSnapshot(Folder folder, TableDefinition definition, PlacedPartitions placed)
       : folder_(std::move(folder)),
+        placed_(std::move(placed)),
         definition_(std::move(definition)),
         mapping_{.by_id = false, .names = NamesOf(definition_.schema.columns)},
         stored_(definition_.schema.columns) {
@@ -52,7 +53,10 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   }
 
   void Scan(const ScanRequest& request, const Visit& visit) const override {
-    Walk(folder_.location, {}, request.filter, visit);
+    if (!placed_) return Walk(folder_.location, {}, request.filter, visit);
+    for (const PlacedPartition& partition : *placed_) {
+      if (MayMatch(request.filter, partition.values)) VisitFiles(FilesOf(partition), partition.values, visit);
+    }
   }
 
   FileTotals Totals() const override {
@@ -90,10 +94,10 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
 
   void Walk(const std::string& folder, const PartitionValues& values, const Predicate& filter,
             const Visit& visit) const {
-    const std::shared_ptr<const PartitionSpec>& spec = specs_[values.size()];
-    if (MatchFile(filter, definition_.schema, {.spec = spec, .partition = values}) == Match::kNone) return;
+    if (!MayMatch(filter, values)) return;
     const FolderContents& contents = ContentsOf(folder);
-    if (spec != specs_.back() && !contents.files.empty()) throw OutOfPlace(contents.files.front());
+    if (values.size() < definition_.partitioning.size() && !contents.files.empty())
+      throw OutOfPlace(contents.files.front());
     for (const std::string& child : contents.folders) {
       if (std::optional<Value> value = ValueOf(child, values.size())) {
         PartitionValues inner = values;
@@ -104,9 +108,29 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
         throw OutOfPlace(strays.front());
       }
     }
-    for (const ObjectInfo& object : contents.files) {
+    VisitFiles(contents.files, values, visit);
+  }
+
+  bool MayMatch(const Predicate& filter, const PartitionValues& values) const {
+    return MatchFile(filter, definition_.schema, {.spec = specs_[values.size()], .partition = values}) !=
+           Match::kNone;
+  }
+
+  const std::vector<ObjectInfo>& FilesOf(const PlacedPartition& partition) const {
+    const std::scoped_lock lock(mutex_);
+    if (!listed_.contains(partition.folder)) {
+      RefuseTableFolder(folder_.store, partition.folder);
+      FolderContents contents{.files = ListFilesBelow(folder_.store, partition.folder)};
+      listed_[partition.folder] = std::move(contents);
+    }
+    return listed_.at(partition.folder).files;
+  }
+
+  void VisitFiles(const std::vector<ObjectInfo>& files, const PartitionValues& values,
+                  const Visit& visit) const {
+    for (const ObjectInfo& object : files) {
       DataFile file = folder_.FileOf(object);
-      file.spec = spec;
+      file.spec = specs_[values.size()];
       file.partition = values;
       visit({std::move(file)});
     }
@@ -152,6 +176,7 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
   }
 
   const Folder folder_;
+  const PlacedPartitions placed_;
   const TableDefinition definition_;
   ColumnMapping mapping_;
   std::vector<Field> stored_;                                // The columns that no folder names.
@@ -162,8 +187,9 @@ class FolderSnapshot final : public Snapshot, public datafile::HasLooseFiles {
 
 }  // namespace
 
-std::shared_ptr<const Snapshot> MakeFolderSnapshot(Folder folder, TableDefinition definition) {
-  return std::make_shared<FolderSnapshot>(std::move(folder), std::move(definition));
+std::shared_ptr<const Snapshot> MakeFolderSnapshot(Folder folder, TableDefinition definition,
+                                                   PlacedPartitions partitions) {
+  return std::make_shared<FolderSnapshot>(std::move(folder), std::move(definition), std::move(partitions));
 }
 
 }  // namespace lochan::hive

@@ -16,7 +16,8 @@ bool IsOfVersion3(TypeKind kind) {
          kind == TypeKind::kGeometry || kind == TypeKind::kGeography || kind == TypeKind::kUnknown;
 }
 
-// Null if version 2 can hold them all.
+}  // namespace
+
 const Field* FindNeedForVersion3(const std::vector<Field>& fields) {
   for (const Field& field : fields) {
     if (IsOfVersion3(field.type.kind) || field.initial_default || field.write_default) return &field;
@@ -24,8 +25,6 @@ const Field* FindNeedForVersion3(const std::vector<Field>& fields) {
   }
   return nullptr;
 }
-
-}  // namespace
 
 std::int32_t VersionFor(const TableMetadata& base, const TableDefinition& definition) {
   const auto asked = static_cast<std::int32_t>(

@@ -146,9 +146,10 @@ std::shared_ptr<Table> IcebergFormat::StageByPath(const std::string& location,
 }
 
 std::shared_ptr<Table> IcebergFormat::Stage(std::shared_ptr<CatalogLink> link, const std::string& location,
-                                            const TableDefinition& definition) const {
-  const TableCommit creation{
-      .updates = CreationUpdates(services_.ids.NewUuid(), NormalizeLocation(location), definition)};
+                                            const TableDefinition& definition,
+                                            const std::string& uuid) const {
+  const TableCommit creation{.updates = CreationUpdates(uuid.empty() ? services_.ids.NewUuid() : uuid,
+                                                        NormalizeLocation(location), definition)};
   const auto metadata = std::make_shared<const TableMetadata>(ApplyCommit(nullptr, creation, 0).value());
   return std::make_shared<CatalogTable>(*this, services_, Files(), std::move(link), metadata);
 }

@@ -13,6 +13,9 @@
 
 namespace lochan::iceberg {
 
+struct TableCommit;
+struct TableMetadata;
+
 // One table's entry in a catalog. Thread-safe.
 class CatalogLink {
  public:
@@ -34,6 +37,12 @@ class CatalogCommit : public PreparedCommit {
   // (nullopt if the table does not exist), applies the updates and writes the next file, whose location it
   // returns. Nullopt if a requirement fails.
   virtual std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) = 0;
+  // What that wrote.
+  virtual std::shared_ptr<const TableMetadata> Next() const = 0;
+
+  // For a catalog that writes the metadata itself. Null unless it applies to `current`, which is null if the
+  // table does not exist.
+  virtual const TableCommit* StateFor(const TableMetadata* current) = 0;
 };
 
 struct Caches;
@@ -65,9 +74,10 @@ class IcebergFormat final : public Format,
 
   TableFiles Files() const;
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;
-  // A table that nobody can see until its kCreate commit lands. Writes nothing.
+  // A table that nobody can see until its kCreate commit lands. Writes nothing. `uuid` is empty for a new
+  // one.
   std::shared_ptr<Table> Stage(std::shared_ptr<CatalogLink> link, const std::string& location,
-                               const TableDefinition& definition) const;
+                               const TableDefinition& definition, const std::string& uuid = "") const;
 
  private:
   Services services_;

@@ -36,33 +36,6 @@ void ReadSchemasAndSpecs(const Json& json, TableMetadata& metadata) {
   metadata.SpecWithId(metadata.default_spec_id);
 }
 
-SnapshotInfo ParseSnapshot(const Json& json) {
-  SnapshotInfo snapshot{.id = json.At("snapshot-id").Long(),
-                        .parent_id = json.FindLong("parent-snapshot-id"),
-                        .sequence_number = json.FindLong("sequence-number").value_or(0),
-                        .timestamp_ms = json.At("timestamp-ms").Long(),
-                        .schema_id = json.FindInt("schema-id"),
-                        .first_row_id = json.FindLong("first-row-id"),
-                        .added_rows = json.FindLong("added-rows").value_or(0),
-                        .json = json.Raw()};
-  if (json.Find("manifest-list") || !json.Find("manifests")) {
-    snapshot.manifest_list = json.At("manifest-list").Text();
-  } else {
-    for (const Json& manifest : json.ItemsOf("manifests")) snapshot.manifests.push_back(manifest.Text());
-  }
-  return snapshot;
-}
-
-SnapshotRef ParseRef(const Json& json) {
-  return {.snapshot_id = json.At("snapshot-id").Long(),
-          .type = ToLower(json.At("type").Text()),
-          .max_ref_age_ms = json.FindLong("max-ref-age-ms"),
-          .max_snapshot_age_ms = json.FindLong("max-snapshot-age-ms"),
-          .min_snapshots_to_keep = json.FindInt("min-snapshots-to-keep"),
-          .others = json.MembersOtherThan(
-              {"snapshot-id", "type", "max-ref-age-ms", "max-snapshot-age-ms", "min-snapshots-to-keep"})};
-}
-
 void ReadRefs(const Json& json, TableMetadata& metadata) {
   if (const std::optional<Json> refs = json.Find("refs")) {
     for (const Json& ref : refs->Members()) metadata.refs.emplace(ref.Key(), ParseRef(ref));
@@ -93,13 +66,6 @@ void ReadHistory(const Json& json, TableMetadata& metadata) {
     metadata.statistics.push_back(ParseStatisticsFile(file));
   for (const Json& file : json.ItemsOf("partition-statistics"))
     metadata.partition_statistics.push_back(ParseStatisticsFile(file));
-}
-
-void RaiseToHighestId(const std::vector<Field>& fields, std::int32_t& last_id) {
-  for (const Field& field : fields) {
-    last_id = std::max(last_id, fmt::underlying(field.id));
-    RaiseToHighestId(field.type.children, last_id);
-  }
 }
 
 // A counter that its writer left too low would have us give a number out twice: a new column would show an
@@ -149,6 +115,40 @@ std::string MetadataLogEntryJson(const MetadataLogEntry& entry) {
 }
 
 }  // namespace
+
+SnapshotInfo ParseSnapshot(const Json& json) {
+  SnapshotInfo snapshot{.id = json.At("snapshot-id").Long(),
+                        .parent_id = json.FindLong("parent-snapshot-id"),
+                        .sequence_number = json.FindLong("sequence-number").value_or(0),
+                        .timestamp_ms = json.At("timestamp-ms").Long(),
+                        .schema_id = json.FindInt("schema-id"),
+                        .first_row_id = json.FindLong("first-row-id"),
+                        .added_rows = json.FindLong("added-rows").value_or(0),
+                        .json = json.Raw()};
+  if (json.Find("manifest-list") || !json.Find("manifests")) {
+    snapshot.manifest_list = json.At("manifest-list").Text();
+  } else {
+    for (const Json& manifest : json.ItemsOf("manifests")) snapshot.manifests.push_back(manifest.Text());
+  }
+  return snapshot;
+}
+
+SnapshotRef ParseRef(const Json& json) {
+  return {.snapshot_id = json.At("snapshot-id").Long(),
+          .type = ToLower(json.At("type").Text()),
+          .max_ref_age_ms = json.FindLong("max-ref-age-ms"),
+          .max_snapshot_age_ms = json.FindLong("max-snapshot-age-ms"),
+          .min_snapshots_to_keep = json.FindInt("min-snapshots-to-keep"),
+          .others = json.MembersOtherThan(
+              {"snapshot-id", "type", "max-ref-age-ms", "max-snapshot-age-ms", "min-snapshots-to-keep"})};
+}
+
+void RaiseToHighestId(const std::vector<Field>& fields, std::int32_t& last_id) {
+  for (const Field& field : fields) {
+    last_id = std::max(last_id, fmt::underlying(field.id));
+    RaiseToHighestId(field.type.children, last_id);
+  }
+}
 
 const SchemaInfo& TableMetadata::SchemaWithId(std::int32_t id) const {
   if (const SchemaInfo* schema = FindById(schemas, id)) return *schema;
@@ -215,11 +215,20 @@ std::string MetadataJson(const TableMetadata& metadata) {
   JsonObject json;
   json.Number("format-version", metadata.format_version);
   if (metadata.HasLineage()) json.Number("next-row-id", metadata.next_row_id);
+  if (metadata.format_version == 1) {
+    const JsonDocument spec(metadata.SpecWithId(metadata.default_spec_id).json, "spec");
+    json.Raw("schema", metadata.SchemaWithId(metadata.current_schema_id).json)
+        .Raw("partition-spec", spec.Root().At("fields").Raw());
+  }
   // Version 3 forbids the old way of saying that there is none.
   const std::optional<std::int64_t> head = metadata.RefSnapshotId(kMainBranch);
   if (head || !metadata.HasLineage()) json.Number("current-snapshot-id", head.value_or(kNoSnapshot));
-  return json.Text("table-uuid", metadata.uuid)
-      .Text("location", metadata.location)
+  if (!metadata.uuid.empty()) json.Text("table-uuid", metadata.uuid);
+  if (!metadata.sort_orders.empty()) {
+    json.Number("default-sort-order-id", metadata.default_sort_order_id)
+        .Raw("sort-orders", JsonArray(metadata.sort_orders, kept_json));
+  }
+  return json.Text("location", metadata.location)
       .Number("last-sequence-number", metadata.last_sequence_number)
       .Number("last-updated-ms", metadata.last_updated_ms)
       .Number("last-column-id", metadata.last_column_id)
@@ -228,8 +237,6 @@ std::string MetadataJson(const TableMetadata& metadata) {
       .Number("default-spec-id", metadata.default_spec_id)
       .Raw("partition-specs", JsonArray(metadata.specs, kept_json))
       .Number("last-partition-id", metadata.last_partition_id)
-      .Number("default-sort-order-id", metadata.default_sort_order_id)
-      .Raw("sort-orders", JsonArray(metadata.sort_orders, kept_json))
       .Raw("properties", TextMapJson(metadata.properties))
       .Raw("refs", RefsJson(metadata.refs))
       .Raw("snapshots", JsonArray(metadata.snapshots, snapshot_json))

@@ -140,6 +140,10 @@ const Info* FindById(const std::vector<Info>& infos, std::int32_t id) {
 // Throws kCorrupt, or kUnsupported for a later format version.
 TableMetadata ParseMetadata(std::string_view text);
 std::string MetadataJson(const TableMetadata& metadata);
+SnapshotInfo ParseSnapshot(const Json& json);
+SnapshotRef ParseRef(const Json& json);
+
+void RaiseToHighestId(const std::vector<Field>& fields, std::int32_t& last_id);
 
 // Summaries make up most of a long history and are seldom needed, so they are parsed on demand.
 Summary SummaryOf(const SnapshotInfo& snapshot);

@@ -21,7 +21,16 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
         attempt_(services.store),
         plan_(PlanCommit(base, change, services, attempt_)) {}
 
+  IcebergCommit(TableFiles files, TableCommit commit, std::shared_ptr<CatalogLink> link,
+                const Services& services)
+      : files_(std::move(files)),
+        link_(std::move(link)),
+        services_(services),
+        attempt_(services.store),
+        plan_{.commit = std::move(commit)} {}
+
   const TableName& Name() const override { return link_->Name(); }
+  std::shared_ptr<const TableMetadata> Next() const override { return next_; }
 
   std::optional<std::string> WriteNextMetadata(const std::optional<std::string>& current) override {
     const std::shared_ptr<const TableMetadata> base = current ? files_.FindMetadata(*current) : nullptr;
@@ -39,6 +48,12 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
     return next_->file;
   }
 
+  const TableCommit* StateFor(const TableMetadata* current) override {
+    if (!ApplyCommit(current, plan_.commit, services_.clock.NowMs())) return nullptr;
+    attempt_.Flush();
+    return &plan_.commit;
+  }
+
   std::optional<std::string> Upgrade() const override { return plan_.upgrade; }
 
   Properties Counts() const override { return plan_.summary; }
@@ -46,6 +61,7 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
   void Discard() override { attempt_.Discard(); }
 
   void AfterPublish() override {
+    if (!next_) return;
     files_.Remember(next_, next_bytes_);
     UpdateVersionHint(files_, *link_, *next_);
     if (previous_) TrimMetadataFiles(files_, *previous_, *next_);
@@ -67,6 +83,11 @@ class IcebergCommit final : public CatalogCommit, public MayUpgrade {
 std::unique_ptr<CatalogCommit> PrepareCommit(const IcebergSnapshot& base, const Change& change,
                                              std::shared_ptr<CatalogLink> link, const Services& services) {
   return std::make_unique<IcebergCommit>(base, change, std::move(link), services);
+}
+
+std::unique_ptr<CatalogCommit> PrepareCommit(TableFiles files, TableCommit commit,
+                                             std::shared_ptr<CatalogLink> link, const Services& services) {
+  return std::make_unique<IcebergCommit>(std::move(files), std::move(commit), std::move(link), services);
 }
 
 }  // namespace lochan::iceberg

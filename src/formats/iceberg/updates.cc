@@ -11,7 +11,6 @@
 #include "lochan/error.h"
 
 namespace lochan::iceberg {
-namespace {
 
 bool Holds(const Requirement& requirement, const TableMetadata* base) {
   if (base == nullptr) return std::holds_alternative<AssertCreate>(requirement);
@@ -32,15 +31,19 @@ bool Holds(const Requirement& requirement, const TableMetadata* base) {
       requirement);
 }
 
-// No requirement can guard against these: a commit to another branch, say, takes a sequence number too.
-bool IsOvertaken(const Update& update, const TableMetadata& metadata) {
+namespace {
+
+// No requirement can guard against these: a commit to another branch, say, takes a sequence number too. Java
+// sends the first snapshot of a REPLACE again as it is, which does no harm, as it inherits no file.
+bool IsOvertaken(const Update& update, const TableMetadata& metadata, bool is_foreign) {
   return std::visit(
       Overloaded{
           [&](const AddSchema& u) { return FindById(metadata.schemas, u.schema.id) != nullptr; },
           [&](const AddSpec& u) { return FindById(metadata.specs, u.spec.id) != nullptr; },
           [&](const AddSortOrder& u) { return FindById(metadata.sort_orders, u.order.id) != nullptr; },
           [&](const AddSnapshot& u) {
-            return u.snapshot->sequence_number <= metadata.last_sequence_number ||
+            const bool must_be_next = !is_foreign || (metadata.format_version > 1 && u.snapshot->parent_id);
+            return (must_be_next && u.snapshot->sequence_number <= metadata.last_sequence_number) ||
                    (metadata.HasLineage() && u.snapshot->first_row_id < metadata.next_row_id) ||
                    metadata.FindSnapshot(u.snapshot->id) != nullptr;
           },
@@ -69,11 +72,12 @@ void RemoveUnused(std::vector<Info>& infos, const std::vector<std::int32_t>& ids
 
 class Updater {
  public:
-  explicit Updater(TableMetadata& next) : next_(next) {}
+  explicit Updater(TableMetadata& next) : next_(next), is_new_(next.schemas.empty()) {}
 
   void operator()(const AssignUuid& update) { next_.uuid = update.uuid; }
   void operator()(const UpgradeFormatVersion& update) {
-    next_.format_version = std::max(next_.format_version, update.version);
+    const bool is_new = next_.snapshots.empty() && is_new_;
+    next_.format_version = is_new ? update.version : std::max(next_.format_version, update.version);
   }
   void operator()(const SetLocation& update) { next_.location = update.location; }
 
@@ -105,7 +109,7 @@ class Updater {
     next_.snapshots.push_back(update.snapshot);
     if (const auto first = update.snapshot->first_row_id)
       next_.next_row_id = *first + update.snapshot->added_rows;
-    next_.last_sequence_number = update.snapshot->sequence_number;
+    next_.last_sequence_number = std::max(next_.last_sequence_number, update.snapshot->sequence_number);
     next_.last_updated_ms = std::max(next_.last_updated_ms, update.snapshot->timestamp_ms);
   }
   void operator()(const SetSnapshotRef& update) {
@@ -130,11 +134,11 @@ class Updater {
   void operator()(const SetStatistics& update) {
     if (next_.FindSnapshot(update.file.snapshot_id) == nullptr)
       throw NoSuch("snapshot", update.file.snapshot_id);
-    (*this)(RemoveStatistics{update.file.snapshot_id});
-    next_.statistics.push_back(update.file);
+    (*this)(RemoveStatistics{update.file.snapshot_id, update.of_partitions});
+    (update.of_partitions ? next_.partition_statistics : next_.statistics).push_back(update.file);
   }
   void operator()(const RemoveStatistics& update) {
-    std::erase_if(next_.statistics,
+    std::erase_if(update.of_partitions ? next_.partition_statistics : next_.statistics,
                   [&](const StatisticsFile& file) { return file.snapshot_id == update.snapshot_id; });
   }
 
@@ -171,6 +175,7 @@ class Updater {
 
  private:
   TableMetadata& next_;
+  const bool is_new_;
   const SnapshotInfo* added_snapshot_ = nullptr;
 };
 
@@ -188,10 +193,10 @@ std::optional<TableMetadata> ApplyCommit(const TableMetadata* base, const TableC
 
   Updater updater(next);
   for (const Update& update : commit.updates) {
-    if (IsOvertaken(update, next)) return std::nullopt;
+    if (IsOvertaken(update, next, commit.is_foreign)) return std::nullopt;
     std::visit(updater, update);
   }
-  next.CheckWritable();
+  if (!commit.is_foreign) next.CheckWritable();
   updater.LogSnapshot(head_before);
   if (base != nullptr) updater.LogMetadata(*base);
   return next;

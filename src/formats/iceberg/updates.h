@@ -13,6 +13,9 @@
 
 namespace lochan::iceberg {
 
+// In place of an id, in a commit that another engine states: that of the last of its kind that was added.
+inline constexpr std::int32_t kLastAdded = -1;
+
 struct AssertCreate {};
 struct AssertTableUuid {
   std::string uuid;
@@ -100,9 +103,11 @@ struct RemoveSnapshots {
 // Takes the place of any that the same snapshot has.
 struct SetStatistics {
   StatisticsFile file;
+  bool of_partitions = false;
 };
 struct RemoveStatistics {
   std::int64_t snapshot_id = 0;
+  bool of_partitions = false;
 };
 struct RemoveSchemas {
   std::vector<std::int32_t> ids;
@@ -125,7 +130,11 @@ using Update = std::variant<AssignUuid, UpgradeFormatVersion, SetLocation, AddSc
 struct TableCommit {
   std::vector<Requirement> requirements = {};
   std::vector<Update> updates = {};
+  // Whether another engine has written its files, as it may for a table of version 1.
+  bool is_foreign = false;
 };
+
+bool Holds(const Requirement& requirement, const TableMetadata* base);
 
 // The metadata that follows `base`, which is null if the table does not exist. Updates apply in order.
 //

@@ -58,21 +58,6 @@ void ChooseRepresentation(const Json& version, ViewDefinition& view) {
   }
 }
 
-ViewDefinition ParseVersion(const Json& version, const std::vector<Part>& schemas) {
-  ViewDefinition view;
-  ChooseRepresentation(version, view);
-  view.default_catalog = version.TextOf("default-catalog");
-  // As the JDBC catalog spells a namespace of several levels.
-  view.default_namespace = fmt::to_string(fmt::join(Texts(version.At("default-namespace").Items()), "."));
-  const Part* schema = FindById(schemas, version.At("schema-id").Int());
-  if (schema == nullptr) throw Damaged("the view's schema is not among 'schemas'");
-  view.columns = ParseSchema(JsonDocument(schema->json, "schema").Root()).columns;
-  const Summary summary = version.TextMapOf("summary");
-  view.column_names = NamesIn(summary, kColumnNamesKey);
-  view.query_columns = NamesIn(summary, kQueryColumnsKey);
-  return view;
-}
-
 ViewMetadata ParseView(std::string_view text) {
   const JsonDocument document(text, "view metadata");
   const Json json = document.Root();
@@ -92,7 +77,7 @@ ViewMetadata ParseView(std::string_view text) {
     metadata.log.push_back({entry.At("timestamp-ms").Long(), entry.At("version-id").Int()});
   const Part* current = FindById(metadata.versions, metadata.current_version_id);
   if (current == nullptr) throw Damaged("the view's current version is not among 'versions'");
-  metadata.current = ParseVersion(JsonDocument(current->json, "version").Root(), metadata.schemas);
+  metadata.current = ParseViewVersion(JsonDocument(current->json, "version").Root(), metadata.schemas);
 
   Properties& properties = metadata.current.properties = json.TextMapOf("properties");
   if (auto comment = properties.extract(kCommentKey)) metadata.current.comment = std::move(comment.mapped());
@@ -100,13 +85,6 @@ ViewMetadata ParseView(std::string_view text) {
   metadata.others = json.MembersOtherThan({"format-version", "view-uuid", "location", "schemas", "versions",
                                            "version-log", "current-version-id", "properties"});
   return metadata;
-}
-
-std::int32_t IdAfter(const std::vector<Part>& parts, std::int32_t first) {
-  std::int64_t id = first;
-  for (const Part& part : parts) id = std::max(id, std::int64_t{part.id} + 1);
-  if (!std::in_range<std::int32_t>(id)) throw Damaged("the view has run out of ids");
-  return static_cast<std::int32_t>(id);
 }
 
 std::string VersionJson(const Part& version, std::int64_t time_ms, const ViewDefinition& view) {
@@ -173,7 +151,8 @@ void ForgetOldVersions(ViewMetadata& metadata, std::int64_t kept) {
   metadata.log.erase(metadata.log.begin(), gap.base());
 }
 
-std::string ViewJson(const ViewMetadata& metadata, const ViewDefinition& view) {
+std::string ViewJson(const ViewMetadata& metadata) {
+  const ViewDefinition& view = metadata.current;
   Properties stored = view.properties;
   if (!view.comment.empty()) stored[kCommentKey] = view.comment;
   stored.emplace(kDropDialectKey, "true");
@@ -201,6 +180,28 @@ std::string ViewJson(const ViewMetadata& metadata, const ViewDefinition& view) {
 
 }  // namespace
 
+ViewDefinition ParseViewVersion(const Json& version, const std::vector<Part>& schemas) {
+  ViewDefinition view;
+  ChooseRepresentation(version, view);
+  view.default_catalog = version.TextOf("default-catalog");
+  // As the JDBC catalog spells a namespace of several levels.
+  view.default_namespace = fmt::to_string(fmt::join(Texts(version.At("default-namespace").Items()), "."));
+  const Part* schema = FindById(schemas, version.At("schema-id").Int());
+  if (schema == nullptr) throw Damaged("the view's schema is not among 'schemas'");
+  view.columns = ParseSchema(JsonDocument(schema->json, "schema").Root()).columns;
+  const Summary summary = version.TextMapOf("summary");
+  view.column_names = NamesIn(summary, kColumnNamesKey);
+  view.query_columns = NamesIn(summary, kQueryColumnsKey);
+  return view;
+}
+
+std::int32_t IdAfter(const std::vector<Part>& parts, std::int32_t first) {
+  std::int64_t id = first;
+  for (const Part& part : parts) id = std::max(id, std::int64_t{part.id} + 1);
+  if (!std::in_range<std::int32_t>(id)) throw Damaged("the view has run out of ids");
+  return static_cast<std::int32_t>(id);
+}
+
 ViewMetadata ReadView(ObjectStore& store, const std::string& file) {
   return InFile(file, [&] {
     std::optional<std::string> json = store.Get(file);
@@ -215,14 +216,18 @@ std::string WriteView(ViewMetadata metadata, const ViewDefinition& view, const S
   metadata.current.comment = view.comment;
   metadata.current.properties = view.properties;
   if (metadata.file.empty() || metadata.current != view) AddVersion(metadata, view, services.clock.NowMs());
-  ForgetOldVersions(metadata, VersionsKept(view.properties));
+  return WriteView(std::move(metadata), services);
+}
 
+std::string WriteView(ViewMetadata metadata, const Services& services) {
+  ForgetOldVersions(metadata, VersionsKept(metadata.current.properties));
   TableMetadata place;
   place.location = metadata.location;
-  const std::string file = NewMetadataLocation(
+  std::string file = NewMetadataLocation(
       place, metadata.file.empty() ? std::nullopt : std::optional(metadata.file), services.ids);
+  if (!metadata.next_folder.empty()) file = JoinLocation(metadata.next_folder, FileName(file));
   AttemptFiles files(services.store);
-  files.Add(file, ViewJson(metadata, view));
+  files.Add(file, ViewJson(metadata));
   files.Flush();
   return file;
 }

@@ -34,6 +34,7 @@ struct ViewMetadata {
   // The current version, in the dialect nearest to ours, with the view's properties.
   ViewDefinition current = {};
   RawMembers others = {};
+  std::string next_folder = {};  // For the next file. Empty for the usual one.
 };
 
 // Throws kCorrupt or kUnsupported, naming the file.
@@ -42,6 +43,13 @@ ViewMetadata ReadView(ObjectStore& store, const std::string& file);
 // Writes the file that follows `metadata`, and returns its location. It has a new version unless only the
 // comment and properties differ.
 std::string WriteView(ViewMetadata metadata, const ViewDefinition& view, const Services& services);
+
+// The same for metadata whose versions and properties have been changed in place.
+std::string WriteView(ViewMetadata metadata, const Services& services);
+
+ViewDefinition ParseViewVersion(const Json& version, const std::vector<ViewMetadata::Part>& schemas);
+// One above the highest, and at least `first`.
+std::int32_t IdAfter(const std::vector<ViewMetadata::Part>& parts, std::int32_t first);
 
 // The metadata files of the view that lie beside `metadata.file`, that one included.
 std::vector<std::string> FilesOfView(ObjectStore& store, const ViewMetadata& metadata);

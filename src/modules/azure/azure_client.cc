@@ -1,6 +1,7 @@
 #include "azure_client.h"
 
 #include <azure/identity.hpp>
+#include <azure/storage/common/storage_credential.hpp>
 
 #include "curl_transport.h"
 
@@ -112,6 +113,28 @@ BlobContainerClient MakeClient(const BucketOptions& options) {
     throw Error(ErrorCode::kInvalid,
                 {.what = "the Azure connection string, endpoint or credential is not valid"});
   }
+}
+
+std::optional<SigningKey> SigningKeyOf(const BucketOptions& options, const Azure::DateTime& expiry) {
+  const Place place = PlaceOf(options.address.authority);
+  BucketOptions filled = options;
+  if (options.settings.empty()) filled.settings = AmbientSettings(options, place);
+  const std::string container_url = MakeClient(options).GetUrl();
+  SigningKey signing{place.account.empty() ? filled.Setting("account_name") : place.account, place.container,
+                     filled.Setting("account_key")};
+  const std::string connection = filled.Setting("connection_string");
+  if (!connection.empty()) {
+    const auto parts = Azure::Storage::_internal::ParseConnectionString(connection);
+    signing = {parts.AccountName, place.container, parts.AccountKey};
+  }
+  if (!signing.key.empty()) return signing;
+  if (!connection.empty() || !filled.Setting("sas_token").empty()) return std::nullopt;
+  const Azure::Storage::Blobs::BlobServiceClient service(container_url.substr(0, container_url.rfind('/')),
+                                                         TokensOf(filled),
+                                                         WithTransport<BlobClientOptions>(filled));
+  signing.delegated = service.GetUserDelegationKey(expiry).Value;
+  signing.key = signing.delegated->Value;
+  return signing;
 }
 
 }  // namespace lochan::azure

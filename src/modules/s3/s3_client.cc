@@ -16,14 +16,39 @@ namespace {
 
 constexpr unsigned kMaxConnections = 128;
 
-// The SDK is never shut down: its threads would race with the end of the process.
+std::string ProfileOf(const BucketOptions& options) {
+  return options.Setting("profile").empty() ? Aws::Auth::GetConfigProfileName() : options.Setting("profile");
+}
+
+// The usual chain would let the environment's keys go before the profile's.
+struct NamedProfile final : Aws::Auth::AWSCredentialsProviderChain {
+  NamedProfile(const std::string& name, const Aws::Client::ClientConfiguration& config) {
+    AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(name.c_str()));
+    AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(name));
+    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(
+        name, std::make_shared<Aws::Client::ClientConfiguration>(config)));
+  }
+};
+
+// The usual chain passes over a profile's role, and would sign in as someone else.
+class AssumedRole final : public Aws::Auth::STSProfileCredentialsProvider {
+ public:
+  AssumedRole(const std::string& profile, const Aws::Client::ClientConfiguration& config)
+      : STSProfileCredentialsProvider(profile, std::chrono::hours(1),
+                                      [this, config](const Aws::Auth::AWSCredentials& source) {
+                                        client_ = std::make_unique<Aws::STS::STSClient>(source, config);
+                                        return client_.get();
+                                      }) {}
+
+ private:
+  std::unique_ptr<Aws::STS::STSClient> client_;
+};
+
+}  // namespace
+
 void StartSdk() {
   static std::once_flag once;
   std::call_once(once, [] { Aws::InitAPI({}); });
-}
-
-std::string ProfileOf(const BucketOptions& options) {
-  return options.Setting("profile").empty() ? Aws::Auth::GetConfigProfileName() : options.Setting("profile");
 }
 
 Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
@@ -53,30 +78,6 @@ Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options) {
   return config;
 }
 
-// The usual chain would let the environment's keys go before the profile's.
-struct NamedProfile final : Aws::Auth::AWSCredentialsProviderChain {
-  NamedProfile(const std::string& name, const Aws::Client::ClientConfiguration& config) {
-    AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(name.c_str()));
-    AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(name));
-    AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(
-        name, std::make_shared<Aws::Client::ClientConfiguration>(config)));
-  }
-};
-
-// The usual chain passes over a profile's role, and would sign in as someone else.
-class AssumedRole final : public Aws::Auth::STSProfileCredentialsProvider {
- public:
-  AssumedRole(const std::string& profile, const Aws::Client::ClientConfiguration& config)
-      : STSProfileCredentialsProvider(profile, std::chrono::hours(1),
-                                      [this, config](const Aws::Auth::AWSCredentials& source) {
-                                        client_ = std::make_unique<Aws::STS::STSClient>(source, config);
-                                        return client_.get();
-                                      }) {}
-
- private:
-  std::unique_ptr<Aws::STS::STSClient> client_;
-};
-
 // It is asked before each request, and renews what is about to expire.
 std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOptions& options) {
   if (options.Setting("key_id").empty() != options.Setting("secret").empty())
@@ -100,8 +101,6 @@ std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOpt
     return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
   return std::make_shared<NamedProfile>(profile, signing_in);
 }
-
-}  // namespace
 
 std::string EndpointOf(const BucketOptions& options) {
   StartSdk();

@@ -11,10 +11,17 @@
 
 namespace lochan::s3 {
 
+// It is never shut down: its threads would race with the end of the process.
+void StartSdk();
+
 // Empty for Amazon's own.
 std::string EndpointOf(const BucketOptions& options);
 
 std::unique_ptr<Aws::S3::S3Client> MakeClient(const BucketOptions& options);
+
+// For STS, at the same endpoint if that is not Amazon's.
+Aws::S3::S3ClientConfiguration Configure(const BucketOptions& options);
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> CredentialsOf(const BucketOptions& options);
 
 Error ToError(const Aws::S3::S3Error& error);
 

@@ -91,6 +91,10 @@ Response Http::Send(const Request& request) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_ONLY);
     curl_easy_setopt(curl, CURLOPT_USERPWD, ":");
   }
+  if (!request.aws_scope.empty()) {
+    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, request.aws_scope.c_str());
+    curl_easy_setopt(curl, CURLOPT_USERPWD, request.aws_keys.c_str());
+  }
   const CURLcode code = curl_easy_perform(curl);
   Response response = Finish(curl, std::move(body));
   response.is_cut = code != CURLE_OK;

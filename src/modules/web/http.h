@@ -20,6 +20,9 @@ struct Request {
   std::string_view body = {};
   // Whether a successful answer that breaks off is returned as far as it came.
   bool takes_cut_answer = false;
+  // For Signature Version 4: aws:amz:REGION:SERVICE, and KEY_ID:SECRET.
+  std::string aws_scope = {};
+  std::string aws_keys = {};
 };
 
 struct Response {

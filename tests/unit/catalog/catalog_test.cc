@@ -32,7 +32,7 @@ std::vector<std::string> Names(Catalog& catalog, const std::string& space) {
 }
 
 void AddView(Catalog& catalog, const TableName& name, OnExisting on_existing = OnExisting::kFail) {
-  catalog.CreateView(name, {.sql = "SELECT 1"}, on_existing);
+  catalog.CreateView(name, "9c12d441-03fe-4693-9a96-a0705ddf69c1", {.sql = "SELECT 1"}, on_existing);
 }
 
 using CatalogTest = LakeTest;
@@ -78,8 +78,11 @@ TEST_F(CatalogTest, AViewKeepsItsWords) {
                             .column_names = {"a,b", "", "%2C"},
                             .comment = "c",
                             .properties = {{"k", "v"}}};
-  EXPECT_EQ(CodeOf([&] { catalog_->CreateView(name, view, OnExisting::kFail); }), kAlreadyExists);
-  catalog_->CreateView(name, view, OnExisting::kReplace);
+  EXPECT_EQ(CodeOf([&] {
+              catalog_->CreateView(name, "9c12d441-03fe-4693-9a96-a0705ddf69c1", view, OnExisting::kFail);
+            }),
+            kAlreadyExists);
+  catalog_->CreateView(name, "9c12d441-03fe-4693-9a96-a0705ddf69c1", view, OnExisting::kReplace);
 
   EXPECT_TRUE(Connect()->Find(name)->IsView());
   EXPECT_EQ(Connect()->OpenView(name), view);
@@ -137,7 +140,7 @@ TEST_F(SqliteCatalogTest, ReadOnlyNeverWrites) {
 
 TEST_F(CatalogTest, RefusesALaterSchemaVersion) {
   AddView(*catalog_, name_);
-  RunSql(options_, {"UPDATE lochan_schema SET version = 4"});
+  RunSql(options_, {"UPDATE lochan_schema SET version = 999"});
   EXPECT_EQ(CodeOf([&] { catalog_->Find(name_); }), kUnsupported);
   EXPECT_EQ(CodeOf([&] { catalog_->Drop(name_); }), kUnsupported);
 }

@@ -14,6 +14,7 @@
 #include "commands/commit_edit.h"
 #include "commands/listing.h"
 #include "commands/procedures/add_files/hive_folder.h"
+#include "commands/table_write.h"
 #include "datafile/summary.h"
 #include "storage/location.h"
 #include "table/name_mapper.h"
@@ -88,6 +89,7 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   const sql::Name source = arguments.TableName("source_table");
   const FileFormat format = FormatOf(source, context.resolver);
   const std::string place = NormalizeLocation(source.parts.back());
+  context.gate.Own().RequireFiles(governance::Right::kReadFiles, source.parts.back());
   // The other table's clean-ups would delete them.
   if (!IsWithin(place, target.table->Location())) context.catalog.RequireOutsideTables(place);
   Change change{
@@ -104,6 +106,7 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   if (fit.Names() != target.snapshot->Mapping().names)
     mapper->SetNames(change.definition.emplace(definition), fit.Names());
 
+  NoteBorrowed(context, target, place);
   if (!change.added.empty()) CommitChange(context, target, change);
   WarnOfIgnored(context, fit, target.label);
   return Listing(

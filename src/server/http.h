@@ -1,0 +1,48 @@
+// HTTP as the server's routes see it. The module `serve` does the listening.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "server/options.h"
+
+namespace lochan::server {
+
+struct HttpRequest {
+  std::string method;
+  std::string target;  // The path and the query, as they were sent.
+  std::string peer;
+  std::map<std::string, std::string> headers;  // By name in lower case.
+  std::string basic_credentials = {};          // "user:password", if it signs in that way.
+  // For one call, which a route makes only once it knows the user. Nullopt if it is longer, or breaks off.
+  std::function<std::optional<std::string>(std::size_t max_bytes)> read_body;
+
+  // Empty if it is absent.
+  std::string Header(const std::string& name) const { return headers.contains(name) ? headers.at(name) : ""; }
+};
+
+struct HttpResponse {
+  int status = 200;
+  std::string body = {};
+  std::map<std::string, std::string> headers = {};
+  std::string content_type = "application/json";
+};
+
+// Called on many threads. It does not throw.
+using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
+
+// It serves from when it is made. Destroying it waits for the requests that are running.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual int Port() const = 0;
+};
+
+// What the module exports, with C linkage. The caller owns the result. Throws kIo or kInvalid.
+using ListenForHttp = Listener*(const ServeOptions& options, const HttpHandler& handler);
+
+}  // namespace lochan::server
