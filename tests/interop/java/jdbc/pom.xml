@@ -1,0 +1,19 @@
+<!-- Arrow's JDBC driver for Flight SQL. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lochan.tests</groupId>
+  <artifactId>jdbc</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>flight-sql-jdbc-driver</artifactId>
+      <version>18.3.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.22.2</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,24 @@
+<!-- Trino's server for tests, with its Iceberg connector. It needs Java 25. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lochan.tests</groupId>
+  <artifactId>trino</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-testing</artifactId>
+      <version>483</version>
+    </dependency>
+    <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-iceberg</artifactId>
+      <version>483</version>
+    </dependency>
+    <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-hdfs</artifactId>
+      <version>483</version>
+    </dependency>
+  </dependencies>
+</project>
