@@ -156,7 +156,7 @@ def test_attaching_checks_its_words_and_keeps_secrets(lake, far, rest):
 
 def test_a_user_needs_grants_on_the_schema_and_the_location(lake, rest):
     lake.sql("CREATE TABLE prod.shop.t AS SELECT 1 AS id; CREATE USER ana")
-    assert "does not exist" in lake.fails("FROM prod.shop.t", "--as", "ana")
+    assert "is not a schema" in lake.fails("FROM prod.shop.t", "--as", "ana")
     lake.sql("GRANT SELECT ON SCHEMA prod TO USER ana")
     assert "READ FILES" in lake.fails("FROM prod.shop.t", "--as", "ana")
     lake.sql("GRANT READ FILES ON LOCATION 'far' TO USER ana")

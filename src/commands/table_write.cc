@@ -67,10 +67,13 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
   if (change_.definition) {
     const std::string& folder = target_.table->Location();
     context.gate.Own().RequirePlaces(folder, folder, change_.definition->properties);
-    for (const std::string& place : governance::OtherPlaces(change_.definition->properties))
-      NoteBorrowed(context, target_, place);
     const TableDefinition* before =
         operation == Operation::kCreate ? nullptr : &target_.snapshot->Definition();
+    // The user vouches only for those that they name, and not for what somebody else's metadata says.
+    const auto earlier = governance::OtherPlaces(before != nullptr ? before->properties : Properties());
+    for (const std::string& place : governance::OtherPlaces(change_.definition->properties)) {
+      if (std::ranges::count(earlier, place) == 0) NoteBorrowed(context, target_, place);
+    }
     target_.table->GetFormat().Complete(before, *change_.definition);
     CheckVoidsAreOptional(GetSchema(), GetSchema().columns);
     CheckUpkeepProperties(*change_.definition, before);
