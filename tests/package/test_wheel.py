@@ -37,6 +37,13 @@ def test_the_python_tests_pass_on_it(venv, tmp_path):
     assert int(re.search(r"(\d+) passed", report)[1]) > 200
 
 
+def test_its_command_serves(venv, tmp_path):
+    serve = ["serve", "--listen", "127.0.0.1:0", "--flight", "127.0.0.1:0"]
+    output = run_elsewhere("timeout", "--preserve-status", "5", venv / "lochan", *serve, cwd=tmp_path)
+    assert "Flight SQL: grpc://" in output
+    assert "Iceberg REST catalog: http://" in output
+
+
 def test_its_command_runs_the_demo(venv, tmp_path):
     assert "gold" in run_elsewhere(venv / "lochan", "demo", cwd=tmp_path)
 
@@ -59,9 +66,10 @@ def test_its_libraries_are_private(dist, tmp_path):
     [module] = tmp_path.glob("lochan/_native*.so")
     assert run("nm", "--dynamic", "--defined-only", module).split()[1:] == ["T", "PyInit__native"]
     libraries = list(tmp_path.glob("lochan/lib/*.so*"))
-    assert [
-        file.name for file in libraries if not re.match("lochan_|liblochan-", file.name) or "arrow" in file.name
-    ] == []
+    assert [file.name for file in libraries if not re.match("lochan_|liblochan-", file.name)] == []
+    # Only the program's server loads Arrow, so no Python gets a second one beside pyarrow's.
+    others = [file for file in libraries if not re.search("arrow|flight", file.name)]
+    assert not re.search(r"NEEDED +\S*arrow", run("objdump", "-p", module, *others))
     assert " u " not in run("nm", "--dynamic", "--defined-only", *libraries)
     needed = set(re.findall(r"NEEDED +(\S+)", run("objdump", "-p", module, tmp_path / "lochan/bin/lochan", *libraries)))
     system = {name.split(".")[0] for name in needed - {file.name for file in libraries}}
