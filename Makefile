@@ -69,7 +69,7 @@ PACKAGE := $(ENV)/bin/python -B scripts/package.py
 WITH_MODULE := PYTHONPATH=$(CURDIR)/build/python
 WITH_PEERS := DUCKDB_PYTHON=$(DUCKDB_ENV)/bin/python SPARK_PYTHON=$(SPARK_ENV)/bin/python SERVER_ENV=$(SERVER_ENV)
 QUICK := -m 'not full'
-STORE_TESTS = SERVER_ENV=$(SERVER_ENV) $(PYTHON_ENV)/bin/pytest tests/stores
+STORE_TESTS = $(WITH_PEERS) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
   bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve clean tools
@@ -113,7 +113,7 @@ interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK
 	$(WITH_PEERS) HUDI_SPARK_PYTHON=$(HUDI_SPARK_ENV)/bin/python JARS=$(JARS) TRINO_JAVA_HOME=$(TRINO_ENV)/lib/jvm \
 	  $(PYTHON_ENV)/bin/pytest tests/interop/java tests/interop/spark $(QUICK) $(PYTEST)
 
-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
+stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready $(DUCKDB_ENV)/.ready
 	$(BUILD) lochan storage_tests catalog_tests
 	$(STORE_TESTS) $(PYTEST)
 
