@@ -142,17 +142,11 @@ class HdfsUpload final : public Upload {
   PutResult Complete(std::string_view rest) override {
     if (!is_whole_) AddPart(rest);
     is_whole_ = true;
-    const Response response =
-        node_.Ask("PUT", temporary_,
-                  fmt::format("RENAME&renameoptions={}&destination={}",
-                              mode_ == PutMode::kCreate ? "NONE" : "OVERWRITE", Escape("/" + key_)));
-    // An earlier try may have taken the file away.
-    if (response.status == 404) throw NoAnswer("the file to rename is gone");
-    // Some servers report a rename that lost as a success with the body `false`.
-    const bool has_lost = ExceptionOf(response) == "FileAlreadyExistsException" ||
-                          Checked(response).body.find("false") != std::string::npos;
-    if (!has_lost) return PutResult::kWritten;
-    if (mode_ == PutMode::kCreate && node_.Find(key_)) return PutResult::kAlreadyExists;
+    // The file that was in the way may be gone by the time that it is looked for, as a lock soon is.
+    for (int tries = 0; tries < kMaxRenames; ++tries) {
+      if (Rename()) return PutResult::kWritten;
+      if (mode_ == PutMode::kCreate && node_.Find(key_)) return PutResult::kAlreadyExists;
+    }
     throw Error(ErrorCode::kIo, {.what = "the server did not move the file into place"});
   }
 
@@ -163,6 +157,20 @@ class HdfsUpload final : public Upload {
   }
 
  private:
+  static constexpr int kMaxRenames = 10;
+
+  bool Rename() {
+    const Response response =
+        node_.Ask("PUT", temporary_,
+                  fmt::format("RENAME&renameoptions={}&destination={}",
+                              mode_ == PutMode::kCreate ? "NONE" : "OVERWRITE", Escape("/" + key_)));
+    // An earlier try may have taken the file away.
+    if (response.status == 404) throw NoAnswer("the file to rename is gone");
+    // Some servers report a rename that lost as a success with the body `false`.
+    return ExceptionOf(response) != "FileAlreadyExistsException" &&
+           Checked(response).body.find("false") == std::string::npos;
+  }
+
   std::size_t Size() {
     return static_cast<std::size_t>(node_.Find(temporary_).value_or(ObjectInfo()).size_bytes);
   }
