@@ -43,14 +43,18 @@ lochan_layer(governance USES catalog)
 lochan_layer(sql USES base)
 lochan_layer(engine USES datafile sql PRIVATE_LINKS DuckDB::duckdb simdjson::simdjson)
 lochan_layer(commands USES engine governance LINKS Iconv::Iconv)
+lochan_text(commands src/commands/pipelines/spark/driver.py)
 lochan_layer(api USES commands)
 lochan_layer(server USES api)
 lochan_layer(cli USES server LINKS CLI11::CLI11 PkgConfig::libedit)
+lochan_text(cli examples/shop/first_day.sql examples/shop/second_day.sql examples/shop/shop.sql)
 target_compile_definitions(lochan_cli PRIVATE LOCHAN_VERSION="${PROJECT_VERSION}")
 
 add_executable(lochan src/main.cc)
 target_link_libraries(lochan PRIVATE lochan_cli)
 
+lochan_module(amqp USES commands LINKS CURL::libcurl)
+lochan_module(kafka USES commands LINKS PkgConfig::rdkafka)
 lochan_module(azure USES storage
   LINKS Azure::azure-storage-blobs Azure::azure-identity CURL::libcurl nlohmann_json::nlohmann_json)
 target_sources(lochan_azure_module PRIVATE src/modules/web/http.cc)

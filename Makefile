@@ -8,7 +8,8 @@
 #   make test-package            the wheel and the archive, out of reach of the checkout and the build environment
 #   make interop [PYTEST='-k x'] the tests against Spark, Iceberg's Java library and the JDBC driver
 #   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
-#   make interop-full            those, with the slow ones, Trino, Flink, Hive, and every SQL script on every store
+#   make queues [PYTEST='-k x']  the tests against Kafka and RabbitMQ
+#   make interop-full            those, with the slow ones, Trino, Flink, Hive, Debezium, and every script on every store
 #   make soak [SCHEDULES=n]      the simulation of many writers, at length
 #   make sanitize                the C++ tests under ASan and UBSan, then TSan
 #   make fuzz [SECONDS=n]        each parser under libFuzzer, for that long
@@ -18,8 +19,10 @@
 #   make bench-clustering        what filters skip after ZORDER BY, beside delta-rs
 #   make bench-mirrors           a small commit, with a mirror and without
 #   make bench-hudi              upserts, beside Spark with Hudi
+#   make bench-pipelines         an aggregate's refresh, and the delay and memory of following
 #   make bench-python            reading into Arrow and writing from it, beside delta-rs
 #   make bench-serve             the server's loads and commits a second, and what a kill loses
+#   make bench-streaming         JSON from Kafka into a table, beside Spark Structured Streaming
 #   make bench-stores            requests for each operation, and planning over a slow network
 #   make clean                   remove build/ and dist/
 
@@ -37,6 +40,7 @@ SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-
 # A folder for each of tests/interop/java/PEER/pom.xml.
 JARS := $(CACHE)/jars-$(call digest,$(wildcard tests/interop/java/*/pom.xml) /dev/null)
 jars = $(patsubst %,$(JARS)/%/.ready,$(1))
+QUEUE_ENV := $(CACHE)/queues-$(call digest,scripts/queues.yml)
 TRINO_ENV := $(CACHE)/trino-$(call digest,scripts/trino.yml)
 SHELLS_ENV := $(CACHE)/shells-$(call digest,scripts/shells.yml)
 FUZZ_ENV := $(CACHE)/fuzz-$(call digest,scripts/fuzz.yml)
@@ -60,7 +64,7 @@ PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell nproc)
 SCHEDULES ?= 100000
 SECONDS ?= 60
-BUILD := $(ENV)/bin/cmake --build build -j $(JOBS) --target
+BUILD := flock build $(ENV)/bin/cmake --build build -j $(JOBS) --target
 CONFIGURE := $(ENV)/bin/cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=$(ENV) \
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD -DCMAKE_BUILD_RPATH=$(ENV)/lib \
   -DDUCKDB_INCLUDE_DIR=$(ENV)/duckdb-include
@@ -69,10 +73,12 @@ PACKAGE := $(ENV)/bin/python -B scripts/package.py
 WITH_MODULE := PYTHONPATH=$(CURDIR)/build/python
 WITH_PEERS := DUCKDB_PYTHON=$(DUCKDB_ENV)/bin/python SPARK_PYTHON=$(SPARK_ENV)/bin/python SERVER_ENV=$(SERVER_ENV)
 QUICK := -m 'not full'
+WITH_QUEUES := $(WITH_PEERS) JARS=$(JARS) QUEUE_ENV=$(QUEUE_ENV)
 STORE_TESTS = $(WITH_PEERS) $(PYTHON_ENV)/bin/pytest tests/stores
 
 .PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
-  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve clean tools
+  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve \
+  bench-pipelines bench-streaming queues clean tools
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -108,7 +114,7 @@ test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
 
 interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK_ENV)/.ready \
-  $(SERVER_ENV)/.ready $(call jars,iceberg aws jdbc)
+  $(SERVER_ENV)/.ready $(call jars,iceberg aws s3a jdbc)
 	$(BUILD) lochan
 	$(WITH_PEERS) HUDI_SPARK_PYTHON=$(HUDI_SPARK_ENV)/bin/python JARS=$(JARS) TRINO_JAVA_HOME=$(TRINO_ENV)/lib/jvm \
 	  $(PYTHON_ENV)/bin/pytest tests/interop/java tests/interop/spark $(QUICK) $(PYTEST)
@@ -117,8 +123,12 @@ stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready $(DUCKDB_ENV
 	$(BUILD) lochan storage_tests catalog_tests
 	$(STORE_TESTS) $(PYTEST)
 
+queues: build/build.ninja $(PYTHON_ENV)/.ready $(QUEUE_ENV)/.ready $(call jars,kafka)
+	$(BUILD) lochan
+	$(WITH_QUEUES) $(PYTHON_ENV)/bin/pytest tests/queues $(QUICK) $(PYTEST)
+
 interop-full: QUICK :=
-interop-full: $(call jars,trino flink hive) $(TRINO_ENV)/.ready interop $(DUCKDB_ENV)/.ready
+interop-full: $(call jars,trino flink hive debezium) $(TRINO_ENV)/.ready interop queues $(DUCKDB_ENV)/.ready
 	$(BUILD) storage_tests catalog_tests
 	$(STORE_TESTS) --every-store $(PYTEST)
 	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) --size 0.01 --rounds 1 --growth 0
@@ -163,6 +173,10 @@ bench-hudi: build/build.ninja $(PYTHON_ENV)/.ready $(HUDI_SPARK_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/python bench/upserts.py --cache $(CACHE) --spark-python $(HUDI_SPARK_ENV)/bin/python $(BENCH)
 
+bench-pipelines: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan python_module
+	$(WITH_MODULE) $(PYTHON_ENV)/bin/python bench/pipelines.py $(BENCH)
+
 bench-python: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) python_module
 	$(WITH_MODULE) $(PYTHON_ENV)/bin/python bench/frames.py $(BENCH)
@@ -174,6 +188,10 @@ bench-serve: build/build.ninja $(PYTHON_ENV)/.ready
 bench-stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready
 	$(BUILD) lochan
 	SERVER_ENV=$(SERVER_ENV) PYTHONPATH=tests $(PYTHON_ENV)/bin/python -m stores.costs
+
+bench-streaming: build/build.ninja $(PYTHON_ENV)/.ready $(call jars,kafka spark-kafka)
+	$(BUILD) lochan
+	$(WITH_QUEUES) PYTHONPATH=tests $(PYTHON_ENV)/bin/python bench/streaming.py --cache $(CACHE) $(BENCH)
 
 clean:
 	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache
@@ -207,6 +225,9 @@ $(HEADERS_ENV)/.ready:
 
 $(SERVER_ENV)/.ready:
 	@scripts/setup.sh servers $(@D)
+
+$(QUEUE_ENV)/.ready:
+	@scripts/setup.sh queues $(@D)
 
 $(TRINO_ENV)/.ready:
 	@scripts/setup.sh trino $(@D)

@@ -37,6 +37,7 @@ dependencies:
   - cpp-httplib=0.43
   - openssl=3.*
   - libarrow-flight-sql=23.0.1
+  - librdkafka=2.14
   - libthrift=0.22
   - libboost-headers=1.91
   - libiconv=1.*

@@ -14,12 +14,27 @@ file(GLOB_RECURSE glue src/catalog/*.cc src/commands/*.cc src/modules/azure/*.cc
   src/cli/arguments.cc src/cli/shell_completion.cc src/formats/*.cc)
 list(FILTER glue EXCLUDE REGEX "src/commands/(folders|load)/|_reader.cc$|_snapshot.cc$|_index.cc$|/log_(format|state).cc$")
 list(FILTER glue EXCLUDE REGEX "/(bounds|manifest_set).cc$|hudi/(java_data|timeline|write_layout).cc$")
-# At that level GCC takes the strings in a variant for uninitialized.
-set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS "-O1;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+# At that level GCC takes the strings in a variant for uninitialized. The last two flags change no code there, and let
+# it use a header that was precompiled at the usual level.
+set_source_files_properties(${glue} PROPERTIES COMPILE_OPTIONS
+  "-O1;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-munroll-only-small-loops;-mvzeroupper>")
 
 # Their loops run for every value, and gain from more.
 set_source_files_properties(src/codec/parquet_encoder.cc src/codec/position_set.cc src/engine/duck/stats_collector.cc
   src/formats/delta/stats_reader.cc src/formats/iceberg/manifest_reader.cc PROPERTIES COMPILE_OPTIONS -O3)
+
+# Each of the larger layers parses what nearly all of its files include just once.
+function(lochan_precompile header)
+  if(LOCHAN_SANITIZE)
+    return()
+  endif()
+  foreach(layer ${ARGN})
+    target_precompile_headers(lochan_${layer} PRIVATE <fmt/format.h> <fmt/ranges.h> <algorithm> <mutex> <${header}>)
+  endforeach()
+endfunction()
+lochan_precompile(sql/cursor.h sql)
+lochan_precompile(table/table.h table iceberg delta hudi catalog)
+lochan_precompile(commands/table_write.h commands server)
 
 # DuckDB's headers take most of the time of each file that includes them.
 target_precompile_headers(lochan_engine PRIVATE

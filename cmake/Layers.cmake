@@ -17,6 +17,16 @@ function(lochan_layer folder)
   target_link_libraries(lochan_${name} PUBLIC ${layer_USES} ${layer_LINKS} PRIVATE ${layer_PRIVATE_LINKS})
 endfunction()
 
+# lochan_text(LAYER FILE...): the layer can include each file as a string literal, by its last name and `.inc`.
+function(lochan_text layer)
+  foreach(source ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    file(READ ${source} text)
+    cmake_path(GET source FILENAME name)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/layers/${layer}/${name}.inc CONTENT "R\"text(@text@)text\"" @ONLY)
+  endforeach()
+endfunction()
+
 # lochan_module(NAME [USES folder...] [LINKS library...])
 #
 # Makes src/modules/NAME the file lib/lochan_NAME.so, which base/module.h loads and which is built with the program.

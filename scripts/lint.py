@@ -22,7 +22,8 @@ SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "b
 TARGET = "x86_64-conda-linux-gnu"
 # Those of cmake/BuildTime.cmake. A file is checked on its own includes, without the precompiled header.
 BUILD_TIME_FLAGS = re.compile(
-    r" (--param=\S+|-O1|-Wno-maybe-uninitialized|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )"
+    r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-maybe-uninitialized"
+    r"|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )"
 )
 
 

@@ -9,6 +9,7 @@
 #   setup.sh hudi-spark FOLDER           Java, and Spark with Hudi
 #   setup.sh jars FOLDER SPARK POM       what POM depends on, by the Maven in Spark's environment
 #   setup.sh servers FOLDER              MinIO, Azurite, fake-gcs-server, HDFS and PostgreSQL
+#   setup.sh queues FOLDER               RabbitMQ
 #   setup.sh shells FOLDER               zsh and fish
 #   setup.sh fuzz FOLDER                 clang with libFuzzer
 #   setup.sh trino FOLDER                the Java that Trino needs
@@ -91,7 +92,7 @@ case $kind in
     GOBIN="$folder/bin" CGO_ENABLED=0 go install github.com/fsouza/fake-gcs-server@v1.56.1
     add_jars scripts/server-jars.txt "$folder/jars"
     ;;
-  shells | fuzz | trino)
+  queues | shells | fuzz | trino)
     create_from "scripts/$kind.yml"
     ;;
 esac

@@ -65,6 +65,11 @@ class Lake:
         """The message of a script that must fail with status 1."""
         return self.run("sql", "--format", "jsonl", *flags, stdin=text, status=1).stderr
 
+    def pipeline(self, *args, status=0):
+        """The report of `lochan run`."""
+        self.run("run", *args, "--report", "report.json", status=status)
+        return json.loads((self.folder / "report.json").read_text())
+
     def version(self, table):
         """What VERSION AS OF takes for the newest version of `table`, which is named with its namespace."""
         return self.value(f"SELECT snapshot_id FROM {table}.snapshots ORDER BY committed_at DESC LIMIT 1")

@@ -54,6 +54,9 @@ STATEMENTS = {
         DELETE FROM hr.d
         MERGE INTO hr.t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN DELETE
         CREATE TABLE hr.copy AS FROM hr.t
+        CREATE MATERIALIZED VIEW hr.m AS FROM hr.t
+        CREATE STREAMING TABLE hr.s AS FROM STREAM hr.d
+        APPLY CHANGES INTO hr.c FROM STREAM table_changes('hr.t') KEYS (id)
         CREATE VIEW hr.w AS FROM hr.t""",
     "ana": """
         SELECT * FROM hr.t.files

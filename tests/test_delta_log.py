@@ -35,6 +35,19 @@ def test_every_tenth_version_has_a_checkpoint_and_each_a_checksum_file(lake, pla
     assert [checksum["metadata"]] == actions(place, 0, "metaData")
 
 
+def test_the_end_of_a_long_log_gives_the_same_versions_and_times_as_all_of_it(lake, place):
+    create(lake, 300)
+    age(place, 1)  # Each commit's time now depends on all before it.
+    recent = "SELECT version, timestamp FROM (DESCRIBE HISTORY t LIMIT 3) ORDER BY version"
+    whole = "SELECT version, timestamp FROM (DESCRIBE HISTORY t) ORDER BY version"
+    assert lake.sql(f"{recent}; {recent}; {recent}") == 3 * lake.sql(whole)[-3:]
+    assert lake.sql(f"{recent}; {inserts('t', [0])} {recent}")[-3:] == lake.sql(whole)[-3:]
+    assert lake.value(f"{TOTAL} VERSION AS OF 295") == sum(range(296))
+    for version in range(20, 300, 10):
+        log_file(place, version, "checkpoint.parquet").unlink()
+    assert lake.value(f"{TOTAL} VERSION AS OF 295") == sum(range(296))
+
+
 @POLICIES
 def test_opening_needs_only_the_newest_checkpoint_and_what_follows(lake, place, policy):
     create(lake, 5, checkpointInterval=2, checkpointPolicy=policy)

@@ -12,16 +12,22 @@ def run_demo(lake, *flags):
     return done, re.search(r"--lake (\S+) sql", done.stdout)[1]
 
 
-def test_tour_ends_with_the_bad_load_undone(lake):
+def test_tour_ends_with_a_sound_star_and_the_mistake_undone(lake):
     done, folder = run_demo(lake)
     assert done.stderr == ""
-    for statement in ("COPY INTO bronze.orders", "USING DELTA", "MERGE INTO", "VERSION AS OF 0", "RESTORE TABLE"):
+    for statement in ((ROOT / "examples/shop/shop.sql").read_text().split("\n")[1], "10 unchanged", "RESTORE TABLE"):
         assert statement in done.stdout
     dearest = "SELECT max(price) FROM silver.orders"
     assert lake.sql(f"{dearest} VERSION AS OF 2; {dearest}", "--lake", folder) == [[925], [9.25]]
     totals = "SELECT sum(revenue) FROM gold.revenue; SELECT sum(quantity * price) FROM silver.orders"
     gold, silver = lake.sql(totals, "--lake", folder)
     assert gold == silver
+    orders = """SELECT count(DISTINCT order_id) FROM bronze.orders WHERE quantity > 0
+                  AND order_id NOT IN (SELECT order_id FROM bronze.orders WHERE status = 'cancelled');
+                SELECT count(*) FROM gold.fact_sales JOIN gold.dim_date USING (day)
+                  JOIN gold.dim_product USING (product_id)"""
+    placed, facts = lake.sql(orders, "--lake", folder)
+    assert placed == facts
 
 
 def test_demo_repeats_and_leaves_the_users_lake_alone(lake):

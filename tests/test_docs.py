@@ -17,7 +17,7 @@ import pytest
 
 from conftest import PROGRAM, ROOT, TIMEOUT_S
 
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("examples/*/README.md"), *ROOT.glob("docs/**/*.md")])
 # Runs the code on each line of its input, and answers with a line of what that printed. sqlite3 is as in conftest.py.
 INTERPRETER = """
 import contextlib, io, json, sqlite3, sys, warnings

@@ -6,7 +6,9 @@
 #include "commands/execute.h"
 #include "commands/history/table_changes.h"
 #include "commands/load/load.h"
+#include "commands/load/raw_files.h"
 #include "commands/mirrors/mirrors.h"
+#include "commands/pipelines/run.h"
 #include "commands/placeholders.h"
 #include "commands/relations.h"
 #include "commands/show/show.h"
@@ -41,7 +43,8 @@ struct Runner::State final : engine::Host {
   // The engine hands a table's AS OF down to what its policies read, but those must go by today's rows.
   engine::Relation Resolve(const engine::RelationName& name, const engine::AsOf& as_of,
                            const engine::Authority& authority) override {
-    return gate.Under(authority, [&] {
+    return gate.Under(authority, [&]() -> engine::Relation {
+      if (auto listed = commands::load::FindRawFiles(resolver, lake->stores, name)) return *std::move(listed);
       return commands::ResolveRelation(resolver, name.space, name.name,
                                        gate.IsInPolicy() ? engine::AsOf() : as_of);
     });
@@ -233,6 +236,20 @@ Answer Runner::Ask(std::string_view script, const sql::Parameters& parameters,
 
 void Runner::Load(const LoadRequest& request, ResultSink& sink) {
   state_->RunJob("INGEST", sink, [&](commands::Context& context) { commands::Load(context, request); });
+}
+
+void Runner::RunPipeline(const RunRequest& request, RunReport& report, ResultSink& sink) {
+  State& state = *state_;
+  state.Begin(request.script, sink);
+  commands::RunPipeline(request, report, [&](std::string_view text, const Work& work) {
+    // The request to stop is met once, so that the run can still record what it did.
+    try {
+      state.ThenWritingAudit([&] { state.RunAudited(*state.connection, text, work); });
+    } catch (const Error& error) {
+      if (error.Code() == ErrorCode::kCancelled) state.cancellation.Reset();
+      throw;
+    }
+  });
 }
 
 void Runner::Verify(const std::string& table, bool is_deep, ResultSink& sink) {

@@ -11,6 +11,7 @@
 #include "commands/access/gate.h"
 #include "commands/inputs.h"
 #include "commands/load/load_request.h"
+#include "commands/pipelines/run_request.h"
 #include "lochan/lochan.h"
 #include "sql/parameters.h"
 
@@ -33,6 +34,8 @@ class Runner {
   Answer Ask(std::string_view script, const sql::Parameters& parameters, std::vector<commands::Input> inputs,
              const std::shared_ptr<Monitor>& monitor);
   void Load(const LoadRequest& request, ResultSink& sink);
+  // Fills in the report even if it throws. A step that fails does not make it throw.
+  void RunPipeline(const RunRequest& request, RunReport& report, ResultSink& sink);
 
   // Warns of each mismatch between a table's metadata and its files, and then throws kCorrupt.
   void Verify(const std::string& table, bool is_deep, ResultSink& sink);

@@ -17,8 +17,8 @@ namespace {
 using Kind = StoredEntry::Kind;
 
 // They lack only some of the tables.
-constexpr std::array<std::string_view, 3> kEarlierSchemaVersions = {"1", "2", "3"};
-constexpr std::string_view kSchemaVersion = "4";
+constexpr std::array<std::string_view, 4> kEarlierSchemaVersions = {"1", "2", "3", "4"};
+constexpr std::string_view kSchemaVersion = "5";
 constexpr std::size_t kMaxNameBytes = 255;
 
 // The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
@@ -80,6 +80,30 @@ constexpr std::array kCreateTables = {
   status INTEGER NOT NULL,
   body TEXT NOT NULL))",
     "CREATE INDEX IF NOT EXISTS lochan_receipts_by_time ON lochan_receipts (time_ms)",
+    R"(CREATE TABLE IF NOT EXISTS lochan_steps (
+  run_id TEXT NOT NULL,
+  user_name TEXT NOT NULL,
+  table_name TEXT NOT NULL,
+  pipeline TEXT NOT NULL,
+  started_ms BIGINT NOT NULL,
+  status VARCHAR(16) NOT NULL,
+  detail TEXT NOT NULL,
+  elapsed_ms BIGINT NOT NULL,
+  changed_rows BIGINT NOT NULL,
+  PRIMARY KEY (run_id, user_name, table_name)))",
+    "CREATE INDEX IF NOT EXISTS lochan_steps_by_time ON lochan_steps (started_ms)",
+    R"(CREATE TABLE IF NOT EXISTS lochan_rules (
+  run_id TEXT NOT NULL,
+  user_name TEXT NOT NULL,
+  table_name TEXT NOT NULL,
+  name TEXT NOT NULL,
+  started_ms BIGINT NOT NULL,
+  action VARCHAR(16) NOT NULL,
+  passed_rows BIGINT NOT NULL,
+  failed_rows BIGINT NOT NULL,
+  sequence BIGINT NOT NULL,
+  PRIMARY KEY (run_id, user_name, table_name, name)))",
+    "CREATE INDEX IF NOT EXISTS lochan_rules_by_time ON lochan_rules (started_ms)",
     "CREATE TABLE IF NOT EXISTS lochan_schema (version INTEGER NOT NULL)",
 };
 

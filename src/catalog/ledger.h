@@ -1,5 +1,6 @@
-// What a catalog keeps besides names: the records of who may do what, the log of what they did, and the
-// outcomes of requests that may come again. Thread-safe, and every change is atomic and durable.
+// What a catalog keeps besides names: the records of who may do what, the log of what they did, the outcomes
+// of requests that may come again, and the runs of pipelines. Thread-safe, and every change is atomic and
+// durable.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 namespace lochan {
 
 class Database;
+class RunLog;
 
 // Texts by name. The ledger does not look into them.
 using Records = std::map<std::string, std::string>;
@@ -58,6 +60,8 @@ class Ledger {
                                          std::int64_t kept_since_ms, std::int64_t abandoned_ms) = 0;
   virtual void Settle(const std::string& key, int status, const std::string& body) = 0;
   virtual void Release(const std::string& key) = 0;
+
+  virtual RunLog& Runs() = 0;
 };
 
 std::unique_ptr<Ledger> MakeSqlLedger(Database& database);

@@ -6,15 +6,18 @@
 #include "base/text.h"
 #include "catalog/foreign/mount.h"
 #include "catalog/format_switch.h"
+#include "catalog/warehouse.h"
 
 namespace lochan {
 namespace {
 
-class RoutingCatalog final : public Catalog, public SwitchesFormats {
+class RoutingCatalog final : public Catalog, public SwitchesFormats, public HasWarehouse {
  public:
   RoutingCatalog(Catalog& own, std::optional<Attachment> main, const Formats& formats, Stores& stores,
                  const Services& services)
       : own_(own), main_(std::move(main)), formats_(formats), stores_(stores), services_(services) {}
+
+  const std::string& Warehouse() const override { return WarehouseOf(own_); }
 
   std::vector<std::string> ListNamespaces() override {
     return main_ ? MountOf(*main_)->ListNamespaces() : own_.ListNamespaces();

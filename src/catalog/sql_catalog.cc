@@ -14,6 +14,7 @@
 #include "catalog/open_tables.h"
 #include "catalog/stored_views.h"
 #include "catalog/table_places.h"
+#include "catalog/warehouse.h"
 #include "formats/hive/definition_json.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "storage/location.h"
@@ -38,7 +39,7 @@ void RequireUnattached(CatalogTransaction& catalog, const std::string& space) {
   }
 }
 
-class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergEntries {
+class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergEntries, public HasWarehouse {
  public:
   SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
       : formats_(formats),
@@ -201,6 +202,8 @@ class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergE
     }
     return frozen;
   }
+
+  const std::string& Warehouse() const override { return places_.Warehouse(); }
 
   std::string FreePlace(const TableName& name) override {
     ownership_.RequireWarehouse(places_.Warehouse());

@@ -3,6 +3,7 @@
 #include "base/secrets.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/ledger.h"
+#include "catalog/run_log.h"
 
 namespace lochan {
 namespace {
@@ -106,6 +107,8 @@ class SqlLedger final : public Ledger {
     Change("DELETE FROM lochan_receipts WHERE request = ?", {key});
   }
 
+  RunLog& Runs() override { return runs_; }
+
  private:
   std::vector<SqlRow> EventsAfter(const std::string& time_ms, const std::string& id) {
     SqlTransaction sql(database_, Access::kRead);
@@ -122,6 +125,7 @@ class SqlLedger final : public Ledger {
   }
 
   Database& database_;
+  RunLog runs_{database_};
 };
 
 }  // namespace

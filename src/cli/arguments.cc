@@ -49,15 +49,21 @@ LakeOptions WithVariables(LakeOptions lake, const CLI::App& app) {
   return lake;
 }
 
-void AddParameter(const std::string& argument, SqlCommand& sql) {
+void AddParameter(const std::string& argument, sql::Parameters& parameters) {
   const std::size_t equals = argument.find('=');
   if (equals == 0 || equals == std::string::npos) throw CLI::ValidationError("expected NAME=VALUE");
   const std::string name = argument.substr(0, equals);
-  if (!sql.parameters.named
-           .emplace(name, Parameter::Of(Parameter::Kind::kSpelled, argument.substr(equals + 1)))
+  if (!parameters.named.emplace(name, Parameter::Of(Parameter::Kind::kSpelled, argument.substr(equals + 1)))
            .second) {
     throw CLI::ValidationError(name + " is given twice");
   }
+}
+
+void AddParameterFlag(CLI::App& command, sql::Parameters& parameters) {
+  command.add_option("--param", "A value for each :NAME in the SQL; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->take_all()
+      ->each([&parameters](const std::string& value) { AddParameter(value, parameters); });
 }
 
 OutputFormat ParseFormat(const std::string& name) {
@@ -76,10 +82,7 @@ CLI::App& AddSql(CLI::App& app, SqlCommand& sql) {
       ->type_name("FILE")
       ->excludes(text)
       ->each([&sql](const std::string& value) { sql.file = value; });
-  command.add_option("--param", "A value for each :NAME in the SQL; may be repeated")
-      ->type_name("NAME=VALUE")
-      ->take_all()
-      ->each([&sql](const std::string& value) { AddParameter(value, sql); });
+  AddParameterFlag(command, sql.parameters);
   command.add_option("--format", "table (the default), csv or jsonl")
       ->type_name("FORMAT")
       ->each([&sql](const std::string& value) { sql.format = ParseFormat(value); });
@@ -89,7 +92,9 @@ CLI::App& AddSql(CLI::App& app, SqlCommand& sql) {
 CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   CLI::App& command =
       *app.add_subcommand("ingest", "Load CSV, JSON, Excel, Parquet, ORC or Avro files, each once");
-  command.add_option("SOURCE", request.sources, "Files, folders, globs, or - for standard input")
+  command
+      .add_option("SOURCE", request.sources,
+                  "Files, folders, globs, https:// or postgresql://, or - for standard input")
       ->type_name("")
       ->required();
   command.add_option("--into", request.table, "The table; it and its schema are made if need be")
@@ -101,6 +106,25 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   command.add_flag("--force", request.force, "Load files that were loaded before, too");
   command.add_option("--sheet", request.sheet, "The sheet of an Excel workbook that has several")
       ->type_name("NAME");
+  command
+      .add_option("--format", request.file_format,
+                  "Such as csv or json; text, binaryFile or files for any file")
+      ->type_name("KIND");
+  command.add_flag("--merge-schema", request.merge_schema, "Add the columns that the table lacks");
+  command.add_flag("--quarantine", request.quarantine, "Put bad rows in TABLE_quarantine, and go on");
+  command.add_flag("--source-columns", request.adds_source_columns, "Fill _source_file and _ingested_at");
+  command.add_flag("--keep-raw", request.keep_raw, "Keep an exact copy of each file, in system.raw_files");
+  command.add_option("--source", request.raw_source, "What those are kept under, if not the table's name")
+      ->type_name("NAME");
+
+  DatabaseOptions& database = request.database;
+  const auto add_database_flag = [&](const char* flag, const char* type, auto& value, const char* help) {
+    command.add_option(flag, value, help)->type_name(type)->group("PostgreSQL");
+  };
+  add_database_flag("--table", "NAME", database.table, "The table or view to read");
+  add_database_flag("--query", "SQL", database.query, "Or a query, in PostgreSQL's SQL");
+  add_database_flag("--rising", "COLUMN", database.rising, "Take only rows past its highest value so far");
+  command.add_flag("--overwrite", database.overwrite, "Replace all of the table's rows")->group("PostgreSQL");
 
   const auto add_text_flag = [&](const char* flag, const char* type, auto& value, const char* help) {
     command.add_option(flag, value, help)->type_name(type)->group("Text files (worked out unless given)");
@@ -110,6 +134,24 @@ CLI::App& AddIngest(CLI::App& app, LoadRequest& request) {
   add_text_flag("--decimal", "C", request.text.decimal, "The decimal mark");
   add_text_flag("--thousands", "C", request.text.thousands, "What groups digits");
   add_text_flag("--date-format", "F", request.text.date_format, "Such as %d/%m/%Y");
+  return command;
+}
+
+CLI::App& AddRun(CLI::App& app, RunCommand& run) {
+  CLI::App& command = *app.add_subcommand("run", "Refresh a pipeline, once or continuously");
+  RunRequest& request = run.request;
+  const auto add_text = [&](const char* flag, const char* type, std::string& value, const char* help) {
+    return command.add_option(flag, value, help)->type_name(type)->check(RequireText);
+  };
+  add_text("PIPELINE", "", request.pipeline, "A file of SQL, or - for standard input")->required();
+  CLI::Option* dry_run =
+      command.add_flag("--dry-run", request.is_dry, "Tell what would be done, in which order");
+  command.add_flag("--full-refresh", request.is_full, "Build each table again from the start of its sources");
+  command.add_flag("--follow", request.follows, "Go on as new rows come, until stopped")->excludes(dry_run);
+  AddParameterFlag(command, request.parameters);
+  add_text("--run-id", "ID", request.run_id, "A second run with this id skips the steps that were done");
+  add_text("--report", "FILE", run.report_file, "Where to write what each step did, as JSON");
+  add_text("--spark", "MASTER", request.spark_master, "The cluster for the steps that are marked for Spark");
   return command;
 }
 
@@ -222,6 +264,8 @@ Command ParseArguments(int argc, char** argv) {
   AddLakeFlags(app, lake);
   const CLI::App& sql_command = AddSql(app, sql);
   const CLI::App& ingest_command = AddIngest(app, request);
+  RunCommand run;
+  const CLI::App& run_command = AddRun(app, run);
   std::string argument;
   bool is_deep = false;
   CLI::App& verify_command =
@@ -263,6 +307,7 @@ Command ParseArguments(int argc, char** argv) {
     return sql;
   }
   if (ingest_command.parsed()) return IngestCommand{.lake = WithVariables(lake, app), .request = request};
+  if (run_command.parsed()) return RunCommand{WithVariables(lake, app), run.request, run.report_file};
   if (verify_command.parsed()) return VerifyCommand{WithVariables(lake, app), argument, is_deep};
   if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), argument, fixes};
   if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
@@ -274,7 +319,7 @@ Command ParseArguments(int argc, char** argv) {
       return ShowText{std::string(script)};
     throw UsageError(argument + " is not one of bash, zsh and fish", app);
   }
-  throw UsageError("name a command: sql, ingest, serve, doctor, verify, backup, restore or demo", app);
+  throw UsageError("name a command: sql, ingest, run, serve, doctor, verify, backup, restore or demo", app);
 }
 
 }  // namespace lochan::cli

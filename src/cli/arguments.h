@@ -7,6 +7,7 @@
 
 #include "cli/result_writer.h"
 #include "commands/load/load_request.h"
+#include "commands/pipelines/run_request.h"
 #include "lochan/lochan.h"
 #include "server/options.h"
 #include "sql/parameters.h"
@@ -25,6 +26,12 @@ struct SqlCommand {
 struct IngestCommand {
   LakeOptions lake;
   LoadRequest request;
+};
+
+struct RunCommand {
+  LakeOptions lake;
+  RunRequest request;  // With no script yet.
+  std::string report_file;
 };
 
 struct VerifyCommand {
@@ -63,8 +70,8 @@ struct ShowText {
   std::string text;
 };
 
-using Command = std::variant<SqlCommand, IngestCommand, VerifyCommand, DoctorCommand, BackupCommand,
-                             RestoreCommand, ServeCommand, DemoCommand, ShowText>;
+using Command = std::variant<SqlCommand, IngestCommand, RunCommand, VerifyCommand, DoctorCommand,
+                             BackupCommand, RestoreCommand, ServeCommand, DemoCommand, ShowText>;
 
 // Throws Error for bad usage.
 Command ParseArguments(int argc, char** argv);

@@ -16,6 +16,7 @@
 #include "cli/demo.h"
 #include "cli/interrupt.h"
 #include "cli/printer.h"
+#include "cli/run.h"
 #include "cli/serve.h"
 #include "cli/shell.h"
 #include "cli/streams.h"
@@ -26,19 +27,12 @@ namespace {
 
 constexpr int kBadUsage = 2;
 
-std::string ReadScript(const SqlCommand& command) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string script = command.text ? *command.text : ReadInput(command.file.value_or("-"));
-  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
-  return script;
-}
-
 void RunSql(const SqlCommand& command, Output& out) {
   api::Runner session(command.lake);
   const InterruptScope scope(session);
   if (!command.text && !command.file && isatty(STDIN_FILENO)) return RunShell(session, command, out);
 
-  const std::string script = ReadScript(command);
+  const std::string script = command.text ? *command.text : ReadScript(command.file.value_or("-"));
   Printer printer(command.format, out);
   ThrowIfInterrupted();
   session.Execute(script, printer, command.parameters);
@@ -68,6 +62,7 @@ int Run(const Command& command, Output& out) {
                           [&](const IngestCommand& ingest) {
                             RunJob(ingest.lake, out, &api::Runner::Load, ingest.request);
                           },
+                          [&](const RunCommand& run) { RunPipeline(run, out); },
                           [&](const VerifyCommand& verify) {
                             RunJob(verify.lake, out, &api::Runner::Verify, verify.table, verify.is_deep);
                           },

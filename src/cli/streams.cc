@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <utility>
 
@@ -61,6 +62,18 @@ std::string ReadInput(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "r"), std::fclose);
   if (!file) throw ReadError(path);
   return ReadToEnd(fileno(file.get()), path);
+}
+
+std::string ReadScript(const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::string script = ReadInput(path);
+  if (script.starts_with(kByteOrderMark)) script.erase(0, kByteOrderMark.size());
+  return script;
+}
+
+void WriteFile(const std::string& path, std::string_view text) {
+  if ((std::ofstream(path) << text).flush()) return;
+  throw Error(ErrorCode::kIo, {.what = std::string("cannot write: ") + std::strerror(errno), .where = path});
 }
 
 void Output::Write(std::string_view text) {

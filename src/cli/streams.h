@@ -13,6 +13,11 @@ void ReserveStandardStreams();
 
 // The whole of a file or pipe; "-" is standard input.
 std::string ReadInput(const std::string& path);
+// The same, without a byte order mark.
+std::string ReadScript(const std::string& path);
+
+// In place of what the file held. Throws kIo.
+void WriteFile(const std::string& path, std::string_view text);
 
 // Standard output or standard error, buffered. Throws kIo if standard output cannot be written.
 class Output {

@@ -10,6 +10,7 @@
 #include "commands/history/restore.h"
 #include "commands/load/load.h"
 #include "commands/mirrors/alter_mirrors.h"
+#include "commands/pipelines/statements.h"
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/call.h"
 #include "commands/rows/rows.h"
@@ -57,6 +58,10 @@ class Dispatcher {
 
   // A load retries only the part that it can repeat: standard input can be read once.
   void operator()(const sql::CopyInto& copy) const { Run(context_, copy); }
+
+  // These retry each batch by itself.
+  void operator()(const sql::DefineStep& define) const { Run(context_, define); }
+  void operator()(const sql::Refresh& refresh) const { Run(context_, refresh); }
 
   void operator()(const sql::Insert& insert) const {
     RetryLostRaces(context_, [&] { Run(context_, insert); }, kInsertRuns);

@@ -8,6 +8,7 @@
 #include "commands/history/metadata_tables.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
+#include "commands/pipelines/system_tables.h"
 #include "engine/row_writer.h"
 #include "sql/metadata_tables.h"
 #include "sql/parser.h"
@@ -165,6 +166,7 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
                                           .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
   }
   if (IsAuditTable(space, name)) return AuditTable(resolver.GetGate(), resolver.GetCatalog().GetLedger());
+  if (auto runs = FindRunTable(resolver, space, name)) return *std::move(runs);
   const sql::Name qualified{{space, name}};
   if (const auto found = resolver.Find(qualified, Privilege::kQuery)) {
     if (const auto branch = FindBranchInTransaction(resolver, *found, as_of))

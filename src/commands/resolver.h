@@ -130,6 +130,8 @@ class Resolver {
   void NoteWritten(const OpenTable& table, const Change& change);
   std::vector<WrittenTable> TakeWritten() { return std::exchange(written_, {}); }
 
+  // The tables that this statement has resolved, by label.
+  const std::map<std::string, OpenTable>& Pinned() const { return pinned_; }
   // The views that this statement has resolved for reading.
   const std::vector<TableName>& ViewsRead() const { return views_read_; }
 
@@ -137,6 +139,7 @@ class Resolver {
   void UseNamespace(std::string space) { current_namespace_ = std::move(space); }
   // Returns false if the setting is not one of Audit's.
   bool SetAudit(const std::string& setting, const std::optional<std::string>& value);
+  bool IsAuditing() const { return audit_.branch || audit_.staged_id; }
   WriteOptions& Options() { return options_; }
   // The mirrors that the session has written to.
   OpenTables& OpenMirrors() { return open_mirrors_; }

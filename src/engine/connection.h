@@ -21,6 +21,10 @@ namespace lochan::engine {
 // What an expression comes to, whatever its columns hold.
 enum class Reduced : std::uint8_t { kTrue, kFirstColumn, kOther };
 
+// See engine/outline.h.
+struct Outline;
+struct Aggregation;
+
 // Methods throw Error. One that the engine can place in the user's script says so through Host::Locate.
 class Connection {
  public:
@@ -56,6 +60,10 @@ class Connection {
   // For a query of the shape SELECT expression FROM (columns).
   virtual Reduced Reduce(const sql::SqlText& query) = 0;
   virtual std::string Explain(const sql::SqlText& query, bool analyze) = 0;
+  // What a query reads, and how. Does not run it.
+  virtual Outline OutlineOf(const sql::SqlText& query) = 0;
+  // Nullopt unless the query ends in sums, counts and averages by group.
+  virtual std::optional<Aggregation> Split(const sql::SqlText& query) = 0;
 
   // What statistics can use of the filter of a query of the shape SELECT ... FROM table WHERE ...
   virtual Predicate FilterOf(const sql::SqlText& query) = 0;

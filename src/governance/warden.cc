@@ -7,6 +7,7 @@
 
 #include "storage/local_store.h"
 #include "storage/location.h"
+#include "storage/servers.h"
 
 namespace lochan::governance {
 namespace {
@@ -168,7 +169,7 @@ void Warden::RequireLocation(Right right, const std::string& location) const {
   const auto covers = [&](const std::string& granted) {
     if (!IsWithin(location, granted) || !Holds(rules_->TermsOf({Kind::kLocation, granted}), right))
       return false;
-    if (!IsRemote(location)) link = FindLocalLink(granted, location);
+    if (!IsRemote(location) && !IsServerAddress(location)) link = FindLocalLink(granted, location);
     return !link;
   };
   if (HasAnyOnSome(Kind::kLocation, covers)) return;
@@ -196,6 +197,12 @@ bool Warden::RequireTablesAround(Right right, const std::string& location) const
 
 void Warden::RequireFiles(Right right, const std::string& location) const {
   if (IsAdmin()) return;
+  if (IsServerAddress(location)) {
+    // A server may take such a path for one outside the granted folder.
+    if (PercentDecode(location).find("..") != std::string::npos)
+      throw Denied("only an admin may name an address with ..", "spell it out in full");
+    return RequireLocation(right, location);
+  }
   const std::string reach = ReachOf(location);
   RequireLocation(right, reach);
   RequireTablesAround(right, reach);

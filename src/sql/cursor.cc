@@ -8,6 +8,8 @@
 
 #include "sql/parser.h"
 
+#include "sql/typed_operand.h"
+
 namespace lochan::sql {
 namespace {
 
@@ -38,7 +40,8 @@ std::string Cursor::Source() const {
   std::size_t copied = Offset();
   for (const Token* token = next_; token != end_; ++token) {
     source += script_.substr(copied, token->offset - copied);
-    source += token->kind == TokenKind::kParameter ? token->Literal() : std::string(token->text);
+    source += token->kind == TokenKind::kParameter ? TypedOperand(*token).value_or(token->Literal())
+                                                   : std::string(token->text);
     copied = token->EndOffset();
   }
   return source;

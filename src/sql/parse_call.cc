@@ -10,22 +10,6 @@
 namespace lochan::sql {
 namespace {
 
-// Each is given by position or as `name => value`.
-std::vector<Argument> ParseArguments(Cursor& cursor) {
-  std::vector<Argument> arguments;
-  Cursor list = cursor.ExpectGroup();
-  if (list.AtEnd()) return arguments;
-  for (Cursor item : list.TakeList()) {
-    Argument& argument = arguments.emplace_back(Argument{.offset = item.Offset()});
-    if (item.Peek(1).IsAny({"=>", ":="})) {
-      argument.name = ToLower(item.ExpectIdentifier("an argument's name"));
-      item.Take();
-    }
-    argument.value = RespellConstant(item);
-  }
-  return arguments;
-}
-
 Argument* Find(CallProcedure& call, std::string_view name) {
   const auto found = std::ranges::find(call.arguments, name, &Argument::name);
   return found == call.arguments.end() ? nullptr : &*found;
@@ -72,6 +56,21 @@ void TranslateTrinoArguments(CallProcedure& call) {
 }
 
 }  // namespace
+
+std::vector<Argument> ParseArguments(Cursor& cursor) {
+  std::vector<Argument> arguments;
+  Cursor list = cursor.ExpectGroup();
+  if (list.AtEnd()) return arguments;
+  for (Cursor item : list.TakeList()) {
+    Argument& argument = arguments.emplace_back(Argument{.offset = item.Offset()});
+    if (item.Peek(1).IsAny({"=>", ":="})) {
+      argument.name = ToLower(item.ExpectIdentifier("an argument's name"));
+      item.Take();
+    }
+    argument.value = RespellConstant(item);
+  }
+  return arguments;
+}
 
 Statement ParseCall(Cursor& cursor) {
   CallProcedure call{.procedure = cursor.ExpectName("a procedure's name"),

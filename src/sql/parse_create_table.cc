@@ -16,15 +16,16 @@ namespace {
 
 class CreateTableParser {
  public:
-  explicit CreateTableParser(Cursor& cursor) : cursor_(cursor) {}
+  explicit CreateTableParser(Cursor& cursor, std::function<bool(Cursor&)> accept_item = {})
+      : cursor_(cursor), accept_item_(std::move(accept_item)) {}
+
+  TableHead Head() && {
+    ParseHead(IfExists::kFail);
+    return {std::move(table_), std::move(query_columns_)};
+  }
 
   CreateTable Parse(IfExists if_exists) && {
-    table_.if_exists = AcceptIfNotExists(cursor_, if_exists);
-    table_.name = cursor_.ExpectName("a table's name");
-    if (cursor_.Peek().Is("(") && !cursor_.LooksAtQuery()) ParseColumns();
-    while (AcceptClause()) {
-    }
-    RefuseOtherClauses();
+    ParseHead(if_exists);
     if (table_.clone_of) {
       CheckClone();
     } else if (cursor_.Accept("AS") || cursor_.LooksAtQuery()) {
@@ -32,15 +33,25 @@ class CreateTableParser {
     } else if (!query_columns_.empty()) {
       cursor_.FailExpecting("AS and a query, or a type for each column");
     }
-    if (table_.format.empty()) table_.format = stored_as_;
     return std::move(table_);
   }
 
  private:
+  void ParseHead(IfExists if_exists) {
+    table_.if_exists = AcceptIfNotExists(cursor_, if_exists);
+    table_.name = cursor_.ExpectName("a table's name");
+    if (cursor_.Peek().Is("(") && !cursor_.LooksAtQuery()) ParseColumns();
+    while (AcceptClause()) {
+    }
+    RefuseOtherClauses();
+    if (table_.format.empty()) table_.format = stored_as_;
+  }
+
   // With no types, the names are for the query's columns.
   void ParseColumns() {
     const bool typed = !cursor_.Peek(2).IsAny({",", ")"});
     cursor_.ExpectEach([&](Cursor& item) {
+      if (accept_item_ && accept_item_(item)) return;
       if (std::optional<AddCheck> check = AcceptCheck(item)) {
         table_.checks.push_back(*std::move(check));
       } else if (typed) {
@@ -186,6 +197,7 @@ class CreateTableParser {
   }
 
   Cursor& cursor_;
+  std::function<bool(Cursor&)> accept_item_;
   CreateTable table_;
   std::vector<SqlText> query_columns_;
   // Hive's STORED AS names the table's format only if nothing else does.
@@ -194,6 +206,10 @@ class CreateTableParser {
 };
 
 }  // namespace
+
+TableHead ParseTableHead(Cursor& cursor, const std::function<bool(Cursor&)>& accept_item) {
+  return CreateTableParser(cursor, accept_item).Head();
+}
 
 CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists) {
   return CreateTableParser(cursor).Parse(if_exists);

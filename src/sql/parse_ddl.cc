@@ -20,12 +20,10 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
 [[noreturn]] void FailAtOtherObject(const Cursor& cursor, std::string_view verb, std::string_view expected) {
   constexpr std::string_view kNoIndexes = "queries skip files by their partitions and statistics";
   constexpr std::string_view kUseCredential = "use CREATE OR REPLACE CREDENTIAL, or DROP CREDENTIAL";
-  constexpr std::string_view kUseTable = "use CREATE OR REPLACE TABLE ... AS SELECT";
+  constexpr std::string_view kUseTable = "it is a table, so say TABLE";
   RefuseAny(cursor, fmt::format("{} ", verb),
             {{"MATERIALIZED VIEW", kUseTable},
              {"STREAMING TABLE", kUseTable},
-             {"LIVE TABLE", kUseTable},
-             {"OR REFRESH", kUseTable},
              {"INDEX", kNoIndexes},
              {"UNIQUE INDEX", kNoIndexes},
              {"BRANCH", "use ALTER TABLE ... CREATE BRANCH, MERGE BRANCH or DROP BRANCH"},
@@ -170,7 +168,8 @@ Statement ParseDrop(Cursor& cursor) {
     return drop;
   }
   Drop drop{.kind = cursor.Peek().Is("view") ? Drop::Kind::kView : Drop::Kind::kTable};
-  if (!cursor.AcceptAny({"TABLE", "VIEW"})) FailAtOtherObject(cursor, "DROP", "TABLE, VIEW or SCHEMA");
+  if (!cursor.AcceptAny({"TABLE", "VIEW", "MATERIALIZED VIEW", "STREAMING TABLE"}))
+    FailAtOtherObject(cursor, "DROP", "TABLE, VIEW or SCHEMA");
   drop.if_exists = cursor.Accept("IF EXISTS");
   drop.name = cursor.ExpectName("a name");
   drop.purge = drop.kind == Drop::Kind::kTable && cursor.Accept("PURGE");

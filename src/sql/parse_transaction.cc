@@ -5,13 +5,13 @@
 namespace lochan::sql {
 namespace {
 
-using Step = TransactionControl::Step;
+using Stage = TransactionControl::Step;
 
 constexpr std::string_view kNoSavepoints = "ROLLBACK undoes the whole transaction";
 
 TransactionControl ParseModes(Cursor& cursor) {
   RefuseAny(cursor, "BEGIN ", {{"ATOMIC", "write BEGIN; before the statements, and COMMIT; after them"}});
-  TransactionControl begin{.step = Step::kBegin};
+  TransactionControl begin{.step = Stage::kBegin};
   while (!cursor.AtEnd()) {
     if (cursor.Accept("READ ONLY")) {
       begin.read_only = true;
@@ -40,7 +40,7 @@ std::optional<TransactionControl> AcceptTransactionControl(Cursor& cursor) {
   if (!commits) RefuseAny(cursor, "ROLLBACK ", {{"TO", kNoSavepoints}});
   RefuseAny(cursor, "", {{"AND CHAIN", "follow it with BEGIN"}});
   cursor.Accept("AND NO CHAIN");
-  return TransactionControl{.step = commits ? Step::kCommit : Step::kRollback};
+  return TransactionControl{.step = commits ? Stage::kCommit : Stage::kRollback};
 }
 
 }  // namespace lochan::sql

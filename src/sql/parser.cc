@@ -14,6 +14,7 @@
 #include "sql/refusals.h"
 #include "sql/respell.h"
 #include "sql/statements.h"
+#include "sql/step.h"
 #include "sql/tokenize.h"
 
 namespace lochan::sql {
@@ -47,6 +48,7 @@ Statement ParseQueryOrChange(Cursor& cursor) {
 }
 
 Statement ParseStatement(Cursor& cursor) {
+  if (auto step = AcceptStep(cursor)) return *std::move(step);
   for (const auto& [word, parse] : kParsers) {
     if (cursor.Accept(word)) return parse(cursor);
   }
@@ -136,7 +138,13 @@ std::string ParseExpression(std::string_view text) {
 
 SqlText ParseQuery(std::string_view text, const Qualifier& qualify) {
   const std::vector<Token> tokens = TokenizeAlone(text);
-  return RespellQuery(Cursor(text, tokens), qualify);
+  return RespellQuery(Cursor(text, tokens), {.qualify = qualify});
+}
+
+SqlText ParseQueryReplacing(std::string_view text, const std::function<std::string(const Name&)>& replace) {
+  const std::vector<Token> tokens = TokenizeAlone(text);
+  // Offsets in it mean nothing in the running script.
+  return RespellQuery(Cursor(text, tokens), {.table = replace}).Text();
 }
 
 Name ParseName(std::string_view text) {

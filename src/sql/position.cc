@@ -49,6 +49,12 @@ bool MayHoldSecret(std::string_view text) {
   if (HasWord(lower, "erase") || HasWord(lower, "attach") ||
       (HasWord(lower, "token") && lower.find("'lochan_") != std::string::npos))
     return true;
+  // A password or a signature in an address.
+  for (const std::string_view scheme : {"'http", "'postgres"}) {
+    for (std::size_t at = lower.find(scheme); at != std::string::npos; at = lower.find(scheme, at + 1)) {
+      if (lower.find_first_of("@?", at) < lower.find('\'', at + 1)) return true;
+    }
+  }
   for (const std::string_view word : {"credential", "secret"}) {
     for (std::size_t at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
       const std::string_view earlier = std::string_view(lower).substr(0, at);

@@ -36,9 +36,12 @@ std::string ActionOf(std::string_view statement) {
   Lexer lexer(statement);
   Token first = lexer.Next();
   while (first.Is("(")) first = lexer.Next();
+  if (first.IsAny({"apply", "auto"})) return "APPLY CHANGES";
   if (!first.IsAny({"create", "drop", "alter", "show"})) return ToUpper(first.text);
   Token second = lexer.Next();
-  while (second.IsAny({"or", "replace", "temp", "temporary", "external"})) second = lexer.Next();
+  while (second.IsAny({"or", "replace", "refresh", "temp", "temporary", "external"})) second = lexer.Next();
+  if (second.IsAny({"streaming", "materialized"}))
+    return ToUpper(first.text) + (second.Is("streaming") ? " STREAMING TABLE" : " MATERIALIZED VIEW");
   return ToUpper(first.text) + ' ' + ToUpper(second.text);
 }
 

@@ -22,7 +22,6 @@ void RefuseKnownStatement(const Cursor& cursor) {
                 {"REFRESH", kAlwaysFresh},
                 {"CACHE"},
                 {"UNCACHE"},
-                {"APPLY CHANGES", "use MERGE"},
                 {"DENY", "whatever is not granted is denied, so use REVOKE"},
                 {"SEARCH", "use SHOW TABLES LIKE '*word*'"},
                 {"PRAGMA", "use SET, SHOW or DESCRIBE"},

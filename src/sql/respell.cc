@@ -8,8 +8,8 @@
 namespace lochan::sql {
 namespace {
 
-SqlText RespellAll(const Cursor& cursor, Context context, const Qualifier& qualify = {}) {
-  Respeller respeller(qualify);
+SqlText RespellAll(const Cursor& cursor, Context context, const TableWatcher& watcher) {
+  Respeller respeller(watcher);
   respeller.Respell(cursor, context);
   return std::move(respeller).Finish();
 }
@@ -29,9 +29,11 @@ void SkipCommonTable(Cursor& cursor) {
 
 }  // namespace
 
-SqlText RespellExpression(const Cursor& expression) {
+SqlText RespellExpression(const Cursor& expression) { return RespellCondition(expression, {}); }
+
+SqlText RespellCondition(const Cursor& expression, const TableWatcher& watcher) {
   if (expression.AtEnd()) expression.FailExpecting("an expression");
-  return RespellAll(expression, Context::kAny);
+  return RespellAll(expression, Context::kAny, watcher);
 }
 
 SqlText RespellConstant(const Cursor& constant) {
@@ -39,17 +41,17 @@ SqlText RespellConstant(const Cursor& constant) {
   return SqlText::From(constant.Offset(), QuoteString(constant.Peek().Value()));
 }
 
-SqlText RespellTables(const Cursor& tables) {
+SqlText RespellTables(const Cursor& tables, const TableWatcher& watcher) {
   if (tables.AtEnd()) tables.FailExpecting("a table");
-  return RespellAll(tables, Context::kTables);
+  return RespellAll(tables, Context::kTables, watcher);
 }
 
-SqlText RespellQuery(const Cursor& query, const Qualifier& qualify) {
+SqlText RespellQuery(const Cursor& query, const TableWatcher& watcher) {
   if (LooksAtShow(query)) return RespellShow(query);
   Cursor body = query;
   AcceptCommonTables(body);
   if (!body.Peek().IsAny({"(", "select", "values"}) && !body.LooksAtQuery()) body.FailExpecting("a query");
-  return RespellAll(query, Context::kAny, qualify);
+  return RespellAll(query, Context::kAny, watcher);
 }
 
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor) {

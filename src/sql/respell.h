@@ -11,18 +11,36 @@
 
 namespace lochan::sql {
 
-// Each of these three throws kSyntax if it is given no tokens.
+struct StandIn {
+  std::string text;
+  std::string alias;  // Unless the query gives one.
+};
+
+// Who has a say in the tables that a query names. Each may be null.
+struct TableWatcher {
+  Qualifier qualify = {};
+  // Is told of each, and gives what is to stand for it, or nothing.
+  std::function<std::string(const Name&)> table = {};
+  // Takes what follows the word STREAM.
+  std::function<StandIn(Cursor&)> stream = {};
+};
+
+// Each of these throws kSyntax if it is given no tokens.
 SqlText RespellExpression(const Cursor& expression);
+SqlText RespellCondition(const Cursor& expression, const TableWatcher& watcher);
 // What can follow FROM.
-SqlText RespellTables(const Cursor& tables);
+SqlText RespellTables(const Cursor& tables, const TableWatcher& watcher = {});
 // Throws unless the tokens are one query, which changes nothing.
-SqlText RespellQuery(const Cursor& query, const Qualifier& qualify = {});
+SqlText RespellQuery(const Cursor& query, const TableWatcher& watcher = {});
 
 // The same as RespellExpression for a place where no column can stand, so that double quotes hold a string.
 SqlText RespellConstant(const Cursor& constant);
 
 // Takes a leading WITH clause, and returns what followed the word.
 std::optional<Cursor> AcceptCommonTables(Cursor& cursor);
+
+// In a pipeline, Databricks once named the current schema LIVE, in capitals.
+void SkipLive(Cursor& cursor);
 
 // What stands after USING in a MERGE.
 MergeSource ReadMergeSource(Cursor table);

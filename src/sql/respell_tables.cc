@@ -96,29 +96,70 @@ void WriteAlias(Cursor alias, Writer& out) {
 
 bool QualifyTableChanges(Cursor& cursor, Respeller& respeller) {
   const Token& function = cursor.Peek();
+  const TableWatcher& watcher = respeller.Watcher();
   if (!function.Is("table_changes") || !cursor.Peek(3).Is(",")) return false;
+  if (watcher.table && cursor.Peek(2).IsString()) watcher.table(ParseName(cursor.Peek(2).Value()));
+  if (!watcher.qualify) return false;
   cursor.Take();
   Cursor arguments = cursor.TakeGroup();
-  const Name table = respeller.GetQualifier()(ParseName(arguments.Take().Value()));
+  const Name table = watcher.qualify(ParseName(arguments.Take().Value()));
   respeller.Out().Replace(function, "table_changes(" + QuoteString(TableReference(table).Text()));
   respeller.Respell(arguments);
   respeller.Out().Write(")");
   return true;
 }
 
+// Whether a WITH clause that ends before it, and is in scope, defines this name.
+bool NamesCommonTable(const Token& name) {
+  int depth = 0;
+  const Token* body = nullptr;  // The last bracket in scope that follows AS.
+  for (const Token* token = &name.Previous(); token->kind != TokenKind::kEnd; token = &token->Previous()) {
+    if (token->Closes()) {
+      ++depth;
+    } else if (token->Opens() && depth > 0) {
+      if (--depth == 0 && token->Previous().IsAny({"as", "materialized"})) body = token;
+    } else if (depth == 0 && body != nullptr && token->Previous().IsAny({"with", "recursive", ","})) {
+      if (token->IsName() && EqualsIgnoreCase(token->Value(), name.Value())) return true;
+      body = nullptr;
+    }
+  }
+  return false;
+}
+
+bool RespellStream(Cursor& cursor, Respeller& respeller) {
+  const Token& word = cursor.Peek();
+  const Token& next = cursor.Peek(1);
+  if (!respeller.Watcher().stream || !word.Is("stream")) return false;
+  if (!next.Is("(") && (!next.IsName() || next.use == WordUse::kKeyword)) return false;
+  cursor.Take();
+  const StandIn stream = respeller.Watcher().stream(cursor);
+  respeller.Out().Replace(word, stream.text);
+  if (const std::optional<Cursor> alias = AcceptAlias(cursor)) {
+    WriteAlias(*alias, respeller.Out());
+  } else {
+    respeller.Out().Write(" AS " + QuoteName(stream.alias));
+  }
+  return true;
+}
+
 bool RespellNamedTable(Cursor& cursor, Respeller& respeller) {
+  if (RespellStream(cursor, respeller)) return true;
   Cursor rest = cursor;
+  const TableWatcher& watcher = respeller.Watcher();
+  if (watcher.table) SkipLive(rest);
   Name name = rest.ExpectName("a table");
-  const Qualifier& qualify = respeller.GetQualifier();
-  if (rest.Peek().Is("(")) return qualify && QualifyTableChanges(cursor, respeller);  // A table function.
-  if (qualify && name.parts.size() > 1 && IsPartOfTable(name.parts.back())) name = qualify(name);
+  if (rest.Peek().Is("(")) return QualifyTableChanges(cursor, respeller);  // A table function.
+  if (watcher.qualify && name.parts.size() > 1 && IsPartOfTable(name.parts.back()))
+    name = watcher.qualify(name);
+  const bool is_watched = watcher.table && (name.parts.size() > 1 || !NamesCommonTable(cursor.Peek()));
+  const std::string stand_in = is_watched ? watcher.table(name) : "";
   Writer& out = respeller.Out();
-  out.Replace(cursor.Peek(), TableReference(name).Text());
+  out.Replace(cursor.Peek(), stand_in.empty() ? TableReference(name).Text() : stand_in);
   cursor = rest;
   const TableSuffix suffix = AcceptSuffix(cursor);
   if (suffix.alias) {
     WriteAlias(*suffix.alias, out);
-  } else if (NamesPartOfTable(name)) {
+  } else if (NamesPartOfTable(name) || !stand_in.empty()) {
     out.Write(" AS " + QuoteName(name.parts.back()));
   }
   if (suffix.travel) out.Write(" AT (" + *suffix.travel + ")");
@@ -246,6 +287,12 @@ bool RespellLateralView(Cursor& cursor, Respeller& respeller) {
   if (!columns.empty()) out.Write("(" + Join(columns, ", ") + ")");
   if (outer) out.Write(" ON true");
   return true;
+}
+
+void SkipLive(Cursor& cursor) {
+  if (cursor.Peek().text != "LIVE" || !cursor.Peek(1).Is(".")) return;
+  cursor.Take();
+  cursor.Take();
 }
 
 MergeSource ReadMergeSource(Cursor table) {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "sql/cursor.h"
-#include "sql/parser.h"
+#include "sql/respell.h"
 #include "sql/writer.h"
 
 namespace lochan::sql {
@@ -21,13 +21,13 @@ enum class Context : std::uint8_t {
 
 class Respeller {
  public:
-  explicit Respeller(Qualifier qualify = {}) : qualify_(std::move(qualify)) {}
+  explicit Respeller(TableWatcher watcher = {}) : watcher_(std::move(watcher)) {}
 
   void Respell(Cursor cursor, Context context = Context::kAny);
   // Respells the bracket that comes next, with what is inside it.
   void RespellGroup(Cursor& cursor, Context context = Context::kAny);
 
-  const Qualifier& GetQualifier() const { return qualify_; }
+  const TableWatcher& Watcher() const { return watcher_; }
   Writer& Out() { return out_; }
   SqlText Finish() && { return std::move(out_).Finish(); }
 
@@ -42,7 +42,7 @@ class Respeller {
   bool RespellDistribution(Cursor& cursor);
   bool RespellInterval(Cursor& cursor);
 
-  Qualifier qualify_;
+  TableWatcher watcher_;
   Writer out_;
 };
 

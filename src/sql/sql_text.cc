@@ -31,6 +31,21 @@ SqlText& SqlText::operator+=(const SqlText& other) {
   return *this;
 }
 
+SqlText SqlText::Replaced(std::string_view from, const std::string& to) const {
+  SqlText result = *this;
+  for (std::size_t at = 0; (at = result.text_.find(from, at)) != std::string::npos; at += to.size()) {
+    result.text_.replace(at, from.size(), to);
+    for (Origin& origin : result.origins_) {
+      if (origin.offset > at) {
+        origin.offset += to.size() - from.size();
+      } else if (origin.offset + origin.length >= at + from.size()) {
+        origin.length += to.size() - from.size();
+      }
+    }
+  }
+  return result;
+}
+
 std::optional<std::size_t> SqlText::SourceOffset(std::size_t offset) const {
   if (origins_.empty()) return std::nullopt;
   const auto found = std::ranges::find_if(

@@ -23,6 +23,9 @@ class SqlText {
   SqlText& operator+=(const SqlText& other);
   friend SqlText operator+(SqlText left, const SqlText& right) { return std::move(left += right); }
 
+  // With `to` in place of each `from`, and its other bytes still traced to the script.
+  SqlText Replaced(std::string_view from, const std::string& to) const;
+
   const std::string& Text() const { return text_; }
   bool Empty() const { return text_.empty(); }
   // Where in the script the byte at `offset` came from; for text of our own, where the user's next piece did.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -506,11 +507,24 @@ struct Detach {
   bool if_exists = false;
 };
 
+struct Step;
+
+// A streaming table, a materialized view or APPLY CHANGES: see sql/step.h.
+struct DefineStep {
+  std::shared_ptr<const Step> step;
+};
+
+struct Refresh {
+  Name table;
+  bool is_full = false;
+};
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
                  CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential,
-                 TransactionControl, Optimize, Vacuum, Erase, ChangeMirror, AccessStatement, Attach, Detach>;
+                 TransactionControl, Optimize, Vacuum, Erase, ChangeMirror, AccessStatement, Attach, Detach,
+                 DefineStep, Refresh>;
 
 }  // namespace lochan::sql

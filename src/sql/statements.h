@@ -21,6 +21,12 @@ Statement ParseAlterView(Cursor& cursor);
 AlterView ParseViewComment(Cursor& cursor);
 // From after the word TABLE.
 CreateTable ParseCreateTable(Cursor& cursor, IfExists if_exists);
+struct TableHead {
+  CreateTable table;
+  std::vector<SqlText> query_columns;  // Those that are listed with no types.
+};
+// The same, up to AS. `accept_item` may take an item of the column list.
+TableHead ParseTableHead(Cursor& cursor, const std::function<bool(Cursor&)>& accept_item);
 // Takes IF NOT EXISTS, if it is there.
 IfExists AcceptIfNotExists(Cursor& cursor, IfExists otherwise);
 
@@ -47,7 +53,12 @@ DropCredential ParseDropCredential(Cursor& cursor);
 Statement ParseAttach(Cursor& cursor);
 Statement ParseDetach(Cursor& cursor);
 
+// Pipelines, from the first word.
+std::optional<Statement> AcceptStep(Cursor& cursor);
+
 // Procedures.
+// In brackets, each given by position or as `name => value`.
+std::vector<Argument> ParseArguments(Cursor& cursor);
 Statement ParseCall(Cursor& cursor);
 // Trino's ALTER TABLE ... EXECUTE, from after that word.
 Statement ParseExecute(Cursor& cursor, const Name& table);

@@ -37,11 +37,12 @@ const CredentialType& TypeNamed(const std::string& name) {
       {"hdfs", Service::kHdfs, {"endpoint", "user"}, {"token"}},
       {"bearer", std::nullopt, {}, {"token"}},
       {"oauth2", std::nullopt, {"endpoint", "client_id", "oauth_scope"}, {"client_secret"}},
+      {"password", std::nullopt, {"user"}, {"password"}},
   };
   const auto type = std::ranges::find(kTypes, name, &CredentialType::name);
   if (type != kTypes.end()) return *type;
   throw Error(ErrorCode::kInvalid,
-              {.what = "a credential's TYPE must be S3, AZURE, GCS, HDFS, BEARER or OAUTH2"});
+              {.what = "a credential's TYPE must be S3, AZURE, GCS, HDFS, BEARER, OAUTH2 or PASSWORD"});
 }
 
 std::string_view WithoutSuffix(std::string_view key) {
@@ -62,7 +63,7 @@ void Credential::Check() const {
       (!scope.empty() || !(options.contains(needed) || options.contains(needed + "_env")))) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("a {} credential needs a {}, and has no SCOPE",
                                                           ToUpper(type), ToUpper(needed)),
-                                      .next = "ATTACH names it; OAuth2's own scope is OAUTH_SCOPE"});
+                                      .next = "what uses it names it; OAuth2's own scope is OAUTH_SCOPE"});
   }
   if (!scope.empty() && (!address || address->service != known.service)) {
     throw Error(

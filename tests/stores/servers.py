@@ -162,7 +162,7 @@ def hdfs(folder):
 
 
 @contextlib.contextmanager
-def postgres(folder):
+def postgres(folder, *options):
     """Gives the URI of a database."""
     port = free_port()
     # PostgreSQL does not run as root. In a user namespace of its own it has another id, and the same files.
@@ -173,7 +173,7 @@ def postgres(folder):
         [*as_user, program("initdb"), "--no-sync", *setup, "data"], cwd=folder, check=True, capture_output=True
     )
     with running(
-        [*as_user, program("postgres"), "-D", "data", "-F", "-k", "", "-h", "127.0.0.1", "-p", str(port)],
+        [*as_user, program("postgres"), "-D", "data", "-F", "-k", "", "-h", "127.0.0.1", "-p", str(port), *options],
         folder,
         lambda: (
             subprocess.run([program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)], check=False).returncode

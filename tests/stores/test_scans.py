@@ -1,11 +1,14 @@
 """What queries ask of an object store: little, once, and side by side."""
 
+import re
 import threading
 import time
+from urllib.parse import unquote
 
 import pytest
 
 from conftest import without_hudi
+from delta_logs import inserts
 from table_folders import TARGET_SIZE
 
 from .proxy import Answer
@@ -81,3 +84,16 @@ def test_a_sort_that_spills_fetches_its_rows_once(lake, proxy):
     size = lake.value("SELECT sum(file_size_in_bytes) FROM t.files")
     sort = "SET memory_limit = '100MB'; SET threads = 2; COPY (FROM t ORDER BY c0) TO 'sorted.parquet'"
     assert data_bytes(proxy.seen_during(lambda: lake.sql(sort))) < 1.3 * size
+
+
+def test_following_a_long_delta_log_lists_all_of_it_only_once(lake, proxy):
+    lake.sql("CREATE TABLE source (id INT) USING DELTA;" + inserts("source", range(300)))
+    lake.sql("CREATE STREAMING TABLE copied AS FROM STREAM source")
+    batches = "".join(f"INSERT INTO source VALUES ({i}); REFRESH STREAMING TABLE copied;" for i in range(300, 312))
+    listings = [unquote(request.path) for request in proxy.seen_during(lambda: lake.sql(batches))]
+    starts = [
+        int(found[1]) for path in listings if (found := re.search(r"start-after=.*source/_delta_log/(\d+)", path))
+    ]
+    assert len(starts) > 10
+    assert starts.count(0) <= 1
+    assert lake.value("SELECT count(*) FROM copied") == 312

@@ -74,7 +74,7 @@ void Gate::BeginStatement() {
   authorities_.clear();
   file_checks_.clear();
   objects_.clear();
-  has_hidden_ = false;
+  has_hidden_ = is_idle_ = false;
   try {
     Refresh();
   } catch (const Error&) {
@@ -92,7 +92,7 @@ void Gate::Refresh() {
 }
 
 void Gate::EndStatement(std::string_view text, const Error* failure) {
-  if (!own_.Rules().is_stored) return;
+  if (!own_.Rules().is_stored || (is_idle_ && failure == nullptr)) return;
   const bool is_refused = failure != nullptr && (failure->Code() == ErrorCode::kDenied ||
                                                  (failure->Code() == ErrorCode::kNotFound && has_hidden_));
   governor_.Record({.user = principal_.user,
@@ -197,7 +197,7 @@ engine::FileCheck Gate::FileCheckOf(const std::string& relation) {
 }
 
 void Gate::WithTrustedPaths(const std::function<void()>& work) {
-  const Setting setting(trusts_paths_, true);
+  const ScopedValue setting(trusts_paths_, true);
   work();
 }
 

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/scoped_value.h"
 #include "commands/access/privilege.h"
 #include "commands/access/veil.h"
 #include "engine/connection.h"
@@ -40,6 +41,8 @@ class Gate final : public engine::Gate {
   // For that record.
   void NoteObject(const std::string& label) { objects_.insert(label); }
   void NoteHidden(const std::string& label);
+  // The statement found nothing to do, as it may many times a second, so it gets no record unless it fails.
+  void NoteIdle() { is_idle_ = true; }
 
   const governance::Warden& Own() const { return own_; }
   // The same, unless the names being resolved are those in a view or a policy.
@@ -50,7 +53,7 @@ class Gate final : public engine::Gate {
   const engine::Authority& InForce() const { return authority_; }
   template <typename Work>
   auto Under(const engine::Authority& authority, const Work& work) {
-    const Setting setting(authority_, authority);
+    const ScopedValue under(authority_, authority);
     return work();
   }
   // For the names in this view.
@@ -81,19 +84,6 @@ class Gate final : public engine::Gate {
   std::optional<std::string> FindFunction(const std::string& space, const std::string& name) override;
 
  private:
-  template <typename Value>
-  class Setting {
-   public:
-    Setting(Value& place, Value value) : place_(place), before_(std::exchange(place, std::move(value))) {}
-    Setting(const Setting&) = delete;
-    Setting& operator=(const Setting&) = delete;
-    ~Setting() { place_ = std::move(before_); }
-
-   private:
-    Value& place_;
-    Value before_;
-  };
-
   struct Authority {
     governance::Warden warden;
     bool is_policy = false;
@@ -118,6 +108,7 @@ class Gate final : public engine::Gate {
   bool trusts_paths_ = false;
   std::set<std::string> objects_;
   bool has_hidden_ = false;
+  bool is_idle_ = false;
 };
 
 }  // namespace lochan::commands

@@ -10,6 +10,7 @@
 #include "commands/table_write.h"
 #include "sql/parser.h"
 #include "storage/location.h"
+#include "storage/servers.h"
 
 namespace lochan::commands {
 namespace {
@@ -136,7 +137,7 @@ Secured ResolveSecured(Context& context, const sql::Securable& words, Privilege 
   }
   if (!IsUtf8(given) || given.find_first_of("*?") != std::string::npos)
     throw Error(ErrorCode::kInvalid, {.what = "a grant takes a folder or a file, and no pattern"});
-  const std::string location = CanonicalLocation(given);
+  const std::string location = IsServerAddress(given) ? GrantedAddress(given) : CanonicalLocation(given);
   return {governance::Securable{Kind::kLocation, location}, "location", location};
 }
 

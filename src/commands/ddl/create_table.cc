@@ -5,11 +5,13 @@
 
 #include "base/text.h"
 #include "commands/ddl/clone.h"
+#include "commands/ddl/create_table.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
 #include "commands/folders/folders.h"
 #include "commands/history/ref_names.h"
 #include "commands/new_table.h"
+#include "commands/pipelines/step_writer.h"
 #include "commands/rows/columns.h"
 #include "commands/rules/declare.h"
 #include "commands/table_write.h"
@@ -44,10 +46,10 @@ PartitionSpec Partitioning(Context& context, const sql::CreateTable& create, con
   return spec;
 }
 
-// Unless the columns are those that it replaces, they get new ids, so that old files can never be mistaken
-// for theirs.
+}  // namespace
+
 TableDefinition Define(Context& context, const sql::CreateTable& create, const Format& format,
-                       const Schema& replaced = {}) {
+                       const Schema& replaced) {
   std::vector<Field> columns = DeclaredColumns(context, create.columns, format);
   if (columns.empty() && create.query) columns = context.engine.DescribeAsFields(*create.query);
   if (columns.empty()) {
@@ -68,6 +70,38 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
   return definition;
 }
 
+void RequireSamePlace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
+  const Format& format = target.table->GetFormat();
+  if (context.formats.FindFolder(format.Name()) != nullptr) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = target.label + " is a folder of plain files, which cannot be replaced",
+                 .next = "DROP it first, or write its files with COPY ... TO"});
+  }
+  const bool changes_format = !create.format.empty() && &ChooseFormat(context, create.format) != &format;
+  const bool moves =
+      create.location && NormalizeLocation(*create.location) != NormalizeLocation(target.table->Location());
+  if (changes_format || moves) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} keeps its format, {}, and its location, {}", target.label,
+                                     format.Name(), target.table->Location()),
+                 .next = "DROP it first"});
+  }
+}
+
+TableDefinition Redefine(Context& context, const sql::CreateTable& create, const OpenTable& target) {
+  TableDefinition old = target.snapshot->Definition();
+  TableDefinition definition = Define(context, create, target.table->GetFormat(), old.schema);
+  KeepMirrors(old.properties, definition.properties);
+  // Branches outlive this, and as in Spark so do the properties that govern them and their files.
+  if (HasBranches(target)) {
+    definition.properties.merge(old.properties);
+    if (definition.comment.empty()) definition.comment = old.comment;
+  }
+  return definition;
+}
+
+namespace {
+
 void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite& write,
                    std::string_view verb) {
   std::string outcome =
@@ -84,32 +118,16 @@ void FillAndCommit(Context& context, const sql::CreateTable& create, TableWrite&
 }
 
 void Replace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
-  const Format& format = target.table->GetFormat();
-  if (context.formats.FindFolder(format.Name()) != nullptr) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = target.label + " is a folder of plain files, which cannot be replaced",
-                 .next = "DROP it first, or write its files with COPY ... TO"});
-  }
-  const bool changes_format = !create.format.empty() && &ChooseFormat(context, create.format) != &format;
-  const bool moves =
-      create.location && NormalizeLocation(*create.location) != NormalizeLocation(target.table->Location());
-  if (changes_format || moves) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("{} is a {} table at {}, and REPLACE keeps its format and location",
-                                     target.label, format.Name(), target.table->Location()),
-                 .next = "DROP it first"});
+  RequireSamePlace(context, create, target);
+  if (target.snapshot->WriterSequence(kStepWriter)) {
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = target.label + " is kept by a pipeline's step, which would take the new rows for its own",
+         .next = "DROP it first, or change the step"});
   }
   if (create.clone_of) return CreateClone(context, create, target);
   if (create.query && IsWrittenAlready(context, target)) return;
-  TableDefinition old = target.snapshot->Definition();
-  TableDefinition definition = Define(context, create, format, old.schema);
-  KeepMirrors(old.properties, definition.properties);
-  // Branches outlive this, and as in Spark so do the properties that govern them and their files.
-  if (HasBranches(target)) {
-    definition.properties.merge(old.properties);
-    if (definition.comment.empty()) definition.comment = old.comment;
-  }
-  TableWrite write(context, target, Operation::kReplace, std::move(definition));
+  TableWrite write(context, target, Operation::kReplace, Redefine(context, create, target));
   write.RemoveAll();
   FillAndCommit(context, create, write, "replaced");
 }

@@ -45,7 +45,7 @@ std::vector<Field> TextFiles::InferColumns(const std::vector<DataFile>& files, c
   const std::unique_ptr<load::Reader> reader =
       files.front().format == FileFormat::kCsv
           ? load::MakeCsvReader(cancellation, std::move(sources), reading, none)
-          : load::MakeJsonReader(cancellation, std::move(sources), reading);
+          : load::MakeJsonReader(cancellation, std::move(sources), reading, none);
   const bool is_sample = extent == hive::Extent::kSample;
   load::Shape row;
   reader->Survey(is_sample ? load::Care::kSample : load::Care::kSurvey, row);

@@ -9,8 +9,8 @@
 
 namespace lochan::commands {
 
-Ancestry::Ancestry(const OpenTable& table, Parents parents)
-    : label_(table.label), versions_(table.table->History()) {
+Ancestry::Ancestry(const OpenTable& table, Parents parents, std::size_t count)
+    : label_(table.label), versions_(table.table->RecentHistory(count)) {
   for (VersionInfo& version : versions_) {
     places_.emplace(version.id, &version - versions_.data());
     const std::optional<VersionId> previous = ReadVersion(NoteOf(version, kPreviousVersionKey));

@@ -17,7 +17,9 @@ class Ancestry {
   // the one that readers saw before it.
   enum class Parents : std::uint8_t { kRecorded, kSeen };
 
-  explicit Ancestry(const OpenTable& table, Parents parents = Parents::kRecorded);
+  // Of the newest `count` versions.
+  explicit Ancestry(const OpenTable& table, Parents parents = Parents::kRecorded,
+                    std::size_t count = SIZE_MAX);
 
   // Oldest first.
   const std::vector<VersionInfo>& All() const { return versions_; }

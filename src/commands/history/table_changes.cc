@@ -18,15 +18,6 @@
 namespace lochan::commands {
 namespace {
 
-using Versions = std::vector<const VersionInfo*>;
-
-// With the ids that Iceberg reserves for a change log.
-std::vector<Field> ChangeColumns() {
-  return {ChangeTypeColumn(),
-          {.id = FieldId{2147483541}, .name = "_commit_version", .type = {.kind = TypeKind::kLong}},
-          {.id = FieldId{2147483542}, .name = "_commit_timestamp", .type = {.kind = TypeKind::kTimestampTz}}};
-}
-
 // The tasks of some versions.
 class ChangeTasks {
  public:
@@ -47,11 +38,6 @@ class ChangeTasks {
   }
 
  private:
-  static ScanTask Except(ScanTask task, const ScanTask& other) {
-    task.except = std::make_shared<const ScanTask>(other);
-    return task;
-  }
-
   // With no `type`, the file has it.
   void Add(const VersionInfo& version, const char* type, ScanTask task) {
     std::shared_ptr<const PartitionSpec>& extended = specs_[{task.file.spec_id, type == nullptr}];
@@ -79,21 +65,6 @@ bool GoesOneWay(const VersionInfo& version, const Difference& difference) {
                                   : difference.removed.empty() && difference.altered.empty();
 }
 
-void CheckHasChanges(const OpenTable& table) {
-  for (const Field& added : ChangeColumns()) {
-    if (table.snapshot->Definition().schema.FindColumn(added.name) == nullptr) continue;
-    throw Error(
-        ErrorCode::kInvalid,
-        {.what = fmt::format("{} has a column {}, which table_changes adds itself", table.label, added.name),
-         .next = "rename the column"});
-  }
-  if (dynamic_cast<const HasChanges*>(table.table.get()) != nullptr ||
-      dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat()) != nullptr)
-    return;
-  throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("{} keeps no versions, so it has no changes to show", table.label)});
-}
-
 Difference ChangesOf(const OpenTable& table, const Ancestry& ancestry, const VersionInfo& version) {
   if (version.operation == "replace") return {};  // A compaction.
   const Snapshot& state = *table.snapshot;
@@ -112,6 +83,25 @@ Difference ChangesOf(const OpenTable& table, const Ancestry& ancestry, const Ver
                .next = "start from a later version"});
 }
 
+}  // namespace
+
+// With the ids that Iceberg reserves for a change log.
+std::vector<Field> ChangeColumns() {
+  return {ChangeTypeColumn(),
+          {.id = FieldId{2147483541}, .name = "_commit_version", .type = {.kind = TypeKind::kLong}},
+          {.id = FieldId{2147483542}, .name = "_commit_timestamp", .type = {.kind = TypeKind::kTimestampTz}}};
+}
+
+bool KeepsChanges(const OpenTable& table) {
+  return dynamic_cast<const HasChanges*>(table.table.get()) != nullptr ||
+         dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat()) != nullptr;
+}
+
+ScanTask Except(ScanTask task, const ScanTask& other) {
+  task.except = std::make_shared<const ScanTask>(other);
+  return task;
+}
+
 ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry,
                   const Versions& versions) {
   const auto* stored = dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat());
@@ -125,17 +115,21 @@ ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ance
   return feed;
 }
 
-}  // namespace
+void RequireChanges(const OpenTable& table) {
+  for (const Field& added : ChangeColumns()) {
+    if (table.snapshot->Definition().schema.FindColumn(added.name) == nullptr) continue;
+    throw Error(
+        ErrorCode::kInvalid,
+        {.what = fmt::format("{} has a column {}, which table_changes adds itself", table.label, added.name),
+         .next = "rename the column"});
+  }
+  if (KeepsChanges(table)) return;
+  throw Error(ErrorCode::kUnsupported,
+              {.what = fmt::format("{} keeps no versions, so it has no changes to show", table.label)});
+}
 
-engine::ViewRelation TableChanges(Context& context, const std::string& name, const engine::AsOf& first,
-                                  const engine::AsOf& last) {
-  OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kQuery);
-  CheckHasChanges(table);
-  const Ancestry ancestry(table, Ancestry::Parents::kSeen);
-  const Versions versions = VersionRange(table, ancestry, first, last);
-  // The range may end later than the snapshot that the statement, or its transaction, has of the table.
-  table.snapshot = table.table->Latest();
-  ChangeFeed feed = FeedOf(context, table, ancestry, versions);
+engine::ViewRelation ChangeRows(Context& context, const OpenTable& table, const Versions& versions,
+                                ChangeFeed feed) {
   ChangeTasks plain;
   ChangeTasks to_net;
   for (std::size_t i = 0; i < versions.size(); ++i) {
@@ -149,9 +143,22 @@ engine::ViewRelation TableChanges(Context& context, const std::string& name, con
                                         to_net.Lend(context, table.label, *feed.columns),
                                         ", _commit_version, _commit_timestamp");
   }
-  engine::ViewRelation rows{.query = query, .default_namespace = context.resolver.CurrentNamespace()};
+  return {.query = query, .default_namespace = context.resolver.CurrentNamespace()};
+}
+
+engine::ViewRelation TableChanges(Context& context, const std::string& name, const engine::AsOf& first,
+                                  const engine::AsOf& last) {
+  OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kQuery);
+  RequireChanges(table);
+  const Ancestry ancestry(table, Ancestry::Parents::kSeen);
+  const Versions versions = VersionRange(table, ancestry, first, last);
+  // The range may end later than the snapshot that the statement, or its transaction, has of the table.
+  table.snapshot = table.table->Latest();
+  ChangeFeed feed = FeedOf(context, table, ancestry, versions);
+  const std::shared_ptr<const Snapshot> columns = feed.columns;
+  engine::ViewRelation rows = ChangeRows(context, table, versions, std::move(feed));
   if (!table.veil) return rows;
-  return table.veil->Over(std::move(rows), *feed.columns, ColumnNames(ChangeColumns()));
+  return table.veil->Over(std::move(rows), *columns, ColumnNames(ChangeColumns()));
 }
 
 }  // namespace lochan::commands

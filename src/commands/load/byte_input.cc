@@ -113,20 +113,20 @@ struct ByteInput::State {
   Chunk expanded;
 };
 
-ByteInput::ByteInput(const std::string& path, std::string name, const Cancellation& cancellation)
+ByteInput::ByteInput(const std::string& path, std::string name, const Cancellation& cancellation, Bytes bytes)
     : state_(std::make_unique<State>(std::move(name), cancellation)) {
   State& state = *state_;
   state.file = path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe");
   if (state.file == nullptr) state.FailToRead();
-  state.Start();
+  if (bytes == Bytes::kExpanded) state.Start();
 }
 
 ByteInput::ByteInput(std::unique_ptr<ObjectReader> reader, std::int64_t size_bytes, std::string name,
-                     const Cancellation& cancellation)
+                     const Cancellation& cancellation, Bytes bytes)
     : state_(std::make_unique<State>(std::move(name), cancellation)) {
   state_->reader = std::move(reader);
   state_->size_bytes = size_bytes;
-  state_->Start();
+  if (bytes == Bytes::kExpanded) state_->Start();
 }
 
 ByteInput::~ByteInput() = default;

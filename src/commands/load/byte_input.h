@@ -10,12 +10,15 @@
 
 namespace lochan::commands::load {
 
+enum class Bytes : std::uint8_t { kExpanded, kAsStored };
+
 class ByteInput {
  public:
   // The path `-` is standard input. `name` is for messages.
-  ByteInput(const std::string& path, std::string name, const Cancellation& cancellation);
+  ByteInput(const std::string& path, std::string name, const Cancellation& cancellation,
+            Bytes bytes = Bytes::kExpanded);
   ByteInput(std::unique_ptr<ObjectReader> reader, std::int64_t size_bytes, std::string name,
-            const Cancellation& cancellation);
+            const Cancellation& cancellation, Bytes bytes = Bytes::kExpanded);
   ~ByteInput();
 
   // "gzip", "zstd" or "uncompressed", as the engine's readers name it.

@@ -13,6 +13,8 @@
 namespace lochan::commands::load {
 namespace {
 
+constexpr std::string_view kNoColumn = "the table has no column ";
+
 Error Refusal(std::string_view text, const Conversion& to, std::string_view why, std::string next = {}) {
   return DoesNotFit(text, to.column, to.type, why, std::move(next));
 }
@@ -183,9 +185,14 @@ Error MissingValue(std::string_view column) {
 
 Error UnknownColumn(std::string_view column) {
   return {ErrorCode::kInvalid,
-          {.what = fmt::format("the table has no column {}", DisplayName(column)),
-           .next = "add it with ALTER TABLE ... ADD COLUMN, or load with COPY INTO ... COPY_OPTIONS "
+          {.what = std::string(kNoColumn) + DisplayName(column),
+           .next = "add it with ALTER TABLE ... ADD COLUMN, or load with --merge-schema, or COPY_OPTIONS "
                    "('mergeSchema' = 'true')"}};
+}
+
+std::optional<std::string> UnknownColumnOf(const Error& error) {
+  const std::string& what = error.Text().what;
+  return what.starts_with(kNoColumn) ? std::optional(what.substr(kNoColumn.size())) : std::nullopt;
 }
 
 }  // namespace lochan::commands::load

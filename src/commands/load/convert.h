@@ -30,5 +30,7 @@ Error DoesNotFit(std::string_view text, std::string_view column, const Type& typ
                  std::string next = {});
 Error MissingValue(std::string_view column);
 Error UnknownColumn(std::string_view column);
+// The column, as it is displayed, if that made the error.
+std::optional<std::string> UnknownColumnOf(const Error& error);
 
 }  // namespace lochan::commands::load

@@ -118,11 +118,15 @@ bool IsShort(std::span<const Record> records, std::size_t width) {
   return !records.front().IsSplit() || records.front().extent < extents[extents.size() / 2];
 }
 
+bool NamesColumns(const Record& record, const std::vector<Field>& existing) {
+  return std::ranges::all_of(std::span(record.fields).first(record.extent),
+                             [&](const auto& name) { return FindByKey(existing, name) != nullptr; });
+}
+
 // Whether the first of `records` is surely no row: it names the table's columns, or is words above values.
 bool IsPlainlyHeader(std::span<const Record> records, const std::vector<Field>& existing) {
   const auto names = std::span(records.front().fields).first(records.front().extent);
-  if (std::ranges::all_of(names, [&](const auto& name) { return FindByKey(existing, name) != nullptr; }))
-    return true;
+  if (NamesColumns(records.front(), existing)) return true;
   if (std::ranges::any_of(names, IsValue)) return false;
   for (std::size_t i = 0; i < names.size(); ++i) {
     int lead = 0;  // Of values over words.
@@ -144,13 +148,15 @@ bool IsScattered(std::span<const Record> records, const std::vector<Field>& exis
 
 // Returns the records from the header on. Short lines may as well be the true header and its rows, above
 // values that hold the delimiter, so it takes more than their length to pass over them.
-std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
+std::span<const Record> SkipTitles(const Head& head, const SourceFile& file, const Options& options,
                                    const std::vector<Field>& existing, CsvLayout& layout) {
   std::span<const Record> records = head.records;
   std::vector<std::string> titles;
   bool comments = true;
   for (; IsShort(records, head.width) || (file.IsSheet() && IsScattered(records, existing));
        records = records.subspan(1)) {
+    // It is the rows that are too long.
+    if (records.front().extent > 1 && NamesColumns(records.front(), existing)) break;
     titles.push_back(file.Line(records.front().line) + " " + Quoted(records.front().text));
     comments &= records.front().text.starts_with('#');
   }
@@ -158,6 +164,8 @@ std::span<const Record> SkipTitles(const Head& head, const SourceFile& file,
   const Record& header = records.front();
   const bool set_apart = titles.size() == 1 && header.line > head.records.front().line + 1;
   if (!comments && !set_apart && !IsPlainlyHeader(records, existing)) {
+    // If that is wrong, the quarantine has the rows.
+    if (options.quarantine && head.records.front().extent > 1) return head.records;
     const std::string split_wrongly = fmt::format(
         "if {:?} is part of a value, quote the value or give another --delimiter; ", head.delimiter);
     throw Error(
@@ -235,7 +243,7 @@ CsvLayout FindLayout(const SourceFile& file, const Options& options, const std::
   std::span<const Record> records = head.records;
   if (head.bad_value && (records.empty() || file.IsSheet())) throw Error(*head.bad_value);
   if (records.empty()) return layout;
-  if (layout.has_header && !options.skip_rows) records = SkipTitles(head, file, existing, layout);
+  if (layout.has_header && !options.skip_rows) records = SkipTitles(head, file, options, existing, layout);
   const Record& first = records.front();
   layout.skipped_lines = first.line - 1;
 

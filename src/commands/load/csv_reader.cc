@@ -11,8 +11,7 @@
 #include "commands/load/csv_records.h"
 #include "commands/load/reader.h"
 #include "commands/load/sheet_records.h"
-#include "commands/table_write.h"
-#include "engine/row_writer.h"
+#include "commands/load/text_casts.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -21,8 +20,6 @@ namespace {
 constexpr std::size_t kSampleBytes = 1 << 20;
 constexpr std::size_t kMinSampleBytes = 8 << 10;
 constexpr std::size_t kQuerySampleBytes = 64 << 10;
-// The engine's default.
-constexpr std::size_t kMaxLineBytes = 2'000'000;
 
 struct CsvFile {
   SourceFile source;
@@ -52,80 +49,6 @@ struct Binding {
 // A column that was made for three places or more may well get 1.500, and mean one and a half.
 bool HoldsThreePlaces(const Type& type) { return type.scale >= 3 || type.IsFloatingPoint(); }
 
-// When the `text` of a value is sure to mean `value`, its cast. Casts take much more: they round 1.5 to 2,
-// drop the zeros of 007, and drop a date's time of day.
-std::string ExactnessTest(const Type& type, const std::string& text, const std::string& value) {
-  using enum TypeKind;
-  const auto matches = [&](std::string_view zone) {
-    return fmt::format(
-        R"(regexp_full_match({}, '\d{{4}}-\d\d-\d\d(?:[ T][012]\d:\d\d:\d\d(?:\.\d{{1,6}})?{})?'))", text,
-        zone);
-  };
-  switch (type.kind) {
-    case kBoolean: return fmt::format("strlen({}) >= 4", text);
-    case kByte:
-    case kShort:
-    case kInt:
-    case kLong: return fmt::format("{}::VARCHAR = {}", value, text);
-    case kDecimal: return fmt::format("starts_with({}::VARCHAR, {})", value, text);
-    case kFloat:
-    case kDouble:
-      return fmt::format(
-          "(NOT starts_with({0}, '0') OR {1} < 1) AND "
-          "(abs({1}) < 9e15 OR strlen({0}) < 16 OR {0} ILIKE '%e%')",
-          text, value);
-    case kDate: return fmt::format("{} LIKE '____-__-__'", text);
-    case kTimestamp: return matches("");
-    case kTimestampTz: return matches(R"((?:Z|[+-]\d\d(?::?\d\d)?)?)");
-    default: return "false";
-  }
-}
-
-std::string Cast(const std::string& text, const Type& type) {
-  std::string cast = fmt::format("{}::{}", text, engine::EngineTypeName(type));
-  if (type.kind == TypeKind::kVariant) return fmt::format("coalesce(try_parse_json({}), {})", text, cast);
-  if (type.kind != TypeKind::kDecimal || type.precision <= 18 || type.scale >= 18) return cast;
-  // The engine is a hundred times slower to read a wide decimal than to widen a narrow one.
-  return fmt::format("CASE WHEN strlen({0}) <= {1} THEN {0}::DECIMAL(18, {2})::{3} ELSE {4} END", text,
-                     18 - type.scale, type.scale, engine::EngineTypeName(type), cast);
-}
-
-// With room for the places and the times of day that a cast to `type` drops.
-Type Finer(Type type) {
-  using enum TypeKind;
-  for (Field& child : type.children) child.type = Finer(child.type);
-  switch (type.kind) {
-    case kByte:
-    case kShort:
-    case kInt:
-    case kLong: return {.kind = kDecimal, .precision = 38, .scale = 19};
-    case kDecimal: return {.kind = kDecimal, .precision = 38, .scale = 38 - type.precision + type.scale};
-    case kDate: return {.kind = kTimestamp};
-    default: return type;
-  }
-}
-
-// The `text` of a nested value, or a failure if its cast would round or cut a part of it.
-std::string CheckedNested(const std::string& text, const Field& column) {
-  const std::string why =
-      fmt::format("' does not fit column {}, which is {}", DisplayName(column.name), TypeName(column.type));
-  return fmt::format(
-      "CASE WHEN TRY_CAST(TRY_CAST({0} AS {1}) AS {2}) IS NOT DISTINCT FROM TRY_CAST({0} AS {2}) "
-      "THEN {0} ELSE error('''' || left({0}, 80) || {3}) END",
-      text, engine::EngineTypeName(column.type), engine::EngineTypeName(Finer(column.type)),
-      sql::QuoteString(why));
-}
-
-// The arguments of read_csv after the paths, for `count` columns of text called c0, c1 and so on.
-std::string ReadArguments(std::size_t count) {
-  std::vector<std::string> columns;
-  columns.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
-  return fmt::format(
-      ", auto_detect = false, hive_partitioning = false, allow_quoted_nulls = false, columns = {{{}}}",
-      fmt::join(columns, ", "));
-}
-
 // The `likely` readings of a comma-delimited file, for a column with an unquoted point. That is a decimal
 // point, unless other columns show decimal commas, which leaves it open.
 Readings WithDecimalPoint(Readings likely) {
@@ -138,15 +61,6 @@ bool IsTotal(const Records& records) {
   while (first + 1 < records.Size() && records.Text(first).empty()) ++first;
   const std::string_view label = records.Text(first);
   return EqualsIgnoreCase(label, "total") || EqualsIgnoreCase(label, "grand total");
-}
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += '"';
-  for (std::size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;
-       text.remove_prefix(quote + 1)) {
-    out.append(text.substr(0, quote + 1)) += '"';
-  }
-  out.append(text) += '"';
 }
 
 class CsvReader final : public Reader {
@@ -181,25 +95,24 @@ class CsvReader final : public Reader {
   }
 
   std::vector<Rows> Read(Care care, const Destination& destination) override {
-    RowsBuilder tidy;
+    RowsBuilder tidy(destination);
     // By the columns that they leave to their defaults.
     std::map<std::set<FieldId>, std::vector<const CsvFile*>> untidy;
     for (const CsvFile& file : files_) {
       if (file.layout.names.empty()) continue;
       const std::vector<Binding> bindings = Bind(file, destination);
       if (care != Care::kRewrite && IsTidy(file, bindings)) {
-        AddTidy(file, bindings, tidy);
+        AddTidy(file, bindings, destination, tidy);
       } else {
         untidy[LeftToDefaults(bindings, destination)].push_back(&file);
       }
     }
     std::vector<Rows> rows = tidy.Finish();
-    for (const auto& [defaulted, files] : untidy) {
-      std::vector<Field> columns;
-      for (const Field& column : destination.columns) {
-        if (!defaulted.contains(column.id)) columns.push_back(column);
-      }
-      rows.push_back(Rewrite(files, {columns, destination.origins}));
+    for (const auto& [ids, files] : untidy) {
+      const std::set<FieldId>& defaulted = ids;
+      Destination given = destination;
+      std::erase_if(given.columns, [&](const Field& column) { return defaulted.contains(column.id); });
+      rows.push_back(Rewrite(files, given));
     }
     return rows;
   }
@@ -239,6 +152,20 @@ class CsvReader final : public Reader {
     records->SkipLines(file.layout.skipped_lines);
     if (file.layout.has_header) records->Next();
     return records;
+  }
+
+  // False at the end. With a quarantine, it passes over bad rows, and tells `reject` of each.
+  template <typename Reject>
+  bool NextRow(Records& records, const CsvFile& file, const Reject& reject) const {
+    while (true) {
+      try {
+        return NextRow(records, file);
+      } catch (const Error& error) {
+        // A sheet cannot be read on from the middle of a row.
+        if (!IsForQuarantine(error, options_) || !records.IsAtRowEnd()) throw;
+        reject(error);
+      }
+    }
   }
 
   bool NextRow(Records& records, const CsvFile& file) const {
@@ -294,7 +221,7 @@ class CsvReader final : public Reader {
     std::vector<bool> bare_points(file.profiles.size());
     for (std::size_t bytes = 0; bytes < max_bytes || std::ranges::any_of(awaited, &Profile::Empty);
          bytes += records.Bytes()) {
-      file.whole = !NextRow(records, file);
+      file.whole = !NextRow(records, file, [&](const Error& /*bad*/) { file.tidy = false; });
       if (file.whole) break;
       file.tidy &= records.Size() == file.profiles.size();
       file.total_line = IsTotal(records) ? std::optional(records.Line()) : std::nullopt;
@@ -381,7 +308,8 @@ class CsvReader final : public Reader {
     return fmt::format("nullif({}, {})", text, sql::QuoteString(options_.null_value));
   }
 
-  void AddTidy(const CsvFile& file, const std::vector<Binding>& bindings, RowsBuilder& rows) const {
+  void AddTidy(const CsvFile& file, const std::vector<Binding>& bindings, const Destination& destination,
+               RowsBuilder& rows) const {
     std::vector<std::string> columns;
     std::vector<std::string> texts;
     std::vector<std::string> fields;
@@ -403,26 +331,30 @@ class CsvReader final : public Reader {
     values.front() = fmt::format(
         "CASE WHEN c0 >= '!' OR trim(concat({}), ' \t') <> '' THEN {} ELSE error('blank row') END",
         fmt::join(texts, ", "), values.front());
+    if (destination.numbers_files) {
+      fields.emplace_back(kFilePath);
+      values.emplace_back(kFilePath);
+    }
     const std::string quote = sql::QuoteString(options_.quote ? std::string{*options_.quote} : "");
-    rows.Add(file.source,
-             fmt::format("SELECT {} FROM (SELECT *, {} FROM (SELECT {} FROM read_csv(",
-                         fmt::join(values, ", "), fmt::join(casts, ", "), fmt::join(fields, ", ")),
-             fmt::format("{}, header = {}, delim = {}, quote = {}, escape = {}, nullstr = ['', {}], new_line "
-                         "= '{}', compression = '{}')))",
-                         ReadArguments(texts.size()), file.layout.has_header,
-                         sql::QuoteString(std::string{file.layout.delimiter}), quote, quote,
-                         sql::QuoteString(options_.null_value), file.line_end == "\r\n" ? "\\r\\n" : "\\n",
-                         file.compression),
-             std::move(columns));
+    rows.Add(
+        file.source,
+        fmt::format("SELECT {} FROM (SELECT *, {} FROM (SELECT {} FROM read_csv(", fmt::join(values, ", "),
+                    fmt::join(casts, ", "), fmt::join(fields, ", ")),
+        fmt::format("{}{}, header = {}, delim = {}, quote = {}, escape = {}, nullstr = ['', {}], new_line "
+                    "= '{}', compression = '{}')))",
+                    ReadArguments(texts.size()), PathArgument(destination), file.layout.has_header,
+                    sql::QuoteString(std::string{file.layout.delimiter}), quote, quote,
+                    sql::QuoteString(options_.null_value), file.line_end == "\r\n" ? "\\r\\n" : "\\n",
+                    file.compression),
+        std::move(columns));
   }
 
   // One temporary file for them all, with the table's columns.
   Rows Rewrite(const std::vector<const CsvFile*>& files, const Destination& destination) const {
+    ScratchRows out;
+    for (const CsvFile* file : files) RewriteFile(*file, destination, out);
     Rows rows = {.source = files.size() == 1 ? files.front()->source.name : "one of the files",
-                 .rewritten = std::make_shared<ScratchFile>()};
-    std::size_t longest = kMaxLineBytes;
-    for (const CsvFile* file : files)
-      longest = std::max(longest, RewriteFile(*file, destination, *rows.rewritten));
+                 .rewritten = out.File()};
     std::vector<std::string> values;
     for (const Field& column : destination.columns) {
       const std::string text = fmt::format("c{}", values.size());
@@ -432,15 +364,12 @@ class CsvReader final : public Reader {
                                                                                 : text);
       rows.columns.push_back(column.name);
     }
-    rows.query = fmt::format(
-        R"(SELECT {} FROM read_csv({}{}, header = false, delim = ',', quote = '"', escape = '"', new_line = '\n', max_line_size = {}))",
-        fmt::join(values, ", "), PathLiteral(rows.rewritten->Finish()), ReadArguments(values.size()),
-        longest + 1);
+    if (destination.numbers_files) values.push_back(fmt::format("c{}::BIGINT", values.size()));
+    rows.query = fmt::format("SELECT {} FROM {}", fmt::join(values, ", "), out.Scan(values.size()));
     return rows;
   }
 
-  // Returns the length of the longest line.
-  std::size_t RewriteFile(const CsvFile& file, const Destination& destination, ScratchFile& out) const {
+  void RewriteFile(const CsvFile& file, const Destination& destination, ScratchRows& out) const {
     const std::vector<Binding> bindings = Bind(file, destination);
     std::vector<std::size_t> field_of_column;
     field_of_column.reserve(destination.columns.size());
@@ -449,38 +378,44 @@ class CsvReader final : public Reader {
     }
     const std::unique_ptr<Records> opened = OpenRows(file);
     Records& records = *opened;
-    std::size_t longest = 0;
-    for (std::string line; NextRow(records, file); line.clear()) {
-      for (const std::size_t i : field_of_column) {
-        try {
-          if (i < bindings.size()) AppendValue(Value(records, i, file), records.Real(i), bindings[i], line);
-        } catch (const Error& error) {
-          throw error.At(file.source.At(records.Line(i)));
+    const auto reject = [&](const Error& why) { destination.rejects->Add(why, records.AsWritten()); };
+    while (NextRow(records, file, reject)) {
+      std::size_t field = 0;
+      try {
+        for (const std::size_t i : field_of_column) {
+          field = i;
+          if (i == bindings.size()) {
+            out.Add(std::nullopt);
+          } else {
+            AddValue(Value(records, i, file), records.Real(i), bindings[i], out);
+          }
         }
-        line += ',';
+      } catch (const Error& error) {
+        const Error placed = error.At(file.source.At(records.Line(field)));
+        if (!IsForQuarantine(error, options_)) throw Error(placed);
+        out.DropRow();
+        reject(placed);
+        continue;
       }
-      line.back() = '\n';
-      out.Append(line);
-      longest = std::max(longest, line.size());
+      if (destination.numbers_files) out.Add(std::to_string(file.source.number));
+      out.EndRow();
     }
-    return longest;
   }
 
-  void AppendValue(std::optional<std::string_view> text, std::optional<double> real, const Binding& binding,
-                   std::string& line) const {
+  void AddValue(std::optional<std::string_view> text, std::optional<double> real, const Binding& binding,
+                ScratchRows& out) const {
     const Field& column = *binding.column;
-    if (text && column.type.kind == TypeKind::kString) return AppendQuoted(*text, line);
+    if (text && column.type.kind == TypeKind::kString) return out.Add(text);
     if (text && real) {
-      if (column.type.kind == TypeKind::kDouble) return AppendQuoted(fmt::format("{}", *real), line);
-      return AppendQuoted(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}),
-                          line);
+      if (column.type.kind == TypeKind::kDouble) return out.Add(fmt::format("{}", *real));
+      return out.Add(Convert(*text, {column.name, column.type, binding.origin, kDecimalPoint, {}}));
     }
     if (text && !Trim(*text).empty()) {
-      return AppendQuoted(
-          Convert(*text, {column.name, column.type, binding.origin, binding.readings, options_.spelling}),
-          line);
+      return out.Add(
+          Convert(*text, {column.name, column.type, binding.origin, binding.readings, options_.spelling}));
     }
     if (column.required) throw MissingValue(column.name);
+    out.Add(std::nullopt);
   }
 
   const Cancellation& cancellation_;

@@ -14,12 +14,15 @@ CsvRecords::CsvRecords(const SourceFile& file, const Options& options, char deli
       input_(file, options.encoding, cancellation),
       plain_stops_(std::string{delimiter, '\0'}),
       quoted_stops_(std::string{options.quote.value_or('"'), options.escape.value_or('"')}),
-      tidy_(input_.Utf8() && !options.escape) {}
+      tidy_(input_.Utf8() && !options.escape) {
+  if (options.quarantine) input_.EchoTo(written_);
+}
 
 void CsvRecords::SkipLines(std::int64_t count) {
   const std::int64_t end = input_.Line() + count;
   while (input_.Line() < end && !input_.AtEnd()) {
     if (input_.Take() == '\r') input_.TakeIf('\n');
+    written_.clear();
   }
 }
 
@@ -27,6 +30,7 @@ bool CsvRecords::Next() {
   while (!input_.AtEnd()) {
     text_.clear();
     cells_.clear();
+    written_.clear();
     do {
       ReadField();
       if (text_.size() > kMaxRowBytes || cells_.size() > 2 * kMaxColumns) {
@@ -84,9 +88,11 @@ void CsvRecords::ReadLineEnd() {
   tidy_ &= line_feed && line_end == line_end_;
 }
 
-void CsvRecords::FailQuoting(std::string_view what) const {
+void CsvRecords::FailQuoting(std::string_view what) {
+  if (std::string rest; options_.quarantine) input_.TakeLine(rest);
+  // Past the limit there is no telling where the next row starts.
   throw Error(
-      ErrorCode::kBadValue,
+      options_.quarantine && text_.size() > kMaxRowBytes ? ErrorCode::kLimit : ErrorCode::kBadValue,
       {.what = fmt::format("{} in field {}, which starts {}", what, Size(), Quoted(Text(Size() - 1))),
        .where = file_.At(Line(Size() - 1)),
        .next = "double a quote that is part of a value, or use COPY INTO's options quote and escape"});

@@ -21,6 +21,9 @@ class CsvRecords final : public Records {
   // From now on, a line of delimiters alone is a record.
   void KeepEmptyRows() { keeps_empty_rows_ = true; }
 
+  bool IsAtRowEnd() const override { return true; }
+  std::string AsWritten() const override { return written_.substr(0, written_.find_last_not_of("\r\n") + 1); }
+
   bool Tidy() const override { return tidy_; }
   std::string_view LineEnd() const override { return line_end_; }
   std::string_view Compression() const override { return input_.Compression(); }
@@ -29,7 +32,7 @@ class CsvRecords final : public Records {
   void ReadField();
   void ReadQuoted();
   void ReadLineEnd();
-  [[noreturn]] void FailQuoting(std::string_view what) const;
+  [[noreturn]] void FailQuoting(std::string_view what);
 
   const SourceFile& file_;
   const Options& options_;
@@ -38,6 +41,7 @@ class CsvRecords final : public Records {
   Stops plain_stops_;
   Stops quoted_stops_;
   std::string_view line_end_;
+  std::string written_;  // Kept only for a quarantine.
   bool tidy_ = true;
   bool keeps_empty_rows_ = false;
 };

@@ -21,6 +21,12 @@ bool JsonRecords::Next(std::string& text) {
   return true;
 }
 
+bool JsonRecords::NextLine(std::string& text) {
+  SkipSpace();
+  line_ = input_.Line();
+  return input_.TakeLine(text);
+}
+
 std::string JsonRecords::EngineArguments() const {
   if (!input_.Utf8() || input_.HasByteOrderMark() || arrays_ > (objects_outside_arrays_ ? 0 : 1)) return {};
   const char* format = arrays_ > 0 ? "array" : one_a_line_ ? "newline_delimited" : "unstructured";

@@ -17,6 +17,8 @@ class JsonRecords {
 
   // Puts the next object in `text`. False at the end. Throws kBadValue for anything between objects.
   bool Next(std::string& text);
+  // The same for the next line that is not blank, whatever it holds.
+  bool NextLine(std::string& text);
   // Where that object starts.
   std::int64_t Line() const { return line_; }
 

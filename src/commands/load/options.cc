@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <map>
 
+#include "base/amounts.h"
 #include "base/text.h"
 #include "lochan/error.h"
+#include "storage/location.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -26,10 +29,11 @@ struct Setting {
     throw Needs("true or false");
   }
 
-  int Count() const {
+  int Count(int least = 0) const {
     int count = 0;
     const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), count);
-    if (error != std::errc() || *end != '\0' || count < 0) throw Needs("a whole number");
+    if (error != std::errc() || *end != '\0' || count < least)
+      throw Needs(least == 0 ? "a whole number" : "a whole number above 0");
     return count;
   }
 
@@ -116,7 +120,8 @@ void SetQuote(Options& options, const Setting& setting) {
 void SetSheet(Options& options, const Setting& setting) { options.sheet = setting.value; }
 
 void CheckMode(Options& /*options*/, const Setting& setting) {
-  if (!EqualsIgnoreCase(setting.value, "failfast")) throw setting.Needs("FAILFAST, as no bad row is let by");
+  if (!EqualsIgnoreCase(setting.value, "failfast"))
+    throw setting.Needs("FAILFAST, as no bad row is let by; the option quarantine sets them aside");
 }
 
 // For what a load does in any case: values may span lines, and folders are read to any depth.
@@ -125,22 +130,65 @@ void CheckTrue(Options& /*options*/, const Setting& setting) {
   if (!setting.Flag()) throw setting.Needs("true");
 }
 
-void Apply(Options& options, const std::string& name, const std::string& value) {
-  using Setter = void (*)(Options&, const Setting&);
-  static const std::map<std::string_view, Setter> kSetters = {
+void SetFormat(Options& options, const Setting& setting) {
+  static const std::map<std::string_view, FileFormat> kNoExtensions = {
+      {"text", FileFormat::kText}, {"binaryfile", FileFormat::kBinary}, {"files", FileFormat::kListed}};
+  const std::string word = ToLower(setting.value);
+  options.format = kNoExtensions.contains(word) ? kNoExtensions.at(word) : FormatNamed(word);
+  if (!options.format) {
+    throw Error(
+        ErrorCode::kUnsupported,
+        {.what = fmt::format("cannot load {} = {}", setting.name, ToUpper(word)),
+         .next = "the formats are CSV, TSV, JSON, PARQUET, ORC, AVRO, EXCEL, TEXT, BINARYFILE and FILES"});
+  }
+  if (word == "tsv" && !options.delimiter) options.delimiter = '\t';
+}
+
+void SetEvolution(Options& options, const Setting& setting) {
+  options.merge_schema = EqualsIgnoreCase(setting.value, "addNewColumns");
+  if (!options.merge_schema && !EqualsIgnoreCase(setting.value, "failOnNewColumns"))
+    throw setting.Needs("addNewColumns or failOnNewColumns, as no value is dropped");
+}
+
+void SetMaxBytes(StreamOptions& options, const Setting& setting) {
+  options.max_bytes = ParseBytes(setting.value).value_or(0);
+  if (options.max_bytes <= 0) throw setting.Needs("a size such as 500mb");
+}
+
+// By name.
+template <typename Target>
+using Setters = std::map<std::string_view, std::function<void(Target&, const Setting&)>>;
+
+template <typename Target>
+void Apply(const Setters<Target>& setters, std::string_view taker, Target& options, const Setting& setting) {
+  std::string key = setting.name;
+  std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
+  std::vector<std::string_view> known;
+  for (const auto& [option, set] : setters) {
+    if (EqualsIgnoreCase(option, key)) return set(options, setting);
+    known.push_back(option);
+  }
+  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("{} has no option '{}'", taker, setting.name),
+                                        .next = fmt::format("the options are {}", fmt::join(known, ", "))});
+}
+
+// Those that loads and streams share.
+template <typename Target>
+Setters<Target> WithReading(Setters<Target> own) {
+  own.insert({
       {"charset", SetEncoding},
       {"dateFormat", AddDateFormat},
       {"decimal", SetDecimal},
       {"delimiter", SetDelimiter},
       {"encoding", SetEncoding},
       {"escape", [](Options& o, const Setting& s) { o.escape = s.Character(); }},
-      {"force", [](Options& o, const Setting& s) { o.force = s.Flag(); }},
       {"header", [](Options& o, const Setting& s) { o.header = s.Flag(); }},
       {"inferSchema", [](Options& o, const Setting& s) { o.infer_types = s.Flag(); }},
       {"mergeSchema", [](Options& o, const Setting& s) { o.merge_schema = s.Flag(); }},
       {"mode", CheckMode},
       {"multiLine", CheckFlag},
       {"nullValue", [](Options& o, const Setting& s) { o.null_value = s.value; }},
+      {"quarantine", [](Options& o, const Setting& s) { o.quarantine = s.Flag(); }},
       {"quote", SetQuote},
       {"recursiveFileLookup", CheckTrue},
       {"sep", SetDelimiter},
@@ -149,24 +197,40 @@ void Apply(Options& options, const std::string& name, const std::string& value) 
       {"skipRows", [](Options& o, const Setting& s) { o.skip_rows = s.Count(); }},
       {"thousands", SetThousands},
       {"timestampFormat", AddDateFormat},
-  };
-  std::string key = name;
-  std::erase_if(key, [](char c) { return c == '-' || c == '_'; });
-  std::vector<std::string_view> known;
-  for (const auto& [option, set] : kSetters) {
-    if (EqualsIgnoreCase(option, key)) return set(options, {name, value});
-    known.push_back(option);
-  }
-  throw Error(ErrorCode::kUnsupported, {.what = fmt::format("COPY INTO has no option '{}'", name),
-                                        .next = fmt::format("the options are {}", fmt::join(known, ", "))});
+  });
+  return own;
 }
 
-Options Checked(Options options) {
+void SetForce(Options& options, const Setting& setting) { options.force = setting.Flag(); }
+
+void SetSource(Options& options, const Setting& setting) {
+  if (setting.value.empty() || setting.value.find_first_of("_.") == 0 ||
+      FolderName(setting.value) != setting.value)
+    throw setting.Needs("a name of letters, digits and -_. that starts with a letter or a digit");
+  options.raw_source = setting.value;
+}
+
+void Apply(Options& options, const std::string& name, const std::string& value) {
+  static const auto kSetters = WithReading<Options>({
+      {"force", SetForce},
+      {"keepRaw", [](Options& o, const Setting& s) { o.keep_raw = s.Flag(); }},
+      {"source", SetSource},
+      {"sourceColumns", [](Options& o, const Setting& s) { o.adds_source_columns = s.Flag(); }},
+  });
+  Apply(kSetters, "COPY INTO", options, {name, value});
+}
+
+template <typename Target>
+Target Checked(Target options) {
   if ((options.spelling.readings & kNumberReadings) == 0) {
     throw Error(ErrorCode::kInvalid, {.what = "the decimal mark and the thousands mark must differ"});
   }
   if (options.delimiter && options.delimiter == options.quote) {
     throw Error(ErrorCode::kInvalid, {.what = "the delimiter and the quote must differ"});
+  }
+  if (options.raw_source && !options.keep_raw) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = "a source's name is for raw files", .next = "give --keep-raw, or keepRaw, as well"});
   }
   if (options.escape == options.quote) options.escape.reset();
   return options;
@@ -174,8 +238,35 @@ Options Checked(Options options) {
 
 }  // namespace
 
+StreamOptions StreamOptionsOf(const sql::Properties& named) {
+  static const auto kSetters = WithReading<StreamOptions>({
+      {"allowOverwrites", SetForce},
+      {"format", SetFormat},
+      {"inferColumnTypes", [](Options& o, const Setting& s) { o.infer_types = s.Flag(); }},
+      {"maxBytesPerTrigger", SetMaxBytes},
+      {"maxFilesPerTrigger", [](StreamOptions& o, const Setting& s) { o.max_files = s.Count(1); }},
+      {"minFileAgeMs", [](StreamOptions& o, const Setting& s) { o.min_age_ms = s.Count(); }},
+      {"pathGlobFilter", [](Options& o, const Setting& s) { o.pattern = "**/" + s.value; }},
+      {"pattern", [](Options& o, const Setting& s) { o.pattern = s.value; }},
+      {"schema", [](StreamOptions& o, const Setting& s) { o.schema = s.value; }},
+      {"schemaEvolutionMode", SetEvolution},
+  });
+  StreamOptions options;
+  for (const auto& [name, value] : named) Apply(kSetters, "read_files", options, {name, value});
+  return Checked(std::move(options));
+}
+
 Options OptionsOf(const LoadRequest& request) {
-  Options options = {.table_format = request.table_format, .force = request.force, .sheet = request.sheet};
+  Options options = {.table_format = request.table_format,
+                     .force = request.force,
+                     .merge_schema = request.merge_schema,
+                     .quarantine = request.quarantine,
+                     .overwrite = request.database.overwrite,
+                     .adds_source_columns = request.adds_source_columns,
+                     .keep_raw = request.keep_raw,
+                     .sheet = request.sheet};
+  if (request.file_format) SetFormat(options, {"--format", *request.file_format});
+  if (request.raw_source) Apply(options, "--source", *request.raw_source);
   const TextOptions& text = request.text;
   if (text.delimiter) Apply(options, "--delimiter", *text.delimiter);
   if (text.encoding) Apply(options, "--encoding", *text.encoding);
@@ -186,13 +277,8 @@ Options OptionsOf(const LoadRequest& request) {
 }
 
 Options OptionsOf(const sql::CopyInto& statement) {
-  Options options = {.format = FormatNamed(statement.file_format), .pattern = statement.pattern};
-  if (!options.format && !statement.file_format.empty()) {
-    throw Error(ErrorCode::kUnsupported,
-                {.what = fmt::format("cannot load FILEFORMAT = {}", ToUpper(statement.file_format)),
-                 .next = "the formats are CSV, TSV, JSON, PARQUET, ORC, AVRO and EXCEL"});
-  }
-  if (statement.file_format == "tsv") options.delimiter = '\t';
+  Options options = {.pattern = statement.pattern};
+  if (!statement.file_format.empty()) SetFormat(options, {"FILEFORMAT", statement.file_format});
   for (const auto& [name, value] : statement.options) Apply(options, name, value);
   return Checked(std::move(options));
 }

@@ -11,7 +11,12 @@
 
 namespace lochan::commands::load {
 
-enum class FileFormat : std::uint8_t { kCsv, kExcel, kJson, kParquet, kOrc, kAvro };
+enum class FileFormat : std::uint8_t { kCsv, kExcel, kJson, kText, kBinary, kListed, kParquet, kOrc, kAvro };
+
+// Such files have no columns of their own. kListed gives only the facts of each, without its content.
+inline bool IsUnstructured(FileFormat format) {
+  return format >= FileFormat::kText && format <= FileFormat::kListed;
+}
 
 // Whatever is not given is worked out from each file.
 struct Options {
@@ -20,6 +25,13 @@ struct Options {
   std::string table_format;
   bool force = false;
   bool merge_schema = false;
+  bool quarantine = false;  // A bad row is set aside, and does not stop the load.
+  // So is a row of JSON with a key that the table lacks.
+  bool quarantines_new_columns = false;
+  bool overwrite = false;
+  bool adds_source_columns = false;
+  bool keep_raw = false;
+  std::optional<std::string> raw_source;  // What they are kept under, if not the table's name.
   bool infer_types = true;
   std::optional<std::string> sheet;
 
@@ -34,6 +46,15 @@ struct Options {
   std::string null_value;
 };
 
+// Those of read_files. `force` lets it take a file again that has changed.
+struct StreamOptions : Options {
+  std::optional<std::string> schema;
+  std::int64_t max_files = 1000;  // Of a batch, as is the next.
+  std::int64_t max_bytes = std::int64_t{1} << 30;
+  std::int64_t min_age_ms = 500;
+};
+
+StreamOptions StreamOptionsOf(const sql::Properties& named);
 Options OptionsOf(const LoadRequest& request);
 Options OptionsOf(const sql::CopyInto& statement);
 

@@ -1,15 +1,40 @@
 #include "commands/load/reader.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "commands/table_write.h"
 
 namespace lochan::commands::load {
 
+namespace {
+
+template <typename Item>
+std::string ListOf(const std::vector<const SourceFile*>& files, const Item& item) {
+  std::string items;
+  for (const SourceFile* file : files) items += (items.empty() ? "" : ", ") + item(*file);
+  return "[" + items + "]";
+}
+
+}  // namespace
+
 std::string PathList(const std::vector<const SourceFile*>& files) {
-  std::string paths;
-  for (const SourceFile* file : files) paths += (paths.empty() ? "" : ", ") + PathLiteral(file->path);
-  return "[" + paths + "]";
+  return ListOf(files, [](const SourceFile& file) { return PathLiteral(file.path); });
+}
+
+std::string PathStrings(const std::vector<const SourceFile*>& files) {
+  return ListOf(files, [](const SourceFile& file) { return sql::QuoteString(file.path); });
+}
+
+std::string PathArgument(const Destination& destination) {
+  return destination.numbers_files ? fmt::format(", filename = '{}'", kFilePath) : "";
+}
+
+std::string Numbered(const std::string& query, const std::vector<const SourceFile*>& files) {
+  return fmt::format("SELECT * REPLACE ({0}[list_position({1}, {2})]::BIGINT AS {2}) FROM ({3})",
+                     ListOf(files, [](const SourceFile& file) { return std::to_string(file.number); }),
+                     PathStrings(files), kFilePath, query);
 }
 
 std::string OneOf(const std::vector<const SourceFile*>& files) {
@@ -29,8 +54,10 @@ void RowsBuilder::Add(const SourceFile& file, const std::string& before, const s
 std::vector<Rows> RowsBuilder::Finish() const {
   std::vector<Rows> all;
   all.reserve(groups_.size());
-  for (const Group& group : groups_)
-    all.push_back({group.before + PathList(group.files) + group.after, group.columns, OneOf(group.files)});
+  for (const Group& group : groups_) {
+    const std::string query = group.before + PathList(group.files) + group.after;
+    all.push_back({numbers_files_ ? Numbered(query, group.files) : query, group.columns, OneOf(group.files)});
+  }
   return all;
 }
 

@@ -16,6 +16,7 @@
 #include "commands/context.h"
 #include "commands/load/convert.h"
 #include "commands/load/csv_layout.h"
+#include "commands/load/scratch_rows.h"
 #include "commands/load/shape.h"
 #include "commands/load/source_file.h"
 
@@ -28,10 +29,16 @@ enum class Care : std::uint8_t {
   kRewrite,  // No file is taken to be tidy.
 };
 
+// Names for a row's SourceFile::number, and for the path that the engine read it from.
+inline constexpr const char* kFileNumber = "__lochan_number";
+inline constexpr const char* kFilePath = "__lochan_path";
+
 // The table as it will be after the load.
 struct Destination {
-  const std::vector<Field>& columns;
-  std::map<std::string, Origin> origins;  // By column name.
+  std::vector<Field> columns;
+  std::map<std::string, Origin> origins = {};  // By column name.
+  bool numbers_files = false;                  // Each query ends with one more column: SourceFile::number.
+  Rejects* rejects = nullptr;
 };
 
 struct Rows {
@@ -60,8 +67,13 @@ class Reader {
 std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                       const Options& options, const std::vector<Field>& existing);
 std::unique_ptr<Reader> MakeJsonReader(const Cancellation& cancellation, std::vector<SourceFile> files,
-                                       const Options& options);
+                                       const Options& options, const std::vector<Field>& existing);
+std::unique_ptr<Reader> MakeUnstructuredReader(const Cancellation& cancellation,
+                                               std::vector<SourceFile> files, const Options& options);
 std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files);
+
+// A name by which this statement's queries read an ORC or Avro file, with the types that it declares.
+std::string ScanTypedFile(Context& context, const SourceFile& file);
 
 // What the start of a CSV file shows, for a reader that takes the file by itself.
 struct CsvSample {
@@ -74,13 +86,21 @@ CsvSample SampleCsv(const Cancellation& cancellation, const SourceFile& file, co
 
 // As SQL: a list of the files' paths.
 std::string PathList(const std::vector<const SourceFile*>& files);
+// The same as the engine's readers give them back, not as patterns.
+std::string PathStrings(const std::vector<const SourceFile*>& files);
+// What makes those readers give kFilePath, if it is needed.
+std::string PathArgument(const Destination& destination);
+// From a query that ends with kFilePath, to one that ends with the file's number.
+std::string Numbered(const std::string& query, const std::vector<const SourceFile*>& files);
 // For Rows::source.
 std::string OneOf(const std::vector<const SourceFile*>& files);
 
 // Gathers the files that one query can read, so that thousands of files are not thousands of queries.
 class RowsBuilder {
  public:
-  // The query is `before`, a list of paths, and `after`.
+  explicit RowsBuilder(const Destination& destination) : numbers_files_(destination.numbers_files) {}
+
+  // The query is `before`, a list of paths, and `after`. If files are numbered, it ends with kFilePath.
   void Add(const SourceFile& file, const std::string& before, const std::string& after,
            std::vector<std::string> columns);
   std::vector<Rows> Finish() const;
@@ -93,6 +113,7 @@ class RowsBuilder {
     std::vector<const SourceFile*> files = {};
   };
 
+  bool numbers_files_;
   std::vector<Group> groups_;
 };
 

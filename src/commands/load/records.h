@@ -47,6 +47,11 @@ class Records {
   }
   std::size_t Bytes() const { return text_.size() + cells_.size(); }
 
+  // For the quarantine. After an error: whether Next can go on from here.
+  virtual bool IsAtRowEnd() const = 0;
+  // The record as the file has it or, of a sheet, as a line of CSV.
+  virtual std::string AsWritten() const = 0;
+
   // Whether the engine's reader would have split the text so far in the same way.
   virtual bool Tidy() const { return false; }
   // That of the first line.

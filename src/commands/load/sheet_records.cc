@@ -70,15 +70,28 @@ class SheetRecords final : public Records {
   void SkipLines(std::int64_t count) override { skipped_rows_ = count; }
 
   bool Next() override {
+    is_at_row_end_ = false;
     while (const XmlTag* tag = part_->Next()) {
       if (tag->name == "sheetData") in_rows_ = tag->is_start;
       if (tag->Opens("mergeCell")) NoteMerged(tag->Attribute("ref"));
-      if (in_rows_ && tag->Opens("row") && ReadRow(tag->Attribute("r"))) return true;
+      is_at_row_end_ = in_rows_ && tag->Opens("row") && ReadRow(tag->Attribute("r"));
+      if (is_at_row_end_) return true;
     }
     strings_.Finish();
     if (notes_.contains(kZeroFormulas) && !has_results_)
       throw NeverCalculated(file_.SheetName() + ", cell " + notes_.at(kZeroFormulas).first);
     return false;
+  }
+
+  bool IsAtRowEnd() const override { return is_at_row_end_; }
+
+  std::string AsWritten() const override {
+    std::string line;
+    for (std::size_t i = 0; i < Size(); ++i) {
+      const bool is_plain = Text(i).find_first_of(",\"\r\n") == std::string_view::npos;
+      line.append(i > 0 ? "," : "").append(is_plain ? std::string(Text(i)) : sql::QuoteName(Text(i)));
+    }
+    return line;
   }
 
   std::vector<std::string> Warnings() const override {
@@ -262,6 +275,7 @@ class SheetRecords final : public Records {
   const std::unique_ptr<xlsx::XmlPart> part_;
   std::int64_t skipped_rows_ = 0;
   bool in_rows_ = false;
+  bool is_at_row_end_ = false;
   std::int64_t row_ = 0;
   std::size_t column_ = 0;
   std::uint64_t cell_bytes_ = 0;

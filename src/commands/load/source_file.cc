@@ -11,7 +11,9 @@
 #include <set>
 #include <span>
 
+#include "base/stream_digest.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "commands/context.h"
 #include "commands/load/byte_input.h"
 #include "commands/load/source_tree.h"
@@ -57,6 +59,31 @@ void ExpandBraces(const std::string& pattern, std::vector<std::string>& choices)
   }
 }
 
+FileFormat FormatOfContent(const SourceFile& file, const Options& options, const Cancellation& cancellation) {
+  const std::string start(file.Open(cancellation).Read().substr(0, 256));
+  if (start.starts_with("PAR1")) return FileFormat::kParquet;
+  if (start.starts_with("Obj\1")) return FileFormat::kAvro;
+  // A header may start with ORCID.
+  if (start.starts_with("ORC") && std::ranges::any_of(start, [](unsigned char c) { return c < '\t'; }))
+    return FileFormat::kOrc;
+  if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) return FileFormat::kExcel;
+  TextInput text(file, options.encoding, cancellation);
+  while (text.TakeIf(' ') || text.TakeIf('\t') || text.TakeIf('\r') || text.TakeIf('\n')) {
+  }
+  return text.At('{') || text.At('[') ? FileFormat::kJson : FileFormat::kCsv;
+}
+
+void NoteStatus(const struct stat& status, SourceFile& file) {
+  // The time of the last change of status, because `cp -p` and rsync set the time of modification back.
+  file.stamp = fmt::format("{} {}.{:09}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  file.size_bytes = status.st_size;
+  file.modified_ms = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000);
+}
+
+Error CannotRead(const std::string& name, const std::error_code& why) {
+  return {ErrorCode::kIo, {.what = fmt::format("cannot read {}: {}", name, why.message())}};
+}
+
 class Finder {
  public:
   Finder(Context& context, const Options& options, const std::string& table_location)
@@ -68,19 +95,26 @@ class Finder {
   }
 
   void AddSource(const std::string& source) {
-    if (source == "-") return AddStream(source, "standard input");
+    if (source == "-" && !is_watching_) return AddStream(source, "standard input");
     const bool is_uri = source.starts_with("file:") || source.find("://") != std::string::npos;
     const fs::path path = is_uri ? NormalizeLocation(source) : source;
     source_folder_ = tree_.IsFolder(path) ? path : fs::path();
     if (!source_folder_.empty())
       return options_.pattern ? AddMatches(path, *options_.pattern) : AddFolder(path);
     if (tree_.IsFile(path)) return AddFile(path);
-    if (tree_.Exists(path)) return AddStream(path, source);
+    if (tree_.Exists(path) && !is_watching_) return AddStream(path, source);
 
     const std::size_t before = matches_;
     const std::optional<Address> address = ParseAddress(path.native());
     address ? AddMatches(address->Root(), address->key) : AddMatches(path.root_path(), path.relative_path());
-    if (matches_ == before) throw Error(ErrorCode::kNotFound, {.what = "no file matches " + source});
+    if (matches_ == before && !is_watching_)
+      throw Error(ErrorCode::kNotFound, {.what = "no file matches " + source});
+  }
+
+  Arrivals Watch(const std::string& source) {
+    is_watching_ = true;
+    AddSource(source);
+    return {std::move(files_), std::move(passed_over_)};
   }
 
   std::vector<SourceFile> Finish() {
@@ -160,9 +194,11 @@ class Finder {
     const std::string extension = Extension(path);
     const std::optional<FileFormat> format = FormatNamed(extension);
     const bool neutral = extension.empty() || extension == "txt" || extension == "dat" || extension == "log";
-    const bool wanted = options_.format ? format == options_.format || neutral : format.has_value();
+    const bool takes_any = options_.format && IsUnstructured(*options_.format);
+    const bool wanted =
+        options_.format ? format == options_.format || neutral || takes_any : format.has_value();
     if (wanted && tree_.IsFile(path)) return AddFile(path);
-    passed_over_.push_back(path);
+    if (!is_watching_ || tree_.Exists(path)) passed_over_.push_back(path);
   }
 
   // A landing folder may lie inside the lake's, so that alone does not make a file the lake's own.
@@ -177,9 +213,16 @@ class Finder {
   void AddFile(const fs::path& path) {
     SourceFile file = {.name = path, .path = RealPath(path), .store = &context_.services.store};
     if (!seen_.insert(file.path).second) return;
-    const std::optional<ObjectInfo> object = tree_.ObjectAt(path);
-    file.stamp = object ? object->Stamp() : Stamp(file);
-    if (object) file.size_bytes = object->size_bytes;
+    if (const std::optional<ObjectInfo> object = tree_.ObjectAt(path)) {
+      file.stamp = object->Stamp();
+      file.size_bytes = object->size_bytes;
+      file.modified_ms = object->modified_ms;
+    } else if (struct stat status = {}; stat(file.path.c_str(), &status) == 0) {
+      NoteStatus(status, file);
+    } else {
+      if (is_watching_ && errno == ENOENT) return;
+      throw CannotRead(file.name, {errno, std::generic_category()});
+    }
     const fs::path below = source_folder_.empty() ? path : path.lexically_relative(source_folder_);
     for (const std::string folder : below.parent_path()) {
       const std::size_t equals = folder.find('=');
@@ -190,37 +233,20 @@ class Finder {
 
   // A load reads its files more than once, so a stream is copied.
   void AddStream(const std::string& path, const std::string& name) {
-    ByteInput input(path, name, context_.cancellation);
+    ByteInput input(path, name, context_.cancellation, Bytes::kAsStored);
     const std::shared_ptr<ScratchFile> copy = CopyOf(input);
-    Add({.name = name, .path = copy->Finish(), .copy = copy});
+    Add({.name = name,
+         .path = copy->Finish(),
+         .copy = copy,
+         .size_bytes = static_cast<std::int64_t>(fs::file_size(copy->Finish())),
+         .modified_ms = context_.services.clock.NowMs(),
+         .kept_name = "stdin"});
   }
 
   void Add(SourceFile file) {
-    const std::optional<FileFormat> format =
-        options_.format ? options_.format : FormatNamed(Extension(file.name));
-    file.format = format ? *format : FormatOfContent(file);
-    if (file.IsSheet() && IsRemote(file.path)) {
-      ByteInput input = file.Open(context_.cancellation);
-      file.copy = CopyOf(input);
-    }
-    if (file.IsSheet())
-      file.sheet =
-          xlsx::Workbook(file.LocalPath(), file.name, context_.cancellation).ChooseSheet(options_.sheet).name;
-    files_.push_back(std::move(file));
-  }
-
-  FileFormat FormatOfContent(const SourceFile& file) const {
-    const std::string start(file.Open(context_.cancellation).Read().substr(0, 256));
-    if (start.starts_with("PAR1")) return FileFormat::kParquet;
-    if (start.starts_with("Obj\1")) return FileFormat::kAvro;
-    // A header may start with ORCID.
-    if (start.starts_with("ORC") && std::ranges::any_of(start, [](unsigned char c) { return c < '\t'; }))
-      return FileFormat::kOrc;
-    if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) return FileFormat::kExcel;
-    TextInput text(file, options_.encoding, context_.cancellation);
-    while (text.TakeIf(' ') || text.TakeIf('\t') || text.TakeIf('\r') || text.TakeIf('\n')) {
-    }
-    return text.At('{') || text.At('[') ? FileFormat::kJson : FileFormat::kCsv;
+    file.format = options_.format.value_or(file.format);
+    files_.push_back(is_watching_ ? std::move(file)
+                                  : Identified(std::move(file), options_, context_.cancellation));
   }
 
   Context& context_;
@@ -229,6 +255,7 @@ class Finder {
   std::vector<std::string> own_folders_;  // The lake's, then the table's.
   fs::path source_folder_;                // Empty while the source is a file or a pattern.
   std::set<std::string> seen_;
+  bool is_watching_ = false;
   std::size_t matches_ = 0;
   std::vector<SourceFile> files_;
   std::vector<std::string> passed_over_;
@@ -243,25 +270,67 @@ std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::strin
     for (const std::string& source : sources) finder.AddSource(source);
     return finder.Finish();
   } catch (const fs::filesystem_error& error) {
-    throw Error(ErrorCode::kIo,
-                {.what = fmt::format("cannot read {}: {}", error.path1().string(), error.code().message())});
+    throw CannotRead(error.path1(), error.code());
   }
 }
 
-ByteInput SourceFile::Open(const Cancellation& cancellation) const {
-  if (IsRemote(path)) return {store->OpenReaderOfSize(path, size_bytes), size_bytes, name, cancellation};
-  return {path, name, cancellation};
+Arrivals ListArrivals(Context& context, const std::string& source, const Options& options,
+                      const std::string& table_location) {
+  try {
+    return Finder(context, options, table_location).Watch(source);
+  } catch (const fs::filesystem_error& error) {
+    // A folder went away while it was listed.
+    if (error.code() != std::errc::no_such_file_or_directory) throw CannotRead(error.path1(), error.code());
+    throw Error(ErrorCode::kConflict, CannotRead(error.path1(), error.code()).Text());
+  }
 }
+
+SourceFile Identified(SourceFile file, const Options& options, const Cancellation& cancellation) {
+  const std::optional<FileFormat> format =
+      options.format ? options.format : FormatNamed(Extension(file.name));
+  file.format = format ? *format : FormatOfContent(file, options, cancellation);
+  if (!file.IsSheet()) return file;
+  if (IsRemote(file.path)) {
+    ByteInput input = file.Open(cancellation);
+    file.copy = CopyOf(input);
+  }
+  file.sheet = xlsx::Workbook(file.LocalPath(), file.name, cancellation).ChooseSheet(options.sheet).name;
+  return file;
+}
+
+ByteInput SourceFile::Open(const Cancellation& cancellation) const {
+  return Open(cancellation, IsOpaque() ? Bytes::kAsStored : Bytes::kExpanded);
+}
+
+ByteInput SourceFile::Open(const Cancellation& cancellation, Bytes bytes) const {
+  if (IsRemote(path))
+    return {store->OpenReaderOfSize(path, size_bytes), size_bytes, name, cancellation, bytes};
+  return {path, name, cancellation, bytes};
+}
+
+std::string SourceFile::Origin() const { return Printable(copy && !IsRemote(path) ? name : path); }
 
 std::string Stamp(const SourceFile& file) {
   if (IsRemote(file.path)) return file.store->Stat(file.path).value_or(ObjectInfo()).Stamp();
   struct stat status = {};
-  if (stat(file.path.c_str(), &status) != 0) {
-    throw Error(ErrorCode::kIo, {.what = fmt::format("cannot read {}: {}", file.name,
-                                                     std::generic_category().message(errno))});
-  }
-  // The time of the last change of status, because `cp -p` and rsync set the time of modification back.
-  return fmt::format("{} {}.{:09}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  if (stat(file.path.c_str(), &status) != 0) throw CannotRead(file.name, {errno, std::generic_category()});
+  SourceFile now;
+  NoteStatus(status, now);
+  return now.stamp;
+}
+
+Error ChangedWhileLoading(const SourceFile& file) {
+  return {ErrorCode::kBusy,
+          {.what = file.name + " changed while it was being loaded", .next = "load it once it is complete"}};
+}
+
+std::string Sha256(const SourceFile& file, const Cancellation& cancellation, ObjectWriter* copy) {
+  ByteInput input = file.Open(cancellation, Bytes::kAsStored);
+  return StreamDigest([&] {
+    const std::string_view bytes = input.Read();
+    if (copy != nullptr) copy->Append(bytes);
+    return bytes;
+  });
 }
 
 std::string Checksum(const SourceFile& file, const Cancellation& cancellation) {
@@ -273,6 +342,8 @@ std::string Checksum(const SourceFile& file, const Cancellation& cancellation) {
   }
   return fmt::format("{} {:08x}", size, crc);
 }
+
+std::string Printable(const std::string& path) { return IsUtf8(path) ? path : PercentEncode(path, "/:, "); }
 
 std::string PathLiteral(const std::string& path) {
   std::string pattern;

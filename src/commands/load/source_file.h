@@ -9,6 +9,7 @@
 #include "base/cancellation.h"
 #include "commands/load/options.h"
 #include "commands/load/scratch_file.h"
+#include "storage/object_store.h"
 
 namespace lochan::commands {
 struct Context;
@@ -29,15 +30,25 @@ struct SourceFile {
   // For a `path` in an object store.
   ObjectStore* store = nullptr;
   std::int64_t size_bytes = 0;
+  std::int64_t modified_ms = 0;
+  std::string address = {};    // What a table knows a download by.
+  std::string kept_name = {};  // For its raw copy, if `name` is no path.
+  std::size_t number = 0;      // Among the files that are read together, from 1.
 
+  // Its content: expanded, unless it IsOpaque.
   ByteInput Open(const Cancellation& cancellation) const;
+  ByteInput Open(const Cancellation& cancellation, Bytes bytes) const;
+  // Where it came from, for the user's queries.
+  std::string Origin() const;
   // Of a workbook, which is read from the disk.
   std::string LocalPath() const { return copy ? copy->Finish() : path; }
 
   bool IsSheet() const { return format == FileFormat::kExcel; }
+  // Then it is taken as it is, compressed or not, and gives a row even if it is empty.
+  bool IsOpaque() const { return format == FileFormat::kBinary || format == FileFormat::kListed; }
   bool HasTypes() const { return format >= FileFormat::kParquet; }
   // What a table knows it by. A workbook's sheets are loaded each once.
-  std::string Key() const { return IsSheet() ? path + "/" + sheet : path; }
+  std::string Key() const { return (address.empty() ? path : address) + (IsSheet() ? "/" + sheet : ""); }
 
   // For messages.
   std::string SheetName() const { return name + ", sheet " + sheet; }
@@ -50,11 +61,27 @@ struct SourceFile {
 std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::string>& sources,
                                   const Options& options, const std::string& table_location);
 
+struct Arrivals {
+  std::vector<SourceFile> files;
+  std::vector<std::string> passed_over;
+};
+
+// The same for a source that is watched: it may be absent, files may come and go, and none is opened.
+Arrivals ListArrivals(Context& context, const std::string& source, const Options& options,
+                      const std::string& table_location);
+// Such a file with its format, and its sheet.
+SourceFile Identified(SourceFile file, const Options& options, const Cancellation& cancellation);
+
 // Differs once the file has been written to, or touched. Costs no read.
 std::string Stamp(const SourceFile& file);
+Error ChangedWhileLoading(const SourceFile& file);
 // Of the content, decompressed. It is there to catch accidents, not forgers.
 std::string Checksum(const SourceFile& file, const Cancellation& cancellation);
+// Of the bytes as stored, which also go to any `copy`.
+std::string Sha256(const SourceFile& file, const Cancellation& cancellation, ObjectWriter* copy = nullptr);
 
+// As it is if it is UTF-8, which a path need not be, and else percent-encoded.
+std::string Printable(const std::string& path);
 // A path as a SQL string that the engine's readers take for that one file, not for a pattern.
 std::string PathLiteral(const std::string& path);
 

@@ -56,6 +56,7 @@ char TextInput::Take() {
   unread_.remove_prefix(1);
   if (c == '\r' || (c == '\n' && !after_return_)) ++line_;
   after_return_ = c == '\r';
+  if (echo_ != nullptr) *echo_ += c;
   return c;
 }
 
@@ -66,10 +67,25 @@ void TextInput::TakeUntil(const Stops& stops, std::string& out) {
     const std::size_t size =
         std::ranges::find_if(unread_, [&](char c) { return stops.Has(c); }) - unread_.begin();
     out.append(unread_.substr(0, size));
+    if (echo_ != nullptr) echo_->append(unread_.substr(0, size));
     unread_.remove_prefix(size);
     after_return_ &= size == 0;
     if (!unread_.empty()) return;
   }
+}
+
+bool TextInput::TakeLine(std::string& line) {
+  static const Stops kLineEnds("");
+  line.clear();
+  if (AtEnd()) return false;
+  TakeUntil(kLineEnds, line);
+  if (line.size() > kMaxRowBytes) {
+    throw Error(ErrorCode::kLimit, {.what = fmt::format("a line may have at most {} MB", kMaxRowBytes >> 20),
+                                    .where = file_.At(line_)});
+  }
+  TakeIf('\r');
+  TakeIf('\n');
+  return true;
 }
 
 // Hands out the text before a bad byte first, so that the line is known when that byte's turn comes.

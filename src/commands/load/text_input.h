@@ -38,6 +38,10 @@ class TextInput {
   bool TakeIf(char c);
   // Appends to `out`, but stops early once that is longer than kMaxRowBytes.
   void TakeUntil(const Stops& stops, std::string& out);
+  // Puts the rest of the line in `line`, and takes its end too. False at the end. Throws kLimit.
+  bool TakeLine(std::string& line);
+  // From now on, all that is taken is also appended to `echo`, which it borrows.
+  void EchoTo(std::string& echo) { echo_ = &echo; }
 
   // That of the next byte, from 1. LF, CRLF and CR each end a line.
   std::int64_t Line() const { return line_; }
@@ -55,6 +59,7 @@ class TextInput {
   std::string undecoded_;
   std::string decoded_;
   std::string_view unread_;
+  std::string* echo_ = nullptr;
   std::int64_t line_ = 1;
   bool after_return_ = false;
   bool has_byte_order_mark_ = false;

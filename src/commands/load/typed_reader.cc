@@ -45,9 +45,9 @@ std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
 
 // SQL for the rows of files of one format. The engine reads ORC and Avro only as the files of a table.
 std::string Scan(Context& context, const std::vector<const SourceFile*>& files,
-                 const std::vector<Field>& stored) {
+                 const std::vector<Field>& stored, const std::string& parquet_arguments = {}) {
   if (files.front()->format == FileFormat::kParquet)
-    return fmt::format("read_parquet({}, hive_partitioning = false)", PathList(files));
+    return fmt::format("read_parquet({}, hive_partitioning = false{})", PathList(files), parquet_arguments);
   TableDefinition table;
   for (const Field& column : stored) table.schema.AddColumn(column);
   ColumnMapping by_name = {.by_id = false, .names = NamesOf(table.schema.columns)};
@@ -168,8 +168,12 @@ class TypedReader final : public Reader {
         }
         columns.push_back(column->name);
       }
+      // Only the reader of Parquet tells a row's file.
+      const bool is_alone = destination.numbers_files && file.source.format != FileFormat::kParquet;
+      if (destination.numbers_files)
+        values.push_back(is_alone ? fmt::format("{}::BIGINT", file.source.number) : kFilePath);
       auto group = std::ranges::find_if(groups, [&](const Group& other) {
-        return other.first->columns == file.columns && other.first->stored == file.stored;
+        return !is_alone && other.first->columns == file.columns && other.first->stored == file.stored;
       });
       if (group == groups.end())
         group = groups.insert(group, {&file, {}, std::move(values), std::move(columns)});
@@ -178,8 +182,9 @@ class TypedReader final : public Reader {
     std::vector<Rows> rows;
     rows.reserve(groups.size());
     for (const Group& group : groups) {
-      const std::string scan = Scan(context_, group.files, group.first->stored);
-      rows.push_back({fmt::format("SELECT {} FROM {}", fmt::join(group.values, ", "), scan), group.columns,
+      const std::string scan = Scan(context_, group.files, group.first->stored, PathArgument(destination));
+      const std::string query = fmt::format("SELECT {} FROM {}", fmt::join(group.values, ", "), scan);
+      rows.push_back({group.values.back() == kFilePath ? Numbered(query, group.files) : query, group.columns,
                       OneOf(group.files)});
     }
     return rows;
@@ -231,6 +236,11 @@ class TypedReader final : public Reader {
 };
 
 }  // namespace
+
+std::string ScanTypedFile(Context& context, const SourceFile& file) {
+  ObjectStore& store = context.services.store;
+  return Scan(context, {&file}, datafile::ReadFields(store, AsDataFile(store, file)));
+}
 
 std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files) {
   return std::make_unique<TypedReader>(context, std::move(files));

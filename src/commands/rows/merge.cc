@@ -8,6 +8,7 @@
 #include "commands/new_table.h"
 #include "commands/rows/change_query.h"
 #include "commands/rows/columns.h"
+#include "commands/rows/merge.h"
 #include "commands/rows/rows.h"
 #include "sql/parser.h"
 
@@ -222,6 +223,14 @@ class MergeQuery {
 
 }  // namespace
 
+RowTally MergeInto(Context& context, const sql::Merge& merge, TableWrite& write) {
+  const RowTally counts = MergeQuery(context, merge, write).Run();
+  write.Describe(kPredicateParameter, merge.on.Text());
+  MeasureByClause(merge, Action::kUpdate, "Updated", counts.updated, write);
+  MeasureByClause(merge, Action::kDelete, "Deleted", counts.deleted, write);
+  return counts;
+}
+
 void Run(Context& context, const sql::Merge& merge) {
   if (context.resolver.Options().MergesSchemas() && !merge.evolve_schema) {
     sql::Merge evolving = merge;
@@ -231,10 +240,7 @@ void Run(Context& context, const sql::Merge& merge) {
   const OpenTable target = context.resolver.ResolveTable(merge.target.name, Privilege::kWriteRows);
   if (IsWrittenAlready(context, target)) return;
   TableWrite write(context, target, Operation::kMerge, Evolved(context, merge, target));
-  const RowTally counts = MergeQuery(context, merge, write).Run();
-  write.Describe(kPredicateParameter, merge.on.Text());
-  MeasureByClause(merge, Action::kUpdate, "Updated", counts.updated, write);
-  MeasureByClause(merge, Action::kDelete, "Deleted", counts.deleted, write);
+  const RowTally counts = MergeInto(context, merge, write);
   write.Commit();
   context.sink.Outcome(fmt::format("merged into {}: {} inserted, {} updated, {} deleted", target.label,
                                    Counted(counts.inserted, "row"), counts.updated, counts.deleted));

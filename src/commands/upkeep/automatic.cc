@@ -19,19 +19,6 @@ namespace {
 // A rival that wins is most likely doing the same upkeep.
 constexpr int kRuns = 2;
 
-// The session's marks and notes are for its own statements.
-class WithoutOptions {
- public:
-  explicit WithoutOptions(WriteOptions& options) : options_(options), saved_(std::exchange(options, {})) {}
-  WithoutOptions(const WithoutOptions&) = delete;
-  WithoutOptions& operator=(const WithoutOptions&) = delete;
-  ~WithoutOptions() { options_ = std::move(saved_); }
-
- private:
-  WriteOptions& options_;
-  WriteOptions saved_;
-};
-
 class Upkeep {
  public:
   Upkeep(Context& context, sql::Name name, const Properties& properties)
@@ -43,7 +30,8 @@ class Upkeep {
 
   // With no `commit` to follow, all of it is due.
   UpkeepReport Run(const WrittenTable* commit) {
-    const WithoutOptions plain(context_.resolver.Options());
+    // The session's marks and notes are for its own statements.
+    const ScopedValue plain(context_.resolver.Options(), WriteOptions());
     if (settings_.rows) Step([&] { DropOldRows(*settings_.rows); });
     if (settings_.compacts && (commit == nullptr || commit->smallest_file_bytes))
       Step([&] { Compact(commit == nullptr ? 0 : *commit->smallest_file_bytes); });

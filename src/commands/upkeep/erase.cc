@@ -106,7 +106,8 @@ class Erasure {
     return text +
            "  not checked: bucket versioning and disk snapshots, backups, shares, clones that the catalog "
            "does not "
-           "know, derived tables, and the files that the rows were loaded from";
+           "know, derived tables, its quarantine, what a pipeline keeps beside it, and the files that the "
+           "rows were loaded from";
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "commands/commit_edit.h"
+#include "commands/count_rows.h"
 #include "commands/history/ancestry.h"
 #include "commands/history/ref_names.h"
 #include "commands/upkeep/rewrite.h"
@@ -111,8 +112,9 @@ sql::SqlText HeadRewriter::OtherRows(const Head& head, const ScanTask& task) con
 std::int64_t HeadRewriter::CountLost(const Head& head, const ScanTask& task) {
   const std::string key = KeyOf(head, task);
   if (!lost_rows_.contains(key)) {
-    const std::int64_t left = CountRows(context_, OtherRows(head, task));
-    lost_rows_[key] = CountRows(context_, LendTasks(context_, table_.label, *head.snapshot, {task})) - left;
+    const std::int64_t left = CountRows(context_, "FROM " + OtherRows(head, task));
+    lost_rows_[key] =
+        CountRows(context_, "FROM " + LendTasks(context_, table_.label, *head.snapshot, {task})) - left;
   }
   return lost_rows_.at(key);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "commands/count_rows.h"
 #include "commands/table_write.h"
 #include "engine/task_snapshot.h"
 #include "table/clustering.h"
@@ -33,7 +34,7 @@ sql::SqlText SampledValue(const Schema& schema, FieldId id) {
 
 std::shared_ptr<const Cells> FindCells(Context& context, const Schema& schema, const sql::SqlText& source,
                                        const std::vector<FieldId>& columns, std::int64_t files) {
-  const std::int64_t rows = CountRows(context, source);
+  const std::int64_t rows = CountRows(context, "FROM " + source);
   const std::int64_t wanted = std::clamp(files * kSampledRowsPerFile, kMinSampledRows, kMaxSampledRows);
   const std::int64_t cells = std::clamp<std::int64_t>(
       rows / files / kRowsPerCell, 1, std::max<std::int64_t>(1, wanted / files / kMinSampledRowsPerCell));
@@ -99,10 +100,6 @@ std::vector<DataFile> CopyRows(Context& context, const TableDefinition& definiti
   std::vector<DataFile> files = writer->Finish(engine::Survivors::kCopy, engine::AllLeave).added;
   writer->Keep();
   return files;
-}
-
-std::int64_t CountRows(Context& context, const sql::SqlText& source) {
-  return std::get<std::int64_t>(context.engine.FetchValues("SELECT count(*) FROM " + source).at(0).at(0));
 }
 
 std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const Snapshot& base,

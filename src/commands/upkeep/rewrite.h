@@ -22,7 +22,6 @@ WriteLayout RewriteLayout(Table& table, const Snapshot& base);
 // `source` is what follows FROM. The files are the caller's to commit or discard.
 std::vector<DataFile> CopyRows(Context& context, const TableDefinition& definition, WriteLayout layout,
                                const sql::SqlText& source);
-std::int64_t CountRows(Context& context, const sql::SqlText& source);
 
 // Does what a Rewriter does.
 std::vector<DataFile> RewriteJob(Context& context, const OpenTable& table, const Snapshot& base,

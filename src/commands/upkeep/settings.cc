@@ -17,7 +17,6 @@ namespace lochan::commands {
 namespace {
 
 constexpr std::string_view kPrefix = "upkeep.";
-constexpr std::string_view kCompactKey = "upkeep.compact.enabled";
 constexpr std::string_view kMinFilesKey = "upkeep.compact.min-files";
 constexpr std::string_view kVacuumKey = "upkeep.vacuum.enabled";
 constexpr std::string_view kRowColumnKey = "upkeep.rows.column";

@@ -10,6 +10,8 @@
 
 namespace lochan::commands {
 
+inline constexpr std::string_view kCompactKey = "upkeep.compact.enabled";
+
 struct RowRetention {
   std::string column;
   std::int64_t max_age_ms = 0;

@@ -22,10 +22,12 @@
 #include "engine/duck/chunk_batch.h"
 #include "engine/duck/delete_loader.h"
 #include "engine/duck/duck_row_writer.h"
+#include "engine/duck/outline_query.h"
 #include "engine/duck/partition_formula.h"
 #include "engine/duck/plan_guards.h"
 #include "engine/duck/query_runner.h"
 #include "engine/duck/sketch_query.h"
+#include "engine/duck/split_query.h"
 #include "engine/duck/stats_collector.h"
 #include "engine/duck/string_casts.h"
 #include "engine/duck/table_scan.h"
@@ -187,6 +189,10 @@ class DuckConnection final : public Connection {
     }
     return Fetch((analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + query).at(0).at(1).value_or("");
   }
+
+  Outline OutlineOf(const sql::SqlText& query) override { return OutlineQuery(runner_, query); }
+
+  std::optional<Aggregation> Split(const sql::SqlText& query) override { return SplitQuery(runner_, query); }
 
   Predicate FilterOf(const sql::SqlText& query) override {
     Predicate predicate{.op = Predicate::Op::kUnknown};

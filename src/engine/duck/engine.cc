@@ -15,6 +15,7 @@
 #include "engine/duck/duck_connection.h"
 #include "engine/duck/errors.h"
 #include "engine/duck/lake_catalog.h"
+#include "engine/duck/line_function.h"
 #include "engine/duck/listed_scan.h"
 #include "engine/duck/own_types.h"
 #include "engine/duck/parquet_io.h"
@@ -22,6 +23,7 @@
 #include "engine/duck/rule_functions.h"
 #include "engine/duck/spark_meaning.h"
 #include "engine/duck/spark_operators.h"
+#include "engine/duck/split_query.h"
 #include "engine/duck/store_file_system.h"
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
@@ -66,12 +68,14 @@ struct Engine::State {
     RegisterStoreFileSystem(instance, store);
     RegisterTableScan(instance);
     RegisterShowFunction(instance);
+    RegisterLineFunction(instance);
     RegisterChangesFunction(instance);
     RegisterCallerFunctions(instance);
     RegisterStoreFunction(instance);
     RegisterTryFunction(instance);
     RegisterOwnTypes(instance);
     RegisterRuleFunctions(instance);
+    RegisterAverage(instance);
     RegisterSparkMeaning(instance);
     RegisterSparkOperators(instance);
     RegisterTransformFunction(instance);

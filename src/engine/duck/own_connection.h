@@ -6,12 +6,13 @@
 #include "duckdb/catalog/catalog.hpp"
 #include "duckdb/main/connection.hpp"
 #include "duckdb/parallel/thread_context.hpp"
+#include "engine/duck/file_use.h"
 
 namespace lochan::engine {
 
 class OwnConnection {
  public:
-  explicit OwnConnection(duckdb::DatabaseInstance& database) : connection_(database) {
+  explicit OwnConnection(duckdb::DatabaseInstance& database) : file_use_(database), connection_(database) {
     connection_.BeginTransaction();
   }
 
@@ -24,6 +25,7 @@ class OwnConnection {
   }
 
  private:
+  FileUse file_use_;
   duckdb::Connection connection_;
   duckdb::ThreadContext thread_{*connection_.context};
   duckdb::ExecutionContext execution_{*connection_.context, thread_, nullptr};

@@ -189,6 +189,7 @@ void QueryRunner::Pulse() {
 }
 
 void QueryRunner::Translating(const sql::SqlText& query, const std::function<void()>& work) {
+  scope_.UseFiles();
   try {
     work();
   } catch (const Error&) {

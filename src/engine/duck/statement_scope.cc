@@ -171,7 +171,7 @@ std::pair<Authority, std::string> StatementScope::SplitAuthority(const std::stri
 }
 
 void StatementScope::GoBlind() {
-  EndStatement();
+  Unbind();
   is_blind_ = true;
 }
 
@@ -187,7 +187,16 @@ std::size_t StatementScope::AddCounter(std::shared_ptr<Counter> counter) {
   return counters_.size() - 1;
 }
 
+void StatementScope::UseFiles() {
+  if (!file_use_) file_use_.emplace(*utc_.db);
+}
+
 void StatementScope::EndStatement() {
+  Unbind();
+  file_use_.reset();
+}
+
+void StatementScope::Unbind() {
   is_writing_ = has_barriers_ = hides_errors_ = is_blind_ = false;
   secret_.clear();
   under_authority_.clear();

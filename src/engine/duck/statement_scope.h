@@ -12,6 +12,7 @@
 
 #include "duckdb/catalog/catalog_entry/schema_catalog_entry.hpp"
 #include "duckdb/main/client_context_state.hpp"
+#include "engine/duck/file_use.h"
 #include "engine/scan_plan.h"
 #include "table/identity.h"
 
@@ -67,6 +68,8 @@ class StatementScope final : public duckdb::ClientContextState {
   // Null if no query has named the snapshot.
   ScanSource* FindSource(const Snapshot& snapshot);
 
+  // Before anything that may open a file.
+  void UseFiles();
   void BeginQuery() { misses_.clear(); }
   // From the statement's first query whose rows go to a sink.
   void BeginWriting() { is_writing_ = true; }
@@ -74,6 +77,7 @@ class StatementScope final : public duckdb::ClientContextState {
   void EndStatement();
 
  private:
+  void Unbind();
   duckdb::unique_ptr<duckdb::CatalogEntry> MakeEntry(duckdb::SchemaCatalogEntry& space,
                                                      const std::string& name, Relation relation);
   duckdb::unique_ptr<duckdb::CatalogEntry> MakeView(duckdb::SchemaCatalogEntry& space,
@@ -87,6 +91,7 @@ class StatementScope final : public duckdb::ClientContextState {
 
   Host& host_;
   duckdb::ClientContext& utc_;
+  std::optional<FileUse> file_use_;
   Pruning pruning_ = Pruning::kOn;
   bool is_writing_ = false;
   bool has_barriers_ = false;

@@ -50,9 +50,9 @@ void CopyEnablement(const TextMap& source, TextMap& configuration) {
 
 }  // namespace
 
-std::map<std::int64_t, std::int64_t> FileTimesMs(const LogListing& listing) {
+std::map<std::int64_t, std::int64_t> FileTimesMs(const LogListing& listing, std::int64_t after_ms) {
   std::map<std::int64_t, std::int64_t> times;
-  std::int64_t time_ms = std::numeric_limits<std::int64_t>::min();
+  std::int64_t time_ms = after_ms;
   for (const auto& [version, file] : listing.commits) {
     time_ms = std::max(time_ms + 1, file.modified_ms);
     times.emplace(version, time_ms);

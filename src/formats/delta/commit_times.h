@@ -13,7 +13,8 @@
 namespace lochan::delta {
 
 // By version: each commit file's modification time, made to rise strictly as Spark does.
-std::map<std::int64_t, std::int64_t> FileTimesMs(const LogListing& listing);
+std::map<std::int64_t, std::int64_t> FileTimesMs(const LogListing& listing,
+                                                 std::int64_t after_ms = INT64_MIN);
 
 // The version from which on commits record their own time. Nullopt if that of `state` does not.
 std::optional<std::int64_t> FirstStampedVersion(const LogState& state);

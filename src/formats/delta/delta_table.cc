@@ -60,7 +60,16 @@ std::shared_ptr<const Snapshot> DeltaTable::AtTime(std::int64_t time_ms) {
   return std::make_shared<DeltaSnapshot>(versions.Load(versions.VersionAt(time_ms)));
 }
 
-std::vector<VersionInfo> DeltaTable::RecentHistory(std::size_t count) { return Versions().Describe(count); }
+std::vector<VersionInfo> DeltaTable::RecentHistory(std::size_t count) {
+  const KeptVersions versions = Versions();
+  std::unique_lock lock(mutex_);
+  std::optional<TimeMark> mark = time_mark_;
+  lock.unlock();
+  std::vector<VersionInfo> history = versions.Describe(count, mark);
+  lock.lock();
+  time_mark_ = mark;
+  return history;
+}
 
 void DeltaTable::VisitFiles(const Snapshot& newest, const KeptFileVisitor& visit) {
   // A staged table owns nothing, whatever is in its place.

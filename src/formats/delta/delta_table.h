@@ -49,6 +49,7 @@ class DeltaTable final : public Table {
   LogPublisher publisher_;
   std::mutex mutex_;
   std::shared_ptr<const DeltaSnapshot> latest_;
+  std::optional<TimeMark> time_mark_;
 };
 
 }  // namespace lochan::delta

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -79,6 +80,12 @@ class FeedReader {
 
   // The version before may be gone from the log, so it is asked only if it must be.
   Metadata Earlier(std::int64_t version, const Actions& commit) const {
+    const LogState& shown = shown_.State();
+    const auto later =
+        shown.Commits() | std::views::reverse | std::views::take(shown.Version() - version + 1);
+    const auto has_metadata = [](const auto& one) { return one->metadata.has_value(); };
+    if (std::ssize(later) > shown.Version() - version && std::ranges::none_of(later, has_metadata))
+      return shown.GetMetadata();
     return versions_.Load(commit.metadata ? version - 1 : version).state.GetMetadata();
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,30 +12,41 @@
 #include "table/expiry.h"
 
 namespace lochan::delta {
+namespace {
+
+// More than lie between two checkpoints of most tables, and with their other files one page of a store's
+// listing.
+constexpr std::int64_t kRecentVersions = 256;
+
+}  // namespace
+
 KeptVersions::KeptVersions(const Log& log, const LogState& latest)
     : log_(log),
-      listing_(log.List()),
-      earliest_(listing_.EarliestBefore(latest.Version())),
       latest_(latest.Version()),
       horizon_(HorizonOf(latest)),
       first_stamped_(FirstStampedVersion(latest).value_or(latest_ + 1)) {}
 
 LogPosition KeptVersions::Load(std::int64_t version) const {
   if (version >= 0 && version < horizon_)
-    throw Vacuumed(VersionId{version}, VersionId{std::max(horizon_, earliest_)}, log_.TableLocation());
+    throw Vacuumed(VersionId{version}, VersionId{std::max(horizon_, Earliest())}, log_.TableLocation());
+  if (!listing_ && version > kRecentVersions && version <= latest_) {
+    if (auto position = log_.LoadFromCheckpoint(log_.List(version - kRecentVersions), version))
+      return *std::move(position);
+  }
+  const LogListing& listing = Listing();
   // A version from before a cleaned stretch of the log may still have all that it needs.
   const bool has_start =
-      listing_.commits.contains(0) ||
-      std::ranges::any_of(listing_.checkpoints, [&](const auto& files) { return files.version <= version; });
+      listing.commits.contains(0) ||
+      std::ranges::any_of(listing.checkpoints, [&](const auto& files) { return files.version <= version; });
   if (version < 0 || version > latest_ || !has_start) {
     throw Error(ErrorCode::kNotFound,
                 {.what = fmt::format("the table has no version {}", version),
                  .where = log_.TableLocation(),
                  .next = latest_ < 0 ? ""
-                                     : fmt::format("its versions are {} to {}", std::max(horizon_, earliest_),
-                                                   latest_)});
+                                     : fmt::format("its versions are {} to {}",
+                                                   std::max(horizon_, Earliest()), latest_)});
   }
-  return log_.Load(listing_, version);
+  return log_.Load(listing, version);
 }
 
 std::int64_t KeptVersions::VersionAt(std::int64_t time_ms) const {
@@ -63,16 +75,8 @@ std::int64_t KeptVersions::VersionAt(std::int64_t time_ms) const {
                .next = earliest_ms ? "its earliest version is of " + InstantText(*earliest_ms) : ""});
 }
 
-std::map<std::int64_t, std::int64_t> KeptVersions::CommitTimesMs() const {
-  auto times = KeptFileTimesMs();
-  for (auto& [version, time_ms] : times) {
-    if (version >= first_stamped_) time_ms = ReadStampMs(version);
-  }
-  return times;
-}
-
-std::vector<VersionInfo> KeptVersions::Describe(std::size_t count) const {
-  std::map<std::int64_t, std::int64_t> times = KeptFileTimesMs();
+std::vector<VersionInfo> KeptVersions::Describe(std::size_t count, std::optional<TimeMark>& mark) const {
+  std::map<std::int64_t, std::int64_t> times = RecentFileTimesMs(count, mark);
   while (times.size() > count) times.erase(times.begin());
   std::vector<VersionInfo> versions;
   for (const auto& [version, file_ms] : times) {
@@ -84,9 +88,34 @@ std::vector<VersionInfo> KeptVersions::Describe(std::size_t count) const {
   return versions;
 }
 
+const LogListing& KeptVersions::Listing() const {
+  if (!listing_) listing_ = log_.List();
+  return *listing_;
+}
+
+// Those of the last `count` versions, and perhaps more.
+std::map<std::int64_t, std::int64_t> KeptVersions::RecentFileTimesMs(std::size_t count,
+                                                                     std::optional<TimeMark>& mark) const {
+  const auto marked = [&](std::map<std::int64_t, std::int64_t> times, const LogListing& listing) {
+    const auto first = times.lower_bound(latest_ - kRecentVersions);
+    if (first != times.end())
+      mark = {first->first, listing.commits.at(first->first).modified_ms, first->second};
+    return times;
+  };
+  if (mark && std::cmp_greater(latest_ - mark->version, count)) {
+    LogListing end = log_.List(mark->version);
+    end.commits.erase(end.commits.upper_bound(latest_), end.commits.end());
+    if (std::ssize(end.commits) == latest_ - mark->version + 1 &&
+        end.commits.at(mark->version).modified_ms == mark->modified_ms)
+      return marked(FileTimesMs(end, mark->time_ms - 1), end);
+  }
+  return marked(KeptFileTimesMs(), Listing());
+}
+
 std::map<std::int64_t, std::int64_t> KeptVersions::KeptFileTimesMs() const {
-  auto times = FileTimesMs(listing_);
-  std::erase_if(times, [&](const auto& entry) { return entry.first < earliest_ || entry.first > latest_; });
+  auto times = FileTimesMs(Listing());
+  const std::int64_t earliest = Earliest();
+  std::erase_if(times, [&](const auto& entry) { return entry.first < earliest || entry.first > latest_; });
   return times;
 }
 

@@ -79,6 +79,12 @@ LogPosition Log::Load(const LogListing& listing, std::int64_t version) const {
   return Replay(FindStart(listing, version), listing, version);
 }
 
+std::optional<LogPosition> Log::LoadFromCheckpoint(const LogListing& end, std::int64_t version) const {
+  Start start = FindStart(end, version);
+  if (start.position.state.GetCheckpoint() == nullptr) return std::nullopt;
+  return Replay(std::move(start), end, version);
+}
+
 std::optional<LogPosition> Log::LoadLatest() const {
   for (std::optional<std::string> pointer = services_.store.Get(LastCheckpointLocation(table_));;) {
     try {
@@ -96,10 +102,8 @@ std::optional<LogPosition> Log::LoadLatest() const {
 // The pointer is only a hint: it may be stale or torn, and only a listing shows a gap in the versions.
 std::optional<LogPosition> Log::LoadLatest(const std::optional<std::string>& pointer) const {
   if (const std::optional<std::int64_t> hint = pointer ? ParseLastCheckpoint(*pointer) : std::nullopt) {
-    const LogListing recent = ListLog(services_.store, table_, *hint);
-    const std::int64_t latest = recent.latest.value_or(0);
-    Start start = FindStart(recent, latest);
-    if (start.position.state.GetCheckpoint() != nullptr) return Replay(std::move(start), recent, latest);
+    const LogListing end = List(*hint);
+    if (auto position = LoadFromCheckpoint(end, end.latest.value_or(0))) return position;
   }
   const LogListing listing = List();
   if (!listing.latest) return std::nullopt;

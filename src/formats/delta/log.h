@@ -32,7 +32,9 @@ class Log {
   Log(const Services& services, std::string table) : services_(services), table_(std::move(table)) {}
 
   const std::string& TableLocation() const { return table_; }
-  LogListing List() const { return ListLog(services_.store, table_); }
+  LogListing List(std::int64_t first_version = 0) const {
+    return ListLog(services_.store, table_, first_version);
+  }
 
   // Null if there is no such commit.
   std::shared_ptr<const Actions> FindCommit(std::int64_t version) const;
@@ -47,6 +49,8 @@ class Log {
   // From the newest checkpoint that can be read, or else from the first commit. Throws, naming the file, if
   // one that is needed is missing, damaged or at odds with a checksum file.
   LogPosition Load(const LogListing& listing, std::int64_t version) const;
+  // The same from a listing of only the log's end. Nullopt if no checkpoint there serves.
+  std::optional<LogPosition> LoadFromCheckpoint(const LogListing& end, std::int64_t version) const;
   // The same for the newest version, listing only from where `_last_checkpoint` points if that is enough.
   // Nullopt if there is no table.
   std::optional<LogPosition> LoadLatest() const;

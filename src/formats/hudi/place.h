@@ -23,7 +23,7 @@ inline constexpr std::string_view kMetaFolder = ".hoodie";
 // A folder is a partition if it has a file whose name starts so.
 inline constexpr std::string_view kPartitionMarker = ".hoodie_partition_metadata";
 
-// By location. It starts afresh when it is full.
+// By location. It starts afresh when it is full, and forgets what has long gone unused.
 template <typename Held>
 class ReadCache {
  public:
@@ -31,18 +31,28 @@ class ReadCache {
   std::shared_ptr<const Held> Get(const std::string& location, const Read& read) {
     std::unique_lock lock(mutex_);
     if (const auto known = held_.find(location); known != held_.end()) return known->second;
+    const auto aged = aged_.extract(location);
     lock.unlock();
-    auto held = std::make_shared<const Held>(read());
+    auto held = aged ? aged.mapped() : std::make_shared<const Held>(read());
     lock.lock();
     if (held_.size() == kMaxHeld) held_.clear();
     return held_[location] = std::move(held);
   }
 
+  // For each change of the timeline that is seen.
+  void Age() {
+    const std::scoped_lock lock(mutex_);
+    if (++changes_ % kChangesPerAge == 0) aged_ = std::exchange(held_, {});
+  }
+
  private:
   static constexpr std::size_t kMaxHeld = 10'000;
+  static constexpr std::size_t kChangesPerAge = 128;
 
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const Held>> held_;
+  std::map<std::string, std::shared_ptr<const Held>> aged_;  // Not asked for in this age.
+  std::size_t changes_ = 0;
 };
 
 struct Place {

@@ -2,11 +2,11 @@
 // it, and need not: they, and we, move a table's pointer by compare-and-swap.
 #include <libpq-fe.h>
 
-#include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "catalog/sql_connection.h"
+#include "connect.h"
 #include "lochan/error.h"
 
 namespace lochan {
@@ -17,16 +17,12 @@ constexpr const char* kLockKey = "119225664954734";
 // The server ends a transaction whose client has been silent this long, and so frees the lock.
 constexpr const char* kSilenceLimit = "5min";
 
-using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
-
 std::string Numbered(std::string_view sql) {
   std::string numbered;
   int count = 0;
   for (const char c : sql) numbered += c == '?' ? "$" + std::to_string(++count) : std::string(1, c);
   return numbered;
 }
-
-std::string FirstLine(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
 class PostgresConnection final : public SqlConnection {
  public:
@@ -95,20 +91,11 @@ class PostgresConnection final : public SqlConnection {
                                         .next = "write it as postgresql://user:password@host:port/database"});
     }
     PQconninfoFree(parsed);
-    // The URI's own settings go before those that stand before it.
-    constexpr std::array<const char*, 7> kKeys = {"connect_timeout",
-                                                  "tcp_user_timeout",
-                                                  "keepalives_idle",
-                                                  "fallback_application_name",
-                                                  "dbname",
-                                                  "client_encoding",
-                                                  nullptr};
-    const std::array<const char*, 7> values = {"10",   "60000", "30", "lochan", options_.address.c_str(),
-                                               "UTF8", nullptr};
-    connection_.reset(PQconnectdbParams(kKeys.data(), values.data(), 1));
+    const auto values = ConnectValues(options_.address);
+    connection_.reset(PQconnectdbParams(kConnectKeys.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) {
       const std::string reason = FirstLine(PQerrorMessage(connection_.get()));
-      const bool is_refused = PQpingParams(kKeys.data(), values.data(), 1) == PQPING_OK &&
+      const bool is_refused = PQpingParams(kConnectKeys.data(), values.data(), 1) == PQPING_OK &&
                               reason.find("too many") == std::string::npos;
       throw Error(is_refused ? ErrorCode::kIo : ErrorCode::kBusy,
                   {.what = "cannot connect to the catalog: " + reason, .where = options_.label});
@@ -116,7 +103,6 @@ class PostgresConnection final : public SqlConnection {
     PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
   }
 
-  // A message's later lines may quote a row, and so a secret.
   Error Failure(const PGresult* result) const {
     const char* code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const std::string_view state = code != nullptr ? code : "";

@@ -2,4 +2,4 @@
 
 from stores.conftest import offline, on_s3, server  # noqa: F401
 
-from .spark_cluster import spark_cluster  # noqa: F401
+from .spark_cluster import spark_cluster, spark_master  # noqa: F401

@@ -1,4 +1,4 @@
-"""The `spark_cluster` fixture: a standalone master, two workers of one core each, and a driver, all on loopback.
+"""The fixtures `spark_master`, a standalone master with two workers, and `spark_cluster`, a driver on it; on loopback.
 
 None of them has keys for the store, so they reach it only with those that a catalog vends.
 """
@@ -76,15 +76,15 @@ def daemon(name, folder, env, port, *arguments):
     return running([*alone, *program, *address, *arguments], folder, listens)
 
 
-def driver_settings(master):
+def driver_settings(peer):
+    """For one core of each worker, with a peer's jars."""
     return {
-        "spark.master": master,
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
         "spark.sql.shuffle.partitions": str(WORKERS),
         "spark.driver.memory": "1g",
-        "spark.driver.extraClassPath": str(jars("aws") / "*"),
+        "spark.driver.extraClassPath": str(jars(peer) / "*"),
         "spark.executor.memory": "640m",
-        "spark.executor.extraClassPath": str(jars("aws") / "*"),
+        "spark.executor.extraClassPath": str(jars(peer) / "*"),
         "spark.executor.extraJavaOptions": " ".join(QUICK_START),
         # The driver is ready only once each worker has an executor.
         "spark.cores.max": str(WORKERS),
@@ -95,17 +95,26 @@ def driver_settings(master):
 
 
 @pytest.fixture(scope="package")
-def spark_cluster(tmp_path_factory, server):
+def spark_master(tmp_path_factory, server):
+    """Its address, and the environment of a driver. The workers have room for two drivers at once."""
     folder, port = tmp_path_factory.mktemp("cluster"), free_port()
     env, master = environment(folder, server("s3")), f"spark://127.0.0.1:{port}"
     with contextlib.ExitStack() as started:
         started.enter_context(daemon("Master", folder, env, port))
         for number in range(WORKERS):
-            share = ["--cores", "1", "--memory", "1g", "--work-dir", folder / f"worker-{number}"]
+            share = ["--cores", "2", "--memory", "2g", "--work-dir", folder / f"worker-{number}"]
             started.enter_context(daemon("Worker", folder, env, free_port(), *share, master))
+        yield master, env
+
+
+@pytest.fixture(scope="package")
+def spark_cluster(tmp_path_factory, spark_master):
+    folder, (master, env) = tmp_path_factory.mktemp("driver"), spark_master
+    settings = driver_settings("aws") | {"spark.master": master}
+    with contextlib.ExitStack() as started:
         # A socket's path must be short, and pytest's are not.
         driver_socket = f"{started.enter_context(tempfile.TemporaryDirectory())}/socket"
-        driver = [setting("SPARK_PYTHON"), HERE / "spark_driver.py", driver_socket, json.dumps(driver_settings(master))]
+        driver = [setting("SPARK_PYTHON"), HERE / "spark_driver.py", driver_socket, json.dumps(settings)]
         _, read_line = started.enter_context(
             piped(driver, folder, env=env | {"PYTHONPATH": str(HERE.parent / "spark")})
         )

@@ -1,0 +1,19 @@
+<!-- Debezium's embedded engine, with its connector for PostgreSQL. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lochan.tests</groupId>
+  <artifactId>debezium</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-embedded</artifactId>
+      <version>3.7.1.Final</version>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-postgres</artifactId>
+      <version>3.7.1.Final</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,1 @@
+"""Streams from real Kafka and RabbitMQ on loopback. `make queues` runs these."""
