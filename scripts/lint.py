@@ -11,8 +11,10 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -20,11 +22,11 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / "build/tools"
 SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
-# Those of cmake/BuildTime.cmake. A file is checked on its own includes, without the precompiled header.
-BUILD_TIME_FLAGS = re.compile(
-    r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-maybe-uninitialized"
-    r"|-Winvalid-pch|-include \S+cmake_pch\.hxx)(?= )"
-)
+# Those of cmake/BuildTime.cmake, and the ones that name the input and output.
+BUILD_FLAGS = re.compile(r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-maybe-uninitialized|-[co] \S+)(?= |$)")
+PRECOMPILED = re.compile(r" -Winvalid-pch -include (\S+cmake_pch\.hxx)")
+# Precompiling a layer's header for clang halves the time of each source, and takes as long as this many save.
+SOURCES_WORTH_PRECOMPILING = 4
 
 
 def passes(*command: str | Path) -> bool:
@@ -55,50 +57,66 @@ class Tidy:
 
     def __init__(self) -> None:
         entries = json.loads((ROOT / "build/compile_commands.json").read_text(encoding="utf-8"))
-        for entry in entries:
-            entry["command"] = BUILD_TIME_FLAGS.sub("", entry["command"])
-        (TOOLS / "compile_commands.json").write_text(json.dumps(entries), encoding="utf-8")
-        self.compile_commands = {Path(entry["file"]).resolve(): str(entry["command"]) for entry in entries}
-        compiler, clang = (TOOLS / "compiler").resolve(), (TOOLS / "clang").resolve()
-        flags = [
-            f"--gcc-toolchain={compiler}",
-            f"--sysroot={compiler}/{TARGET}/sysroot",
-            f"--target={TARGET}",
-            f"-isystem{compiler}/include",
-            "-w",  # Warnings are the compiler's job, and clang's differ from its.
-        ]
-        options = [
-            "--quiet",
-            "--experimental-custom-checks",
-            "-p=build/tools",
-            *(f"--extra-arg={flag}" for flag in flags),
-        ]
-        self.command = [f"{clang}/bin/clang-tidy", *options]
-        self.passed = clang / "passed"
+        self.commands = {Path(entry["file"]).resolve(): BUILD_FLAGS.sub("", entry["command"]) for entry in entries}
+        self.compiler, self.clang = (TOOLS / "compiler").resolve(), (TOOLS / "clang").resolve()
+        self.passed = self.clang / "passed"
         self.passed.mkdir(exist_ok=True)
 
+    def flags_of(self, source: Path) -> list[str]:
+        return [
+            *shlex.split(PRECOMPILED.sub("", self.commands[source]))[1:],
+            f"--gcc-toolchain={self.compiler}",
+            f"--sysroot={self.compiler}/{TARGET}/sysroot",
+            f"--target={TARGET}",
+            f"-isystem{self.compiler}/include",
+            "-w",  # Warnings are the compiler's job, and clang's differ from its.
+        ]
+
     def record_of(self, source: Path) -> Path:
-        flags = self.compile_commands[source].replace(str(ROOT), "")
-        digest = hashlib.sha256(" ".join([*self.command, flags]).encode())
+        digest = hashlib.sha256(" ".join(self.flags_of(source)).replace(str(ROOT), "").encode())
         for file in [ROOT / ".clang-tidy", *with_project_headers(source)]:
             digest.update(file.read_bytes())
         return self.passed / digest.hexdigest()
 
-    def check(self, source: Path) -> bool:
-        if source not in self.compile_commands:
-            print(f"{source}: no CMake target builds this file")
-            return False
-        record = self.record_of(source)
-        if not record.exists() and passes(*self.command, source):
-            record.touch()
-        return record.exists()
+    def precompiled_header_of(self, source: Path) -> str | None:
+        """Nothing is reported inside a precompiled header, so the source of the same name goes without."""
+        found = PRECOMPILED.search(self.commands[source])
+        return found[1] if found and f"/{source.stem}.h>" not in Path(found[1]).read_text(encoding="utf-8") else None
+
+    def check_one(self, source: Path, *more_flags: str | Path) -> bool:
+        command = [f"{self.clang}/bin/clang-tidy", "--quiet", "--experimental-custom-checks"]
+        clean = passes(*command, source, "--", *self.flags_of(source), *more_flags)
+        if clean:
+            self.record_of(source).touch()
+        return clean
+
+    def check_layer(self, header: str | None, sources: list[Path]) -> bool:
+        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            more_flags = []
+            if header and len(sources) >= SOURCES_WORTH_PRECOMPILING:
+                more_flags = ["-include-pch", f"{folder}/layer.pch"]
+                # Clang would take GCC's own precompiled file, if it were given the header by -include.
+                (including := Path(folder, "layer.h")).write_text(f'#include "{header}"\n', encoding="utf-8")
+                flags = [*self.flags_of(sources[0]), "-fpch-instantiate-templates", "-xc++-header"]
+                if not passes(*self.clang.glob("bin/clang++-*"), *flags, including, "-o", more_flags[1]):
+                    return False
+            return all(list(pool.map(lambda source: self.check_one(source, *more_flags), sources)))
+
+    def check(self, sources: list[Path]) -> bool:
+        layers: dict[str | None, list[Path]] = {}
+        for source in sources:
+            if source not in self.commands:
+                print(f"{source}: no CMake target builds this file")
+                return False
+            if not self.record_of(source).exists():
+                layers.setdefault(self.precompiled_header_of(source), []).append(source)
+        results = [self.check_layer(header, unchecked) for header, unchecked in layers.items()]
+        return all(results)
 
 
 def check_cpp(files: list[Path]) -> bool:
     formatted = passes(TOOLS / "clang/bin/clang-format", "--dry-run", "--Werror", *files)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        tidy = list(pool.map(Tidy().check, [file for file in files if file.suffix == ".cc"]))
-    return formatted and all(tidy)
+    return Tidy().check([file for file in files if file.suffix == ".cc"]) and formatted
 
 
 def check_python(files: list[Path]) -> bool:
