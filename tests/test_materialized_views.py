@@ -36,6 +36,10 @@ IN_FULL = {
     "SELECT item % 2 AS odd, sum(units) AS n FROM sales GROUP BY ALL HAVING item > 1": "more than sums",
     "SELECT id FROM recent": "through a view",
     "SELECT id FROM sales WHERE day < current_date": "depends on",
+    "SELECT id FROM sales WHERE day < localtimestamp": "depends on",
+    "SELECT id FROM sales WHERE localtime IS NOT NULL": "depends on",
+    "SELECT id FROM sales WHERE age(day) > INTERVAL 1 DAY": "depends on",
+    "SELECT _file, count(*) AS n FROM sales GROUP BY ALL": "hidden column",
 }
 
 
@@ -227,3 +231,12 @@ def test_expectations_hold_through_incremental_refreshes(lake, using):
     assert lake.sql("FROM v ORDER BY n") == [[2], [2]]
     assert lake.value("SELECT count(*) FROM v_quarantine") == 4
     assert lake.value("REFRESH MATERIALIZED VIEW v FULL; SELECT count(*) FROM v_quarantine") == 3
+
+
+def test_expectation_that_compares_rows_sees_them_all(lake):
+    lake.sql("""
+        CREATE TABLE t AS SELECT range AS n FROM range(2);
+        CREATE MATERIALIZED VIEW v (CONSTRAINT once EXPECT (count(*) OVER (PARTITION BY n) = 1) ON VIOLATION DROP ROW)
+          AS FROM t""")
+    assert "a window function" in refresh(lake, "INSERT INTO t VALUES (1)")
+    assert lake.sql("FROM v") == [[0]]

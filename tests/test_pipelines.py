@@ -1,6 +1,7 @@
 """`lochan run`: order, failures, flags, following, rivals and crashes."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -44,6 +45,12 @@ def files_of(lake):
 
 def read_until(process, words):
     assert any(words in line for line in process.stdout)
+
+
+def follow(lake, *flags):
+    process = lake.start("run", "p.sql", "--follow", *flags, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    read_until(process, "following")
+    return process
 
 
 def test_steps_run_after_their_inputs_and_tell_what_they_did(lake):
@@ -113,6 +120,36 @@ def test_order_is_found_through_views_and_with_clauses(lake):
     assert lake.value("FROM a") == 3
 
 
+def test_stored_views_follow_the_file_and_the_columns_of_their_tables(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS a, 2 AS b")
+    for columns, names, comment, row in [
+        ("a, b", "x, y", "one", {"a": 1, "b": 2, "x": 1}),
+        ("a, b, 3 AS c", "y, x", "one", {"a": 1, "b": 2, "c": 3, "x": 2}),
+        ("a", "y, x", "two", {"a": 1, "x": 2}),
+    ]:
+        write(
+            lake,
+            f"""CREATE MATERIALIZED VIEW m AS SELECT {columns} FROM t;
+                CREATE VIEW whole AS FROM m;
+                CREATE VIEW named ({names}) COMMENT '{comment}' AS FROM t;
+                CREATE MATERIALIZED VIEW last AS SELECT whole.*, x FROM whole, named""",
+        )
+        assert "created view" in lake.run("run", "p.sql").stdout
+        assert lake.records("FROM last") == [row]
+        assert comment in lake.value("SHOW CREATE VIEW named")
+    assert "created view" not in lake.run("run", "p.sql").stdout
+
+
+def test_view_that_cannot_be_made_fails_only_the_steps_that_read_it(lake):
+    text = "CREATE VIEW a AS FROM nope; CREATE VIEW b AS FROM a; CREATE MATERIALIZED VIEW other AS SELECT 1 AS n;"
+    write(lake, text + "CREATE MATERIALIZED VIEW c AS FROM b; CREATE MATERIALIZED VIEW d AS FROM c")
+    report = lake.pipeline("p.sql", status=1)
+    assert statuses(report) == {"default.other": "refreshed", "default.c": "failed", "default.d": "skipped"}
+    assert "nope" in lake.value("SELECT detail FROM system.runs WHERE status = 'failed'")
+    write(lake, text)
+    assert "nope" in lake.pipeline("p.sql", status=1)["error"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -166,6 +203,14 @@ def test_missing_files_are_named(lake):
     assert lake.sql("SHOW SCHEMAS") == [["default"]]
 
 
+def test_names_that_are_not_utf8_leave_the_run_log_readable(lake):
+    name = os.fsdecode(b"caf\xe9")
+    (lake.folder / name).write_text("CREATE MATERIALIZED VIEW v AS SELECT 1 AS n")
+    assert "not UTF-8" in lake.pipeline(name, "--run-id", name, status=1)["error"]
+    lake.pipeline(name)
+    assert lake.sql("SELECT pipeline FROM system.runs") == [["caf%E9"]]
+
+
 def test_dry_run_tells_and_writes_nothing(lake):
     make_chain(lake)
     before = files_of(lake)
@@ -212,8 +257,7 @@ def test_retry_under_one_run_id_repeats_nothing(lake):
 
 def test_following_takes_each_commit_and_keeps_files_few(lake, using):
     make_chain(lake, using)
-    process = lake.start("run", "p.sql", "--follow", "--report", "r.json", stdout=subprocess.PIPE, text=True)
-    read_until(process, "following")
+    process = follow(lake, "--report", "r.json")
     for number in range(10, 22):
         lake.sql(f"INSERT INTO raw VALUES ({number})")
         read_until(process, "gold.total")
@@ -227,11 +271,42 @@ def test_following_takes_each_commit_and_keeps_files_few(lake, using):
 
 def test_following_ends_when_a_step_fails(lake):
     make_chain(lake)
-    process = lake.start("run", "p.sql", "--follow", stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    read_until(process, "following")
+    process = follow(lake)
     lake.sql("INSERT INTO raw VALUES (1000000)")
     assert "sane" in process.communicate(timeout=TIMEOUT_S)[1]
     assert process.returncode == 1
+
+
+def test_following_does_not_undo_a_newer_definition(lake):
+    write(lake, "CREATE MATERIALIZED VIEW v AS SELECT :n AS n")
+    old = follow(lake, "--param", "n=1")
+    lake.pipeline("p.sql", "--param", "n=2")
+    assert "another run has given default.v a new definition" in old.communicate(timeout=TIMEOUT_S)[1]
+    assert lake.value("FROM v") == "2"
+
+
+def test_followers_that_see_other_views_do_not_take_turns(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS n")
+    write(
+        lake,
+        """CREATE TEMPORARY VIEW w AS SELECT :n AS n; CREATE MATERIALIZED VIEW v AS FROM w;
+           CREATE MATERIALIZED VIEW last AS FROM t""",
+    )
+    first = follow(lake, "--param", "n=1")
+    lake.pipeline("p.sql", "--param", "n=2")
+    for _ in range(2):  # So that a whole round has passed.
+        lake.sql("INSERT INTO t VALUES (1)")
+        read_until(first, "default.last")
+    assert lake.value("SELECT count(*) FROM v.snapshots") == 2
+
+
+def test_rivals_of_a_user_make_their_views_and_tables_once(lake):
+    lake.sql("CREATE USER ana; CREATE SCHEMA own; GRANT ALL ON SCHEMA own TO USER ana")
+    views = "".join(f"CREATE VIEW own.w{i} AS SELECT 1 AS n;" for i in range(10))
+    write(lake, views + "CREATE MATERIALIZED VIEW own.v AS FROM own.w0")
+    rivals = [lake.start("run", "p.sql", "--as", "ana", stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [rival.wait(TIMEOUT_S) for rival in rivals] == [0, 0, 0]
+    assert lake.sql("FROM own.v") == [[1]]
 
 
 def test_rival_runs_that_are_killed_lose_and_repeat_nothing(lake, using):

@@ -66,6 +66,22 @@ void NoteMetadata(Cursor cursor, Step& step) {
   }
 }
 
+// One in a subquery is over other rows.
+void RefuseWindows(Cursor cursor) {
+  if (cursor.LooksAtQuery() && !cursor.Peek().Is("(")) return;
+  while (!cursor.AtEnd()) {
+    if (cursor.Peek().Is("over") && cursor.Peek().Previous().Closes()) {
+      cursor.Fail(ErrorCode::kUnsupported, "a window function would see only one batch of a stream at a time",
+                  "put this expectation on a MATERIALIZED VIEW");
+    }
+    if (cursor.Peek().Opens()) {
+      RefuseWindows(cursor.TakeGroup());
+    } else {
+      cursor.Take();
+    }
+  }
+}
+
 bool AcceptExpectation(Cursor& item, Step& step) {
   if (!item.Peek().Is("constraint") || !item.Peek(2).Is("expect")) return false;
   item.Take();
@@ -74,7 +90,9 @@ bool AcceptExpectation(Cursor& item, Step& step) {
   if (std::ranges::count(step.expectations, expectation.name, &Expectation::name) > 0)
     start.Fail(ErrorCode::kSyntax, fmt::format("there are two expectations named {}", expectation.name));
   item.Expect("EXPECT");
-  expectation.condition = RespellCondition(item.ExpectGroup(), WatcherFor(step));
+  const Cursor condition = item.ExpectGroup();
+  expectation.condition = RespellCondition(condition, WatcherFor(step));
+  if (step.kind == Step::Kind::kStreamingTable) RefuseWindows(condition);
   if (item.Accept("ON VIOLATION")) {
     if (!item.LooksAt("DROP ROW") && !item.LooksAt("FAIL UPDATE"))
       item.FailExpecting("DROP ROW or FAIL UPDATE");

@@ -1,15 +1,16 @@
 // A record is first unwrapped: the row's columns come to stand beside what the record says of them. The
 // user's conditions see both.
 #include "commands/pipelines/change_events.h"
-#include "commands/count_rows.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "commands/count_rows.h"
 #include "commands/history/table_changes.h"
 #include "commands/load/shape.h"
+#include "commands/pipelines/expectations.h"
 #include "commands/rows/columns.h"
 
 namespace lochan::commands {
@@ -29,7 +30,6 @@ struct Unwrapped {
   std::optional<Field> before = {};  // The row before an update or a delete, if the records have it.
   SqlText is_row = "true";
   SqlText deletes = "false";
-  SqlText problem = "NULL";
   std::vector<SqlText> sequence = {};
   bool is_feed = false;
 };
@@ -81,20 +81,27 @@ Unwrapped UnwrapDebezium(const SqlText& records, const std::vector<Field>& field
     return UnwrapDebezium("SELECT payload.* FROM (" + records + ")",
                           StructIn(fields, "payload", kRecords).type.children);
   }
-  Unwrapped unwrapped{.from = records,
-                      .columns = StructIn(fields, "after", kRecords).type.children,
-                      .row = "\"after\"",
-                      .before = FirstOf(fields, {"before"}),
-                      .is_row = "__lochan_record.op IS NOT NULL AND __lochan_record.op <> 'm'",
-                      .deletes = "__lochan_record.op = 'd'",
-                      .sequence = LogPosition(StructIn(fields, "source", kRecords).type.children)};
-  unwrapped.problem =
-      "CASE WHEN __lochan_record.op = 't' THEN error('the source table was truncated, which APPLY CHANGES "
-      "cannot "
-      "follow: start a new table from a new snapshot, or pass over it with WHERE op <> ''t''') "
-      "WHEN contains(to_json(__lochan_record.after), '__debezium_unavailable_value') "
-      "THEN 'a large value is missing: set REPLICA IDENTITY FULL' END";
-  return unwrapped;
+  return {.from = records,
+          .columns = StructIn(fields, "after", kRecords).type.children,
+          .row = "\"after\"",
+          .before = FirstOf(fields, {"before"}),
+          .is_row = "__lochan_record.op IS NOT NULL AND __lochan_record.op <> 'm'",
+          .deletes = "__lochan_record.op = 'd'",
+          .sequence = LogPosition(StructIn(fields, "source", kRecords).type.children)};
+}
+
+// What is wrong with one of its records, of which these columns are kept.
+SqlText DebeziumProblem(const std::vector<std::string>& columns) {
+  std::vector<SqlText> values;
+  values.reserve(columns.size());
+  for (const std::string& name : columns) values.emplace_back(QuoteName(name));
+  // JSON has binary values in Base64.
+  return "CASE WHEN __lochan_record.op = 't' THEN error('the source table was truncated, which APPLY CHANGES "
+         "cannot follow: start a new table from a new snapshot, or pass over it with WHERE op <> ''t''') "
+         "WHEN regexp_matches(json_array(" +
+         Join(values, ", ") +
+         "), '__debezium_unavailable_value|X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ') "
+         "THEN 'a large value is missing: set REPLICA IDENTITY FULL' END";
 }
 
 Unwrapped UnwrapDms(const SqlText& records, const std::vector<Field>& fields) {
@@ -173,13 +180,8 @@ class EventQuery {
     const SqlText all = context_.engine.Hold(Flattened(events, keys));
     const SqlText own = fmt::format("* EXCLUDE ({})", kProblemColumn);
     const SqlText rejected = " FROM " + all + fmt::format(" WHERE {} IS NOT NULL", kProblemColumn);
-    if (CountRows(context_, rejected) > 0) {
-      table.Reject(
-          fmt::format("SELECT {}, 'change', CAST(to_json(struct_pack(*COLUMNS(* EXCLUDE ({}, {}, {})))) AS "
-                      "VARCHAR)",
-                      kProblemColumn, kProblemColumn, kSequenceColumn, kGoneColumn) +
-          rejected);
-    }
+    if (CountRows(context_, rejected) > 0)
+      table.Reject(fmt::format("SELECT {}, 'change', {}", kProblemColumn, kRowAsJson) + rejected);
     // A delete may hold nothing but its key, which is no fault.
     const SqlText sound =
         "SELECT " + own + " FROM " + all + fmt::format(" WHERE {} IS NULL AND ", kProblemColumn);
@@ -294,13 +296,13 @@ class EventQuery {
     for (std::size_t i = 0; i < terms.size() && terms.size() > 1; ++i)
       terms[i] = fmt::format("part{} := ", i + 1) + terms[i];
     const SqlText sequence = terms.size() > 1 ? "struct_pack(" + Join(terms, ", ") + ")" : terms.front();
+    const SqlText problem = changes_.records == Records::kDebezium ? DebeziumProblem(events.columns) : "NULL";
     // A delete may lack what WHERE asks about. A tombstone, which lets a queue forget a key, has nothing
     // else.
     return "SELECT " + Join(values, ", ") + ", " + sequence +
            fmt::format(" AS {}, coalesce(", kSequenceColumn) + gone +
-           fmt::format(", false) AS {}, coalesce(CAST(", kGoneColumn) + unwrapped_.problem +
-           " AS VARCHAR), CASE WHEN " + Join(keys, " IS NULL AND ") +
-           " IS NULL THEN 'its key is NULL' WHEN NOT (" + is_placed +
+           fmt::format(", false) AS {}, coalesce(CAST(", kGoneColumn) + problem + " AS VARCHAR), CASE WHEN " +
+           Join(keys, " IS NULL AND ") + " IS NULL THEN 'its key is NULL' WHEN NOT (" + is_placed +
            fmt::format(") THEN 'its sequence is NULL' END) AS {} FROM (", kProblemColumn) + from +
            ") WHERE coalesce((" + changes_.where.value_or("true") + "), " + gone + ") AND (" + is_placed +
            " OR " + has_values + " OR " + gone + ")";

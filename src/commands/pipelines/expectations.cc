@@ -23,10 +23,6 @@ std::string OwnColumns(const sql::Step& step) {
   return "* EXCLUDE (" + Join(flags, ", ").Text() + ")";
 }
 
-std::string AsJson(const sql::Step& step) {
-  return "CAST(to_json(struct_pack(*COLUMNS(" + OwnColumns(step) + "))) AS VARCHAR)";
-}
-
 SqlText IsKept(const sql::Step& step) {
   SqlText test = "true";
   for (std::size_t i = 0; i < step.expectations.size(); ++i) {
@@ -37,13 +33,12 @@ SqlText IsKept(const sql::Step& step) {
 
 [[noreturn]] void Fail(Context& context, const sql::Step& step, const SqlText& tested, std::size_t number,
                        std::int64_t count) {
-  const std::string sample =
-      context.engine
-          .Fetch(fmt::format("SELECT left({}, {}) FROM ", AsJson(step), kMaxShownBytes) + tested +
-                 " WHERE NOT " + Flag(number) + " LIMIT 1")
-          .at(0)
-          .at(0)
-          .value_or("");
+  const std::string sample = context.engine
+                                 .Fetch(fmt::format("SELECT left({}, {}) FROM ", kRowAsJson, kMaxShownBytes) +
+                                        tested + " WHERE NOT " + Flag(number) + " LIMIT 1")
+                                 .at(0)
+                                 .at(0)
+                                 .value_or("");
   const sql::Expectation& expectation = step.expectations[number];
   throw Error(
       ErrorCode::kViolation,
@@ -98,7 +93,7 @@ Screened ScreenRows(Context& context, const sql::Step& step, const SqlText& quer
   }
   Screened screened{"SELECT " + OwnColumns(step) + " FROM " + tested + " WHERE " + IsKept(step)};
   if (!reasons.empty()) {
-    screened.rejects = "SELECT concat_ws(', ', " + Join(reasons, ", ") + "), 'expectation', " + AsJson(step) +
+    screened.rejects = "SELECT concat_ws(', ', " + Join(reasons, ", ") + "), 'expectation', " + kRowAsJson +
                        " FROM " + tested + " WHERE NOT (" + IsKept(step) + ")";
   }
   return screened;

@@ -9,6 +9,10 @@
 
 namespace lochan::commands {
 
+// An expression for the current row, without the columns that a step adds for its own use.
+inline constexpr const char* kRowAsJson =
+    "CAST(to_json(struct_pack(*COLUMNS(lambda name: NOT starts_with(name, '__lochan_')))) AS VARCHAR)";
+
 struct Screened {
   sql::SqlText rows;
   sql::SqlText rejects = {};  // For Progress::Reject. Empty if there are none.

@@ -77,7 +77,9 @@ class ViewRefresh {
     if (std::ranges::any_of(context_.engine.OutlineOf(TestedRows(step_, Over(changes_->Added()))).readings,
                             is_input))
       return "it reads " + input_.label + " through a view, or in an expectation";
-    const std::vector<engine::Reading> readings = context_.engine.OutlineOf(query_).readings;
+    // Without totals, the expectations see only the changed rows.
+    const std::vector<engine::Reading> readings =
+        totals_ ? context_.engine.OutlineOf(query_).readings : tested.readings;
     const engine::Reading& reading = *std::ranges::find_if(readings, is_input);
     if (totals_ ? !reading.obstacle_to_groups.empty() : !reading.obstacle.empty()) {
       const std::string& obstacle = totals_ ? reading.obstacle_to_groups : reading.obstacle;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "commands/ddl/ddl.h"
 #include "commands/execute.h"
 #include "commands/pipelines/graph.h"
@@ -26,7 +27,21 @@ struct Task {
   StepStatus status = StepStatus::kSkipped;  // In the last round.
   bool is_unmade = false;                    // In a dry run: it would be made, so nothing can be asked of it.
   std::int64_t retry_ms = 0;
+  std::optional<Error> view_error = {};  // Why this view, or one that it reads, could not be made.
 };
+
+// Whether `view` would be stored as `known` is. A `*` in a stored view keeps the columns that it first had.
+bool IsAsStored(Context& context, const sql::CreateView& view, const ViewDefinition& known) {
+  Properties properties = known.properties;
+  properties["comment"] = known.comment;
+  if (known.sql != view.source || known.default_namespace != context.resolver.CurrentNamespace() ||
+      known.column_names != view.column_names || !std::ranges::includes(properties, view.properties))
+    return false;
+  return known.query_columns.empty() ||
+         std::ranges::equal(known.query_columns,
+                            context.engine.Describe("SELECT * FROM (" + view.query + ")"), {}, {},
+                            &ResultColumn::name);
+}
 
 class PipelineRun {
  public:
@@ -47,10 +62,19 @@ class PipelineRun {
       }
     } catch (const Error& error) {
       report_.elapsed_ms = clock_->NowMs() - report_.started_ms;
-      if (error.Code() != ErrorCode::kCancelled || !request_.follows) throw;
+      if (error.Code() != ErrorCode::kCancelled) throw;
+      if (!request_.follows) {
+        throw Error(ErrorCode::kCancelled,
+                    {.what = "cancelled", .next = "what was committed stays; run it again for the rest"});
+      }
     }
     if (request_.follows) LogAll();
     report_.elapsed_ms = clock_->NowMs() - report_.started_ms;
+    if (std::ranges::any_of(report_.steps, [](const StepReport& step) { return step.error.has_value(); }))
+      return;
+    for (const Task& task : tasks_) {
+      if (task.view_error) throw Error(*task.view_error);  // No step reads it.
+    }
   }
 
  private:
@@ -64,6 +88,7 @@ class PipelineRun {
   void Say(const std::string& text) const { sink_->Outcome(text); }
 
   void Prepare() {
+    if (!IsUtf8(request_.run_id)) throw Error(ErrorCode::kInvalid, {.what = "the run id is not UTF-8"});
     Quietly([&](Context& context) {
       clock_ = &context.services.clock;
       sink_ = &context.sink;
@@ -142,6 +167,11 @@ class PipelineRun {
 
   StepReport Take(Task& task) {
     using enum StepStatus;
+    for (const std::size_t input : task.node.inputs) {
+      if (!tasks_[input].view_error) continue;
+      if (!task.runner) task.view_error = tasks_[input].view_error;
+      return {.status = kFailed, .error = tasks_[input].view_error};
+    }
     if (AnyInputIs(task, kFailed) || AnyInputIs(task, kSkipped)) return {.status = kSkipped};
     if (AnyInputIs(task, kWaiting)) return {.status = kWaiting};
     task.is_unmade = AnyInput(task, [](const Task& input) { return input.is_unmade; });
@@ -155,24 +185,37 @@ class PipelineRun {
   StepReport MakeView(Task& task) const {
     const auto& view = std::get<sql::CreateView>(task.node.definition);
     if (task.status == StepStatus::kUnchanged) return {.status = StepStatus::kUnchanged};
-    run_(task.node.text, [&](Context& context) {
-      UseNamespace(context, task.node.space);
-      const std::optional<Resolved> found = context.resolver.Find(view.name, Privilege::kDescribe);
-      const OpenView* known = found && !view.temporary ? std::get_if<OpenView>(&*found) : nullptr;
-      if (known != nullptr && known->definition.sql == view.source &&
-          known->definition.default_namespace == task.node.space)
-        return;
-      task.is_unmade = request_.is_dry && !view.temporary;
-      if (task.is_unmade) return;
-      context.resolver.EndStatement();  // Or the new query would seem to have read the old view.
+    const auto define = [&](Context& context) {
       try {
-        if (!view.temporary) CreateNamespaceIfAbsent(context, task.node.name.space);
-        Execute(context, view);
+        DefineView(context, task, view);
       } catch (const Error& error) {
         throw error.At(context.resolver.Locate(view.name));
       }
-    });
-    return {.status = StepStatus::kUnchanged};
+    };
+    for (bool is_first = true;; is_first = false) {
+      try {
+        run_(task.node.text, define);
+        return {.status = StepStatus::kUnchanged};
+      } catch (const Error& error) {
+        if (error.Code() == ErrorCode::kCancelled) throw;
+        if (error.Code() == ErrorCode::kAlreadyExists && is_first) continue;  // A rival may have made it.
+        task.view_error = error;
+        return {.status = StepStatus::kFailed};
+      }
+    }
+  }
+
+  void DefineView(Context& context, Task& task, const sql::CreateView& view) const {
+    UseNamespace(context, task.node.space);
+    const std::optional<Resolved> found = context.resolver.Find(view.name, Privilege::kDescribe);
+    const OpenView* known = found && !view.temporary ? std::get_if<OpenView>(&*found) : nullptr;
+    if (known != nullptr && IsAsStored(context, view, known->definition)) return;
+    task.is_unmade = request_.is_dry && !view.temporary;
+    if (task.is_unmade) return;
+    context.engine.EndStatement();
+    context.resolver.EndStatement();  // Or the new query would seem to have read the old view.
+    if (!view.temporary) CreateNamespaceIfAbsent(context, task.node.name.space);
+    Execute(context, view);
   }
 
   StepReport TakeStep(Task& task) const {

@@ -2,8 +2,10 @@
 
 #include <limits>
 
+#include "base/utf8.h"
 #include "commands/pipelines/expectations.h"
 #include "sql/spark_step.h"
+#include "storage/location.h"
 
 namespace lochan::commands {
 namespace {
@@ -12,6 +14,9 @@ std::unique_ptr<Refresher> MakeRefresher(StepRun& run) {
   if (run.step.kind == sql::Step::Kind::kStreamingTable) return MakeStreaming(run);
   return sql::IsForSpark(run.step) ? MakeSparkMaterializer(run) : MakeMaterializer(run);
 }
+
+// A file's name need not be UTF-8, which the log's readers need.
+std::string AsText(const std::string& text) { return IsUtf8(text) ? text : PercentEncode(text, " /:,'"); }
 
 }  // namespace
 
@@ -81,15 +86,14 @@ void StepRunner::Log(Context& context, const StepReport& total) const {
   const std::string detail = total.error ? total.error->Text().what : total.Summary();
   const StepRecord record{Key(context),
                           run_.started_ms,
-                          run_.request.pipeline,
+                          AsText(run_.request.pipeline),
                           StatusName(total.status),
-                          detail.substr(0, detail.find('\n')),
+                          AsText(detail.substr(0, detail.find('\n'))),
                           total.elapsed_ms,
                           total.inserted + total.updated + total.deleted};
   RunLog& log = context.catalog.GetLedger().Runs();
   log.PutSteps({&record, 1});
-  if (total.status == StepStatus::kUnchanged)
-    log.AddRules(RuleRecords(context, run_, NoCounts(run_.step)), 0);
+  if (total.rules.empty()) log.AddRules(RuleRecords(context, run_, NoCounts(run_.step)), 0);
 }
 
 }  // namespace lochan::commands

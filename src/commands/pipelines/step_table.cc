@@ -98,7 +98,8 @@ StepTable::StepTable(Context& context, StepRun& run, StepReport& report)
                         (is_redefined_ && step_.replaces && step_.kind == sql::Step::Kind::kStreamingTable);
   if (!table_) {
     starts_over_ = "the table is new";
-  } else if (is_asked && Note(kRestartNote) != run.id && run.is_first_round && MayStartOver()) {
+  } else if (is_asked && run.is_first_round && run.own_notes.empty() && Note(kRestartNote) != run.id &&
+             MayStartOver()) {
     starts_over_ = "as asked";
     const std::string author = Note(kAuthorNote);
     progress_.Restart();
@@ -125,6 +126,12 @@ void StepTable::Open(const sql::Name& name) {
   CheckIsThisKindOfStep();
   is_redefined_ =
       Note(kStatementNote) != step_.source || Note(kSchemaNote) != context_.resolver.CurrentNamespace();
+  if (is_redefined_ && run_.was_in_force && !Note(kStatementNote).empty()) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("another run has given {} a new definition", table_->label),
+                 .next = "start again with the same file and parameters as that run"});
+  }
+  run_.was_in_force |= !is_redefined_;
 }
 
 void StepTable::CheckIsThisKindOfStep() const {
@@ -163,6 +170,11 @@ bool StepTable::MayStartOver() const {
 
 bool StepTable::IsOfThisRun() const { return Note(kRunNote) == run_.id; }
 
+bool StepTable::HasCommitted(const std::string& key, const std::string& value) const {
+  const auto found = run_.own_notes.find(key);
+  return found != run_.own_notes.end() && found->second == value;
+}
+
 std::string StepTable::Note(const std::string& key) const {
   const auto found = progress_.Notes().find(key);
   return found == progress_.Notes().end() ? "" : found->second;
@@ -190,7 +202,7 @@ TableWrite& StepTable::Begin(const sql::SqlText& query, Operation operation) {
   }
   const std::vector<Field> given = context_.engine.DescribeAsFields(query);
   MatchColumns(given);
-  if (step_.table.columns.empty()) CheckTypesFit(given);
+  if (step_.table.columns.empty()) CheckTypesFit("", given, write_->GetSchema().columns);
   return *write_;
 }
 
@@ -238,18 +250,25 @@ void StepTable::BeginOnTop(const sql::CreateTable& create, Operation operation) 
 }
 
 // A column whose type has changed since the last commit must not be rounded to the old one.
-void StepTable::CheckTypesFit(const std::vector<Field>& given) {
+void StepTable::CheckTypesFit(const std::string& path, const std::vector<Field>& given,
+                              const std::vector<Field>& own) {
   for (const Field& column : given) {
-    const Type& type = write_->GetSchema().FindColumn(column.name)->type;
-    const std::string now = TypeName(column.type);
-    const std::string before = std::exchange(progress_.Notes()["type of " + column.name], now);
-    const Type stored = StoredField(column, Target().table->GetFormat()).type;
-    if (before.empty() || before == now || stored == type || type.IsNested() || Holds(context_, type, stored))
+    const Field* match = FindPath(own, {&column.name, 1});
+    if (match == nullptr) continue;
+    const Type& type = match->type;
+    const std::string name = path + DisplayName(column.name);
+    if (type.IsNested()) {
+      CheckTypesFit(name + '.', column.type.children, type.children);
       continue;
+    }
+    const std::string now = TypeName(column.type);
+    const std::string before = std::exchange(progress_.Notes()["type of " + name], now);
+    const Type stored = StoredField(column, Target().table->GetFormat()).type;
+    if (before.empty() || before == now || stored == type || Holds(context_, type, stored)) continue;
     throw Error(
         ErrorCode::kInvalid,
-        {.what = fmt::format("column {} is {} in {}, and now comes as {}", DisplayName(column.name),
-                             TypeName(type), Target().label, now),
+        {.what = fmt::format("column {} is {} in {}, and now comes as {}", name, TypeName(type),
+                             Target().label, now),
          .next = "widen it with ALTER TABLE ... ALTER COLUMN ... TYPE, CAST it, or use --full-refresh"});
   }
 }
@@ -258,9 +277,14 @@ void StepTable::CheckTypesFit(const std::vector<Field>& given) {
 void StepTable::MatchColumns(const std::vector<Field>& given) {
   const Schema& schema = write_->GetSchema();
   columns_ = ColumnNames(given);
-  if (step_.table.columns.empty() || step_.changes ||
-      std::ranges::all_of(columns_, [&](const std::string& name) { return schema.FindColumn(name); }))
-    return;
+  const auto unlisted =
+      std::ranges::find_if_not(columns_, [&](const std::string& name) { return schema.FindColumn(name); });
+  if (step_.table.columns.empty() || unlisted == columns_.end()) return;
+  if (step_.changes) {
+    throw Error(ErrorCode::kInvalid,
+                {.what = fmt::format("{} has no column {}", Target().label, DisplayName(*unlisted)),
+                 .next = "list it among the table's columns, or leave it out with COLUMNS * EXCEPT"});
+  }
   const std::size_t count = columns_.size();
   columns_.clear();
   for (const sql::ColumnDefinition& column : step_.table.columns)
@@ -290,6 +314,8 @@ void StepTable::Commit() {
   // Those of another run's commit, which may have crashed right after it.
   if (run_.known && run_.known->second.Sequence() != run_.logged_sequence) LogRules(run_.known->second);
   progress_.Commit(context_, *write_);
+  run_.own_notes = notes;
+  run_.was_in_force = true;
   report_.status = StepStatus::kRefreshed;
   if (starts_over_) report_.full_because = starts_over_;
   LogRules(progress_);

@@ -29,6 +29,8 @@ struct StepRun {
   bool is_first_round = true;
   // The last that was read, and the table's id.
   std::optional<std::pair<std::string, Progress>> known = {};
+  Properties own_notes = {};  // Of this run's last commit. Empty if it has made none.
+  bool was_in_force = false;  // Whether the table has been seen with this step's definition.
   std::int64_t logged_sequence = 0;
   std::optional<VersionId> seen_version = {};
   bool makes_table = false;
@@ -48,6 +50,8 @@ class StepTable {
   bool IsRedefined() const { return is_redefined_; }
   // Whether this run made that commit.
   bool IsOfThisRun() const;
+  // Whether this run's own last commit had this note, whoever has committed since.
+  bool HasCommitted(const std::string& key, const std::string& value) const;
   // Whether the table has the version that it had when See was last called.
   bool IsAsLastSeen() const { return run_.seen_version && run_.seen_version == table_->snapshot->Version(); }
   void See() { run_.seen_version = table_->snapshot->Version(); }
@@ -81,7 +85,7 @@ class StepTable {
   bool MayStartOver() const;
   void BeginAnew(sql::CreateTable create);
   void BeginOnTop(const sql::CreateTable& create, Operation operation);
-  void CheckTypesFit(const std::vector<Field>& given);
+  void CheckTypesFit(const std::string& path, const std::vector<Field>& given, const std::vector<Field>& own);
   void MatchColumns(const std::vector<Field>& given);
   void WarnOfVersions(const OpenTable& table);
   void LogRules(const Progress& committed) const;

@@ -32,8 +32,8 @@ std::set<std::string> Definitions(Context& context) {
   std::set<std::string> definitions;
   const auto add = [&](const OpenView& view) {
     const ViewDefinition& definition = view.definition;
-    definitions.insert(fmt::format("{} {} {} {}", view.name.ToString(), definition.default_namespace,
-                                   definition.column_names, definition.sql));
+    definitions.insert(fmt::format("{} {} {} {} {}", view.name.ToString(), definition.default_namespace,
+                                   definition.column_names, definition.query_columns, definition.sql));
   };
   for (const TableName& name : std::vector(context.resolver.ViewsRead())) {
     const auto found = name.space == engine::kSessionNamespace
@@ -87,7 +87,10 @@ ViewInputs::ViewInputs(Context& context, const sql::Step& step, const engine::Ou
 std::optional<std::string> ViewInputs::Upset(StepTable& table) const {
   if (table.StartsOver()) return table.StartsOver();
   if (table.IsRedefined()) return "its definition is new";
-  if (table.Note(kMeaningNote) != meaning_) return "what its query stands for has changed";
+  // A rival may have other rights, settings or temporary views. Two that follow must not take turns for ever.
+  if (table.Note(kMeaningNote) != meaning_ &&
+      (!table.HasCommitted(kMeaningNote, meaning_) || !Changed(table).empty()))
+    return "what its query stands for has changed";
   if (table.Note(kColumnsNote) != ColumnsOf(table.Existing()->snapshot->Definition().schema))
     return "its columns have been altered";
   if (!table.IsAsLastSeen() && WasWrittenByOthers(*table.Existing(), table.Note(kBaseNote)))

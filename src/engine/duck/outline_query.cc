@@ -59,6 +59,13 @@ std::string ObstacleOf(const LogicalOperator& op, std::size_t side) {
   }
 }
 
+bool MayVary(const duckdb::BoundFunctionExpression& call) {
+  const std::string& name = call.function.name;
+  // These read the clock, though DuckDB calls them consistent.
+  if (name.starts_with("current_localtime") || (name == "age" && call.children.size() == 1)) return true;
+  return call.function.GetStability() != duckdb::FunctionStability::CONSISTENT && name != "error";
+}
+
 struct Way {
   std::string obstacle = {};
   std::string obstacle_to_groups = {};
@@ -130,6 +137,9 @@ class PlanWalk {
       const StoredRelation& relation = stored->Source().Relation();
       outline_.readings.push_back(
           {relation.name, relation.snapshot.get(), way.obstacle, way.obstacle_to_groups});
+      // A compaction changes these, and no row.
+      if (std::ranges::any_of(get.GetColumnIds(), &duckdb::ColumnIndex::IsVirtualColumn))
+        Varies("a hidden column of " + relation.name);
       return;
     }
     const auto is_named = [&](const char* name) { return get.function.name == name; };
@@ -139,9 +149,7 @@ class PlanWalk {
 
   void NoteFunctions(const duckdb::Expression& expression) {
     if (const auto* call = dynamic_cast<const duckdb::BoundFunctionExpression*>(&expression)) {
-      if (call->function.GetStability() != duckdb::FunctionStability::CONSISTENT &&
-          call->function.name != "error")
-        Varies(call->function.name + "()");
+      if (MayVary(*call)) Varies(call->function.name + "()");
       const auto* lambda = dynamic_cast<const duckdb::ListLambdaBindData*>(call->bind_info.get());
       if (lambda != nullptr && lambda->lambda_expr) NoteFunctions(*lambda->lambda_expr);
     }
