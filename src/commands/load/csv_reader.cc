@@ -1,3 +1,4 @@
+// Makes queries of CSV files and sheets: a tidy file goes to the engine as it is, and others are rewritten.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -6,11 +7,8 @@
 #include <set>
 
 #include "base/parallel.h"
-#include "base/text.h"
-#include "commands/load/csv_layout.h"
-#include "commands/load/csv_records.h"
+#include "commands/load/csv_survey.h"
 #include "commands/load/reader.h"
-#include "commands/load/sheet_records.h"
 #include "commands/load/text_casts.h"
 
 namespace lochan::commands::load {
@@ -19,25 +17,6 @@ namespace {
 // A sample has this much of the files together, but no less than the second figure of each.
 constexpr std::size_t kSampleBytes = 1 << 20;
 constexpr std::size_t kMinSampleBytes = 8 << 10;
-constexpr std::size_t kQuerySampleBytes = 64 << 10;
-
-struct CsvFile {
-  SourceFile source;
-  CsvLayout layout = {};
-  std::vector<Profile> profiles = {};  // One for each of the layout's names.
-  bool whole = false;                  // The survey reached the end.
-  bool tidy = true;
-  bool quoted_empties = false;                  // Some field is "".
-  std::optional<std::int64_t> total_line = {};  // That of the last row, if it looks like a sum of the others.
-  std::string_view compression = {};
-  std::string_view line_end = {};
-  std::vector<std::string> warnings = {};  // Of the survey.
-
-  // A column with neither name nor values is a spreadsheet's margin.
-  bool IsMargin(std::size_t i) const {
-    return whole && layout.has_header && profiles[i].Empty() && layout.names[i] == UnnamedColumn(i);
-  }
-};
 
 // Where one field of a file goes.
 struct Binding {
@@ -45,23 +24,6 @@ struct Binding {
   Origin origin = Origin::kUser;
   Readings readings = 0;
 };
-
-// A column that was made for three places or more may well get 1.500, and mean one and a half.
-bool HoldsThreePlaces(const Type& type) { return type.scale >= 3 || type.IsFloatingPoint(); }
-
-// The `likely` readings of a comma-delimited file, for a column with an unquoted point. That is a decimal
-// point, unless other columns show decimal commas, which leaves it open.
-Readings WithDecimalPoint(Readings likely) {
-  const bool commas = (likely & kNumberReadings) == kDecimalComma;
-  return (likely & kDateReadings) | (commas ? kNumberReadings : kDecimalPoint);
-}
-
-bool IsTotal(const Records& records) {
-  std::size_t first = 0;
-  while (first + 1 < records.Size() && records.Text(first).empty()) ++first;
-  const std::string_view label = records.Text(first);
-  return EqualsIgnoreCase(label, "total") || EqualsIgnoreCase(label, "grand total");
-}
 
 class CsvReader final : public Reader {
  public:
@@ -79,7 +41,8 @@ class CsvReader final : public Reader {
     ParallelFor(files_.size(), [&](std::size_t i) {
       // A sheet is never tidy, so no query would check what its sample missed.
       const bool sample = care == Care::kSample && !files_[i].source.IsSheet();
-      if (!files_[i].whole) SurveyFile(files_[i], sample ? sample_bytes : SIZE_MAX);
+      if (!files_[i].whole)
+        SurveyCsv(files_[i], sample ? sample_bytes : SIZE_MAX, options_, existing_, cancellation_);
     });
     for (const CsvFile& file : files_) {
       for (std::size_t i = 0; i < file.profiles.size(); ++i) {
@@ -131,131 +94,7 @@ class CsvReader final : public Reader {
     return warnings;
   }
 
-  // Of its first file.
-  CsvSample Sample() {
-    CsvFile& file = files_.front();
-    SurveyFile(file, kQuerySampleBytes);
-    CsvSample sample{file.layout};
-    for (std::size_t i = 0; i < file.profiles.size(); ++i) {
-      const Field* column = FindByKey(existing_, file.layout.names[i]);
-      sample.readings.push_back(column == nullptr ? 0 : ReadingsOf(file, i, column->type, Origin::kUser));
-    }
-    return sample;
-  }
-
  private:
-  std::unique_ptr<Records> OpenRows(const CsvFile& file) const {
-    std::unique_ptr<Records> records =
-        file.source.IsSheet()
-            ? OpenSheet(file.source, file.layout.names.size(), cancellation_)
-            : std::make_unique<CsvRecords>(file.source, options_, file.layout.delimiter, cancellation_);
-    records->SkipLines(file.layout.skipped_lines);
-    if (file.layout.has_header) records->Next();
-    return records;
-  }
-
-  // False at the end. With a quarantine, it passes over bad rows, and tells `reject` of each.
-  template <typename Reject>
-  bool NextRow(Records& records, const CsvFile& file, const Reject& reject) const {
-    while (true) {
-      try {
-        return NextRow(records, file);
-      } catch (const Error& error) {
-        // A sheet cannot be read on from the middle of a row.
-        if (!IsForQuarantine(error, options_) || !records.IsAtRowEnd()) throw;
-        reject(error);
-      }
-    }
-  }
-
-  bool NextRow(Records& records, const CsvFile& file) const {
-    const std::vector<std::string>& names = file.layout.names;
-    do {
-      if (!records.Next()) return false;
-    } while (records.Extent() == 0 && names.size() > 1);
-    if (records.Size() >= names.size() && records.Extent() <= names.size()) return true;
-    const std::string detail = records.Size() < names.size()
-                                   ? "column " + DisplayName(names[records.Size()]) + " is missing after " +
-                                         Quoted(records.Text(records.Size() - 1))
-                                   : Quoted(records.Text(records.Extent() - 1)) + " has no column";
-    throw Error(
-        ErrorCode::kBadValue,
-        {.what =
-             fmt::format("the row has {}, not {}: {}",
-                         Counted(static_cast<std::int64_t>(records.Size()), "field"), names.size(), detail),
-         .where = file.source.At(records.Line()),
-         .next = file.source.IsSheet()
-                     ? "name that column in the header, or clear the cell; to pass over titles, give skipRows"
-                     : fmt::format("correct the row, quoting any value with {:?} in it, or give --delimiter",
-                                   file.layout.delimiter)});
-  }
-
-  // Nullopt for NULL. Only "" is the empty string.
-  std::optional<std::string_view> Value(const Records& records, std::size_t i, const CsvFile& file) const {
-    const std::string_view text =
-        file.layout.padded && !records.IsQuoted(i) ? Trim(records.Text(i)) : records.Text(i);
-    const bool null = text.empty() ? !records.IsQuoted(i) : text == options_.null_value;
-    return null ? std::nullopt : std::optional(text);
-  }
-
-  void AddToProfile(std::string_view text, const Records& records, std::size_t i, CsvFile& file) const {
-    if (records.Real(i) && !text.empty()) return file.profiles[i].AddReal(text);
-    if (records.IsDeclaredText(i) && !Trim(text).empty())
-      return file.profiles[i].AddString(Trim(text), options_.spelling, file.source, records.Line(i));
-    file.profiles[i].Add(text, options_.spelling, file.source, records.Line(i));
-  }
-
-  void SurveyFile(CsvFile& file, std::size_t max_bytes) const {
-    file.profiles.assign(file.layout.names.size(), {});
-    if (file.profiles.empty()) return;
-    const std::unique_ptr<Records> opened = OpenRows(file);
-    Records& records = *opened;
-    file.tidy = !file.layout.padded && file.layout.skipped_lines == 0;
-    // A sample goes on until each new column has shown a value.
-    std::vector<const Profile*> awaited;
-    for (std::size_t i = 0; i < file.profiles.size(); ++i) {
-      if (FindByKey(existing_, file.layout.names[i]) == nullptr) awaited.push_back(&file.profiles[i]);
-    }
-    // A file of one column shows no delimiter.
-    const bool by_commas = file.layout.delimiter == ',' && (file.profiles.size() > 1 || options_.delimiter);
-    std::vector<bool> bare_points(file.profiles.size());
-    for (std::size_t bytes = 0; bytes < max_bytes || std::ranges::any_of(awaited, &Profile::Empty);
-         bytes += records.Bytes()) {
-      file.whole = !NextRow(records, file, [&](const Error& /*bad*/) { file.tidy = false; });
-      if (file.whole) break;
-      file.tidy &= records.Size() == file.profiles.size();
-      file.total_line = IsTotal(records) ? std::optional(records.Line()) : std::nullopt;
-      for (std::size_t i = 0; i < file.profiles.size(); ++i) {
-        const std::string_view text = Value(records, i, file).value_or("");
-        AddToProfile(text, records, i, file);
-        file.quoted_empties |= text.empty() && records.IsQuoted(i);
-        if (by_commas && !records.IsQuoted(i) && text.find('.') != std::string_view::npos)
-          bare_points[i] = true;
-      }
-    }
-    file.tidy &= records.Tidy();
-    file.compression = records.Compression();
-    file.line_end = records.LineEnd();
-    file.warnings = records.Warnings();
-
-    // One file has one way to write things, so a column that shows which settles it for the others.
-    Readings likely = kNumberReadings | kDateReadings;
-    for (const Profile& profile : file.profiles) likely &= profile.OpenReadings();
-    for (std::size_t i = 0; i < file.profiles.size(); ++i) {
-      file.profiles[i].Prefer(bare_points[i] ? WithDecimalPoint(likely) : likely);
-    }
-  }
-
-  Readings ReadingsOf(const CsvFile& file, std::size_t field, const Type& type, Origin origin) const {
-    const Profile& profile = file.profiles[field];
-    const Readings open = profile.OpenReadings() & options_.spelling.readings;
-    // Semicolons hint at a decimal comma.
-    const bool has_points = HoldsThreePlaces(type) && origin != Origin::kThisLoad &&
-                            file.layout.delimiter != ';' && profile.CastsTo(type, kDecimalPoint) &&
-                            (open & kDecimalPoint) != 0;
-    return has_points ? open & ~kDecimalComma : open;
-  }
-
   std::vector<Binding> Bind(const CsvFile& file, const Destination& destination) const {
     std::vector<Binding> bindings(file.profiles.size());
     const std::string header = file.source.At(file.layout.skipped_lines + 1);
@@ -264,7 +103,7 @@ class CsvReader final : public Reader {
       const Field* column = FindByKey(destination.columns, file.layout.names[i]);
       if (column == nullptr) throw UnknownColumn(file.layout.names[i]).At(header);
       const Origin origin = destination.origins.at(column->name);
-      bindings[i] = {column, origin, ReadingsOf(file, i, column->type, origin)};
+      bindings[i] = {column, origin, ReadingsOf(file, i, column->type, origin, options_)};
     }
     for (const Field& column : destination.columns) {
       if (column.required && !column.write_default &&
@@ -376,10 +215,12 @@ class CsvReader final : public Reader {
     for (const Field& column : destination.columns) {
       field_of_column.push_back(std::ranges::find(bindings, &column, &Binding::column) - bindings.begin());
     }
-    const std::unique_ptr<Records> opened = OpenRows(file);
-    Records& records = *opened;
-    const auto reject = [&](const Error& why) { destination.rejects->Add(why, records.AsWritten()); };
-    while (NextRow(records, file, reject)) {
+    CsvRows rows(file, options_, cancellation_);
+    const Records& records = rows.Record();
+    const CsvRows::Reject reject = [&](const Error& why) {
+      destination.rejects->Add(why, records.AsWritten());
+    };
+    while (rows.Next(reject)) {
       std::size_t field = 0;
       try {
         for (const std::size_t i : field_of_column) {
@@ -387,7 +228,7 @@ class CsvReader final : public Reader {
           if (i == bindings.size()) {
             out.Add(std::nullopt);
           } else {
-            AddValue(Value(records, i, file), records.Real(i), bindings[i], out);
+            AddValue(rows.Value(i), records.Real(i), bindings[i], out);
           }
         }
       } catch (const Error& error) {
@@ -429,11 +270,6 @@ class CsvReader final : public Reader {
 std::unique_ptr<Reader> MakeCsvReader(const Cancellation& cancellation, std::vector<SourceFile> files,
                                       const Options& options, const std::vector<Field>& existing) {
   return std::make_unique<CsvReader>(cancellation, std::move(files), options, existing);
-}
-
-CsvSample SampleCsv(const Cancellation& cancellation, const SourceFile& file, const Options& options,
-                    const std::vector<Field>& columns) {
-  return CsvReader(cancellation, {file}, options, columns).Sample();
 }
 
 }  // namespace lochan::commands::load
