@@ -103,6 +103,16 @@ def test_a_rising_column(lake, pg):
     assert "never be loaded" in ingest(lake, *rising, status=1)
 
 
+def test_the_mark_outlives_changes_to_other_columns(lake, pg):
+    pg("CREATE TABLE a (old text, id int); INSERT INTO a VALUES ('x', 1)")
+    rising = (pg.uri, "--table", "a", "--rising", "id")
+    ingest(lake, *rising)
+    pg("ALTER TABLE a DROP old, ADD n int, ADD m int; INSERT INTO a VALUES (2, 7, 8)")
+    assert "--merge-schema" in ingest(lake, *rising, status=1)
+    ingest(lake, *rising, "--merge-schema")
+    assert lake.sql("FROM t ORDER BY id") == [["x", 1, None, None], [None, 2, 7, 8]]
+
+
 def test_loads_that_race_take_each_row_once(lake, pg):
     pg("CREATE TABLE a AS SELECT generate_series(1, 1000) AS id")
     arguments = ("ingest", pg.uri, "--table", "a", "--rising", "id", "--into", "t")

@@ -42,7 +42,9 @@ class Puller {
     columns_ = source.Describe("SELECT * FROM " + from_);
     NameColumns();
     if (asked.rising) rising_ = FindRising(*asked.rising);
-    key_ = std::string(kNotePrefix) + Digest(fmt::format("{}\n{}\n{}", source.Label(), from_, rising_));
+    // The source's other columns may come and go.
+    key_ = std::string(kNotePrefix) +
+           Digest(fmt::format("{}\n{}\n{}", source.Label(), query, ToLower(asked.rising.value_or(""))));
   }
 
   void LoadWith(Loader& loader, const Options& options) {
