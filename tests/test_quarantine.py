@@ -5,6 +5,7 @@ import io
 import openpyxl
 import pyarrow as pa
 import pyarrow.orc
+import pyarrow.parquet
 import pytest
 
 from loading import assert_mentions, ingest, load, names, put, rows, types
@@ -58,7 +59,13 @@ def test_values_that_do_not_fit_in_a_json_array(lake):
         ("f.json, line 3", '{"id": 1,\n "tags": [1.5]}', "rounded"),
         ("f.json, line 5", '{"id": 3000000000}', "range"),
     )
-    assert "never closed" in load(lake, '[\n{"id": 1},\n', "--quarantine", name="cut.json", status=1)
+
+
+@pytest.mark.parametrize(
+    "cut", ['[\n{"id": 1},\n', '[ {"id": 1},\n{"id": 2}\n', '{"id": 1,\n "parts": [\n  {"id": 2}\n']
+)
+def test_no_part_of_a_broken_json_document_is_taken_for_a_row(lake, cut):
+    assert "never closed" in load(lake, cut, "--quarantine", name="cut.json", status=1)
 
 
 def test_bad_rows_of_a_sheet(lake):
@@ -137,6 +144,23 @@ def test_rows_carry_their_file_and_time(lake, table_format):
         [5, "standard input"],
     ]
     assert lake.value("SELECT count(DISTINCT _ingested_at) FROM t WHERE _ingested_at > now() - INTERVAL 1 HOUR") == 2
+
+
+def test_rows_carry_their_file_whatever_the_columns_are_called(lake):
+    for i in (5, 6):
+        put(lake, f"in/{i}.csv", f"id,file_index\n{i},0\n")
+        put(lake, f"in/{i + 2}.json", f'{{"id": {i + 2}, "file_index": 0}}')
+        pyarrow.parquet.write_table(pa.table({"id": [i + 4], "FILE_INDEX": [0]}), lake.folder / f"in/{i + 4}.parquet")
+    ingest(lake, "in", "--source-columns")
+    assert lake.value("SELECT count(*) FROM t WHERE _source_file LIKE '%/' || id || '.%' AND file_index = 0") == 6
+
+
+@pytest.mark.parametrize(("form", "own"), [("csv", "id"), ("binaryFile", "decode(content)[8:]")])
+def test_rows_carry_their_file_among_many(lake, form, own):
+    for i in range(700):
+        put(lake, f"in/{i}.csv", f"n,id\n1,{i}" if form != "csv" or i % 9 else f"id;n\n{i};1")
+    ingest(lake, "in", "--source-columns", "--format", form)
+    assert lake.value(f"SELECT count(*) FROM t WHERE _source_file LIKE '%/' || {own} || '.csv'") == 700
 
 
 def test_source_columns_join_a_table_but_not_a_file_that_has_them(lake):

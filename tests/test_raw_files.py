@@ -148,3 +148,17 @@ def test_refusals(lake):
     assert "transaction" in lake.fails("BEGIN; COPY INTO t FROM 'f.csv' COPY_OPTIONS ('keepRaw' = 'true')")
     lake.sql("CREATE SCHEMA _raw; CREATE TABLE _raw.shop (id INT)")
     assert "overlaps" in ingest(lake, "f.csv", "--keep-raw", "--source", "shop", status=1)
+
+
+def test_a_long_name_keeps_its_extensions(lake):
+    load(lake, gzip.compress(b"a\n"), "--keep-raw", "--format", "text", name="売上" * 20 + ".log.gz")
+    assert lake.sql("SELECT line FROM read_lines('lake/_raw/**/*.log.gz')") == [["a"]]
+
+
+def test_no_photo_is_lost_for_its_name(lake):
+    photos = ["_DSC0001.JPG", "trip\\a[1].jpg", "caf\udce9.jpg", "plain.jpg"]
+    for i, name in enumerate([*photos, "_SUCCESS", "._plain.jpg", "_temporary/a.jpg", "_old.d/a.jpg"]):
+        put(lake, f"in/{name}", str(i))
+    ingest(lake, "in", "--format", "binaryFile")
+    found = lake.sql("SELECT regexp_extract(path, '[^/]*$') FROM t ORDER BY content")
+    assert found == [[name.replace("\udce9", "%E9")] for name in photos]

@@ -155,6 +155,43 @@ def test_metadata_tells_each_rows_file(lake):
     assert rows(lake) == [[i + 1, 1, p.name, str(p.resolve()), p.stat().st_size, 2023] for i, p in enumerate(paths)]
 
 
+@pytest.mark.parametrize(("name", "shown"), [("caf\udce9", "caf%E9"), ("a\\b[1]", "a\\b[1]")])
+def test_names_from_a_windows_archive(lake, name, shown):
+    define(lake, select="id, _metadata.file_name")
+    table = io.BytesIO()
+    pq.write_table(pa.table({"id": [3]}), table)
+    contents = {"csv": "id,n\n1,1\n", "json": '{"id": 2}', "parquet": table.getvalue()}
+    for extension, content in contents.items():
+        land(lake, f"{name}.{extension}", content)
+    run(lake)
+    assert rows(lake) == [[i + 1, f"{shown}.{extension}"] for i, extension in enumerate(contents)]
+
+
+def test_a_time_with_no_zone_is_in_the_sessions_in_every_format(lake):
+    schema = "seen TIMESTAMP_LTZ, more ARRAY<TIMESTAMP_LTZ>"
+    step = f"SELECT * FROM STREAM read_files('in', schema => '{schema}', quarantine => true)"
+    local = "2026-01-01 10:00:00"
+    land(lake, "1.csv", f"seen;more\n{local};[{local}]\n")
+    land(lake, "2.json", f'{{"seen": "{local}", "more": ["2026-01-01T01:00:00Z"]}}')
+    land(lake, "3.json", f'{{"SEEN": "{local}", "more": ["{local}"]}}')
+    land(lake, "4.json", '{"seen": "2026-02-30 10:00:00"}')
+    lake.sql(f"SET TIME ZONE 'Asia/Tokyo'; CREATE OR REFRESH STREAMING TABLE t AS {step}")
+    assert rows(lake) == [["2026-01-01T01:00:00Z", ["2026-01-01T01:00:00Z"]]] * 3
+
+
+def test_hints_name_the_options_of_a_stream(lake):
+    define(lake)
+    for content, option in [(b"a\ncaf\xe9\n", "the option encoding"), (b"a\n03/02/2026\n", "the option dateFormat")]:
+        land(lake, "1.csv", content)
+        assert option in run(lake, status=1)
+
+
+def test_a_wait_for_good_rows_tells_of_the_bad(lake):
+    define(lake, "quarantine => true")
+    land(lake, "1.json", "<xml/>\n")
+    assert_mentions(run(lake), "waiting", "1.json, line 1", "bad JSON")
+
+
 def test_text_gives_lines(lake):
     define(lake, "format => 'text'")
     land(lake, "a.log.gz", gzip.compress(b'one, "two"\r\n\nlast'))
@@ -216,6 +253,8 @@ def test_a_user_needs_a_grant_on_the_folder(lake):
         ("schemaEvolutionMode => 'rescue'", "addNewColumns or failOnNewColumns"),
         ("schema => 'id'", "no list of columns"),
         ("schema => 'id INT); DROP TABLE x; --'", "no list of columns"),
+        ("schema => 'id INT NOT NULL'", "the table's own list"),
+        ("schema => 'id INT DEFAULT 5'", "the table's own list"),
         ("'more'", "one folder"),
     ],
 )

@@ -64,7 +64,7 @@ class CsvReader final : public Reader {
     for (const CsvFile& file : files_) {
       if (file.layout.names.empty()) continue;
       const std::vector<Binding> bindings = Bind(file, destination);
-      if (care != Care::kRewrite && IsTidy(file, bindings)) {
+      if (care != Care::kRewrite && EngineCanName(file.source) && IsTidy(file, bindings)) {
         AddTidy(file, bindings, destination, tidy);
       } else {
         untidy[LeftToDefaults(bindings, destination)].push_back(&file);
@@ -171,21 +171,20 @@ class CsvReader final : public Reader {
         "CASE WHEN c0 >= '!' OR trim(concat({}), ' \t') <> '' THEN {} ELSE error('blank row') END",
         fmt::join(texts, ", "), values.front());
     if (destination.numbers_files) {
-      fields.emplace_back(kFilePath);
-      values.emplace_back(kFilePath);
+      fields.emplace_back(kFileIndex);
+      values.emplace_back(kFileIndex);
     }
     const std::string quote = sql::QuoteString(options_.quote ? std::string{*options_.quote} : "");
-    rows.Add(
-        file.source,
-        fmt::format("SELECT {} FROM (SELECT *, {} FROM (SELECT {} FROM read_csv(", fmt::join(values, ", "),
-                    fmt::join(casts, ", "), fmt::join(fields, ", ")),
-        fmt::format("{}{}, header = {}, delim = {}, quote = {}, escape = {}, nullstr = ['', {}], new_line "
-                    "= '{}', compression = '{}')))",
-                    ReadArguments(texts.size()), PathArgument(destination), file.layout.has_header,
-                    sql::QuoteString(std::string{file.layout.delimiter}), quote, quote,
-                    sql::QuoteString(options_.null_value), file.line_end == "\r\n" ? "\\r\\n" : "\\n",
-                    file.compression),
-        std::move(columns));
+    rows.Add(file.source,
+             fmt::format("SELECT {} FROM (SELECT *, {} FROM (SELECT {} FROM read_csv(",
+                         fmt::join(values, ", "), fmt::join(casts, ", "), fmt::join(fields, ", ")),
+             fmt::format("{}, header = {}, delim = {}, quote = {}, escape = {}, nullstr = ['', {}], new_line "
+                         "= '{}', compression = '{}')))",
+                         ReadArguments(texts.size()), file.layout.has_header,
+                         sql::QuoteString(std::string{file.layout.delimiter}), quote, quote,
+                         sql::QuoteString(options_.null_value), file.line_end == "\r\n" ? "\\r\\n" : "\\n",
+                         file.compression),
+             std::move(columns));
   }
 
   // One temporary file for them all, with the table's columns.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "commands/load/readers.h"
 #include "sql/parser.h"
@@ -15,6 +16,14 @@ using sql::SqlText;
 
 // The engine's parser goes only so deep.
 constexpr std::size_t kMaxUnionParts = 200;
+
+// What a hint says for a load, and for a stream. They are replaced in this order.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kStreamWords = {
+    {{"--date-format", "the option dateFormat"},
+     {"another --", "another "},
+     {"--", "the option "},
+     {"COPY INTO's", "the"},
+     {"COPY INTO ... FORMAT_OPTIONS", "the option"}}};
 
 // With all of `columns`, and their types.
 SqlText Filled(const Rows& rows, const std::vector<Field>& columns, const std::string& extra) {
@@ -57,6 +66,10 @@ SqlText HoldAll(Context& context, const std::vector<Rows>& all, const std::vecto
 // A stream has other ways on than a load.
 Error ForStream(const Error& error, const Options& options) {
   ErrorText text = error.Text();
+  for (const auto& [load, stream] : kStreamWords) {
+    for (std::size_t at = 0; (at = text.next.find(load)) != std::string::npos;)
+      text.next.replace(at, load.size(), stream);
+  }
   if (const std::optional<std::string> column = UnknownColumnOf(error)) {
     text.what = fmt::format("column {} is new to this stream", *column);
     text.next = "to add such columns, give the option mergeSchema => true";
@@ -66,6 +79,11 @@ Error ForStream(const Error& error, const Options& options) {
         "a stream takes its types from the option schema, and sets bad rows aside with quarantine => true";
   }
   return {error.Code(), text};
+}
+
+bool HasRule(const sql::ColumnDefinition& column) {
+  return column.options.not_null || column.options.default_value || !column.generated.empty() ||
+         column.identity;
 }
 
 }  // namespace
@@ -109,6 +127,9 @@ std::vector<Field> ParseColumns(Context& context, const std::string& list) {
     const auto* create = std::get_if<sql::CreateTable>(&statement);
     if (create == nullptr || !parser.AtEnd() || !sql::StaysInBrackets(list))
       throw Error(ErrorCode::kInvalid, {.what = "it goes on past them"});
+    if (!create->checks.empty() || std::ranges::any_of(create->columns, HasRule))
+      throw Error(ErrorCode::kInvalid,
+                  {.what = "NOT NULL, defaults and other rules go in the table's own list"});
     Schema unique;
     std::vector<std::string> items;
     for (const sql::ColumnDefinition& column : create->columns) {

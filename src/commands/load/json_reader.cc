@@ -45,18 +45,20 @@ bool IsTidy(const Shape& shape, const Type& type) {
   return shape.scalars.CastsTo(type, kDecimalPoint);
 }
 
-// A variant is rewritten as a string that holds its JSON, which keeps its numbers exact.
-Type AsRead(Type type) {
+// A variant is rewritten as a string that holds its JSON, which keeps its numbers exact. The engine's reader
+// takes a time with no zone for UTC, so in other zones an instant is left to a cast, which is slower.
+Type AsRead(Type type, bool is_in_utc) {
+  if (type.kind == TypeKind::kTimestampTz && !is_in_utc) return {TypeKind::kString};
   if (type.kind == TypeKind::kVariant || type.IsSpatial() || type.HasNanoseconds())
     return {TypeKind::kString};
-  for (Field& child : type.children) child.type = AsRead(std::move(child.type));
+  for (Field& child : type.children) child.type = AsRead(std::move(child.type), is_in_utc);
   return type;
 }
 
-// Marks such strings as JSON, so that storing them parses them.
-std::string ValueOf(const Field& column) {
+// Casts such strings. Those of variants are marked as JSON, so that storing them parses them.
+std::string ValueOf(const Field& column, bool is_in_utc) {
   std::string name = sql::QuoteName(column.name);
-  if (AsRead(column.type) == column.type) return name;
+  if (AsRead(column.type, is_in_utc) == column.type) return name;
   return fmt::format("cast_to_type({0}, lochan_portable(NULL::{1})) AS {0}", name,
                      engine::EngineTypeName(column.type));
 }
@@ -96,8 +98,8 @@ class JsonReader final : public Reader {
     for (const Field& column : destination.columns) {
       columns.push_back(column.name);
       types.push_back(sql::QuoteName(column.name) + ": " +
-                      sql::QuoteString(engine::EngineTypeName(AsRead(column.type))));
-      values.push_back(ValueOf(column));
+                      sql::QuoteString(engine::EngineTypeName(AsRead(column.type, destination.is_in_utc))));
+      values.push_back(ValueOf(column, destination.is_in_utc));
     }
     const auto select = [&](const char* source) {
       return fmt::format("SELECT {}{} FROM read_json(", fmt::join(values, ", "),
@@ -109,14 +111,16 @@ class JsonReader final : public Reader {
     };
 
     RowsBuilder tidy(destination);
-    const std::string before = select(kFilePath);
-    const std::string after = arguments() + PathArgument(destination);
+    const std::string before = select(kFileIndex);
+    const std::string after = arguments();
+    const bool hides_index =
+        destination.numbers_files && FindByKey(destination.columns, kFileIndex) != nullptr;
     std::shared_ptr<ScratchFile> rewritten;
     std::size_t longest = kMaxObjectBytes;
     for (const JsonFile& file : files_) {
       if (file.IsEmpty()) continue;
-      if (care != Care::kRewrite && !file.engine_arguments.empty() &&
-          AreTidy(file.row, destination.columns)) {
+      if (care != Care::kRewrite && !file.engine_arguments.empty() && !hides_index &&
+          EngineCanName(file.source) && AreTidy(file.row, destination.columns)) {
         tidy.Add(file.source, before, after + file.engine_arguments + ")", columns);
         continue;
       }

@@ -84,10 +84,15 @@ void SurveyOnce(JsonFile& file, const Options& options, const Cancellation& canc
 
 // Whether it starts as a document that is spread over lines, none of which is a row.
 bool IsSpread(const SourceFile& file, const Options& options, const Cancellation& cancellation) {
+  JsonRecords records(file, options, cancellation);
   std::string line;
-  JsonRecords(file, options, cancellation).NextLine(line);
+  std::string next;
+  records.NextLine(line);
+  records.NextLine(next);
   const std::string_view first = Trim(line);
-  return first == "{" || first == "[" || (first.starts_with("[{") && !first.ends_with(']'));
+  if (first.starts_with('{')) return first == "{" || (!first.ends_with('}') && next.starts_with('"'));
+  return first == "[" ||
+         (first.starts_with('[') && Trim(first.substr(1)).starts_with('{') && !first.ends_with(']'));
 }
 
 }  // namespace

@@ -155,13 +155,13 @@ class TableLoader final : public Loader {
   Rows WithOwn(Rows rows) const {
     if (own_.empty()) return rows;
     std::vector<std::string> origins;
-    origins.reserve(files_.size());
-    for (const SourceFile& file : files_) origins.push_back(sql::QuoteString(file.Origin()));
+    for (std::size_t i = rows.first_number - 1; i < std::min(rows.last_number, files_.size()); ++i)
+      origins.push_back(sql::QuoteString(files_[i].Origin()));
     std::string inputs;
     for (std::size_t i = 0; i < rows.columns.size(); ++i) inputs += fmt::format("c{}, ", i);
     rows.query = fmt::format(
-        "SELECT {0}[{1}][number], make_timestamptz({2}::BIGINT) FROM ({3}) AS numbered({0}number)", inputs,
-        fmt::join(origins, ", "), loaded_ms_ * 1000, rows.query);
+        "SELECT {0}[{1}][number - {4}], make_timestamptz({2}::BIGINT) FROM ({3}) AS numbered({0}number)",
+        inputs, fmt::join(origins, ", "), loaded_ms_ * 1000, rows.query, rows.first_number - 1);
     for (const Field& column : own_) rows.columns.push_back(column.name);
     return rows;
   }

@@ -34,12 +34,20 @@ std::string Ending(const std::string& record, std::string_view ending) {
   return record + std::string(ending);
 }
 
+// A name that is too long is cut before its extensions, which tell its format.
+std::string KeptName(std::string_view name) {
+  constexpr std::size_t kMaxExtensionBytes = 16;
+  const std::size_t dot = name.find('.', std::max(name.size(), kMaxExtensionBytes + 1) - kMaxExtensionBytes);
+  if (dot == std::string_view::npos) return FolderName(name);
+  return FolderName(name.substr(0, dot)) + PercentEncode(name.substr(dot));
+}
+
 // The name of a copy follows from its content, so one that is there already is that of an earlier try.
 json Keep(Context& context, const SourceFile& file, const std::string& folder, const std::string& salt) {
   const std::string sha256 = Sha256(file, context.cancellation);
   const std::string kept =
       fmt::format("{}/{}/{}", folder, Digest(salt + file.Origin() + sha256).substr(0, 16),
-                  FolderName(file.kept_name.empty() ? FileName(file.name) : file.kept_name));
+                  KeptName(file.kept_name.empty() ? FileName(file.name) : file.kept_name));
   const std::string location = JoinLocation(RawFolder(context.catalog), kept);
   ObjectStore& store = context.services.store;
   if (const std::optional<ObjectInfo> earlier = store.Stat(location); !earlier) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/utf8.h"
 #include "commands/table_write.h"
 
 namespace lochan::commands::load {
@@ -23,18 +24,26 @@ std::string PathList(const std::vector<const SourceFile*>& files) {
   return ListOf(files, [](const SourceFile& file) { return PathLiteral(file.path); });
 }
 
-std::string PathStrings(const std::vector<const SourceFile*>& files) {
-  return ListOf(files, [](const SourceFile& file) { return sql::QuoteString(file.path); });
+bool EngineCanName(const SourceFile& file) {
+  // In a pattern, it takes a backslash for a slash.
+  const bool is_pattern = file.path.find_first_of("*?[") != std::string::npos;
+  return IsUtf8(file.path) && (!is_pattern || file.path.find('\\') == std::string::npos);
 }
 
-std::string PathArgument(const Destination& destination) {
-  return destination.numbers_files ? fmt::format(", filename = '{}'", kFilePath) : "";
-}
-
-std::string Numbered(const std::string& query, const std::vector<const SourceFile*>& files) {
-  return fmt::format("SELECT * REPLACE ({0}[list_position({1}, {2})]::BIGINT AS {2}) FROM ({3})",
-                     ListOf(files, [](const SourceFile& file) { return std::to_string(file.number); }),
-                     PathStrings(files), kFilePath, query);
+Rows RowsOf(const std::vector<const SourceFile*>& files, std::string query, std::vector<std::string> columns,
+            bool numbers_files) {
+  if (numbers_files) {
+    std::string names;
+    for (std::size_t i = 0; i < columns.size(); ++i) names += fmt::format("c{}, ", i);
+    query =
+        fmt::format("SELECT {0}{1}[place::BIGINT + 1]::BIGINT FROM ({2}) AS indexed({0}place)", names,
+                    ListOf(files, [](const SourceFile& file) { return std::to_string(file.number); }), query);
+  }
+  return {.query = std::move(query),
+          .columns = std::move(columns),
+          .source = OneOf(files),
+          .first_number = files.front()->number,
+          .last_number = files.back()->number};
 }
 
 std::string OneOf(const std::vector<const SourceFile*>& files) {
@@ -45,7 +54,8 @@ std::string OneOf(const std::vector<const SourceFile*>& files) {
 void RowsBuilder::Add(const SourceFile& file, const std::string& before, const std::string& after,
                       std::vector<std::string> columns) {
   auto group = std::ranges::find_if(groups_, [&](const Group& other) {
-    return other.before == before && other.after == after && other.columns == columns;
+    return other.before == before && other.after == after && other.columns == columns &&
+           (!numbers_files_ || other.files.size() < kMaxListedFiles);
   });
   if (group == groups_.end()) group = groups_.insert(group, {before, after, std::move(columns)});
   group->files.push_back(&file);
@@ -56,7 +66,7 @@ std::vector<Rows> RowsBuilder::Finish() const {
   all.reserve(groups_.size());
   for (const Group& group : groups_) {
     const std::string query = group.before + PathList(group.files) + group.after;
-    all.push_back({numbers_files_ ? Numbered(query, group.files) : query, group.columns, OneOf(group.files)});
+    all.push_back(RowsOf(group.files, query, group.columns, numbers_files_));
   }
   return all;
 }

@@ -29,9 +29,14 @@ enum class Care : std::uint8_t {
   kRewrite,  // No file is taken to be tidy.
 };
 
-// Names for a row's SourceFile::number, and for the path that the engine read it from.
+// A name for a row's SourceFile::number.
 inline constexpr const char* kFileNumber = "__lochan_number";
-inline constexpr const char* kFilePath = "__lochan_path";
+// The engine's readers have this hidden column, unless a file's own hides it: the place in their list, from
+// 0.
+inline constexpr const char* kFileIndex = "file_index";
+// The engine builds a list in a query anew for each chunk of rows, so one with an item for each file is kept
+// short.
+inline constexpr std::size_t kMaxListedFiles = 500;
 
 // The table as it will be after the load.
 struct Destination {
@@ -39,6 +44,7 @@ struct Destination {
   std::map<std::string, Origin> origins = {};  // By column name.
   bool numbers_files = false;                  // Each query ends with one more column: SourceFile::number.
   Rejects* rejects = nullptr;
+  bool is_in_utc = true;  // Whether that is the session's zone.
 };
 
 struct Rows {
@@ -46,6 +52,9 @@ struct Rows {
   std::vector<std::string> columns;             // Those of the table that the query's go to.
   std::string source;                           // For an error that has no place of its own.
   std::shared_ptr<ScratchFile> rewritten = {};  // What the query reads, unless it reads the user's files.
+  // No row has a SourceFile::number outside these.
+  std::size_t first_number = 1;
+  std::size_t last_number = SIZE_MAX;
 };
 
 class Reader {
@@ -72,6 +81,8 @@ std::unique_ptr<Reader> MakeUnstructuredReader(const Cancellation& cancellation,
                                                std::vector<SourceFile> files, const Options& options);
 std::unique_ptr<Reader> MakeTypedReader(Context& context, std::vector<SourceFile> files);
 
+// Whether the engine's readers can be given its path.
+bool EngineCanName(const SourceFile& file);
 // A name by which this statement's queries read an ORC or Avro file, with the types that it declares.
 std::string ScanTypedFile(Context& context, const SourceFile& file);
 
@@ -86,12 +97,10 @@ CsvSample SampleCsv(const Cancellation& cancellation, const SourceFile& file, co
 
 // As SQL: a list of the files' paths.
 std::string PathList(const std::vector<const SourceFile*>& files);
-// The same as the engine's readers give them back, not as patterns.
-std::string PathStrings(const std::vector<const SourceFile*>& files);
-// What makes those readers give kFilePath, if it is needed.
-std::string PathArgument(const Destination& destination);
-// From a query that ends with kFilePath, to one that ends with the file's number.
-std::string Numbered(const std::string& query, const std::vector<const SourceFile*>& files);
+// Of a query that reads these files, in their order. With `numbers_files`, it ends with a value such as
+// kFileIndex.
+Rows RowsOf(const std::vector<const SourceFile*>& files, std::string query, std::vector<std::string> columns,
+            bool numbers_files);
 // For Rows::source.
 std::string OneOf(const std::vector<const SourceFile*>& files);
 
@@ -100,7 +109,7 @@ class RowsBuilder {
  public:
   explicit RowsBuilder(const Destination& destination) : numbers_files_(destination.numbers_files) {}
 
-  // The query is `before`, a list of paths, and `after`. If files are numbered, it ends with kFilePath.
+  // The query is `before`, a list of paths, and `after`. If files are numbered, it ends with kFileIndex.
   void Add(const SourceFile& file, const std::string& before, const std::string& after,
            std::vector<std::string> columns);
   std::vector<Rows> Finish() const;

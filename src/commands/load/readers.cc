@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "engine/outline.h"
 
 namespace lochan::commands::load {
 namespace {
@@ -57,6 +58,7 @@ bool Readers::Try(Care care, const std::function<Destination()>& plan,
   for (const auto& reader : readers_) reader->Survey(care, row_);
   Destination destination = plan();
   destination.rejects = &rejects_;
+  destination.is_in_utc = context_.engine.OutlineOf("SELECT 1").time_zone == "UTC";
   CheckFolderKeys(destination.columns);
 
   Care last = Care::kSurvey;  // What a reader finds wrong after a full survey is wrong.

@@ -162,7 +162,7 @@ class Finder {
     if (any_depth) Match(path, parts.subspan(1), by_extension);
     for (const fs::path& child : tree_.Children(path)) {
       const std::string name = child.filename();
-      if ((IsHidden(name) && !IsHidden(part)) || (any_depth && fs::is_symlink(child))) continue;
+      if ((Hides(child) && !IsHidden(part)) || (any_depth && fs::is_symlink(child))) continue;
       if (fnmatch(part.c_str(), name.c_str(), 0) != 0) continue;
       Match(child, parts.subspan(any_depth ? 0 : 1), by_extension);
     }
@@ -182,8 +182,16 @@ class Finder {
                    .next = "copy its rows with INSERT INTO ... SELECT"});
     }
     for (const fs::path& child : children) {
-      if (!IsHidden(child.filename())) AddEntry(child);
+      if (!Hides(child)) AddEntry(child);
     }
+  }
+
+  // Cameras write names such as _DSC0001.JPG, and Spark's marks have no extension.
+  bool Hides(const fs::path& path) {
+    const std::string name = path.filename();
+    const bool is_opaque = options_.format == FileFormat::kBinary || options_.format == FileFormat::kListed;
+    return IsHidden(name) &&
+           !(is_opaque && name.starts_with('_') && path.has_extension() && tree_.IsFile(path));
   }
 
   // Something that the user did not name.

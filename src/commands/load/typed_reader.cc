@@ -45,9 +45,9 @@ std::vector<FieldNames> NamesOf(const std::vector<Field>& fields) {
 
 // SQL for the rows of files of one format. The engine reads ORC and Avro only as the files of a table.
 std::string Scan(Context& context, const std::vector<const SourceFile*>& files,
-                 const std::vector<Field>& stored, const std::string& parquet_arguments = {}) {
+                 const std::vector<Field>& stored) {
   if (files.front()->format == FileFormat::kParquet)
-    return fmt::format("read_parquet({}, hive_partitioning = false{})", PathList(files), parquet_arguments);
+    return fmt::format("read_parquet({}, hive_partitioning = false)", PathList(files));
   TableDefinition table;
   for (const Field& column : stored) table.schema.AddColumn(column);
   ColumnMapping by_name = {.by_id = false, .names = NamesOf(table.schema.columns)};
@@ -59,9 +59,10 @@ std::string Scan(Context& context, const std::vector<const SourceFile*>& files,
 }
 
 // These files are not read from front to back, so one that was compressed as a whole must first be expanded.
+// A copy also stands in for one that the engine cannot name.
 void Expand(SourceFile& file, const Cancellation& cancellation) {
   ByteInput input = file.Open(cancellation);
-  if (input.Compression() == "uncompressed") return;
+  if (input.Compression() == "uncompressed" && EngineCanName(file)) return;
   file.copy = CopyOf(input);
   file.path = file.copy->Finish();
 }
@@ -169,11 +170,12 @@ class TypedReader final : public Reader {
         columns.push_back(column->name);
       }
       // Only the reader of Parquet tells a row's file.
-      const bool is_alone = destination.numbers_files && file.source.format != FileFormat::kParquet;
-      if (destination.numbers_files)
-        values.push_back(is_alone ? fmt::format("{}::BIGINT", file.source.number) : kFilePath);
+      const bool is_alone = destination.numbers_files && (file.source.format != FileFormat::kParquet ||
+                                                          FindByKey(file.columns, kFileIndex) != nullptr);
+      if (destination.numbers_files) values.emplace_back(is_alone ? "0" : kFileIndex);
       auto group = std::ranges::find_if(groups, [&](const Group& other) {
-        return !is_alone && other.first->columns == file.columns && other.first->stored == file.stored;
+        return !is_alone && other.first->columns == file.columns && other.first->stored == file.stored &&
+               (!destination.numbers_files || other.files.size() < kMaxListedFiles);
       });
       if (group == groups.end())
         group = groups.insert(group, {&file, {}, std::move(values), std::move(columns)});
@@ -182,10 +184,9 @@ class TypedReader final : public Reader {
     std::vector<Rows> rows;
     rows.reserve(groups.size());
     for (const Group& group : groups) {
-      const std::string scan = Scan(context_, group.files, group.first->stored, PathArgument(destination));
+      const std::string scan = Scan(context_, group.files, group.first->stored);
       const std::string query = fmt::format("SELECT {} FROM {}", fmt::join(group.values, ", "), scan);
-      rows.push_back({group.values.back() == kFilePath ? Numbered(query, group.files) : query, group.columns,
-                      OneOf(group.files)});
+      rows.push_back(RowsOf(group.files, query, group.columns, destination.numbers_files));
     }
     return rows;
   }

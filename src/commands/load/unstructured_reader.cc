@@ -33,21 +33,27 @@ class UnstructuredReader final : public Reader {
   bool Lacks(std::size_t /*file*/, std::string_view /*column*/) const override { return false; }
 
   std::vector<Rows> Read(Care /*care*/, const Destination& destination) override {
-    std::vector<const SourceFile*> files;
-    files.reserve(files_.size());
-    for (const SourceFile& file : files_) files.push_back(&file);
-    Rows rows = format_ == FileFormat::kText ? Lines(destination) : Whole(files, destination);
-    rows.source = OneOf(files);
+    std::vector<std::string> columns;
     for (const Field& field : columns_) {
       const Field* column = FindByKey(destination.columns, field.name);
-      if (column == nullptr) throw UnknownColumn(field.name).At(rows.source);
-      rows.columns.push_back(column->name);
+      if (column == nullptr) throw UnknownColumn(field.name).At(files_.front().name);
+      columns.push_back(column->name);
     }
-    return {std::move(rows)};
+    std::vector<Rows> all;
+    std::vector<const SourceFile*> files;
+    for (const SourceFile& file : files_) {
+      files.push_back(&file);
+      const bool is_text = format_ == FileFormat::kText;
+      if (&file != &files_.back() && (is_text || files.size() < kMaxListedFiles)) continue;
+      all.push_back(is_text ? Lines(files, columns, destination) : Whole(files, columns, destination));
+      files.clear();
+    }
+    return all;
   }
 
  private:
-  Rows Lines(const Destination& destination) const {
+  Rows Lines(const std::vector<const SourceFile*>& files, std::vector<std::string> columns,
+             const Destination& destination) const {
     ScratchRows lines;
     for (const SourceFile& file : files_) {
       TextInput input(file, options_.encoding, cancellation_);
@@ -59,12 +65,16 @@ class UnstructuredReader final : public Reader {
     }
     return {.query = destination.numbers_files ? "SELECT c0, c1::BIGINT FROM " + lines.Scan(2)
                                                : "FROM " + lines.Scan(1),
+            .columns = std::move(columns),
+            .source = OneOf(files),
             .rewritten = lines.File()};
   }
 
-  Rows Whole(const std::vector<const SourceFile*>& files, const Destination& destination) const {
+  Rows Whole(const std::vector<const SourceFile*>& files, std::vector<std::string> columns,
+             const Destination& destination) {
     const bool has_content = format_ == FileFormat::kBinary;
     std::vector<std::string> facts;
+    std::vector<std::string> paths;
     for (const SourceFile* file : files) {
       if (has_content && file->size_bytes > kMaxContentBytes) {
         throw Error(ErrorCode::kLimit,
@@ -72,19 +82,26 @@ class UnstructuredReader final : public Reader {
                      .where = file->name,
                      .next = "list such files without their content, in the format 'files'"});
       }
-      facts.push_back(fmt::format(
-          "{{origin: {}, modified: {}::BIGINT, bytes: {}::BIGINT, number: {}::BIGINT}}",
-          sql::QuoteString(file->Origin()), file->modified_ms * 1000, file->size_bytes, file->number));
+      facts.push_back(fmt::format("{{origin: {}, modified: {}::BIGINT, bytes: {}::BIGINT}}",
+                                  sql::QuoteString(file->Origin()), file->modified_ms * 1000,
+                                  file->size_bytes));
+      if (has_content) paths.push_back(PathLiteral(PathOf(*file)));
     }
     // A join could choose to hold the contents in its hash table.
-    const std::string rows =
-        has_content
-            ? fmt::format("SELECT content, [{}][list_position({}, filename)] AS file FROM read_blob({})",
-                          fmt::join(facts, ", "), PathStrings(files), PathList(files))
-            : fmt::format("SELECT unnest([{}]) AS file", fmt::join(facts, ", "));
-    return {.query = fmt::format(
-                "SELECT file.origin, make_timestamptz(file.modified), file.bytes{}{} FROM ({})",
-                has_content ? ", content" : "", destination.numbers_files ? ", file.number" : "", rows)};
+    const std::string from = has_content ? fmt::format("read_blob([{}])", fmt::join(paths, ", "))
+                                         : fmt::format("range({}) AS files({})", files.size(), kFileIndex);
+    const char* content = has_content ? ", content" : "";
+    const std::string query = fmt::format(
+        "SELECT file.origin, make_timestamptz(file.modified), file.bytes{0}{1} "
+        "FROM (SELECT [{2}][{3}::BIGINT + 1] AS file, {3} AS place{0} FROM {4})",
+        content, destination.numbers_files ? ", place" : "", fmt::join(facts, ", "), kFileIndex, from);
+    return RowsOf(files, query, std::move(columns), destination.numbers_files);
+  }
+
+  std::string PathOf(const SourceFile& file) {
+    if (EngineCanName(file)) return file.path;
+    ByteInput input = file.Open(cancellation_);
+    return copies_.emplace_back(CopyOf(input))->Finish();
   }
 
   const Cancellation& cancellation_;
@@ -92,6 +109,7 @@ class UnstructuredReader final : public Reader {
   const std::vector<SourceFile> files_;
   const FileFormat format_ = files_.front().format;
   const std::vector<Field> columns_ = ColumnsOf(format_);
+  std::vector<std::shared_ptr<ScratchFile>> copies_;  // Of files that the engine cannot name.
 };
 
 }  // namespace

@@ -24,11 +24,11 @@ std::string MetadataOf(const std::vector<SourceFile>& files) {
       "NULL::STRUCT(file_path VARCHAR, file_name VARCHAR, file_size BIGINT, file_modification_time "
       "TIMESTAMPTZ)"};
   for (const SourceFile& file : files) {
-    items.push_back(
-        fmt::format("{{file_path: {}, file_name: {}, file_size: {}, file_modification_time: "
-                    "make_timestamptz({}::BIGINT)}}",
-                    sql::QuoteString(file.Origin()), sql::QuoteString(FileName(file.name)), file.size_bytes,
-                    file.modified_ms * 1000));
+    items.push_back(fmt::format(
+        "{{file_path: {}, file_name: {}, file_size: {}, file_modification_time: "
+        "make_timestamptz({}::BIGINT)}}",
+        sql::QuoteString(file.Origin()), sql::QuoteString(load::Printable(std::string(FileName(file.name)))),
+        file.size_bytes, file.modified_ms * 1000));
   }
   return fmt::format("[{}][{} + 1] AS {}", fmt::join(items, ", "), load::kFileNumber, sql::kMetadataColumn);
 }
@@ -145,8 +145,13 @@ class FileStream final : public Stream {
     const load::KnownColumns known = Known(context, bookmark);
     load::FileRows read =
         load::ReadFileRows(context, fresh, options_, known, wants_metadata_ ? MetadataOf(fresh) : "");
-    if (known.columns.empty() && (read.rows.Empty() || CountRows(context, "FROM " + read.rows) == 0))
+    if (known.columns.empty() && (read.rows.Empty() || CountRows(context, "FROM " + read.rows) == 0)) {
+      if (read.rejects.Empty()) return std::nullopt;
+      const engine::TextRow first = context.engine.Fetch(read.rejects + " LIMIT 1").at(0);
+      context.sink.Warning(fmt::format("only bad rows so far, which tell no columns; at {}: {}",
+                                       first[1].value(), first[0].value()));
       return std::nullopt;
+    }
     const std::vector<std::string> sums = checksums.get();
     for (std::size_t i = 0; i < fresh.size(); ++i)
       batch.files[KeyOf(batch.position, fresh[i])] = {fresh[i].stamp, sums[i]};
