@@ -43,3 +43,34 @@ target_precompile_headers(lochan_engine PRIVATE
 file(GLOB_RECURSE without_duckdb src/engine/*.cc)
 list(FILTER without_duckdb EXCLUDE REGEX src/engine/duck/)
 set_source_files_properties(${without_duckdb} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+# lochan_group_sources(LAYER SOURCE...): compiles these a few at a time. Those of a folder must have the same flags. The
+# groups are made when CMake configures, so if a name that you add meets one of another source, run `cmake build`.
+function(lochan_group_sources layer)
+  execute_process(COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/scripts/group_sources.py ${ARGN}
+    OUTPUT_VARIABLE groups COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[^\n]+" groups "${groups}")
+  foreach(group ${groups})
+    string(REPLACE "\t" ";" sources "${group}")
+    set_source_files_properties(${sources} PROPERTIES HEADER_FILE_ONLY ON)
+    list(GET sources 0 first)
+    get_property(options SOURCE ${first} PROPERTY COMPILE_OPTIONS)
+    string(REPLACE "${PROJECT_SOURCE_DIR}/src/" "" names "${sources}")
+    list(GET names 0 name)
+    list(JOIN names "\"\n#include \"" includes)
+
+    set(unit ${PROJECT_BINARY_DIR}/groups/${name}.cxx)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "#include \"@includes@\"\n" @ONLY)
+    target_sources(lochan_${layer} PRIVATE ${unit})
+    # GCC takes an included source for a header, and what it finds uninitialized changes with the group.
+    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS
+      ${options} "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-maybe-uninitialized>")
+  endforeach()
+endfunction()
+
+# In these two layers, the templates of the headers take longer than a source's own code.
+file(GLOB_RECURSE command_sources src/commands/*.cc)
+lochan_group_sources(commands ${command_sources})
+file(GLOB duck_sources src/engine/duck/*.cc)
+list(FILTER duck_sources EXCLUDE REGEX /stats_collector.cc$)
+lochan_group_sources(engine ${duck_sources})

@@ -23,7 +23,7 @@ TOOLS = ROOT / "build/tools"
 SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
 # Those of cmake/BuildTime.cmake, and the ones that name the input and output.
-BUILD_FLAGS = re.compile(r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-maybe-uninitialized|-[co] \S+)(?= |$)")
+BUILD_FLAGS = re.compile(r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-(maybe|subobject)\S+|-[co] \S+)(?= |$)")
 PRECOMPILED = re.compile(r" -Winvalid-pch -include (\S+cmake_pch\.hxx)")
 # Precompiling a layer's header for clang halves the time of each source, and takes as long as this many save.
 SOURCES_WORTH_PRECOMPILING = 4
@@ -52,12 +52,21 @@ def with_project_headers(source: Path) -> list[Path]:
     return found
 
 
+def sources_in(unit: Path) -> list[Path]:
+    """The sources of a group that the build compiles as one, or else the file itself."""
+    return direct_includes(unit) if unit.is_relative_to(ROOT / "build/groups") else [unit]
+
+
 class Tidy:
-    """clang-tidy, on the flags and the standard library of the real build."""
+    """clang-tidy, on the flags and the standard library of the real build, but on each source by itself."""
 
     def __init__(self) -> None:
         entries = json.loads((ROOT / "build/compile_commands.json").read_text(encoding="utf-8"))
-        self.commands = {Path(entry["file"]).resolve(): BUILD_FLAGS.sub("", entry["command"]) for entry in entries}
+        self.commands = {
+            source: BUILD_FLAGS.sub("", entry["command"])
+            for entry in entries
+            for source in sources_in(Path(entry["file"]).resolve())
+        }
         self.compiler, self.clang = (TOOLS / "compiler").resolve(), (TOOLS / "clang").resolve()
         self.passed = self.clang / "passed"
         self.passed.mkdir(exist_ok=True)
