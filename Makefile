@@ -74,7 +74,8 @@ WITH_MODULE := PYTHONPATH=$(CURDIR)/build/python
 WITH_PEERS := DUCKDB_PYTHON=$(DUCKDB_ENV)/bin/python SPARK_PYTHON=$(SPARK_ENV)/bin/python SERVER_ENV=$(SERVER_ENV)
 QUICK := -m 'not full'
 WITH_QUEUES := $(WITH_PEERS) JARS=$(JARS) QUEUE_ENV=$(QUEUE_ENV)
-STORE_TESTS = $(WITH_PEERS) $(PYTHON_ENV)/bin/pytest tests/stores
+TESTS := $(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
+  $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal
 
 .PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
   bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve \
@@ -107,8 +108,7 @@ install: build/build.ninja
 test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready $(DUCKDB_ENV)/.ready
 	$(BUILD) lochan python_module unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
-	$(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
-	  $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal $(PYTEST)
+	$(TESTS) $(QUICK) $(PYTEST)
 
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
@@ -121,16 +121,16 @@ interop: build/build.ninja $(PYTHON_ENV)/.ready $(SPARK_ENV)/.ready $(HUDI_SPARK
 
 stores: build/build.ninja $(PYTHON_ENV)/.ready $(SERVER_ENV)/.ready $(DUCKDB_ENV)/.ready
 	$(BUILD) lochan storage_tests catalog_tests
-	$(STORE_TESTS) $(PYTEST)
+	$(WITH_PEERS) $(PYTHON_ENV)/bin/pytest tests/stores $(QUICK) $(PYTEST)
 
 queues: build/build.ninja $(PYTHON_ENV)/.ready $(QUEUE_ENV)/.ready $(call jars,kafka)
 	$(BUILD) lochan
 	$(WITH_QUEUES) $(PYTHON_ENV)/bin/pytest tests/queues $(QUICK) $(PYTEST)
 
 interop-full: QUICK :=
-interop-full: $(call jars,trino flink hive debezium) $(TRINO_ENV)/.ready interop queues $(DUCKDB_ENV)/.ready
-	$(BUILD) storage_tests catalog_tests
-	$(STORE_TESTS) --every-store $(PYTEST)
+interop-full: $(call jars,trino flink hive debezium) $(TRINO_ENV)/.ready interop stores queues
+	$(BUILD) python_module
+	SEEDS=4 $(TESTS) tests/test_bench.py tests/test_differential.py $(PYTEST)
 	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) --size 0.01 --rounds 1 --growth 0
 
 soak: build/build.ninja

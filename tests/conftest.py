@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("LOCHAN", ROOT / "build/bin/lochan")).resolve()
+FORMATS = ["iceberg", "delta", "hudi"]
 TIMEOUT_S = 120
 ENDLESS_QUERY = "SELECT max(hash(i)) % 10 AS n FROM range(1000000000000) r(i)"
 
@@ -85,7 +86,7 @@ def lake(tmp_path):
             process.kill()
 
 
-@pytest.fixture(params=["iceberg", "delta", "hudi"])
+@pytest.fixture(params=FORMATS)
 def table_format(request):
     """Runs a test once for each format."""
     return request.param

@@ -11,10 +11,10 @@ sys.path.append(str(ROOT / "bench"))
 from contest import Entry, Figure, Job, Setting, Target, Trial, hold
 from report import Outcome, chart, tables
 
-LOCAL_JOBS = ["load", "deletes", "planning", "merge", "merge-on-read", "commits", "compact", "z-order", "start"]
+SLOW_JOBS = ["load", "deletes", "planning", "merge", "merge-on-read", "commits", "compact", "z-order"]
 
 
-@pytest.mark.parametrize("job", LOCAL_JOBS)
+@pytest.mark.parametrize("job", ["start", *(pytest.param(job, marks=pytest.mark.full) for job in SLOW_JOBS)])
 def test_every_engine_gives_the_same_answer(tmp_path, job):
     flags = ["--cache", tmp_path, "--size", "0.01", "--rounds", "1", "--growth", "0", "--jobs", job]
     command = [sys.executable, ROOT / "bench/compare.py", *flags, "--peers", "delta-rs", "PyIceberg", "DuckDB"]
@@ -45,6 +45,7 @@ def test_a_target_is_judged_against_the_best_peer(seconds, peak, cell):
     assert "A &amp; B" in "".join(chart([outcome]))
 
 
+@pytest.mark.full
 def test_commits_are_all_there():
     command = [sys.executable, ROOT / "bench/commits.py", "--commits", "200", "--rounds", "1"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -66,6 +67,7 @@ def test_mirrors_have_every_commit():
     assert "with a mirror in iceberg" in done.stdout
 
 
+@pytest.mark.full
 def test_frames_come_back_as_they_were_written():
     command = [sys.executable, ROOT / "bench/frames.py", "--rows", "1000", "--rounds", "1"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

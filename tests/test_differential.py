@@ -11,7 +11,7 @@ import pytest
 
 from random_statements import DeltaEvolutions, Evolutions, Statements
 
-SEEDS = range(int(os.environ.get("SEEDS", "2")))
+SEEDS = range(int(os.environ.get("SEEDS", "1")))
 LAYOUTS = [
     "USING ICEBERG",
     "USING ICEBERG PARTITIONED BY (truncate(10, n), month(moment))",

@@ -12,10 +12,6 @@ from .proxy import Proxy
 STORES = ["s3", "azure", "gcs", "hdfs"]
 
 
-def pytest_addoption(parser):
-    parser.addoption("--every-store", action="store_true", help="run every SQL script on every store")
-
-
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """Gives a server by its name in servers.py."""

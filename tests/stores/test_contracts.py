@@ -1,13 +1,15 @@
 """The contract suites and the SQL scripts, on real servers."""
 
+import itertools
 import subprocess
 
-from conftest import PROGRAM
-from test_sql_scripts import SCRIPTS, run_script
+import pytest
+
+from conftest import FORMATS, PROGRAM
+from test_sql_scripts import SCRIPTS, read_records, run_script
 
 from .conftest import STORES, move_to
 
-# On the stores other than S3, unless all are asked for.
 FEW_SCRIPTS = ("first_steps", "tables")
 
 
@@ -27,14 +29,16 @@ def test_the_catalog_contract_on_postgresql(lake, server):
     run_suite("catalog_tests", "-Sqlite*", lake.env | {"LOCHAN_TEST_CATALOG": server("postgres")})
 
 
-def pytest_generate_tests(metafunc):
-    if "script" in metafunc.fixturenames:
-        everywhere = metafunc.config.getoption("every_store")
-        pairs = [
-            (s, script) for s in STORES for script in SCRIPTS if everywhere or s == "s3" or script.stem in FEW_SCRIPTS
-        ]
-        metafunc.parametrize(("store", "script"), pairs, ids=lambda value: getattr(value, "stem", value))
+def every_run():
+    """Each script on each store in each format. Quick are the few scripts, and the others on S3 in one format."""
+    for number, script in enumerate(SCRIPTS):
+        formats = (list(read_records(script))[-1].only or "").split() or FORMATS
+        for store, table_format in itertools.product(STORES, FORMATS):
+            is_quick = script.stem in FEW_SCRIPTS or (store, table_format) == ("s3", formats[number % len(formats)])
+            marks = [] if is_quick else [pytest.mark.full]
+            yield pytest.param(store, script, table_format, marks=marks, id=f"{store}-{script.stem}-{table_format}")
 
 
+@pytest.mark.parametrize(("store", "script", "table_format"), list(every_run()))
 def test_script(lake, server, store, script, table_format):
     run_script(lake, script, table_format, move_to(lake, server(store)))
