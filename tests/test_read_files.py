@@ -82,6 +82,14 @@ def test_new_columns_widen_only_when_asked(lake):
     assert rows(lake) == [[1, {"x y": [1], "z": None}, None], [2, {"x y": None, "z": True}, "m"]]
 
 
+def test_a_nul_in_a_key_does_not_stop_a_stream_that_widens(lake):
+    define(lake, "mergeSchema => true")
+    for i in (1, 2):
+        land(lake, f"{i}.json", '{"a\\u0000b": {"c\\u0000": 1}}')
+        run(lake)
+    assert lake.records("FROM t") == [{"a_b": {"c_": 1}}] * 2
+
+
 def test_bad_rows_fail_the_step_or_go_to_the_quarantine(lake):
     define(lake)
     land(lake, "1.csv", "id,n\n1,1\n")

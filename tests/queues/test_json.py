@@ -33,9 +33,10 @@ def test_columns_are_inferred_once_and_kept(lake, either, using):
     assert "waiting" in pipeline.run()
     either.send(['{\r\n  "id": 1,\n  "price": 2.25,\n  "at": {"day": "2026-03-01"},\n  "tags": ["a"]\n}\n'])
     pipeline.run()
-    either.send([{"id": 2, "price": 3}, b'\0\0\0\0\x07{"tags": [], "id": 3}', "null"])
+    either.send([{"id": 2, "price": 3}, b'\0\0\0\0\x07{"tags": [], "id": 3}', "null", "null\n"])
     pipeline.run()
     assert "unchanged" in pipeline.run()
+    assert "does not exist" in lake.fails("FROM t_quarantine")
     assert pipeline.rows() == [
         [1, Decimal("2.25"), {"day": "2026-03-01"}, ["a"]],
         [2, 3, None, None],

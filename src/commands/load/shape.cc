@@ -13,7 +13,8 @@ constexpr std::size_t kMaxStructFields = 500;
 }  // namespace
 
 std::string PortableName(std::string_view name) {
-  constexpr std::string_view kForbidden = " ,;{}()\n\r\t=";
+  using namespace std::string_view_literals;
+  constexpr std::string_view kForbidden = " ,;{}()\n\r\t=\0"sv;
   std::string portable(name);
   std::ranges::replace_if(
       portable, [&](char c) { return kForbidden.find(c) != std::string_view::npos; }, '_');
@@ -39,7 +40,9 @@ Shape* Shape::FieldNamed(std::string_view field_name) {
   too_wide |= fields.size() == kMaxColumns;
   if (too_wide) return nullptr;
   field_by_key.emplace(key, fields.size());
-  return &fields.emplace_back(Shape{.name = Trim(field_name).empty() ? key : std::string(Trim(field_name))});
+  std::string own_name = Trim(field_name).empty() ? key : std::string(Trim(field_name));
+  std::ranges::replace(own_name, '\0', '_');  // A key of JSON may hold one, and SQL may not.
+  return &fields.emplace_back(Shape{.name = std::move(own_name)});
 }
 
 const Shape& Shape::Seen(std::string_view field_name) const {

@@ -45,7 +45,8 @@ class JsonDecoder final : public MessageDecoder {
 
   bool Add(std::int64_t number, std::string_view value) override {
     const std::string_view object = Bare(value);
-    if (object == "null") return false;
+    if (object.starts_with("null") && object.find_first_not_of(kSpace, 4) == std::string_view::npos)
+      return false;
     Check(object);
     if (files_.empty() || (file_bytes_ >= kFileBytes && files_.size() < kMaxFiles)) StartFile(number);
     buffer_.append(number - next_number_, '\n');
