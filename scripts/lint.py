@@ -23,7 +23,7 @@ TOOLS = ROOT / "build/tools"
 SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
 TARGET = "x86_64-conda-linux-gnu"
 # Those of cmake/BuildTime.cmake, and the ones that name the input and output.
-BUILD_FLAGS = re.compile(r" (--param=\S+|-O1|-munroll\S+|-mvzeroupper|-Wno-(maybe|subobject)\S+|-[co] \S+)(?= |$)")
+BUILD_FLAGS = re.compile(r" (--param=\S+|-O[13]|-munroll\S+|-mvzeroupper|-Wno-(maybe|subobject)\S+|-[co] \S+)(?= |$)")
 PRECOMPILED = re.compile(r" -Winvalid-pch -include (\S+cmake_pch\.hxx)")
 # Precompiling a layer's header for clang halves the time of each source, and takes as long as this many save.
 SOURCES_WORTH_PRECOMPILING = 4
