@@ -41,6 +41,8 @@ dependencies:
   - libthrift=0.22
   - libboost-headers=1.91
   - libiconv=1.*
+  - libutf8proc=2.*
+  - yaml-cpp=0.8
   - cli11=2.7
   - fmt=12.1
   - libedit=3.1

@@ -30,6 +30,8 @@ pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # ORC's own CMake package calls for the headers of Protobuf, which its users do not need.
 find_library(ORC_LIBRARY orc REQUIRED)

@@ -11,7 +11,7 @@ namespace lochan {
 
 struct Attachment {
   std::string name;  // Its namespaces appear below this one. Empty if they take the place of the lake's own.
-  std::string type;  // rest, glue, hive or unity.
+  std::string type;  // rest, glue, hive, unity or share.
   std::string address;
   Properties options = {};  // Keys are in lower case.
 

@@ -17,8 +17,8 @@ namespace {
 using Kind = StoredEntry::Kind;
 
 // They lack only some of the tables.
-constexpr std::array<std::string_view, 4> kEarlierSchemaVersions = {"1", "2", "3", "4"};
-constexpr std::string_view kSchemaVersion = "5";
+constexpr std::array<std::string_view, 5> kEarlierSchemaVersions = {"1", "2", "3", "4", "5"};
+constexpr std::string_view kSchemaVersion = "6";
 constexpr std::size_t kMaxNameBytes = 255;
 
 // The first two are those of Iceberg's JDBC catalog, which another engine may have made already.
@@ -104,6 +104,12 @@ constexpr std::array kCreateTables = {
   sequence BIGINT NOT NULL,
   PRIMARY KEY (run_id, user_name, table_name, name)))",
     "CREATE INDEX IF NOT EXISTS lochan_rules_by_time ON lochan_rules (started_ms)",
+    R"(CREATE TABLE IF NOT EXISTS lochan_cards (
+  drawer TEXT NOT NULL,
+  card_key TEXT NOT NULL,
+  name TEXT NOT NULL,
+  body TEXT NOT NULL,
+  PRIMARY KEY (drawer, card_key, name)))",
     "CREATE TABLE IF NOT EXISTS lochan_schema (version INTEGER NOT NULL)",
 };
 

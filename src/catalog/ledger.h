@@ -1,6 +1,6 @@
 // What a catalog keeps besides names: the records of who may do what, the log of what they did, the outcomes
-// of requests that may come again, and the runs of pipelines. Thread-safe, and every change is atomic and
-// durable.
+// of requests that may come again, the runs of pipelines, and a cabinet of cards. Thread-safe, and every
+// change is atomic and durable.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@
 
 namespace lochan {
 
+class Cabinet;
 class Database;
 class RunLog;
 
@@ -23,7 +24,7 @@ struct AuditEvent {
   std::int64_t time_ms = 0;
   std::string id = {};  // Unique, and rising among the events of one process.
   std::string user;
-  std::string source;  // sql, rest or flight.
+  std::string source;  // sql, rest, flight, console or sharing.
   std::string action;
   std::string objects = {};
   bool allowed = true;
@@ -62,6 +63,7 @@ class Ledger {
   virtual void Release(const std::string& key) = 0;
 
   virtual RunLog& Runs() = 0;
+  virtual Cabinet& Cards() = 0;
 };
 
 std::unique_ptr<Ledger> MakeSqlLedger(Database& database);

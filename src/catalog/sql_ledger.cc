@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "base/secrets.h"
+#include "catalog/cabinet.h"
 #include "catalog/catalog_transaction.h"
 #include "catalog/ledger.h"
 #include "catalog/run_log.h"
@@ -108,6 +109,7 @@ class SqlLedger final : public Ledger {
   }
 
   RunLog& Runs() override { return runs_; }
+  Cabinet& Cards() override { return cards_; }
 
  private:
   std::vector<SqlRow> EventsAfter(const std::string& time_ms, const std::string& id) {
@@ -126,6 +128,7 @@ class SqlLedger final : public Ledger {
 
   Database& database_;
   RunLog runs_{database_};
+  Cabinet cards_{database_};
 };
 
 }  // namespace

@@ -74,6 +74,11 @@ class Dispatcher {
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }
 
+  template <typename Kind>
+  void operator()(const sql::Boxed<Kind>& /*statement*/) const {
+    throw Error(ErrorCode::kUnsupported, {.what = "this statement is not supported"});
+  }
+
   template <typename Statement>
   void operator()(const Statement& statement) const {
     RetryLostRaces(context_, [&] { Run(context_, statement); });

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "commands/history/ref_names.h"
+#include "commands/lineage/recorder.h"
 #include "commands/mirrors/mirrors.h"
 #include "engine/relation.h"
 #include "sql/parser.h"
@@ -79,7 +80,8 @@ Resolver::Resolver(Catalog& catalog, const Formats& formats, Gate& gate, const C
       gate_(gate),
       cancellation_(cancellation),
       locate_(std::move(locate)),
-      warn_(std::move(warn)) {}
+      warn_(std::move(warn)),
+      recorder_(std::make_unique<Recorder>()) {}
 
 Resolver::~Resolver() = default;
 

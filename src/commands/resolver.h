@@ -28,6 +28,8 @@ class Transaction;
 
 namespace lochan::commands {
 
+class Recorder;
+
 // Where a session sends its writes to the tables that allow it: spark.wap.branch and spark.wap.id.
 struct Audit {
   std::optional<std::string> branch = {};
@@ -129,6 +131,8 @@ class Resolver {
   // For upkeep, so it passes over writes to branches and audited ones.
   void NoteWritten(const OpenTable& table, const Change& change);
   std::vector<WrittenTable> TakeWritten() { return std::exchange(written_, {}); }
+  // Of the session's lineage.
+  Recorder& GetRecorder() { return *recorder_; }
 
   // The tables that this statement has resolved, by label.
   const std::map<std::string, OpenTable>& Pinned() const { return pinned_; }
@@ -187,6 +191,7 @@ class Resolver {
   std::vector<TableName> views_read_;
   std::vector<OpenTable> travelled_;
   std::vector<WrittenTable> written_;
+  std::unique_ptr<Recorder> recorder_;
 };
 
 }  // namespace lochan::commands

@@ -15,6 +15,8 @@
 
 namespace lochan::commands {
 
+class Derivation;
+
 // Makes an offer of a value for a column: see Offer.
 using Offering = std::function<sql::SqlText(const sql::SqlText&, const Field&)>;
 
@@ -30,6 +32,8 @@ class TableWrite {
   const std::vector<Field>& Lineage() const { return lineage_; }
   // Null if the table has none.
   const FileGroups* Groups() const { return groups_.get(); }
+  // Where its rows come from. The queries that it is given add to that.
+  Derivation& Sources() const { return *sources_; }
 
   // The query's columns go, in order, to the table's columns named in `columns`; the others get defaults. A
   // value that does not fit fails the write. May be called several times. Returns the number of rows.
@@ -83,6 +87,7 @@ class TableWrite {
   Enforcer enforcer_{context_, target_.table->GetFormat()};
   Change change_;
   const std::int64_t started_ms_ = context_.services.clock.NowMs();
+  std::shared_ptr<Derivation> sources_;
   std::vector<Field> lineage_;
   std::shared_ptr<const FileGroups> groups_;
   bool feeds_whole_files_ = false;

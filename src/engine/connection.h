@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -24,6 +25,8 @@ enum class Reduced : std::uint8_t { kTrue, kFirstColumn, kOther };
 // See engine/outline.h.
 struct Outline;
 struct Aggregation;
+// See engine/trace.h.
+struct Trace;
 
 // Methods throw Error. One that the engine can place in the user's script says so through Host::Locate.
 class Connection {
@@ -64,6 +67,10 @@ class Connection {
   virtual Outline OutlineOf(const sql::SqlText& query) = 0;
   // Nullopt unless the query ends in sums, counts and averages by group.
   virtual std::optional<Aggregation> Split(const sql::SqlText& query) = 0;
+  // Where a query's columns come from. Does not run it.
+  virtual Trace TraceOf(const sql::SqlText& query) = 0;
+  // The same for the first query that `work` gives to a RowWriter or to Hold, which need not be bound again.
+  virtual Trace Tracing(const std::function<void()>& work) = 0;
 
   // What statistics can use of the filter of a query of the shape SELECT ... FROM table WHERE ...
   virtual Predicate FilterOf(const sql::SqlText& query) = 0;

@@ -116,8 +116,8 @@ struct TransactionControl {
   bool read_only = false;
 };
 
-// SHOW and DESCRIBE, other than DESCRIBE of a query. As a subquery it is respelled to lochan_show('its
-// text').
+// SHOW, SEARCH and DESCRIBE, other than DESCRIBE of a query. As a subquery it is respelled to
+// lochan_show('its text').
 struct Show {
   enum class Kind : std::uint8_t {
     kSchemas,
@@ -138,13 +138,26 @@ struct Show {
     kFunctions,
     kGrants,
     kPolicies,
+    kSchema,  // DESCRIBE SCHEMA.
+    kSearch,
+    kTags,
+    kLineage,  // Both ways.
+    kUpstream,
+    kDownstream,
+    kExposures,
+    kContract,
+    kContractChanges,
+    kShares,
+    kShare,  // What is in one.
+    kRecipients,
+    kShareGrants,
   };
 
   Kind kind = Kind::kTables;
   Name name;                            // The table, or the namespace after IN or FROM; may have no parts.
-  std::optional<std::string> argument;  // The pattern after LIKE, or the one property or grantee asked for.
-  std::size_t limit = SIZE_MAX;         // Of a history.
-  std::optional<Securable> on = {};     // Of grants and policies.
+  std::optional<std::string> argument;  // A pattern, a search's words, a property, a grantee or a contract.
+  std::size_t limit = SIZE_MAX;         // Of a history or a search.
+  std::optional<Securable> on = {};     // Of grants, policies and tags.
 };
 
 struct CreateSchema {
@@ -316,6 +329,7 @@ struct AlterTable {
   Name table;
   bool if_exists = false;
   std::vector<Alteration> alterations;
+  bool cascade = false;  // Whether it may break what depends on a column.
 };
 
 struct SetProperties {
@@ -519,12 +533,22 @@ struct Refresh {
   bool is_full = false;
 };
 
+// Each of these has a header of its own, so that only the few files that look inside depend on it.
+struct DiscoveryStatement;
+struct LineageStatement;
+struct ContractStatement;
+struct SharingStatement;
+
+template <typename Kind>
+using Boxed = std::shared_ptr<const Kind>;
+
 using Statement =
     std::variant<Query, CopyTo, Explain, Set, Use, Show, CreateSchema, DropSchema, CreateTable, CreateView,
                  AlterView, Adopt, Drop, Truncate, Rename, AlterTable, SetProperties, UnsetProperties, Insert,
                  Update, Delete, Merge, CopyInto, Restore, PutRef, DropRef, MergeBranch, Analyze,
                  CallProcedure, ConvertTable, RepairTable, CreateCredential, DropCredential,
                  TransactionControl, Optimize, Vacuum, Erase, ChangeMirror, AccessStatement, Attach, Detach,
-                 DefineStep, Refresh>;
+                 DefineStep, Refresh, Boxed<DiscoveryStatement>, Boxed<LineageStatement>,
+                 Boxed<ContractStatement>, Boxed<SharingStatement>>;
 
 }  // namespace lochan::sql

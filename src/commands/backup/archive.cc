@@ -94,6 +94,8 @@ Point Archive::ReadPoint(const std::string& location) const {
     }
     const json records = stored.value("records", json::object());
     for (const auto& [name, body] : records.items()) point.records[PercentDecode(name)] = Decode(body);
+    for (const json& card : stored.value("cards", json::array()))
+      point.cards.push_back({Decode(card.at(0)), Decode(card.at(1)), Decode(card.at(2)), Decode(card.at(3))});
     return point;
   } catch (const json::exception&) {
     throw Damaged(location);
@@ -112,6 +114,8 @@ std::string Archive::AddPoint(const Point& point) const {
     stored["entries"].push_back(std::move(item));
   }
   for (const auto& [name, body] : point.records) stored["records"][Encode(name)] = Encode(body);
+  for (const auto& [drawer, key, name, body] : point.cards)
+    stored["cards"].push_back(json::array({Encode(drawer), Encode(key), Encode(name), Encode(body)}));
   for (std::int64_t number = NumberOf(NewestPoint().value_or("")) + 1;; ++number) {
     std::string location = JoinLocation(folder_, fmt::format("points/{:0{}}.json", number, kNumberDigits));
     if (store_.Put(location, stored.dump(1), PutMode::kCreate) == PutResult::kWritten) return location;

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/cabinet.h"
 #include "catalog/ledger.h"
 #include "table/format.h"
 
@@ -45,6 +46,7 @@ struct Point {
   std::map<std::string, Properties> namespaces;
   std::vector<ArchivedEntry> entries = {};
   Records records = {};  // Of access.
+  std::vector<Card> cards = {};
 };
 
 // Thread-safe. Reading throws kCorrupt, naming the file.

@@ -50,6 +50,7 @@ class BackupRun {
     Point point{.taken_ms = context_.services.clock.NowMs(),
                 .namespaces = frozen.namespaces,
                 .records = governance::WithoutTokens(context_.catalog.GetLedger().Read())};
+    context_.catalog.GetLedger().Cards().Read([&](const Drawers& cards) { point.cards = cards.ForBackup(); });
     for (const FrozenEntry& entry : frozen.entries) point.entries.push_back(Save(entry));
     // It may have gone with a clean-up that a later moment knows of.
     for (const std::string& file : lost_) {

@@ -34,6 +34,11 @@ class RestoreRun {
     if (!point.records.empty())
       catalog_.GetLedger().Edit(
           [&](Records& records) { records.insert(point.records.begin(), point.records.end()); });
+    catalog_.GetLedger().Cards().Edit([&](Drawers& cards) {
+      for (const Card& card : point.cards) {
+        if (!cards.Find(card.drawer, card.key, card.name)) cards.Put(card);
+      }
+    });
     for (auto [space, properties] : point.namespaces) {
       properties.erase("location");  // It leads to the old place.
       if (!catalog_.FindNamespace(space)) catalog_.CreateNamespace(space, properties);

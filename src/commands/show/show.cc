@@ -124,7 +124,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kFunctions:
     case Kind::kGrants:
     case Kind::kPolicies: return ListAccess(context, show);
-    case Kind::kColumns: break;
+    default: break;
   }
   return DescribeColumns(context, show.name);
 }

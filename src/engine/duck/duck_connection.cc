@@ -32,6 +32,7 @@
 #include "engine/duck/string_casts.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
+#include "engine/trace.h"
 #include "sql/parser.h"
 
 namespace lochan::engine {
@@ -193,6 +194,13 @@ class DuckConnection final : public Connection {
   Outline OutlineOf(const sql::SqlText& query) override { return OutlineQuery(runner_, query); }
 
   std::optional<Aggregation> Split(const sql::SqlText& query) override { return SplitQuery(runner_, query); }
+
+  Trace TraceOf(const sql::SqlText& /*query*/) override { return {}; }
+
+  Trace Tracing(const std::function<void()>& work) override {
+    work();
+    return {};
+  }
 
   Predicate FilterOf(const sql::SqlText& query) override {
     Predicate predicate{.op = Predicate::Op::kUnknown};
