@@ -5,7 +5,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "server/options.h"
 
@@ -24,11 +26,24 @@ struct HttpRequest {
   std::string Header(const std::string& name) const { return headers.contains(name) ? headers.at(name) : ""; }
 };
 
+// Sends the next part of a body. Returns false once the client has gone.
+using SendBytes = std::function<bool(std::string_view)>;
+
+// A body of which the client may ask for ranges.
+struct RangedBody {
+  std::size_t size_bytes = 0;
+  std::function<void(std::size_t offset, std::span<char> buffer)> read;
+};
+
 struct HttpResponse {
   int status = 200;
   std::string body = {};
   std::map<std::string, std::string> headers = {};
   std::string content_type = "application/json";
+  // Either takes the place of `body`. They are called after the handler has returned, and never for HEAD. If
+  // one throws, the connection is cut, so that the client cannot take a part for the whole.
+  std::function<void(const SendBytes&)> stream = {};
+  std::optional<RangedBody> ranged = {};
 };
 
 // Called on many threads. It does not throw.

@@ -44,6 +44,7 @@ struct ServeOptions {
   OidcOptions oidc;
   std::string vend_role;
   std::int64_t lease_s = 3600;
+  std::int64_t shared_url_s = 3600;
   std::size_t max_body_bytes = std::size_t{16} << 20;
   std::size_t max_connections = 256;
   std::size_t max_queries = 32;

@@ -15,6 +15,7 @@ constexpr int kStallS = 10;
 constexpr int kIdleS = 5;
 constexpr std::size_t kReadyThreads = 8;
 constexpr std::size_t kWaitingConnections = 1024;
+constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
 
 std::string BasicCredentials(const std::string& authorization) {
   constexpr std::string_view kScheme = "Basic ";
@@ -36,6 +37,31 @@ std::optional<std::string> ReadBody(const httplib::Request& request, const httpl
   return is_whole ? std::optional(std::move(body)) : std::nullopt;
 }
 
+httplib::ContentProviderWithoutLength Streaming(std::function<void(const SendBytes&)> stream) {
+  return [stream = std::move(stream)](std::size_t /*offset*/, httplib::DataSink& sink) {
+    try {
+      // The library takes an empty part for the end.
+      stream([&](std::string_view part) { return part.empty() || sink.write(part.data(), part.size()); });
+    } catch (const std::exception&) {
+      return false;
+    }
+    sink.done();
+    return true;
+  };
+}
+
+httplib::ContentProvider InPieces(RangedBody body) {
+  return [body = std::move(body)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+    try {
+      std::string piece(std::min(length, kPieceBytes), '\0');
+      body.read(offset, piece);
+      return sink.write(piece.data(), piece.size());
+    } catch (const std::exception&) {
+      return false;
+    }
+  };
+}
+
 void Answer(const HttpHandler& handler, const httplib::Request& in, httplib::Response& out,
             const httplib::ContentReader* reader) {
   HttpRequest request{.method = in.method, .target = in.target, .peer = in.remote_addr};
@@ -49,7 +75,15 @@ void Answer(const HttpHandler& handler, const httplib::Request& in, httplib::Res
   HttpResponse response = handler(request);
   out.status = response.status;
   for (const auto& [name, value] : response.headers) out.set_header(name, value);
-  if (!response.body.empty()) out.set_content(std::move(response.body), response.content_type);
+  if (response.stream) {
+    out.set_chunked_content_provider(response.content_type, Streaming(std::move(response.stream)));
+  } else if (response.ranged && response.ranged->size_bytes > 0) {
+    if (!in.ranges.empty()) out.status = httplib::PartialContent_206;
+    out.set_header("Accept-Ranges", "bytes");
+    out.set_content_provider(response.ranged->size_bytes, response.content_type, InPieces(*response.ranged));
+  } else if (!response.body.empty()) {
+    out.set_content(std::move(response.body), response.content_type);
+  }
 }
 
 std::unique_ptr<httplib::Server> MakeServer(const Tls& tls) {
