@@ -21,6 +21,7 @@ CREATE TABLE hr.d USING DELTA TBLPROPERTIES ('delta.enableChangeDataFeed' = 'tru
 CREATE TABLE hr.h USING HUDI AS FROM hr.t;
 CREATE VIEW hr.v AS SELECT * FROM hr.t;
 COPY (SELECT 9 AS id, 'north' AS region, 'x' AS tax) TO 'in/rows.parquet';
+EXPORT CONTRACT hr.h TO 'in.yaml'; ALTER TABLE hr.h SET CONTRACT 'in.yaml';
 """
     + "".join(
         f"""ALTER TABLE hr.{t} OWNER TO ana; GRANT ALL ON TABLE hr.{t} TO USER rex;
@@ -48,6 +49,7 @@ STATEMENTS = {
         USE hr
         SHOW TABLES IN hr
         DESCRIBE hr.t
+        SHOW CONTRACT hr.t
         EXPLAIN SELECT * FROM hr.t
         INSERT INTO hr.t VALUES (4, 'north', 'x')
         UPDATE hr.t SET id = id + 10
@@ -79,6 +81,8 @@ STATEMENTS = {
         ALTER TABLE hr.t MERGE BRANCH b
         ALTER TABLE hr.t ADD FORMAT DELTA
         ALTER TABLE hr.t ADOPT
+        ALTER TABLE hr.t DROP CONTRACT IF EXISTS
+        VALIDATE CONTRACT hr.h
         ALTER VIEW hr.v SET TBLPROPERTIES ('a' = 'b')
         RESTORE TABLE hr.d TO VERSION AS OF 0
         ANALYZE TABLE hr.t COMPUTE STATISTICS
@@ -116,6 +120,9 @@ STATEMENTS = {
         CREATE TABLE hr.placed (id INT) TBLPROPERTIES ('write.data.path' = '{folder}/elsewhere')
         ALTER TABLE hr.t SET TBLPROPERTIES ('write.metadata.path' = '{folder}/elsewhere')
         CONVERT TO DELTA parquet.`in`
+        ALTER TABLE hr.t SET CONTRACT 'in.yaml'
+        SHOW CONTRACT CHANGES OF hr.t TO 'in.yaml'
+        EXPORT CONTRACT hr.t TO 'out.yaml'
         CREATE SCHEMA more
         DROP SCHEMA hr CASCADE
         CREATE USER more

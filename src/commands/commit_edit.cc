@@ -2,16 +2,17 @@
 
 #include <utility>
 
+#include "commands/contracts/commits.h"
 #include "commands/mirrors/mirrors.h"
 #include "table/commit.h"
 
 namespace lochan::commands {
 
-Properties CommitChange(Context& context, const OpenTable& target, Change change) {
+Properties CommitChange(Context& context, const OpenTable& target, Change change,
+                        const ColumnMapping* mapping) {
   change.commit_id = context.services.ids.NewUuid();
   CheckMirrors(context, target, change);
-  const CommitReport report =
-      Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+  const CommitReport report = CommitByContract(context, target, change, mapping);
   for (const std::string& warning : report.warnings) context.sink.Warning(warning);
   UpdateMirrors(context, target, change, report);
   return report.counts;

@@ -1,6 +1,7 @@
 #include "commands/execute.h"
 
 #include "commands/access/access.h"
+#include "commands/contracts/statements.h"
 #include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
 #include "commands/ddl/ddl.h"
@@ -73,6 +74,10 @@ class Dispatcher {
 
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }
+
+  void operator()(const sql::Boxed<sql::ContractStatement>& statement) const {
+    RetryLostRaces(context_, [&] { Run(context_, statement); });
+  }
 
   template <typename Kind>
   void operator()(const sql::Boxed<Kind>& /*statement*/) const {

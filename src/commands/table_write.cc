@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "commands/contracts/commits.h"
 #include "commands/transactions.h"
 #include "commands/upkeep/settings.h"
 #include "engine/task_snapshot.h"
@@ -106,6 +107,9 @@ void TableWrite::OpenWriter() {
   }
   // Later statements must see this one's rows, and a log can be read only once it is committed.
   if (groups_ && context_.resolver.GetTransaction() != nullptr) layout.merge_on_read.clear();
+  // So must a contract's check.
+  if (groups_ && !layout.merge_on_read.empty() && IsBoundByContract(context_, target_))
+    layout.merge_on_read.clear();
   // A later statement of a transaction may need a feed, which must then cover this one too.
   feeds_whole_files_ = layout.new_feed_location && context_.resolver.GetTransaction() != nullptr &&
                        operation != Operation::kCreate && operation != Operation::kReplace;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include "commands/contracts/commits.h"
 #include "commands/history/net_changes.h"
 #include "commands/mirrors/mirrors.h"
 #include "commands/table_write.h"
@@ -24,7 +25,8 @@ bool IsAnyOf(const sql::Statement& statement) {
 // Those that change a table through TableWrite, and nothing else.
 bool CanWaitForCommit(const sql::Statement& statement) {
   return IsAnyOf<sql::Insert, sql::Update, sql::Delete, sql::Merge, sql::Truncate, sql::CopyInto,
-                 sql::CreateTable, sql::AlterTable, sql::SetProperties, sql::UnsetProperties>(statement);
+                 sql::CreateTable, sql::AlterTable, sql::SetProperties, sql::UnsetProperties,
+                 sql::Boxed<sql::ContractStatement>>(statement);
 }
 
 bool IsOnTemporaryView(Context& context, const sql::Statement& statement) {
@@ -53,7 +55,7 @@ void CommitAll(Context& context, Transaction& transaction) {
   try {
     const std::int64_t tables = transaction.ChangedTables();
     SettleFeeds(context, transaction);
-    const CommitReport report = transaction.Commit(context.cancellation);
+    const CommitReport report = CommitByContract(context, transaction);
     for (const std::string& warning : report.warnings) context.sink.Warning(warning);
     for (const auto& [label, member] : transaction.Members()) {
       if (!member.change) continue;
@@ -128,12 +130,13 @@ void FollowColumns(Context& context, const OpenTable& target, const Change& chan
 CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Change& change) {
   if (const std::optional<Change> kept = KeepingMirrors(target, change))
     return CommitOrKeep(context, target, *kept);
+  if (const std::optional<Change> kept = KeepingContract(target, change))
+    return CommitOrKeep(context, target, *kept);
   CheckMirrors(context, target, change);
   FollowColumns(context, target, change, false);
   Transaction* transaction = context.resolver.GetTransaction();
   if (transaction == nullptr) {
-    CommitReport report =
-        Commit(*target.table, target.snapshot, change, context.services, context.cancellation);
+    CommitReport report = CommitByContract(context, target, change);
     context.resolver.NoteWritten(target, change);
     FollowColumns(context, target, change, true);
     UpdateMirrors(context, target, change, report);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "sql/alterations.h"
+#include "sql/contract_statement.h"
 #include "sql/parse_access.h"
 #include "sql/parse_refs.h"
 #include "sql/properties.h"
@@ -91,7 +92,7 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 
 void RefuseOtherAlterations(const Cursor& cursor) {
   RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"SET LOCATION"}, {"SET TAGS"}, {"UNSET TAGS"}, {"SET CONTRACT"}, {"RECOVER PARTITIONS"}});
+            {{"SET LOCATION"}, {"SET TAGS"}, {"UNSET TAGS"}, {"RECOVER PARTITIONS"}});
 }
 
 std::optional<ChangeMirror> AcceptMirrorChange(Cursor& cursor, const Name& table) {
@@ -110,6 +111,8 @@ Statement ParseAlterTable(Cursor& cursor) {
                {"EXECUTE"},
                {"SET TBLPROPERTIES"},
                {"UNSET"},
+               {"SET CONTRACT"},
+               {"DROP CONTRACT"},
                {"ADD FORMAT"},
                {"DROP FORMAT"}});
   if (cursor.Accept("RENAME TO"))
@@ -119,6 +122,7 @@ Statement ParseAlterTable(Cursor& cursor) {
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
   if (auto change = AcceptOwnerChange(cursor, {.name = table})) return *std::move(change);
   if (auto change = AcceptPolicyChange(cursor, table)) return *std::move(change);
+  if (auto change = AcceptContractChange(cursor, table)) return *std::move(change);
   if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
   if (cursor.Accept("EXECUTE")) return ParseExecute(cursor, table);
   if (auto change = AcceptMirrorChange(cursor, table)) return *std::move(change);

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <utility>
 
+#include "sql/contract_statement.h"
 #include "sql/parse_access.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
@@ -53,6 +54,7 @@ Statement ParseAfterShow(Cursor& cursor) {
   if (cursor.Accept("VIEWS")) return ParseListing(cursor, Show::Kind::kViews);
   if (cursor.AcceptAny({"CREATE TABLE", "CREATE VIEW"})) return ParseAbout(cursor, Show::Kind::kCreateTable);
   if (cursor.AcceptAny({"COLUMNS IN", "COLUMNS FROM"})) return ParseShowColumns(cursor);
+  if (cursor.Accept("CONTRACT")) return ParseShowContract(cursor);
   if (cursor.Accept("TBLPROPERTIES")) return ParseShowProperties(cursor);
   if (cursor.Accept("PARTITIONS")) {
     Show show = ParseAbout(cursor, Show::Kind::kPartitions);

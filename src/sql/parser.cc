@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "sql/columns.h"
+#include "sql/contract_statement.h"
 #include "sql/cursor.h"
 #include "sql/lexer.h"
 #include "sql/parse_access.h"
@@ -53,6 +54,8 @@ Statement ParseStatement(Cursor& cursor) {
     if (cursor.Accept(word)) return parse(cursor);
   }
   if (cursor.Accept("REPLACE TABLE")) return ParseCreateTable(cursor, IfExists::kReplace);
+  if (cursor.Accept("EXPORT CONTRACT")) return ParseExportContract(cursor);
+  if (cursor.Accept("VALIDATE CONTRACT")) return ParseValidateContract(cursor);
   if (LooksAtShow(cursor)) return ParseShow(cursor);
   if (const auto control = AcceptTransactionControl(cursor)) return *control;
   RefuseKnownStatement(cursor);

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "lochan/error.h"
+#include "table/contract_keys.h"
 #include "table/format.h"
 #include "table/identity.h"
 #include "table/pruning.h"
@@ -27,6 +28,9 @@ Clash DefinitionClash(const Snapshot& base, const Snapshot& latest, const Change
     return "took values from an identity column";
   if (!change.added.empty() && !std::ranges::includes(before.checks, after.checks))
     return "added a CHECK constraint";
+  if (change.operation != Operation::kCompact && HasContract(after) &&
+      ContractOf(before.properties) != ContractOf(after.properties))
+    return "changed the table's contract";
   if (before.partitioning != after.partitioning) return "changed the table's partitioning";
   if (before.sort_order != after.sort_order && std::ranges::any_of(change.added, &DataFile::is_sorted))
     return "changed the table's sort order";
@@ -90,7 +94,7 @@ Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const
   for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
   if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  const Isolation isolation = change.is_mixed
+  const Isolation isolation = change.is_mixed || HasContract(latest.Definition())
                                   ? Isolation::kSerializable
                                   : table.GetFormat().IsolationOf(latest.Definition(), change.operation);
   if (!change.read || isolation == Isolation::kSnapshot) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "commands/contracts/commits.h"
 #include "commands/ddl/ddl.h"
 #include "commands/mirrors/leftovers.h"
 #include "commands/mirrors/mirrors.h"
@@ -67,6 +68,7 @@ void Run(Context& context, const sql::Drop& drop) {
     throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} is a {}", entry->name.ToString(), kind),
                                       .next = "use DROP " + ToUpper(kind)});
   }
+  if (!entry->IsView()) RequireNoChildren(context, entry->name);
   const bool purges = drop.purge && !entry->IsView();
   context.gate.Keep([&](const governance::Steward& steward) {
     steward.Dropping(entry->name,

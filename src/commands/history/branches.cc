@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/commit_edit.h"
+#include "commands/contracts/commits.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
 #include "table/schema_evolution.h"
@@ -14,11 +15,12 @@ RefKind KindOf(bool is_tag) { return is_tag ? RefKind::kTag : RefKind::kBranch; 
 
 void SetRef(Context& context, const OpenTable& table, const std::string& name,
             const std::optional<Ref>& ref) {
-  if (ref && name == kMainRef && ref->version != table.snapshot->Version()) {
-    CheckSharesColumns(table, ref->version);
-    CheckNotNull(context, table, RefsOf(table).RowsOf(*table.snapshot, ref->version));
-  }
-  CommitEdit(context, table, RefsOf(table).SetRef(*table.snapshot, name, ref));
+  const auto commit = [&] { CommitEdit(context, table, RefsOf(table).SetRef(*table.snapshot, name, ref)); };
+  if (!ref || name != kMainRef || ref->version == table.snapshot->Version()) return commit();
+  CheckSharesColumns(table, ref->version);
+  const std::shared_ptr<const Snapshot> rows = RefsOf(table).RowsOf(*table.snapshot, ref->version);
+  CheckNotNull(context, table, rows);
+  MoveByContract(context, table, rows, commit);
 }
 
 // As in Spark, REPLACE keeps the limits that it does not name.

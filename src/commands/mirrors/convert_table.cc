@@ -14,6 +14,7 @@
 
 #include "base/text.h"
 #include "catalog/format_switch.h"
+#include "commands/contracts/commits.h"
 #include "commands/history/ref_names.h"
 #include "commands/mirrors/alter_mirrors.h"
 #include "commands/mirrors/catch_up.h"
@@ -22,6 +23,7 @@
 #include "commands/upkeep/borrowers.h"
 #include "commands/upkeep/vacuum.h"
 #include "storage/location.h"
+#include "table/contract_keys.h"
 #include "table/folder_survey.h"
 
 namespace lochan::commands {
@@ -62,7 +64,9 @@ class Conversion {
     for (const auto& [key, value] : definition_.properties) {
       if (EqualsIgnoreCase(key, "delta.appendOnly") && EqualsIgnoreCase(value, "true"))
         throw Loses("the rule " + key, fmt::format("UNSET TBLPROPERTIES ('{}')", key));
+      if (key.starts_with(ContractParentKey(""))) throw Loses("its contract's references", "DROP CONTRACT");
     }
+    if (table_.name) RequireNoChildren(context_, *table_.name);
     CheckRefs();
     CheckOwnsFiles();
     for (const TableName& clone : Borrowers(context_).ClonesOf(*table_.table)) {

@@ -7,6 +7,7 @@
 #include "commands/rules/rule.h"
 #include "engine/defaults.h"
 #include "engine/relation.h"
+#include "table/contract_keys.h"
 #include "table/partition_evolution.h"
 
 namespace lochan::commands {
@@ -50,6 +51,7 @@ std::string DeclaredType(const Type& type) {
 
 Properties ShownProperties(const TableDefinition& definition) {
   Properties properties = definition.properties;
+  ImposeContract({}, properties);
   if (!definition.sort_order.empty())
     properties[sql::kSortOrderProperty] = SortOrderSql(definition.sort_order, definition.schema);
   std::vector<std::string> names;

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "commands/access/access.h"
+#include "commands/contracts/statements.h"
 #include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
 #include "commands/folders/folders.h"
@@ -116,6 +117,8 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kExtended: return DescribeExtended(context, subject());
     case Kind::kDetail: return DescribeDetail(table());
     case Kind::kHistory: return DescribeHistory(table(), show.limit);
+    case Kind::kContract:
+    case Kind::kContractChanges: return ShowContract(context, show);
     case Kind::kCatalogs: return ListCatalogs(context);
     case Kind::kCredentials: return ListCredentials(context);
     case Kind::kUsers:

@@ -21,6 +21,7 @@
 #include "formats/delta/stats_writer.h"
 #include "formats/delta/vectors.h"
 #include "table/clustering.h"
+#include "table/contract_keys.h"
 #include "table/identity.h"
 
 namespace lochan::delta {
@@ -61,6 +62,7 @@ class CommitBuilder {
     CheckEvolution(source.Definition(), definition);
     if (change_.restore_to) {
       ImposeMirrors(base_.Definition().properties, definition.properties);
+      ImposeContract(base_.Definition().properties, definition.properties);
       // No id, and no value of an identity column, is given out twice.
       KeepCounters(base_.Definition().schema, definition.schema);
       if (ReadMappingMode(source.State().GetMetadata().configuration) != MappingMode::kNone) {

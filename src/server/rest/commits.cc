@@ -12,9 +12,11 @@
 #include "formats/iceberg/prepare.h"
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/rest_json.h"
+#include "governance/contracts/fit.h"
 #include "server/rest/routes.h"
 #include "server/rest/table_answers.h"
 #include "storage/location.h"
+#include "table/contract_keys.h"
 #include "table/mirror.h"
 
 namespace lochan::server {
@@ -60,6 +62,32 @@ void RequirePlaces(const Call& call, const std::string& folder, const TableMetad
     call.GetCatalog().RequireOutsideTables(NormalizeLocation(home));
 }
 
+Refusal SetsContract() {
+  return BadRequest(
+      fmt::format("the properties that start with '{}' hold a contract, which only "
+                  "ALTER TABLE ... SET CONTRACT can set, since it checks the rows",
+                  kContractPrefix));
+}
+
+// The rows of such a commit are not read.
+void RequireContractKept(const Call& call, const Subject& table, const Metadata& base,
+                         const TableMetadata& next) {
+  const Properties kept = ContractOf(next.properties);
+  if (kept != ContractOf(base->properties)) {
+    call.Warden().RequireOwner(table);
+    if (!kept.empty()) throw SetsContract();
+  }
+  if (kept.empty() || next.current_schema_id == base->current_schema_id) return;
+  const std::string label = table.entry.name.ToString();
+  const iceberg::TableFiles& files = call.Lake().formats.iceberg.Files();
+  if (const auto contract = governance::StoredContract(kept, label)) {
+    governance::RequireStillFits(
+        *contract, iceberg::IcebergSnapshot(files, base).Definition().schema,
+        iceberg::IcebergSnapshot(files, std::make_shared<const TableMetadata>(next)).Definition().schema,
+        label);
+  }
+}
+
 TableCommit SettleCreation(Call& call, TableChange& change) {
   if (const auto taken = call.GetCatalog().Find(change.name); taken && !taken->IsView()) {
     call.Warden().RequireCreate(
@@ -70,6 +98,7 @@ TableCommit SettleCreation(Call& call, TableChange& change) {
   if (const auto failure = iceberg::FailedRequirement(nullptr, change.commit)) throw CommitFailed(*failure);
   TableCommit settled = iceberg::Settled(nullptr, change.commit);
   const TableMetadata next = Rehearse(call, nullptr, settled);
+  if (!ContractOf(next.properties).empty()) throw SetsContract();
   const governance::Terms& terms = call.Warden().Rules().TermsOf(governance::TableWith(next.uuid));
   RequirePlaces(call, terms.owner == call.Warden().User() ? terms.place : "", next);
   call.Keep([&](const Steward& steward) { steward.ClaimBrought(next.uuid); });
@@ -99,7 +128,9 @@ std::optional<TableCommit> SettleUpdate(Call& call, TableChange& change) {
   if (const auto failure = iceberg::FailedRequirement(base.get(), change.commit))
     throw CommitFailed(*failure);
   TableCommit settled = iceberg::Settled(base.get(), change.commit);
-  RequirePlaces(call, table.folder, Rehearse(call, base.get(), settled));
+  const TableMetadata next = Rehearse(call, base.get(), settled);
+  RequirePlaces(call, table.folder, next);
+  RequireContractKept(call, table, base, next);
   return settled;
 }
 

@@ -107,7 +107,9 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
     mapper->SetNames(change.definition.emplace(definition), fit.Names());
 
   NoteBorrowed(context, target, place);
-  if (!change.added.empty()) CommitChange(context, target, change);
+  ColumnMapping mapping = target.snapshot->Mapping();
+  mapping.names = fit.Names();
+  if (!change.added.empty()) CommitChange(context, target, change, &mapping);
   WarnOfIgnored(context, fit, target.label);
   return Listing(
       {Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},

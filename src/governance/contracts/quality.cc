@@ -1,0 +1,211 @@
+#include "governance/contracts/quality.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ranges>
+#include <set>
+
+#include "base/amounts.h"
+#include "base/text.h"
+
+namespace lochan::governance {
+namespace {
+
+using Kind = Clause::Kind;
+using Op = Threshold::Op;
+
+// In the order of Op.
+constexpr std::array kOperators = {
+    "mustBe",         "mustNotBe",           "mustBeGreaterThan", "mustBeGreaterOrEqualTo",
+    "mustBeLessThan", "mustBeLessOrEqualTo", "mustBeBetween",     "mustNotBeBetween"};
+
+constexpr std::string_view kRuleKeys =
+    "id name description type metric rule arguments validValues unit severity dimension method "
+    "businessImpact "
+    "schedule scheduler tags customProperties authoritativeDefinitions mustBe mustNotBe mustBeGreaterThan "
+    "mustBeGreaterOrEqualTo mustBeLessThan mustBeLessOrEqualTo mustBeBetween mustNotBeBetween";
+
+std::vector<Threshold> ReadThresholds(const Yaml& rule) {
+  std::vector<Threshold> thresholds;
+  for (std::size_t i = 0; i < kOperators.size(); ++i) {
+    const Yaml* given = rule.Find(kOperators.at(i));
+    const auto op = static_cast<Op>(i);
+    if (given == nullptr) continue;
+    if (op < Op::kBetween) {
+      thresholds.push_back({op, given->Number()});
+      continue;
+    }
+    const std::span<const Yaml> ends = given->List();
+    if (ends.size() != 2 || ends[0].Number() >= ends[1].Number())
+      throw given->Invalid(given->key + " must be two numbers, the smaller first");
+    thresholds.push_back({op, ends[0].Number(), ends[1].Number()});
+  }
+  return thresholds;
+}
+
+bool AdmitsOnlyZero(const Clause& clause) {
+  if (clause.thresholds.size() != 1) return false;
+  const auto [op, low, high] = clause.thresholds.front();
+  if (op == Op::kBelow) return !clause.is_percent && low > 0 && low <= 1;
+  return (op == Op::kIs || op == Op::kAtMost) && low == 0;
+}
+
+// Version 3.0 of the standard calls a metric a rule, and has other names for some.
+std::optional<Clause> ReadMetric(const Yaml& rule, const std::string& metric, const ValuePath& path,
+                                 const ColumnFinder& find, Contract& contract) {
+  const Yaml none{.kind = Yaml::Kind::kMap};
+  const Yaml& arguments = rule.Find("arguments") != nullptr ? rule.At("arguments") : none;
+  const auto takes = [&](std::string_view names) { NoteUnknownKeys(arguments, names, path, contract); };
+  if (metric == "rowCount") {
+    takes("");
+    return Clause{.kind = Kind::kRowCount, .keyword = metric};
+  }
+  if (IsAmong(metric, "duplicateValues duplicateCount") && std::ranges::none_of(path, IsEachStep)) {
+    takes(path.empty() ? "properties" : "");
+    if (!path.empty()) return Clause{.kind = Kind::kUnique, .keyword = "unique", .columns = {path}};
+    Clause unique{.kind = Kind::kUnique, .keyword = "unique"};
+    for (const Yaml& name : arguments.ListAt("properties")) {
+      const std::optional<ValuePath> column = find(name, name.Text());
+      if (!column) throw name.Invalid(name.Text() + " is a property of another object");
+      unique.columns.push_back(*column);
+    }
+    return unique.columns.empty() ? std::nullopt : std::optional(unique);
+  }
+  if (path.empty()) return std::nullopt;
+  if (IsAmong(metric, "nullValues nullCheck")) {
+    takes("");
+    return Clause{.kind = Kind::kRequired, .keyword = "required", .columns = {path}};
+  }
+  if (metric == "missingValues") {
+    takes("missingValues");
+    Clause missing{
+        .kind = Kind::kNotMissing, .keyword = "none of", .columns = {path}, .values = {std::nullopt, ""}};
+    if (const Yaml* values = arguments.Find(metric)) missing.values = ReadValues(*values);
+    return missing;
+  }
+  if (!IsAmong(metric, "invalidValues validValues")) return std::nullopt;
+  takes("validValues pattern");
+  Clause valid{
+      .kind = Kind::kValid, .keyword = "one of", .columns = {path}, .argument = arguments.TextAt("pattern")};
+  if (const Yaml* values = (rule.Find("validValues") != nullptr ? rule : arguments).Find("validValues"))
+    valid.values = ReadValues(*values);
+  if (!valid.values.empty()) return valid;
+  if (valid.argument.empty()) throw rule.Invalid(metric + " needs validValues or a pattern");
+  valid.keyword = "pattern";
+  return valid;
+}
+
+std::optional<std::int64_t> AgeMs(const Yaml& level) {
+  using Unit = std::pair<std::string_view, std::int64_t>;
+  constexpr std::array kUnits = {Unit{"ms millisecond milliseconds", 1},
+                                 Unit{"s sec second seconds", 1000},
+                                 Unit{"min minute minutes", 60'000},
+                                 Unit{"h hr hour hours", kHourMs},
+                                 Unit{"d day days", kDayMs},
+                                 Unit{"w wk week weeks", 7 * kDayMs},
+                                 Unit{"mo month months", 31 * kDayMs},
+                                 Unit{"y yr year years", 366 * kDayMs}};
+  constexpr double kMaxAgeMs = 1000.0 * 366 * kDayMs;
+  const std::string unit = ToLower(level.TextAt("unit"));
+  const auto* known =
+      std::ranges::find_if(kUnits, [&](const Unit& names) { return IsAmong(unit, names.first); });
+  if (known == kUnits.end()) return std::nullopt;
+  const double age_ms = level.At("value").Number() * static_cast<double>(known->second);
+  if (age_ms < 1 || age_ms > kMaxAgeMs)
+    throw level.Invalid("an age must lie between a millisecond and 1,000 years");
+  return std::llround(age_ms);
+}
+
+}  // namespace
+
+bool IsAmong(std::string_view word, std::string_view words) {
+  return std::ranges::any_of(std::views::split(words, ' '), [&](const auto& one) {
+    return std::string_view(one.begin(), one.end()) == word;
+  });
+}
+
+void NoteUnenforced(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract) {
+  contract.unenforced.push_back(
+      fmt::format("{}{} (line {})", path.empty() ? "" : PathText(path) + ": ", what, place.line));
+}
+
+void NoteUnknownKeys(const Yaml& map, std::string_view known, const ValuePath& path, Contract& contract) {
+  for (const Yaml& entry : map.Entries()) {
+    if (!IsAmong(entry.key, known))
+      NoteUnenforced(entry, path, fmt::format("{}, a key that Lochan does not know here", entry.key),
+                     contract);
+  }
+}
+
+std::vector<std::optional<std::string>> ReadValues(const Yaml& list) {
+  std::set<std::optional<std::string>> values;
+  for (const Yaml& item : list.List()) {
+    const Yaml* value = item.kind == Yaml::Kind::kMap ? item.Find("value") : &item;
+    values.insert(value == nullptr || value->kind == Yaml::Kind::kNull ? std::nullopt
+                                                                       : std::optional(value->Text()));
+  }
+  if (values.empty()) throw list.Invalid(list.key + " lists no values");
+  return {values.begin(), values.end()};
+}
+
+void ReadQualityRule(const Yaml& rule, const ValuePath& path, const ColumnFinder& find, Contract& contract) {
+  const std::string metric = rule.TextAt("metric", rule.TextAt("rule"));
+  const std::string type = rule.TextAt("type", metric.empty() ? "text" : "library");
+  std::optional<Clause> clause =
+      type == "library" ? ReadMetric(rule, metric, path, find, contract) : std::nullopt;
+  const std::string unit = ToLower(rule.TextAt("unit", "rows"));
+  const bool is_percent = IsAmong(unit, "percent %");
+  if (!clause || (!IsAmong(unit, "rows row") && (!is_percent || clause->kind == Kind::kRowCount))) {
+    const std::string name = rule.TextAt("name", rule.TextAt("id", metric));
+    return NoteUnenforced(rule, path,
+                          fmt::format("the {} quality rule{}{}", type, name.empty() ? "" : " " + name,
+                                      clause ? " in " + unit : ""),
+                          contract);
+  }
+  NoteUnknownKeys(rule, kRuleKeys, path, contract);
+  clause->thresholds = ReadThresholds(rule);
+  clause->is_percent = is_percent;
+  clause->only_warns = IsAmong(ToLower(rule.TextAt("severity")), "info warn warning");
+  if (clause->kind == Kind::kRowCount && clause->thresholds.empty())
+    throw rule.Invalid("rowCount needs an operator, such as mustBeGreaterThan");
+  if (clause->kind != Kind::kRowCount && AdmitsOnlyZero(*clause)) clause->thresholds.clear();
+  contract.clauses.push_back(*std::move(clause));
+}
+
+void ReadServiceLevels(const Yaml& document, const ColumnFinder& find, Contract& contract) {
+  for (const Yaml& level : document.ListAt("slaProperties")) {
+    const std::string property = level.At("property").Text();
+    const bool is_latency = IsAmong(ToLower(property), "latency ly freshness");
+    const bool is_frequency = IsAmong(ToLower(property), "frequency fy");
+    const std::optional<std::int64_t> age_ms = is_latency || is_frequency ? AgeMs(level) : std::nullopt;
+    if (!age_ms) {
+      const char* reason =
+          is_latency || is_frequency ? ", whose unit is none of ms, s, min, h, d, w, mo and y" : "";
+      NoteUnenforced(level, {}, fmt::format("the service level {}{}", property, reason), contract);
+      continue;
+    }
+    Clause fresh{
+        .kind = Kind::kFresh, .keyword = is_latency ? "latency" : "frequency", .max_age_ms = *age_ms};
+    std::string elements = level.TextAt("element", document.TextAt("slaDefaultElement"));
+    if (elements.empty()) contract.clauses.push_back(fresh);
+    for (const auto part : std::views::split(elements, ',')) {
+      std::string name(part.begin(), part.end());
+      name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+      const std::optional<ValuePath> column = find(level, name);
+      if (!column) continue;
+      const auto is_it = [&](const Element& element) { return PathKey(element.path) == PathKey(*column); };
+      if (!column->empty() && std::ranges::none_of(contract.elements, is_it)) {
+        NoteUnenforced(level, {}, fmt::format("the {} of {}, which the schema lacks", property, name),
+                       contract);
+        continue;
+      }
+      fresh.columns.assign(is_latency && !column->empty() ? 1 : 0, *column);
+      contract.clauses.push_back(fresh);
+    }
+  }
+}
+
+}  // namespace lochan::governance
