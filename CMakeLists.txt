@@ -78,6 +78,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 file(CREATE_LINK ${ORC_INCLUDE_DIR}/../share/zoneinfo ${PROJECT_BINARY_DIR}/lib/zoneinfo SYMBOLIC)
 lochan_module(xlsx USES datafile LINKS PkgConfig::expat PkgConfig::libzip)
 
+include(cmake/Console.cmake)
 include(cmake/Python.cmake)
 include(cmake/BuildTime.cmake)
 include(cmake/Install.cmake)

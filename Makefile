@@ -5,6 +5,7 @@
 #   make package [PYTHON=path]   dist/: a wheel for that Python (python3), and an archive of the program
 #   make install [PREFIX=folder] the program, the C++ library and shell completions (in ~/.local)
 #   make test [PYTEST='-k x']    the unit tests, then the end-to-end tests
+#   make test-console            the web console, in the Chromium that is on the path or that CHROMIUM names
 #   make test-package            the wheel and the archive, out of reach of the checkout and the build environment
 #   make interop [PYTEST='-k x'] the tests against Spark, Iceberg's Java library and the JDBC driver
 #   make stores [PYTEST='-k x']  the tests against S3, Azure, GCS, HDFS and PostgreSQL servers
@@ -34,6 +35,7 @@ ENV := $(CACHE)/build-$(call digest,$(BUILD_INPUTS))
 PYTHON_ENV := $(CACHE)/python-$(call digest,$(BUILD_INPUTS) requirements-dev.txt)
 DUCKDB_ENV := $(CACHE)/duckdb-$(call digest,$(BUILD_INPUTS) scripts/duckdb-requirements.txt)
 CLANG_ENV := $(CACHE)/clang-$(call digest,scripts/clang-tools.yml)
+WEB_ENV := $(CACHE)/web-$(call digest,scripts/web.yml web/package-lock.json)
 SPARK_ENV := $(CACHE)/spark-$(call digest,scripts/spark.yml scripts/spark-requirements.txt scripts/spark-jars.txt)
 HUDI_SPARK_ENV := $(CACHE)/hudi-spark-$(call digest,$(addprefix scripts/hudi-spark,.yml -requirements.txt -jars.txt))
 SERVER_ENV := $(CACHE)/servers-$(call digest,scripts/servers.yml scripts/server-jars.txt scripts/setup.sh)
@@ -77,9 +79,9 @@ WITH_QUEUES := $(WITH_PEERS) JARS=$(JARS) QUEUE_ENV=$(QUEUE_ENV)
 TESTS := $(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
   $(PYTHON_ENV)/bin/pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: build demo package wheel archive install test test-package interop stores interop-full soak sanitize fuzz lint \
-  bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python bench-serve \
-  bench-pipelines bench-streaming queues clean tools
+.PHONY: build demo package wheel archive install test test-console test-package interop stores interop-full soak \
+  sanitize fuzz lint bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python \
+  bench-serve bench-pipelines bench-streaming queues clean tools web-packages
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -109,6 +111,10 @@ test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready $(DUCKDB_ENV)/
 	$(BUILD) lochan python_module unit_tests
 	$(ENV)/bin/ctest --test-dir build/tests -j $(JOBS) --output-on-failure --no-tests=error
 	$(TESTS) $(QUICK) $(PYTEST)
+
+test-console: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/pytest tests/console $(QUICK) $(PYTEST)
 
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)
@@ -194,7 +200,7 @@ bench-streaming: build/build.ninja $(PYTHON_ENV)/.ready $(call jars,kafka spark-
 	$(WITH_QUEUES) PYTHONPATH=tests $(PYTHON_ENV)/bin/python bench/streaming.py --cache $(CACHE) $(BENCH)
 
 clean:
-	rm -rf build dist .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist web/node_modules .mypy_cache .pytest_cache .ruff_cache
 
 # Links every environment under build/tools, and brings the list of compile commands up to date.
 tools: build/build.ninja $(PYTHON_ENV)/.ready $(CLANG_ENV)/.ready
@@ -204,11 +210,19 @@ tools: build/build.ninja $(PYTHON_ENV)/.ready $(CLANG_ENV)/.ready
 	ln -sfn $(PYTHON_ENV) build/tools/python
 	ln -sfn $(CLANG_ENV) build/tools/clang
 
+# CMake, the linters and editors all look for them there.
+web-packages: $(WEB_ENV)/.ready
+	@test web/node_modules -ef $(WEB_ENV)/node_modules || \
+	  { rm -rf web/node_modules && ln -s $(abspath $(WEB_ENV))/node_modules web/node_modules; }
+
 $(ENV)/.ready:
 	@scripts/setup.sh build $(@D)
 
 $(CLANG_ENV)/.ready:
 	@scripts/setup.sh clang $(@D)
+
+$(WEB_ENV)/.ready:
+	@scripts/setup.sh web $(@D)
 
 $(SPARK_ENV)/.ready:
 	@scripts/setup.sh spark $(@D)
@@ -244,5 +258,5 @@ $(PYTHON_ENV)/.ready: | $(ENV)/.ready
 $(DUCKDB_ENV)/.ready: | $(ENV)/.ready
 	@scripts/setup.sh python $(@D) $(ENV)/bin/python scripts/duckdb-requirements.txt
 
-build/build.ninja: $(ENV)/.ready $(BUILD_INPUTS)
+build/build.ninja: $(ENV)/.ready $(BUILD_INPUTS) | web-packages
 	$(CONFIGURE) $(GCC) --fresh -B build

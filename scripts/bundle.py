@@ -22,6 +22,7 @@ OLDEST_GLIBC = (2, 28)
 # A process must have a single unwinder, and every system's is new enough.
 _SYSTEM_LIBRARIES = {"libgcc_s.so.1"}
 _PREFIX = "liblochan-"
+_CONSOLE_LICENCES = Path(__file__).resolve().parent.parent / "build/console/licenses.txt"
 
 
 def _run(tool: str, *arguments: str | Path) -> str:
@@ -84,7 +85,7 @@ def _detach(file: Path, folder: Path, names: dict[str, str]) -> None:
 
 
 def _copy_licences(names: Iterable[str], folder: Path) -> None:
-    """Those of the packages that the libraries come from, and of those that are headers alone."""
+    """Those of the packages that the libraries come from, of those that are headers alone, and the console's."""
     files = {str((ENVIRONMENT / "lib" / name).resolve().relative_to(ENVIRONMENT.resolve())) for name in names}
     others = {"cli11", "cpp-httplib", "jwt-cpp", "libboost-headers", "nanobind", "nlohmann_json", "tzdata", "xxhash"}
     lines = []
@@ -96,6 +97,7 @@ def _copy_licences(names: Iterable[str], folder: Path) -> None:
             if texts.exists():  # Not every package has them, and a package cache may have been cleaned.
                 shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(_CONSOLE_LICENCES, folder / "web-console.txt")
     heading = "Lochan comes with these libraries, as conda-forge builds them. Their sources are at conda-forge.org.\n\n"
     (folder / "README.txt").write_text(heading + "".join(lines), encoding="utf-8")
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the given files, or the whole project, with clang-format, clang-tidy, ruff and mypy.
+"""Checks the given files, or the whole project, with clang-format, clang-tidy, ruff, mypy, prettier, eslint and tsc.
 
 A header is checked by clang-tidy as part of the sources that include it. A source that passed is remembered by its
 content, its project headers' content and its flags, beside the tools, so that no clone checks it twice.
@@ -20,7 +20,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / "build/tools"
-SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench")
+SOURCE_FOLDERS = ("src", "include", "python", "examples", "tests", "scripts", "bench", "web/src")
+WEB = ROOT / "web"
 TARGET = "x86_64-conda-linux-gnu"
 # Those of cmake/BuildTime.cmake, and the ones that name the input and output.
 BUILD_FLAGS = re.compile(r" (--param=\S+|-O[13]|-munroll\S+|-mvzeroupper|-Wno-(maybe|subobject)\S+|-[co] \S+)(?= |$)")
@@ -136,18 +137,31 @@ def check_python(files: list[Path]) -> bool:
     return all(results)
 
 
+def check_web(files: list[Path]) -> bool:
+    programs = WEB / "node_modules/.bin"
+    node = programs / "node"
+    results = [passes(node, programs / "prettier", "--check", *files)]
+    if code := [file for file in files if file.suffix in (".ts", ".tsx", ".js")]:
+        results.append(passes(node, programs / "eslint", "--max-warnings=0", *code))
+        results.append(passes(node, programs / "tsc", "--project", WEB))
+    return all(results)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
     files = [file.resolve() for file in parser.parse_args().files]
-    files = files or sorted(file for folder in SOURCE_FOLDERS for file in (ROOT / folder).rglob("*"))
+    files = files or sorted(
+        [*WEB.iterdir(), *(file for folder in SOURCE_FOLDERS for file in (ROOT / folder).rglob("*"))]
+    )
     if subprocess.run(["make", "--silent", "tools"], cwd=ROOT, check=False).returncode != 0:
         return 1
 
     python = [file for file in files if file.suffix in (".py", ".pyi")]
     cpp = [file for file in files if file.suffix in (".h", ".cc")]
-    clean = all([not python or check_python(python), not cpp or check_cpp(cpp)])
-    print(f"lint: {len(cpp)} C++ and {len(python)} Python files: {'clean' if clean else 'FAILED'}")
+    web = [file for file in files if file.suffix in (".ts", ".tsx", ".js", ".css", ".html")]
+    clean = all([not python or check_python(python), not web or check_web(web), not cpp or check_cpp(cpp)])
+    print(f"lint: {len(cpp)} C++, {len(python)} Python and {len(web)} web files: {'clean' if clean else 'FAILED'}")
     return 0 if clean else 1
 
 

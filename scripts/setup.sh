@@ -3,6 +3,7 @@
 #
 #   setup.sh build FOLDER                the compiler and the libraries
 #   setup.sh clang FOLDER                clang-format and clang-tidy
+#   setup.sh web FOLDER                  Node.js, and the packages of web/package-lock.json
 #   setup.sh python FOLDER PYTHON LIST   the Python packages in LIST
 #   setup.sh headers FOLDER 3.N          that Python, for its headers
 #   setup.sh spark FOLDER                Java, and Spark with Iceberg and Delta
@@ -68,6 +69,12 @@ case $kind in
     ;;
   clang)
     create_from scripts/clang-tools.yml
+    ;;
+  web)
+    create_from scripts/web.yml
+    cp web/.npmrc web/package.json web/package-lock.json "$folder"
+    (cd "$folder" && PATH="$folder/bin:$PATH" npm ci --include=dev --loglevel=error --no-audit --no-fund)
+    ln -s "$folder/bin/node" "$folder/node_modules/.bin/node"
     ;;
   python)
     "$3" -m venv "$folder"

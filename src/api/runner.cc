@@ -202,10 +202,13 @@ Runner::Runner(const std::shared_ptr<OpenLake>& lake) : Runner(lake, lake->princ
 Runner::Runner(const LakeOptions& options) : Runner(std::make_shared<OpenLake>(options)) {}
 Runner::~Runner() = default;
 
-void Runner::Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters) {
+void Runner::Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters,
+                     const std::function<void()>& before_last) {
   state_->Begin(script, sink);
-  state_->RunScript(parameters,
-                    [&](const sql::Statement&, bool) -> engine::Connection& { return *state_->connection; });
+  state_->RunScript(parameters, [&](const sql::Statement&, bool is_last) -> engine::Connection& {
+    if (is_last && before_last) before_last();
+    return *state_->connection;
+  });
 }
 
 Answer Runner::Ask(std::string_view script, const sql::Parameters& parameters,

@@ -2,6 +2,7 @@
 // settings and the transaction. One thread at a time, except for Cancel. Everything throws Error.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,7 +29,9 @@ class Runner {
 
   // Runs the statements of `script`, and stops at the first that fails. Each is a commit of its own unless a
   // transaction is open. One stays open from call to call, and is rolled back with the session.
-  void Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters = {});
+  // `before_last` is called as the last statement starts.
+  void Execute(std::string_view script, ResultSink& sink, const sql::Parameters& parameters = {},
+               const std::function<void()>& before_last = {});
   // The same, for a caller that pulls the last statement's rows. To stop it, cancel the monitor and then
   // this.
   Answer Ask(std::string_view script, const sql::Parameters& parameters, std::vector<commands::Input> inputs,

@@ -20,6 +20,7 @@ void RunServe(const ServeCommand& command, Output& out) {
   const server::Server server(command.lake, command.options);
   if (const auto& token = server.FirstToken())
     out.Write(fmt::format("Admin token, shown only now: {}\n", *token));
+  out.Write(fmt::format("Web console: {}\n", server::ConsoleUrl(server.Options())));
   if (const std::string url = server::FlightUrl(server.Options()); !url.empty())
     out.Write(fmt::format("Flight SQL: {}\n", url));
   out.Write(fmt::format("Iceberg REST catalog: {}\n", server::CatalogUrl(server.Options())));

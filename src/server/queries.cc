@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/runner.h"
 #include "base/amounts.h"
 #include "base/secrets.h"
 #include "sql/parser.h"
@@ -15,6 +14,11 @@ namespace {
 
 constexpr const char* kSource = "flight";
 constexpr std::int64_t kFetchWithinMs = 60'000;
+
+Error ErrorOf(const std::exception& failure) {
+  const auto* ours = dynamic_cast<const Error*>(&failure);
+  return ours != nullptr ? *ours : Error(ErrorCode::kInternal, {.what = failure.what()});
+}
 
 }  // namespace
 
@@ -95,8 +99,7 @@ SqlOutcome Queries::Run(const SqlClient& client, const std::string& script,
     site_.telemetry.Finish(visit);
     return outcome;
   } catch (const std::exception& failure) {
-    const auto* ours = dynamic_cast<const Error*>(&failure);
-    Error error = ours != nullptr ? *ours : Error(ErrorCode::kInternal, {.what = failure.what()});
+    Error error = ErrorOf(failure);
     if (query) error = Explained(*query, error);
     if (query) Stop(query);
     visit.status = StatusOf(error.Code());
@@ -106,9 +109,20 @@ SqlOutcome Queries::Run(const SqlClient& client, const std::string& script,
   }
 }
 
-SqlOutcome Queries::Execute(Query& query, const std::string& script,
-                            const std::vector<std::vector<Parameter>>& values) {
-  api::Runner runner(site_.lake, site_.PrincipalOf(query.user, kSource));
+void Queries::Lend(const SqlClient& client, const commands::Principal& principal, const Work& work) {
+  const std::shared_ptr<Query> query = Admit(client);
+  try {
+    InSession(*query, principal, work);
+  } catch (const std::exception& failure) {
+    const Error error = Explained(*query, ErrorOf(failure));
+    Stop(query);
+    throw Error(error);
+  }
+  Stop(query);
+}
+
+void Queries::InSession(Query& query, const commands::Principal& principal, const Work& work) {
+  api::Runner runner(site_.lake, principal);
   const auto lend = [&](api::Runner* lent) {
     const std::scoped_lock lock(mutex_);
     query.runner = lent;
@@ -116,22 +130,28 @@ SqlOutcome Queries::Execute(Query& query, const std::string& script,
   const auto take_back = [&](api::Runner* /*lent*/) { lend(nullptr); };
   const std::unique_ptr<api::Runner, decltype(take_back)> loan(&runner, take_back);
   lend(&runner);
-
-  const auto ask = [&](std::string_view text, const std::vector<Parameter>& parameters) {
-    return runner.Ask(text, {.positional = parameters}, {}, query.monitor);
-  };
-  SqlOutcome outcome;
-  api::Answer answer;
-  if (values.size() > 1) ask("BEGIN", {});
-  for (const std::vector<Parameter>& parameters : values) {
-    answer = ask(script, parameters);
-    outcome.changed_rows += answer.counts ? answer.counts->Total() : 0;
-  }
-  if (values.size() > 1) ask("COMMIT", {});
+  work(runner);
   if (runner.InTransaction()) {
     throw Error(ErrorCode::kInvalid, {.what = "the call ended inside a transaction, which was rolled back",
                                       .next = "send BEGIN, the statements and COMMIT as one script"});
   }
+}
+
+SqlOutcome Queries::Execute(Query& query, const std::string& script,
+                            const std::vector<std::vector<Parameter>>& values) {
+  SqlOutcome outcome;
+  api::Answer answer;
+  InSession(query, site_.PrincipalOf(query.user, kSource), [&](api::Runner& runner) {
+    const auto ask = [&](std::string_view text, const std::vector<Parameter>& parameters) {
+      return runner.Ask(text, {.positional = parameters}, {}, query.monitor);
+    };
+    if (values.size() > 1) ask("BEGIN", {});
+    for (const std::vector<Parameter>& parameters : values) {
+      answer = ask(script, parameters);
+      outcome.changed_rows += answer.counts ? answer.counts->Total() : 0;
+    }
+    if (values.size() > 1) ask("COMMIT", {});
+  });
   if (!answer.rows) return outcome;
   outcome.handle = query.handle;
   const std::scoped_lock lock(mutex_);

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "api/runner.h"
 #include "server/site.h"
 #include "server/sql_service.h"
 
@@ -14,6 +15,8 @@ namespace lochan::server {
 
 class Queries final : public SqlService {
  public:
+  using Work = std::function<void(api::Runner&)>;
+
   explicit Queries(Site& site) : site_(site) {}
 
   std::string SignIn(const std::string& token) override;
@@ -26,6 +29,9 @@ class Queries final : public SqlService {
   void Cancel(const std::string& user, const std::string& handle) override;
   std::string NewHandle() override;
 
+  // Gives `work` a session for `principal`, who is the client's user, within the same limits. Throws Error.
+  void Lend(const SqlClient& client, const commands::Principal& principal, const Work& work);
+
   // Stops those that are past their time, or whose clients have left. To be called often.
   void Watch();
   std::size_t Count();
@@ -35,6 +41,7 @@ class Queries final : public SqlService {
   class Rows;
 
   std::shared_ptr<Query> Admit(const SqlClient& client);
+  void InSession(Query& query, const commands::Principal& principal, const Work& work);
   SqlOutcome Execute(Query& query, const std::string& script,
                      const std::vector<std::vector<Parameter>>& values);
   std::shared_ptr<Query> Require(const std::string& user, const std::string& handle);

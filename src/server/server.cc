@@ -5,6 +5,7 @@
 
 #include "api/runner.h"
 #include "base/module.h"
+#include "server/console/console.h"
 #include "server/queries.h"
 #include "server/rest/rest_catalog.h"
 #include "sql/sql_text.h"
@@ -81,6 +82,7 @@ struct Server::State {
     if (path == "/healthz") return {.body = "ok\n", .content_type = "text/plain"};
     Visit visit{.peer = request.peer};
     HttpResponse response = AnswerOrRefuse(visit, [&]() -> HttpResponse {
+      if (Console::Serves(path)) return console.Answer(request, visit);
       if (path != "/metrics") return catalog.Answer(request, visit);
       visit.route = "metrics";
       SignIn(site, request, visit);
@@ -95,6 +97,7 @@ struct Server::State {
   ServeOptions options;
   RestCatalog catalog{site};
   Queries queries{site};
+  Console console{site, queries};
   std::optional<std::string> first_token;
   // Apart, since a slow catalog must not keep a statement from being stopped.
   Ticker watchman{[this] { queries.Watch(); }};
@@ -115,9 +118,11 @@ const ServeOptions& Server::Options() const { return state_->options; }
 
 const std::optional<std::string>& Server::FirstToken() const { return state_->first_token; }
 
-std::string CatalogUrl(const ServeOptions& options) {
-  return (options.tls.IsOn() ? "https://" : "http://") + options.listen.ToString() + "/iceberg";
+std::string ConsoleUrl(const ServeOptions& options) {
+  return (options.tls.IsOn() ? "https://" : "http://") + options.listen.ToString() + '/';
 }
+
+std::string CatalogUrl(const ServeOptions& options) { return ConsoleUrl(options) + "iceberg"; }
 
 std::string FlightUrl(const ServeOptions& options) {
   if (!options.flight) return "";

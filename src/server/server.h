@@ -27,6 +27,7 @@ class Server {
   std::unique_ptr<State> state_;
 };
 
+std::string ConsoleUrl(const ServeOptions& options);
 std::string CatalogUrl(const ServeOptions& options);
 // Empty if there is no such listener.
 std::string FlightUrl(const ServeOptions& options);

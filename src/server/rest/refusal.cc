@@ -52,12 +52,12 @@ HttpResponse AnswerOrRefuse(Visit& visit, const std::function<HttpResponse()>& a
   }
 }
 
-governance::Warden SignIn(Site& site, const HttpRequest& request, Visit& visit) {
+governance::Warden SignIn(Site& site, const HttpRequest& request, Visit& visit, const std::string& source) {
   constexpr std::string_view kScheme = "bearer ";
   const std::string header = request.Header("authorization");
   const bool is_bearer = ToLower(header.substr(0, kScheme.size())) == kScheme;
   try {
-    governance::Warden warden = site.SignIn(is_bearer ? header.substr(kScheme.size()) : "", "rest");
+    governance::Warden warden = site.SignIn(is_bearer ? header.substr(kScheme.size()) : "", source);
     visit.user = warden.User();
     return warden;
   } catch (const Error& error) {

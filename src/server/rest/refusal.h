@@ -25,7 +25,8 @@ inline Refusal BadRequest(const std::string& message) { return {400, "BadRequest
 HttpResponse AnswerOrRefuse(Visit& visit, const std::function<HttpResponse()>& answer);
 
 // By the request's bearer token. Throws a Refusal with the status 401.
-governance::Warden SignIn(Site& site, const HttpRequest& request, Visit& visit);
+governance::Warden SignIn(Site& site, const HttpRequest& request, Visit& visit,
+                          const std::string& source = "rest");
 
 // Throws a Refusal with the status 413.
 std::string ReadBody(const HttpRequest& request, std::size_t max_bytes);

@@ -1,0 +1,107 @@
+// All tables, or a schema's, a page at a time.
+import { useRecords, useSteady } from "../api/load";
+import { bytes, count, counted } from "../lib/format";
+import { schemaOf, parseName, lastPart, sqlText } from "../lib/names";
+import { go, link, pageNumber, useTitle, type Options } from "../lib/route";
+import { List, type Field } from "../parts/list";
+import { Badge, Moment } from "../parts/marks";
+import { Pager } from "../parts/pager";
+import { Empty, Loaded } from "../parts/states";
+
+interface Entry {
+  name: string;
+  type: string;
+  owner: string | null;
+  comment: string | null;
+  row_count: string | null;
+  size_bytes: string | null;
+  updated_at: string | null;
+  total: string;
+  total_bytes: string | null;
+}
+
+const PAGE_SIZE = 50;
+// Names go up, and amounts down.
+const ORDERS = new Map([
+  ["name", "lower(name)"],
+  ["rows", "row_count DESC NULLS LAST"],
+  ["size", "size_bytes DESC NULLS LAST"],
+  ["updated", "updated_at DESC NULLS LAST"],
+]);
+
+function Title({ name, comment }: Entry) {
+  const parts = parseName(name);
+  return (
+    <>
+      <a class="entry" href={link("table", { name })}>
+        <span class="faint">{schemaOf(parts)}.</span>
+        {lastPart(parts)}
+      </a>
+      {comment && <p class="aside">{comment}</p>}
+    </>
+  );
+}
+
+function fieldsFor(schema: string | undefined, order: string): Field<Entry>[] {
+  const sort = (by: string): Field<Entry>["sort"] => {
+    const direction = by === "name" ? "ascending" : "descending";
+    return { href: link("catalog", { schema, order: by }), order: by === order ? direction : undefined };
+  };
+  return [
+    { title: "Name", look: "prose", sort: sort("name"), show: (row) => <Title {...row} /> },
+    { title: "Type", show: (row) => <Badge>{row.type}</Badge> },
+    { title: "Owner", show: (row) => row.owner },
+    { title: "Rows", look: "number", sort: sort("rows"), show: (row) => row.row_count && count(row.row_count) },
+    { title: "Size", look: "number", sort: sort("size"), show: (row) => row.size_bytes && bytes(row.size_bytes) },
+    { title: "Updated", sort: sort("updated"), show: (row) => row.updated_at && <Moment at={row.updated_at} /> },
+  ];
+}
+
+export function CatalogPage({ options }: { options: Options }) {
+  const { schema, order = "name" } = options;
+  const page = pageNumber(options);
+  const load = useRecords<Entry>(
+    `SELECT name, type, owner, comment, row_count, size_bytes, updated_at,
+            count(*) OVER () AS total, sum(size_bytes) OVER () AS total_bytes
+     FROM system.tables ${schema ? `WHERE schema_name = ${sqlText(schema)}` : ""}
+     ORDER BY ${ORDERS.get(order) ?? "lower(name)"}, name LIMIT ${PAGE_SIZE} OFFSET ${page * PAGE_SIZE}`,
+  );
+  const entries = useSteady(load);
+  useTitle(schema ?? "Catalog");
+  const first = entries.value?.[0];
+  return (
+    <div class="page">
+      <header class="heading">
+        {schema && (
+          <nav class="crumbs" aria-label="Breadcrumbs">
+            <a href={link("catalog")}>Catalog</a>
+          </nav>
+        )}
+        <h1>{schema ?? "Catalog"}</h1>
+        <p>{first && `${counted(first.total, "table")}, ${bytes(first.total_bytes ?? 0)}`}</p>
+      </header>
+      <div class="card">
+        <Loaded from={entries}>
+          {(rows) =>
+            first ? (
+              <>
+                <List label="Tables" fields={fieldsFor(schema, order)} rows={rows} />
+                <Pager
+                  page={page}
+                  size={PAGE_SIZE}
+                  total={Number(first.total)}
+                  turnTo={(next) => go(link("catalog", { ...options, page: String(next) }))}
+                />
+              </>
+            ) : (
+              <Empty title="No tables here">
+                Load a file with <code>lochan ingest</code>, make a table in the <a href={link("sql")}>SQL editor</a>,
+                or ask a table's owner for a grant.
+              </Empty>
+            )
+          }
+        </Loaded>
+      </div>
+    </div>
+  );
+}
