@@ -97,7 +97,8 @@ def test_download_is_whole_or_refused_and_never_writes(admin):
         *(str(-n) for n in range(5000)),
     ]
     assert "64" in admin.error("csv", "SELECT repeat('x', 10000) FROM range(1000000000000)")["message"]
-    assert "late" in admin.error("csv", "SELECT if(i < 300000, 0, error('late')) FROM range(300001) r(i)")["message"]
+    late = "SELECT if(i < 300000, 0, error('late')) FROM range(300001) r(i)"
+    assert [admin.error("csv", late)["message"] for _ in range(5)] == ["late"] * 5  # Whichever thread meets it.
     assert admin.error("csv", "CREATE TABLE t (n INT); SELECT 1")["kind"] == "read-only"
     assert admin.sql("SHOW TABLES")["rows"] == []
 

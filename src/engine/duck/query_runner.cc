@@ -1,5 +1,6 @@
 #include "engine/duck/query_runner.h"
 
+#include "duckdb/execution/executor.hpp"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/client_context.hpp"
 #include "duckdb/main/prepared_statement_data.hpp"
@@ -63,6 +64,16 @@ class Collecting {
 
 void ThrowIfFailed(const duckdb::BaseQueryResult& result) {
   if (result.HasError()) result.ThrowError();
+}
+
+// A thread that fails interrupts the others, and a stream would report that in place of the failure.
+duckdb::StreamExecutionResult ExecuteTask(duckdb::StreamQueryResult& stream, duckdb::ClientContext& context) {
+  try {
+    return stream.ExecuteTask();
+  } catch (const duckdb::InterruptException&) {
+    if (duckdb::Executor& executor = context.GetExecutor(); executor.HasError()) executor.ThrowException();
+    throw;
+  }
 }
 
 }  // namespace
@@ -173,7 +184,7 @@ unique_ptr<duckdb::DataChunk> QueryRunner::NextChunk(duckdb::QueryResult& result
     for (State state = State::CHUNK_NOT_READY; !duckdb::StreamQueryResult::IsChunkReady(state);) {
       if (state == State::BLOCKED || state == State::NO_TASKS_AVAILABLE) stream.WaitForTask();
       Pulse();
-      state = stream.ExecuteTask();
+      state = ExecuteTask(stream, Context());
     }
     ThrowIfFailed(result);
   }
