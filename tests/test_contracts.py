@@ -135,14 +135,33 @@ def test_rules_of_the_whole_table(lake):
     assert "and is 0" in lake.fails("DELETE FROM t")
 
 
+def query(text):
+    return {"quality": [{"type": "sql", "query": text, "mustBe": 0}]}
+
+
+def test_a_rule_in_sql(lake):
+    contract(lake, {"name": "last"} | query("SELECT count(*) FROM ${object} WHERE {property} < first; \n"))
+    lake.sql(f"CREATE TABLE p (id INT); CREATE TABLE t AS SELECT 1 AS first, 2 AS last; {SET}")
+    assert "must be exactly 0, and is 1" in lake.fails("UPDATE t SET first = 3")
+    assert "cannot enforce" in lake.fails("ALTER TABLE t DROP COLUMN first")
+    for text, words in [
+        ("SELECT count(*) FROM t, p", "another name than {object}"),
+        ("SELECT count(*) FROM read_text('c.yaml')", "depends on read_text()"),
+        ("SELECT first, last FROM t", "one row of one column"),
+        ("SELECT 0; DROP TABLE p", "cannot enforce"),
+    ]:
+        contract(lake, table=query(text), version="2.0.0")
+        assert words in lake.fails(SET)
+
+
 def test_what_is_not_enforced_is_named(lake):
-    rules = [{"type": "sql", "name": "few", "query": "SELECT 1", "mustBe": 1}, {"type": "custom", "engine": "soda"}]
+    rules = [{"type": "text", "name": "few"}, {"type": "custom", "engine": "soda"}]
     column = {"name": "id", "requierd": True, "physicalType": "money", "quality": rules} | options(format="iban")
     levels = [{"property": "retention", "value": 3, "unit": "y"}]
     contract(lake, column, refers("other.yaml#/schema/a/properties/b"), slaProperties=levels)
     told = lake.run("sql", stdin=f"CREATE TABLE t (id STRING, parent INT); {SET}").stderr
     kept = " ".join(lake.value("SELECT unenforced_rules FROM (SHOW CONTRACT t)"))
-    for name in ("requierd", "money", "sql quality rule few", "custom", "iban", "retention", "other.yaml"):
+    for name in ("requierd", "money", "text quality rule few", "custom", "iban", "retention", "other.yaml"):
         assert name in told
         assert name in kept
 

@@ -110,6 +110,12 @@ PROBES = {
     "`CHECK`": Probe(
         ALL, BOTH, columns="id INT CHECK (id > 0), v STRING", then="UPDATE t SET id = 0", fails_with="is violated"
     ),
+    "Contracts": Probe(
+        f"EXPORT CONTRACT t TO 'c.yaml'; ALTER TABLE t SET CONTRACT 'c.yaml'; {ALL}",
+        BOTH,
+        then="CREATE OR REPLACE TABLE t AS SELECT 1 AS id",
+        fails_with="v is missing",
+    ),
     "Defaults": Probe(ALL, [[1, "x"]], columns="id INT, v STRING DEFAULT 'x'", values="(1, DEFAULT)"),
     "Generated columns": Probe(
         ALL, [[2, 4]], columns="id INT, n INT GENERATED ALWAYS AS (id * 2)", values="(2, DEFAULT)"

@@ -34,6 +34,16 @@ def test_any_stream_is_queried_by_its_variable_and_written(db, make):
     assert db.table("t").to_arrow() == SALES
 
 
+def test_a_write_that_breaks_a_contract_commits_nothing(db, lake):
+    db.write("t", SALES)
+    draft = db.sql("SELECT contract FROM (SHOW CONTRACT t)").fetchone()[0]
+    (lake.folder / "c.yaml").write_text(draft.replace("physicalType: BIGINT", "unique: true"))
+    db.sql("ALTER TABLE t SET CONTRACT 'c.yaml'")
+    with pytest.raises(lochan.IntegrityError, match="id: unique, in 4 rows"):
+        db.write("t", SALES, mode="append")
+    assert db.table("t").to_arrow() == SALES
+
+
 def test_a_table_goes_before_a_variable_but_not_before_a_registered_name(db):
     t = pa.table({"v": ["variable"]})  # noqa: F841
     assert db.sql("FROM t").fetchone() == ("variable",)

@@ -128,6 +128,7 @@ CommitReport CommitByContract(Context& context, const OpenTable& target, const C
                 {.what = "conflict: another table's contract has just come to refer to " + target.label});
   OpenTable table = target;
   Change guarded = change;
+  guarded.is_mixed = true;  // No isolation level speaks for what a check reads.
   for (int check = 1;; ++check) {
     const Prospect prospect = Prospect::Of(table, change, mapping);
     std::shared_ptr<const Snapshot> latest;

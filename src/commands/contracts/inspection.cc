@@ -8,6 +8,7 @@
 
 #include "base/amounts.h"
 #include "base/text.h"
+#include "commands/contracts/queries.h"
 #include "commands/count_rows.h"
 #include "governance/contracts/fit.h"
 
@@ -17,6 +18,11 @@ namespace {
 using Kind = Clause::Kind;
 
 bool IsTally(const Clause& clause) { return !clause.thresholds.empty(); }
+
+bool Admits(const Clause& clause, double measure) {
+  return std::ranges::all_of(clause.thresholds,
+                             [&](const auto& threshold) { return threshold.Admits(measure); });
+}
 
 // How many rows pass each of the conditions, which know a row as `t`.
 std::vector<std::int64_t> CountEach(Context& context, const std::string& rows,
@@ -41,7 +47,11 @@ class Inspector {
   Predicate Run() {
     if (arriving_) CheckEachRow();
     for (const Clause& clause : contract_.clauses) {
-      if (IsTally(clause) && (arriving_ || prospect_.MayLoseRows())) CheckTally(clause);
+      if (clause.kind == Kind::kQuery) {
+        CheckQuery(clause);
+      } else if (IsTally(clause) && (arriving_ || prospect_.MayLoseRows())) {
+        CheckTally(clause);
+      }
       if (IsTally(clause) || !arriving_) continue;
       if (clause.kind == Kind::kUnique) CheckUnique(clause);
       if (clause.kind == Kind::kFresh && !clause.columns.empty()) WarnIfStale(clause);
@@ -112,13 +122,21 @@ class Inspector {
     }
     const double divisor = clause.is_percent ? static_cast<double>(std::max<std::int64_t>(total, 1)) : 100;
     const double measure = 100 * static_cast<double>(count) / divisor;
-    if (std::ranges::all_of(clause.thresholds,
-                            [&](const auto& threshold) { return threshold.Admits(measure); }))
-      return;
+    if (Admits(clause, measure)) return;
     const std::string found = clause.kind == Kind::kRowCount
                                   ? fmt::format(", and is {}", total)
                                   : fmt::format(", and {} of {} fail", count, total);
     breaches_.Add(clause.Text() + (ReadsAllOf(context_, prospect_.table) ? found : ""), clause.only_warns);
+  }
+
+  // NULL passes, since it is the average of no rows.
+  void CheckQuery(const Clause& clause) {
+    reads_.emplace_back();
+    const std::optional<double> measure = Measure(context_, prospect_, contract_, clause);
+    if (!measure || Admits(clause, *measure)) return;
+    const std::string found =
+        ReadsAllOf(context_, prospect_.table) ? fmt::format(", and is {}", *measure) : "";
+    breaches_.Add(clause.Text() + found, clause.only_warns);
   }
 
   // To refuse late rows would leave the table staler still.
@@ -170,7 +188,8 @@ Predicate Inspect(Context& context, const Prospect& prospect, const Contract& co
   try {
     return inspector.Run();
   } catch (const Error& error) {
-    const bool may_quote = error.Code() == ErrorCode::kBadValue || error.Code() == ErrorCode::kInvalid;
+    const bool may_quote = error.Code() == ErrorCode::kBadValue || error.Code() == ErrorCode::kInvalid ||
+                           error.Code() == ErrorCode::kViolation;
     if (!may_quote || ReadsAllOf(context, prospect.table)) throw;
     throw Error(error.Code(), {.what = Heading(contract, prospect.table) + " could not be checked",
                                .next = "one who may read all of the table is told why"});

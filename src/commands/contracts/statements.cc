@@ -185,7 +185,8 @@ void SetContract(Context& context, const ContractStatement& set) {
   if (context.resolver.GetTransaction() == nullptr)
     governance::RequireFit(contract, table.snapshot->Definition().schema, table.label);
   CheckExpressions(context, contract);
-  Properties properties = {{kContractKey, yaml}, {kContractObjectKey, contract.object}};
+  Properties properties = {{kContractKey, yaml}};
+  if (!contract.object.empty()) properties[kContractObjectKey] = contract.object;
   LinkParents(context, table, contract, properties);
   StoreContract(context, table, properties);
   WarnOfGaps(context, table, contract);

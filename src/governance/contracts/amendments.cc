@@ -162,7 +162,8 @@ class Comparison {
 
   // A writer that does not know a new column leaves it NULL.
   bool SparesOldWriters(const Clause& clause) const {
-    const bool minds_null = clause.kind == Kind::kRequired || clause.kind == Kind::kNotMissing;
+    const bool minds_null =
+        clause.kind == Kind::kRequired || clause.kind == Kind::kNotMissing || clause.kind == Kind::kQuery;
     return std::ranges::any_of(clause.columns, [&](ValuePath path) {
       if (minds_null) path.pop_back();
       return !path.empty() && new_.contains(PathKey(path)) && !old_.contains(PathKey(path));

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <utility>
 
 #include "base/amounts.h"
 #include "base/text.h"
@@ -71,10 +73,11 @@ std::string Clause::Text(std::size_t max_values) const {
   std::string text = columns.empty() ? keyword : fmt::format("{}: {}", PathsText(columns), keyword);
   if (!values.empty()) text += " " + ValuesText(values, max_values);
   if (!argument.empty()) text += (values.empty() ? " " : " and pattern ") + argument;
+  if (kind == Kind::kQuery) std::ranges::replace(text, '\n', ' ');
   if (!zone.empty()) text += " in " + zone;
   if (kind == Kind::kReference) text += fmt::format(" {}.{}", parent, PathsText(parent_columns));
   if (kind == Kind::kFresh) text += " " + DurationText(max_age_ms);
-  const char* joint = kind == Kind::kRowCount ? " must be" : ", with failing rows";
+  const char* joint = MeasuresTable() ? " must be" : ", with failing rows";
   for (const Threshold& threshold : thresholds)
     text += fmt::format("{} {}{}", std::exchange(joint, " and"), threshold.Text(), is_percent ? "%" : "");
   return text;

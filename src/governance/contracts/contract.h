@@ -61,6 +61,7 @@ struct Clause {
     kUnique,
     kReference,
     kRowCount,
+    kQuery,  // `argument` gives one number, which the thresholds judge.
     kFresh,
   };
 
@@ -80,6 +81,7 @@ struct Clause {
   bool only_warns = false;
 
   bool IsOfOneRow() const { return kind < Kind::kUnique; }
+  bool MeasuresTable() const { return kind == Kind::kRowCount || kind == Kind::kQuery; }
   // "amount: minimum 0". Clauses that differ in meaning differ in it, as long as it lists all `values`.
   std::string Text(std::size_t max_values = 8) const;
 };
@@ -91,6 +93,7 @@ struct Contract {
   std::string status;
   std::string owner = {};
   std::string object = {};             // The one in its schema that the rest is about.
+  std::string physical_name = {};      // Of that object.
   bool has_loose_dates = false;        // Before version 3.1 of the standard, `date` stood for times too.
   std::vector<Element> elements = {};  // Each before those inside it.
   std::vector<Clause> clauses = {};

@@ -79,6 +79,7 @@ bool Suits(const Clause& clause, const Type& type) {
   switch (clause.kind) {
     case Kind::kRequired:
     case Kind::kRowCount:
+    case Kind::kQuery:
     case Kind::kNotMissing: return true;
     case Kind::kValid:
       return (clause.argument.empty() || IsText(type)) && std::ranges::all_of(clause.values, is_value);
@@ -165,19 +166,21 @@ std::optional<PhysicalType> FindPhysicalType(const std::string& name) {
       {"json jsonb", {{kString, kVariant, kStruct, kMap}}},
       {"geometry", {{kGeometry}}},
       {"geography", {{kGeography}}},
+      {"object", {{kStruct, kMap, kVariant}}},
       {"struct record row", {{kStruct}}},
       {"array list", {{kList}}},
       {"map", {{kMap}}},
   };
   const std::string text = Squeezed(name);
-  const std::string word = text.substr(0, text.find_first_of("(<"));
+  const std::string word = text.substr(0, text.find_first_of("(<["));
   const auto known =
       std::ranges::find_if(kSpellings, [&](const Spelling& one) { return IsAmong(word, one.first); });
   if (known == kSpellings.end()) return std::nullopt;
   PhysicalType type = known->second;
   const std::string rest = text.substr(word.size());
   if (rest.starts_with('<')) type.exact_name = text;
-  if (!rest.starts_with('(') || !rest.ends_with(')')) return type;
+  if (rest.ends_with("[]")) return PhysicalType{{kList}};
+  if (!rest.ends_with(')') && !rest.ends_with(']')) return type;
   const std::string arguments = rest.substr(1, rest.size() - 2);
   if (type.kinds.front() == kString || type.kinds.front() == kBinary)
     type.max_length = ParseInteger(arguments);

@@ -23,7 +23,7 @@ constexpr std::array kOperators = {
     "mustBeLessThan", "mustBeLessOrEqualTo", "mustBeBetween",     "mustNotBeBetween"};
 
 constexpr std::string_view kRuleKeys =
-    "id name description type metric rule arguments validValues unit severity dimension method "
+    "id name description type metric rule query arguments validValues unit severity dimension method "
     "businessImpact "
     "schedule scheduler tags customProperties authoritativeDefinitions mustBe mustNotBe mustBeGreaterThan "
     "mustBeGreaterOrEqualTo mustBeLessThan mustBeLessOrEqualTo mustBeBetween mustNotBeBetween";
@@ -35,7 +35,8 @@ std::vector<Threshold> ReadThresholds(const Yaml& rule) {
     const auto op = static_cast<Op>(i);
     if (given == nullptr) continue;
     if (op < Op::kBetween) {
-      thresholds.push_back({op, given->Number()});
+      const bool is_flag = IsAmong(ToLower(given->text), "true false");
+      thresholds.push_back({op, is_flag ? static_cast<double>(rule.FlagAt(given->key)) : given->Number()});
       continue;
     }
     const std::span<const Yaml> ends = given->List();
@@ -98,6 +99,14 @@ std::optional<Clause> ReadMetric(const Yaml& rule, const std::string& metric, co
   return valid;
 }
 
+std::optional<Clause> ReadQuery(const Yaml& rule, const ValuePath& path) {
+  if (std::ranges::any_of(path, IsEachStep)) return std::nullopt;
+  Clause clause{.kind = Kind::kQuery, .keyword = "query", .argument = rule.At("query").Text()};
+  clause.argument.erase(clause.argument.find_last_not_of(" \n;") + 1);
+  if (!path.empty()) clause.columns = {path};
+  return clause;
+}
+
 std::optional<std::int64_t> AgeMs(const Yaml& level) {
   using Unit = std::pair<std::string_view, std::int64_t>;
   constexpr std::array kUnits = {Unit{"ms millisecond milliseconds", 1},
@@ -153,10 +162,13 @@ std::vector<std::optional<std::string>> ReadValues(const Yaml& list) {
 
 void ReadQualityRule(const Yaml& rule, const ValuePath& path, const ColumnFinder& find, Contract& contract) {
   const std::string metric = rule.TextAt("metric", rule.TextAt("rule"));
-  const std::string type = rule.TextAt("type", metric.empty() ? "text" : "library");
+  const std::string type =
+      rule.TextAt("type", !metric.empty() ? "library" : (rule.Find("query") != nullptr ? "sql" : "text"));
   std::optional<Clause> clause =
       type == "library" ? ReadMetric(rule, metric, path, find, contract) : std::nullopt;
-  const std::string unit = ToLower(rule.TextAt("unit", "rows"));
+  if (type == "sql") clause = ReadQuery(rule, path);
+  // A query works out its own unit.
+  const std::string unit = type == "sql" ? "rows" : ToLower(rule.TextAt("unit", "rows"));
   const bool is_percent = IsAmong(unit, "percent %");
   if (!clause || (!IsAmong(unit, "rows row") && (!is_percent || clause->kind == Kind::kRowCount))) {
     const std::string name = rule.TextAt("name", rule.TextAt("id", metric));
@@ -169,9 +181,9 @@ void ReadQualityRule(const Yaml& rule, const ValuePath& path, const ColumnFinder
   clause->thresholds = ReadThresholds(rule);
   clause->is_percent = is_percent;
   clause->only_warns = IsAmong(ToLower(rule.TextAt("severity")), "info warn warning");
-  if (clause->kind == Kind::kRowCount && clause->thresholds.empty())
-    throw rule.Invalid("rowCount needs an operator, such as mustBeGreaterThan");
-  if (clause->kind != Kind::kRowCount && AdmitsOnlyZero(*clause)) clause->thresholds.clear();
+  if (clause->MeasuresTable() && clause->thresholds.empty())
+    throw rule.Invalid("the rule needs an operator, such as mustBeGreaterThan");
+  if (!clause->MeasuresTable() && AdmitsOnlyZero(*clause)) clause->thresholds.clear();
   contract.clauses.push_back(*std::move(clause));
 }
 

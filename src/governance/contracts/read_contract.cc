@@ -64,17 +64,18 @@ const Yaml* FindAmong(std::span<const Yaml> elements, const std::string& name, b
   return nullptr;
 }
 
-const Yaml& ChooseObject(const Yaml& document, const ObjectChoice& choice) {
+// Null if it has no schema.
+const Yaml* ChooseObject(const Yaml& document, const ObjectChoice& choice) {
   const std::span<const Yaml> objects = document.ListAt("schema");
-  if (objects.empty()) throw document.Invalid("it has no schema");
+  if (objects.empty()) return nullptr;
   const std::vector<std::string> wanted =
       choice.named.empty()
           ? std::vector{choice.otherwise, choice.table.space + "." + choice.table.name, choice.table.name}
           : std::vector{choice.named};
   for (const std::string& name : wanted) {
-    if (const Yaml* object = FindAmong(objects, name)) return *object;
+    if (const Yaml* object = FindAmong(objects, name)) return object;
   }
-  if (objects.size() == 1 && choice.named.empty()) return objects.front();
+  if (objects.size() == 1 && choice.named.empty()) return &objects.front();
   constexpr std::size_t kMaxListed = 10;
   std::vector<std::string> names;
   for (const Yaml& object : objects | std::views::take(kMaxListed)) names.push_back(object.At("name").Text());
@@ -335,9 +336,13 @@ Contract ReadDocument(const Yaml& document, const ObjectChoice& choice) {
                                          "write it like 1.0.0");
   contract.has_loose_dates = api.Text().starts_with("v3.0");
   NoteUnknownKeys(document, kDocumentKeys, {}, contract);
-  const Yaml& object = ChooseObject(document, choice);
-  contract.object = object.At("name").Text();
-  ObjectReader(document, object, contract).Read();
+  const Yaml none{.kind = Yaml::Kind::kMap};
+  const Yaml* object = ChooseObject(document, choice);
+  if (object != nullptr) {
+    contract.object = object->At("name").Text();
+    contract.physical_name = StoredName(*object);
+  }
+  ObjectReader(document, object != nullptr ? *object : none, contract).Read();
   std::set<std::string> texts;
   std::erase_if(contract.clauses, [&](const Clause& clause) {
     return !texts.insert(clause.Text(SIZE_MAX) + (clause.only_warns ? "?" : "")).second;
