@@ -22,6 +22,7 @@
 #   make bench-hudi              upserts, beside Spark with Hudi
 #   make bench-pipelines         an aggregate's refresh, and the delay and memory of following
 #   make bench-python            reading into Arrow and writing from it, beside delta-rs
+#   make bench-search            SEARCH in a lake of 10,000 tables
 #   make bench-serve             the server's loads and commits a second, and what a kill loses
 #   make bench-streaming         JSON from Kafka into a table, beside Spark Structured Streaming
 #   make bench-stores            requests for each operation, and planning over a slow network
@@ -81,7 +82,7 @@ TESTS := $(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
 
 .PHONY: build demo package wheel archive install test test-console test-package interop stores interop-full soak \
   sanitize fuzz lint bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python \
-  bench-serve bench-pipelines bench-streaming queues clean tools web-packages
+  bench-serve bench-search bench-pipelines bench-streaming queues clean tools web-packages
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -186,6 +187,10 @@ bench-pipelines: build/build.ninja $(PYTHON_ENV)/.ready
 bench-python: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) python_module
 	$(WITH_MODULE) $(PYTHON_ENV)/bin/python bench/frames.py $(BENCH)
+
+bench-search: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	$(PYTHON_ENV)/bin/python bench/search.py --cache $(CACHE) $(BENCH)
 
 bench-serve: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan

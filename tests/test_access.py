@@ -41,6 +41,8 @@ STATEMENTS = {
         SHOW TOKENS
         SET timezone = 'UTC'
         SHOW CATALOGS
+        SEARCH 'tax'
+        SELECT * FROM system.tables, information_schema.columns
         BEGIN; ROLLBACK""",
     "rex": """
         SELECT * FROM hr.t
@@ -50,6 +52,8 @@ STATEMENTS = {
         SHOW TABLES IN hr
         DESCRIBE hr.t
         SHOW CONTRACT hr.t
+        DESCRIBE SCHEMA hr
+        SHOW TAGS ON TABLE hr.t
         EXPLAIN SELECT * FROM hr.t
         INSERT INTO hr.t VALUES (4, 'north', 'x')
         UPDATE hr.t SET id = id + 10
@@ -83,6 +87,9 @@ STATEMENTS = {
         ALTER TABLE hr.t ADOPT
         ALTER TABLE hr.t DROP CONTRACT IF EXISTS
         VALIDATE CONTRACT hr.h
+        ALTER TABLE hr.t ALTER COLUMN tax SET TAGS ('pii' = 'national_id')
+        ALTER VIEW hr.v UNSET TAGS ('a')
+        COMMENT ON COLUMN hr.v.id IS 'a'
         ALTER VIEW hr.v SET TBLPROPERTIES ('a' = 'b')
         RESTORE TABLE hr.d TO VERSION AS OF 0
         ANALYZE TABLE hr.t COMPUTE STATISTICS
@@ -124,6 +131,8 @@ STATEMENTS = {
         SHOW CONTRACT CHANGES OF hr.t TO 'in.yaml'
         EXPORT CONTRACT hr.t TO 'out.yaml'
         CREATE SCHEMA more
+        COMMENT ON SCHEMA hr IS 'a'
+        ALTER SCHEMA hr SET TAGS ('a')
         DROP SCHEMA hr CASCADE
         CREATE USER more
         CREATE ROLE more

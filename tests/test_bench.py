@@ -80,3 +80,10 @@ def test_a_killed_server_has_every_commit_that_it_answered():
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "lost to kill -9: 0 of" in done.stdout
+
+
+def test_a_search_finds_every_table(tmp_path):
+    command = [sys.executable, ROOT / "bench/search.py", "--cache", tmp_path, "--tables", "30", "--rounds", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "30 found" in done.stdout

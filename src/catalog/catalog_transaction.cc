@@ -230,7 +230,9 @@ std::optional<std::string> CatalogTransaction::FindNamespace(const std::string& 
 std::optional<StoredEntry> CatalogTransaction::Find(const TableName& name) {
   const std::optional<std::string> space = FindNamespace(name.space);
   if (!space) return std::nullopt;
-  const std::vector<StoredEntry> entries = Namesakes(*space, name.name);
+  // Only the exact spelling is found without a look at every name in the namespace.
+  std::vector<StoredEntry> entries = Select("space = ? AND name = ?", {*space, name.name});
+  if (entries.empty()) entries = Namesakes(*space, name.name);
   std::vector<std::string> spellings;
   spellings.reserve(entries.size());
   for (const StoredEntry& entry : entries) spellings.push_back(entry.name.name);

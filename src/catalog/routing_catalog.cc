@@ -6,18 +6,21 @@
 #include "base/text.h"
 #include "catalog/foreign/mount.h"
 #include "catalog/format_switch.h"
+#include "catalog/roll.h"
 #include "catalog/warehouse.h"
 
 namespace lochan {
 namespace {
 
-class RoutingCatalog final : public Catalog, public SwitchesFormats, public HasWarehouse {
+class RoutingCatalog final : public Catalog, public SwitchesFormats, public HasWarehouse, public CallsRoll {
  public:
   RoutingCatalog(Catalog& own, std::optional<Attachment> main, const Formats& formats, Stores& stores,
                  const Services& services)
       : own_(own), main_(std::move(main)), formats_(formats), stores_(stores), services_(services) {}
 
   const std::string& Warehouse() const override { return WarehouseOf(own_); }
+
+  Roll CallRoll() override { return main_ ? RollByListing(*this) : RollOf(own_); }
 
   std::vector<std::string> ListNamespaces() override {
     return main_ ? MountOf(*main_)->ListNamespaces() : own_.ListNamespaces();

@@ -12,6 +12,7 @@
 #include "catalog/iceberg_pointers.h"
 #include "catalog/named_path_table.h"
 #include "catalog/open_tables.h"
+#include "catalog/roll.h"
 #include "catalog/stored_views.h"
 #include "catalog/table_places.h"
 #include "catalog/warehouse.h"
@@ -39,7 +40,11 @@ void RequireUnattached(CatalogTransaction& catalog, const std::string& space) {
   }
 }
 
-class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergEntries, public HasWarehouse {
+class SqlCatalog final : public Catalog,
+                         public SwitchesFormats,
+                         public IcebergEntries,
+                         public HasWarehouse,
+                         public CallsRoll {
  public:
   SqlCatalog(const SqlCatalogOptions& options, const Formats& formats, const Services& services)
       : formats_(formats),
@@ -113,6 +118,24 @@ class SqlCatalog final : public Catalog, public SwitchesFormats, public IcebergE
     std::ranges::sort(entries, {},
                       [](const CatalogEntry& entry) -> const std::string& { return entry.name.name; });
     return entries;
+  }
+
+  Roll CallRoll() override {
+    const std::hash<std::string> hash;
+    // In a copy of the lake the same pointer leads to another table.
+    const std::size_t home = hash(database_.Home());
+    CatalogTransaction catalog = Read();
+    Roll roll;
+    for (const std::string& space : catalog.Namespaces())
+      roll.namespaces[space] = catalog.NamespaceProperties(space);
+    const std::vector<StoredEntry> entries = catalog.AllEntries();
+    roll.entries.reserve(entries.size());
+    for (const StoredEntry& stored : entries) {
+      const std::size_t stamp = home + hash(stored.location) + hash(stored.table_uuid) + hash(stored.format) +
+                                hash(stored.definition_json);
+      roll.entries.push_back({ToEntry(stored), stamp, stored.IsShared()});
+    }
+    return roll;
   }
 
   std::optional<CatalogEntry> Find(const TableName& name) override {

@@ -5,6 +5,7 @@
 #include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
 #include "commands/ddl/ddl.h"
+#include "commands/discovery/discovery.h"
 #include "commands/folders/folders.h"
 #include "commands/history/branches.h"
 #include "commands/history/merge_branch.h"
@@ -71,6 +72,8 @@ class Dispatcher {
   void operator()(const sql::AccessStatement& statement) const {
     std::visit([&](const auto& one) { Run(context_, one); }, statement);
   }
+
+  void operator()(const sql::Boxed<sql::DiscoveryStatement>& statement) const { Run(context_, *statement); }
 
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "commands/access/audit.h"
+#include "commands/discovery/discovery.h"
 #include "commands/history/ancestry.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/history/ref_names.h"
@@ -161,10 +162,7 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
     if (space == engine::kSessionNamespace) throw Error(ErrorCode::kNotFound, {.what = "no such view"});
     return ResolveRelation(resolver, space.substr(SessionThen("").size()), name, as_of);
   }
-  if (EqualsIgnoreCase(space, "information_schema")) {
-    throw Error(ErrorCode::kUnsupported, {.what = "information_schema is not supported",
-                                          .next = "SHOW TABLES and DESCRIBE also work as subqueries"});
-  }
+  if (auto listed = FindCatalogTable(resolver, space, name)) return *std::move(listed);
   if (IsAuditTable(space, name)) return AuditTable(resolver.GetGate(), resolver.GetCatalog().GetLedger());
   if (auto runs = FindRunTable(resolver, space, name)) return *std::move(runs);
   const sql::Name qualified{{space, name}};

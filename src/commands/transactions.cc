@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "commands/contracts/commits.h"
+#include "commands/discovery/discovery.h"
 #include "commands/history/net_changes.h"
 #include "commands/mirrors/mirrors.h"
 #include "commands/table_write.h"
@@ -61,6 +62,7 @@ void CommitAll(Context& context, Transaction& transaction) {
       if (!member.change) continue;
       const OpenTable written{label, member.name, member.table, member.base};
       context.resolver.NoteWritten(written, *member.change);
+      FollowDefinition(context, written, *member.change);
       UpdateMirrors(context, written, *member.change, report);
     }
     context.sink.Outcome(tables == 0 ? "committed; nothing had changed"
@@ -139,6 +141,7 @@ CommitReport CommitOrKeep(Context& context, const OpenTable& target, const Chang
     CommitReport report = CommitByContract(context, target, change);
     context.resolver.NoteWritten(target, change);
     FollowColumns(context, target, change, true);
+    FollowDefinition(context, target, change);
     UpdateMirrors(context, target, change, report);
     return report;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "governance/tags.h"
 #include "storage/location.h"
 
 namespace lochan::governance {
@@ -60,9 +61,10 @@ void Steward::TakeOverView(const Subject& view) const {
 }
 
 void Steward::Bequeath(const TableName& name, const std::string& heir_uuid, const Snapshot& heir) const {
-  if (warden_.Rules().terms.empty()) return;
   const Subject subject = catalog_.Examine(name).value();
   const std::shared_ptr<const Snapshot> present = catalog_.OpenTable(subject.entry)->Latest();
+  CopyTags(catalog_.GetLedger().Cards(), subject.uuid, *present, heir_uuid, heir);
+  if (warden_.Rules().terms.empty()) return;
   governor_.Edit([&](Rulebook& rules) {
     Terms terms = rules.TermsOf(TableWith(subject.uuid));
     for (ColumnKey* key : KeysOf(terms)) {
@@ -107,6 +109,7 @@ void Steward::Clone(const std::string& uuid, const Table& source, bool is_named)
 void Steward::CreateNamespace(const std::string& space, const Properties& properties) const {
   warden_.RequireNewNamespace(space, properties);
   catalog_.CreateNamespace(space, properties);
+  ForgetTags(catalog_.GetLedger().Cards(), SchemaNamed(space));
   if (IsLakeOwner()) return Forget(SchemaNamed(space));
   governor_.Edit([&](Rulebook& rules) { rules.terms[SchemaNamed(space)] = {.owner = warden_.User()}; });
 }
@@ -114,6 +117,7 @@ void Steward::CreateNamespace(const std::string& space, const Properties& proper
 void Steward::DropNamespace(const std::string& space) const {
   warden_.RequireOwner(space);
   catalog_.DropNamespace(space);
+  ForgetTags(catalog_.GetLedger().Cards(), SchemaNamed(space));
   Forget(SchemaNamed(space));
 }
 

@@ -124,7 +124,6 @@ class AlterationParser {
   AlterColumn ParseAlterColumn() {
     AlterColumn alter{.column = cursor_.ExpectName("a column's name")};
     if (!AcceptAction(alter)) {
-      RefuseAny(cursor_, "ALTER COLUMN ... ", {{"SET TAGS"}, {"UNSET TAGS"}});
       cursor_.FailExpecting("TYPE, COMMENT, FIRST, AFTER, or SET or DROP with NOT NULL or DEFAULT");
     }
     while (AcceptAction(alter)) {

@@ -7,6 +7,7 @@
 #include "sql/alterations.h"
 #include "sql/contract_statement.h"
 #include "sql/parse_access.h"
+#include "sql/parse_discovery.h"
 #include "sql/parse_refs.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
@@ -91,8 +92,7 @@ UnsetProperties ParseUnsetProperties(Cursor& cursor, Name table) {
 }
 
 void RefuseOtherAlterations(const Cursor& cursor) {
-  RefuseAny(cursor, "ALTER TABLE ... ",
-            {{"SET LOCATION"}, {"SET TAGS"}, {"UNSET TAGS"}, {"RECOVER PARTITIONS"}});
+  RefuseAny(cursor, "ALTER TABLE ... ", {{"SET LOCATION"}, {"RECOVER PARTITIONS"}});
 }
 
 std::optional<ChangeMirror> AcceptMirrorChange(Cursor& cursor, const Name& table) {
@@ -121,6 +121,7 @@ Statement ParseAlterTable(Cursor& cursor) {
   if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnsetProperties(cursor, std::move(table));
   if (auto change = AcceptRefChange(cursor, table)) return *std::move(change);
   if (auto change = AcceptOwnerChange(cursor, {.name = table})) return *std::move(change);
+  if (auto change = AcceptTagChange(cursor, {.name = table})) return *std::move(change);
   if (auto change = AcceptPolicyChange(cursor, table)) return *std::move(change);
   if (auto change = AcceptContractChange(cursor, table)) return *std::move(change);
   if (cursor.Accept("ADOPT")) return Adopt{std::move(table)};
@@ -185,13 +186,8 @@ Statement ParseDrop(Cursor& cursor) {
 Statement ParseAlter(Cursor& cursor) {
   if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
   if (cursor.Accept("VIEW")) return ParseAlterView(cursor);
-  if (Cursor ahead = cursor; AcceptSchemaWord(ahead) && ahead.Peek().IsName()) {
-    if (auto change = AcceptOwnerChange(ahead, {Securable::Kind::kSchema, ahead.ExpectName("a schema")})) {
-      cursor = ahead;
-      return *std::move(change);
-    }
-  }
-  FailAtOtherObject(cursor, "ALTER", "TABLE or VIEW");
+  if (AcceptSchemaWord(cursor)) return ParseAlterSchema(cursor);
+  FailAtOtherObject(cursor, "ALTER", "TABLE, VIEW or SCHEMA");
 }
 
 Statement ParseTruncate(Cursor& cursor) {
@@ -205,7 +201,8 @@ Statement ParseComment(Cursor& cursor) {
   cursor.Expect("ON");
   if (cursor.Accept("COLUMN")) return ParseColumnComment(cursor);
   if (cursor.Accept("VIEW")) return ParseViewComment(cursor);
-  if (!cursor.Accept("TABLE")) FailAtOtherObject(cursor, "COMMENT ON", "TABLE");
+  if (AcceptSchemaWord(cursor)) return ParseSchemaComment(cursor);
+  if (!cursor.Accept("TABLE")) FailAtOtherObject(cursor, "COMMENT ON", "TABLE, VIEW, COLUMN or SCHEMA");
   Name table = cursor.ExpectName("a table's name");
   cursor.Expect("IS");
   if (cursor.Accept("NULL"))

@@ -4,6 +4,7 @@
 
 #include "sql/contract_statement.h"
 #include "sql/parse_access.h"
+#include "sql/parse_discovery.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -50,6 +51,7 @@ Statement ParseAfterShow(Cursor& cursor) {
     return ParseListing(cursor, Show::Kind::kSchemas);
   if (cursor.Accept("CREDENTIALS")) return Show{.kind = Show::Kind::kCredentials};
   if (auto show = AcceptShowAccess(cursor)) return *std::move(show);
+  if (cursor.Accept("TAGS")) return ParseShowTags(cursor);
   if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
   if (cursor.Accept("VIEWS")) return ParseListing(cursor, Show::Kind::kViews);
   if (cursor.AcceptAny({"CREATE TABLE", "CREATE VIEW"})) return ParseAbout(cursor, Show::Kind::kCreateTable);
@@ -92,11 +94,11 @@ Statement ParseAfterDescribe(Cursor& cursor) {
     const std::size_t offset = cursor.Offset();
     return Show{.kind = Show::Kind::kDetail, .name = Name{{"parquet", cursor.Take().Value()}, offset}};
   }
-  if (cursor.Peek(1).IsName()) {
-    constexpr std::string_view kList = "use SHOW TABLES IN the schema";
-    RefuseAny(cursor, "DESCRIBE ",
-              {{"SCHEMA", kList}, {"DATABASE", kList}, {"NAMESPACE", kList}, {"FUNCTION"}});
+  if (AcceptBeforeName(cursor, {"SCHEMA", "DATABASE", "NAMESPACE"})) {
+    AcceptBeforeName(cursor, {"EXTENDED"});
+    return Show{.kind = Show::Kind::kSchema, .name = cursor.ExpectName("a schema's name")};
   }
+  if (cursor.Peek(1).IsName()) RefuseAny(cursor, "DESCRIBE ", {{"FUNCTION"}});
   Show::Kind kind = Show::Kind::kColumns;
   if (AcceptBeforeName(cursor, {"EXTENDED", "FORMATTED"})) {
     kind = Show::Kind::kExtended;
@@ -115,9 +117,12 @@ SqlText ShowAsQuery(const Cursor& statement) {
 
 }  // namespace
 
-bool LooksAtShow(const Cursor& cursor) { return cursor.Peek().IsKeyword({"show", "describe", "desc"}); }
+bool LooksAtShow(const Cursor& cursor) {
+  return cursor.Peek().IsKeyword({"show", "describe", "desc"}) || LooksAtSearch(cursor);
+}
 
 Statement ParseShow(Cursor& cursor) {
+  if (LooksAtSearch(cursor)) return ParseSearch(cursor);
   const Cursor start = cursor;
   if (cursor.Take().Is("show") && !cursor.LooksAt("SELECT")) return ParseAfterShow(cursor);
   Statement statement = ParseAfterDescribe(cursor);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sql/parse_access.h"
+#include "sql/parse_discovery.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -47,6 +48,7 @@ CreateView ParseCreateView(Cursor& cursor, IfExists if_exists) {
 Statement ParseAlterView(Cursor& cursor) {
   Name name = cursor.ExpectName("a view's name");
   if (auto change = AcceptOwnerChange(cursor, {.name = name})) return *std::move(change);
+  if (auto change = AcceptTagChange(cursor, {.name = name})) return *std::move(change);
   if (cursor.Accept("RENAME TO"))
     return Rename{.only_view = true, .from = std::move(name), .to = cursor.ExpectName("a new name")};
   if (cursor.Accept("AS")) {

@@ -12,6 +12,7 @@
 #include "sql/cursor.h"
 #include "sql/lexer.h"
 #include "sql/parse_access.h"
+#include "sql/parse_discovery.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
 #include "sql/statements.h"
@@ -50,12 +51,14 @@ Statement ParseQueryOrChange(Cursor& cursor) {
 
 Statement ParseStatement(Cursor& cursor) {
   if (auto step = AcceptStep(cursor)) return *std::move(step);
+  if (auto change = AcceptLoneTagChange(cursor)) return *std::move(change);
   for (const auto& [word, parse] : kParsers) {
     if (cursor.Accept(word)) return parse(cursor);
   }
   if (cursor.Accept("REPLACE TABLE")) return ParseCreateTable(cursor, IfExists::kReplace);
   if (cursor.Accept("EXPORT CONTRACT")) return ParseExportContract(cursor);
   if (cursor.Accept("VALIDATE CONTRACT")) return ParseValidateContract(cursor);
+  if (cursor.Peek().Is("search")) return ParseSearch(cursor);
   if (LooksAtShow(cursor)) return ParseShow(cursor);
   if (const auto control = AcceptTransactionControl(cursor)) return *control;
   RefuseKnownStatement(cursor);

@@ -23,7 +23,6 @@ void RefuseKnownStatement(const Cursor& cursor) {
                 {"CACHE"},
                 {"UNCACHE"},
                 {"DENY", "whatever is not granted is denied, so use REVOKE"},
-                {"SEARCH", "use SHOW TABLES LIKE '*word*'"},
                 {"PRAGMA", "use SET, SHOW or DESCRIBE"},
                 {"INSTALL", kBuiltIn},
                 {"FORCE INSTALL", kBuiltIn},

@@ -6,6 +6,7 @@
 #include "commands/history/time_travel.h"
 #include "commands/new_table.h"
 #include "commands/transactions.h"
+#include "governance/tags.h"
 #include "table/mirror.h"
 #include "table/transaction.h"
 
@@ -79,6 +80,10 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
   for (const std::string& warning : CommitOrKeep(context, target, change).warnings)
     context.sink.Warning(warning);
   CheckStillKept(source, *version, target);
+  if (source.name && target.name && !context.catalog.IsAttached(*source.name)) {
+    governance::CopyTags(context.catalog.GetLedger().Cards(), source.table->Uuid(), *version,
+                         target.table->Uuid(), *target.table->Latest());
+  }
   context.sink.Outcome(fmt::format("cloned {} as {}", source.label, target.label));
 }
 

@@ -131,6 +131,27 @@ void Run(Context& context, const sql::AlterView& alter) {
   });
 }
 
+bool CommentOnViewColumn(Context& context, const sql::AlterTable& alter) {
+  const auto* change =
+      alter.alterations.size() == 1 ? std::get_if<sql::AlterColumn>(alter.alterations.data()) : nullptr;
+  if (change == nullptr || !change->comment || change->type || change->not_null || change->default_value ||
+      change->place || change->sync_identity)
+    return false;
+  const std::optional<CatalogEntry> entry = context.resolver.FindEntry(alter.table, Privilege::kDescribe);
+  if (!entry || !entry->IsView()) return false;
+  const std::string& name = change->column.parts.back();
+  Edit(context, alter.table, [&](ViewDefinition& view) {
+    const auto column = std::ranges::find_if(
+        view.columns, [&](const Field& field) { return EqualsIgnoreCase(field.name, name); });
+    if (column == view.columns.end()) {
+      throw Error(ErrorCode::kNotFound,
+                  {.what = fmt::format("{} has no column {}", entry->name.ToString(), DisplayName(name))});
+    }
+    column->comment = *change->comment;
+  });
+  return true;
+}
+
 void Run(Context& context, const sql::CreateView& create) {
   if (create.must_exist) return ChangeQuery(context, create);
   if (create.temporary) return CreateTemporary(context, create);

@@ -19,6 +19,9 @@ void Run(Context& context, const sql::AlterTable& alter);
 void Run(Context& context, const sql::SetProperties& set);
 void Run(Context& context, const sql::UnsetProperties& unset);
 
+// Returns false, and does nothing, unless the statement only sets the comment of a column of a view.
+bool CommentOnViewColumn(Context& context, const sql::AlterTable& alter);
+
 // Throws kInvalid for one that is reserved.
 void CheckNamespaceName(const std::string& name);
 // Returns false, and does nothing, if the namespace exists.

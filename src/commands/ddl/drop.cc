@@ -10,6 +10,7 @@
 #include "commands/mirrors/mirrors.h"
 #include "commands/table_files.h"
 #include "commands/table_write.h"
+#include "governance/tags.h"
 #include "storage/location.h"
 #include "table/expiry.h"
 
@@ -45,6 +46,7 @@ void Purge(Context& context, const CatalogEntry& entry) {
   // The name goes first, so that a crash leaves stray files and never a broken table.
   context.catalog.DropUnchanged(entry);
   store.DeleteAll(files);
+  governance::ForgetTags(context.catalog.GetLedger().Cards(), governance::TableWith(table->Uuid()));
   store.RemoveEmptyFolders(table->Location());
   context.sink.Outcome(fmt::format("dropped table {} and deleted {}", entry.name.ToString(),
                                    Counted(std::ssize(files), "file")));

@@ -265,6 +265,7 @@ bool TurnsDateIntoTimestamp(const Schema& before, const std::vector<Field>& fiel
 
 void Run(Context& context, const sql::AlterTable& alter) {
   if (alter.if_exists && !context.resolver.Find(alter.table, Privilege::kModify)) return;
+  if (CommentOnViewColumn(context, alter)) return;
   std::optional<std::string> to_rewrite;
   Alter(context, alter.table, [&](TableDefinition& definition, const OpenTable& target) {
     const Evolver evolver(context, alter.table, target.table->GetFormat(), definition);

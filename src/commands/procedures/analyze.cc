@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "commands/commit_edit.h"
+#include "commands/discovery/suggestions.h"
 #include "commands/listing.h"
 #include "table/sketches.h"
 
@@ -15,10 +16,10 @@ namespace {
 
 KeepsSketches& SketchKeeper(const OpenTable& target) {
   if (auto* keeper = dynamic_cast<KeepsSketches*>(target.table.get())) return *keeper;
-  throw Error(ErrorCode::kUnsupported,
-              {.what = fmt::format("ANALYZE is not supported for {}", target.label),
-               .next = "only an Iceberg table of the catalog keeps counts of distinct values; every write "
-                       "keeps row counts and bounds"});
+  throw Error(
+      ErrorCode::kUnsupported,
+      {.what = fmt::format("counts of distinct values are not supported for {}", target.label),
+       .next = "only an Iceberg table of the catalog keeps them; every write keeps row counts and bounds"});
 }
 
 // A column, or a field inside struct columns.
@@ -96,9 +97,15 @@ void Run(Context& context, const sql::Analyze& analyze) {
   names.reserve(analyze.columns.size());
   for (const sql::Name& column : analyze.columns)
     names.push_back(fmt::to_string(fmt::join(column.parts, ".")));
-  const bool has_version = Analyze(context, target, target.snapshot, names).has_value();
-  context.sink.Outcome(has_version ? fmt::format("analyzed {}", target.label)
-                                   : fmt::format("{} has no rows to analyze", target.label));
+  std::set<FieldId> named;
+  for (const std::string& name : names)
+    named.insert(ColumnToCount(target, target.snapshot->Definition().schema, name));
+  const std::vector<Suggestion> suggestions = SuggestTags(context, target, named);
+  const bool keeps_counts = dynamic_cast<KeepsSketches*>(target.table.get()) != nullptr;
+  const bool is_empty = keeps_counts && !Analyze(context, target, target.snapshot, names);
+  context.sink.Outcome(is_empty ? fmt::format("{} has no rows to analyze", target.label)
+                                : fmt::format("analyzed {}", target.label));
+  ShowSuggestions(context, target, suggestions);
 }
 
 engine::ListedRelation ComputeTableStats(Context& context, const Arguments& arguments) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "commands/access/audit.h"
+#include "commands/discovery/discovery.h"
+#include "commands/discovery/inventory.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
 #include "commands/relations.h"
@@ -89,9 +91,21 @@ Facts FactsOf(const OpenView& view) {
           {"Table Properties", PropertiesText(view.definition.properties)}};
 }
 
+// Only what the lake's own catalog names has one.
+std::optional<std::string> FindOwner(Context& context, const Resolved& resolved) {
+  const auto name =
+      std::visit([](const auto& open) -> std::optional<TableName> { return open.name; }, resolved);
+  const std::optional<Subject> subject = name ? context.catalog.Examine(*name) : std::nullopt;
+  if (!subject || subject->is_attached) return std::nullopt;
+  return OwnerOf(context.gate.Own().Rules(), governance::TableWith(subject->uuid));
+}
+
 }  // namespace
 
 engine::ListedRelation DescribeColumns(Context& context, const sql::Name& name) {
+  const TableName table = context.resolver.Qualify(name);
+  if (const auto listed = FindCatalogTable(context.resolver, table.space, table.name))
+    return ColumnListing(ColumnRows(listed->columns));
   if ((name.parts.size() == 2 && IsAuditTable(name.parts[0], name.parts[1])) ||
       NamesMetadataTable(context.resolver, name))
     return ColumnListing(
@@ -106,6 +120,7 @@ engine::ListedRelation DescribeExtended(Context& context, const Resolved& subjec
   for (const auto& [name, value] : std::visit([](const auto& open) { return FactsOf(open); }, subject)) {
     if (!value.empty()) rows.push_back({{name}, {value}, {}, {}});
   }
+  if (const auto owner = FindOwner(context, subject)) rows.push_back({{"Owner"}, {*owner}, {}, {}});
   return ColumnListing(std::move(rows));
 }
 

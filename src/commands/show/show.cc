@@ -11,6 +11,7 @@
 #include "commands/contracts/statements.h"
 #include "commands/ddl/attachments.h"
 #include "commands/ddl/credentials.h"
+#include "commands/discovery/discovery.h"
 #include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
@@ -119,6 +120,9 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kHistory: return DescribeHistory(table(), show.limit);
     case Kind::kContract:
     case Kind::kContractChanges: return ShowContract(context, show);
+    case Kind::kSchema: return DescribeSchema(context, show.name);
+    case Kind::kSearch: return Search(context, show);
+    case Kind::kTags: return ListTags(context, show);
     case Kind::kCatalogs: return ListCatalogs(context);
     case Kind::kCredentials: return ListCredentials(context);
     case Kind::kUsers:

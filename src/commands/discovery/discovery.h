@@ -1,0 +1,25 @@
+// SEARCH, tags, and what is said of schemas.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "commands/context.h"
+
+namespace lochan::commands {
+
+void Run(Context& context, const sql::DiscoveryStatement& statement);
+
+engine::ListedRelation Search(Context& context, const sql::Show& search);
+engine::ListedRelation ListTags(Context& context, const sql::Show& show);
+engine::ListedRelation DescribeSchema(Context& context, const sql::Name& name);
+
+// Those of information_schema, and system.tables and its kin.
+std::optional<engine::ListedRelation> FindCatalogTable(Resolver& resolver, const std::string& space,
+                                                       const std::string& name);
+
+// After a commit to `table`, whose snapshot is from before it. Keeps tags and the index in step, and only
+// warns if it cannot.
+void FollowDefinition(Context& context, const OpenTable& table, const Change& change);
+
+}  // namespace lochan::commands

@@ -1,0 +1,265 @@
+#include "commands/discovery/profile_index.h"
+
+#include <algorithm>
+#include <chrono>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/secrets.h"
+#include "base/utf8.h"
+#include "catalog/cabinet.h"
+#include "storage/location.h"
+
+namespace lochan::commands {
+namespace {
+
+// By the table's name. Another layout of the cards takes another drawer.
+constexpr std::string_view kProfileDrawer = "local/profiles";
+// By the table's location: a text that is another after each NoteRedefined.
+constexpr std::string_view kRedefinedDrawer = "local/redefined";
+
+// A folder may change again and keep its time, within the tick of its file system's clock.
+constexpr std::int64_t kFolderTickMs = 2000;
+// A quick reading opens again a few of the tables that nothing vouches for, at most this often.
+constexpr std::int64_t kRereadEveryMs = 60'000;
+constexpr std::size_t kRereadTables = 32;
+
+constexpr std::size_t kEntriesAtOnce = 256;
+constexpr std::size_t kCardsInOneWrite = 2000;
+constexpr std::size_t kRemoteOpeners = 16;
+
+// The clock that files' times come from.
+std::int64_t WallMs() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+struct Slot {
+  enum class State : std::uint8_t {
+    kOutdated,
+    kUnvouched,  // Nothing tells whether another engine has changed it.
+    kDue,        // The same, and it is to be opened.
+    kCurrent,
+  };
+
+  const RollEntry* listed = nullptr;
+  std::string label;
+  std::string card = {};
+  State state = State::kOutdated;
+  std::int64_t read_ms = 0;
+  std::string fault = {};
+  bool is_to_store = false;
+};
+
+class IndexReading {
+ public:
+  IndexReading(Catalog& catalog, Freshness freshness, bool may_store)
+      : catalog_(catalog), freshness_(freshness), may_store_(may_store) {}
+
+  void Run(const std::vector<const RollEntry*>& entries,
+           const std::function<void(const ProfiledEntry&)>& visit) {
+    Load(entries);
+    ChooseDue();
+    for (std::size_t start = 0; start < slots_.size(); start += kEntriesAtOnce) {
+      const std::span<Slot> some =
+          std::span(slots_).subspan(start, std::min(kEntriesAtOnce, slots_.size() - start));
+      Refresh(some);
+      for (const Slot& slot : some)
+        visit({slot.listed->entry, slot.label, Profile::Unpack(slot.card), slot.fault});
+      if (unstored_.size() >= kCardsInOneWrite) Store();
+    }
+    Store();
+  }
+
+ private:
+  using State = Slot::State;
+
+  void Load(const std::vector<const RollEntry*>& entries) {
+    std::vector<Card> cards;
+    catalog_.GetLedger().Cards().Read([&](const Drawers& drawers) {
+      cards = drawers.All(kProfileDrawer);
+      for (const Card& note : drawers.All(kRedefinedDrawer))
+        notes_[note.key] = std::hash<std::string>()(note.body);
+    });
+    std::unordered_map<std::string_view, Card*> by_name(cards.size());
+    for (Card& card : cards) by_name[card.key] = &card;
+    slots_.reserve(entries.size());
+    for (const RollEntry* listed : entries) {
+      Slot& slot = slots_.emplace_back(listed, listed->entry.name.ToString());
+      if (const auto found = by_name.extract(slot.label)) slot.card = std::move(found.mapped()->body);
+      Judge(slot);
+    }
+    for (const auto& [name, card] : by_name) dead_names_.emplace_back(name);
+  }
+
+  std::int64_t StampOf(const RollEntry& listed, std::string_view location) const {
+    const auto note = notes_.empty() ? notes_.end() : notes_.find(std::string(location));
+    return static_cast<std::int64_t>(listed.stamp + (note == notes_.end() ? 0 : note->second));
+  }
+
+  void Judge(Slot& slot) const {
+    const Profile profile = Profile::Unpack(slot.card);
+    const auto& [stamp, commit_folder, changed_ns, read_ms] = profile.provenance;
+    const bool lacks_measures =
+        freshness_ == Freshness::kMeasured && !profile.measures.files && !slot.listed->entry.IsView();
+    if (profile.words.empty() || stamp != StampOf(*slot.listed, profile.location) || lacks_measures) return;
+    slot.read_ms = read_ms;
+    if (!slot.listed->is_stamped_by_commits && commit_folder.empty()) {
+      slot.state = freshness_ == Freshness::kQuick ? State::kUnvouched : State::kDue;
+    } else if (commit_folder.empty() || FolderChangedNs(std::string(commit_folder)) == changed_ns) {
+      slot.state = State::kCurrent;
+    }
+  }
+
+  void ChooseDue() {
+    std::vector<Slot*> unvouched;
+    for (Slot& slot : slots_) {
+      if (slot.state == State::kUnvouched) unvouched.push_back(&slot);
+    }
+    std::ranges::sort(unvouched, {}, &Slot::read_ms);
+    if (unvouched.empty() || std::abs(started_ms_ - unvouched.back()->read_ms) < kRereadEveryMs) return;
+    unvouched.resize(std::min(unvouched.size(), kRereadTables));
+    for (Slot* slot : unvouched) slot->state = State::kDue;
+  }
+
+  void Refresh(std::span<Slot> slots) {
+    std::vector<Slot*> wanted;
+    bool is_remote = false;
+    for (Slot& slot : slots) {
+      if (slot.state != State::kOutdated && slot.state != State::kDue) continue;
+      wanted.push_back(&slot);
+      is_remote |= IsRemote(slot.listed->entry.pointer);
+    }
+    if (wanted.empty()) return;
+    ParallelFor(
+        wanted.size(), [&](std::size_t i) { Reopen(*wanted[i]); }, is_remote ? kRemoteOpeners : CoreCount());
+    std::ranges::copy_if(wanted, std::back_inserter(unstored_), &Slot::is_to_store);
+  }
+
+  void Reopen(Slot& slot) const {
+    std::string uuid;
+    try {
+      const std::optional<Subject> subject = catalog_.Examine(slot.listed->entry.name);
+      if (!subject) throw ChangedMeanwhile(slot.listed->entry.name);
+      uuid = subject->uuid;
+      Open(slot, *subject);
+    } catch (const Error& error) {
+      if (error.Code() == ErrorCode::kCancelled) throw;
+      // What was known of it is still the best answer to a search. It goes to the back of the queue.
+      if (slot.state == State::kDue && freshness_ == Freshness::kQuick) {
+        Profile known = Profile::Unpack(slot.card);
+        known.provenance.read_ms = started_ms_;
+        slot.card = known.Pack();
+        slot.is_to_store = true;
+        return;
+      }
+      const std::string no_words = PackWords("", {});
+      slot.card = Profile{.uuid = uuid, .words = no_words}.Pack();
+      slot.fault = error.Text().what;
+    }
+  }
+
+  // The stamp is from before the table was opened, so a commit meanwhile makes the card outdated, never
+  // wrong.
+  void Open(Slot& slot, const Subject& subject) const {
+    const CatalogEntry& entry = slot.listed->entry;
+    std::string card;
+    std::string commit_folder;
+    if (entry.IsView()) {
+      card = PackProfile(subject.uuid, catalog_.OpenView(entry.name));
+    } else {
+      const std::shared_ptr<Table> table = catalog_.OpenTable(entry);
+      const std::shared_ptr<const Snapshot> snapshot = table->Latest();
+      card = PackProfile(*table, *snapshot, MeasureIfWanted(slot, *table, *snapshot));
+      if (!slot.listed->is_stamped_by_commits) commit_folder = CommitFolderOf(*table);
+    }
+    Profile profile = Profile::Unpack(card);
+    profile.uuid = subject.uuid;
+    profile.provenance = {StampOf(*slot.listed, profile.location), commit_folder,
+                          commit_folder.empty() ? std::nullopt : FolderChangedNs(commit_folder), started_ms_};
+    const bool may_have_changed = profile.provenance.changed_ns > (started_ms_ - kFolderTickMs) * 1'000'000;
+    const bool is_known = slot.state == State::kDue && started_ms_ - slot.read_ms < kRereadEveryMs &&
+                          Profile::Unpack(slot.card).words == profile.words;
+    slot.card = profile.Pack();
+    slot.is_to_store = !may_have_changed && !is_known && IsUtf8(slot.card) && IsUtf8(slot.label);
+  }
+
+  Measures MeasureIfWanted(Slot& slot, Table& table, const Snapshot& snapshot) const {
+    try {
+      if (freshness_ == Freshness::kMeasured) return Measure(table, snapshot);
+    } catch (const Error& error) {
+      if (error.Code() == ErrorCode::kCancelled) throw;
+      slot.fault = error.Text().what;
+    }
+    return {};
+  }
+
+  void Store() {
+    if (!may_store_ || (unstored_.empty() && dead_names_.empty())) return;
+    try {
+      catalog_.GetLedger().Cards().Edit([&](Drawers& drawers) {
+        for (const std::string& name : dead_names_) drawers.Remove(kProfileDrawer, name);
+        for (const Slot* slot : unstored_)
+          drawers.Put({.drawer = std::string(kProfileDrawer), .key = slot->label, .body = slot->card});
+      });
+    } catch (const Error&) {
+      may_store_ = false;  // As on a disk that is read-only or full. The answer is right all the same.
+    }
+    unstored_.clear();
+    dead_names_.clear();
+  }
+
+  Catalog& catalog_;
+  const Freshness freshness_;
+  bool may_store_;
+  const std::int64_t started_ms_ = WallMs();
+  std::unordered_map<std::string, std::size_t> notes_;
+  std::vector<Slot> slots_;
+  std::vector<const Slot*> unstored_;
+  std::vector<std::string> dead_names_;
+};
+
+}  // namespace
+
+void VisitProfiles(Catalog& catalog, const std::vector<RollEntry>& entries, Freshness freshness,
+                   bool may_store, const std::function<void(const ProfiledEntry&)>& visit) {
+  std::vector<const RollEntry*> sorted;
+  sorted.reserve(entries.size());
+  for (const RollEntry& entry : entries) sorted.push_back(&entry);
+  const auto name_of = [](const RollEntry* listed) {
+    return std::tie(listed->entry.name.space, listed->entry.name.name);
+  };
+  std::ranges::stable_sort(sorted, {}, name_of);
+  sorted.erase(std::ranges::unique(sorted, {}, name_of).begin(), sorted.end());
+  IndexReading(catalog, freshness, may_store).Run(sorted, visit);
+}
+
+std::string PackProfile(const Table& table, const Snapshot& snapshot, const Measures& measures) {
+  const TableDefinition& definition = snapshot.Definition();
+  const std::string words = PackWords(definition.comment, definition.schema.columns);
+  return Profile{.measures = measures,
+                 .uuid = table.Uuid(),
+                 .location = table.Location(),
+                 .has_column_ids = snapshot.Mapping().by_id,
+                 .words = words}
+      .Pack();
+}
+
+std::string PackProfile(const std::string& uuid, const ViewDefinition& view) {
+  const std::string words = PackWords(view.comment, view.columns);
+  return Profile{.uuid = uuid, .query = view.sql, .words = words}.Pack();
+}
+
+void NoteRedefined(Catalog& catalog, const TableName& name, const Table& table) {
+  if (!IsRemote(table.Location()) && !catalog.IsAttached(name)) return;
+  // A pointer to a file of its metadata is another after each commit.
+  const std::optional<CatalogEntry> entry = catalog.IsAttached(name) ? std::nullopt : catalog.Find(name);
+  if (entry && entry->pointer != table.Location()) return;
+  catalog.GetLedger().Cards().Edit([&](Drawers& drawers) {
+    drawers.Put({.drawer = std::string(kRedefinedDrawer), .key = table.Location(), .body = RandomHex(8)});
+  });
+}
+
+}  // namespace lochan::commands
