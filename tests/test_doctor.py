@@ -34,7 +34,7 @@ def cure(report, finding):
 def test_a_finding_goes_with_its_statement(lake, using, finding):
     clauses, script = AILMENTS[finding]
     lake.sql(f"CREATE TABLE t (id INT NOT NULL, day DATE) {using} {clauses}")
-    assert lake.run("doctor").stdout == "default.t: healthy\n"
+    assert lake.run("doctor").stdout.startswith("default.t: healthy,")
     if finding == "long log" and "HUDI" in using:
         [commit] = lake.path.rglob("*_*.commit")
         for instant in range(20200101000000000, 20200101000001000):
@@ -98,5 +98,40 @@ def test_fix_loses_no_history_and_goes_on_past_a_broken_table(lake):
 
     report = lake.run("doctor", status=1).stdout
     assert "`b c`: healthy" in report
-    assert re.findall(r"^  (\w+)", report, re.MULTILINE) == ["reclaimable"]
+    assert set(re.findall(r"^  (\w+)", report, re.MULTILINE)) == {"reclaimable", "no"}
     assert "does not exist" in lake.run("doctor", "nowhere", status=1).stderr
+
+
+def signs(report):
+    return re.findall(r"^  (\w[^:]*):", report, re.MULTILINE)
+
+
+def test_the_signs_of_a_swamp_go_with_their_statements(lake, using):
+    lake.sql(f"""CREATE USER somebody; CREATE USER ana; GRANT SELECT ON SCHEMA default TO ana;
+                 CREATE TABLE t {using} AS SELECT 'a@example.com' AS mail, 1980 AS born, 'b@example.com' AS support;
+                 ALTER TABLE t ALTER born SET TAGS (PII); ALTER TABLE t ALTER support SET TAGS (pii = none)""")
+    hasty = ("doctor", "--stale-after", "1 millisecond")
+    report = lake.run(*hasty, "--fix").stdout
+    assert signs(report) == ["no owner", "no description", "no retention", "stale", *["unmasked personal data"] * 2]
+    assert report.startswith("default.t: healthy, with 6 signs of a swamp")
+    assert "running" not in report
+    assert "stale" not in signs(lake.run("doctor").stdout)
+    lake.sql("\n".join(line for line in report.splitlines() if line.startswith("    ")))
+    assert lake.run(*hasty).stdout == "default.t: healthy\n"
+    assert lake.sql("FROM t", "--as", "ana") == [[None, None, "b@example.com"]]
+
+
+def test_files_outside_any_table_and_the_cost_of_all(lake):
+    lake.sql("""CREATE SCHEMA s; CREATE TABLE s.kept AS SELECT 1 AS id; CREATE VIEW s.v AS FROM s.kept;
+                CREATE TABLE s.gone AS FROM s.kept; DROP TABLE s.gone;
+                CREATE TABLE s.lender USING DELTA AS FROM s.kept; CREATE TABLE twin SHALLOW CLONE s.lender;
+                DROP TABLE s.lender""")
+    with plant(lake.path / "s/loose.bin", 0).open("r+b") as sparse:
+        sparse.truncate(10 << 30)
+    report = lake.run("doctor", "--price", "0.023").stdout
+    assert re.findall(r"^  (/.*?):", report, re.MULTILINE) == [f"{lake.path}/s", f"{lake.path}/s/gone"]
+    assert "storage in all: 10.0 GB, about 0.23 a month" in report
+    assert signs(report).count("storage") == 2
+    assert "storage" not in lake.run("doctor").stdout
+    for price in ("$1", "-1", "nan", "1,5"):
+        assert "--price" in lake.run("doctor", f"--price={price}", status=2).stderr

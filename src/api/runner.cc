@@ -262,9 +262,11 @@ void Runner::Verify(const std::string& table, bool is_deep, ResultSink& sink) {
 }
 
 void Runner::Doctor(const std::string& table, bool fixes, ResultSink& sink) {
-  state_->RunJob("DOCTOR", sink, [&](commands::Context& context) {
-    commands::Doctor(context, table.empty() ? std::nullopt : std::optional(sql::ParseName(table)), fixes);
-  });
+  RunDoctor({.table = table, .fixes = fixes}, sink);
+}
+
+void Runner::RunDoctor(const DoctorRequest& request, ResultSink& sink) {
+  state_->RunJob("DOCTOR", sink, [&](commands::Context& context) { commands::Doctor(context, request); });
 }
 
 void Runner::Backup(const std::string& destination, ResultSink& sink) {

@@ -13,6 +13,7 @@
 #include "commands/inputs.h"
 #include "commands/load/load_request.h"
 #include "commands/pipelines/run_request.h"
+#include "commands/upkeep/doctor_request.h"
 #include "lochan/lochan.h"
 #include "sql/parameters.h"
 
@@ -44,6 +45,7 @@ class Runner {
   void Verify(const std::string& table, bool is_deep, ResultSink& sink);
   // Tells what ails a table, or all if none is named. With `fixes` it runs the cures that lose nothing.
   void Doctor(const std::string& table, bool fixes, ResultSink& sink);
+  void RunDoctor(const DoctorRequest& request, ResultSink& sink);
   void Backup(const std::string& destination, ResultSink& sink);
   void Restore(const std::string& source, ResultSink& sink);
 

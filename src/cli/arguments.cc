@@ -1,6 +1,8 @@
 #include "cli/arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 #include <vector>
@@ -242,6 +244,34 @@ CLI::App& AddPlain(CLI::App& app, const char* name, const char* help, const char
   return command;
 }
 
+CLI::App& AddDoctor(CLI::App& app, DoctorRequest& request) {
+  CLI::App& command =
+      AddPlain(app, "doctor", "Tell what makes tables slow, dear or a swamp, and how to fix it", "TABLE",
+               request.table, "A table's name, or delta.`path`; all unless given");
+  command.get_option("TABLE")->required(false);
+  command.add_flag("--fix", request.fixes, "Run the fixes that lose no history");
+  const auto take_age = [&](const std::string& text) {
+    request.stale_after_ms = Within(ParseDurationMs(text), 1, 100'000 * kDayMs, "a time, such as '30 days'");
+  };
+  const auto take_price = [&](const std::string& text) {
+    double price = -1;
+    const char* end =
+        std::from_chars(text.data(), text.data() + text.size(), price, std::chars_format::fixed).ptr;
+    if (*end != 0 || !std::isfinite(price) || std::signbit(price))
+      throw CLI::ValidationError("expected a number with no currency, such as 0.023");
+    request.price = price;
+  };
+  command.add_option("--stale-after")
+      ->description("With no write for so long, a table is stale (default '90 days')")
+      ->type_name("TIME")
+      ->each(take_age);
+  command.add_option("--price")
+      ->description("Estimate the cost of storage, at this price for a GB and a month")
+      ->type_name("N")
+      ->each(take_price);
+  return command;
+}
+
 DemoCommand MakeDemo(const LakeOptions& lake, const CLI::App& app) {
   for (const std::string flag : {"--warehouse", "--catalog", "--as", "--read-only"}) {
     if (app.count(flag) > 0) throw UsageError("the demo makes a lake of its own, so takes no " + flag, app);
@@ -273,11 +303,8 @@ Command ParseArguments(int argc, char** argv) {
                "A table's name, or delta.`path`");
   verify_command.add_flag("--deep", is_deep,
                           "Read the rows too, and check counts, statistics and partitions");
-  bool fixes = false;
-  CLI::App& doctor_command = AddPlain(app, "doctor", "Tell what makes tables slow or dear, and how to fix it",
-                                      "TABLE", argument, "A table's name, or delta.`path`; all unless given");
-  doctor_command.get_option("TABLE")->required(false);
-  doctor_command.add_flag("--fix", fixes, "Run the fixes that lose no history");
+  DoctorRequest doctor;
+  const CLI::App& doctor_command = AddDoctor(app, doctor);
   const CLI::App& backup_command =
       AddPlain(app, "backup", "Copy the catalog and the tables as of one moment", "DEST", argument,
                "A folder or URI; it gets only the files that it lacks");
@@ -309,7 +336,7 @@ Command ParseArguments(int argc, char** argv) {
   if (ingest_command.parsed()) return IngestCommand{.lake = WithVariables(lake, app), .request = request};
   if (run_command.parsed()) return RunCommand{WithVariables(lake, app), run.request, run.report_file};
   if (verify_command.parsed()) return VerifyCommand{WithVariables(lake, app), argument, is_deep};
-  if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), argument, fixes};
+  if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), doctor};
   if (backup_command.parsed()) return BackupCommand{WithVariables(lake, app), argument};
   if (restore_command.parsed()) return RestoreCommand{WithVariables(lake, app), argument};
   if (serve_command.parsed()) return MakeServe(WithVariables(lake, app), serving, argument, app);

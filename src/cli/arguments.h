@@ -8,6 +8,7 @@
 #include "cli/result_writer.h"
 #include "commands/load/load_request.h"
 #include "commands/pipelines/run_request.h"
+#include "commands/upkeep/doctor_request.h"
 #include "lochan/lochan.h"
 #include "server/options.h"
 #include "sql/parameters.h"
@@ -42,8 +43,7 @@ struct VerifyCommand {
 
 struct DoctorCommand {
   LakeOptions lake;
-  std::string table;  // Empty for all.
-  bool fixes = false;
+  DoctorRequest request;
 };
 
 struct BackupCommand {

@@ -2,15 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/amounts.h"
 #include "base/text.h"
 #include "commands/execute.h"
 #include "commands/history/branches.h"
 #include "commands/upkeep/findings.h"
 #include "commands/upkeep/rewrite.h"
+#include "commands/upkeep/strays.h"
+#include "commands/upkeep/swamp_signs.h"
 #include "sql/parser.h"
 
 namespace lochan::commands {
@@ -18,11 +22,14 @@ namespace {
 
 using Cost = Finding::Cost;
 
+constexpr std::size_t kMaxStraysShown = 20;
+
 std::string_view Caveat(Cost cost) {
   switch (cost) {
     case Cost::kNothing: break;
     case Cost::kHistory: return "  -- loses history, so --fix leaves it to you";
     case Cost::kRows: return "  -- deletes rows, so --fix leaves it to you";
+    case Cost::kChoice: return "  -- yours to decide";
     case Cost::kDesign:
       return "  -- changes what an overwrite of a partition replaces, so --fix leaves it to you";
   }
@@ -41,21 +48,36 @@ std::vector<sql::Name> AllTables(Context& context) {
   return names;
 }
 
+std::string Described(const std::vector<Finding>& findings) {
+  std::string text;
+  for (const auto& [problem, statements, cost] : findings)
+    text += fmt::format("\n  {}\n    {};{}", problem, statements, Caveat(cost));
+  return text;
+}
+
+std::string MonthlyCost(std::int64_t bytes, double price) {
+  const double cost = static_cast<double>(bytes) / (1024 * kMebibyte) * price;
+  return cost > 0 && cost < 0.005 ? "under 0.01 a month" : fmt::format("about {:.2f} a month", cost);
+}
+
 class Visit {
  public:
-  Visit(Context& context, bool fixes) : context_(context), fixes_(fixes) {}
+  Visit(Context& context, const DoctorRequest& request) : context_(context), request_(request) {}
 
   void Treat(const sql::Name& name) {
     Forget();
     const OpenTable table = ResolveMain(context_, name, Privilege::kSelect);
     RequireVersions(table, "doctor");
+    places_.push_back(table.table->Location());
+    std::ranges::move(governance::OtherPlaces(table.snapshot->Definition().properties),
+                      std::back_inserter(places_));
     const std::vector<Finding> findings = Examine(context_, table, borrowers_);
+    const std::vector<Finding> signs = FindSwampSigns(context_, table, request_);
     std::string text = fmt::format("{}: {}", table.label,
                                    findings.empty() ? "healthy" : Counted(std::ssize(findings), "finding"));
-    for (const auto& [problem, statements, cost] : findings)
-      text += fmt::format("\n  {}\n    {};{}", problem, statements, Caveat(cost));
-    context_.sink.Outcome(text);
-    if (!fixes_) return;
+    if (!signs.empty()) text += fmt::format(", with {} of a swamp", Counted(std::ssize(signs), "sign"));
+    context_.sink.Outcome(text + Described(findings) + Described(signs) + StorageOf(table));
+    if (!request_.fixes) return;
     if (table.name && context_.catalog.StandingOf(*table.name) == Standing::kBorrowed)
       return context_.sink.Warning(
           fmt::format("{} is not fixed, since it has not been adopted", table.label));
@@ -65,7 +87,42 @@ class Visit {
     }
   }
 
+  // After all tables.
+  void SumUp() {
+    const std::vector<StrayFiles> strays = FindStrayFiles(context_, places_);
+    FileTotals outside;
+    std::string list;
+    for (std::size_t shown = 0; const auto& [folder, totals, is_whole_folder] : strays) {
+      outside = {outside.files + totals.files, outside.bytes + totals.bytes};
+      if (++shown > kMaxStraysShown) continue;
+      list += fmt::format("\n  {}: {} in {}{}", folder, BytesText(totals.bytes),
+                          Counted(totals.files, "file"), is_whole_folder ? "" : ", not counting its folders");
+    }
+    if (strays.size() > kMaxStraysShown)
+      list +=
+          "\n  and " + Counted(static_cast<std::int64_t>(strays.size() - kMaxStraysShown), "smaller folder");
+    if (!strays.empty()) {
+      context_.sink.Outcome(
+          fmt::format("files outside any table: {} in {}, which dropped tables may have left{}",
+                      BytesText(outside.bytes), Counted(outside.files, "file"), list));
+    }
+    if (!request_.price) return;
+    const std::int64_t bytes = stored_bytes_ + outside.bytes;
+    context_.sink.Outcome(fmt::format("storage in all: {}, {} at {} for a GB; {} in tables, {} outside them",
+                                      BytesText(bytes), MonthlyCost(bytes, *request_.price), *request_.price,
+                                      BytesText(stored_bytes_), BytesText(outside.bytes)));
+  }
+
  private:
+  // A store charges for old versions and metadata too, but not for the files that a clone only names.
+  std::string StorageOf(const OpenTable& table) {
+    if (!request_.price) return "";
+    const std::int64_t bytes = TallyFolder(context_, table.table->Location()).bytes;
+    stored_bytes_ += bytes;
+    return fmt::format("\n  storage: {} in its folder, {}; its present rows take {}", BytesText(bytes),
+                       MonthlyCost(bytes, *request_.price), BytesText(table.snapshot->Totals().bytes));
+  }
+
   void Forget() {
     context_.engine.EndStatement();
     context_.resolver.EndStatement();
@@ -79,16 +136,18 @@ class Visit {
   }
 
   Context& context_;
-  const bool fixes_;
+  const DoctorRequest& request_;
   Borrowers borrowers_{context_};
+  std::vector<std::string> places_;  // Of the tables so far.
+  std::int64_t stored_bytes_ = 0;
 };
 
 }  // namespace
 
-void Doctor(Context& context, const std::optional<sql::Name>& table, bool fixes) {
-  if (fixes) context.resolver.Require(Privilege::kModify);
-  Visit visit(context, fixes);
-  if (table) return visit.Treat(*table);
+void Doctor(Context& context, const DoctorRequest& request) {
+  if (request.fixes) context.resolver.Require(Privilege::kModify);
+  Visit visit(context, request);
+  if (!request.table.empty()) return visit.Treat(sql::ParseName(request.table));
   const std::vector<sql::Name> names = AllTables(context);
   if (names.empty()) context.sink.Outcome("the lake has no tables");
   std::int64_t failures = 0;
@@ -101,6 +160,7 @@ void Doctor(Context& context, const std::optional<sql::Name>& table, bool fixes)
       ++failures;
     }
   }
+  visit.SumUp();
   if (failures == 0) return;
   throw Error(ErrorCode::kCorrupt,
               {.what = fmt::format("{} could not be examined or fixed", Counted(failures, "table")),

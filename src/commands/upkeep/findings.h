@@ -15,6 +15,7 @@ struct Finding {
     kHistory,
     kRows,
     kDesign,  // Statements that name partitions come to mean something else.
+    kChoice,  // The statement is one of several ways, or has a blank to fill in.
   };
 
   std::string problem;
