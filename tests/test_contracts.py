@@ -229,6 +229,15 @@ schema:
     lake.sql("BEGIN; DELETE FROM crm.p; DELETE FROM t; COMMIT")
 
 
+def test_a_transaction_makes_a_child_and_changes_its_parent(lake):
+    contract(lake, refers("p.id"))
+    lake.sql(f"""
+        CREATE TABLE p AS SELECT i AS id FROM range(3) r(i);
+        BEGIN; CREATE TABLE t AS SELECT 1 AS parent; {SET}; DELETE FROM p WHERE id = 0; COMMIT""")
+    assert "would be gone" in lake.fails("DELETE FROM p WHERE id = 1")
+    lake.sql("DROP TABLE t; DELETE FROM p; DROP TABLE p")
+
+
 def test_changes_are_classed_and_a_breaking_one_needs_a_major_version(lake):
     def columns(*more, low=0, units=("g", "kg")):
         return {"name": "a"} | options(minimum=low), {"name": "b", "enum": [{"value": u} for u in units]}, *more

@@ -65,9 +65,11 @@ std::size_t CountChildren(Context& context, const std::string& parent) {
   return CardsOf(context).Under(kLinkDrawer, parent).size();
 }
 
-std::vector<OpenTable> OpenChildren(Context& context, const std::string& parent) {
+std::vector<OpenTable> OpenChildren(Context& context, const std::string& parent,
+                                    const std::set<std::string>& unborn) {
   std::vector<OpenTable> children;
   for (const Card& link : CardsOf(context).Under(kLinkDrawer, parent)) {
+    if (unborn.contains(link.name)) continue;
     if (const auto child = FindLinked(context, link, "child", link.name)) {
       children.push_back(OpenLinked(context, *child));
     } else if (!context.gate.GetPrincipal().read_only) {

@@ -18,7 +18,9 @@ void Unlink(Context& context, const std::string& parent, const std::string& chil
 
 // A link may outlive the clause that it was made for.
 std::size_t CountChildren(Context& context, const std::string& parent);
-std::vector<OpenTable> OpenChildren(Context& context, const std::string& parent);
+// Forgets the links to tables that are gone. Leaves out those that are `unborn`, as a transaction's may be.
+std::vector<OpenTable> OpenChildren(Context& context, const std::string& parent,
+                                    const std::set<std::string>& unborn = {});
 // Nullopt if there is no such link, or the table is gone.
 std::optional<OpenTable> OpenParent(Context& context, const std::string& parent, const std::string& child);
 

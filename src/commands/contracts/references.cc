@@ -34,6 +34,16 @@ constexpr const char* kNotComparable = ", which must be there, with the same typ
 
 bool IsReference(const Clause& clause) { return clause.kind == Clause::Kind::kReference; }
 
+// All the rows of such a table arrive, so its own check covers them.
+std::set<std::string> Unborn(std::span<const Prospect> prospects) {
+  std::set<std::string> uuids;
+  for (const Prospect& prospect : prospects) {
+    if (prospect.change && prospect.change->operation == Operation::kCreate)
+      uuids.insert(prospect.table.table->Uuid());
+  }
+  return uuids;
+}
+
 }  // namespace
 
 std::string ParentOf(const Clause& reference, const Properties& contract, const Table& child) {
@@ -112,8 +122,7 @@ void ReferenceCheck::CheckTo(const Prospect& parent) {
   const std::string& uuid = parent.table.table->Uuid();
   std::vector<const Prospect*> children = {&parent};
   child_counts_[uuid] = CountChildren(context_, uuid);
-  for (const OpenTable& child :
-       child_counts_[uuid] > 0 ? OpenChildren(context_, uuid) : std::vector<OpenTable>()) {
+  for (const OpenTable& child : OpenChildren(context_, uuid, Unborn(prospects_))) {
     turns_.insert(uuid);
     const Prospect* own = FindOwn(child.table->Uuid(), parent);
     children.push_back(own != nullptr ? own : &Consult(child));

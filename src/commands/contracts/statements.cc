@@ -76,13 +76,6 @@ std::string YamlOf(Context& context, const OpenTable& table) {
       definition);
 }
 
-Document DocumentOf(Context& context, const OpenTable& table) {
-  Document document{YamlOf(context, table)};
-  std::optional<Contract> stored = governance::StoredContract(PropertiesOf(table), table.label);
-  document.contract = stored ? *std::move(stored) : governance::ReadContract(document.yaml, table.label, {});
-  return document;
-}
-
 OpenTable ResolveForChange(Context& context, const sql::Name& name) {
   OpenTable table = context.resolver.ResolveTable(name, Privilege::kOwn);
   RequireVersions(table, "a contract");
@@ -243,9 +236,10 @@ engine::ListedRelation ChangesTo(Context& context, const OpenTable& table, const
   using enum TypeKind;
   const Contract after =
       ReadDocument(context, table, show.argument.value(), show.on.value().name.parts.at(0)).contract;
+  std::optional<Contract> before = governance::StoredContract(PropertiesOf(table), table.label);
+  if (!before) before = governance::ReadContract(YamlOf(context, table), table.label, {});
   std::vector<Row> rows;
-  for (const governance::Amendment& amendment :
-       governance::Amendments(DocumentOf(context, table).contract, after))
+  for (const governance::Amendment& amendment : governance::Amendments(*before, after))
     rows.push_back({NullIfEmpty(amendment.name),
                     {amendment.change},
                     {amendment.IsBreaking()},
@@ -270,7 +264,9 @@ engine::ListedRelation ShowContract(Context& context, const sql::Show& show) {
   using enum TypeKind;
   const OpenTable table = context.resolver.ResolveTable(show.name, Privilege::kDescribe);
   if (show.kind == sql::Show::Kind::kContractChanges) return ChangesTo(context, table, show);
-  const auto [yaml, contract] = DocumentOf(context, table);
+  const Contract derived{
+      .name = table.label, .version = governance::kFirstVersion, .owner = OwnerOf(context, table)};
+  const Contract contract = governance::StoredContract(PropertiesOf(table), table.label).value_or(derived);
   Row unenforced;
   for (const std::string& rule : contract.unenforced) unenforced.push_back({rule});
   const Row row = {{contract.name.empty() ? contract.id : contract.name},
@@ -278,7 +274,7 @@ engine::ListedRelation ShowContract(Context& context, const sql::Show& show) {
                    {HasContract(table.snapshot->Definition())},
                    NullIfEmpty(contract.owner),
                    {.items = std::move(unenforced)},
-                   {yaml}};
+                   {YamlOf(context, table)}};
   return Listing(
       {Column("name", kString), Column("version", kString), Column("enforced", kBoolean),
        Column("owner", kString), ListColumn("unenforced_rules", kString), Column("contract", kString)},

@@ -32,7 +32,7 @@ class Draft {
     Put("kind", "DataContract");
     Put("id", heading.id);
     Put("name", heading.name);
-    out_ << "version" << "1.0.0";
+    out_ << "version" << kFirstVersion;
     Put("status", "draft");
     if (!heading.owner.empty()) {
       out_ << "team" << YAML::BeginMap << "members" << YAML::BeginSeq << YAML::BeginMap;

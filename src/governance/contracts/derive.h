@@ -7,6 +7,8 @@
 
 namespace lochan::governance {
 
+inline constexpr const char* kFirstVersion = "1.0.0";
+
 struct ContractHeading {
   std::string id;
   std::string name;

@@ -136,6 +136,13 @@ bool IsAmong(std::string_view word, std::string_view words) {
   });
 }
 
+void RequireFewRules(const Contract& contract) {
+  constexpr std::size_t kMaxRules = 5000;
+  if (contract.clauses.size() + contract.unenforced.size() > kMaxRules)
+    throw Error(ErrorCode::kLimit,
+                {.what = fmt::format("it has more than {} rules for one table", kMaxRules)});
+}
+
 void NoteUnenforced(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract) {
   contract.unenforced.push_back(
       fmt::format("{}{} (line {})", path.empty() ? "" : PathText(path) + ": ", what, place.line));
@@ -188,6 +195,8 @@ void ReadQualityRule(const Yaml& rule, const ValuePath& path, const ColumnFinder
 }
 
 void ReadServiceLevels(const Yaml& document, const ColumnFinder& find, Contract& contract) {
+  std::set<std::string> described;
+  for (const Element& element : contract.elements) described.insert(PathKey(element.path));
   for (const Yaml& level : document.ListAt("slaProperties")) {
     const std::string property = level.At("property").Text();
     const bool is_latency = IsAmong(ToLower(property), "latency ly freshness");
@@ -208,8 +217,8 @@ void ReadServiceLevels(const Yaml& document, const ColumnFinder& find, Contract&
       name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
       const std::optional<ValuePath> column = find(level, name);
       if (!column) continue;
-      const auto is_it = [&](const Element& element) { return PathKey(element.path) == PathKey(*column); };
-      if (!column->empty() && std::ranges::none_of(contract.elements, is_it)) {
+      RequireFewRules(contract);
+      if (!column->empty() && !described.contains(PathKey(*column))) {
         NoteUnenforced(level, {}, fmt::format("the {} of {}, which the schema lacks", property, name),
                        contract);
         continue;

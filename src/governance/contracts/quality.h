@@ -25,6 +25,8 @@ std::vector<std::optional<std::string>> ReadValues(const Yaml& list);
 void NoteUnenforced(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract);
 // Notes the keys of `map` that are not among the words of `known`.
 void NoteUnknownKeys(const Yaml& map, std::string_view known, const ValuePath& path, Contract& contract);
+// Throws kLimit. Those that are not enforced count too.
+void RequireFewRules(const Contract& contract);
 bool IsAmong(std::string_view word, std::string_view words);
 
 }  // namespace lochan::governance

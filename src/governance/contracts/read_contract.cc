@@ -17,8 +17,6 @@ namespace {
 
 using Kind = Clause::Kind;
 
-constexpr std::size_t kMaxClauses = 5000;
-
 constexpr std::string_view kDocumentKeys =
     "apiVersion kind id name version status tenant tags servers dataProduct description domain context "
     "schema "
@@ -282,6 +280,7 @@ class ObjectReader {
   }
 
   void ReadRelationship(const Yaml& relationship, const ValuePath& path) {
+    RequireFewRules(contract_);
     NoteUnknownKeys(relationship, "id type from to description customProperties", path, contract_);
     const auto listed = [](const Yaml& side) {
       return side.kind == Yaml::Kind::kList ? side.List() : std::span(&side, 1);
@@ -347,9 +346,7 @@ Contract ReadDocument(const Yaml& document, const ObjectChoice& choice) {
   std::erase_if(contract.clauses, [&](const Clause& clause) {
     return !texts.insert(clause.Text(SIZE_MAX) + (clause.only_warns ? "?" : "")).second;
   });
-  if (contract.clauses.size() > kMaxClauses)
-    throw Error(ErrorCode::kLimit,
-                {.what = fmt::format("it has more than {} rules for one table", kMaxClauses)});
+  RequireFewRules(contract);
   return contract;
 }
 
