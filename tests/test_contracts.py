@@ -219,7 +219,9 @@ schema:
       - {from: orders.parent, to: schema/people/properties/number}
       - {from: [orders.earlier], to: [orders.Number]}
 """)
-    lake.sql("CREATE SCHEMA crm; CREATE TABLE crm.p AS SELECT 7 AS id; CREATE TABLE t (id INT, parent INT, earlier INT)")
+    lake.sql(
+        "CREATE SCHEMA crm; CREATE TABLE crm.p AS SELECT 7 AS id; CREATE TABLE t (id INT, parent INT, earlier INT)"
+    )
     assert "OBJECT 'name' after the file: People, orders" in lake.fails(SET)
     lake.sql(f"{SET} OBJECT 'orders'; {SET}; ALTER TABLE crm.p SET CONTRACT 'c.yaml'")
     lake.sql("INSERT INTO t VALUES (1, 7, NULL), (2, 7, 1)")
@@ -470,7 +472,10 @@ def test_commits_through_rest(lake):
     with pytest.raises(BadRequestError, match="must stay NOT NULL"):
         table.update_schema().make_column_optional("id").commit()
     table.update_schema().add_column("note", StringType()).commit()
-    removal = {"requirements": [], "updates": [{"action": "remove-properties", "removals": ["odcs.contract", "odcs.object"]}]}
+    removal = {
+        "requirements": [],
+        "updates": [{"action": "remove-properties", "removals": ["odcs.contract", "odcs.object"]}],
+    }
     assert server.rest(token).refusal("POST", path, removal)[0] == 403
     assert server.rest(token).refusal("POST", path, set_property("odcs.contract", "x"))[0] == 403
     assert "SET CONTRACT" in server.admin.refusal("POST", path, set_property("odcs.contract", "x"))[1]
