@@ -293,7 +293,7 @@ def test_an_exported_contract_is_valid_and_fits(lake, using):
     assert (shown["contract"], shown["owner"], shown["unenforced_rules"]) == (text, "ana", [])
 
 
-def test_freshness_warns_at_a_commit_and_fails_a_validation(lake, using):
+def test_staleness_warns_at_a_commit_and_shows_afterwards(lake, using):
     levels = [
         {"property": "latency", "value": 2, "unit": "d", "element": "t.day"},
         {"property": "frequency", "value": 1, "unit": "h"},
@@ -305,6 +305,8 @@ def test_freshness_warns_at_a_commit_and_fails_a_validation(lake, using):
     message = lake.fails("VALIDATE CONTRACT t")
     assert "day: latency 2 days" in message
     assert "frequency" not in message
+    doctor = lake.run("doctor", "t")
+    assert "staler than its contract allows: day: latency 2 days" in doctor.stdout + doctor.stderr
     assert "warn" not in lake.run("sql", stdin="INSERT INTO t VALUES (current_date - 1); VALIDATE CONTRACT t").stderr
 
 
@@ -481,6 +483,17 @@ def test_commits_through_rest(lake):
     assert "SET CONTRACT" in server.admin.refusal("POST", path, set_property("odcs.contract", "x"))[1]
     server.admin.ask("POST", path, removal)
     assert lake.value("SELECT enforced FROM (SHOW CONTRACT t)") is False
+
+
+def test_another_engine_takes_a_column_away(lake):
+    contract(lake, key())
+    lake.sql(f"CREATE TABLE t USING DELTA AS SELECT 1::BIGINT AS id; {SET}")
+    write_deltalake(lake.path / "default/t", pa.table({"n": [2]}), mode="overwrite", schema_mode="overwrite")
+    doctor = lake.run("doctor", "t")
+    assert "broken contract" in doctor.stdout + doctor.stderr
+    assert "id is missing" in lake.fails("INSERT INTO t VALUES (3)")
+    contract(lake, key("n"), version="2.0.0")
+    lake.sql(f"{SET}; INSERT INTO t VALUES (3)")
 
 
 def test_delta_rs_reads_and_writes_a_table_that_has_one(lake):

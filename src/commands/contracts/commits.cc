@@ -188,8 +188,8 @@ void RequireNoChildren(Context& context, const TableName& table) {
   std::optional<Subject> parent;
   try {
     parent = context.catalog.Examine(table);
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): a table that no longer opens can still be dropped.
+  } catch (const Error&) {
+    return;  // A table that no longer opens can still be dropped.
   }
   if (!parent) return;
   for (const OpenTable& child : contracts::OpenChildren(context, parent->uuid)) {

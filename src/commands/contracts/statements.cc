@@ -153,7 +153,7 @@ void StoreContract(Context& context, const OpenTable& table, const Properties& c
     context.sink.Warning(warning);
   if (context.resolver.GetTransaction() != nullptr) return;
   for (const auto& [key, parent] : before) {
-    const auto is_it = [&](const auto& property) { return property.second == parent; };
+    const auto is_it = [&](const Properties::value_type& kept) { return kept.second == parent; };
     if (key.starts_with(ContractParentKey("")) && std::ranges::none_of(contract, is_it))
       contracts::Unlink(context, parent, table.table->Uuid());
   }

@@ -14,6 +14,7 @@
 #include "commands/rules/rule.h"
 #include "commands/show/create_statement.h"
 #include "sql/parser.h"
+#include "table/contract_keys.h"
 
 namespace lochan::commands {
 namespace {
@@ -69,6 +70,7 @@ Facts FactsOf(const OpenTable& table) {
           {"Partitioning", fmt::format("{}", fmt::join(PartitionTerms(definition), ", "))},
           {"Clustering", ClusteringSql(definition)},
           {"Comment", definition.comment},
+          {"Contract", HasContract(definition) ? "enforced: SHOW CONTRACT has it" : ""},
           {"Table Properties", PropertiesText(ShownProperties(definition))}};
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "commands/contracts/commits.h"
 #include "commands/discovery/suggestions.h"
 #include "commands/upkeep/settings.h"
 #include "governance/tags.h"
@@ -31,6 +32,7 @@ class SwampSurvey {
     CheckDescription();
     CheckRetention();
     CheckStaleness();
+    CheckContract();
     CheckPersonalData();
     return std::move(signs_);
   }
@@ -90,6 +92,18 @@ class SwampSurvey {
             "stale: nothing has written to it since {}; mend its loader, drop it, or say that it is meant so",
             ToText(news->committed_ms / kDayMs, {TypeKind::kDate})),
         fmt::format("ALTER TABLE {} SET TAGS ('static')", table_.label));
+  }
+
+  // To check its rows would take reading them all.
+  void CheckContract() {
+    try {
+      for (const std::string& missed : MissedFreshness(context_, table_))
+        Add("staler than its contract allows: " + missed, "SHOW CONTRACT " + table_.label);
+    } catch (const Error& error) {
+      if (error.Code() != ErrorCode::kViolation && error.Code() != ErrorCode::kCorrupt) throw;
+      Add("broken contract: " + error.Text().what,
+          fmt::format("ALTER TABLE {} SET CONTRACT '...'", table_.label));
+    }
   }
 
   bool IsMasked(const Field& column) const {
