@@ -140,6 +140,8 @@ STATEMENTS = {
         GRANT ROLE lake_admin TO USER una
         GRANT READ FILES ON LOCATION 'in' TO USER una
         CREATE TOKEN FOR USER ana
+        CREATE SHARE s
+        CREATE RECIPIENT r
         CREATE OR REPLACE FUNCTION hr.hide(v STRING) RETURN v
         CREATE CREDENTIAL c (TYPE S3, KEY_ID 'a', SECRET 'b')
         DETACH IF EXISTS other

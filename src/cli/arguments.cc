@@ -205,6 +205,11 @@ CLI::App& AddServe(CLI::App& app, server::ServeOptions& options, std::string& cl
     options.lease_s =
         Within(ParseDurationMs(text), kHourMs / 4, 12 * kHourMs, "'15 minutes' to '12 hours'") / 1000;
   });
+  add("--share-urls-for", "TIME", "How long the URLs of shared files last (default '1 hour')",
+      [&](const std::string& text) {
+        options.shared_url_s =
+            Within(ParseDurationMs(text), 1000, 12 * kHourMs, "'1 second' to '12 hours'") / 1000;
+      });
   add("--max-body", "SIZE", "Of a request (default 16mb)", [&](const std::string& text) {
     options.max_body_bytes = Within(ParseBytes(text), 1024, 1024 * kMebibyte, "1kb to 1gb");
   });

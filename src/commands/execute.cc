@@ -16,6 +16,7 @@
 #include "commands/procedures/analyze.h"
 #include "commands/procedures/call.h"
 #include "commands/rows/rows.h"
+#include "commands/sharing/sharing.h"
 #include "commands/show/show.h"
 #include "commands/table_write.h"
 #include "commands/transactions.h"
@@ -68,6 +69,8 @@ class Dispatcher {
   void operator()(const sql::Insert& insert) const {
     RetryLostRaces(context_, [&] { Run(context_, insert); }, kInsertRuns);
   }
+
+  void operator()(const sql::Boxed<sql::SharingStatement>& sharing) const { Run(context_, *sharing); }
 
   void operator()(const sql::AccessStatement& statement) const {
     std::visit([&](const auto& one) { Run(context_, one); }, statement);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "governance/shares.h"
 #include "governance/tags.h"
 #include "storage/location.h"
 
@@ -62,6 +63,7 @@ void Steward::TakeOverView(const Subject& view) const {
 
 void Steward::Bequeath(const TableName& name, const std::string& heir_uuid, const Snapshot& heir) const {
   const Subject subject = catalog_.Examine(name).value();
+  ShareHeir(catalog_, subject.uuid, heir_uuid);
   const std::shared_ptr<const Snapshot> present = catalog_.OpenTable(subject.entry)->Latest();
   CopyTags(catalog_.GetLedger().Cards(), subject.uuid, *present, heir_uuid, heir);
   if (warden_.Rules().terms.empty()) return;
@@ -132,11 +134,12 @@ void Steward::ForgetNamespacesOf(const std::string& attachment) const {
 void Steward::Dropping(const TableName& name, const std::function<void()>& drop) const {
   std::optional<Subject> subject;
   try {
-    if (!warden_.Rules().terms.empty()) subject = catalog_.Examine(name);
+    if (!warden_.Rules().terms.empty() || HasSharedTables(catalog_)) subject = catalog_.Examine(name);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a table that no longer opens can be dropped.
   }
   drop();
   if (subject) Forget(TableWith(subject->uuid));
+  if (subject) Unshare(catalog_, subject->uuid);
 }
 
 void Steward::Forget(const Securable& securable) const {

@@ -8,6 +8,7 @@
 #include "server/console/console.h"
 #include "server/queries.h"
 #include "server/rest/rest_catalog.h"
+#include "server/sharing/sharing_service.h"
 #include "sql/sql_text.h"
 
 namespace lochan::server {
@@ -83,6 +84,7 @@ struct Server::State {
     Visit visit{.peer = request.peer};
     HttpResponse response = AnswerOrRefuse(visit, [&]() -> HttpResponse {
       if (Console::Serves(path)) return console.Answer(request, visit);
+      if (SharingService::Takes(path)) return sharing.Answer(request, visit);
       if (path != "/metrics") return catalog.Answer(request, visit);
       visit.route = "metrics";
       SignIn(site, request, visit);
@@ -96,12 +98,14 @@ struct Server::State {
   Site site;
   ServeOptions options;
   RestCatalog catalog{site};
+  SharingService sharing{site};
   Queries queries{site};
   Console console{site, queries};
   std::optional<std::string> first_token;
   // Apart, since a slow catalog must not keep a statement from being stopped.
   Ticker watchman{[this] { queries.Watch(); }};
   Ticker clerk{[this] {
+    sharing.Tidy();
     site.lake->governor.Flush();
     site.lake->LoadCredentials();
   }};

@@ -51,7 +51,9 @@ Securable ParseSecurable(Cursor& cursor) {
   if (cursor.Accept("CATALOG")) return {Kind::kCatalog, cursor.ExpectName("the catalog's name")};
   if (cursor.AcceptAny({"SCHEMA", "NAMESPACE", "DATABASE"}))
     return {Kind::kSchema, cursor.ExpectName("a schema's name")};
-  RefuseAny(cursor, "granting on a ", {{"SHARE"}, {"FUNCTION", "every user may call a function"}});
+  RefuseAny(cursor, "granting on a ",
+            {{"SHARE", "it takes only GRANT SELECT ON SHARE s TO RECIPIENT r"},
+             {"FUNCTION", "every user may call a function"}});
   RefuseAny(cursor, "granting on ", {{"ALL TABLES", "grant ON SCHEMA, which holds for later tables too"}});
   cursor.AcceptAny({"TABLE", "VIEW"});
   return {Kind::kTable, cursor.ExpectName("a table's name")};

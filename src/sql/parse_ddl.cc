@@ -41,8 +41,6 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
              {"USER"},
              {"ROLE"},
              {"TOKEN"},
-             {"SHARE"},
-             {"RECIPIENT"},
              {"EXPOSURE"},
              {"SCHEMA"},
              {"NAMESPACE"},

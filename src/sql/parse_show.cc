@@ -5,6 +5,7 @@
 #include "sql/contract_statement.h"
 #include "sql/parse_access.h"
 #include "sql/parse_discovery.h"
+#include "sql/parse_sharing.h"
 #include "sql/properties.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
@@ -70,8 +71,7 @@ Statement ParseAfterShow(Cursor& cursor) {
              {"FUNCTIONS", "use SHOW USER FUNCTIONS, or SELECT * FROM duckdb_functions()"},
              {"STATS", "use SUMMARIZE"},
              {"BRANCHES", "use SELECT * FROM t.refs"},
-             {"LINEAGE"},
-             {"SHARES"}});
+             {"LINEAGE"}});
   cursor.FailExpecting("SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES or PARTITIONS");
 }
 
@@ -123,6 +123,7 @@ bool LooksAtShow(const Cursor& cursor) {
 
 Statement ParseShow(Cursor& cursor) {
   if (LooksAtSearch(cursor)) return ParseSearch(cursor);
+  if (auto sharing = AcceptShowSharing(cursor)) return *std::move(sharing);
   const Cursor start = cursor;
   if (cursor.Take().Is("show") && !cursor.LooksAt("SELECT")) return ParseAfterShow(cursor);
   Statement statement = ParseAfterDescribe(cursor);

@@ -13,6 +13,7 @@
 #include "sql/lexer.h"
 #include "sql/parse_access.h"
 #include "sql/parse_discovery.h"
+#include "sql/parse_sharing.h"
 #include "sql/refusals.h"
 #include "sql/respell.h"
 #include "sql/statements.h"
@@ -52,6 +53,7 @@ Statement ParseQueryOrChange(Cursor& cursor) {
 Statement ParseStatement(Cursor& cursor) {
   if (auto step = AcceptStep(cursor)) return *std::move(step);
   if (auto change = AcceptLoneTagChange(cursor)) return *std::move(change);
+  if (auto sharing = AcceptSharing(cursor)) return *std::move(sharing);
   for (const auto& [word, parse] : kParsers) {
     if (cursor.Accept(word)) return parse(cursor);
   }

@@ -32,6 +32,7 @@ constexpr auto kSchemes = std::to_array<Scheme>({
     {"hdfs", Service::kHdfs, "hdfs"},
     {"webhdfs", Service::kHdfs, "webhdfs"},
     {"swebhdfs", Service::kHdfs, "swebhdfs"},
+    {"share", Service::kLent, "share"},
 });
 
 bool IsMadeOf(std::string_view text, std::string_view marks) {

@@ -8,7 +8,8 @@
 
 namespace lochan {
 
-enum class Service : std::uint8_t { kS3, kAzure, kGcs, kHdfs };
+// kLent is for the files of an attached share, which have no other address that lasts.
+enum class Service : std::uint8_t { kS3, kAzure, kGcs, kHdfs, kLent };
 
 struct Address {
   Service service = Service::kS3;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/module.h"
+#include "base/secrets.h"
 #include "storage/location.h"
 #include "storage/remote_store.h"
 
@@ -34,6 +35,8 @@ void* FindOpener(Service service) {
     case Service::kAzure: return FindInModule("azure", "LochanOpenAzure");
     case Service::kGcs: return FindInModule("web", "LochanOpenGcs");
     case Service::kHdfs: break;
+    case Service::kLent:
+      throw Error(ErrorCode::kInvalid, {.what = "the files of a share can be read only through its tables"});
   }
   return FindInModule("web", "LochanOpenHdfs");
 }
@@ -74,7 +77,7 @@ bool Stores::HaveOneCredential(const std::string& location, const std::string& o
   return FindCredential(credentials_, location) == FindCredential(credentials_, other);
 }
 
-std::optional<Lease> Stores::LeaseFolder(const std::string& folder, const LeaseTerms& terms) {
+std::optional<BucketOptions> Stores::OptionsToSign(const std::string& folder) {
   std::optional<Address> address = ParseAddress(folder);
   if (!address || (address->service != Service::kS3 && address->service != Service::kAzure))
     return std::nullopt;
@@ -82,11 +85,34 @@ std::optional<Lease> Stores::LeaseFolder(const std::string& folder, const LeaseT
   BucketOptions options = OptionsFor(*std::move(address), folder);
   lock.unlock();
   options.ca_file = FindCaFile();
-  void* grant = options.address.service == Service::kS3 ? FindInModule("s3", "LochanLeaseS3")
-                                                        : FindInModule("azure", "LochanLeaseAzure");
+  return options;
+}
+
+std::optional<Lease> Stores::LeaseFolder(const std::string& folder, const LeaseTerms& terms) {
+  const std::optional<BucketOptions> options = OptionsToSign(folder);
+  if (!options) return std::nullopt;
+  void* grant = options->address.service == Service::kS3 ? FindInModule("s3", "LochanLeaseS3")
+                                                         : FindInModule("azure", "LochanLeaseAzure");
   std::optional<Lease> lease;
-  reinterpret_cast<GrantLease*>(grant)(options, terms, lease);
+  reinterpret_cast<GrantLease*>(grant)(*options, terms, lease);
   return lease;
+}
+
+Presigner Stores::PresignerFor(const std::string& folder, std::int64_t life_s) {
+  const std::optional<BucketOptions> options = OptionsToSign(folder);
+  if (!options) return nullptr;
+  void* make = options->address.service == Service::kS3 ? FindInModule("s3", "LochanPresignS3")
+                                                        : FindInModule("azure", "LochanPresignAzure");
+  Presigner presigner;
+  reinterpret_cast<MakePresigner*>(make)(*options, life_s, presigner);
+  return presigner;
+}
+
+std::string Stores::Lend(std::unique_ptr<Bucket> bucket) {
+  std::string root = "share://" + RandomHex(8);
+  const std::scoped_lock lock(mutex_);
+  remote_[{root, {}}] = MakeRemoteStore(std::move(bucket), clock_, ids_);
+  return root;
 }
 
 void Stores::Borrow(const std::string& folder, const Lease& lease, Renew renew) {

@@ -15,6 +15,7 @@
 #include "storage/credential.h"
 #include "storage/lease.h"
 #include "storage/local_store.h"
+#include "storage/presigning.h"
 
 namespace lochan {
 
@@ -76,6 +77,11 @@ class Stores final : public ObjectStore {
 
   // Nullopt if the store that holds the folder gives none.
   std::optional<Lease> LeaseFolder(const std::string& folder, const LeaseTerms& terms);
+  // For the objects in the folder. Empty if the store that holds it signs no URLs.
+  Presigner PresignerFor(const std::string& folder, std::int64_t life_s);
+
+  // Returns the root under which the bucket's objects can be read from now on.
+  std::string Lend(std::unique_ptr<Bucket> bucket);
 
   // Reaches the folder by a lease that another has granted, unless it has a fresh one. Once that is half
   // spent, `renew` is asked for the next. It may not use the stores.
@@ -90,6 +96,8 @@ class Stores final : public ObjectStore {
     Renew renew;
   };
 
+  // Nullopt unless it is in S3 or Azure.
+  std::optional<BucketOptions> OptionsToSign(const std::string& folder);
   // These are called with the mutex held.
   std::int64_t RenewalOf(const Lease& lease) const;
   void UseLease(const std::string& location, BucketOptions& options);

@@ -1,6 +1,7 @@
 // Single HTTP requests to a service that is no store. The modules implement this. Thread-safe.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct WebRequest {
 struct WebAnswer {
   int status = 0;
   std::string body;
+  std::map<std::string, std::string> headers = {};  // By name in lower case.
 };
 
 class WebClient {

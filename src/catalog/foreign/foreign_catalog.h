@@ -67,6 +67,7 @@ std::shared_ptr<ForeignCatalog> OpenRestCatalog(const ForeignSetup& setup);
 std::shared_ptr<ForeignCatalog> OpenGlue(const ForeignSetup& setup);
 std::shared_ptr<ForeignCatalog> OpenHiveMetastore(const ForeignSetup& setup);
 std::shared_ptr<ForeignCatalog> OpenUnity(const ForeignSetup& setup);
+std::shared_ptr<ForeignCatalog> OpenShares(const ForeignSetup& setup);
 
 // A table that a catalog knows only by its folder.
 inline std::shared_ptr<Table> OpenInFolder(const CatalogEntry& entry) {

@@ -116,7 +116,7 @@ Reply WebService::Send(WebRequest request) {
   if (std::ranges::none_of(request.headers, is_type))
     request.headers.emplace_back("Content-Type: application/json");
   WebAnswer answer = client_->Send(request);
-  return {answer.status, std::move(answer.body), setup_.Label()};
+  return {answer.status, std::move(answer.body), setup_.Label(), std::move(answer.headers)};
 }
 
 Reply WebService::SendSignedIn(const WebRequest& request) {

@@ -15,7 +15,8 @@ namespace lochan {
 struct Reply {
   int status = 0;
   std::string body;
-  std::string label;  // Of the catalog.
+  std::string label;        // Of the catalog.
+  Properties headers = {};  // By name in lower case.
 
   bool IsOk() const { return status / 100 == 2; }
   // What the catalog calls its error. Empty if it does not say.

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "commands/access/access.h"
 #include "commands/listing.h"
+#include "governance/shares.h"
 
 namespace lochan::commands {
 namespace {
@@ -96,6 +97,7 @@ void Run(Context& context, const sql::DropParty& drop) {
   RequireNotBuiltIn(name);
   const Rulebook& known = context.gate.Own().Rules();
   if (drop.if_exists && !known.parties.contains(name)) return;
+  governance::RequireNoSharing(context.catalog, name);
   if (std::ranges::any_of(known.terms, [&](const auto& terms) { return terms.second.owner == name; }))
     RequireNoProperty(known, name, governance::AllSubjects(context.catalog),
                       context.catalog.ListNamespaces());

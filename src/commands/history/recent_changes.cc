@@ -33,7 +33,7 @@ RecentChanges::RecentChanges(Context& context, const OpenTable& table, VersionLi
     : context_(context),
       table_(table),
       line_(std::move(line)),
-      feed_(FeedOf(context, table, *line_.ancestry, line_.versions)) {}
+      feed_(FeedOf(context.cancellation, table, *line_.ancestry, line_.versions)) {}
 
 bool RecentChanges::IsEmpty() const {
   return !MayRemove() && std::ranges::all_of(feed_.versions, [](const VersionChanges& changes) {

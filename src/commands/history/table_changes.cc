@@ -102,14 +102,14 @@ ScanTask Except(ScanTask task, const ScanTask& other) {
   return task;
 }
 
-ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry,
+ChangeFeed FeedOf(const Cancellation& cancellation, const OpenTable& table, const Ancestry& ancestry,
                   const Versions& versions) {
   const auto* stored = dynamic_cast<const HasChangeFeed*>(&table.table->GetFormat());
   if (stored != nullptr && !versions.empty())
     return stored->ReadFeed(table.snapshot, versions.front()->id, versions.back()->id);
   ChangeFeed feed{.columns = table.snapshot};
   for (const VersionInfo* version : versions) {
-    context.cancellation.ThrowIfRequested();
+    cancellation.ThrowIfRequested();
     feed.versions.push_back({.files = ChangesOf(table, ancestry, *version)});
   }
   return feed;
@@ -154,7 +154,7 @@ engine::ViewRelation TableChanges(Context& context, const std::string& name, con
   const Versions versions = VersionRange(table, ancestry, first, last);
   // The range may end later than the snapshot that the statement, or its transaction, has of the table.
   table.snapshot = table.table->Latest();
-  ChangeFeed feed = FeedOf(context, table, ancestry, versions);
+  ChangeFeed feed = FeedOf(context.cancellation, table, ancestry, versions);
   const std::shared_ptr<const Snapshot> columns = feed.columns;
   engine::ViewRelation rows = ChangeRows(context, table, versions, std::move(feed));
   if (!table.veil) return rows;

@@ -21,7 +21,7 @@ void RequireChanges(const OpenTable& table);
 ScanTask Except(ScanTask task, const ScanTask& other);
 
 // Of versions that follow each other, up to the table's snapshot at most.
-ChangeFeed FeedOf(Context& context, const OpenTable& table, const Ancestry& ancestry,
+ChangeFeed FeedOf(const Cancellation& cancellation, const OpenTable& table, const Ancestry& ancestry,
                   const Versions& versions);
 // The rows that table_changes gives for them, whatever the user may see.
 engine::ViewRelation ChangeRows(Context& context, const OpenTable& table, const Versions& versions,

@@ -96,14 +96,27 @@ class Inspection {
         traits.defies_mapping = file_->location;
       if (is_read) {
         InspectField(column, *field, NamesWithin(names, field->id));
-      } else if (!has_ids_ && &fields == &schema_.columns) {
-        traits.other_columns.insert(column.name);
+      } else {
+        NoteUnread(column, &fields == &schema_.columns);
       }
+    }
+    NoteDefaults(fields);
+  }
+
+  void NoteUnread(const FileColumn& column, bool is_top) {
+    if (!has_ids_ && is_top) footers_.traits.other_columns.insert(column.name);
+    footers_.has_dropped_fields |= column.id ? *column.id <= schema_.last_id : !is_top;
+  }
+
+  void NoteDefaults(const std::vector<Field>& fields) {
+    for (const Field& field : fields) {
+      if (field.initial_default && !held_.contains(field.id)) footers_.left_to_default = field.id;
     }
   }
 
   void InspectField(const FileColumn& column, const Field& field, const Names& names) {
     held_.insert(field.id);
+    footers_.has_other_case |= column.name != field.name && EqualsIgnoreCase(column.name, field.name);
     const Type& type = field.type;
     if (type.kind == TypeKind::kVariant || type.kind == TypeKind::kUnknown) return;
     // A footer's summary does not tell small integers from an INT.
@@ -145,7 +158,8 @@ class Inspection {
 
 }  // namespace
 
-Footers ReadFooters(Context& context, const Snapshot& source, std::span<DataFile> files) {
+Footers ReadFooters(ObjectStore& store, const Cancellation& cancellation, const Snapshot& source,
+                    std::span<DataFile> files) {
   for (const DataFile& file : files) {
     if (file.format == FileFormat::kParquet) continue;
     throw Error(ErrorCode::kUnsupported, {.what = "it has a data file that is not Parquet",
@@ -153,9 +167,8 @@ Footers ReadFooters(Context& context, const Snapshot& source, std::span<DataFile
                                           .next = fmt::format("first {}", kRewriteFiles)});
   }
   Inspection inspection(source);
-  ObjectStore& store = context.services.store;
   datafile::SummarizeAll(
-      store, files, files.empty() ? 1 : store.Concurrency(files.front().location), context.cancellation,
+      store, files, files.empty() ? 1 : store.Concurrency(files.front().location), cancellation,
       [&](const datafile::FileSummary& summary, DataFile& file) { inspection.Inspect(summary, file); });
   return std::move(inspection).Finish();
 }

@@ -13,10 +13,14 @@ struct Footers {
   FileTraits traits;
   // The columns that a file leaves to its partition value, each with such a file.
   std::map<FieldId, std::string> only_in_partitions;
+  std::optional<FieldId> left_to_default = {};  // A field with an initial default, which some file lacks.
+  bool has_dropped_fields = false;              // As far as their ids tell.
+  bool has_other_case = false;                  // Whether some file has a field's name in other letters.
 };
 
 // `files` are of `source`, and get their footers' counts and statistics. Throws kUnsupported unless they are
 // all Parquet.
-Footers ReadFooters(Context& context, const Snapshot& source, std::span<DataFile> files);
+Footers ReadFooters(ObjectStore& store, const Cancellation& cancellation, const Snapshot& source,
+                    std::span<DataFile> files);
 
 }  // namespace lochan::commands

@@ -109,7 +109,7 @@ std::optional<Reflection> Reflector::Reflect(const Snapshot* head, std::vector<S
   }
   CheckListedOnce(files);
   CheckPartitions(format_, source_.Definition(), files);
-  Footers footers = ReadFooters(context_, source_, files);
+  Footers footers = ReadFooters(context_.services.store, context_.cancellation, source_, files);
   footers.traits.has_deletes = adds_deletes || !deleted.empty();
   std::optional<TableDefinition> definition =
       format_.Reflect(table_.Location(), Plain(head, files), source_.Mapping(), head, footers.traits);

@@ -15,6 +15,7 @@
 #include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
 #include "commands/listing.h"
+#include "commands/sharing/sharing.h"
 #include "commands/show/create_statement.h"
 #include "commands/show/describe.h"
 #include "sql/parser.h"
@@ -125,6 +126,11 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kTags: return ListTags(context, show);
     case Kind::kCatalogs: return ListCatalogs(context);
     case Kind::kCredentials: return ListCredentials(context);
+    case Kind::kShares:
+    case Kind::kShare:
+    case Kind::kRecipients:
+    case Kind::kShareGrants:
+      return ListSharing(context, show, [&](const std::string& name) { return IsLike(name, show.argument); });
     case Kind::kUsers:
     case Kind::kRoles:
     case Kind::kTokens:

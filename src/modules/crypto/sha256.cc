@@ -1,4 +1,5 @@
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 
 #include <memory>
@@ -19,4 +20,10 @@ extern "C" void LochanStreamSha256(const lochan::ByteSource& read, char* digest)
   for (std::string_view bytes; !(bytes = read()).empty();)
     EVP_DigestUpdate(state.get(), bytes.data(), bytes.size());
   EVP_DigestFinal(state.get(), reinterpret_cast<unsigned char*>(digest), nullptr);
+}
+
+extern "C" bool LochanHmacSha256(std::string_view key, std::string_view text, char* digest) {
+  return HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+              reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+              reinterpret_cast<unsigned char*>(digest), nullptr) != nullptr;
 }

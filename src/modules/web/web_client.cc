@@ -18,7 +18,7 @@ class CurlClient final : public WebClient {
         request.headers.push_back("X-Amz-Security-Token: " + keys.session_token);
     }
     Response response = http_.Send(request);
-    return {response.status, std::move(response.body)};
+    return {response.status, std::move(response.body), std::move(response.headers)};
   }
 
  private:

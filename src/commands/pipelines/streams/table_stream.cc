@@ -134,7 +134,7 @@ class ChangeStream final : public VersionStream {
     const Ancestry ancestry(table, Ancestry::Parents::kSeen);
     if (start_) {
       const Versions versions = VersionRange(table, ancestry, StartOf(context), {});
-      return ChangeRows(context, table, versions, FeedOf(context, table, ancestry, versions));
+      return ChangeRows(context, table, versions, FeedOf(context.cancellation, table, ancestry, versions));
     }
     const VersionInfo* head = ancestry.Find(table.snapshot->Version());
     return View(context, fmt::format("SELECT *, '{}' AS _change_type, {}::BIGINT AS _commit_version, "

@@ -1,0 +1,46 @@
+// Changes that a table's own files do not tell, such as those of an UPDATE that copied other rows, written to
+// scratch files for as long as a URL lasts. Thread-safe.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "server/site.h"
+
+namespace lochan::server {
+
+class ChangeFiles {
+ public:
+  // Its files go with it.
+  struct Batch {
+    Batch() = default;
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch();
+
+    std::string folder;
+    std::multimap<VersionId, DataFile> files;  // With the table's columns, and the kind of each change.
+    std::int64_t size_bytes = 0;
+    std::int64_t expires_ms = 0;
+  };
+
+  explicit ChangeFiles(Site& site) : site_(site) {}
+
+  // Both ends are included. `newest` is the number of the table's latest version.
+  std::shared_ptr<const Batch> Of(const Subject& table, const Snapshot& columns, std::int64_t newest,
+                                  VersionId first, VersionId last);
+  bool Holds(const std::string& location);
+  void DeleteExpired();
+
+ private:
+  std::shared_ptr<const Batch> Write(const std::string& query);
+
+  Site& site_;
+  std::mutex writing_mutex_;  // One query runs at a time.
+  std::mutex mutex_;
+  std::multimap<std::string, std::shared_ptr<const Batch>> batches_;
+};
+
+}  // namespace lochan::server
