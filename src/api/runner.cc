@@ -5,6 +5,7 @@
 #include "commands/backup/backup.h"
 #include "commands/execute.h"
 #include "commands/history/table_changes.h"
+#include "commands/lineage/recorder.h"
 #include "commands/load/load.h"
 #include "commands/load/raw_files.h"
 #include "commands/mirrors/mirrors.h"
@@ -120,6 +121,7 @@ struct Runner::State final : engine::Host {
   }
 
   void RunAudited(engine::Connection& engine, std::string_view text, const Work& statement) {
+    resolver.GetRecorder().BeginStatement(text);
     try {
       RunStatement(engine, statement);
     } catch (const Error& error) {

@@ -10,6 +10,7 @@
 #include "commands/history/branches.h"
 #include "commands/history/merge_branch.h"
 #include "commands/history/restore.h"
+#include "commands/lineage/lineage.h"
 #include "commands/load/load.h"
 #include "commands/mirrors/alter_mirrors.h"
 #include "commands/pipelines/statements.h"
@@ -77,6 +78,7 @@ class Dispatcher {
   }
 
   void operator()(const sql::Boxed<sql::DiscoveryStatement>& statement) const { Run(context_, *statement); }
+  void operator()(const sql::Boxed<sql::LineageStatement>& statement) const { Run(context_, *statement); }
 
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }

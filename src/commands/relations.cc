@@ -9,8 +9,10 @@
 #include "commands/history/metadata_tables.h"
 #include "commands/history/ref_names.h"
 #include "commands/history/time_travel.h"
+#include "commands/lineage/lineage.h"
 #include "commands/pipelines/system_tables.h"
 #include "engine/row_writer.h"
+#include "engine/trace.h"
 #include "sql/metadata_tables.h"
 #include "sql/parser.h"
 #include "sql/spark_query.h"
@@ -76,7 +78,15 @@ engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const 
                 {.what = fmt::format("{} is a view, and has no versions", DisplayName(view.name.name)),
                  .next = "use AS OF on the tables that it reads"});
   }
-  return RelationOf(resolver, view);
+  engine::ViewRelation relation = RelationOf(resolver, view);
+  if (view.name.space == engine::kSessionNamespace) return relation;
+  // What is made from it has the view for its source, and not the view's tables.
+  std::vector<sql::SqlText> names;
+  for (const std::string& name : relation.column_names) names.emplace_back(sql::QuoteName(name));
+  const sql::SqlText rows =
+      "(" + relation.query + ")" + (names.empty() ? "" : " AS named(" + Join(names, ", ") + ")");
+  relation.query = "FROM " + engine::Marked(rows, {engine::Source::Kind::kView, view.name.ToString()});
+  return relation;
 }
 
 // As t does, and t.files unless that is a table of the schema t.
@@ -165,6 +175,7 @@ engine::Relation ResolveRelation(Resolver& resolver, const std::string& space, c
   if (auto listed = FindCatalogTable(resolver, space, name)) return *std::move(listed);
   if (IsAuditTable(space, name)) return AuditTable(resolver.GetGate(), resolver.GetCatalog().GetLedger());
   if (auto runs = FindRunTable(resolver, space, name)) return *std::move(runs);
+  if (auto lineage = FindLineageTable(resolver, space, name)) return *std::move(lineage);
   const sql::Name qualified{{space, name}};
   if (const auto found = resolver.Find(qualified, Privilege::kQuery)) {
     if (const auto branch = FindBranchInTransaction(resolver, *found, as_of))

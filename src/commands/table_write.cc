@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "commands/contracts/commits.h"
+#include "commands/lineage/recorder.h"
+#include "commands/rows/change_query.h"
 #include "commands/transactions.h"
 #include "commands/upkeep/settings.h"
 #include "engine/task_snapshot.h"
@@ -61,7 +63,8 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
       target_(std::move(target)),
       change_{.operation = operation,
               .commit_id = context.services.ids.NewUuid(),
-              .definition = std::move(definition)} {
+              .definition = std::move(definition)},
+      sources_(std::make_shared<Derivation>(context)) {
   if (operation == Operation::kCreate) change_.definition = Definition();
   if (target_.veil && (change_.definition || operation == Operation::kOverwrite))
     throw target_.veil->Refusal();
@@ -80,6 +83,9 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
     CheckUpkeepProperties(*change_.definition, before);
   }
   if (operation == Operation::kReplace) NotePrevious(GetSchema());
+  if (operation == Operation::kAlter)
+    sources_->FollowColumns(target_.snapshot->Definition().schema, GetSchema());
+  if (operation == Operation::kRestore) sources_->SetEffect(governance::Making::Effect::kRestores);
   if (MovesRows(operation) || operation == Operation::kAppend || operation == Operation::kTruncate)
     change_.progress = context.resolver.Options().Progress();
   change_.user_note = context.resolver.Options().UserNote();
@@ -154,13 +160,19 @@ sql::SqlText TableWrite::Stored(const sql::SqlText& query, const std::vector<std
 }
 
 std::int64_t TableWrite::InsertStored(const sql::SqlText& query) {
-  const std::int64_t count = writer_->Insert(query);
+  std::int64_t count = 0;
+  sources_->Add(context_.engine.Tracing([&] { count = writer_->Insert(query); }), GetSchema().columns);
   change_.rows.inserted += count;
   return count;
 }
 
 engine::ApplyResult TableWrite::Apply(const sql::SqlText& changes, const Snapshot* rows) {
-  const engine::ApplyResult result = writer_->Apply(changes, rows != nullptr ? *rows : *target_.snapshot);
+  engine::ApplyResult result;
+  const Snapshot& addressed = rows != nullptr ? *rows : *target_.snapshot;
+  const engine::Trace trace = context_.engine.Tracing([&] { result = writer_->Apply(changes, addressed); });
+  // A table that only tells which rows to delete gives this one nothing.
+  if (result.counts.inserted + result.counts.updated > 0)
+    sources_->Add(trace, GetSchema().columns, kAddressItems);
   change_.rows += result.counts;
   if (result.source_rows) Measure("numSourceRows", *result.source_rows);
   return result;
@@ -194,6 +206,7 @@ void TableWrite::RemoveFiles(std::vector<DataFile> files, Predicate read) {
 
 void TableWrite::RemoveAll() {
   target_.snapshot->Scan({}, [&](ScanTask task) { change_.removed.push_back(std::move(task.file)); });
+  sources_->SetEffect(governance::Making::Effect::kReplaces);
   DependOn({});
 }
 
@@ -262,6 +275,7 @@ void TableWrite::Commit() {
     if (error.Code() == ErrorCode::kCommitUnknown) KeepFiles();
     throw;
   }
+  context_.resolver.GetRecorder().NoteWrite(context_, target_, GetSchema(), *sources_, started_ms_);
 }
 
 bool ShowsLineage(const Snapshot& base, const Schema& schema) {

@@ -9,6 +9,7 @@
 #include "commands/contracts/commits.h"
 #include "commands/discovery/discovery.h"
 #include "commands/history/net_changes.h"
+#include "commands/lineage/recorder.h"
 #include "commands/mirrors/mirrors.h"
 #include "commands/table_write.h"
 #include "table/transaction.h"
@@ -44,10 +45,11 @@ void Begin(Context& context, const sql::TransactionControl& begin) {
   }
   context.resolver.BeginTransaction(std::make_unique<Transaction>(
       context.services, begin.read_only ? Transaction::State::kReadOnly : Transaction::State::kOpen));
+  context.resolver.GetRecorder().TakeWaiting();  // Those of one that was abandoned.
   context.sink.Outcome("began a transaction");
 }
 
-void CommitAll(Context& context, Transaction& transaction) {
+void CommitAll(Context& context, Transaction& transaction, std::vector<Recorder::Write> writes) {
   if (transaction.GetState() == Transaction::State::kFailed) {
     throw Error(ErrorCode::kInvalid,
                 {.what = "the transaction was rolled back, since a statement in it failed",
@@ -65,6 +67,7 @@ void CommitAll(Context& context, Transaction& transaction) {
       FollowDefinition(context, written, *member.change);
       UpdateMirrors(context, written, *member.change, report);
     }
+    context.resolver.GetRecorder().Land(context, std::move(writes));
     context.sink.Outcome(tables == 0 ? "committed; nothing had changed"
                                      : "committed changes to " + Counted(tables, "table"));
   } catch (const Error& error) {
@@ -85,7 +88,8 @@ void Run(Context& context, const sql::TransactionControl& control) {
                 {.what = "no transaction is open",
                  .next = "without BEGIN each statement commits by itself; RESTORE undoes one"});
   }
-  if (control.step == Step::kCommit) return CommitAll(context, *transaction);
+  std::vector<Recorder::Write> writes = context.resolver.GetRecorder().TakeWaiting();
+  if (control.step == Step::kCommit) return CommitAll(context, *transaction, std::move(writes));
   context.sink.Outcome("rolled back");
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "governance/shares.h"
 #include "governance/tags.h"
+#include "governance/lineage/store.h"
 #include "storage/location.h"
 
 namespace lochan::governance {
@@ -64,6 +65,7 @@ void Steward::TakeOverView(const Subject& view) const {
 void Steward::Bequeath(const TableName& name, const std::string& heir_uuid, const Snapshot& heir) const {
   const Subject subject = catalog_.Examine(name).value();
   ShareHeir(catalog_, subject.uuid, heir_uuid);
+  LineageStore(catalog_).Bequeath(subject.uuid, heir_uuid);
   const std::shared_ptr<const Snapshot> present = catalog_.OpenTable(subject.entry)->Latest();
   CopyTags(catalog_.GetLedger().Cards(), subject.uuid, *present, heir_uuid, heir);
   if (warden_.Rules().terms.empty()) return;

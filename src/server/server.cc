@@ -6,6 +6,7 @@
 #include "api/runner.h"
 #include "base/module.h"
 #include "server/console/console.h"
+#include "server/lineage_events.h"
 #include "server/queries.h"
 #include "server/rest/rest_catalog.h"
 #include "server/sharing/sharing_service.h"
@@ -85,6 +86,7 @@ struct Server::State {
     HttpResponse response = AnswerOrRefuse(visit, [&]() -> HttpResponse {
       if (Console::Serves(path)) return console.Answer(request, visit);
       if (SharingService::Takes(path)) return sharing.Answer(request, visit);
+      if (path == kLineagePath) return TakeLineageEvent(site, request, visit);
       if (path != "/metrics") return catalog.Answer(request, visit);
       visit.route = "metrics";
       SignIn(site, request, visit);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sql/alterations.h"
 #include "sql/contract_statement.h"
+#include "sql/lineage_statement.h"
 #include "sql/parse_access.h"
 #include "sql/parse_discovery.h"
 #include "sql/parse_refs.h"
@@ -41,7 +42,7 @@ bool AcceptSchemaWord(Cursor& cursor) { return cursor.AcceptAny({"SCHEMA", "NAME
              {"USER"},
              {"ROLE"},
              {"TOKEN"},
-             {"EXPOSURE"},
+             {"EXPOSURE", "use CREATE OR REPLACE EXPOSURE"},
              {"SCHEMA"},
              {"NAMESPACE"},
              {"DATABASE"}});
@@ -129,7 +130,8 @@ Statement ParseAlterTable(Cursor& cursor) {
   std::vector<Alteration> alterations = AcceptAlterations(cursor);
   if (alterations.empty())
     cursor.FailExpecting("ADD, DROP, RENAME, ALTER COLUMN, REPLACE, WRITE, SET or UNSET");
-  return AlterTable{.table = std::move(table), .if_exists = if_exists, .alterations = std::move(alterations)};
+  const bool cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
+  return AlterTable{std::move(table), if_exists, std::move(alterations), cascade};
 }
 
 }  // namespace
@@ -146,6 +148,7 @@ Statement ParseCreate(Cursor& cursor) {
   if (AcceptSchemaWord(cursor)) return ParseCreateSchema(cursor);
   const IfExists if_exists = cursor.Accept("OR REPLACE") ? IfExists::kReplace : IfExists::kFail;
   if (cursor.Accept("CREDENTIAL")) return ParseCreateCredential(cursor, if_exists);
+  if (cursor.Accept("EXPOSURE")) return ParseCreateExposure(cursor, if_exists);
   if (auto create = AcceptCreateAccess(cursor, if_exists)) return *std::move(create);
   RefuseAny(cursor, "CREATE ", {{"GLOBAL", "use CREATE TEMPORARY VIEW"}});
   const bool temporary = cursor.AcceptAny({"TEMPORARY", "TEMP"});
@@ -162,6 +165,7 @@ Statement ParseCreate(Cursor& cursor) {
 
 Statement ParseDrop(Cursor& cursor) {
   if (cursor.Accept("CREDENTIAL")) return ParseDropCredential(cursor);
+  if (cursor.Accept("EXPOSURE")) return ParseDropExposure(cursor);
   if (auto drop = AcceptDropAccess(cursor)) return *std::move(drop);
   if (AcceptSchemaWord(cursor)) {
     DropSchema drop;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sql/contract_statement.h"
+#include "sql/lineage_statement.h"
 #include "sql/parse_access.h"
 #include "sql/parse_discovery.h"
 #include "sql/parse_sharing.h"
@@ -51,6 +52,8 @@ Statement ParseAfterShow(Cursor& cursor) {
   if (cursor.AcceptAny({"SCHEMAS", "DATABASES", "NAMESPACES"}))
     return ParseListing(cursor, Show::Kind::kSchemas);
   if (cursor.Accept("CREDENTIALS")) return Show{.kind = Show::Kind::kCredentials};
+  if (cursor.Accept("LINEAGE")) return ParseShowLineage(cursor);
+  if (cursor.Accept("EXPOSURES")) return Show{.kind = Show::Kind::kExposures};
   if (auto show = AcceptShowAccess(cursor)) return *std::move(show);
   if (cursor.Accept("TAGS")) return ParseShowTags(cursor);
   if (cursor.Accept("TABLES")) return ParseListing(cursor, Show::Kind::kTables);
@@ -70,8 +73,7 @@ Statement ParseAfterShow(Cursor& cursor) {
              {"TABLE EXTENDED", "use DESCRIBE EXTENDED"},
              {"FUNCTIONS", "use SHOW USER FUNCTIONS, or SELECT * FROM duckdb_functions()"},
              {"STATS", "use SUMMARIZE"},
-             {"BRANCHES", "use SELECT * FROM t.refs"},
-             {"LINEAGE"}});
+             {"BRANCHES", "use SELECT * FROM t.refs"}});
   cursor.FailExpecting("SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES or PARTITIONS");
 }
 

@@ -4,6 +4,7 @@
 
 #include "commands/ddl/ddl.h"
 #include "commands/history/time_travel.h"
+#include "commands/lineage/recorder.h"
 #include "commands/new_table.h"
 #include "commands/transactions.h"
 #include "governance/tags.h"
@@ -79,6 +80,11 @@ void CreateClone(Context& context, const sql::CreateTable& create, const std::op
                      {"isShallow", "true"}}};
   for (const std::string& warning : CommitOrKeep(context, target, change).warnings)
     context.sink.Warning(warning);
+  Derivation sources(context);
+  sources.Declare(DatasetOf(context, source), change.definition->schema.columns, change.progress->sequence);
+  sources.SetEffect(governance::Making::Effect::kReplaces);
+  context.resolver.GetRecorder().NoteWrite(context, target, change.definition->schema, sources,
+                                           context.services.clock.NowMs());
   CheckStillKept(source, *version, target);
   if (source.name && target.name && !context.catalog.IsAttached(*source.name)) {
     governance::CopyTags(context.catalog.GetLedger().Cards(), source.table->Uuid(), *version,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "commands/access/access.h"
 #include "commands/ddl/ddl.h"
+#include "commands/lineage/lineage.h"
 #include "commands/new_table.h"
 
 namespace lochan::commands {
@@ -117,6 +118,7 @@ void ChangeQuery(Context& context, const sql::CreateView& create) {
     view.comment = old.comment;
     view.properties = old.properties;
   });
+  RecordView(context, context.resolver.ResolveEntry(create.name, Privilege::kOwn).name);
 }
 
 }  // namespace
@@ -167,6 +169,7 @@ void Run(Context& context, const sql::CreateView& create) {
   if (!exists || replaces)
     context.gate.Keep([&](const governance::Steward& steward) { steward.Claim(uuid); });
   context.catalog.CreateView(name, uuid, view, replaces ? OnExisting::kReplace : OnExisting::kFail);
+  RecordView(context, name);
   context.sink.Outcome(fmt::format("created view {}", name.ToString()));
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
+#include "commands/lineage/lineage.h"
 #include "commands/new_table.h"
 #include "commands/rules/declare.h"
 #include "table/partition_evolution.h"
@@ -272,6 +273,7 @@ void Run(Context& context, const sql::AlterTable& alter) {
     for (const sql::Alteration& alteration : alter.alterations) std::visit(evolver, alteration);
     const Schema& before = target.snapshot->Definition().schema;
     CheckRulesSurvive(before, definition);
+    HeedDependents(context, target, definition.schema, alter.cascade);
     CheckStoredValues(context, alter.table, before, definition.schema.columns);
     if (TurnsDateIntoTimestamp(before, definition.schema.columns)) to_rewrite = target.label;
   });

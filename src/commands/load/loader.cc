@@ -9,6 +9,7 @@
 
 #include "commands/count_rows.h"
 #include "commands/ddl/ddl.h"
+#include "commands/lineage/derivation.h"
 #include "commands/load/raw_files.h"
 #include "commands/load/readers.h"
 #include "commands/new_table.h"
@@ -23,6 +24,7 @@ namespace lochan::commands::load {
 namespace {
 
 constexpr int kMaxFailedCreations = 10;
+constexpr std::size_t kMaxNamedFiles = 8;
 
 std::vector<Field> SourceColumns() {
   return {Column("_source_file", TypeKind::kString), Column("_ingested_at", TypeKind::kTimestampTz)};
@@ -41,6 +43,18 @@ void Respell(std::vector<Field>& fields, const std::vector<Field>& existing, con
     if (known == nullptr && !format.AllowsName(field.name)) field.name = PortableName(field.name);
     Respell(field.type.children, known != nullptr ? known->type.children : std::vector<Field>(), format);
   }
+}
+
+// For lineage: each of a few files, or else the folder that holds them all.
+std::set<std::string> OriginsOf(const std::vector<SourceFile>& files) {
+  std::set<std::string> origins;
+  for (const SourceFile& file : files) origins.insert(file.Origin());
+  if (origins.size() <= kMaxNamedFiles) return origins;
+  const std::string& first = *origins.begin();
+  const std::string common(first.begin(), std::ranges::mismatch(first, *origins.rbegin()).in1);
+  const std::size_t slash = common.rfind('/');
+  if (slash == std::string::npos || slash == 0 || common[slash - 1] == '/') return origins;
+  return {common.substr(0, slash)};
 }
 
 class TableLoader final : public Loader {
@@ -178,6 +192,13 @@ class TableLoader final : public Loader {
         CreateNamespaceIfAbsent(context_, context_.resolver.Qualify(name_).space);
       write_.emplace(context_, StageTable(context_, name_, format_, *definition_), Operation::kCreate);
     }
+    std::vector<Field> filled = WithoutOwn(write_->GetSchema().columns);
+    std::erase_if(filled, [&](const Field& column) {
+      return std::ranges::all_of(
+          all, [&](const Rows& rows) { return std::ranges::count(rows.columns, column.name) == 0; });
+    });
+    for (const std::string& origin : OriginsOf(files_))
+      write_->Sources().Declare(governance::DatasetAt(origin), filled);
     row_count_ = 0;
     sql::SqlText held;  // An upsert must see all the rows of a key at once.
     for (const Rows& read : all) {
@@ -262,8 +283,8 @@ class TableLoader final : public Loader {
                                       write_->Target().label, Skipped());
     if (table_ && options_.overwrite) outcome += ", in place of those that it had";
     if (const std::int64_t count = readers_->GetRejects().Count(); count > 0)
-      context_.sink.Warning(
-          fmt::format("{} went to {}", Counted(count, "bad row"), QuarantineLabel(write_->Target())));
+      context_.sink.Warning(fmt::format("{} went to {}", Counted(count, "bad row"),
+                                        QuarantineName(write_->Target()).ToString()));
     if (upserted_) outcome += "\nas an upsert: " + UpsertOutcome(*upserted_);
     const std::vector<Field> columns = NewColumns();
     if (!columns.empty())

@@ -22,12 +22,9 @@ constexpr const char* kRecordNote = "raw-record";
 constexpr std::string_view kPublished = ".json";
 constexpr std::string_view kPending = ".pending";
 
-std::string RawFolder(const Catalog& catalog) { return JoinLocation(WarehouseOf(catalog), "_raw"); }
-std::string RecordsFolder(const Catalog& catalog) { return RawFolder(catalog) + "/_loads"; }
-
 // Without its ending.
 std::string RecordOf(const Catalog& catalog, const Table& table, const std::string& id) {
-  return fmt::format("{}/{}/{}", RecordsFolder(catalog), FolderName(table.Uuid()), FolderName(id));
+  return fmt::format("{}/{}/{}", RawRecordsFolder(catalog), FolderName(table.Uuid()), FolderName(id));
 }
 
 std::string Ending(const std::string& record, std::string_view ending) {
@@ -67,7 +64,7 @@ std::vector<std::string> VisibleRecords(Resolver& resolver, ObjectStore& store) 
   Catalog& catalog = resolver.GetCatalog();
   const governance::Warden& user = resolver.GetGate().Acting();
   std::map<std::string, bool> is_published;
-  store.List(RecordsFolder(catalog), ListDepth::kDescendants, [&](const ObjectInfo& object) {
+  store.List(RawRecordsFolder(catalog), ListDepth::kDescendants, [&](const ObjectInfo& object) {
     const std::string& location = object.location;
     if (location.ends_with(kPublished) || location.ends_with(kPending))
       is_published[location.substr(0, location.rfind('.'))] |= location.ends_with(kPublished);
@@ -116,13 +113,21 @@ void VisitRecord(ObjectStore& store, const std::string& raw_folder, const std::s
              InstantCell(load.at("loaded-ms").get<std::int64_t>())});
     }
   } catch (const json::exception&) {
-    throw Error(ErrorCode::kCorrupt, {.what = "the record of a load's raw files is damaged",
-                                      .where = Ending(record, kPublished),
-                                      .next = "put it back from a copy, or move it away to list the others"});
+    throw DamagedRawRecord(Ending(record, kPublished));
   }
 }
 
 }  // namespace
+
+std::string RawFolder(const Catalog& catalog) { return JoinLocation(WarehouseOf(catalog), "_raw"); }
+std::string RawRecordsFolder(const Catalog& catalog) { return RawFolder(catalog) + "/_loads"; }
+
+Error DamagedRawRecord(const std::string& location) {
+  return {ErrorCode::kCorrupt,
+          {.what = "the record of a load's raw files is damaged",
+           .where = location,
+           .next = "put it back from a copy, or move it away to go on with the others"}};
+}
 
 void RequireKeeping(Context& context, const sql::Name& table, const std::optional<std::string>& source) {
   if (context.resolver.PathFormat(table) != nullptr || context.resolver.GetTransaction() != nullptr) {
@@ -136,7 +141,7 @@ void RequireKeeping(Context& context, const sql::Name& table, const std::optiona
   if (source) context.gate.Own().RequireFiles(governance::Right::kWriteFiles, folder);
   // A table's clean-up would delete them.
   context.catalog.RequireOutsideTables(folder);
-  context.catalog.RequireOutsideTables(RecordsFolder(context.catalog));
+  context.catalog.RequireOutsideTables(RawRecordsFolder(context.catalog));
 }
 
 std::string KeepRaw(Context& context, const OpenTable& table, const Keeping& keeping,

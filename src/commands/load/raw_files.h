@@ -15,6 +15,11 @@ namespace lochan::commands::load {
 
 inline constexpr const char* kLoadWriter = "lochan-ingest";
 
+std::string RawFolder(const Catalog& catalog);
+// It has a folder for each table, named after its UUID.
+std::string RawRecordsFolder(const Catalog& catalog);
+Error DamagedRawRecord(const std::string& location);
+
 // Throws unless this session may keep files for the table, under `source` or else the table's name.
 void RequireKeeping(Context& context, const sql::Name& table, const std::optional<std::string>& source);
 

@@ -11,6 +11,7 @@
 #include "commands/pipelines/net_rows.h"
 #include "commands/pipelines/step_runner.h"
 #include "commands/pipelines/view_inputs.h"
+#include "engine/trace.h"
 #include "sql/parser.h"
 
 namespace lochan::commands {
@@ -98,8 +99,9 @@ class ViewRefresh {
 
   // The view's query, with these rows in place of the changed table's.
   SqlText Over(const std::string& rows) const {
-    const SqlText stand_in = context_.engine.Lend(
-        engine::ViewRelation{.query = rows, .default_namespace = context_.resolver.CurrentNamespace()});
+    const SqlText marked = engine::Marked("(" + rows + ")", {engine::Source::Kind::kTable, input_.label});
+    const SqlText stand_in = context_.engine.Lend(engine::ViewRelation{
+        .query = "FROM " + marked, .default_namespace = context_.resolver.CurrentNamespace()});
     return sql::ParseQueryReplacing(step_.query_source, [&](const sql::Name& name) {
       const std::optional<Resolved> found = context_.resolver.Find(sql::EngineName(name), Privilege::kQuery);
       const OpenTable* table = found ? std::get_if<OpenTable>(&*found) : nullptr;

@@ -9,6 +9,7 @@
 #include "commands/ddl/create_table.h"
 #include "commands/ddl/ddl.h"
 #include "commands/history/recent_changes.h"
+#include "commands/lineage/derivation.h"
 #include "commands/new_table.h"
 #include "commands/pipelines/expectations.h"
 #include "commands/progress/quarantine.h"
@@ -200,6 +201,7 @@ TableWrite& StepTable::Begin(const sql::SqlText& query, Operation operation) {
   } else {
     BeginOnTop(create, operation);
   }
+  Sources().SetTie(governance::Tie::kStep);
   const std::vector<Field> given = context_.engine.DescribeAsFields(query);
   MatchColumns(given);
   if (step_.table.columns.empty()) CheckTypesFit("", given, write_->GetSchema().columns);

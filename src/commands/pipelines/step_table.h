@@ -72,6 +72,7 @@ class StepTable {
   // kOverwrite, which it is in any case if the table starts over.
   TableWrite& Begin(const sql::SqlText& query, Operation operation);
   const OpenTable& Target() const { return write_->Target(); }
+  Derivation& Sources() const { return write_->Sources(); }
   // The table's columns to which those of the query go.
   const std::vector<std::string>& Columns() const { return columns_; }
   void Insert(const sql::SqlText& query) { report_.inserted += write_->Insert(query, columns_); }

@@ -116,6 +116,7 @@ class Streaming final : public Refresher {
       }
       is_new |= batch->position != positions[i] || !batch->files.empty() || !batch->memory.Empty() ||
                 !batch->rejects.Empty();
+      batch->rows = engine::Marked(batch->rows, streams_[i]->GetSource());
       batches.push_back(*std::move(batch));
     }
     if (is_new || must_commit) Write(context, table, batches);
@@ -171,6 +172,7 @@ class Streaming final : public Refresher {
       table.Begin(query, Operation::kAppend);
       table.Insert(table.Screen(query));
     }
+    if (job) job->NoteSources(table.Sources(), batches);
     Progress& progress = table.GetProgress();
     for (std::size_t i = 0; i < batches.size(); ++i) {
       const Batch& batch = batches[i];

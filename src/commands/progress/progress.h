@@ -52,6 +52,7 @@ class Progress {
   sql::SqlText State(Context& context, const OpenTable& table, const std::string& name,
                      std::vector<Field> columns) const;
   bool HasState(const std::string& name) const { return state_.contains(name); }
+  bool HasAnyState() const { return !state_.empty(); }
   // Each runs its query now.
   void PutState(Context& context, const OpenTable& table, const std::string& name, const sql::SqlText& rows);
   // Now and then, `reduce` is given a query of these rows and some earlier ones, for one that has fewer.

@@ -19,11 +19,7 @@ std::vector<Field> Columns() {
           Column("record", kString)};
 }
 
-TableName CatalogName(const OpenTable& table) {
-  return {table.name->space, table.name->name + std::string(kQuarantineSuffix)};
-}
-
-sql::Name NameOf(const OpenTable& table) { return FullName(CatalogName(table)); }
+sql::Name NameOf(const OpenTable& table) { return FullName(QuarantineName(table)); }
 
 std::optional<OpenTable> Find(Context& context, const OpenTable& table) {
   if (!context.resolver.Find(NameOf(table), Privilege::kDescribe)) return std::nullopt;
@@ -66,7 +62,9 @@ void Write(Context& context, const OpenTable& table, const WriterProgress& mark,
 
 }  // namespace
 
-std::string QuarantineLabel(const OpenTable& table) { return CatalogName(table).ToString(); }
+TableName QuarantineName(const OpenTable& table) {
+  return {table.name->space, table.name->name + std::string(kQuarantineSuffix)};
+}
 
 void RequireQuarantine(Context& context, const OpenTable& table) {
   if (!table.name || context.resolver.GetTransaction() != nullptr) {

@@ -12,8 +12,8 @@ namespace lochan::commands {
 
 inline constexpr std::string_view kQuarantineSuffix = "_quarantine";
 
-// For messages: bronze.orders_quarantine.
-std::string QuarantineLabel(const OpenTable& table);
+// For a table that has a name: bronze.orders_quarantine.
+TableName QuarantineName(const OpenTable& table);
 // Throws unless this session could write the table's quarantine.
 void RequireQuarantine(Context& context, const OpenTable& table);
 // Makes it empty, if there is none, so that it can be queried before any row is rejected.

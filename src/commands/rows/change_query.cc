@@ -17,8 +17,6 @@ namespace {
 using engine::RowAction;
 using sql::SqlText;
 
-constexpr std::size_t kAddressItems = 3;
-
 SqlText Dotted(const std::vector<std::string>& parts) {
   std::vector<SqlText> quoted;
   quoted.reserve(parts.size());

@@ -11,6 +11,9 @@
 
 namespace lochan::commands {
 
+// Those of a change query that come before the new values.
+inline constexpr std::size_t kAddressItems = 3;
+
 // New values, by the column or struct field that they are for. Empty text is DEFAULT for a computed column.
 using NewValues = std::map<FieldId, sql::SqlText>;
 // A select list.

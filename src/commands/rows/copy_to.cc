@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "commands/folders/folder_write.h"
 #include "commands/folders/transcode.h"
+#include "commands/lineage/recorder.h"
 #include "commands/rows/copy_to_excel.h"
 #include "commands/rows/rows.h"
 #include "commands/table_write.h"
@@ -170,10 +171,7 @@ std::optional<Value> WriteFile(Context& context, const Job& job, const std::stri
   return count;
 }
 
-}  // namespace
-
-void Run(Context& context, const sql::CopyTo& copy) {
-  const std::string location = NormalizeLocation(copy.path);
+void Export(Context& context, const sql::CopyTo& copy, const std::string& location) {
   context.resolver.Require(Privilege::kModify);
   context.gate.Own().RequireFiles(governance::Right::kWriteFiles, copy.path);
   if (copy.options.contains("filename_pattern") || copy.options.contains("file_extension"))
@@ -211,6 +209,32 @@ void Run(Context& context, const sql::CopyTo& copy) {
   if (folder) folder->Publish(transfer);
   context.sink.Outcome(fmt::format(
       "wrote {} to {}", count ? Counted(std::get<std::int64_t>(*count), "row") : "the rows", copy.path));
+}
+
+// So that ERASE can tell of the copy.
+void RecordExport(Context& context, const sql::CopyTo& copy, const std::string& location) {
+  const auto is_named = [](const auto& pinned) { return pinned.second.name.has_value(); };
+  if (context.resolver.GetTransaction() == nullptr &&
+      std::ranges::none_of(context.resolver.Pinned(), is_named))
+    return;
+  try {
+    std::vector<Field> columns;
+    for (const ResultColumn& column : context.engine.Describe(copy.query))
+      columns.push_back({.name = column.name});
+    Derivation sources(context);
+    sources.Add(context.engine.TraceOf(copy.query), columns);
+    context.resolver.GetRecorder().Note(context, sources.Of(governance::DatasetAt(location)));
+  } catch (const Error& error) {
+    context.sink.Warning("the lineage of this copy is not recorded: " + error.Text().what);
+  }
+}
+
+}  // namespace
+
+void Run(Context& context, const sql::CopyTo& copy) {
+  const std::string location = NormalizeLocation(copy.path);
+  Export(context, copy, location);
+  RecordExport(context, copy, location);
 }
 
 }  // namespace lochan::commands

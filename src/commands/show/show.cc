@@ -14,6 +14,7 @@
 #include "commands/discovery/discovery.h"
 #include "commands/folders/folders.h"
 #include "commands/history/metadata_tables.h"
+#include "commands/lineage/lineage.h"
 #include "commands/listing.h"
 #include "commands/sharing/sharing.h"
 #include "commands/show/create_statement.h"
@@ -124,6 +125,10 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kSchema: return DescribeSchema(context, show.name);
     case Kind::kSearch: return Search(context, show);
     case Kind::kTags: return ListTags(context, show);
+    case Kind::kLineage:
+    case Kind::kUpstream:
+    case Kind::kDownstream: return ListLineage(context, show);
+    case Kind::kExposures: return ListExposures(context);
     case Kind::kCatalogs: return ListCatalogs(context);
     case Kind::kCredentials: return ListCredentials(context);
     case Kind::kShares:

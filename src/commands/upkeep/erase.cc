@@ -1,251 +1,193 @@
-// Each step leaves what the next run needs to find the rows again, so a crash at any point loses nothing:
-//  1. The heads get successors without the rows. Their old files are still mentioned, and so still found.
-//  2. The files that are to go are listed. Then the versions expire, and the files are deleted.
-//  3. The format forgets those versions, and at last each mirror forgets all of its own.
-// Other writers may have brought the rows back meanwhile, so it ends only when a search finds nothing.
+// Finds all the places that an ERASE reaches, and empties them in the opposite order: a clone before its
+// source, so that it no longer needs the source's files, and the named table last, which the condition may
+// read.
 #include "commands/upkeep/erase.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <deque>
-#include <map>
 #include <ranges>
 #include <set>
-#include <utility>
 
-#include "base/text.h"
-#include "commands/history/ref_names.h"
-#include "commands/mirrors/mirrors.h"
+#include "commands/count_rows.h"
+#include "commands/load/raw_erasure.h"
+#include "commands/pipelines/step_writer.h"
+#include "commands/progress/progress.h"
+#include "commands/progress/quarantine.h"
 #include "commands/upkeep/borrowers.h"
-#include "commands/upkeep/head_rewriter.h"
+#include "commands/upkeep/erase_reach.h"
+#include "commands/upkeep/rewrite.h"
 #include "commands/upkeep/vacuum.h"
-#include "storage/location.h"
+#include "engine/trace.h"
 
 namespace lochan::commands {
 namespace {
 
-constexpr int kMaxRounds = 8;
-constexpr std::size_t kMaxNamed = 100;
-constexpr std::string_view kBlindSpot = "versions from before a REPLACE that lack a column of the condition";
+constexpr std::string_view kNotChecked =
+    "not checked: bucket versioning and disk snapshots, backups, what recipients of shares have read, copies "
+    "that lineage does not know, and the files that the rows were loaded from";
 
-// ": a, b, c", or nothing.
-std::string Named(std::vector<std::string> names) {
-  if (names.size() > kMaxNamed) {
-    names[kMaxNamed] = fmt::format("and {} more", names.size() - kMaxNamed);
-    names.resize(kMaxNamed + 1);
-  }
-  return names.empty() ? "" : fmt::format(": {}", fmt::join(names, ", "));
-}
-
-class Erasure {
+class ErasurePlan {
  public:
-  Erasure(Context& context, const sql::Erase& erase, const sql::Name& name)
+  ErasurePlan(Context& context, const sql::Erase& erase)
       : context_(context),
-        table_(ResolveForCleanUp(context, name, "ERASE")),
-        search_(context, table_,
-                erase.target.alias.empty() ? erase.target.name.parts.back() : erase.target.alias,
-                erase.where) {}
+        cascades_(erase.cascade),
+        table_(ResolveForCleanUp(context, erase.target.name, "ERASE")),
+        condition_{erase.target.alias.empty() ? erase.target.name.parts.back() : erase.target.alias,
+                   erase.where} {
+    StudyCondition();
+    Add(table_, condition_);
+    AddDerived();
+  }
 
-  // What it would cost.
   std::string Preview() {
-    const Locations files = Find(table_.snapshot);
-    const std::string caveat = search_.HasBlindSpot() ? fmt::format(" (not searched: {})", kBlindSpot) : "";
-    if (files.empty()) return fmt::format("no version of {} holds such rows{}", table_.label, caveat);
-    const Traces traces = format_.TracesOf(*table_.snapshot, files);
-    std::string text;
-    for (const Head& head : heads_.Plan(table_.snapshot, files, traces))
-      text += fmt::format("{} would lose {}, ", head.label, Counted(head.lost_rows, "row"));
-    const std::vector<std::string> versions = InOrder(traces.versions);
-    return fmt::format("{}{} of {} would go{}{}", text, Counted(std::ssize(versions), "version"),
-                       table_.label, Named(versions), caveat);
+    std::vector<std::string> costs;
+    costs.reserve(erasures_.size());
+    for (const auto& erasure : erasures_) costs.push_back(erasure->Preview());
+    if (cascades_ && !left_.empty()) costs.push_back(fmt::format("out of reach: {}", fmt::join(left_, "; ")));
+    return fmt::to_string(fmt::join(costs, "; "));
   }
 
-  const Table& GetTable() const { return *table_.table; }
-
-  void Run() {
-    for (int round = 1; !Step(); ++round) {
-      if (round < kMaxRounds) continue;
-      throw Error(
-          ErrorCode::kBusy,
-          {.what = fmt::format("the erasure is not finished: other writers keep changing such rows of {}",
-                               table_.label),
-           .next = "stop them, and run the statement again"});
+  // Returns the receipt.
+  std::string Run() {
+    for (const auto& erasure : std::views::reverse(erasures_)) erasure->Run();
+    std::string receipt;
+    for (const auto& erasure : erasures_) {
+      receipt += erasure->Receipt();
+      std::ranges::move(erasure->Left(), std::back_inserter(left_));
     }
-  }
-
-  // It names files without their folders, which may be named after values.
-  std::string Receipt(const std::vector<TableName>& clones) {
-    // What a clone had borrowed may have gone with its source's erasure.
-    std::erase_if(remaining_, [&](const std::string& file) { return !context_.services.store.Stat(file); });
-    const auto names_of = [](const auto& locations) {
-      std::vector<std::string> names;
-      names.reserve(locations.size());
-      for (const std::string& location : locations) names.emplace_back(FileName(location));
-      return Named(std::move(names));
-    };
-    std::string text =
-        fmt::format("erased from {} at {}\n", table_.label, InstantText(context_.services.clock.NowMs()));
-    for (const auto& [head, rows] : removed_rows_)
-      text += fmt::format("  removed {} from {}\n", Counted(rows, "row"), head);
-    text += fmt::format("  expired {}{}\n", Counted(std::ssize(expired_), "version"), Named(expired_));
-    text += fmt::format("  deleted {}\nout of reach:\n", Counted(deleted_files_, "file"));
-    if (!last_.young_strays.empty()) {
-      text += fmt::format("  {} under 3 days old, which a later ERASE or VACUUM will delete{}\n",
-                          Counted(std::ssize(last_.young_strays), "uncommitted file"),
-                          names_of(last_.young_strays));
-    }
-    for (const TableName& clone : clones)
-      text += fmt::format("  the clone {}, from which CASCADE erases too\n", clone.ToString());
-    if (!remaining_.empty()) {
-      text += fmt::format("  {} outside the table's folder, or needed by another table{}\n",
-                          Counted(std::ssize(remaining_), "file"), names_of(remaining_));
-    }
-    if (search_.HasBlindSpot()) text += fmt::format("  {}\n", kBlindSpot);
-    return text +
-           "  not checked: bucket versioning and disk snapshots, backups, shares, clones that the catalog "
-           "does not "
-           "know, derived tables, its quarantine, what a pipeline keeps beside it, and the files that the "
-           "rows were loaded from";
+    left_.emplace_back(kNotChecked);
+    return fmt::format("{}out of reach:\n  {}", receipt, fmt::join(left_, "\n  "));
   }
 
  private:
-  Locations Find(const std::shared_ptr<const Snapshot>& state) {
-    Locations files = search_.Find(state);
-    if (!files.empty()) files.merge(format_.EarlierForms(*state, files));
-    return files;
-  }
-
-  // True once nothing is left.
-  bool Step() {
-    const std::shared_ptr<const Snapshot> state = table_.table->Latest();
-    const Locations files = Find(state);
-    try {
-      if (files.empty()) {
-        Clean({});
-        return true;
-      }
-      for (const std::string& file : files) found_.insert(CanonicalLocation(file));
-      for (const Head& head : heads_.Plan(state, files, format_.TracesOf(*state, files))) {
-        heads_.Rewrite(head);
-        removed_rows_[head.label] += head.lost_rows;
-      }
-      const std::shared_ptr<const Snapshot> rewritten = table_.table->Latest();
-      const std::set<VersionId> versions = format_.TracesOf(*rewritten, files).versions;
-      if (!versions.empty() && !HoldsHead(*rewritten, versions)) Clean(versions);
-    } catch (const Error& error) {
-      if (error.Code() != ErrorCode::kConflict) throw;
+  void StudyCondition() {
+    const Schema& schema = table_.snapshot->Definition().schema;
+    const auto query_of = [&](const std::string& label) {
+      return "SELECT 1 FROM " + LendTasks(context_, label, *table_.snapshot, {}) +
+             condition_.Naming(schema.columns) + " WHERE (" + condition_.text + ")";
+    };
+    // Under a label of its own, since a subquery may read the table too.
+    const std::string own = "the rows to erase";
+    const engine::Trace trace = context_.engine.TraceOf(query_of(own));
+    for (const auto& [source, column] : trace.reads) {
+      if (source.name == own) condition_.columns.push_back({column, *schema.FindColumn(column)});
     }
-    return false;
+    for (const auto& [label, table] : context_.resolver.Pinned()) read_by_condition_.insert(label);
+    condition_.is_lookup = condition_.columns.size() == 1 &&
+                           context_.engine.FilterOf(query_of(table_.label)).op == Predicate::Op::kIn;
+    if (!cascades_) {
+      why_not_ = "add CASCADE to erase from it too";
+    } else if (condition_.columns.empty() || condition_.PassesNulls(context_)) {
+      why_not_ = "a condition that holds for NULL values could take the rows of others";
+    }
   }
 
-  bool HoldsHead(const Snapshot& state, const std::set<VersionId>& versions) const {
-    if (!HasBranches(table_)) return false;
-    const HasRefs& refs = RefsOf(table_);
-    return std::ranges::any_of(refs.RefNames(state), [&](const std::string& name) {
-      return versions.contains(refs.FindRef(state, name).value().version);
+  void Add(const OpenTable& table, const ErasureCondition& condition) {
+    erasures_.push_back(EraseFromTable(context_, table, condition));
+    const bool is_new = reached_.insert(table.label).second;
+    if (table.name) AddCompanions(table, condition);
+    if (!is_new) return;
+    if (Progress(kStepWriter, context_.services.store, table).HasAnyState())
+      left_.push_back(fmt::format("the keys or totals that the step of {} keeps; --full-refresh drops them",
+                                  table.label));
+    for (const TableName& clone : borrowers_.ClonesOf(*table.table)) AddClone(clone, condition);
+  }
+
+  void AddClone(const TableName& clone, const ErasureCondition& condition) {
+    if (reached_.contains(clone.ToString())) return;
+    if (!cascades_) {
+      reached_.insert(clone.ToString());
+      return left_.push_back(fmt::format("the clone {}, from which CASCADE erases too", clone.ToString()));
+    }
+    try {
+      Add(ResolveForCleanUp(context_, FullName(clone), "ERASE"), condition);
+    } catch (const Error& error) {
+      throw Error(
+          error.Code(),
+          {.what = fmt::format("cannot erase from the clone {}: {}", clone.ToString(), error.Text().what),
+           .next = "nothing was changed; erase from each table in turn, without CASCADE"});
+    }
+  }
+
+  // Its quarantine and its raw files.
+  void AddCompanions(const OpenTable& table, const ErasureCondition& condition) {
+    if (std::unique_ptr<Erasure> raw = load::EraseFromRawFiles(context_, table, condition))
+      Try("the raw files of " + table.label, [&] { erasures_.push_back(std::move(raw)); });
+    const TableName name = QuarantineName(table);
+    if (!context_.catalog.Find(name)) return;
+    Try("the quarantine " + name.ToString(), [&] {
+      const OpenTable quarantine = ResolveForCleanUp(context_, FullName(name), "ERASE");
+      const ErasureCondition test = condition.OnRecords();
+      const std::int64_t unjudged = CountRows(
+          context_, "FROM " +
+                        context_.engine.Lend(engine::StoredRelation{quarantine.label, quarantine.snapshot}) +
+                        test.Naming({}) + " WHERE " + condition.IsUnjudged());
+      erasures_.push_back(EraseFromTable(context_, quarantine, test));
+      if (unjudged == 0) return;
+      left_.push_back(fmt::format("{} of {} that only a condition such as `id IN (4, 7)` can search",
+                                  Counted(unjudged, "unparsed row"), quarantine.label));
     });
   }
 
-  // With no `versions` it finishes what an earlier run left.
-  void Clean(const std::set<VersionId>& versions) {
-    const std::vector<std::string> names = InOrder(versions);
-    OpenTable table = table_;
-    table.snapshot = table.table->Latest();
-    // A mirror may tell of files that the table itself has long forgotten.
-    if (versions.empty()) std::ranges::for_each(MirrorsOf(context_, table), &Mirror::Forget);
-    last_ = CleanUpTable(context_, table,
-                         {.expiry = ExpiryRules{.age = ExpiryRules::Age::kIgnored,
-                                                .versions = versions,
-                                                .forgets = !versions.empty()},
-                          .sweep = SweepRules{.strays_before_ms = context_.services.clock.NowMs()},
-                          .leaves_list = true});
-    if (last_.failure) throw Error(*last_.failure);
-    format_.Forget(*table.table->Latest());
-    // A crash may have left the folder of a partition, whose name is a value.
-    context_.services.store.RemoveEmptyFolders(table.table->Location());
-    expired_.insert(expired_.end(), names.begin(), names.end());
-    deleted_files_ += std::ssize(last_.deleted);
-    const auto note = [&](const std::string& file) {
-      if (found_.contains(file)) remaining_.insert(file);
-    };
-    std::ranges::for_each(last_.outside, note);
-    for (const auto& [file, borrower] : last_.lent) note(file);
+  void AddDerived() {
+    std::vector<std::string> columns;
+    for (const auto& column : condition_.columns) {
+      if (why_not_.empty()) columns.push_back(column.name);
+    }
+    const ErasureReach reach = FollowLineage(context_, table_, columns, why_not_);
+    const std::set<std::string> clones = reached_;
+    for (const auto& [name, stand_ins] : reach.tables) {
+      if (!clones.contains(name.ToString()))
+        Try("the derived table " + name.ToString(), [&] { AddDerived(name, stand_ins); });
+    }
+    for (const auto& [label, text] : reach.left) {
+      if (!reached_.contains(label)) left_.push_back(text);
+    }
   }
 
-  // Oldest first.
-  std::vector<std::string> InOrder(const std::set<VersionId>& versions) const {
-    std::vector<std::string> names;
-    if (versions.empty()) return names;
-    for (const VersionInfo& version : table_.table->History()) {
-      if (versions.contains(version.id)) names.push_back(std::to_string(fmt::underlying(version.id)));
+  void AddDerived(const TableName& name, const std::map<std::string, std::string>& stand_ins) {
+    if (read_by_condition_.contains(name.ToString()))
+      throw Error(ErrorCode::kInvalid, {.what = "the condition reads it"});
+    const OpenTable table = ResolveForCleanUp(context_, FullName(name), "ERASE");
+    ErasureCondition condition = condition_;
+    for (auto& [named, own] : condition.columns)
+      own = RequireColumn(table, table.snapshot->Definition().schema, stand_ins.at(named));
+    Add(table, condition);
+  }
+
+  // What cannot be followed does not keep the rest from being erased.
+  void Try(const std::string& place, const std::function<void()>& add) {
+    if (!why_not_.empty()) return left_.push_back(place + ": " + why_not_);
+    try {
+      add();
+    } catch (const Error& error) {
+      if (error.Code() == ErrorCode::kCancelled || error.Code() == ErrorCode::kBusy) throw;
+      left_.push_back(place + ": " + error.Text().what);
     }
-    return names;
   }
 
   Context& context_;
+  const bool cascades_;
   const OpenTable table_;
-  const CanForget& format_ = dynamic_cast<const CanForget&>(table_.table->GetFormat());
-  RowSearch search_;
-  HeadRewriter heads_{context_, table_, search_};
+  ErasureCondition condition_;
+  std::string why_not_;  // Why it goes no further than clones. Empty if it does.
+  std::set<std::string> read_by_condition_;
+  Borrowers borrowers_{context_};
 
-  std::vector<std::string> expired_;
-  std::int64_t deleted_files_ = 0;
-  std::map<std::string, std::int64_t> removed_rows_;
-  Locations found_;
-  std::set<std::string> remaining_;  // Of those.
-  CleanUpReport last_;
+  std::vector<std::unique_ptr<Erasure>> erasures_;
+  std::set<std::string> reached_;  // Labels.
+  std::vector<std::string> left_;
 };
-
-// A clone comes before its source, so that it no longer needs the source's files when their turn comes.
-void AddClones(Context& context, Borrowers& borrowers, const sql::Name& name, std::set<std::string>& seen,
-               std::vector<sql::Name>& clones) {
-  const OpenTable table = context.resolver.ResolveTable(name, Privilege::kOwn);
-  seen.insert(table.label);
-  for (const TableName& clone : borrowers.ClonesOf(*table.table)) {
-    if (seen.contains(clone.ToString())) continue;
-    AddClones(context, borrowers, FullName(clone), seen, clones);
-    clones.push_back(FullName(clone));
-  }
-}
 
 }  // namespace
 
 void Run(Context& context, const sql::Erase& erase) {
-  Borrowers borrowers(context);
-  std::vector<sql::Name> clones;
-  std::set<std::string> seen;
-  if (erase.cascade) AddClones(context, borrowers, erase.target.name, seen, clones);
-  // The condition must make sense for all of them before any is changed.
-  std::deque<Erasure> erasures;
-  Erasure& source = erasures.emplace_back(context, erase, erase.target.name);
-  for (const sql::Name& clone : std::views::reverse(clones)) {
-    try {
-      erasures.emplace_front(context, erase, clone);
-    } catch (const Error& error) {
-      throw Error(error.Code(),
-                  {.what = fmt::format("cannot erase from the clone {}: {}",
-                                       context.resolver.Qualify(clone).ToString(), error.Text().what),
-                   .next = "nothing was changed; erase from each table in turn, without CASCADE"});
-    }
-  }
-  const std::vector<TableName> left_out =
-      erase.cascade ? std::vector<TableName>() : borrowers.ClonesOf(source.GetTable());
-  std::vector<std::string> costs;
-  for (Erasure& erasure : erasures) {
-    if (erase.force) {
-      erasure.Run();
-    } else {
-      costs.push_back(erasure.Preview());
-    }
-  }
-  if (!erase.force) {
-    throw Error(ErrorCode::kInvalid,
-                {.what = fmt::format("ERASE cannot be undone, so it needs FORCE; {}", fmt::join(costs, "; ")),
-                 .next = "nothing was changed; add FORCE to go ahead"});
-  }
-  for (Erasure& erasure : erasures) context.sink.Outcome(erasure.Receipt(left_out));
+  ErasurePlan plan(context, erase);
+  if (erase.force) return context.sink.Outcome(plan.Run());
+  throw Error(ErrorCode::kInvalid, {.what = "ERASE cannot be undone, so it needs FORCE; " + plan.Preview(),
+                                    .next = "nothing was changed; add FORCE to go ahead"});
 }
 
 }  // namespace lochan::commands

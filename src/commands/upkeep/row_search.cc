@@ -50,8 +50,8 @@ std::shared_ptr<const Snapshot> UnderPresentNames(const Snapshot& past, const Sn
 
 }  // namespace
 
-RowSearch::RowSearch(Context& context, const OpenTable& table, std::string alias, sql::SqlText condition)
-    : context_(context), table_(table), alias_(std::move(alias)), condition_(std::move(condition)) {
+RowSearch::RowSearch(Context& context, const OpenTable& table, ErasureCondition condition)
+    : context_(context), table_(table), condition_(std::move(condition)) {
   readings_.push_back({table.snapshot->Definition().schema, table.snapshot, FilterUnder(*table.snapshot)});
 }
 
@@ -86,8 +86,10 @@ sql::SqlText RowSearch::OtherRows(const std::string& location, bool under_any_co
   sql::SqlText others = "true";
   for (const Reading& reading : readings_) {
     if (const auto hit = reading.hits.find(location); hit != reading.hits.end()) {
-      others += fmt::format(" AND {0} NOT IN (SELECT {0}", engine::kPositionColumn) +
-                Matching(LendTasks(context_, table_.label, *reading.columns, {{hit->second}})) + ")";
+      others +=
+          fmt::format(" AND {0} NOT IN (SELECT {0}", engine::kPositionColumn) +
+          Matching(LendTasks(context_, table_.label, *reading.columns, {{hit->second}}), *reading.columns) +
+          ")";
     }
     if (!under_any_columns) break;
   }
@@ -115,12 +117,14 @@ std::optional<Predicate> RowSearch::TryFilterUnder(const Snapshot& columns) cons
   }
 }
 
-sql::SqlText RowSearch::Matching(const sql::SqlText& source) const {
-  return " FROM " + source + " AS " + sql::QuoteName(alias_) + " WHERE (" + condition_ + ")";
+sql::SqlText RowSearch::Matching(const sql::SqlText& source, const Snapshot& columns) const {
+  return " FROM " + source + condition_.Naming(columns.Definition().schema.columns) + " WHERE (" +
+         condition_.text + ")";
 }
 
 Predicate RowSearch::FilterUnder(const Snapshot& columns) const {
-  return context_.engine.FilterOf("SELECT 1" + Matching(LendTasks(context_, table_.label, columns, {})));
+  return context_.engine.FilterOf("SELECT 1" +
+                                  Matching(LendTasks(context_, table_.label, columns, {}), columns));
 }
 
 void RowSearch::Judge(Reading& reading, Mention mention) const {
@@ -160,7 +164,7 @@ void RowSearch::Read(Reading& reading, const std::vector<ScanTask>& tasks) {
   try {
     const sql::SqlText source = context_.engine.Lend(engine::StoredRelation{table_.label, files});
     for (const auto& row : context_.engine.FetchValues("SELECT DISTINCT " + std::string(engine::kFileColumn) +
-                                                       Matching(source))) {
+                                                       Matching(source, *files))) {
       const DataFile& file = context_.engine.FileOf(*files, std::get<std::int64_t>(row.at(0)));
       reading.hits.insert_or_assign(file.location, file);
     }

@@ -9,15 +9,15 @@
 #include <unordered_map>
 #include <vector>
 
-#include "commands/context.h"
+#include "commands/upkeep/erase_condition.h"
 #include "table/forgetting.h"
 
 namespace lochan::commands {
 
 class RowSearch {
  public:
-  // The condition calls the table `alias`. Throws if it makes no sense for the table as it is now.
-  RowSearch(Context& context, const OpenTable& table, std::string alias, sql::SqlText condition);
+  // Throws if the condition makes no sense for the table as it is now.
+  RowSearch(Context& context, const OpenTable& table, ErasureCondition condition);
 
   // Among the files that the metadata mentions as of `state`.
   Locations Find(const std::shared_ptr<const Snapshot>& state);
@@ -43,7 +43,7 @@ class RowSearch {
   };
 
   Reading& ReadingFor(const std::shared_ptr<const Snapshot>& columns);
-  sql::SqlText Matching(const sql::SqlText& source) const;
+  sql::SqlText Matching(const sql::SqlText& source, const Snapshot& columns) const;
   Predicate FilterUnder(const Snapshot& columns) const;
   std::optional<Predicate> TryFilterUnder(const Snapshot& columns) const;
   void Judge(Reading& reading, Mention mention) const;
@@ -52,8 +52,7 @@ class RowSearch {
 
   Context& context_;
   const OpenTable& table_;
-  const std::string alias_;
-  const sql::SqlText condition_;
+  const ErasureCondition condition_;
   std::deque<Reading> readings_;  // The first has the present columns.
   Locations exempt_;
   bool has_blind_spot_ = false;

@@ -31,8 +31,8 @@
 #include "engine/duck/stats_collector.h"
 #include "engine/duck/string_casts.h"
 #include "engine/duck/table_scan.h"
+#include "engine/duck/tracer.h"
 #include "engine/duck/types.h"
-#include "engine/trace.h"
 #include "sql/parser.h"
 
 namespace lochan::engine {
@@ -195,12 +195,14 @@ class DuckConnection final : public Connection {
 
   std::optional<Aggregation> Split(const sql::SqlText& query) override { return SplitQuery(runner_, query); }
 
-  Trace TraceOf(const sql::SqlText& /*query*/) override { return {}; }
-
-  Trace Tracing(const std::function<void()>& work) override {
-    work();
-    return {};
+  Trace TraceOf(const sql::SqlText& query) override {
+    Trace trace;
+    runner_.Inspect(
+        query, [&](const QueryShape& /*shape*/, duckdb::LogicalOperator& plan) { trace = tracer_.Of(plan); });
+    return trace;
   }
+
+  Trace Tracing(const std::function<void()>& work) override { return tracer_.During(work); }
 
   Predicate FilterOf(const sql::SqlText& query) override {
     Predicate predicate{.op = Predicate::Op::kUnknown};
@@ -261,7 +263,8 @@ class DuckConnection final : public Connection {
 
   sql::SqlText Hold(const sql::SqlText& query) override {
     const std::string name = HeldName(held_++);
-    Fetch("CREATE OR REPLACE TEMP TABLE " + name + " AS " + query);
+    tracer_.NoteHeld(name.substr(name.rfind('.') + 1),
+                     Tracing([&] { Fetch("CREATE OR REPLACE TEMP TABLE " + name + " AS " + query); }));
     return name;
   }
 
@@ -314,6 +317,7 @@ class DuckConnection final : public Connection {
   duckdb::ClientContext& utc_;
   ObjectStore& store_;
   QueryRunner runner_;
+  Tracer& tracer_ = Tracer::Install(runner_.Context());
   // Those that bear on a query, and that DuckDB does not share among connections.
   std::map<std::string, std::optional<std::string>> own_settings_;
   int held_ = 0;

@@ -28,6 +28,7 @@
 #include "engine/duck/store_function.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/text_columns.h"
+#include "engine/duck/tracer.h"
 #include "engine/duck/transform_function.h"
 #include "engine/duck/try_function.h"
 
@@ -64,6 +65,7 @@ struct Engine::State {
   explicit State(ObjectStore& object_store) : store(object_store), database(OpenDatabase()), utc(database) {
     duckdb::DatabaseInstance& instance = *database.instance;
     duckdb::DBConfig::GetConfig(instance).SetOption("TimeZone", "UTC");
+    Tracer::Register(duckdb::DBConfig::GetConfig(instance));
     GuardPlans(duckdb::DBConfig::GetConfig(instance));
     RegisterStoreFileSystem(instance, store);
     RegisterTableScan(instance);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands/ddl/ddl.h"
+#include "commands/lineage/derivation.h"
 #include "commands/pipelines/spark/submit.h"
 #include "sql/spark_step.h"
 #include "storage/location.h"
@@ -94,6 +95,19 @@ sql::SqlText SparkJob::Run(const StepTable& table, std::span<const Batch> batche
   if (table.Existing() == nullptr && context_.resolver.FindEntry(run_.step.table.name, Privilege::kDescribe))
     throw Error(ErrorCode::kConflict, {.what = "conflict: another run has made " + label});
   return "SELECT * FROM " + staging_->LendResult(label, outcome.rows);
+}
+
+void SparkJob::NoteSources(Derivation& sources, std::span<const Batch> batches) const {
+  for (const Batch& batch : batches) sources.AddUntraced(context_.engine.TraceOf("FROM " + batch.rows));
+  engine::Trace named;
+  for (const sql::Name& name : run_.step.reads) {
+    const Resolved input = inputs_.Resolve(name);
+    const auto* table = std::get_if<OpenTable>(&input);
+    named.sources.try_emplace(table != nullptr ? engine::Source{engine::Source::Kind::kTable, table->label}
+                                               : engine::Source{engine::Source::Kind::kView,
+                                                                std::get<OpenView>(input).name.ToString()});
+  }
+  sources.AddUntraced(named);
 }
 
 }  // namespace lochan::commands

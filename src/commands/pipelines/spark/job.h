@@ -28,7 +28,9 @@ class SparkJob {
 
   // Takes a batch for each stream. Returns a query of the result, which is valid while this object lives.
   sql::SqlText Run(const StepTable& table, std::span<const Batch> batches = {});
-  // After that: whether the result may differ though the inputs are the same.
+  // Only Spark knows how they bear on the columns.
+  void NoteSources(Derivation& sources, std::span<const Batch> batches = {}) const;
+  // After Run: whether the result may differ though the inputs are the same.
   bool Varies() const { return varies_; }
 
  private:

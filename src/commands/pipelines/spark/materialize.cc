@@ -47,6 +47,7 @@ class SparkMaterializer final : public Refresher {
     progress.EmptyQuarantine();
     table.Insert(table.Screen(rows));
     inputs.Note(table, write);
+    job.NoteSources(table.Sources());
     table.Commit();
     return false;
   }

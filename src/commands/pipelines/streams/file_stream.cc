@@ -70,6 +70,8 @@ class FileStream final : public Stream {
     }
   }
 
+  engine::Source GetSource() const override { return {engine::Source::Kind::kFile, source_}; }
+
  private:
   std::string Label() const {
     std::string path = load::RealPath(NormalizeLocation(source_));

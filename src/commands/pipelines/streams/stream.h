@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "commands/progress/progress.h"
+#include "engine/trace.h"
 #include "sql/step.h"
 
 namespace lochan::commands {
@@ -43,6 +44,8 @@ class Stream {
   // Some or all of what Poll last found, from the bookmark on, which another run may have moved since. It may
   // have no rows. Nullopt if not even the columns are known yet.
   virtual std::optional<Batch> Read(Context& context, const Bookmark& bookmark) = 0;
+  // For lineage. Valid after Read.
+  virtual engine::Source GetSource() const = 0;
   // The last batch has landed.
   virtual void Committed() {}
 };

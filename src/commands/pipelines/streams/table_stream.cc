@@ -23,6 +23,7 @@ class VersionStream : public Stream {
 
   std::optional<Batch> Read(Context& context, const Bookmark& bookmark) final {
     const OpenTable table = Open(context, bookmark);
+    label_ = table.label;
     engine::ViewRelation rows =
         bookmark.position.empty() ? First(context, table) : Later(context, table, bookmark);
     if (table.veil) rows = table.veil->Over(std::move(rows), *table.snapshot, ExtraColumns());
@@ -31,6 +32,8 @@ class VersionStream : public Stream {
                               {"id", table.table->Uuid() + source_.function},
                               {"version", VersionNote(table.snapshot->Version())}}};
   }
+
+  engine::Source GetSource() const final { return {engine::Source::Kind::kTable, label_}; }
 
  protected:
   const sql::StreamSource& Source() const { return source_; }
@@ -89,6 +92,7 @@ class VersionStream : public Stream {
   }
 
   const sql::StreamSource& source_;
+  std::string label_;
 };
 
 class AppendStream final : public VersionStream {

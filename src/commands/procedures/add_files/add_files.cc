@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "commands/commit_edit.h"
+#include "commands/lineage/recorder.h"
 #include "commands/listing.h"
 #include "commands/procedures/add_files/hive_folder.h"
 #include "commands/table_write.h"
@@ -109,7 +110,13 @@ engine::ListedRelation AddFiles(Context& context, const Arguments& arguments) {
   NoteBorrowed(context, target, place);
   ColumnMapping mapping = target.snapshot->Mapping();
   mapping.names = fit.Names();
-  if (!change.added.empty()) CommitChange(context, target, change, &mapping);
+  if (!change.added.empty()) {
+    CommitChange(context, target, change, &mapping);
+    Derivation sources(context);
+    sources.Declare(governance::DatasetAt(place), definition.schema.columns);
+    context.resolver.GetRecorder().NoteWrite(context, target, definition.schema, sources,
+                                             context.services.clock.NowMs());
+  }
   WarnOfIgnored(context, fit, target.label);
   return Listing(
       {Column("added_files_count", TypeKind::kLong), Column("changed_partition_count", TypeKind::kLong)},

@@ -12,6 +12,7 @@
 #include "commands/listing.h"
 #include "commands/pipelines/streams/queues/amqp_client.h"
 #include "commands/pipelines/streams/queues/messages.h"
+#include "storage/location.h"
 #include "storage/stores.h"
 
 namespace lochan::commands {
@@ -90,6 +91,10 @@ class AmqpStream final : public Stream {
     batch->memory = "FROM " + context.engine.Lend(Listing(IdColumns(), std::move(ids)));
     batch->forgotten = forgotten;
     return batch;
+  }
+
+  engine::Source GetSource() const override {
+    return {engine::Source::Kind::kStream, JoinLocation(settings_.url, settings_.queue)};
   }
 
   void Committed() override {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <sstream>
 
 #include "base/module.h"
@@ -102,6 +103,12 @@ class KafkaStream final : public Stream {
       if (!batch) fruitless_end_ = end_;
       return batch;
     });
+  }
+
+  engine::Source GetSource() const override {
+    const std::string& servers = settings_.at("bootstrap.servers");
+    return {engine::Source::Kind::kStream, fmt::format("kafka://{}/{}", servers.substr(0, servers.find(',')),
+                                                       fmt::join(std::views::keys(end_), ","))};
   }
 
   void Committed() override { messages_.Clear(); }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "commands/upkeep/erasure.h"
+
+namespace lochan::commands::load {
+
+// Null if none were kept.
+std::unique_ptr<Erasure> EraseFromRawFiles(Context& context, const OpenTable& table,
+                                           const ErasureCondition& condition);
+
+}  // namespace lochan::commands::load

@@ -1,0 +1,94 @@
+#include "commands/upkeep/erase_condition.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace lochan::commands {
+namespace {
+
+using sql::SqlText;
+
+constexpr const char* kRecordsAlias = "__lochan_records";
+constexpr const char* kRecord = "__lochan_records.record";
+
+// A JSON pointer.
+std::string MemberOfRecord(const std::string& name) {
+  std::string pointer = "/";
+  for (const char c : name) pointer += c == '~' ? "~0" : c == '/' ? "~1" : std::string(1, c);
+  return fmt::format("CASE WHEN json_valid({0}) THEN {0} END, {1}", kRecord, sql::QuoteString(pointer));
+}
+
+// NULL if it does not fit. A cast would round 4.9 to the key 5.
+std::string Parsed(const std::string& text, const Type& type) {
+  const bool is_whole = type.kind >= TypeKind::kByte && type.kind <= TypeKind::kLong;
+  return fmt::format("TRY_CAST({} AS {})",
+                     is_whole ? fmt::format(R"(regexp_extract({}, '^([+-]?\d+)(\.0*)?$', 1))", text) : text,
+                     engine::EngineTypeName(type));
+}
+
+SqlText PassesAny(const ErasureCondition& condition, const SqlText& rows) {
+  return "EXISTS (SELECT 1 FROM (" + rows + ") AS " + sql::QuoteName(condition.alias) + " WHERE (" +
+         condition.text + "))";
+}
+
+SqlText HasMembers(const ErasureCondition& condition) {
+  std::vector<SqlText> tests;
+  tests.reserve(condition.columns.size());
+  for (const auto& column : condition.columns)
+    tests.emplace_back("json_exists(" + MemberOfRecord(column.own.name) + ")");
+  return "coalesce(" + Join(tests, " AND ") + ", false)";
+}
+
+}  // namespace
+
+SqlText ErasureCondition::Naming(const std::vector<Field>& given) const {
+  const SqlText plain = " AS " + sql::QuoteName(alias);
+  if (std::ranges::all_of(columns,
+                          [](const Column& one) { return EqualsIgnoreCase(one.name, one.own.name); }))
+    return plain;
+  std::vector<SqlText> names;
+  names.reserve(given.size());
+  for (const Field& field : given) {
+    const auto column =
+        std::ranges::find_if(columns, [&](const Column& one) { return one.own.name == field.name; });
+    names.emplace_back(column != columns.end() ? sql::QuoteName(column->name)
+                                               : fmt::format("__lochan_other_{}", names.size()));
+  }
+  return plain + "(" + Join(names, ", ") + ")";
+}
+
+ErasureCondition ErasureCondition::OnRecords() const {
+  std::vector<SqlText> members;
+  members.reserve(columns.size());
+  for (const auto& [name, own] : columns) {
+    members.emplace_back(Parsed("json_extract_string(" + MemberOfRecord(own.name) + ")", own.type) + " AS " +
+                         sql::QuoteName(name));
+  }
+  SqlText test = HasMembers(*this) + " AND " + PassesAny(*this, "SELECT " + Join(members, ", "));
+  if (is_lookup) {
+    // Between any separators, and between quotes, within which a separator is none.
+    const std::string fields = fmt::format(
+        R"(unnest(list_concat(regexp_split_to_array({0}, '[,;|:"{{}}\[\]\t\r\n]'), string_split({0}, '"'))))",
+        kRecord);
+    test += " OR NOT " + HasMembers(*this) + " AND " +
+            PassesAny(*this, fmt::format("SELECT {} AS {} FROM (SELECT {} AS __lochan_field)",
+                                         Parsed("trim(__lochan_field)", columns[0].own.type),
+                                         sql::QuoteName(columns[0].name), fields));
+  }
+  return {kRecordsAlias, test};
+}
+
+SqlText ErasureCondition::IsUnjudged() const { return is_lookup ? "false" : "NOT " + HasMembers(*this); }
+
+bool ErasureCondition::PassesNulls(Context& context) const {
+  std::vector<SqlText> nulls;
+  nulls.reserve(columns.size());
+  for (const auto& [name, own] : columns)
+    nulls.emplace_back(fmt::format("NULL::{} AS {}", engine::EngineTypeName(own.type), sql::QuoteName(name)));
+  return !context.engine.Fetch("SELECT 1 WHERE " + PassesAny(*this, "SELECT " + Join(nulls, ", "))).empty();
+}
+
+}  // namespace lochan::commands
