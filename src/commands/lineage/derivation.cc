@@ -35,7 +35,7 @@ governance::Dataset DatasetOf(Context& context, const OpenTable& table) {
 }
 
 void Derivation::Add(const engine::Trace& trace, std::span<const Field> columns, std::size_t first) {
-  if (!making_.inputs.empty()) return;
+  if (skips_queries_) return;
   for (const auto& [source, version] : trace.sources) InputOf(source, version);
   for (const auto& [source, column] : trace.reads) {
     if (governance::Input* input = InputOf(source, {})) input->reads.insert(column);
@@ -56,6 +56,7 @@ void Derivation::AddUntraced(const engine::Trace& trace) {
 
 void Derivation::Declare(const governance::Dataset& source, std::span<const Field> columns,
                          std::optional<std::int64_t> version) {
+  SkipQueries();
   governance::Input& input = making_.inputs.emplace_back(source, version, !columns.empty());
   for (const Field& column : columns) input.links.push_back({column.name, column.name});
 }

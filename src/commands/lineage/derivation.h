@@ -26,6 +26,7 @@ class Derivation {
   // For a source whose columns go to those of the same names. Queries then add nothing.
   void Declare(const governance::Dataset& source, std::span<const Field> columns,
                std::optional<std::int64_t> version = {});
+  void SkipQueries() { skips_queries_ = true; }
 
   void SetTie(governance::Tie tie) { making_.tie = tie; }
   void SetEffect(governance::Making::Effect effect) { making_.effect = effect; }
@@ -41,6 +42,7 @@ class Derivation {
 
   Context& context_;
   governance::Making making_;
+  bool skips_queries_ = false;
   std::map<engine::Source, std::optional<governance::Input>> traced_;
 };
 

@@ -100,9 +100,10 @@ class RawErasure final : public Erasure {
     KnownColumns keys{.origin = Origin::kUser};
     for (const auto& column : condition_.columns)
       keys.columns.push_back({.name = column.own.name, .type = column.own.type});
-    const FileRows read = ReadFileRows(
-        context_, {file},
-        {.merge_schema = true, .quarantine = true, .infer_types = file.format != FileFormat::kCsv}, keys);
+    const Options options{
+        .merge_schema = true, .quarantine = true, .infer_types = file.format != FileFormat::kCsv};
+    FileRows read;
+    context_.gate.WithTrustedPaths([&] { read = ReadFileRows(context_, {file}, options, keys); });
     const SqlText rows = "FROM " + read.rows + condition_.Naming(read.columns);
     const std::int64_t lost =
         CountRows(context_, rows + " WHERE (" + condition_.text + ")") + LostRejects(read);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "commands/lineage/derivation.h"
 #include "commands/new_table.h"
 #include "commands/rows/columns.h"
 #include "commands/table_write.h"
@@ -55,6 +56,7 @@ void Write(Context& context, const OpenTable& table, const WriterProgress& mark,
   if (found && found->snapshot->WriterSequence(mark.writer) >= mark.sequence) return;
   TableWrite write(context, found ? *found : Stage(context, table), found ? operation : Operation::kCreate);
   if (found && operation == Operation::kOverwrite) write.RemoveAll();
+  write.Sources().SkipQueries();  // Its rows are those that the table never had.
   write.Insert("FROM " + LendSideFiles(context, table, rejects, Columns()), ColumnNames(Columns()));
   write.Record(mark);
   write.Commit();

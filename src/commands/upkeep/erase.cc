@@ -28,12 +28,17 @@ constexpr std::string_view kNotChecked =
     "not checked: bucket versioning and disk snapshots, backups, what recipients of shares have read, copies "
     "that lineage does not know, and the files that the rows were loaded from";
 
+OpenTable ResolveForErasure(Context& context, const sql::Name& name) {
+  context.resolver.ResolveTable(name, Privilege::kOwn);
+  return ResolveForCleanUp(context, name, "ERASE");
+}
+
 class ErasurePlan {
  public:
   ErasurePlan(Context& context, const sql::Erase& erase)
       : context_(context),
         cascades_(erase.cascade),
-        table_(ResolveForCleanUp(context, erase.target.name, "ERASE")),
+        table_(ResolveForErasure(context, erase.target.name)),
         condition_{erase.target.alias.empty() ? erase.target.name.parts.back() : erase.target.alias,
                    erase.where} {
     StudyCondition();
@@ -102,7 +107,7 @@ class ErasurePlan {
       return left_.push_back(fmt::format("the clone {}, from which CASCADE erases too", clone.ToString()));
     }
     try {
-      Add(ResolveForCleanUp(context_, FullName(clone), "ERASE"), condition);
+      Add(ResolveForErasure(context_, FullName(clone)), condition);
     } catch (const Error& error) {
       throw Error(
           error.Code(),
@@ -118,7 +123,7 @@ class ErasurePlan {
     const TableName name = QuarantineName(table);
     if (!context_.catalog.Find(name)) return;
     Try("the quarantine " + name.ToString(), [&] {
-      const OpenTable quarantine = ResolveForCleanUp(context_, FullName(name), "ERASE");
+      const OpenTable quarantine = ResolveForErasure(context_, FullName(name));
       const ErasureCondition test = condition.OnRecords();
       const std::int64_t unjudged = CountRows(
           context_, "FROM " +
@@ -150,7 +155,7 @@ class ErasurePlan {
   void AddDerived(const TableName& name, const std::map<std::string, std::string>& stand_ins) {
     if (read_by_condition_.contains(name.ToString()))
       throw Error(ErrorCode::kInvalid, {.what = "the condition reads it"});
-    const OpenTable table = ResolveForCleanUp(context_, FullName(name), "ERASE");
+    const OpenTable table = ResolveForErasure(context_, FullName(name));
     ErasureCondition condition = condition_;
     for (auto& [named, own] : condition.columns)
       own = RequireColumn(table, table.snapshot->Definition().schema, stand_ins.at(named));

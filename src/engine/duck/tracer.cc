@@ -281,7 +281,7 @@ class OriginWalk {
     if (const auto* column = dynamic_cast<const duckdb::BoundColumnRefExpression*>(&expression))
       return bound_[column->binding];
     if (const auto* choice = dynamic_cast<const duckdb::BoundCaseExpression*>(&expression))
-      return OfChoice(*choice, [&](const duckdb::Expression& value) { return Of(value); });
+      return OfChoice(*choice);
     if (const auto* call = dynamic_cast<const duckdb::BoundFunctionExpression*>(&expression);
         call != nullptr && call->function.name == "struct_extract")
       return OfField(*call->children[0], call->children[1]->ToString());
@@ -292,32 +292,36 @@ class OriginWalk {
     return origins;
   }
 
-  // MERGE packs a row's values into one struct. `field` is in single quotes.
+  // MERGE packs a row's values into one struct, and the conditions of its clauses only choose rows. `field`
+  // is in single quotes.
   Origins OfField(const duckdb::Expression& packed, const std::string& field) {
     if (const auto* column = dynamic_cast<const duckdb::BoundColumnRefExpression*>(&packed);
         column != nullptr && items_.contains(column->binding))
       return OfField(*items_.at(column->binding), field);
-    if (const auto* choice = dynamic_cast<const duckdb::BoundCaseExpression*>(&packed))
-      return OfChoice(*choice, [&](const duckdb::Expression& value) { return OfField(value, field); });
+    Origins origins;
+    if (const auto* clauses = dynamic_cast<const duckdb::BoundCaseExpression*>(&packed)) {
+      for (const duckdb::BoundCaseCheck& clause : clauses->case_checks)
+        AddOrigins(origins, OfField(*clause.then_expr, field));
+      AddOrigins(origins, OfField(*clauses->else_expr, field));
+      return origins;
+    }
     if (const auto* call = dynamic_cast<const duckdb::BoundFunctionExpression*>(&packed);
         call != nullptr && call->function.name == "struct_pack") {
       for (const auto& value : call->children) {
         if ("'" + value->GetAlias() + "'" == field) return Of(*value);
       }
     }
-    Origins origins;
     AddOrigins(origins, Of(packed), Bearing::kTransform);
     return origins;
   }
 
-  Origins OfChoice(const duckdb::BoundCaseExpression& choice,
-                   const std::function<Origins(const duckdb::Expression&)>& of_value) {
+  Origins OfChoice(const duckdb::BoundCaseExpression& choice) {
     Origins origins;
-    Origins values = of_value(*choice.else_expr);
+    Origins values = Of(*choice.else_expr);
     bool has_constant = IsConstant(*choice.else_expr);
     for (const duckdb::BoundCaseCheck& check : choice.case_checks) {
       AddOrigins(origins, Of(*check.when_expr), Bearing::kCondition);
-      AddOrigins(values, of_value(*check.then_expr));
+      AddOrigins(values, Of(*check.then_expr));
       has_constant |= IsConstant(*check.then_expr);
     }
     AddOrigins(origins, values, has_constant ? Bearing::kTransform : Bearing::kCopy);

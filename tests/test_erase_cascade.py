@@ -1,0 +1,140 @@
+"""ERASE ... CASCADE reaches derived tables, quarantines and raw files, takes no other row, and names the rest."""
+
+import csv
+import gzip
+import hashlib
+from pathlib import Path
+
+import pytest
+
+from table_folders import traces
+
+CUSTOMERS = "CREATE TABLE customers {} AS FROM VALUES (48213, 'zzq@example.org'), (7, 'b@example.org') v(id, email);"
+ERASE = "ERASE FROM customers WHERE id = 48213 FORCE CASCADE"
+
+
+def receipt(lake, statement=ERASE, *flags):
+    done = lake.run("sql", "-c", statement, *flags)
+    assert not any(value in done.stdout + done.stderr for value in ("zzq", "48213"))
+    erased, left = done.stdout.split("out of reach:\n")
+    return erased, [line.strip() for line in left.splitlines()[:-1]]
+
+
+def test_derived_tables_lose_the_rows_in_every_version(lake, using):
+    lake.sql(f"""{CUSTOMERS.format(using)}
+        CREATE TABLE orders AS FROM VALUES (48213, 7), (7, 48213) v(customer, amount);
+        CREATE VIEW contacts AS SELECT email, id::BIGINT AS key FROM customers;
+        CREATE TABLE renamed {using} AS SELECT 48213 AS id, key AS customer, email FROM contacts;
+        CREATE TABLE staged AS FROM renamed; CREATE TABLE further {using} AS FROM staged; DROP TABLE staged PURGE;
+        CREATE TABLE joined {using} AS SELECT o.*, email FROM orders AS o JOIN customers AS c ON o.customer = c.id;
+        CREATE TABLE pairs AS SELECT a.id AS one, b.id AS other, b.email FROM customers AS a, customers AS b;
+        CREATE TABLE emptied {using} AS FROM customers; INSERT OVERWRITE emptied VALUES (1, 'c@example.org');
+        CREATE TABLE merged {using} AS SELECT 7 AS id, '' AS email;
+        MERGE INTO merged AS m USING customers AS c ON m.id = c.id WHEN MATCHED AND c.email IS NULL THEN DELETE
+          WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *""")
+    assert "main would lose 1 row" in lake.fails(ERASE.replace("FORCE", ""))
+    assert len(lake.sql("FROM further")) == 2
+    assert receipt(lake)[1] == []
+    assert traces(lake.path, "zzq") == []
+    assert lake.sql("FROM renamed; FROM further; FROM joined; FROM pairs; FROM merged; SELECT count(*) FROM orders") == [
+        *[[48213, 7, "b@example.org"]] * 2,
+        [7, 48213, "b@example.org"],
+        [7, 7, "b@example.org"],
+        [7, "b@example.org"],
+        [2],
+    ]
+
+
+def test_the_receipt_names_what_it_cannot_follow(lake):
+    lake.sql(f"""{CUSTOMERS.format("").replace("customers", "origin")}
+        CREATE TABLE customers AS FROM origin; CREATE TABLE suppliers AS SELECT 48213 AS id;
+        CREATE TABLE emails AS SELECT email FROM customers;
+        CREATE TABLE shifted AS SELECT id + 48206 AS id FROM customers;
+        CREATE TABLE parties AS SELECT id FROM customers UNION ALL FROM suppliers;
+        CREATE TABLE requests AS SELECT id FROM customers WHERE id > 7;
+        CREATE TABLE gone AS FROM customers; DROP TABLE gone; COPY customers TO 'out.csv';
+        CREATE EXPOSURE weekly DEPENDS ON (emails)""")
+    _, left = receipt(lake, "ERASE FROM customers WHERE id IN (FROM requests) FORCE CASCADE")
+    no_copy = "none of its columns is known to hold only copies of id"
+    assert sorted(left) == [
+        "its source, the table default.origin",
+        f"the derived table default.emails: {no_copy}",
+        f"the derived table default.parties: {no_copy}",
+        "the derived table default.requests: the condition reads it",
+        f"the derived table default.shifted: {no_copy}",
+        f"the dropped table default.gone, whose files are in {lake.path}/default/gone",
+        "the exposure weekly",
+        f"the file {lake.folder}/out.csv",
+    ]
+    assert lake.sql("SELECT count(*) FROM shifted; SELECT count(*) FROM parties") == [[2], [3]]
+
+
+def test_it_goes_no_further_than_is_asked_allowed_and_safe(lake):
+    lake.sql(f"""{CUSTOMERS.format("")} CREATE USER ana; ALTER TABLE customers OWNER TO ana;
+                 CREATE TABLE seen AS FROM customers; GRANT ALL ON TABLE seen TO ana; CREATE TABLE unseen AS FROM seen""")
+    assert "add CASCADE" in receipt(lake, ERASE.removesuffix("CASCADE"))[1][0]
+    assert "NULL" in receipt(lake, "ERASE FROM customers WHERE email IS NULL FORCE CASCADE")[1][0]
+    [denied, hidden] = receipt(lake, ERASE, "--as", "ana")[1]
+    assert denied.startswith("the derived table default.seen: denied")
+    assert hidden == "1 derived table that you may not see"
+    assert lake.sql("SELECT count(*) FROM seen; SELECT count(*) FROM unseen") == [[2], [2]]
+
+
+FILES = {
+    "a.csv": 'ID;Email;Score\n48213;zzq@example.org;1\n7;"b;b";48213\n48213;zzq;1;extra\n8;c;1;extra\n',
+    "b.jsonl": '{"id": 9, "email": "d", "score": 48213}\n{"id": 48213, "email": "zzq"}\n{"id": 48213, "email": "zzq\n',
+    "c.csv": "id,email,score\n10,e,007\n",
+}
+
+
+@pytest.mark.parametrize("user", ["lake_owner", "ana"])
+def test_quarantine_and_raw_files(lake, user):
+    landing = lake.folder / "landing"
+    landing.mkdir()
+    for name, text in FILES.items():
+        (landing / name).write_text(text)
+    (landing / "d.csv.gz").write_bytes(gzip.compress(b"id,email,score\n48213,zzq,2\n11,f,007\n"))
+    lake.sql(f"""CREATE USER ana; GRANT CREATE ON SCHEMA default TO ana; GRANT READ FILES ON LOCATION '{landing}' TO ana;
+                 COPY (FROM VALUES (48213, 'zzq', 3), (12, 'g', 3) v(id, email, score)) TO 'landing/e.parquet'""")
+    lake.sql("CREATE TABLE customers (id INT, email STRING, score INT)", "--as", user)
+    lake.run("ingest", landing, "--into", "customers", "--keep-raw", "--quarantine", "--as", user)
+    assert "4 raw files kept for default.customers would lose 6 rows" in lake.fails(ERASE.replace("FORCE", ""))
+
+    erased, left = receipt(lake, ERASE, "--as", user)
+    assert "removed 6 rows from 4 files" in erased
+    assert left == []
+    assert traces(lake.path, "zzq") == []
+    assert lake.sql("SELECT record FROM customers_quarantine") == [["8;c;1;extra"]]
+    kept = {Path(path): sha256 for path, sha256 in lake.sql("SELECT kept_path, sha256 FROM system.raw_files")}
+    assert {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in kept} == kept
+    assert {path for path in (lake.path / "_raw/default.customers").rglob("*") if path.is_file()} == set(kept)
+    rows = [row for path in kept if path.suffix == ".csv" for row in csv.reader(path.read_text().splitlines()[1:])]
+    assert sorted(rows) == [["10", "e", "007"], ["11", "f", "007"], ["7", "b;b", "48213"]]
+    lake.sql("CREATE TABLE again AS FROM customers LIMIT 0")
+    lake.run("ingest", lake.path / "_raw/default.customers", "--into", "again")
+    assert lake.sql("FROM again ORDER BY id") == lake.sql("FROM customers ORDER BY id")
+    assert "removed 0 rows from 0 files" in receipt(lake)[0]
+
+
+def test_raw_files_and_records_that_cannot_be_searched_are_named(lake):
+    (lake.folder / "bare.csv").write_text("48213,zzq\n1,2,3\n")
+    lake.sql("CREATE TABLE customers (id INT, email STRING)")
+    options = "FORMAT_OPTIONS ('header' = 'false') COPY_OPTIONS ('keepRaw' = 'true', 'quarantine' = 'true')"
+    lake.sql(f"COPY INTO customers FROM 'bare.csv' {options}")
+    [records, raw] = receipt(lake, "ERASE FROM customers WHERE id > 0 FORCE CASCADE")[1]
+    assert records.startswith("1 unparsed row of default.customers_quarantine")
+    assert raw.startswith(f"the raw file {lake.path}/_raw/")
+
+
+def test_the_tables_of_a_pipeline(lake):
+    lake.sql(CUSTOMERS.format(""))
+    (lake.folder / "p.sql").write_text("""
+        CREATE OR REFRESH STREAMING TABLE small (CONSTRAINT small EXPECT (key < 0) ON VIOLATION DROP ROW)
+          AS SELECT id AS key, email, 48213 AS other FROM STREAM customers;
+        CREATE OR REFRESH MATERIALIZED VIEW counts AS SELECT id, count(*) AS n FROM customers GROUP BY id;""")
+    lake.pipeline("p.sql")
+    assert receipt(lake)[1] == ["the keys or totals that the step of default.counts keeps; --full-refresh drops them"]
+    assert traces(lake.path, "zzq") == []
+    assert lake.sql("SELECT record ->> 'key' FROM small_quarantine; FROM counts") == [["7"], [7, 1]]
+    lake.sql("REFRESH MATERIALIZED VIEW counts")
+    assert lake.sql("FROM counts") == [[7, 1]]
