@@ -48,6 +48,8 @@ STATEMENTS = {
         SELECT * FROM hr.t
         SELECT * FROM hr.v
         SUMMARIZE hr.t
+        SHOW LINEAGE OF hr.t.tax
+        CREATE EXPOSURE e DEPENDS ON (hr.t)
         USE hr
         SHOW TABLES IN hr
         DESCRIBE hr.t
@@ -120,6 +122,7 @@ STATEMENTS = {
         SELECT * FROM iceberg.`lake/hr/t`
         SELECT * FROM hudi.`lake/hr/h`
         SELECT * FROM system.audit
+        SHOW LINEAGE OF 'in'
         COPY (SELECT 1 AS id) TO 'out.csv'
         COPY INTO hr.t FROM 'in' FILEFORMAT = PARQUET
         CALL system.add_files('hr.t', 'parquet.`in`')

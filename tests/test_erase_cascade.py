@@ -36,7 +36,9 @@ def test_derived_tables_lose_the_rows_in_every_version(lake, using):
     assert len(lake.sql("FROM further")) == 2
     assert receipt(lake)[1] == []
     assert traces(lake.path, "zzq") == []
-    assert lake.sql("FROM renamed; FROM further; FROM joined; FROM pairs; FROM merged; SELECT count(*) FROM orders") == [
+    assert lake.sql(
+        "FROM renamed; FROM further; FROM joined; FROM pairs; FROM merged; SELECT count(*) FROM orders"
+    ) == [
         *[[48213, 7, "b@example.org"]] * 2,
         [7, 48213, "b@example.org"],
         [7, 7, "b@example.org"],

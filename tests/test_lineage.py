@@ -93,7 +93,12 @@ def test_it_leads_from_files_to_exposures(lake):
 
     [row] = lake.records("FROM (SHOW LINEAGE DOWNSTREAM OF big) WHERE depth = 1")
     assert row["statement"] == "CREATE TABLE kpi USING DELTA AS SELECT sum(sum) AS total, ? AS unit FROM big"
-    assert (row["type"], row["via"], row["user_name"], row["target_version"]) == ("table", ["default.big"], "lake_owner", 0)
+    assert (row["type"], row["via"], row["user_name"], row["target_version"]) == (
+        "table",
+        ["default.big"],
+        "lake_owner",
+        0,
+    )
     assert lake.sql("SHOW EXPOSURES")[1] == [
         *("weekly", "dashboard", "lake_owner", "https://bi.example.org/1", None, ["default.kpi"])
     ]
