@@ -121,6 +121,19 @@ def test_the_signs_of_a_swamp_go_with_their_statements(lake, using):
     assert lake.sql("FROM t", "--as", "ana") == [[None, None, "b@example.com"]]
 
 
+def test_gold_that_reads_bronze_directly(lake):
+    lake.sql("""CREATE SCHEMA bronze; CREATE SCHEMA marts; ALTER SCHEMA marts SET TAGS (layer = 'Gold');
+                CREATE TABLE bronze.t AS SELECT 1 AS id; CREATE TABLE silver_t AS FROM bronze.t;
+                CREATE VIEW plain AS FROM bronze.t; CREATE VIEW marts.v AS FROM bronze.t;
+                CREATE TABLE marts.hasty AS FROM plain; CREATE TABLE golden AS FROM plain;
+                CREATE TABLE gold_kpi AS FROM bronze.t; INSERT OVERWRITE gold_kpi FROM silver_t""")
+    reports = re.split(r"\n(?=\S)", lake.run("doctor").stdout)
+    assert [report.split(":")[0] for report in reports if "reads bronze directly" in report] == [
+        "marts.hasty",
+        "marts.v",
+    ]
+
+
 def test_files_outside_any_table_and_the_cost_of_all(lake):
     lake.sql("""CREATE SCHEMA s; CREATE TABLE s.kept AS SELECT 1 AS id; CREATE VIEW s.v AS FROM s.kept;
                 CREATE TABLE s.gone AS FROM s.kept; DROP TABLE s.gone;

@@ -73,7 +73,8 @@ def test_the_receipt_names_what_it_cannot_follow(lake):
 
 def test_it_goes_no_further_than_is_asked_allowed_and_safe(lake):
     lake.sql(f"""{CUSTOMERS.format("")} CREATE USER ana; ALTER TABLE customers OWNER TO ana;
-                 CREATE TABLE seen AS FROM customers; GRANT ALL ON TABLE seen TO ana; CREATE TABLE unseen AS FROM seen""")
+                 CREATE TABLE seen AS FROM customers; GRANT ALL ON TABLE seen TO ana;
+                 CREATE TABLE unseen AS FROM seen""")
     assert "add CASCADE" in receipt(lake, ERASE.removesuffix("CASCADE"))[1][0]
     assert "NULL" in receipt(lake, "ERASE FROM customers WHERE email IS NULL FORCE CASCADE")[1][0]
     [denied, hidden] = receipt(lake, ERASE, "--as", "ana")[1]
@@ -96,7 +97,8 @@ def test_quarantine_and_raw_files(lake, user):
     for name, text in FILES.items():
         (landing / name).write_text(text)
     (landing / "d.csv.gz").write_bytes(gzip.compress(b"id,email,score\n48213,zzq,2\n11,f,007\n"))
-    lake.sql(f"""CREATE USER ana; GRANT CREATE ON SCHEMA default TO ana; GRANT READ FILES ON LOCATION '{landing}' TO ana;
+    lake.sql(f"""CREATE USER ana; GRANT CREATE ON SCHEMA default TO ana;
+                 GRANT READ FILES ON LOCATION '{landing}' TO ana;
                  COPY (FROM VALUES (48213, 'zzq', 3), (12, 'g', 3) v(id, email, score)) TO 'landing/e.parquet'""")
     lake.sql("CREATE TABLE customers (id INT, email STRING, score INT)", "--as", user)
     lake.run("ingest", landing, "--into", "customers", "--keep-raw", "--quarantine", "--as", user)

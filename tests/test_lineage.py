@@ -27,7 +27,7 @@ SHAPES = {
     "SELECT (SELECT max(z) FROM b WHERE b.id = a.id) FROM a": "b.z aggregation",
     "SELECT (SELECT z + a.x FROM b) FROM a": "a.x transformation, b.z transformation",
     "SELECT x IN (SELECT z FROM b) FROM a": "a.x condition, b.z condition",
-    "WITH w AS (SELECT x, y FROM a) SELECT one.x + two.y FROM w AS one, w AS two": "a.x transformation, a.y transformation",
+    "WITH w AS (SELECT x, y FROM a) SELECT v.x + w.y FROM w AS v, w": "a.x transformation, a.y transformation",
     "WITH RECURSIVE r(n) AS (SELECT x FROM a UNION ALL SELECT n + z FROM r, b WHERE n < 9) FROM r": (
         "a.x transformation, b.z transformation"
     ),
@@ -38,9 +38,10 @@ SHAPES = {
     'SELECT "3" FROM (PIVOT (SELECT x, y FROM a) ON y USING sum(x))': "a.x aggregation, a.y aggregation",
     "SELECT DISTINCT x FROM mine LIMIT 1": "a.x copy",
 }
-COLUMN_LINKS = """SELECT coalesce(string_agg(replace(source_name, 'default.', '') || '.' || source_column || ' ' || bearing,
-                                              ', ' ORDER BY source_name, source_column), '')
-                  FROM system.column_lineage WHERE target_name = 'default.{}' AND is_current;"""
+COLUMN_LINKS = """
+    SELECT coalesce(string_agg(link, ', ' ORDER BY link), '')
+    FROM (SELECT replace(source_name, 'default.', '') || '.' || source_column || ' ' || bearing AS link
+          FROM system.column_lineage WHERE target_name = 'default.{}' AND is_current);"""
 
 
 def names(lake, what, *flags):

@@ -12,6 +12,7 @@
 #include "commands/execute.h"
 #include "commands/history/branches.h"
 #include "commands/upkeep/findings.h"
+#include "commands/upkeep/layers.h"
 #include "commands/upkeep/rewrite.h"
 #include "commands/upkeep/strays.h"
 #include "commands/upkeep/swamp_signs.h"
@@ -84,6 +85,16 @@ class Visit {
     std::set<std::string> done;
     for (const Finding& finding : findings) {
       if (finding.cost == Cost::kNothing && done.insert(finding.statements).second) Cure(finding.statements);
+    }
+  }
+
+  void TreatViews() {
+    for (const Subject& subject : governance::AllSubjects(context_.catalog)) {
+      const std::optional<Finding> sign =
+          subject.entry.IsView() ? FindSkippedLayer(context_, subject) : std::nullopt;
+      if (sign)
+        context_.sink.Outcome(subject.entry.name.ToString() + ": a view, with 1 sign of a swamp" +
+                              Described({*sign}));
     }
   }
 
@@ -160,6 +171,7 @@ void Doctor(Context& context, const DoctorRequest& request) {
       ++failures;
     }
   }
+  visit.TreatViews();
   visit.SumUp();
   if (failures == 0) return;
   throw Error(ErrorCode::kCorrupt,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "commands/contracts/commits.h"
 #include "commands/discovery/suggestions.h"
+#include "commands/upkeep/layers.h"
 #include "commands/upkeep/settings.h"
 #include "governance/tags.h"
 
@@ -34,6 +35,8 @@ class SwampSurvey {
     CheckStaleness();
     CheckContract();
     CheckPersonalData();
+    if (std::optional<Finding> sign = FindSkippedLayer(context_, subject_))
+      signs_.push_back(*std::move(sign));
     return std::move(signs_);
   }
 
