@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "governance/lineage/store.h"
 #include "governance/shares.h"
 #include "governance/tags.h"
-#include "governance/lineage/store.h"
 #include "storage/location.h"
 
 namespace lochan::governance {
