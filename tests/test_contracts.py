@@ -4,7 +4,10 @@ tests/sql/contracts.test has the ways of writing.
 """
 
 import json
+import sqlite3
 import subprocess
+import time
+from contextlib import closing
 from importlib.resources import files
 
 import jsonschema
@@ -456,6 +459,29 @@ def test_a_transaction_is_overtaken(lake, using):
         assert words in shell.enter("COMMIT;")
     shell.terminal.close(force=True)
     assert lake.sql("SELECT id FROM t ORDER BY id") == [[0], [1]]
+
+
+def test_snapshot_isolation_does_not_let_a_parent_go(lake):
+    contract(lake, refers("p.id"))
+    lake.sql(f"""
+        CREATE TABLE p TBLPROPERTIES (write.update.isolation-level = 'snapshot') AS SELECT 1 AS id, 0 AS n;
+        INSERT INTO p VALUES (2, 0); CREATE TABLE t (parent INT); {SET}""")
+    shell = Shell(lake)
+    shell.enter("BEGIN; UPDATE p SET n = 1 WHERE id = 1; INSERT INTO t VALUES (2);", OPEN)
+    lake.sql("DELETE FROM p WHERE id = 2")
+    assert "conflict" in shell.enter("COMMIT;")
+    shell.terminal.close(force=True)
+
+
+def test_the_turn_of_a_dead_writer_passes_on(lake):
+    contract(lake, refers("p.id"))
+    lake.sql(f"CREATE TABLE p AS SELECT 1 AS id; CREATE TABLE t (parent INT); {SET}")
+    ends_ms = int(time.time() * 1000) + 700
+    with closing(sqlite3.connect(lake.path / "catalog.db")) as catalog, catalog:
+        [[_, parent, _, _]] = catalog.execute("SELECT * FROM lochan_cards WHERE drawer = 'contract links'")
+        catalog.execute("INSERT INTO lochan_cards VALUES ('local/contract turns', ?, 'dead', ?)", (parent, ends_ms))
+    lake.sql("INSERT INTO t VALUES (1)")
+    assert lake.value("SELECT max(epoch_ms(committed_at)) FROM t.snapshots") >= ends_ms
 
 
 def test_commits_through_rest(lake):

@@ -94,7 +94,7 @@ Clash RowClash(Table& table, const Snapshot& base, const Snapshot& latest, const
   for (const AlteredTask& task : difference->altered) theirs.push_back(&task.before.file);
   if (std::ranges::any_of(theirs, [&](const DataFile* file) { return ours.contains(file->location); }))
     return "changed a file that this statement changes";
-  const Isolation isolation = change.is_mixed || HasContract(latest.Definition())
+  const Isolation isolation = change.is_mixed
                                   ? Isolation::kSerializable
                                   : table.GetFormat().IsolationOf(latest.Definition(), change.operation);
   if (!change.read || isolation == Isolation::kSnapshot) return std::nullopt;

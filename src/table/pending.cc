@@ -241,6 +241,7 @@ Composed Compose(const Snapshot& base, Change earlier, Change later) {
 
   change.is_mixed |= change.operation != later.operation && change.operation != Operation::kAlter &&
                      later.operation != Operation::kAlter;
+  change.is_mixed |= later.is_mixed;
   change.operation = Combined(change.operation, later.operation);
   if (ChangesRows(change)) return composed;
   for (const DataFile& file : std::exchange(change.feed, {})) composed.unused.push_back(file.location);

@@ -165,8 +165,11 @@ CommitReport CommitByContract(Context& context, Transaction& transaction) {
   if (!is_concerned) return transaction.Commit(context.cancellation);
   Clearance clearance(context, prospects, "the transaction was rolled back");
   clearance.Pass();
-  for (std::size_t i = 0; i < prospects.size(); ++i)
-    transaction.DependOn(prospects[i].table.label, clearance.ReadOf(i));
+  for (std::size_t i = 0; i < prospects.size(); ++i) {
+    const Change check{
+        .operation = Operation::kAlter, .commit_id = {}, .read = clearance.ReadOf(i), .is_mixed = true};
+    if (check.read->op != Predicate::Op::kFalse) transaction.Record(prospects[i].table.label, check);
+  }
   return clearance.WithWarnings(transaction.Commit(context.cancellation));
 }
 

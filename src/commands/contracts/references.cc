@@ -76,11 +76,9 @@ const Prospect& ReferenceCheck::Consult(const OpenTable& table) {
 
 const Prospect& ReferenceCheck::Parent(const Prospect& child, const Clause& reference) {
   const std::string uuid = ParentOf(reference, child.contract, *child.table.table);
+  if (uuid != child.table.table->Uuid()) turns_.insert(uuid);
   if (const Prospect* own = FindOwn(uuid, child)) return *own;
-  if (const auto parent = OpenParent(context_, uuid, child.table.table->Uuid())) {
-    turns_.insert(uuid);
-    return Consult(*parent);
-  }
+  if (const auto parent = OpenParent(context_, uuid, child.table.table->Uuid())) return Consult(*parent);
   throw Error(ErrorCode::kViolation,
               {.what = fmt::format(
                    "the contract of {} refers to {}, and this catalog does not have the table that it meant",

@@ -152,9 +152,10 @@ void StoreContract(Context& context, const OpenTable& table, const Properties& c
   for (const std::string& warning : CommitOrKeep(context, table, change).warnings)
     context.sink.Warning(warning);
   if (context.resolver.GetTransaction() != nullptr) return;
+  std::set<std::string> kept;
+  for (const auto& [key, value] : contract) kept.insert(value);
   for (const auto& [key, parent] : before) {
-    const auto is_it = [&](const Properties::value_type& kept) { return kept.second == parent; };
-    if (key.starts_with(ContractParentKey("")) && std::ranges::none_of(contract, is_it))
+    if (key.starts_with(ContractParentKey("")) && !kept.contains(parent))
       contracts::Unlink(context, parent, table.table->Uuid());
   }
 }
