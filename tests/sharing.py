@@ -14,7 +14,7 @@ class Partner:
     """Holds the profile of a recipient, which is made here and granted the share s."""
 
     def __init__(self, lake, server, name="partner", terms=""):
-        self.endpoint = server.url.removesuffix("/iceberg") + "/delta-sharing"
+        self.endpoint = server.told["Delta Sharing"]
         self.profile = lake.folder / f"{name}.share"
         lake.sql(f"""CREATE RECIPIENT {name} PROFILE '{self.profile}' ENDPOINT '{self.endpoint}' {terms};
                      GRANT SELECT ON SHARE s TO RECIPIENT {name}""")
@@ -64,6 +64,7 @@ def sorted_rows(frame):
 def share(lake, script, *tables, flags=()):
     """Runs the script, shares the tables as s, and serves them to a partner."""
     lake.sql(f"{script}; CREATE SHARE s; " + "".join(f"ALTER SHARE s ADD TABLE {table};" for table in tables))
+    lake.env["TMPDIR"] = str(lake.folder)
     return Partner(lake, Server(lake, *flags))
 
 

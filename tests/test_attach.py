@@ -142,7 +142,7 @@ def test_attaching_checks_its_words_and_keeps_secrets(lake, far, rest):
         (f"'{far.url}/more' AS x (TYPE REST, CREDENTIAL wrong)", "401"),
         (f"'{far.url}' AS x (TYPE REST, TOKEN 'hunter2')", "CREDENTIAL"),
         ("'http://me:hunter2@127.0.0.1' AS x (TYPE REST)", "CREDENTIAL"),
-        ("'x.db' AS x (TYPE SQLITE)", "REST, GLUE, HIVE or UNITY"),
+        ("'x.db' AS x (TYPE SQLITE)", "REST, GLUE, HIVE, UNITY or SHARE"),
         ("'x.db' AS x (TYPE HIVE)", "thrift://"),
     ):
         message = lake.fails(f"ATTACH {words}")

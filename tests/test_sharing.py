@@ -54,6 +54,7 @@ def test_the_client_reads_a_table_an_old_version_and_changes(lake, table_format,
             [4, None, "d", "insert", two],
         ]
     assert f"no version 9; ask for one from 0 to {three}" in partner.refusal("t", body={"version": 9})
+    assert lake.sql("SHOW LINEAGE DOWNSTREAM OF t") == []
     followed = partner.lines("t", "query", {"startingVersion": two, "endingVersion": 99})
     assert [(kind, file["version"]) for line in followed for kind, file in line.items()] == [
         ("add", two),

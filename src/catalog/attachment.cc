@@ -26,10 +26,11 @@ const Kind& KindOf(const std::string& type) {
       {"glue", "123456789012", {"read_only", "credential", "endpoint"}},
       {"hive", "thrift://host:9083", {"read_only"}},
       {"unity", "https://host", {"read_only", "credential", "catalog"}},
+      {"share", "https://host/delta-sharing", {"read_only", "credential", "share"}},
   };
   const auto kind = std::ranges::find(kKinds, type, &Kind::type);
   if (kind != kKinds.end()) return *kind;
-  throw Error(ErrorCode::kInvalid, {.what = "a catalog's TYPE must be REST, GLUE, HIVE or UNITY"});
+  throw Error(ErrorCode::kInvalid, {.what = "a catalog's TYPE must be REST, GLUE, HIVE, UNITY or SHARE"});
 }
 
 bool IsWebAddress(std::string_view text) {

@@ -21,6 +21,7 @@ void RunServe(const ServeCommand& command, Output& out) {
   if (const auto& token = server.FirstToken())
     out.Write(fmt::format("Admin token, shown only now: {}\n", *token));
   out.Write(fmt::format("Web console: {}\n", server::ConsoleUrl(server.Options())));
+  out.Write(fmt::format("Delta Sharing: {}\n", server::SharingUrl(server.Options())));
   if (const std::string url = server::FlightUrl(server.Options()); !url.empty())
     out.Write(fmt::format("Flight SQL: {}\n", url));
   out.Write(fmt::format("Iceberg REST catalog: {}\n", server::CatalogUrl(server.Options())));

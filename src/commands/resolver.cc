@@ -13,6 +13,7 @@
 #include "sql/parser.h"
 #include "storage/location.h"
 #include "table/expiry.h"
+#include "table/served_table.h"
 #include "table/transaction.h"
 
 namespace lochan::commands {
@@ -141,7 +142,8 @@ std::optional<Resolved> Resolver::OpenAdmitted(const CatalogEntry& entry, Privil
   }
   if (!OnlyReads(privilege)) MakeWritable(entry.name);
   OpenTable table = Open(entry);
-  gate_.NoteFolder(table.label, subject->folder, subject->uuid);
+  const bool is_served = dynamic_cast<const ServedTable*>(table.table.get()) != nullptr;
+  gate_.NoteFolder(table.label, is_served ? table.table->Location() : subject->folder, subject->uuid);
   if (gate_.IsOpen()) return table;
   if (!subject->is_attached && table.table->Uuid() != subject->uuid &&
       !IsWithin(table.table->Location(), subject->folder))

@@ -130,6 +130,8 @@ std::string ConsoleUrl(const ServeOptions& options) {
 
 std::string CatalogUrl(const ServeOptions& options) { return ConsoleUrl(options) + "iceberg"; }
 
+std::string SharingUrl(const ServeOptions& options) { return ConsoleUrl(options) + "delta-sharing"; }
+
 std::string FlightUrl(const ServeOptions& options) {
   if (!options.flight) return "";
   return (options.tls.IsOn() ? "grpc+tls://" : "grpc://") + options.flight->ToString();

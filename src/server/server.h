@@ -29,6 +29,7 @@ class Server {
 
 std::string ConsoleUrl(const ServeOptions& options);
 std::string CatalogUrl(const ServeOptions& options);
+std::string SharingUrl(const ServeOptions& options);
 // Empty if there is no such listener.
 std::string FlightUrl(const ServeOptions& options);
 

@@ -13,7 +13,10 @@ TABLES = """CREATE TABLE d USING DELTA PARTITIONED BY (p) AS SELECT 1 AS id, 'a 
             DELETE FROM i WHERE id = 2"""
 
 
-def test_recipients_read_with_no_keys(lake, anywhere):
+@pytest.mark.filterwarnings("ignore:The copy keyword")
+@pytest.mark.parametrize("store", ["s3", "azure", "gcs", pytest.param("hdfs", marks=pytest.mark.full)])
+def test_recipients_read_with_no_keys(lake, server, store):
+    move_to(lake, server(store))
     partner = share(lake, TABLES, "d", "i WITH HISTORY")
     first = [1, "a b+c/é%"]
     for is_delta in (False, True):
@@ -21,7 +24,7 @@ def test_recipients_read_with_no_keys(lake, anywhere):
         assert partner.rows("i", use_delta_format=is_delta) == [first, [3, "x"]]
         assert partner.changes("i", starting_version=3, use_delta_format=is_delta) == [[2, "x", "delete", 3]]
     [url] = partner.urls("d")
-    assert url.startswith(partner.endpoint) != anywhere.startswith(("s3", "az", "abfs"))
+    assert url.startswith(partner.endpoint) != (store in ("s3", "azure"))
 
 
 @pytest.mark.parametrize("store", ["s3", "azure"])

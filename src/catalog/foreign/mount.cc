@@ -11,6 +11,7 @@ namespace {
 std::shared_ptr<ForeignCatalog> OpenForeign(const ForeignSetup& setup) {
   const std::string& type = setup.attachment.type;
   if (type == "glue") return OpenGlue(setup);
+  if (type == "share") return OpenShares(setup);
   if (type == "hive") return OpenHiveMetastore(setup);
   return type == "unity" ? OpenUnity(setup) : OpenRestCatalog(setup);
 }
@@ -26,7 +27,7 @@ std::optional<std::string> SpellingOf(const std::string& wanted, std::vector<std
 Mount::Mount(const ForeignSetup& setup) : setup_(setup), catalog_(OpenForeign(setup)) {}
 
 void Mount::RequireWritable() const {
-  if (!setup_.attachment.IsReadOnly()) return;
+  if (!setup_.attachment.IsReadOnly() && setup_.attachment.type != "share") return;
   throw Error(ErrorCode::kReadOnly, {.what = setup_.Label() + " is attached read-only"});
 }
 

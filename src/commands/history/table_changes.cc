@@ -14,6 +14,7 @@
 #include "commands/rows/columns.h"
 #include "sql/parser.h"
 #include "table/changes.h"
+#include "table/served_table.h"
 
 namespace lochan::commands {
 namespace {
@@ -83,6 +84,23 @@ Difference ChangesOf(const OpenTable& table, const Ancestry& ancestry, const Ver
                .next = "start from a later version"});
 }
 
+RangeEnd EndOf(const engine::AsOf& as_of) {
+  if (const auto* time = std::get_if<engine::AsOfTime>(&as_of)) return {.time_ms = time->time_ms};
+  const auto* given = std::get_if<engine::AsOfVersion>(&as_of);
+  if (given == nullptr) return {};
+  if (const std::optional<VersionId> version = ReadVersion(given->version)) return {.version = version};
+  throw Error(ErrorCode::kInvalid,
+              {.what = "the changes of a shared table go by its versions' numbers or times"});
+}
+
+// No policy can be set on such a table.
+engine::ViewRelation ServedRows(Context& context, const OpenTable& table, ServedChanges changes) {
+  Versions versions;
+  versions.reserve(changes.versions.size());
+  for (const VersionInfo& version : changes.versions) versions.push_back(&version);
+  return ChangeRows(context, table, versions, std::move(changes.feed));
+}
+
 }  // namespace
 
 // With the ids that Iceberg reserves for a change log.
@@ -149,6 +167,8 @@ engine::ViewRelation ChangeRows(Context& context, const OpenTable& table, const 
 engine::ViewRelation TableChanges(Context& context, const std::string& name, const engine::AsOf& first,
                                   const engine::AsOf& last) {
   OpenTable table = context.resolver.ResolveTable(sql::ParseName(name), Privilege::kQuery);
+  if (auto* served = dynamic_cast<ServedTable*>(table.table.get()); served != nullptr && !table.veil)
+    return ServedRows(context, table, served->ChangesBetween(EndOf(first), EndOf(last)));
   RequireChanges(table);
   const Ancestry ancestry(table, Ancestry::Parents::kSeen);
   const Versions versions = VersionRange(table, ancestry, first, last);

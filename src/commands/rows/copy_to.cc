@@ -217,6 +217,8 @@ void RecordExport(Context& context, const sql::CopyTo& copy, const std::string& 
   if (context.resolver.GetTransaction() == nullptr &&
       std::ranges::none_of(context.resolver.Pinned(), is_named))
     return;
+  // A server's scratch files are gone within hours, and the audit log tells who read them.
+  if (context.gate.GetPrincipal().source == "sharing") return;
   try {
     std::vector<Field> columns;
     for (const ResultColumn& column : context.engine.Describe(copy.query))

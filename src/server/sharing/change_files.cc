@@ -38,11 +38,11 @@ ChangeFiles::Batch::~Batch() {
 }
 
 std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Of(const Subject& table, const Snapshot& columns,
-                                                          std::int64_t newest, VersionId first,
+                                                          const std::string& origin, VersionId first,
                                                           VersionId last) {
   const std::string query = ChangesQuery(table.entry.name, columns.Definition().schema, first, last);
   const std::string key =
-      fmt::format("{} {} {} {}", table.uuid, newest, commands::ColumnsKey(columns), query);
+      fmt::format("{} {} {} {}", table.uuid, origin, commands::ColumnsKey(columns), query);
   const std::scoped_lock writing(writing_mutex_);
   std::unique_lock lock(mutex_);
   const std::int64_t half_spent_ms = site_.lake->clock.NowMs() + site_.options.shared_url_s * 500;

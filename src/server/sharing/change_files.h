@@ -28,8 +28,8 @@ class ChangeFiles {
 
   explicit ChangeFiles(Site& site) : site_(site) {}
 
-  // Both ends are included. `newest` is the number of the table's latest version.
-  std::shared_ptr<const Batch> Of(const Subject& table, const Snapshot& columns, std::int64_t newest,
+  // Both ends are included. `origin` differs if the files that they come from do, as after an ERASE.
+  std::shared_ptr<const Batch> Of(const Subject& table, const Snapshot& columns, const std::string& origin,
                                   VersionId first, VersionId last);
   bool Holds(const std::string& location);
   void DeleteExpired();

@@ -96,7 +96,7 @@ class Range {
     return AnswerWithFiles(call_, table_, {std::move(shape), cursor_, std::nullopt, latest_ms, list});
   }
 
-  HttpResponse AnswerWithNewFiles() const {
+  HttpResponse AnswerWithNewFiles(const ChangedFiles& sources) const {
     commands::RequireChanges(versions_.Present());
     commands::SharedShape shape = commands::PlainShapeOf(*feed_.columns);
     if (shape.features.contains(commands::kVariantFeature)) {
@@ -107,9 +107,10 @@ class Range {
     // Before the work, in case the recipient could not read the result.
     const Wire wire(shape, Capabilities(call_.Request()));
     if (described_.empty()) return Answer(std::move(shape), {});
-    const auto made =
-        call_.State().change_files.Of(table_.files.GetTable(), *feed_.columns, versions_.Newest(),
-                                      described_.front()->id, described_.back()->id);
+    std::string origin = std::to_string(versions_.Newest());
+    for (const ChangedFile& source : sources) origin = Digest(origin + source.task.file.location);
+    const auto made = call_.State().change_files.Of(table_.files.GetTable(), *feed_.columns, origin,
+                                                    described_.front()->id, described_.back()->id);
     ChangedFiles files;
     for (std::size_t i = 0; i < stamps_.size(); ++i) {
       for (auto [at, end] = made->files.equal_range(described_[i]->id); at != end; ++at)
@@ -160,7 +161,7 @@ HttpResponse QueryTableChanges(ShareCall& call) {
   const auto is_plain = [](const std::string& feature) {
     return feature == commands::kNoZoneFeature || feature == commands::kVariantFeature;
   };
-  if (!shape || !std::ranges::all_of(shape->features, is_plain)) return range.AnswerWithNewFiles();
+  if (!shape || !std::ranges::all_of(shape->features, is_plain)) return range.AnswerWithNewFiles(files);
   return range.Answer(*std::move(shape), std::move(files));
 }
 
