@@ -26,7 +26,7 @@ def index(lake):
 
 def indexed(lake):
     with sqlite3.connect(lake.path / "catalog.db") as catalog:
-        return sorted(key for [key] in catalog.execute("SELECT card_key FROM lochan_cards WHERE drawer LIKE 'local/%'"))
+        return sorted(key for [key] in catalog.execute("SELECT card_key FROM lochan_cards WHERE drawer = 'local/index'"))
 
 
 def test_a_search_opens_no_table_that_has_not_changed(lake):

@@ -9,8 +9,9 @@ namespace {
 
 std::vector<Card> SelectCards(SqlTransaction& sql, const std::string& condition, SqlArguments arguments) {
   std::vector<Card> cards;
-  for (SqlRow& row : sql.Query("SELECT * FROM lochan_cards WHERE " + condition, arguments))
+  sql.Visit("SELECT * FROM lochan_cards WHERE " + condition, arguments, [&](SqlRow& row) {
     cards.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
+  });
   return cards;
 }
 
@@ -81,6 +82,27 @@ std::vector<Card> Cabinet::Under(std::string_view drawer, std::string_view key) 
 std::vector<Card> Cabinet::All(std::string_view drawer) const {
   SqlTransaction sql(database_, Access::kRead);
   return Drawers(sql).All(drawer);
+}
+
+// The cards of one page lend their memory to those of the next.
+void Cabinet::VisitPages(std::string_view drawer, const std::function<void(std::span<Card>)>& visit) const {
+  constexpr std::size_t kPageCards = 500;
+  std::vector<Card> page(kPageCards, {std::string(drawer), ""});
+  for (std::size_t count = kPageCards; count == kPageCards;) {
+    const std::string last_key = page.back().key;
+    count = 0;
+    if (SqlTransaction sql(database_, Access::kRead); sql.HasColumn("lochan_cards", "drawer")) {
+      sql.Visit(
+          "SELECT card_key, body FROM lochan_cards WHERE drawer = ? AND card_key > ? ORDER BY card_key "
+          "LIMIT " +
+              std::to_string(kPageCards),
+          {drawer, last_key}, [&](SqlRow& row) {
+            page[count].key.swap(row[0]);
+            page[count++].body.swap(row[1]);
+          });
+    }
+    visit(std::span(page).first(count));
+  }
 }
 
 }  // namespace lochan

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,6 +63,9 @@ class Cabinet {
                                   std::string_view name = "") const;
   std::vector<Card> Under(std::string_view drawer, std::string_view key) const;
   std::vector<Card> All(std::string_view drawer) const;
+  // Of a drawer with one card under each key: some hundreds at a time, each as of another moment, so that no
+  // writer waits long. `visit` may use the catalog.
+  void VisitPages(std::string_view drawer, const std::function<void(std::span<Card>)>& visit) const;
 
  private:
   Database& database_;

@@ -302,29 +302,32 @@ void CatalogTransaction::DeleteNamespace(const std::string& space) {
 }
 
 // Ours come first: another engine cannot see them, so it may take the same name later.
-std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, SqlArguments arguments) {
-  const auto query = [&](std::string_view source) {
-    return sql_.Query(fmt::format("SELECT * FROM ({}) AS entries WHERE {}", source, condition), arguments);
+void CatalogTransaction::Visit(std::string_view condition, SqlArguments arguments,
+                               const std::function<void(StoredEntry)>& visit) {
+  const auto query = [&](std::string_view source, const std::function<void(SqlRow&)>& take) {
+    sql_.Visit(fmt::format("SELECT * FROM ({}) AS entries WHERE {}", source, condition), arguments, take);
   };
-  std::vector<StoredEntry> entries;
   if (has_own_tables_) {
-    for (const SqlRow& row :
-         query("SELECT entry_namespace AS space, entry_name AS name, kind, location, view_sql, "
-               "view_namespace, view_columns, view_comment, view_query_columns FROM lochan_entries")) {
-      entries.push_back(OwnEntry(row));
-    }
+    query(
+        "SELECT entry_namespace AS space, entry_name AS name, kind, location, view_sql, "
+        "view_namespace, view_columns, view_comment, view_query_columns FROM lochan_entries",
+        [&](const SqlRow& row) { visit(OwnEntry(row)); });
   }
-  if (has_iceberg_tables_) {
-    const bool has_types = has_own_tables_ || sql_.HasColumn("iceberg_tables", "iceberg_type");
-    for (const SqlRow& row :
-         query(fmt::format("SELECT table_namespace AS space, table_name AS name, metadata_location, {} "
-                           "FROM iceberg_tables WHERE catalog_name = 'lochan'",
-                           has_types ? "iceberg_type" : "NULL"))) {
-      entries.push_back({.name = TableName{.space = row[0], .name = row[1]},
-                         .kind = row[3] == "VIEW" ? Kind::kView : Kind::kIceberg,
-                         .location = row[2]});
-    }
-  }
+  if (!has_iceberg_tables_) return;
+  const bool has_types = has_own_tables_ || sql_.HasColumn("iceberg_tables", "iceberg_type");
+  query(fmt::format("SELECT table_namespace AS space, table_name AS name, metadata_location, {} "
+                    "FROM iceberg_tables WHERE catalog_name = 'lochan'",
+                    has_types ? "iceberg_type" : "NULL"),
+        [&](const SqlRow& row) {
+          visit({.name = TableName{.space = row[0], .name = row[1]},
+                 .kind = row[3] == "VIEW" ? Kind::kView : Kind::kIceberg,
+                 .location = row[2]});
+        });
+}
+
+std::vector<StoredEntry> CatalogTransaction::Select(std::string_view condition, SqlArguments arguments) {
+  std::vector<StoredEntry> entries;
+  Visit(condition, arguments, [&](StoredEntry entry) { entries.push_back(std::move(entry)); });
   return entries;
 }
 

@@ -64,6 +64,8 @@ class CatalogTransaction {
   // In no order.
   std::vector<StoredEntry> Entries(const std::string& space);
   std::vector<StoredEntry> AllEntries();
+  // `visit` may not use the transaction.
+  void VisitEntries(const std::function<void(StoredEntry)>& visit) { Visit("TRUE", {}, visit); }
   void Insert(const StoredEntry& entry);
   void Rename(const StoredEntry& entry, const TableName& to);
   void Delete(const StoredEntry& entry);
@@ -107,6 +109,8 @@ class CatalogTransaction {
   void Install();
   // `condition` is over the columns `space` and `name`.
   std::vector<StoredEntry> Select(std::string_view condition, SqlArguments arguments);
+  void Visit(std::string_view condition, SqlArguments arguments,
+             const std::function<void(StoredEntry)>& visit);
   std::vector<StoredEntry> Namesakes(const std::string& space, const std::string& name);
   void KeepNamespace(const std::string& space);
 

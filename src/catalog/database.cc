@@ -93,6 +93,11 @@ std::vector<SqlRow> SqlTransaction::Query(std::string_view sql, SqlArguments arg
   return database_.connection_->Run(sql, arguments).rows;
 }
 
+void SqlTransaction::Visit(std::string_view sql, SqlArguments arguments,
+                           const std::function<void(SqlRow&)>& visit) {
+  database_.connection_->Visit(sql, arguments, visit);
+}
+
 std::int64_t SqlTransaction::Execute(std::string_view sql, SqlArguments arguments) {
   return database_.connection_->Run(sql, arguments).changed_rows;
 }

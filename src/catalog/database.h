@@ -55,6 +55,8 @@ class SqlTransaction {
   // False also if the table, or the whole file, is absent. Ask before querying.
   bool HasColumn(std::string_view table, std::string_view column);
   std::vector<SqlRow> Query(std::string_view sql, SqlArguments arguments = {});
+  // As SqlConnection::Visit.
+  void Visit(std::string_view sql, SqlArguments arguments, const std::function<void(SqlRow&)>& visit);
   // Returns how many rows changed.
   std::int64_t Execute(std::string_view sql, SqlArguments arguments = {});
   // Durable once it returns. Throws only kCommitUnknown, since the changes may have landed all the same.

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "catalog/catalog.h"
 
@@ -21,7 +21,7 @@ struct RollEntry {
 
 struct Roll {
   std::map<std::string, Properties> namespaces;
-  std::vector<RollEntry> entries = {};  // In no order, but of namesakes the one that counts is first.
+  std::deque<RollEntry> entries = {};  // In no order, but of namesakes the one that counts is first.
 };
 
 class CallsRoll {

@@ -128,13 +128,11 @@ class SqlCatalog final : public Catalog,
     Roll roll;
     for (const std::string& space : catalog.Namespaces())
       roll.namespaces[space] = catalog.NamespaceProperties(space);
-    const std::vector<StoredEntry> entries = catalog.AllEntries();
-    roll.entries.reserve(entries.size());
-    for (const StoredEntry& stored : entries) {
+    catalog.VisitEntries([&](const StoredEntry& stored) {
       const std::size_t stamp = home + hash(stored.location) + hash(stored.table_uuid) + hash(stored.format) +
                                 hash(stored.definition_json);
       roll.entries.push_back({ToEntry(stored), stamp, stored.IsShared()});
-    }
+    });
     return roll;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -45,6 +46,12 @@ class SqlConnection {
   // Returns false, to a reader, if there is no database yet. Throws kBusy.
   virtual bool Begin(Access access) = 0;
   virtual SqlResult Run(std::string_view sql, SqlArguments arguments) = 0;
+  // For a query of many rows, which a system may then not hold all at once. `visit` may run no statement.
+  virtual void Visit(std::string_view sql, SqlArguments arguments,
+                     const std::function<void(SqlRow&)>& visit) {
+    SqlResult result = Run(sql, arguments);
+    for (SqlRow& row : result.rows) visit(row);
+  }
   virtual bool HasColumn(std::string_view table, std::string_view column) = 0;
   virtual void Rollback() noexcept = 0;
 };

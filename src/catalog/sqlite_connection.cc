@@ -25,15 +25,13 @@ struct Reset {
   }
 };
 
-SqlRow CurrentRow(sqlite3_stmt* statement) {
-  SqlRow row(static_cast<std::size_t>(sqlite3_column_count(statement)));
+void ReadRow(sqlite3_stmt* statement, SqlRow& row) {
+  row.resize(static_cast<std::size_t>(sqlite3_column_count(statement)));
   for (int i = 0; i < std::ssize(row); ++i) {
-    if (const void* text = sqlite3_column_text(statement, i)) {
-      row[i].assign(static_cast<const char*>(text),
-                    static_cast<std::size_t>(sqlite3_column_bytes(statement, i)));
-    }
+    const void* text = sqlite3_column_text(statement, i);
+    row[i].assign(text != nullptr ? static_cast<const char*>(text) : "",
+                  static_cast<std::size_t>(sqlite3_column_bytes(statement, i)));
   }
-  return row;
 }
 
 bool FileExists(const std::string& path) {
@@ -68,6 +66,13 @@ class SqliteConnection final : public SqlConnection {
   }
 
   SqlResult Run(std::string_view sql, SqlArguments arguments) override {
+    std::vector<SqlRow> rows;
+    Visit(sql, arguments, [&](SqlRow& row) { rows.push_back(std::move(row)); });
+    return {std::move(rows), sqlite3_changes64(connection_.get())};
+  }
+
+  void Visit(std::string_view sql, SqlArguments arguments,
+             const std::function<void(SqlRow&)>& visit) override {
     sqlite3_stmt* prepared = Prepared(sql);
     const std::unique_ptr<sqlite3_stmt, Reset> in_use(prepared);
     int position = 0;
@@ -78,12 +83,12 @@ class SqliteConnection final : public SqlConnection {
         throw LastError();
       }
     }
-    std::vector<SqlRow> rows;
+    SqlRow row;
     for (int status = sqlite3_step(prepared); status != SQLITE_DONE; status = sqlite3_step(prepared)) {
       if (status != SQLITE_ROW) throw LastError();
-      rows.push_back(CurrentRow(prepared));
+      ReadRow(prepared, row);
+      visit(row);
     }
-    return {std::move(rows), sqlite3_changes64(connection_.get())};
   }
 
   bool HasColumn(std::string_view table, std::string_view column) override {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -12,13 +15,34 @@ namespace {
 
 constexpr int kAsciiEnd = 0x80;
 
-constexpr auto kFoldedAscii = [] {
-  std::array<char, kAsciiEnd> folded{};
-  for (int c = 0; c < kAsciiEnd; ++c)
-    folded.at(c) = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-  folded['_'] = folded['-'] = ' ';
-  return folded;
-}();
+// Sixteen bytes, which the processor takes at once.
+using Bytes [[gnu::vector_size(16)]] = signed char;
+
+// Of one character or of Bytes.
+template <typename Ascii>
+Ascii FoldAscii(Ascii c) {
+  c = c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
+  return c == '_' || c == '-' ? ' ' : c;
+}
+
+// Returns how many bytes it took: those before the first that is not ASCII.
+std::size_t AppendAscii(std::string& folded, std::string_view text) {
+  constexpr std::uint64_t kHighBits = 0x8080'8080'8080'8080;
+  std::array<char, 1024> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is only written to.
+  text = text.substr(0, buffer.size());
+  std::size_t done = 0;
+  for (Bytes some{}; done + sizeof some <= text.size(); done += sizeof some) {
+    std::memcpy(&some, &text[done], sizeof some);
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(some);
+    if (((halves[0] | halves[1]) & kHighBits) != 0) break;
+    some = FoldAscii(some);
+    std::memcpy(&buffer[done], &some, sizeof some);
+  }
+  for (; done < text.size() && static_cast<unsigned char>(text[done]) < kAsciiEnd; ++done)
+    buffer[done] = static_cast<char>(FoldAscii<int>(text[done]));
+  folded.append(buffer.data(), done);
+  return done;
+}
 
 // Unicode does not take these apart, but people type them so.
 constexpr auto kPlainSpellings = std::to_array<std::pair<char32_t, std::string_view>>({{U'æ', "ae"},
@@ -33,7 +57,7 @@ constexpr auto kPlainSpellings = std::to_array<std::pair<char32_t, std::string_v
                                                                                        {U'’', "'"}});
 
 void AppendPlain(std::string& folded, utf8proc_int32_t point) {
-  if (point < kAsciiEnd) return folded.push_back(kFoldedAscii.at(point));
+  if (point < kAsciiEnd) return folded.push_back(static_cast<char>(FoldAscii(point)));
   for (const auto& [letter, plain] : kPlainSpellings) {
     if (letter != static_cast<char32_t>(point)) continue;
     folded += plain;
@@ -65,12 +89,8 @@ std::size_t AppendCharacter(std::string& folded, std::string_view text) {
 
 void AppendFolded(std::string& folded, std::string_view text) {
   while (!text.empty()) {
-    const auto* end = std::ranges::find_if(text, [](unsigned char c) { return c >= kAsciiEnd; });
-    const std::size_t start = folded.size();
-    folded.resize(start + (end - text.begin()));
-    std::transform(text.begin(), end, &folded[start], [](unsigned char c) { return kFoldedAscii[c]; });
-    text.remove_prefix(end - text.begin());
-    if (!text.empty()) text.remove_prefix(AppendCharacter(folded, text));
+    const bool is_ascii = static_cast<unsigned char>(text[0]) < kAsciiEnd;
+    text.remove_prefix(is_ascii ? AppendAscii(folded, text) : AppendCharacter(folded, text));
   }
 }
 

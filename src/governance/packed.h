@@ -3,12 +3,11 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "base/amounts.h"
 
 namespace lochan::governance {
 
@@ -36,7 +35,22 @@ inline std::string_view Unpack(std::string_view& packed) {
 
 inline std::optional<std::int64_t> UnpackNumber(std::string_view& packed) {
   const std::string_view text = Unpack(packed);
-  return text.empty() ? std::nullopt : ParseInteger(text);
+  std::int64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number).ec != std::errc()) return std::nullopt;
+  return number;
+}
+
+// A list is texts that are packed already. It is taken off in one step.
+inline void PackList(std::string& packed, std::string_view list) {
+  PackNumber(packed, std::ssize(list));
+  packed += list;
+}
+
+inline std::string_view UnpackList(std::string_view& packed) {
+  const auto size = static_cast<std::size_t>(UnpackNumber(packed).value_or(0));
+  const std::string_view list = packed.substr(0, size);
+  packed.remove_prefix(list.size());
+  return list;
 }
 
 }  // namespace lochan::governance

@@ -8,6 +8,9 @@
 namespace lochan::governance {
 namespace {
 
+constexpr std::string_view kOfSchema = "schema/";
+constexpr std::string_view kOfTable = "table/";
+
 std::string PackTags(const Tags& tags) {
   std::string card;
   for (const auto& [name, value, column] : tags) {
@@ -39,7 +42,7 @@ const Field* Namesake(const ColumnKey& key, const Snapshot& table, const Snapsho
 }  // namespace
 
 std::string TagKey(const Securable& tagged) {
-  return (tagged.kind == Securable::Kind::kSchema ? "schema/" : "table/") + tagged.key;
+  return std::string(tagged.kind == Securable::Kind::kSchema ? kOfSchema : kOfTable) + tagged.key;
 }
 
 Tags UnpackTags(std::string_view card) {
@@ -53,6 +56,22 @@ Tags UnpackTags(std::string_view card) {
     tags.push_back(std::move(tag));
   }
   return tags;
+}
+
+AllTags::AllTags(const Cabinet& cabinet) : cards_(cabinet.All(kTagDrawer)) {
+  for (const Card& card : cards_) {
+    const std::string_view key = card.key;
+    (key.starts_with(kOfSchema) ? by_space_ : by_uuid_).emplace(key.substr(key.find('/') + 1), card.body);
+  }
+}
+
+std::string_view AllTags::OfTable(std::string_view uuid) const {
+  const auto found = by_uuid_.find(uuid);
+  return found == by_uuid_.end() ? "" : found->second;
+}
+
+std::string_view AllTags::OfSchema(std::string_view space) const {
+  return by_space_.contains(space) ? by_space_.at(space) : "";
 }
 
 Tags TagsOf(const Cabinet& cabinet, const Securable& tagged) {

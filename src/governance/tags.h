@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "catalog/cabinet.h"
@@ -28,6 +29,23 @@ using Tags = std::vector<Tag>;
 // The key of the card of a schema or a table.
 std::string TagKey(const Securable& tagged);
 Tags UnpackTags(std::string_view card);
+
+// The cards of the whole lake, which UnpackTags reads. One that is absent is empty.
+class AllTags {
+ public:
+  explicit AllTags(const Cabinet& cabinet);
+  AllTags(const AllTags&) = delete;
+  AllTags& operator=(const AllTags&) = delete;
+  ~AllTags() = default;
+
+  std::string_view OfTable(std::string_view uuid) const;
+  std::string_view OfSchema(std::string_view space) const;
+
+ private:
+  const std::vector<Card> cards_;
+  std::unordered_map<std::string_view, std::string_view> by_uuid_;
+  std::unordered_map<std::string_view, std::string_view> by_space_;
+};
 
 Tags TagsOf(const Cabinet& cabinet, const Securable& tagged);
 // `edit` runs alone among all processes, and may not use the catalog.

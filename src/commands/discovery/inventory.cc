@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "table/transaction.h"
@@ -27,6 +26,12 @@ std::string TableItem::Owner() const {
   return OwnerOf(user.Rules(), governance::TableWith(std::string(profile.uuid)));
 }
 
+bool TableItem::ShowsAllColumns() const {
+  if (user.IsAdmin()) return true;
+  const Subject subject = AsSubject();
+  return user.Has(Right::kSelect, subject) || user.Has(Right::kModify, subject);
+}
+
 TableContents TableItem::Contents() const {
   const std::vector<ColumnProfile> all = profile.Columns();
   TableContents contents;
@@ -39,11 +44,9 @@ TableContents TableItem::Contents() const {
       contents.columns.at(column->position - 1).tags.push_back(std::move(tag));
     }
   }
-  if (user.IsAdmin()) return contents;
-  const Subject subject = AsSubject();
-  if (user.Has(Right::kSelect, subject) || user.Has(Right::kModify, subject)) return contents;
+  if (ShowsAllColumns()) return contents;
   std::set<std::int64_t> granted;
-  for (const governance::ColumnKey& key : user.GrantedColumns(subject)) {
+  for (const governance::ColumnKey& key : user.GrantedColumns(AsSubject())) {
     if (const ColumnProfile* column = profile.Find(key, all)) granted.insert(column->position);
   }
   std::erase_if(contents.columns,
@@ -71,7 +74,7 @@ Inventory::Inventory(Resolver& resolver)
 
 void Inventory::VisitEntries(const Roll& roll, Freshness freshness,
                              const std::function<void(const ProfiledEntry&)>& visit) const {
-  VisitProfiles(*catalog_, roll.entries, freshness, may_store_, [&](const ProfiledEntry& profiled) {
+  VisitProfiles(*catalog_, roll, freshness, may_store_, [&](const ProfiledEntry& profiled) {
     if (!pending_.contains(profiled.label)) visit(profiled);
   });
   for (const auto& [label, pending] : pending_) {
@@ -85,21 +88,15 @@ void Inventory::VisitEntries(const Roll& roll, Freshness freshness,
 void Inventory::Visit(Freshness freshness, const std::function<void(const TableItem&)>& visit_table,
                       const std::function<void(const SchemaItem&)>& visit_schema) const {
   const Roll roll = RollOf(*catalog_);
-  std::unordered_map<std::string, std::string> tags;
-  for (Card& card : catalog_->GetLedger().Cards().All(governance::kTagDrawer))
-    tags.emplace(std::move(card.key), std::move(card.body));
-  const auto tags_of = [&](const governance::Securable& tagged) {
-    const auto found = tags.find(governance::TagKey(tagged));
-    return found == tags.end() ? std::string_view() : found->second;
-  };
+  const governance::AllTags tags(catalog_->GetLedger().Cards());
 
   // As Warden::SeesNamespace, which would open each table again.
   std::set<std::string> seen_spaces = {std::string(kDefaultNamespace)};
   const bool is_admin = user_.IsAdmin();
   const auto visit_entry = [&](const ProfiledEntry& profiled) {
-    const TableItem item{profiled, user_, tags_of(governance::TableWith(std::string(profiled.profile.uuid)))};
+    const TableItem item{profiled, user_, tags.OfTable(profiled.profile.uuid)};
     if (!is_admin && !user_.Sees(item.AsSubject())) return;
-    AddWithParents(profiled.entry.name.space, seen_spaces);
+    if (!is_admin) AddWithParents(profiled.entry.name.space, seen_spaces);
     if (visit_table) visit_table(item);
   };
   if (visit_table || !is_admin) VisitEntries(roll, freshness, visit_entry);
@@ -113,7 +110,7 @@ void Inventory::Visit(Freshness freshness, const std::function<void(const TableI
     if (!seen_spaces.contains(space)) continue;
     const governance::Securable schema = governance::SchemaNamed(space);
     visit_schema(
-        {space, properties, OwnerOf(user_.Rules(), schema), governance::UnpackTags(tags_of(schema))});
+        {space, properties, OwnerOf(user_.Rules(), schema), governance::UnpackTags(tags.OfSchema(space))});
   }
 }
 

@@ -39,6 +39,7 @@ struct TableItem : ProfiledEntry {
 
   std::string Type() const { return std::string(entry.IsView() ? "view" : entry.format->Name()); }
   std::string Owner() const;
+  bool ShowsAllColumns() const;
   // Of those that were granted only some columns, only those.
   TableContents Contents() const;
   // Unknown unless the user may read all of the table.
@@ -52,7 +53,7 @@ class Inventory {
  public:
   explicit Inventory(Resolver& resolver);
 
-  // Tables and views come first, and those of each kind in order of name. Either function may be null.
+  // Tables and views come first, as VisitProfiles gives them. Either function may be null.
   void Visit(Freshness freshness, const std::function<void(const TableItem&)>& visit_table,
              const std::function<void(const SchemaItem&)>& visit_schema) const;
 

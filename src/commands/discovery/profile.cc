@@ -10,6 +10,7 @@ namespace lochan::commands {
 namespace {
 
 using governance::PackNumber;
+using governance::UnpackList;
 using governance::UnpackNumber;
 
 void AddInnerWords(const Type& type, std::string& words) {
@@ -72,15 +73,24 @@ std::string_view Profile::Comment() const {
   return governance::Unpack(rest);
 }
 
+ColumnTexts Profile::Texts() const {
+  std::string_view rest = words;
+  governance::Unpack(rest);
+  UnpackList(rest);
+  return {UnpackList(rest), UnpackList(rest), UnpackList(rest)};
+}
+
 std::vector<ColumnProfile> Profile::Columns() const {
   using governance::Unpack;
   std::string_view rest = words;
   Unpack(rest);
+  std::string_view details = UnpackList(rest);
+  auto [names, comments, inner_words] = Texts();
   std::vector<ColumnProfile> columns;
-  while (!rest.empty()) {
-    columns.push_back({static_cast<FieldId>(UnpackNumber(rest).value_or(0)), Unpack(rest), Unpack(rest),
-                       Unpack(rest), !Unpack(rest).empty(), Unpack(rest), Unpack(rest), Unpack(rest),
-                       std::ssize(columns) + 1});
+  while (!names.empty()) {
+    columns.push_back({static_cast<FieldId>(UnpackNumber(details).value_or(0)), Unpack(details),
+                       Unpack(names), Unpack(details), !Unpack(details).empty(), Unpack(details),
+                       Unpack(comments), Unpack(inner_words), std::ssize(columns) + 1});
     if (columns.back().stored_name.empty()) columns.back().stored_name = columns.back().name;
   }
   return columns;
@@ -110,20 +120,26 @@ const ColumnProfile* Profile::FindHeir(const governance::ColumnKey& key,
 
 std::string PackWords(const std::string& comment, const std::vector<Field>& columns) {
   using governance::Pack;
+  std::string details;
+  std::string names;
+  std::string comments;
+  std::string inner_words;
+  for (const Field& column : columns) {
+    PackNumber(details, static_cast<std::int64_t>(column.id));
+    Pack(details, column.stored_name);
+    Pack(details, TypeName(column.type));
+    Pack(details, column.required ? "1" : "");
+    Pack(details, DefaultSql(column));
+    Pack(names, column.name);
+    Pack(comments, column.comment);
+    std::string inside;
+    AddInnerWords(column.type, inside);
+    Pack(inner_words, inside);
+  }
   std::string words;
   Pack(words, comment);
-  for (const Field& column : columns) {
-    std::string inner_words;
-    AddInnerWords(column.type, inner_words);
-    PackNumber(words, static_cast<std::int64_t>(column.id));
-    Pack(words, column.stored_name);
-    Pack(words, column.name);
-    Pack(words, TypeName(column.type));
-    Pack(words, column.required ? "1" : "");
-    Pack(words, DefaultSql(column));
-    Pack(words, column.comment);
-    Pack(words, inner_words);
-  }
+  for (const std::string* list : {&details, &names, &comments, &inner_words})
+    governance::PackList(words, *list);
   return words;
 }
 

@@ -28,6 +28,13 @@ struct ColumnProfile {
   governance::ColumnKey Key() const { return {id, std::string(stored_name), std::string(name)}; }
 };
 
+// What a search looks at in some columns: packed lists, each with a text for every column.
+struct ColumnTexts {
+  std::string_view names;
+  std::string_view comments;
+  std::string_view inner_words;
+};
+
 // By which a profile is known to be current.
 struct Provenance {
   std::int64_t stamp = 0;
@@ -58,6 +65,7 @@ struct Profile {
   std::string Pack() const;
 
   std::string_view Comment() const;
+  ColumnTexts Texts() const;
   std::vector<ColumnProfile> Columns() const;
   // As ColumnKey::FindIn, among some of its columns.
   const ColumnProfile* Find(const governance::ColumnKey& key, std::span<const ColumnProfile> columns) const;
@@ -66,7 +74,7 @@ struct Profile {
                                 std::span<const ColumnProfile> columns) const;
 };
 
-// All the text of a table or view that a search looks at.
+// The comment and the columns of a table or view.
 std::string PackWords(const std::string& comment, const std::vector<Field>& columns);
 
 // From its metadata alone.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -16,7 +15,7 @@ namespace lochan::commands {
 namespace {
 
 // By the table's name. Another layout of the cards takes another drawer.
-constexpr std::string_view kProfileDrawer = "local/profiles";
+constexpr std::string_view kProfileDrawer = "local/index";
 // By the table's location: a text that is another after each NoteRedefined.
 constexpr std::string_view kRedefinedDrawer = "local/redefined";
 
@@ -28,6 +27,7 @@ constexpr std::size_t kRereadTables = 32;
 
 constexpr std::size_t kEntriesAtOnce = 256;
 constexpr std::size_t kCardsInOneWrite = 2000;
+constexpr std::size_t kFolderCheckers = 4;
 constexpr std::size_t kRemoteOpeners = 16;
 
 // The clock that files' times come from.
@@ -42,6 +42,7 @@ struct Slot {
     kUnvouched,  // Nothing tells whether another engine has changed it.
     kDue,        // The same, and it is to be opened.
     kCurrent,
+    kShown,
   };
 
   const RollEntry* listed = nullptr;
@@ -55,19 +56,29 @@ struct Slot {
 
 class IndexReading {
  public:
-  IndexReading(Catalog& catalog, Freshness freshness, bool may_store)
-      : catalog_(catalog), freshness_(freshness), may_store_(may_store) {}
+  IndexReading(Catalog& catalog, const Roll& roll, Freshness freshness, bool may_store,
+               const std::function<void(const ProfiledEntry&)>& visit)
+      : catalog_(catalog), freshness_(freshness), may_store_(may_store), visit_(visit) {
+    slots_.reserve(roll.entries.size());
+    for (const RollEntry& listed : roll.entries) slots_.push_back({&listed, listed.entry.name.ToString()});
+    by_label_.reserve(slots_.size());
+    for (Slot& slot : slots_) by_label_.push_back(&slot);
+    std::ranges::stable_sort(by_label_, {}, &Slot::label);
+    by_label_.erase(std::ranges::unique(by_label_, {}, &Slot::label).begin(), by_label_.end());
+  }
 
-  void Run(const std::vector<const RollEntry*>& entries,
-           const std::function<void(const ProfiledEntry&)>& visit) {
-    Load(entries);
+  void Run() {
+    const Cabinet& cabinet = catalog_.GetLedger().Cards();
+    for (const Card& note : cabinet.All(kRedefinedDrawer))
+      notes_[note.key] = std::hash<std::string>()(note.body);
+    cabinet.VisitPages(kProfileDrawer, [&](std::span<Card> cards) { Take(cards); });
+    std::erase_if(by_label_, [](const Slot* slot) { return slot->state == State::kShown; });
     ChooseDue();
-    for (std::size_t start = 0; start < slots_.size(); start += kEntriesAtOnce) {
-      const std::span<Slot> some =
-          std::span(slots_).subspan(start, std::min(kEntriesAtOnce, slots_.size() - start));
+    for (std::span<Slot* const> rest = by_label_; !rest.empty();) {
+      const std::span<Slot* const> some = rest.first(std::min(kEntriesAtOnce, rest.size()));
+      rest = rest.subspan(some.size());
       Refresh(some);
-      for (const Slot& slot : some)
-        visit({slot.listed->entry, slot.label, Profile::Unpack(slot.card), slot.fault});
+      for (const Slot* slot : some) Show(*slot, Profile::Unpack(slot->card));
       if (unstored_.size() >= kCardsInOneWrite) Store();
     }
     Store();
@@ -76,22 +87,36 @@ class IndexReading {
  private:
   using State = Slot::State;
 
-  void Load(const std::vector<const RollEntry*>& entries) {
-    std::vector<Card> cards;
-    catalog_.GetLedger().Cards().Read([&](const Drawers& drawers) {
-      cards = drawers.All(kProfileDrawer);
-      for (const Card& note : drawers.All(kRedefinedDrawer))
-        notes_[note.key] = std::hash<std::string>()(note.body);
-    });
-    std::unordered_map<std::string_view, Card*> by_name(cards.size());
-    for (Card& card : cards) by_name[card.key] = &card;
-    slots_.reserve(entries.size());
-    for (const RollEntry* listed : entries) {
-      Slot& slot = slots_.emplace_back(listed, listed->entry.name.ToString());
-      if (const auto found = by_name.extract(slot.label)) slot.card = std::move(found.mapped()->body);
-      Judge(slot);
+  void Show(const Slot& slot, const Profile& profile) const {
+    visit_({slot.listed->entry, slot.label, profile, slot.fault});
+  }
+
+  Slot* FindSlot(const std::string& label) const {
+    const auto found = std::ranges::lower_bound(by_label_, label, {}, &Slot::label);
+    return found != by_label_.end() && (*found)->label == label ? *found : nullptr;
+  }
+
+  // A quick reading keeps none of those that are current.
+  void Take(std::span<Card> cards) {
+    std::vector<std::pair<Slot*, Profile>> judged(cards.size());
+    ParallelFor(
+        cards.size(),
+        [&](std::size_t i) {
+          judged[i] = {FindSlot(cards[i].key), Profile::Unpack(cards[i].body)};
+          if (judged[i].first != nullptr) Judge(*judged[i].first, judged[i].second);
+        },
+        std::min(CoreCount(), kFolderCheckers));
+    for (std::size_t i = 0; const auto& [slot, profile] : judged) {
+      const Card& card = cards[i++];
+      if (slot == nullptr) {
+        dead_names_.push_back(card.key);
+      } else if (slot->state == State::kCurrent && freshness_ == Freshness::kQuick) {
+        Show(*slot, profile);
+        slot->state = State::kShown;
+      } else if (slot->state != State::kOutdated) {
+        slot->card = card.body;
+      }
     }
-    for (const auto& [name, card] : by_name) dead_names_.emplace_back(name);
   }
 
   std::int64_t StampOf(const RollEntry& listed, std::string_view location) const {
@@ -99,8 +124,7 @@ class IndexReading {
     return static_cast<std::int64_t>(listed.stamp + (note == notes_.end() ? 0 : note->second));
   }
 
-  void Judge(Slot& slot) const {
-    const Profile profile = Profile::Unpack(slot.card);
+  void Judge(Slot& slot, const Profile& profile) const {
     const auto& [stamp, commit_folder, changed_ns, read_ms] = profile.provenance;
     const bool lacks_measures =
         freshness_ == Freshness::kMeasured && !profile.measures.files && !slot.listed->entry.IsView();
@@ -115,22 +139,21 @@ class IndexReading {
 
   void ChooseDue() {
     std::vector<Slot*> unvouched;
-    for (Slot& slot : slots_) {
-      if (slot.state == State::kUnvouched) unvouched.push_back(&slot);
-    }
+    std::ranges::copy_if(by_label_, std::back_inserter(unvouched),
+                         [](const Slot* slot) { return slot->state == State::kUnvouched; });
     std::ranges::sort(unvouched, {}, &Slot::read_ms);
     if (unvouched.empty() || std::abs(started_ms_ - unvouched.back()->read_ms) < kRereadEveryMs) return;
     unvouched.resize(std::min(unvouched.size(), kRereadTables));
     for (Slot* slot : unvouched) slot->state = State::kDue;
   }
 
-  void Refresh(std::span<Slot> slots) {
+  void Refresh(std::span<Slot* const> slots) {
     std::vector<Slot*> wanted;
     bool is_remote = false;
-    for (Slot& slot : slots) {
-      if (slot.state != State::kOutdated && slot.state != State::kDue) continue;
-      wanted.push_back(&slot);
-      is_remote |= IsRemote(slot.listed->entry.pointer);
+    for (Slot* slot : slots) {
+      if (slot->state != State::kOutdated && slot->state != State::kDue) continue;
+      wanted.push_back(slot);
+      is_remote |= IsRemote(slot->listed->entry.pointer);
     }
     if (wanted.empty()) return;
     ParallelFor(
@@ -214,26 +237,20 @@ class IndexReading {
   Catalog& catalog_;
   const Freshness freshness_;
   bool may_store_;
+  const std::function<void(const ProfiledEntry&)>& visit_;
   const std::int64_t started_ms_ = WallMs();
   std::unordered_map<std::string, std::size_t> notes_;
   std::vector<Slot> slots_;
+  std::vector<Slot*> by_label_;
   std::vector<const Slot*> unstored_;
   std::vector<std::string> dead_names_;
 };
 
 }  // namespace
 
-void VisitProfiles(Catalog& catalog, const std::vector<RollEntry>& entries, Freshness freshness,
-                   bool may_store, const std::function<void(const ProfiledEntry&)>& visit) {
-  std::vector<const RollEntry*> sorted;
-  sorted.reserve(entries.size());
-  for (const RollEntry& entry : entries) sorted.push_back(&entry);
-  const auto name_of = [](const RollEntry* listed) {
-    return std::tie(listed->entry.name.space, listed->entry.name.name);
-  };
-  std::ranges::stable_sort(sorted, {}, name_of);
-  sorted.erase(std::ranges::unique(sorted, {}, name_of).begin(), sorted.end());
-  IndexReading(catalog, freshness, may_store).Run(sorted, visit);
+void VisitProfiles(Catalog& catalog, const Roll& roll, Freshness freshness, bool may_store,
+                   const std::function<void(const ProfiledEntry&)>& visit) {
+  IndexReading(catalog, roll, freshness, may_store, visit).Run();
 }
 
 std::string PackProfile(const Table& table, const Snapshot& snapshot, const Measures& measures) {

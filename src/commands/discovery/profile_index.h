@@ -30,9 +30,9 @@ struct ProfiledEntry {
   const std::string& fault;
 };
 
-// In order of name. What `visit` is shown lasts only for that call.
-void VisitProfiles(Catalog& catalog, const std::vector<RollEntry>& entries, Freshness freshness,
-                   bool may_store, const std::function<void(const ProfiledEntry&)>& visit);
+// In order of name, unless it is kQuick. What `visit` is shown lasts only for that call.
+void VisitProfiles(Catalog& catalog, const Roll& roll, Freshness freshness, bool may_store,
+                   const std::function<void(const ProfiledEntry&)>& visit);
 
 // The card of a profile with no provenance.
 std::string PackProfile(const Table& table, const Snapshot& snapshot, const Measures& measures = {});

@@ -13,6 +13,7 @@
 #include "commands/discovery/inventory.h"
 #include "commands/listing.h"
 #include "governance/folding.h"
+#include "governance/packed.h"
 
 namespace lochan::commands {
 namespace {
@@ -50,6 +51,11 @@ std::size_t FindText(std::string_view text, std::string_view wanted, std::size_t
   return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
 }
 
+struct WordFit {
+  double fit = 0;
+  std::size_t offset = 0;
+};
+
 // Folded.
 class SearchWord {
  public:
@@ -57,24 +63,27 @@ class SearchWord {
       : text_(std::move(text)),
         stem_(text_, 0, text_.size() - (text_.size() > 3 && text_.ends_with('s') ? 1 : 0)) {}
 
-  bool MayBeIn(std::string_view folded) const { return FindText(folded, stem_) != std::string_view::npos; }
-
-  double FitIn(std::string_view folded) const {
-    if (folded.size() < stem_.size()) return 0;
-    if (folded == text_) return kAsWholeText;
-    double best = 0;
+  // The best in a text, or in a packed list of them.
+  WordFit FitIn(std::string_view folded) const {
+    WordFit best;
     for (auto at = FindText(folded, stem_); at != std::string_view::npos;
-         at = FindText(folded, stem_, at + 1))
-      best = std::max(best, FitAt(folded.substr(at), at == 0 || !IsWordByte(folded[at - 1])));
+         at = FindText(folded, stem_, at + 1)) {
+      const double fit = FitAt(folded.substr(at), at == 0 ? governance::kPackedEnd : folded[at - 1]);
+      if (fit > best.fit) best = {fit, at};
+      if (fit == kAsWholeText) break;
+    }
     return best;
   }
 
  private:
-  double FitAt(std::string_view rest, bool starts_word) const {
+  double FitAt(std::string_view rest, char before) const {
+    const bool starts_word = !IsWordByte(before);
     const auto is_word = [&](std::size_t size) {
       return starts_word && (size == rest.size() || !IsWordByte(rest[size]));
     };
     if (!rest.starts_with(text_)) return is_word(stem_.size()) ? kAsOtherNumber : 0;
+    if (before == governance::kPackedEnd && (rest.size() == text_.size() || rest[text_.size()] == before))
+      return kAsWholeText;
     if (is_word(text_.size())) return kAsWord;
     if (!starts_word) return text_.size() >= kLeastBytesInside ? kInsideWord : 0;
     return rest[text_.size()] == 's' && is_word(text_.size() + 1) ? kAsOtherNumber : kAsStart;
@@ -91,7 +100,7 @@ std::vector<std::string> SplitWords(std::string_view typed) {
                 {.what = fmt::format("a search may have at most {} bytes", kMaxSearchBytes)});
   std::vector<std::string> words;
   while (!typed.empty()) {
-    const std::string_view piece = typed.substr(0, typed.find_first_of(" \t\r\n.,;:=\"`*%?!()"));
+    const std::string_view piece = typed.substr(0, typed.find_first_of(" \t\r\n\x1F.,;:=\"`*%?!()"));
     typed.remove_prefix(std::min(piece.size() + 1, typed.size()));
     std::string word = governance::Folded(piece);
     word.erase(word.find_last_not_of(' ') + 1);
@@ -116,14 +125,16 @@ struct SearchHit {
   std::string matched;
   double score = 0;
 
-  bool operator<(const SearchHit& other) const {
-    return score != other.score ? score > other.score : name < other.name;
+  bool IsBehind(double other_score, const std::string& other_name) const {
+    return score != other_score ? score < other_score : name > other_name;
   }
+  bool operator<(const SearchHit& other) const { return other.IsBehind(score, name); }
 };
 
 class Searcher {
  public:
-  explicit Searcher(const std::vector<std::string>& words) : required_(words.size()) {
+  Searcher(const std::vector<std::string>& words, std::size_t limit)
+      : required_(words.size()), limit_(limit) {
     for (const std::string& word : words) words_.emplace_back(word);
     // Words that stand together, as they were typed, score once more.
     if (words.size() > 1) words_.emplace_back(fmt::to_string(fmt::join(words, " ")));
@@ -131,23 +142,25 @@ class Searcher {
 
   void Consider(const TableItem& table) {
     const TableName& name = table.entry.name;
-    if (!MayMatch({name.space, name.name, table.profile.words, table.packed_tags})) return;
-    const TableContents contents = table.Contents();
     best_.assign(words_.size(), {});
     Look(kInName, name.name);
     Look(kInSchema, name.space);
     Look(kInComment, table.profile.Comment());
+    // Most tables are done without taking their columns apart.
+    const bool is_whole = table.ShowsAllColumns();
+    const TableContents contents =
+        is_whole && !MayBeIn(table.packed_tags) ? TableContents() : table.Contents();
     LookAtTags(contents.tags);
+    if (is_whole) LookAtColumns(table.profile.Texts());
     for (const TaggedColumn& column : contents.columns) {
-      Look(kInColumn, column.name, column.name);
-      Look(kInColumnComment, column.comment, column.name);
-      Look(kInField, column.inner_words, column.name);
+      if (!is_whole) LookAtColumns({column.name, column.comment, column.inner_words});
       for (const governance::Tag& tag : column.tags) {
         Look(kInColumnTag, tag.name, column.name);
         Look(kInColumnTag, tag.value, column.name);
       }
     }
-    if (IsFound()) Keep({table.label, table.Type(), std::string(table.profile.Comment()), table.Owner()});
+    if (IsWanted(table.label))
+      Keep({table.label, table.Type(), std::string(table.profile.Comment()), table.Owner()});
   }
 
   void Consider(const SchemaItem& schema) {
@@ -155,13 +168,12 @@ class Searcher {
     Look(kInName, schema.name);
     Look(kInComment, schema.Comment());
     LookAtTags(schema.tags);
-    if (IsFound()) Keep({DisplayName(schema.name), "schema", schema.Comment(), schema.owner});
+    if (const std::string label = DisplayName(schema.name); IsWanted(label))
+      Keep({label, "schema", schema.Comment(), schema.owner});
   }
 
-  std::vector<SearchHit> Best(std::size_t limit) && {
-    const auto end = hits_.begin() + static_cast<std::ptrdiff_t>(std::min(limit, hits_.size()));
-    std::partial_sort(hits_.begin(), end, hits_.end());
-    hits_.erase(end, hits_.end());
+  std::vector<SearchHit> Best() && {
+    std::sort_heap(hits_.begin(), hits_.end());
     return std::move(hits_);
   }
 
@@ -172,22 +184,36 @@ class Searcher {
     std::string_view which = {};  // The column, or the tag.
   };
 
-  // Most tables end here.
-  bool MayMatch(std::initializer_list<std::string_view> texts) {
-    folded_.clear();
-    for (const std::string_view text : texts) governance::AppendFolded(folded_, text);
-    return std::ranges::all_of(std::span(words_).first(required_),
-                               [&](const SearchWord& word) { return word.MayBeIn(folded_); });
-  }
-
-  void Look(const SearchPlace& place, std::string_view text, std::string_view which = {}) {
-    if (text.empty()) return;
+  std::string_view Fold(std::string_view text) {
     folded_.clear();
     governance::AppendFolded(folded_, text);
+    return folded_;
+  }
+
+  bool MayBeIn(std::string_view text) {
+    const std::string_view folded = Fold(text);
+    return std::ranges::any_of(words_, [&](const SearchWord& word) { return word.FitIn(folded).fit > 0; });
+  }
+
+  // If `texts` is a packed list, `owners` has the name of each.
+  void Look(const SearchPlace& place, std::string_view texts, std::string_view owners = {}) {
+    if (std::ranges::all_of(best_, [&](const Match& match) { return match.score >= place.weight; })) return;
+    const std::string_view folded = Fold(texts);
     for (std::size_t i = 0; i < words_.size(); ++i) {
-      const double score = place.weight > best_[i].score ? place.weight * words_[i].FitIn(folded_) : 0;
-      if (score > best_[i].score) best_[i] = {score, place.label, which};
+      const auto [fit, offset] = words_[i].FitIn(folded);
+      if (place.weight * fit <= best_[i].score) continue;
+      std::string_view rest = owners;
+      for (auto before = std::ranges::count(folded.substr(0, offset), governance::kPackedEnd); before > 0;
+           --before)
+        governance::Unpack(rest);
+      best_[i] = {place.weight * fit, place.label, governance::Unpack(rest)};
     }
+  }
+
+  void LookAtColumns(const ColumnTexts& columns) {
+    Look(kInColumn, columns.names, columns.names);
+    Look(kInColumnComment, columns.comments, columns.names);
+    Look(kInField, columns.inner_words, columns.names);
   }
 
   void LookAtTags(const governance::Tags& tags) {
@@ -197,42 +223,55 @@ class Searcher {
     }
   }
 
-  bool IsFound() const {
-    return std::ranges::all_of(std::span(best_).first(required_),
-                               [](const Match& match) { return match.score > 0; });
+  double Score() const {
+    double sum = 0;
+    for (const Match& match : best_) sum += match.score;
+    return std::round(sum * 10) / 10;
+  }
+
+  // Whether the thing at hand has every word, and is among the best so far.
+  bool IsWanted(const std::string& name) const {
+    if (std::ranges::any_of(std::span(best_).first(required_),
+                            [](const Match& match) { return match.score == 0; }))
+      return false;
+    return hits_.size() < limit_ || (limit_ > 0 && hits_.front().IsBehind(Score(), name));
   }
 
   void Keep(SearchHit hit) {
     std::vector<std::string> places;
     for (const auto& [score, place, which] : best_) {
-      hit.score += score;
       std::string text(place);
       if (!which.empty()) (text += ' ') += which;
       if (score > 0 && std::ranges::count(places, text) == 0) places.push_back(std::move(text));
     }
-    hit.score = std::round(hit.score * 10) / 10;
+    hit.score = Score();
     hit.matched = fmt::to_string(fmt::join(places, ", "));
     hits_.push_back(std::move(hit));
+    std::push_heap(hits_.begin(), hits_.end());
+    if (hits_.size() <= limit_) return;
+    std::pop_heap(hits_.begin(), hits_.end());
+    hits_.pop_back();
   }
 
   std::vector<SearchWord> words_;
   const std::size_t required_;
+  const std::size_t limit_;
   std::string folded_;
-  std::vector<Match> best_;  // For each word, in the thing at hand.
-  std::vector<SearchHit> hits_;
+  std::vector<Match> best_;      // For each word, in the thing at hand.
+  std::vector<SearchHit> hits_;  // A heap, with the worst in front.
 };
 
 }  // namespace
 
 engine::ListedRelation Search(Context& context, const sql::Show& search) {
   using enum TypeKind;
-  Searcher searcher(SplitWords(search.argument.value()));
+  Searcher searcher(SplitWords(search.argument.value()), search.limit);
   const auto consider = [&](const auto& item) {
     context.cancellation.ThrowIfRequested();
     searcher.Consider(item);
   };
   Inventory(context.resolver).Visit(Freshness::kQuick, consider, consider);
-  const auto hits = std::make_shared<const std::vector<SearchHit>>(std::move(searcher).Best(search.limit));
+  const auto hits = std::make_shared<const std::vector<SearchHit>>(std::move(searcher).Best());
   return {{Column("name", kString), Column("type", kString), Column("comment", kString),
            Column("owner", kString), Column("matched", kString), Column("score", kDouble)},
           [hits](const RowVisitor& visit) {
