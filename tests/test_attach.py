@@ -112,6 +112,8 @@ def test_it_can_take_the_place_of_the_lakes_own(lake, other):
     lake.sql("CREATE TABLE shop.t AS SELECT 1 AS id; INSERT INTO shop.t VALUES (2)", "--catalog", other.uri)
     assert ids(other.peer.load_table("shop.t")) == [1, 2]
     assert "does not exist" in lake.fails("FROM shop.t")
+    script = "FROM (SEARCH 'zebra'); ALTER TABLE shop.t ADD COLUMN zebra INT; SELECT name FROM (SEARCH 'zebra')"
+    assert lake.sql(script, "--catalog", other.uri) == [["shop.t"]]
 
 
 def test_read_only_refuses_every_change(lake, far, rest):

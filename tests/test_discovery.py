@@ -124,6 +124,20 @@ def test_each_user_finds_what_they_were_granted(lake, using):
     assert lake.value("SELECT owner FROM (SEARCH 'id')", "--as", "col") == "ana"
 
 
+def test_the_words_may_be_a_parameter(lake):
+    script = "CREATE TABLE t (id INT) COMMENT 'it''s'; SEARCH :q; FROM (SEARCH :q LIMIT 1); SELECT search :id FROM t"
+    assert [row[0] for row in lake.sql(script, "--param", "q=IT'S")] == ["default.t"] * 2
+
+
+def test_tags_go_with_what_cannot_come_back(lake):
+    lake.sql("""CREATE TABLE a (id INT); CREATE TABLE b (id INT); CREATE VIEW v AS FROM a;
+                ALTER TABLE a SET TAGS (kept); ALTER TABLE b SET TAGS (gone); ALTER VIEW v SET TAGS (gone);
+                DROP VIEW v; DROP TABLE a; DROP TABLE b PURGE; CALL system.register_table('again', 'lake/default/a')""")
+    assert lake.sql("SHOW TAGS ON again") == [[None, "kept", ""]]
+    with sqlite3.connect(lake.path / "catalog.db") as catalog:
+        assert catalog.execute("SELECT count(*) FROM lochan_cards WHERE drawer = 'tags'").fetchall() == [(1,)]
+
+
 def test_limits(lake):
     lake.sql("CREATE TABLE t (id INT)")
     assert "50 tags" in lake.fails(f"ALTER TABLE t SET TAGS ({', '.join(f't{i}' for i in range(51))})")

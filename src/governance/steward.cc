@@ -136,12 +136,16 @@ void Steward::ForgetNamespacesOf(const std::string& attachment) const {
 void Steward::Dropping(const TableName& name, const std::function<void()>& drop) const {
   std::optional<Subject> subject;
   try {
-    if (!warden_.Rules().terms.empty() || HasSharedTables(catalog_)) subject = catalog_.Examine(name);
+    const std::optional<CatalogEntry> entry = catalog_.IsAttached(name) ? std::nullopt : catalog_.Find(name);
+    if (!warden_.Rules().terms.empty() || (entry && entry->IsView()) || HasSharedTables(catalog_))
+      subject = catalog_.Examine(name);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a table that no longer opens can be dropped.
   }
   drop();
-  if (subject) Forget(TableWith(subject->uuid));
-  if (subject) Unshare(catalog_, subject->uuid);
+  if (!subject) return;
+  Forget(TableWith(subject->uuid));
+  Unshare(catalog_, subject->uuid);
+  if (subject->entry.IsView()) ForgetTags(catalog_.GetLedger().Cards(), TableWith(subject->uuid));
 }
 
 void Steward::Forget(const Securable& securable) const {

@@ -61,6 +61,10 @@ bool StartsParameter(const Token& colon) {
   if (before.Is("[")) return !before.Previous().EndsOperand();
   if (before.Is("-") && before.Previous().Is(":")) return false;  // x[first:-:step]
   if (before.kind != TokenKind::kWord) return !before.EndsOperand();
+  // Elsewhere it is a name, and may be an alias.
+  if (before.Is("search") &&
+      (before.Previous().kind == TokenKind::kEnd || before.Previous().IsAny({"(", "as"})))
+    return colon.spaced;
   return colon.spaced &&
          (!before.EndsOperand() || before.IsAny({"date", "time", "timestamp", "timestamptz", "timestamp_ntz",
                                                  "timestamp_ltz", "interval", "zone", "of", "escape",

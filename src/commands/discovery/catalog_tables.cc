@@ -1,4 +1,7 @@
 // information_schema, with the SQL standard's names and some of Databricks', and system.tables and its kin.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -256,12 +259,25 @@ constexpr auto kCatalogTables =
         {"system.tags", SystemTags},
     });
 
+bool IsStandardSchema(const std::string& space) {
+  return EqualsIgnoreCase(space, "information_schema") ||
+         EqualsIgnoreCase(space, "system.information_schema");
+}
+
 }  // namespace
+
+std::vector<std::string> StandardTablesIn(const std::string& space) {
+  std::vector<std::string> names;
+  for (const auto& [label, list] : kCatalogTables) {
+    if (IsStandardSchema(space) && label.starts_with("information_schema."))
+      names.emplace_back(label.substr(label.find('.') + 1));
+  }
+  return names;
+}
 
 std::optional<ListedRelation> FindCatalogTable(Resolver& resolver, const std::string& space,
                                                const std::string& name) {
-  const bool is_standard =
-      EqualsIgnoreCase(space, "information_schema") || EqualsIgnoreCase(space, "system.information_schema");
+  const bool is_standard = IsStandardSchema(space);
   const std::string wanted = ToLower((is_standard ? "information_schema" : space) + '.' + name);
   for (const auto& [label, list] : kCatalogTables) {
     if (label != wanted) continue;
@@ -273,7 +289,7 @@ std::optional<ListedRelation> FindCatalogTable(Resolver& resolver, const std::st
   if (!is_standard) return std::nullopt;
   throw Error(ErrorCode::kUnsupported,
               {.what = "information_schema has no table " + DisplayName(name),
-               .next = "it has schemata, tables, views, columns, schema_tags, table_tags and column_tags"});
+               .next = fmt::format("it has {}", fmt::join(StandardTablesIn(space), ", "))});
 }
 
 }  // namespace lochan::commands

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "commands/context.h"
 
@@ -17,6 +18,9 @@ engine::ListedRelation DescribeSchema(Context& context, const sql::Name& name);
 // Those of information_schema, and system.tables and its kin.
 std::optional<engine::ListedRelation> FindCatalogTable(Resolver& resolver, const std::string& space,
                                                        const std::string& name);
+
+// The names of those of information_schema, if that is what `space` names.
+std::vector<std::string> StandardTablesIn(const std::string& space);
 
 // After a commit to `table`, whose snapshot is from before it. Keeps tags and the index in step, and only
 // warns if it cannot.

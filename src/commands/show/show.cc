@@ -57,7 +57,13 @@ ListedRelation Schemas(Context& context, const sql::Show& show) {
 
 ListedRelation Tables(Context& context, const sql::Show& show) {
   std::vector<Row> rows;
-  for (const CatalogEntry& entry : context.resolver.List(context.resolver.ResolveNamespace(show.name))) {
+  const std::vector<std::string> standard = StandardTablesIn(context.resolver.QualifyNamespace(show.name));
+  for (const std::string& name : standard) {
+    if (IsLike(name, show.argument)) rows.push_back({{"information_schema"}, {name}, {"view"}});
+  }
+  for (const CatalogEntry& entry : standard.empty()
+                                       ? context.resolver.List(context.resolver.ResolveNamespace(show.name))
+                                       : std::vector<CatalogEntry>()) {
     if ((show.kind == Kind::kViews && !entry.IsView()) || !IsLike(entry.name.name, show.argument)) continue;
     rows.push_back({{entry.name.space},
                     {entry.name.name},

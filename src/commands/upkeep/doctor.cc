@@ -100,7 +100,7 @@ class Visit {
 
   // After all tables.
   void SumUp() {
-    const std::vector<StrayFiles> strays = FindStrayFiles(context_, places_);
+    const std::vector<StrayFiles> strays = FindStrays();
     FileTotals outside;
     std::string list;
     for (std::size_t shown = 0; const auto& [folder, totals, is_whole_folder] : strays) {
@@ -125,6 +125,18 @@ class Visit {
   }
 
  private:
+  // A user may be allowed into the folders of tables, and no further.
+  std::vector<StrayFiles> FindStrays() {
+    try {
+      return FindStrayFiles(context_, places_);
+    } catch (const Error& error) {
+      if (error.Code() == ErrorCode::kCancelled) throw;
+      context_.sink.Warning("the warehouse could not be searched for files outside any table: " +
+                            error.Text().what);
+      return {};
+    }
+  }
+
   // A store charges for old versions and metadata too, but not for the files that a clone only names.
   std::string StorageOf(const OpenTable& table) {
     if (!request_.price) return "";

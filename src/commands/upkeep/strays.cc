@@ -87,6 +87,8 @@ class StraySearch {
 }  // namespace
 
 std::vector<StrayFiles> FindStrayFiles(Context& context, const std::vector<std::string>& in_use) {
+  // Another catalog stands in for the lake's own, and does not know the tables of this warehouse.
+  if (context.catalog.IsAttached({std::string(kDefaultNamespace), ""})) return {};
   StraySearch search(context);
   for (const std::string& place : in_use) search.AddPlace(place);
   const Roll roll = RollOf(context.catalog);
