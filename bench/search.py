@@ -1,8 +1,8 @@
 """How long SEARCH takes in a lake of many tables, as a whole process.
 
-A third of the tables are in each format, a hundred to a schema. Each has a comment and twenty columns, of which five have
-comments. Lochan makes 150 of them. The others are copies of those, each with a name, a UUID and a folder of its own, since
-that is quicker. Every tenth gets tags. The lake is kept for the next run.
+A third of the tables are in each format, a hundred to a schema. Each has a comment and twenty columns, of which five
+have comments. Lochan makes 150 of them. The others are copies of those, each with a name, a UUID and a folder of its
+own, since that is quicker. Every tenth gets tags. The lake is kept for the next run.
 """
 
 import argparse
@@ -21,8 +21,9 @@ from engines import LOCHAN
 
 FORMATS = ["iceberg", "delta", "hudi"]
 MODELS = 150
-THINGS = """account address batch booking campaign carrier claim contract country coupon customer delivery device employee
-event invoice ledger order partner payment product refund region sale sensor session shipment stock supplier ticket""".split()  # noqa: SIM905
+THINGS = """account address batch booking campaign carrier claim contract country coupon customer delivery device
+employee event invoice ledger order partner payment product refund region sale sensor session shipment stock supplier
+ticket""".split()  # noqa: SIM905
 TRAITS = ["amount", "code", "count", "date", "key", "kind", "name", "rank", "state", "total"]
 SEARCHES = {
     "nothing to do": "SELECT 1",
@@ -34,7 +35,7 @@ SEARCHES = {
 
 
 def sql(lake: Path, script: str) -> str:
-    command = [LOCHAN, "--lake", lake, "sql", "--format", "jsonl"]
+    command = [str(LOCHAN), "--lake", str(lake), "sql", "--format", "jsonl"]
     return subprocess.run(command, input=script, capture_output=True, text=True, check=True).stdout
 
 
@@ -86,7 +87,7 @@ def make_lake(lake: Path, count: int) -> None:
 def timed(lake: Path, statement: str) -> tuple[float, float, int]:
     """Milliseconds by the clock and of the processor, and the number of rows."""
     began = time.perf_counter()
-    command = [LOCHAN, "--lake", lake, "sql", "--format", "jsonl", "-c", statement]
+    command = [str(LOCHAN), "--lake", str(lake), "sql", "--format", "jsonl", "-c", statement]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         rows = process.stdout.read().count(b"\n") if process.stdout else 0
         _, status, usage = os.wait4(process.pid, 0)

@@ -26,7 +26,8 @@ def index(lake):
 
 def indexed(lake):
     with sqlite3.connect(lake.path / "catalog.db") as catalog:
-        return sorted(key for [key] in catalog.execute("SELECT card_key FROM lochan_cards WHERE drawer = 'local/index'"))
+        rows = catalog.execute("SELECT card_key FROM lochan_cards WHERE drawer = 'local/index'")
+        return sorted(key for [key] in rows)
 
 
 def test_a_search_opens_no_table_that_has_not_changed(lake):
@@ -92,6 +93,18 @@ def test_a_broken_table_is_listed_and_breaks_nothing(lake):
     assert lake.sql("SELECT table_name FROM system.tables WHERE error NOTNULL") == [[name] for name in sorted(FORMATS)]
 
 
+def test_more_tables_than_a_page_of_the_index(lake):
+    lake.sql("CREATE VIEW v AS SELECT 1 AS id")
+    with sqlite3.connect(lake.path / "catalog.db") as catalog:
+        copy = """INSERT INTO iceberg_tables SELECT catalog_name, table_namespace, ?, metadata_location, NULL, 'VIEW'
+                  FROM iceberg_tables WHERE table_name = 'v'"""
+        catalog.executemany(copy, [[f"v{number}"] for number in range(1, 1000)])
+    assert len(found(lake, "id")) == 1000
+    shutil.rmtree(lake.path / "default")
+    assert len(set(found(lake, "id"))) == 1000
+    assert lake.sql("SELECT name FROM (SEARCH 'v99' LIMIT 2)") == [["default.v99"], ["default.v990"]]
+
+
 def test_a_damaged_card_is_made_again(lake):
     lake.sql(TABLES)
     index(lake)
@@ -108,10 +121,12 @@ def test_each_user_finds_what_they_were_granted(lake, using):
         ALTER TABLE hr.t ALTER salary SET TAGS (secret); ALTER TABLE hr.t OWNER TO ana;
         CREATE FUNCTION none(id INT) RETURN current_user() <> 'rex'; ALTER TABLE hr.t SET ROW FILTER none ON (id);
         GRANT SELECT (id) ON TABLE hr.t TO col; GRANT SELECT ON SCHEMA hr TO rex;
-        CREATE VIEW everything AS FROM system.columns WHERE schema_name = 'hr'; GRANT SELECT ON VIEW everything TO public""")
+        CREATE VIEW everything AS FROM system.columns WHERE schema_name = 'hr';
+        GRANT SELECT ON VIEW everything TO public""")
     index(lake)
     query = """SELECT (SELECT count(*) FROM (SEARCH 'people')),
-        (SELECT count(*) FROM (FROM (SEARCH 'salary') UNION ALL FROM (SEARCH 'gross') UNION ALL FROM (SEARCH 'secret'))),
+        (SELECT count(*) FROM (FROM (SEARCH 'salary') UNION ALL FROM (SEARCH 'gross')
+                               UNION ALL FROM (SEARCH 'secret'))),
         (SELECT count(*) FROM information_schema.schemata), (SELECT count(*) FROM everything),
         (SELECT count(*) FROM system.tags), (SELECT sum(row_count) FROM system.tables)"""
     assert {user: lake.sql(query, "--as", user)[0] for user in ("una", "col", "rex", "ana")} == {

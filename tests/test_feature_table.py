@@ -159,8 +159,10 @@ PROBES = {
     ),
     "`VACUUM`": Probe(f"INSERT OVERWRITE t VALUES (3, 'c'); VACUUM t RETAIN 0 HOURS FORCE; {IN_FILES}", [["c"]]),
     "`ERASE`": Probe(f"ERASE FROM t WHERE id = 1 FORCE; {IN_FILES}", [["b"]]),
-    "`ANALYZE`": Probe(
-        "ANALYZE TABLE t; SELECT count(*) FROM glob('lake/default/t/**') WHERE file LIKE '%.stats'", [[1]]
+    "Counts of distinct values": Probe(
+        """CALL system.compute_table_stats('t');
+           SELECT count(*) FROM glob('lake/default/t/**') WHERE file LIKE '%.stats'""",
+        [[1]],
     ),
     "Having a mirror": Probe(
         "ALTER TABLE t ADD FORMAT {other}; DELETE FROM t WHERE id = 2; FROM {other}.`lake/default/t`", [[1, "a"]]

@@ -1,4 +1,7 @@
-"""The index behind SEARCH, where no folder tells of a change, in a catalog on PostgreSQL."""
+"""The index behind SEARCH, where no folder tells of a change."""
+
+import re
+import sqlite3
 
 from conftest import FORMATS
 
@@ -22,3 +25,14 @@ def test_a_search_asks_the_store_only_about_what_has_changed(lake, server, on_s3
     assert "outside any table" not in lake.run("doctor").stdout
     lake.sql("DROP TABLE hudi_t")
     assert "default/hudi_t: " in lake.run("doctor").stdout
+
+
+def test_a_search_comes_round_to_another_engines_change(lake, on_s3):
+    lake.sql("CREATE TABLE t (id INT) USING DELTA; SEARCH 'id'")
+    lake.sql(f"COMMENT ON TABLE delta.`{on_s3}/lake/default/t` IS 'zebra'")
+    assert lake.sql("SEARCH 'zebra'") == []
+    with sqlite3.connect(lake.path / "catalog.db") as catalog:
+        [[card]] = catalog.execute("SELECT body FROM lochan_cards WHERE drawer = 'local/index'")
+        long_ago = re.sub(r"\x1f\d{13}\x1f", "\x1f1\x1f", card)
+        catalog.execute("UPDATE lochan_cards SET body = ? WHERE drawer = 'local/index'", [long_ago])
+    assert len(lake.sql("SEARCH 'zebra'")) == 1

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "commands/discovery/discovery.h"
@@ -173,7 +174,7 @@ class Searcher {
   }
 
   std::vector<SearchHit> Best() && {
-    std::sort_heap(hits_.begin(), hits_.end());
+    std::ranges::sort_heap(hits_, std::less());
     return std::move(hits_);
   }
 
@@ -247,9 +248,9 @@ class Searcher {
     hit.score = Score();
     hit.matched = fmt::to_string(fmt::join(places, ", "));
     hits_.push_back(std::move(hit));
-    std::push_heap(hits_.begin(), hits_.end());
+    std::ranges::push_heap(hits_, std::less());
     if (hits_.size() <= limit_) return;
-    std::pop_heap(hits_.begin(), hits_.end());
+    std::ranges::pop_heap(hits_, std::less());
     hits_.pop_back();
   }
 
