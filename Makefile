@@ -26,6 +26,7 @@
 #   make bench-serve             the server's loads and commits a second, and what a kill loses
 #   make bench-streaming         JSON from Kafka into a table, beside Spark Structured Streaming
 #   make bench-stores            requests for each operation, and planning over a slow network
+#   make console-picture         docs/console.png
 #   make clean                   remove build/ and dist/
 
 # Tools and libraries are installed outside the checkout, in folders named after what they hold, so clones share them.
@@ -82,7 +83,7 @@ TESTS := $(WITH_MODULE) $(WITH_PEERS) SHELLS_PATH=$(SHELLS_ENV)/bin \
 
 .PHONY: build demo package wheel archive install test test-console test-package interop stores interop-full soak \
   sanitize fuzz lint bench bench-commits bench-clustering bench-stores bench-mirrors bench-hudi bench-python \
-  bench-serve bench-search bench-pipelines bench-streaming queues clean tools web-packages
+  bench-serve bench-search bench-pipelines bench-streaming queues console-picture clean tools web-packages
 # Two builds in one folder would spoil each other's files. Each build is parallel in itself.
 .NOTPARALLEL:
 
@@ -116,6 +117,10 @@ test: build/build.ninja $(PYTHON_ENV)/.ready $(SHELLS_ENV)/.ready $(DUCKDB_ENV)/
 test-console: build/build.ninja $(PYTHON_ENV)/.ready
 	$(BUILD) lochan
 	$(PYTHON_ENV)/bin/pytest tests/console $(QUICK) $(PYTEST)
+
+console-picture: build/build.ninja $(PYTHON_ENV)/.ready
+	$(BUILD) lochan
+	PYTHONPATH=tests $(PYTHON_ENV)/bin/python -m console.picture
 
 test-package: build/build.ninja $(PYTHON_ENV)/.ready
 	SYSTEM_PYTHON=$(SYSTEM_PYTHON) BUILD_CACHE=$(CACHE) $(PYTHON_ENV)/bin/pytest tests/package $(PYTEST)

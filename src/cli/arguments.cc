@@ -175,7 +175,7 @@ std::int64_t Within(std::optional<std::int64_t> amount, std::int64_t least, std:
 
 CLI::App& AddServe(CLI::App& app, server::ServeOptions& options, std::string& client) {
   CLI::App& command =
-      *app.add_subcommand("serve", "Serve the lake as an Iceberg REST catalog, and by Flight SQL");
+      *app.add_subcommand("serve", "Serve the web console, an Iceberg REST catalog and Flight SQL");
   const auto add = [&](const char* flag, const char* type, const char* help,
                        const std::function<void(const std::string&)>& take) {
     return command.add_option(flag)->description(help)->type_name(type)->check(RequireText)->each(take);

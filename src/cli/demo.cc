@@ -68,6 +68,7 @@ The tables are in {0}. To look around:
 
     {1} --lake {0} sql -c "SELECT * FROM gold.revenue"
     {1} --lake {0} sql
+    {1} --lake {0} serve    # the web console
 
 Any Delta reader opens silver/orders in that folder, and PyIceberg's SQL catalog opens catalog.db under the
 name lochan. Delete the folder when you are done.

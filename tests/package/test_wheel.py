@@ -41,6 +41,7 @@ def test_its_command_serves(venv, tmp_path):
     serve = ["serve", "--listen", "127.0.0.1:0", "--flight", "127.0.0.1:0"]
     output = run_elsewhere("timeout", "--preserve-status", "5", venv / "lochan", *serve, cwd=tmp_path)
     assert "Flight SQL: grpc://" in output
+    assert "Web console: http://" in output
     assert "Iceberg REST catalog: http://" in output
 
 
@@ -76,6 +77,7 @@ def test_its_libraries_are_private(dist, tmp_path):
     assert system <= {"ld-linux-x86-64", "libc", "libdl", "libgcc_s", "libm", "libpthread", "libresolv", "librt"}
     assert (tmp_path / "lochan/py.typed").exists()
     assert list(tmp_path.glob("*.dist-info/licenses/libduckdb/*"))
+    assert "preact" in next(tmp_path.glob("*.dist-info/licenses/web-console.txt")).read_text()
     shutil.rmtree(tmp_path / "lochan")
 
 

@@ -88,8 +88,9 @@ export function examine(table: string, stop: AbortSignal): Promise<Answer> {
   return answerOf(call("doctor", table, stop));
 }
 
-/** The rows of a query, by the names of its columns. */
+/** All rows of a query, by the names of its columns. */
 export async function records<Row extends Record<keyof Row, Cell>>(query: string, stop: AbortSignal): Promise<Row[]> {
-  const { columns, rows } = await runSql(query, stop);
+  const { columns, rows, isCut } = await runSql(query, stop);
+  if (isCut) throw new Failure({ kind: "unsupported", message: "there is too much to show here; use the SQL editor" });
   return rows.map((row) => Object.fromEntries(columns.map(({ name }, at) => [name, row[at] ?? null])) as Row);
 }

@@ -16,6 +16,7 @@ interface Entry {
   row_count: string | null;
   size_bytes: string | null;
   updated_at: string | null;
+  error: string | null;
   total: string;
   total_bytes: string | null;
 }
@@ -29,7 +30,7 @@ const ORDERS = new Map([
   ["updated", "updated_at DESC NULLS LAST"],
 ]);
 
-function Title({ name, comment }: Entry) {
+function Title({ name, comment, error }: Entry) {
   const parts = parseName(name);
   return (
     <>
@@ -38,6 +39,11 @@ function Title({ name, comment }: Entry) {
         {lastPart(parts)}
       </a>
       {comment && <p class="aside">{comment}</p>}
+      {error && (
+        <p class="aside">
+          <Badge tone="bad">cannot be opened</Badge> {error}
+        </p>
+      )}
     </>
   );
 }
@@ -57,11 +63,17 @@ function fieldsFor(schema: string | undefined, order: string): Field<Entry>[] {
   ];
 }
 
+function Comment({ schema }: { schema: string }) {
+  const query = `SELECT comment FROM information_schema.schemata WHERE schema_name = ${sqlText(schema)}`;
+  const comment = useRecords<{ comment: string | null }>(query).value?.[0]?.comment;
+  return comment ? <p>{comment}</p> : null;
+}
+
 export function CatalogPage({ options }: { options: Options }) {
   const { schema, order = "name" } = options;
   const page = pageNumber(options);
   const load = useRecords<Entry>(
-    `SELECT name, type, owner, comment, row_count, size_bytes, updated_at,
+    `SELECT name, type, owner, comment, row_count, size_bytes, updated_at, error,
             count(*) OVER () AS total, sum(size_bytes) OVER () AS total_bytes
      FROM system.tables ${schema ? `WHERE schema_name = ${sqlText(schema)}` : ""}
      ORDER BY ${ORDERS.get(order) ?? "lower(name)"}, name LIMIT ${PAGE_SIZE} OFFSET ${page * PAGE_SIZE}`,
@@ -78,10 +90,11 @@ export function CatalogPage({ options }: { options: Options }) {
           </nav>
         )}
         <h1>{schema ?? "Catalog"}</h1>
-        <p>{first && `${counted(first.total, "table")}, ${bytes(first.total_bytes ?? 0)}`}</p>
+        {schema && <Comment schema={schema} />}
+        <p>{first && [counted(first.total, "table"), first.total_bytes && `, ${bytes(first.total_bytes)}`]}</p>
       </header>
       <div class="card">
-        <Loaded from={entries}>
+        <Loaded from={entries} label="Loading. The first listing of a large lake takes a while.">
           {(rows) =>
             first ? (
               <>

@@ -8,7 +8,7 @@ export function Dialog({ title, close, children }: { title: string; close: () =>
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} class="card" aria-label={title} onClose={close}>
-      <header>
+      <header role="none">
         <h2>{title}</h2>
         <button class="icon quiet" aria-label="Close" onClick={() => dialog.current?.close()}>
           <X size={16} />

@@ -13,7 +13,7 @@ function Value({ cell, open }: { cell: Cell; open: (text: string) => void }) {
   if (cell === null) return <span class="null">NULL</span>;
   if (cell.length <= MAX_CELL_LENGTH && !cell.includes("\n")) return <>{cell}</>;
   return (
-    <button class="cut" title="Show the whole value" onClick={() => open(cell)}>
+    <button class="inline" title="Show the whole value" onClick={() => open(cell)}>
       {cell.slice(0, MAX_CELL_LENGTH).split("\n")[0]}…
     </button>
   );

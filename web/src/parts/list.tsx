@@ -28,7 +28,7 @@ function Heading<Row>({ field: { title, look, sort } }: { field: Field<Row> }) {
 
 export function List<Row>({ label, fields, rows }: { label: string; fields: Field<Row>[]; rows: Row[] }) {
   return (
-    <div class="scroll">
+    <div class="scroll" tabIndex={0}>
       <table aria-label={label}>
         <thead>
           <tr>

@@ -72,7 +72,8 @@ function Failed({ fault, retry }: { fault: Fault; retry: () => void }) {
   );
 }
 
-export function Loaded<T>({ from, children }: { from: Load<T>; children: (value: T) => ComponentChildren }) {
-  if (from.failure) return <Failed fault={from.failure.fault} retry={from.retry} />;
-  return from.value === undefined ? <Loading /> : <>{children(from.value)}</>;
+export function Loaded<T>(props: { from: Load<T>; label?: string; children: (value: T) => ComponentChildren }) {
+  const { value, failure, retry } = props.from;
+  if (failure) return <Failed fault={failure.fault} retry={retry} />;
+  return value === undefined ? <Loading label={props.label} /> : <>{props.children(value)}</>;
 }

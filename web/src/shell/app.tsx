@@ -42,7 +42,7 @@ function Frame({ who }: { who: Session }) {
     main.current?.scrollTo(0, 0);
     // The link that led here may be gone, and the focus with it.
     if (document.activeElement === document.body) main.current?.focus();
-  }, [page, options.name, options.schema]);
+  }, [page, options.name, options.schema, options.page]);
 
   return (
     <div class="frame">

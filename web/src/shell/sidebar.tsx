@@ -1,6 +1,6 @@
 // The pages, and a tree of schemas whose tables are loaded when one is opened.
 import { ChevronRight, Library, SquareTerminal, Workflow } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useRecords } from "../api/load";
 import { count } from "../lib/format";
 import { parseName, schemaOf, showName, sqlName } from "../lib/names";
@@ -52,12 +52,17 @@ function Tables({ schema, current }: { schema: string; current: string | undefin
 
 function Schema({ name, isCurrent, table }: { name: string; isCurrent: boolean; table: string | undefined }) {
   const [isOpen, setOpen] = useState(isCurrent);
+  const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    if (isCurrent) setOpen(true);
+    if (!isCurrent) return;
+    setOpen(true);
+    // Unless the user has just chosen one of its tables there.
+    if (!button.current?.parentElement?.contains(document.activeElement))
+      button.current?.scrollIntoView({ block: "center" });
   }, [isCurrent]);
   return (
     <li>
-      <button aria-expanded={isOpen} title={name} onClick={() => setOpen(!isOpen)}>
+      <button ref={button} aria-expanded={isOpen} title={name} onClick={() => setOpen(!isOpen)}>
         <ChevronRight size={14} />
         <span>{name}</span>
       </button>

@@ -1,4 +1,5 @@
 // The editor of the tab's draft.
+import { closeCompletion } from "@codemirror/autocomplete";
 import { Compartment } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { draft } from "../../api/session";
@@ -17,7 +18,8 @@ export class Editor {
   readonly #stopListening: () => void;
 
   constructor(host: HTMLElement, commands: Commands) {
-    const run = () => {
+    const run = (view: EditorView) => {
+      closeCompletion(view);
       commands.run();
       return true;
     };

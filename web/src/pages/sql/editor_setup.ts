@@ -1,7 +1,7 @@
 // CodeMirror, in the console's colours and with Lochan's words.
-import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { autocompletion, closeBrackets, closeBracketsKeymap, type CompletionSource } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { PostgreSQL, sql, SQLDialect } from "@codemirror/lang-sql";
+import { keywordCompletionSource, schemaCompletionSource, SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
@@ -19,7 +19,6 @@ const TYPES = `array bigint binary boolean date decimal double float geography g
   struct timestamp timestamp_ntz timestamptz tinyint uuid varchar variant`;
 
 const DIALECT = SQLDialect.define({
-  operatorChars: PostgreSQL.spec.operatorChars?.replace("`", ""),
   keywords: KEYWORDS.replace(/\s+/g, " "),
   types: TYPES.replace(/\s+/g, " "),
   identifierQuotes: '"`',
@@ -50,7 +49,12 @@ const THEME = EditorView.theme({
 
 /** `tables` has the names in each schema. */
 export function language(tables: Record<string, string[]>): Extension {
-  return sql({ dialect: DIALECT, schema: tables, defaultSchema: "default", upperCaseKeywords: true });
+  const keywords = keywordCompletionSource(DIALECT, true);
+  const sources: CompletionSource[] = [
+    schemaCompletionSource({ dialect: DIALECT, schema: tables, defaultSchema: "default" }),
+    (context) => (context.matchBefore(/\.\w*/) ? null : keywords(context)),
+  ];
+  return [DIALECT, sources.map((autocomplete) => DIALECT.language.data.of({ autocomplete }))];
 }
 
 /** Tab is left to the browser, so that the keyboard can leave the editor. */
@@ -60,7 +64,7 @@ export const BASICS: Extension = [
   highlightSpecialChars(),
   bracketMatching(),
   closeBrackets(),
-  autocompletion({ icons: false }),
+  autocompletion({ icons: false, filterStrict: true }),
   tooltips({ position: "fixed" }),
   placeholder("SELECT * FROM schema.table"),
   syntaxHighlighting(COLOURS),

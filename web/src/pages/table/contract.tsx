@@ -4,17 +4,20 @@ import { lastPart, sqlName } from "../../lib/names";
 import { saveFile } from "../../lib/save_file";
 import { Card, Code } from "../../parts/card";
 import { Badge } from "../../parts/marks";
-import { Empty, Loaded, Notice } from "../../parts/states";
+import { Loaded, Notice } from "../../parts/states";
 import type { Table } from "./description";
 
 interface Terms {
   version: string | null;
   enforced: string;
+  unchecked: string | null;
   contract: string;
 }
 
 export function Contract({ table }: { table: Table }) {
-  const load = useRecords<Terms>(`SHOW CONTRACT OF ${sqlName(table.name)}`);
+  const load = useRecords<Terms>(
+    `SELECT *, array_to_string(unenforced_rules, '; ') AS unchecked FROM (SHOW CONTRACT OF ${sqlName(table.name)})`,
+  );
   const terms = load.value?.[0];
   const isEnforced = terms?.enforced === "true";
   const tools = terms && (
@@ -31,7 +34,7 @@ export function Contract({ table }: { table: Table }) {
     <Card title="Contract" tools={tools}>
       <Loaded from={load}>
         {([found]) =>
-          found ? (
+          found && (
             <>
               {!isEnforced && (
                 <Notice>
@@ -39,10 +42,9 @@ export function Contract({ table }: { table: Table }) {
                   <code>ALTER TABLE … SET CONTRACT</code> would enforce it.
                 </Notice>
               )}
+              {isEnforced && found.unchecked && <Notice>These rules are not enforced: {found.unchecked}</Notice>}
               <Code label="The contract's YAML" text={found.contract} />
             </>
-          ) : (
-            <Empty title="The contract is too large to show here" />
           )
         }
       </Loaded>

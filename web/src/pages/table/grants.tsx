@@ -23,6 +23,8 @@ interface Policy {
   columns: string;
 }
 
+const MAX_GRANTS = 1000;
+
 const GRANT_FIELDS: Field<Grant>[] = [
   { title: "User or role", show: ({ grantee }) => <strong>{grantee}</strong> },
   { title: "Privilege", show: ({ privilege }) => <Badge tone="accent">{privilege}</Badge> },
@@ -58,7 +60,9 @@ function Policies({ table }: { table: Table }) {
 export function Grants({ table }: { table: Table }) {
   const holders = [`TABLE ${sqlName(table.name)}`, `SCHEMA ${sqlName([schemaOf(table.name)])}`, "CATALOG lochan"];
   const all = holders.map((on, level) => `SELECT *, ${level} AS level FROM (SHOW GRANTS ON ${on})`).join(" UNION ALL ");
-  const grants = useRecords<Grant>(`SELECT *, count(*) OVER () AS total FROM (${all}) ORDER BY level, grantee`);
+  const grants = useRecords<Grant>(
+    `SELECT *, count(*) OVER () AS total FROM (${all}) ORDER BY level, grantee LIMIT ${MAX_GRANTS}`,
+  );
   return (
     <>
       <Card title="Grants" tools="Owners and admins see all, and others their own">

@@ -28,7 +28,7 @@ function Findings({ messages }: Answer) {
       )}
       <ul class="findings">
         {findings.map(([whole, problem = "", advice]) => {
-          const cure = advice?.replace(/, so --fix leaves it to you$/, "");
+          const cure = advice?.replace(/(, so --fix leaves it to you| +-- yours to decide)$/, "");
           return (
             <li key={whole}>
               <TriangleAlert size={17} />

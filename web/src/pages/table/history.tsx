@@ -74,7 +74,7 @@ function Versions({ table, options }: { table: Table; options: Options }) {
               <Pager page={page} size={PAGE_SIZE} total={Number(rows[0].total)} turnTo={turnTo} />
             </>
           ) : (
-            <Empty title="Nothing has been committed yet" />
+            <Empty title="No versions" />
           )
         }
       </Loaded>

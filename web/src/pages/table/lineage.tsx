@@ -48,7 +48,7 @@ export function Lineage({ table, options }: { table: Table; options: Options }) 
   const direction = DIRECTIONS.find(({ value }) => value === options.direction)?.value ?? "";
   const name = column ? [...table.name, column] : table.name;
   const load = useRecords<Row>(
-    `SELECT name, type, url, direction, depth, to_json(via) AS via, statement, user_name, recorded_at
+    `SELECT * REPLACE (to_json(via) AS via)
      FROM (SHOW LINEAGE ${direction} OF ${sqlName(name)}) ORDER BY depth, direction DESC, name LIMIT ${MAX_THINGS}`,
   );
   const change = (changed: Options) => go(link("table", { ...options, ...changed }), "replaceState");
@@ -67,7 +67,12 @@ export function Lineage({ table, options }: { table: Table; options: Options }) 
       />
     </>
   );
-  const subject = { name: showName(name), type: table.isView ? "view" : "table", url: null };
+  const subject = {
+    name: showName(name),
+    type: table.isView ? "view" : "table",
+    column_name: column || null,
+    url: null,
+  };
   return (
     <>
       <Card title="Lineage" tools={tools}>

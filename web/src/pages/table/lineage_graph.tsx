@@ -1,29 +1,19 @@
 // The boxes are links, so the keyboard and screen readers reach them in the order of the flow.
 import { Maximize, ZoomIn, ZoomOut } from "lucide-preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { lastPart, parseName, showName } from "../../lib/names";
+import { parseName, showName } from "../../lib/names";
 import { link } from "../../lib/route";
 import { TypeIcon } from "../../parts/marks";
-import { BOX, draw, type Reached, type Thing } from "./lineage_layout";
+import { BOX_HEIGHT, draw, isInLake, labelsOf, type Reached, type Thing } from "./lineage_layout";
 
 const ZOOM = { least: 0.2, legible: 0.7, most: 1.5, step: 1.25 };
-
-function isInLake({ type }: Thing): boolean {
-  return type === "table" || type === "view";
-}
-
-/** The thing's own name, and what holds it. */
-function labelsOf(thing: Thing): [own: string, holder: string] {
-  const parts = parseName(thing.name);
-  if (isInLake(thing)) return [lastPart(parts), parts.slice(0, -1).join(".")];
-  return [thing.type === "file" ? (/[^/]+\/[^/]*$/.exec(thing.name)?.[0] ?? thing.name) : thing.name, thing.type];
-}
 
 function linkOf(thing: Thing): { href?: string; target?: string; rel?: string } {
   if (thing.url && /^https?:\/\//i.test(thing.url)) return { href: thing.url, target: "_blank", rel: "noreferrer" };
   if (!isInLake(thing)) return {};
   const parts = parseName(thing.name);
-  return { href: link("table", { name: showName(parts.slice(0, 2)), tab: "lineage", column: parts[2] }) };
+  const name = showName(thing.column_name === null ? parts : parts.slice(0, -1));
+  return { href: link("table", { name, tab: "lineage", column: thing.column_name ?? undefined }) };
 }
 
 export function LineageGraph({ subject, reached }: { subject: Thing; reached: Reached[] }) {
@@ -39,7 +29,7 @@ export function LineageGraph({ subject, reached }: { subject: Thing; reached: Re
     const middle = boxes.find(({ thing }) => thing.name === subject.name);
     if (!view.current || !middle) return;
     const { clientWidth, clientHeight } = view.current;
-    view.current.scrollTo((middle.x + BOX.width / 2) * zoom - clientWidth / 2, middle.y * zoom - clientHeight / 2);
+    view.current.scrollTo((middle.x + middle.width / 2) * zoom - clientWidth / 2, middle.y * zoom - clientHeight / 2);
   }, [boxes, zoom]);
 
   const buttons = [
@@ -60,7 +50,7 @@ export function LineageGraph({ subject, reached }: { subject: Thing; reached: Re
                 <path key={path} d={path} class={from === pointed || to === pointed ? "edge lit" : "edge"} />
               ))}
             </svg>
-            {boxes.map(({ x, y, thing }) => {
+            {boxes.map(({ x, y, thing, ...box }) => {
               const [own, holder] = labelsOf(thing);
               return (
                 <a
@@ -69,7 +59,7 @@ export function LineageGraph({ subject, reached }: { subject: Thing; reached: Re
                   class={isInLake(thing) ? "box" : "box outside"}
                   title={thing.name}
                   aria-current={thing.name === subject.name}
-                  style={{ left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` }}
+                  style={{ left: `${x}px`, top: `${y}px`, width: `${box.width}px`, height: `${BOX_HEIGHT}px` }}
                   onPointerEnter={() => setPointed(thing)}
                   onPointerLeave={() => setPointed(null)}
                   onFocus={() => setPointed(thing)}

@@ -1,9 +1,12 @@
 // From the rows of SHOW LINEAGE to boxes and curves, with data flowing from left to right.
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from "@dagrejs/dagre";
+import { lastPart, parseName } from "../../lib/names";
 
 export interface Thing {
   name: string;
   type: string;
+  /** If it is a column. In a table or a view, the name then ends in it. */
+  column_name: string | null;
   url: string | null;
 }
 
@@ -17,12 +20,30 @@ export interface Drawing {
   width: number;
   height: number;
   /** From left to right. A point is the top left corner. */
-  boxes: (Point & { thing: Thing })[];
+  boxes: (Point & { width: number; thing: Thing })[];
   edges: { from: Thing; to: Thing; path: string }[];
 }
 
-export const BOX = { width: 164, height: 48 };
+export const BOX_HEIGHT = 48;
 const ARROW_LENGTH = 6;
+
+export function isInLake({ type }: Thing): boolean {
+  return type === "table" || type === "view";
+}
+
+/** The thing's own name, and what holds it. */
+export function labelsOf(thing: Thing): [own: string, holder: string] {
+  const parts = parseName(thing.name);
+  if (isInLake(thing)) return [lastPart(parts), parts.slice(0, -1).join(".")];
+  const [, folder, file] = (thing.type === "file" && /([^/]+\/)([^/]+)\/?$/.exec(thing.name)) || [];
+  return [file ?? thing.name, folder ?? thing.type];
+}
+
+/** By the usual width of a letter. What does not fit is cut short. */
+function widthOf(thing: Thing): number {
+  const [own, holder] = labelsOf(thing);
+  return Math.min(52 + 2 * Math.ceil(Math.max(own.length * 4, holder.length * 3.2, 24)), 240);
+}
 
 /** Each stretch leaves and arrives level. */
 function curve(start: Point, stops: Point[]): string {
@@ -43,7 +64,7 @@ export function draw(subject: Thing, reached: Reached[]): Drawing {
 
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>();
   graph.setGraph({ rankdir: "LR", nodesep: 20, ranksep: 44, marginx: 24, marginy: 24 });
-  for (const id of ids.values()) graph.setNode(id, { ...BOX });
+  things.forEach((thing, at) => graph.setNode(String(at), { width: widthOf(thing), height: BOX_HEIGHT }));
   for (const { name, direction, via } of reached) {
     for (const nearer of JSON.parse(via) as string[]) {
       const [far, near] = [ids.get(keyOf(name)), ids.get(keyOf(nearer))];
@@ -53,18 +74,25 @@ export function draw(subject: Thing, reached: Reached[]): Drawing {
   }
   layout(graph);
 
+  // The boxes of a column share their middle, and are all made as wide as the widest.
+  const nodes = graph.nodes().map((id) => graph.node(id));
+  const columnWidth = (middle: number) =>
+    Math.max(0, ...nodes.filter(({ x }) => x === middle).map(({ width }) => width));
   const boxOf = (id: string) => {
     const { x = 0, y = 0 } = graph.node(id);
-    return { x: x - BOX.width / 2, y: y - BOX.height / 2, thing: things[Number(id)] ?? subject };
+    const width = columnWidth(x);
+    return { x: x - width / 2, y: y - BOX_HEIGHT / 2, width, thing: things[Number(id)] ?? subject };
   };
   const edges = graph.edges().map((edge) => {
     const [from, to] = [boxOf(edge.v), boxOf(edge.w)];
     // Of the library's points, every second lies in a column of boxes, which the edge must pass level.
     const passes = (graph.edge(edge).points ?? []).slice(1, -1).filter((_, at) => at % 2 === 1);
     const forward = from.x < to.x ? 1 : -1;
-    const stops = passes.flatMap(({ x, y }) => [-1, 1].map((side) => ({ x: x + (side * forward * BOX.width) / 2, y })));
-    const start = { x: from.x + (forward > 0 ? BOX.width : 0), y: from.y + BOX.height / 2 };
-    const end = { x: to.x + (forward > 0 ? 0 : BOX.width) - forward * ARROW_LENGTH, y: to.y + BOX.height / 2 };
+    const stops = passes.flatMap(({ x, y }) =>
+      [-1, 1].map((side) => ({ x: x + (side * forward * columnWidth(x)) / 2, y })),
+    );
+    const start = { x: from.x + (forward > 0 ? from.width : 0), y: from.y + BOX_HEIGHT / 2 };
+    const end = { x: to.x + (forward > 0 ? 0 : to.width) - forward * ARROW_LENGTH, y: to.y + BOX_HEIGHT / 2 };
     return { from: from.thing, to: to.thing, path: curve(start, [...stops, end]) };
   });
   const { width = 0, height = 0 } = graph.graph();

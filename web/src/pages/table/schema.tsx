@@ -1,12 +1,13 @@
-import type { Load } from "../../api/load";
-import { Card, Code, Facts, type Fact } from "../../parts/card";
+import { useRecords, type Load } from "../../api/load";
+import { sqlName } from "../../lib/names";
+import { Card, Code, Facts } from "../../parts/card";
 import { List, type Field } from "../../parts/list";
 import { Badge } from "../../parts/marks";
-import { Notice } from "../../parts/states";
+import { Loaded, Notice } from "../../parts/states";
 import type { Table, TableColumn, Tag } from "./description";
 
 // The page's heading has these, or a card of their own.
-const SHOWN_ELSEWHERE = new Set(["Name", "Type", "Provider", "Owner", "Comment", "View Text"]);
+const SHOWN_ELSEWHERE = new Set(["Name", "Type", "Provider", "Owner", "Comment", "View Text", "Table Properties"]);
 
 /** Those of a column, or with null the table's own. */
 export function Tags({ all = [], column }: { all?: Tag[]; column: string | null }) {
@@ -21,16 +22,28 @@ export function Tags({ all = [], column }: { all?: Tag[]; column: string | null 
   );
 }
 
-export function Schema({ table: { columns, details }, tags }: { table: Table; tags: Load<Tag[]> }) {
+function Details({ pairs }: { pairs: [string, string][] }) {
+  return <Facts look="details" facts={pairs.map(([label, text]) => [label, <code key={label}>{text}</code>])} />;
+}
+
+function Properties({ table }: { table: Table }) {
+  const properties = useRecords<{ name: string; value: string }>(`SHOW TBLPROPERTIES ${sqlName(table.name)}`);
+  if (properties.value?.length === 0) return null;
+  return (
+    <Card title="Properties">
+      <Loaded from={properties}>{(rows) => <Details pairs={rows.map(({ name, value }) => [name, value])} />}</Loaded>
+    </Card>
+  );
+}
+
+export function Schema({ table, tags }: { table: Table; tags: Load<Tag[]> }) {
+  const { columns, details } = table;
   const fields: Field<TableColumn>[] = [
     { title: "Name", show: ({ name }) => <strong>{name}</strong> },
     { title: "Type", look: "mono", show: ({ type, nullable }) => [type, nullable === "false" && " NOT NULL"] },
-    { title: "Comment", look: "prose", show: ({ comment }) => comment },
+    { title: "Comment", look: "prose", show: ({ comment }) => comment ?? "" },
     { title: "Tags", show: ({ name }) => <Tags all={tags.value} column={name} /> },
   ];
-  const facts = [...details]
-    .filter(([label, text]) => !SHOWN_ELSEWHERE.has(label) && text !== "[]")
-    .map(([label, text]): Fact => [label, <code key={label}>{text}</code>]);
   const query = details.get("View Text");
   return (
     <>
@@ -44,8 +57,9 @@ export function Schema({ table: { columns, details }, tags }: { table: Table; ta
         </Card>
       )}
       <Card title="Details">
-        <Facts look="details" facts={facts} />
+        <Details pairs={[...details].filter(([label]) => !SHOWN_ELSEWHERE.has(label))} />
       </Card>
+      <Properties table={table} />
     </>
   );
 }

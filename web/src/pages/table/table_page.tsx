@@ -2,15 +2,14 @@
 import { SquareTerminal } from "lucide-preact";
 import type { FunctionComponent } from "preact";
 import { useLoad, useRecords, type Load } from "../../api/load";
-import { bytes, count } from "../../lib/format";
-import { lastPart, parseName, schemaOf, showName, sqlName, sqlText } from "../../lib/names";
+import { lastPart, parseName, schemaOf, showName, sqlName } from "../../lib/names";
 import { link, useTitle, type Options } from "../../lib/route";
-import { Facts } from "../../parts/card";
-import { Badge, Moment } from "../../parts/marks";
+import { Badge } from "../../parts/marks";
 import { Loaded } from "../../parts/states";
 import { openInEditor } from "../sql/open";
 import { Contract } from "./contract";
 import { describe, type Table, type Tag } from "./description";
+import { Figures } from "./figures";
 import { Files } from "./files";
 import { Grants } from "./grants";
 import { Health } from "./health";
@@ -35,27 +34,6 @@ const TABS: Tab[] = [
   { title: "Contract", Panel: Contract },
   { title: "Grants", Panel: Grants, suitsViews: true },
 ];
-
-/** Those that the user may not know are left out. */
-function Figures({ table: { name, columns, details } }: { table: Table }) {
-  const found = useRecords<Record<"row_count" | "size_bytes" | "file_count" | "updated_at", string | null>>(
-    `SELECT row_count, size_bytes, file_count, updated_at FROM system.tables
-     WHERE schema_name = ${sqlText(schemaOf(name))} AND table_name = ${sqlText(lastPart(name))}`,
-  ).value?.[0];
-  return (
-    <Facts
-      look="figures"
-      facts={[
-        ["Owner", details.get("Owner")],
-        ["Columns", count(columns.length)],
-        ["Rows", found?.row_count && count(found.row_count)],
-        ["Size", found?.size_bytes && bytes(found.size_bytes)],
-        ["Files", found?.file_count && count(found.file_count)],
-        ["Updated", found?.updated_at && <Moment at={found.updated_at} />],
-      ]}
-    />
-  );
-}
 
 function Found({ table, options }: { table: Table; options: Options }) {
   const { name, isView, details } = table;
@@ -103,6 +81,7 @@ export function TablePage({ options }: { options: Options }) {
   useTitle(showName(name));
   return (
     <div class="page">
+      {table.failure && <h1>{showName(name)}</h1>}
       <Loaded from={table}>{(found) => <Found table={found} options={options} />}</Loaded>
     </div>
   );
