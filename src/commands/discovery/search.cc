@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstring>
 #include <functional>
 #include <utility>
 
@@ -47,11 +46,6 @@ constexpr double kInsideWord = 0.2;
 
 bool IsWordByte(char c) { return static_cast<unsigned char>(c) >= 0x80 || std::isalnum(c) != 0; }
 
-std::size_t FindText(std::string_view text, std::string_view wanted, std::size_t from = 0) {
-  const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
-  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
-}
-
 struct WordFit {
   double fit = 0;
   std::size_t offset = 0;
@@ -67,8 +61,7 @@ class SearchWord {
   // The best in a text, or in a packed list of them.
   WordFit FitIn(std::string_view folded) const {
     WordFit best;
-    for (auto at = FindText(folded, stem_); at != std::string_view::npos;
-         at = FindText(folded, stem_, at + 1)) {
+    for (auto at = folded.find(stem_); at != std::string_view::npos; at = folded.find(stem_, at + 1)) {
       const double fit = FitAt(folded.substr(at), at == 0 ? governance::kPackedEnd : folded[at - 1]);
       if (fit > best.fit) best = {fit, at};
       if (fit == kAsWholeText) break;
