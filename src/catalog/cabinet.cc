@@ -1,5 +1,6 @@
 #include "catalog/cabinet.h"
 
+#include <future>
 #include <utility>
 
 #include "catalog/catalog_transaction.h"
@@ -7,12 +8,30 @@
 namespace lochan {
 namespace {
 
+constexpr std::size_t kPageCards = 500;
+
 std::vector<Card> SelectCards(SqlTransaction& sql, const std::string& condition, SqlArguments arguments) {
   std::vector<Card> cards;
   sql.Visit("SELECT * FROM lochan_cards WHERE " + condition, arguments, [&](SqlRow& row) {
     cards.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
   });
   return cards;
+}
+
+void ReadPage(Database& database, std::string_view drawer, std::string_view after_key,
+              std::vector<Card>& page) {
+  std::size_t count = 0;
+  if (SqlTransaction sql(database, Access::kRead); sql.HasColumn("lochan_cards", "drawer")) {
+    sql.Visit(
+        "SELECT card_key, body FROM lochan_cards WHERE drawer = ? AND card_key > ? ORDER BY card_key LIMIT " +
+            std::to_string(kPageCards),
+        {drawer, after_key}, [&](SqlRow& row) {
+          if (count == page.size()) page.push_back({std::string(drawer), ""});
+          page[count].key.swap(row[0]);
+          page[count++].body.swap(row[1]);
+        });
+  }
+  page.resize(count);
 }
 
 }  // namespace
@@ -84,25 +103,19 @@ std::vector<Card> Cabinet::All(std::string_view drawer) const {
   return Drawers(sql).All(drawer);
 }
 
-// The cards of one page lend their memory to those of the next.
+// The next page is read while one is visited, into the memory of the one before.
 void Cabinet::VisitPages(std::string_view drawer, const std::function<void(std::span<Card>)>& visit) const {
-  constexpr std::size_t kPageCards = 500;
-  std::vector<Card> page(kPageCards, {std::string(drawer), ""});
-  for (std::size_t count = kPageCards; count == kPageCards;) {
-    const std::string last_key = page.back().key;
-    count = 0;
-    if (SqlTransaction sql(database_, Access::kRead); sql.HasColumn("lochan_cards", "drawer")) {
-      sql.Visit(
-          "SELECT card_key, body FROM lochan_cards WHERE drawer = ? AND card_key > ? ORDER BY card_key "
-          "LIMIT " +
-              std::to_string(kPageCards),
-          {drawer, last_key}, [&](SqlRow& row) {
-            page[count].key.swap(row[0]);
-            page[count++].body.swap(row[1]);
-          });
-    }
-    visit(std::span(page).first(count));
+  std::vector<Card> page;
+  std::vector<Card> next;
+  ReadPage(database_, drawer, "", page);
+  while (page.size() == kPageCards) {
+    std::future<void> reading = std::async(
+        std::launch::async, [&, last_key = page.back().key] { ReadPage(database_, drawer, last_key, next); });
+    visit(page);
+    reading.get();
+    page.swap(next);
   }
+  visit(page);
 }
 
 }  // namespace lochan

@@ -18,6 +18,17 @@ constexpr int kAsciiEnd = 0x80;
 // Sixteen bytes, which the processor takes at once.
 using Bytes [[gnu::vector_size(16)]] = signed char;
 
+Bytes BytesAt(std::string_view text, std::size_t offset) {
+  Bytes some{};
+  std::memcpy(&some, &text[offset], sizeof some);
+  return some;
+}
+
+bool HasHighBit(Bytes some) {
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(some);
+  return ((halves[0] | halves[1]) & 0x8080'8080'8080'8080) != 0;
+}
+
 // Of one character or of Bytes.
 template <typename Ascii>
 Ascii FoldAscii(Ascii c) {
@@ -27,15 +38,11 @@ Ascii FoldAscii(Ascii c) {
 
 // Returns how many bytes it took: those before the first that is not ASCII.
 std::size_t AppendAscii(std::string& folded, std::string_view text) {
-  constexpr std::uint64_t kHighBits = 0x8080'8080'8080'8080;
   std::array<char, 1024> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is only written to.
   text = text.substr(0, buffer.size());
   std::size_t done = 0;
-  for (Bytes some{}; done + sizeof some <= text.size(); done += sizeof some) {
-    std::memcpy(&some, &text[done], sizeof some);
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(some);
-    if (((halves[0] | halves[1]) & kHighBits) != 0) break;
-    some = FoldAscii(some);
+  for (; done + sizeof(Bytes) <= text.size() && !HasHighBit(BytesAt(text, done)); done += sizeof(Bytes)) {
+    const Bytes some = FoldAscii(BytesAt(text, done));
     std::memcpy(&buffer[done], &some, sizeof some);
   }
   for (; done < text.size() && static_cast<unsigned char>(text[done]) < kAsciiEnd; ++done)
@@ -92,6 +99,20 @@ void AppendFolded(std::string& folded, std::string_view text) {
     const bool is_ascii = static_cast<unsigned char>(text[0]) < kAsciiEnd;
     text.remove_prefix(is_ascii ? AppendAscii(folded, text) : AppendCharacter(folded, text));
   }
+}
+
+// It passes over the places at which the word's first and last bytes do not both stand.
+std::size_t FindWord(std::string_view text, std::string_view word, std::size_t from) {
+  const std::size_t last = word.size() - 1;
+  const auto first_byte = static_cast<signed char>(word.front());
+  const auto last_byte = static_cast<signed char>(word.back());
+  for (; from + last + sizeof(Bytes) <= text.size(); from += sizeof(Bytes)) {
+    if (!HasHighBit((BytesAt(text, from) == first_byte) & (BytesAt(text, from + last) == last_byte)))
+      continue;
+    const std::size_t found = text.substr(0, from + last + sizeof(Bytes)).find(word, from);
+    if (found != std::string_view::npos) return found;
+  }
+  return text.find(word, from);
 }
 
 }  // namespace lochan::governance

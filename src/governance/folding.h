@@ -10,6 +10,9 @@ namespace lochan::governance {
 // not UTF-8 are left out.
 void AppendFolded(std::string& folded, std::string_view text);
 
+// As text.find(word, from), but sooner in texts of some hundred bytes. `word` is not empty.
+std::size_t FindWord(std::string_view text, std::string_view word, std::size_t from);
+
 inline std::string Folded(std::string_view text) {
   std::string folded;
   AppendFolded(folded, text);

@@ -27,7 +27,7 @@ constexpr std::size_t kRereadTables = 32;
 
 constexpr std::size_t kEntriesAtOnce = 256;
 constexpr std::size_t kCardsInOneWrite = 2000;
-constexpr std::size_t kFolderCheckers = 4;
+constexpr std::size_t kCardsForOneThread = 128;
 constexpr std::size_t kRemoteOpeners = 16;
 
 // The clock that files' times come from.
@@ -105,7 +105,7 @@ class IndexReading {
           judged[i] = {FindSlot(cards[i].key), Profile::Unpack(cards[i].body)};
           if (judged[i].first != nullptr) Judge(*judged[i].first, judged[i].second);
         },
-        std::min(CoreCount(), kFolderCheckers));
+        std::min(CoreCount(), 1 + (cards.size() / kCardsForOneThread)));
     for (std::size_t i = 0; const auto& [slot, profile] : judged) {
       const Card& card = cards[i++];
       if (slot == nullptr) {

@@ -61,7 +61,8 @@ class SearchWord {
   // The best in a text, or in a packed list of them.
   WordFit FitIn(std::string_view folded) const {
     WordFit best;
-    for (auto at = folded.find(stem_); at != std::string_view::npos; at = folded.find(stem_, at + 1)) {
+    for (auto at = governance::FindWord(folded, stem_, 0); at != std::string_view::npos;
+         at = governance::FindWord(folded, stem_, at + 1)) {
       const double fit = FitAt(folded.substr(at), at == 0 ? governance::kPackedEnd : folded[at - 1]);
       if (fit > best.fit) best = {fit, at};
       if (fit == kAsWholeText) break;
@@ -191,7 +192,9 @@ class Searcher {
 
   // If `texts` is a packed list, `owners` has the name of each.
   void Look(const SearchPlace& place, std::string_view texts, std::string_view owners = {}) {
-    if (std::ranges::all_of(best_, [&](const Match& match) { return match.score >= place.weight; })) return;
+    if (texts.empty() ||
+        std::ranges::all_of(best_, [&](const Match& match) { return match.score >= place.weight; }))
+      return;
     const std::string_view folded = Fold(texts);
     for (std::size_t i = 0; i < words_.size(); ++i) {
       const auto [fit, offset] = words_[i].FitIn(folded);

@@ -61,9 +61,9 @@ ListedRelation Tables(Context& context, const sql::Show& show) {
   for (const std::string& name : standard) {
     if (IsLike(name, show.argument)) rows.push_back({{"information_schema"}, {name}, {"view"}});
   }
-  for (const CatalogEntry& entry : standard.empty()
-                                       ? context.resolver.List(context.resolver.ResolveNamespace(show.name))
-                                       : std::vector<CatalogEntry>()) {
+  std::vector<CatalogEntry> entries;
+  if (standard.empty()) entries = context.resolver.List(context.resolver.ResolveNamespace(show.name));
+  for (const CatalogEntry& entry : entries) {
     if ((show.kind == Kind::kViews && !entry.IsView()) || !IsLike(entry.name.name, show.argument)) continue;
     rows.push_back({{entry.name.space},
                     {entry.name.name},
