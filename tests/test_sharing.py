@@ -137,6 +137,29 @@ def test_types_arrive_and_what_cannot_is_refused(lake):
     assert partner.rows("logged") == [[1, 5], [2, 2]]
 
 
+def test_files_that_differ_from_their_table(lake):
+    partner = share(
+        lake,
+        """COPY (SELECT 1 AS id, 'a' AS p) TO 'folder' (FORMAT parquet, PARTITION_BY (p));
+           CREATE TABLE adopted USING PARQUET LOCATION 'folder'; CONVERT TO ICEBERG adopted;
+           COPY (SELECT 1 AS id) TO 'orcs/1.orc';
+           CREATE TABLE orc USING ORC LOCATION 'orcs'; CONVERT TO ICEBERG orc;
+           CREATE TABLE wide USING DELTA TBLPROPERTIES (delta.enableTypeWidening = true) AS SELECT 1 AS n;
+           ALTER TABLE wide ALTER COLUMN n TYPE DOUBLE""",
+        "adopted WITH HISTORY",
+        "orc WITH HISTORY",
+        "wide",
+    )
+    for is_delta in BOTH:
+        assert partner.rows("adopted", use_delta_format=is_delta) == [[1, "a"]]
+    assert "not Parquet" in partner.refusal("orc", capabilities=DELTA)
+    assert partner.changes("orc", starting_version=1) == [[1, "insert", 1]]
+    assert "typeWidening" in partner.refusal("wide", capabilities=DELTA)
+    assert len(partner.lines("wide", "query", {}, DELTA + ",typeWidening")) == 1
+    lake.sql("ALTER TABLE adopted RENAME COLUMN id TO key")
+    assert "a data file lacks their ids" in partner.refusal("adopted", capabilities=DELTA)
+
+
 def test_numbers_of_versions_outlast_expiry_and_never_return(lake):
     inserts = "".join(f"INSERT INTO t VALUES ({n});" for n in (1, 2, 3))
     script = f"CREATE TABLE t (id INT); {inserts} ALTER TABLE t CREATE BRANCH b; INSERT INTO t.branch_b VALUES (99)"
@@ -153,7 +176,8 @@ def test_numbers_of_versions_outlast_expiry_and_never_return(lake):
 
 
 def test_hints_and_pages(lake):
-    script = """CREATE TABLE t USING DELTA PARTITIONED BY (p) AS SELECT i AS id, (i // 10)::INT AS p FROM range(50) r(i);
+    script = """CREATE TABLE t USING DELTA PARTITIONED BY (p) AS
+                  SELECT i AS id, (i // 10)::INT AS p FROM range(50) r(i);
                 CREATE SCHEMA z; CREATE TABLE z.u (id INT); CREATE TABLE v (id INT)"""
     partner = share(lake, script, "t", "z.u", "v AS z.w")
 

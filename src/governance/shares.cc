@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 
 #include "base/secrets.h"
@@ -135,8 +136,8 @@ std::optional<Subject> FindSource(Catalog& catalog, const SharedTable& table) {
   std::optional<Subject> known = catalog.Examine(table.source);
   if (known && Holds(table, known->uuid)) return known;
   const std::vector<Subject> subjects = AllSubjects(catalog);
-  for (auto uuid = table.uuids.rbegin(); uuid != table.uuids.rend(); ++uuid) {
-    const auto found = std::ranges::find(subjects, *uuid, &Subject::uuid);
+  for (const std::string& uuid : std::views::reverse(table.uuids)) {
+    const auto found = std::ranges::find(subjects, uuid, &Subject::uuid);
     if (found != subjects.end()) return *found;
   }
   return std::nullopt;

@@ -98,7 +98,7 @@ PartitionSpec CarriedPartitions(const TableDefinition& source, const Survey& sur
 
 SharedShape PlainShapeOf(const Snapshot& snapshot) {
   const TableDefinition& source = snapshot.Definition();
-  SharedShape shape{{.schema = source.schema, .comment = source.comment}};
+  SharedShape shape{TableDefinition{.schema = source.schema, .comment = source.comment}};
   KeepWhatReadersNeed(shape.definition.schema.columns, shape);
   return shape;
 }

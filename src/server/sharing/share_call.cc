@@ -99,7 +99,7 @@ std::string ShareCall::Endpoint() const {
   const auto recipient = ReadCards(GetCatalog(), [&](const Drawers& drawers) {
     return Filed<governance::Recipient>::Find(drawers, token_.recipient);
   });
-  const std::string known = recipient ? recipient->endpoint : "";
+  std::string known = recipient ? recipient->endpoint : "";
   const std::string host = request_.Header("host");
   const bool is_proxied =
       request_.headers.contains("x-forwarded-for") || request_.headers.contains("forwarded");

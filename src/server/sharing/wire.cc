@@ -188,7 +188,7 @@ std::string Wire::File(FileRole role, const DataFile& file, const PositionSet& d
   if (values.size() < shape_.definition.partitioning.size() ||
       (deleted.Count() > 0 && !shape_.features.contains(commands::kVectorsFeature)))
     throw Error(ErrorCode::kInternal, {.what = "a file does not fit the survey of its table"});
-  delta::AddFile add{.file = {.path = link.url},
+  delta::AddFile add{.file = delta::LogicalFile{.path = link.url},
                      .partition_values = partitions_.Serialize(values),
                      .size_bytes = file.size_bytes,
                      .modification_time_ms = stamp ? stamp->time_ms : 0};

@@ -30,7 +30,8 @@ Profile ReadProfile(const std::string& text, std::int64_t now_ms) {
   const auto json = nlohmann::json::parse(text, nullptr, false);
   if (!json.contains("shareCredentialsVersion")) throw BadProfile("the file is no profile of Delta Sharing");
   const nlohmann::json& version = json.at("shareCredentialsVersion");
-  if (version != 1 && version != 2) throw BadProfile("the profile's shareCredentialsVersion is not 1 or 2");
+  if (version != 1 && version != 2 && version != "1" && version != "2")
+    throw BadProfile("the profile's shareCredentialsVersion is not 1 or 2");
   Properties fields;
   for (const auto& [name, value] : json.items()) {
     if (value.is_string()) fields[name] = value.get<std::string>();
