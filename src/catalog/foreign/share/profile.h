@@ -1,6 +1,7 @@
 // The file by which a provider lets a recipient in. A plain value.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "storage/credential.h"
