@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kSource = "flight";
 constexpr std::int64_t kFetchWithinMs = 60'000;
+constexpr std::int64_t kWindDownMs = 30'000;
 
 Error ErrorOf(const std::exception& failure) {
   const auto* ours = dynamic_cast<const Error*>(&failure);
@@ -229,13 +230,15 @@ void Queries::Watch() {
   std::unique_lock lock(mutex_);
   for (const auto& [handle, query] : open_) {
     query->is_late = now_ms >= query->deadline_ms;
-    if (query->is_late || now_ms >= query->fetch_by_ms.value_or(INT64_MAX) ||
+    if (query->is_late || now_ms >= closing_ms_ || now_ms >= query->fetch_by_ms.value_or(INT64_MAX) ||
         query->monitor->cancellation.Requested() || (query->has_left && query->has_left()))
       due.push_back(query);
   }
   lock.unlock();
   for (const std::shared_ptr<Query>& query : due) Stop(query);
 }
+
+void Queries::WindDown() { closing_ms_ = site_.lake->clock.NowMs() + kWindDownMs; }
 
 std::size_t Queries::Count() {
   const std::scoped_lock lock(mutex_);

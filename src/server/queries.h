@@ -2,6 +2,8 @@
 // Thread-safe.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -34,6 +36,8 @@ class Queries final : public SqlService {
 
   // Stops those that are past their time, or whose clients have left. To be called often.
   void Watch();
+  // For a server that is stopping: Watch then gives all statements 30 seconds more.
+  void WindDown();
   std::size_t Count();
 
  private:
@@ -49,6 +53,7 @@ class Queries final : public SqlService {
   Error Explained(const Query& query, const Error& error) const;
 
   Site& site_;
+  std::atomic<std::int64_t> closing_ms_ = INT64_MAX;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Query>> open_;
 };

@@ -118,7 +118,7 @@ struct Server::State {
 Server::Server(const LakeOptions& lake, const ServeOptions& options)
     : state_(std::make_unique<State>(lake, options)) {}
 
-Server::~Server() = default;
+Server::~Server() { state_->queries.WindDown(); }
 
 const ServeOptions& Server::Options() const { return state_->options; }
 

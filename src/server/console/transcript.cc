@@ -33,7 +33,11 @@ void Transcript::Record(api::Runner& runner, std::string_view script) {
   try {
     runner.Execute(script, *this, {}, [this] { is_last_statement_ = true; });
   } catch (const Error& error) {
-    if (!result_.is_cut || !result_.can_stop || error.Code() != ErrorCode::kLimit) throw;
+    if (!result_.is_cut || !result_.can_stop || error.Code() != ErrorCode::kLimit) {
+      if (runner.InTransaction() && error.Code() != ErrorCode::kCommitUnknown)
+        Warning("the transaction was rolled back");
+      throw;
+    }
   }
   if (form_ == Form::kDownload && result_.is_cut) {
     throw Error(ErrorCode::kLimit,
