@@ -41,7 +41,9 @@ function(lochan_module name)
   target_link_libraries(lochan_${name}_module PRIVATE $<COMPILE_ONLY:lochan_base> ${module_USES} ${module_LINKS}
     fmt::fmt Threads::Threads)
   # In Python, nothing that loads it offers its symbols.
-  target_link_options(lochan_${name}_module PRIVATE $<$<NOT:$<BOOL:${LOCHAN_SANITIZE}>>:LINKER:-z,defs>)
+  if(NOT LOCHAN_SANITIZE)
+    target_link_options(lochan_${name}_module PRIVATE LINKER:-z,defs)
+  endif()
   add_dependencies(lochan lochan_${name}_module)
   set_property(GLOBAL APPEND PROPERTY LOCHAN_MODULES lochan_${name}_module)
 endfunction()
