@@ -30,11 +30,12 @@ def test_the_catalog_contract_on_postgresql(lake, server):
 
 
 def every_run():
-    """Each script on each store in each format. Quick are the few scripts, and the others on S3 in one format."""
+    """Each script on each store in each format. Quick are the few scripts, and every third on S3 in one format."""
     for number, script in enumerate(SCRIPTS):
         formats = (list(read_records(script))[-1].only or "").split() or FORMATS
+        sample = ("s3", formats[number // 3 % len(formats)]) if number % 3 == 0 else None
         for store, table_format in itertools.product(STORES, FORMATS):
-            is_quick = script.stem in FEW_SCRIPTS or (store, table_format) == ("s3", formats[number % len(formats)])
+            is_quick = script.stem in FEW_SCRIPTS or (store, table_format) == sample
             marks = [] if is_quick else [pytest.mark.full]
             yield pytest.param(store, script, table_format, marks=marks, id=f"{store}-{script.stem}-{table_format}")
 

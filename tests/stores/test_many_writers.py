@@ -51,7 +51,11 @@ class PyIceberg:
         return self.catalog.load_table("default.t").scan().to_arrow()
 
 
-@pytest.mark.parametrize(("kind", "catalog"), [("iceberg", "postgresql"), ("delta", "sqlite")], indirect=["catalog"])
+@pytest.mark.parametrize(
+    ("kind", "catalog"),
+    [("iceberg", "postgresql"), pytest.param("delta", "sqlite", marks=pytest.mark.full)],
+    indirect=["catalog"],
+)
 def test_sixteen_writers_and_a_peer_lose_and_double_nothing(lake, server, on_s3, kind, catalog):
     lake.sql(f"CREATE TABLE t (writer BIGINT, n BIGINT) USING {kind}")
     peer = (PyIceberg if kind == "iceberg" else DeltaRs)(on_s3, server("s3"), catalog)

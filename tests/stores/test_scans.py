@@ -48,7 +48,7 @@ def test_a_query_fetches_little_but_its_columns_and_the_next_one_nothing(lake, p
     assert data_bytes(proxy.seen_during(lambda: lake.sql("SELECT * FROM t WHERE id = 300000"))) < size / 3
 
 
-@pytest.mark.parametrize("file_bytes", [1 << 30, 1 << 20])
+@pytest.mark.parametrize("file_bytes", [pytest.param(1 << 30, marks=pytest.mark.full), 1 << 20])
 def test_one_thread_has_row_groups_and_files_fetched_ahead(lake, proxy, table_format, using, file_bytes):
     lake.sql(f"CREATE TABLE t {using} TBLPROPERTIES ('{TARGET_SIZE[table_format]}' = '{file_bytes}') AS {ROWS}")
     answers = []

@@ -42,7 +42,9 @@ def history(engine, t):
     ]
 
 
-@pytest.mark.parametrize("properties", [FEED, f"{FEED}, {VECTORS}"], ids=["rewrites", "vectors"])
+@pytest.mark.parametrize(
+    "properties", [FEED, pytest.param(f"{FEED}, {VECTORS}", marks=pytest.mark.full)], ids=["rewrites", "vectors"]
+)
 def test_the_same_statements_give_the_same_feed_and_history(lake, spark, t, properties):
     other = f"delta.`{lake.folder}/other`"
     for engine, table in [(lake, t), (spark, other)]:
@@ -72,7 +74,11 @@ def test_both_describe_a_table_alike(lake, spark, t):
     assert list(ours.items()) == list(theirs.items())
 
 
-@pytest.mark.parametrize("properties", [VECTORS, "delta.columnMapping.mode = 'id'"], ids=["vectors", "mapped by id"])
+@pytest.mark.parametrize(
+    "properties",
+    [VECTORS, pytest.param("delta.columnMapping.mode = 'id'", marks=pytest.mark.full)],
+    ids=["vectors", "mapped by id"],
+)
 def test_random_turns_keep_rows_ids_and_feed(lake, spark, t, properties):
     rng, model, row_ids = random.Random(5), duckdb.connect(), {}
     model.sql("CREATE TABLE t (id INT, p STRING, n INT)")

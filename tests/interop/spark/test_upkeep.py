@@ -47,6 +47,7 @@ def test_iceberg(lake, spark, version):
     assert spark.agrees("SELECT count(*) FROM t") == [[40]]
 
 
+@pytest.mark.full
 def test_delta(lake, spark, t):
     spark.sql(f"""CREATE TABLE {t} (id INT, p STRING, email STRING) USING DELTA PARTITIONED BY (p) TBLPROPERTIES (
         delta.enableDeletionVectors = true, delta.enableRowTracking = true, delta.enableChangeDataFeed = true,
