@@ -55,7 +55,7 @@ def test_the_receipt_names_what_it_cannot_follow(lake):
         CREATE TABLE parties AS SELECT id FROM customers UNION ALL FROM suppliers;
         CREATE TABLE requests AS SELECT id FROM customers WHERE id > 7;
         CREATE TABLE gone AS FROM customers; DROP TABLE gone; COPY customers TO 'out.csv';
-        CREATE EXPOSURE weekly DEPENDS ON (emails)""")
+        CREATE EXPOSURE weekly DEPENDS ON (emails); CREATE SHARE s; ALTER SHARE s ADD TABLE customers""")
     _, left = receipt(lake, "ERASE FROM customers WHERE id IN (FROM requests) FORCE CASCADE")
     no_copy = "none of its columns is known to hold only copies of id"
     assert sorted(left) == [
@@ -67,6 +67,7 @@ def test_the_receipt_names_what_it_cannot_follow(lake):
         f"the dropped table default.gone, whose files are in {lake.path}/default/gone",
         "the exposure weekly",
         f"the file {lake.folder}/out.csv",
+        "what recipients have read of default.customers through the share s",
     ]
     assert lake.sql("SELECT count(*) FROM shifted; SELECT count(*) FROM parties") == [[2], [3]]
 

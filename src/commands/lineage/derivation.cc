@@ -69,6 +69,12 @@ void Derivation::FollowColumns(const Schema& before, const Schema& after) {
   }
 }
 
+bool Derivation::IsNews() const {
+  return !making_.inputs.empty() || making_.effect != governance::Making::Effect::kAdds ||
+         !making_.renamings.empty() ||
+         std::ranges::any_of(traced_, [](const auto& traced) { return traced.second.has_value(); });
+}
+
 governance::Making Derivation::Of(governance::Dataset target) const {
   governance::Making making = making_;
   for (const auto& [source, input] : traced_) {

@@ -17,7 +17,9 @@ governance::Dataset DatasetOf(Context& context, const OpenTable& table);
 
 class Derivation {
  public:
-  explicit Derivation(Context& context) : context_(context) {}
+  // A table with the label `own` is no source of itself.
+  explicit Derivation(Context& context, const std::string& own = {})
+      : context_(context), traced_{{engine::Source{engine::Source::Kind::kTable, own}, std::nullopt}} {}
 
   // For a query whose columns, from the one numbered `first`, go to these.
   void Add(const engine::Trace& trace, std::span<const Field> columns, std::size_t first = 0);
@@ -33,6 +35,8 @@ class Derivation {
   // For an alteration, under which columns keep their ids.
   void FollowColumns(const Schema& before, const Schema& after);
 
+  // Whether it would change what is recorded.
+  bool IsNews() const;
   governance::Making Of(governance::Dataset target) const;
 
  private:

@@ -63,6 +63,7 @@ Recorder::~Recorder() = default;
 
 void Recorder::NoteWrite(Context& context, const OpenTable& target, const Schema& schema,
                          const Derivation& sources, std::int64_t started_ms) {
+  if (!sources.IsNews() && !SendsEvents()) return;
   std::vector<Write> alone;
   std::vector<Write>& writes = context.resolver.GetTransaction() != nullptr ? waiting_ : alone;
   WarningOfFailure(context, [&] {
@@ -70,11 +71,10 @@ void Recorder::NoteWrite(Context& context, const OpenTable& target, const Schema
     // Main still has what it had.
     const bool is_aside = target.is_selected || context.resolver.IsAuditing();
     if (is_aside) making.effect = governance::Making::Effect::kAdds;
-    const bool is_news = !making.inputs.empty() || SendsEvents();
-    if (!is_news && making.effect == governance::Making::Effect::kAdds && making.renamings.empty()) return;
-    if (is_news) Sign(context, making);
+    const bool is_told = !making.inputs.empty() || SendsEvents();
+    if (is_told) Sign(context, making);
     writes.push_back(
-        {std::move(making), schema.columns, started_ms, is_news && !is_aside ? target.table : nullptr});
+        {std::move(making), schema.columns, started_ms, is_told && !is_aside ? target.table : nullptr});
   });
   Land(context, std::move(alone));
 }

@@ -20,13 +20,14 @@
 #include "commands/upkeep/rewrite.h"
 #include "commands/upkeep/vacuum.h"
 #include "engine/trace.h"
+#include "governance/shares.h"
 
 namespace lochan::commands {
 namespace {
 
 constexpr std::string_view kNotChecked =
-    "not checked: bucket versioning and disk snapshots, backups, what recipients of shares have read, copies "
-    "that lineage does not know, and the files that the rows were loaded from";
+    "not checked: bucket versioning and disk snapshots, backups, copies that lineage does not know, and the "
+    "files that the rows were loaded from";
 
 OpenTable ResolveForErasure(Context& context, const sql::Name& name) {
   context.resolver.ResolveTable(name, Privilege::kOwn);
@@ -94,6 +95,9 @@ class ErasurePlan {
     const bool is_new = reached_.insert(table.label).second;
     if (table.name) AddCompanions(table, condition);
     if (!is_new) return;
+    for (const std::string& share : governance::SharesHolding(context_.catalog, table.table->Uuid()))
+      left_.push_back(
+          fmt::format("what recipients have read of {} through the share {}", table.label, share));
     if (Progress(kStepWriter, context_.services.store, table).HasAnyState())
       left_.push_back(fmt::format("the keys or totals that the step of {} keeps; --full-refresh drops them",
                                   table.label));
