@@ -72,6 +72,33 @@ def test_the_receipt_names_what_it_cannot_follow(lake):
     assert lake.sql("SELECT count(*) FROM shifted; SELECT count(*) FROM parties") == [[2], [3]]
 
 
+def test_it_takes_no_row_by_a_column_that_may_mean_something_else(lake):
+    (lake.folder / "reused.csv").write_text("id\n48213\n")
+    lake.sql("""
+        CREATE TABLE earlier AS SELECT 48213 AS id; CREATE VIEW v AS FROM earlier; CREATE TABLE by_view AS FROM v;
+        CREATE TABLE customers AS FROM VALUES (48213, NULL), (7, 48213) v(id, referrer);
+        ALTER VIEW v AS SELECT id FROM customers;
+        CREATE VIEW w AS FROM earlier; CREATE TABLE by_name AS FROM w; DROP TABLE earlier PURGE;
+        CREATE TABLE earlier AS SELECT id FROM customers WHERE false;
+        CREATE TABLE updated AS FROM customers; UPDATE updated SET id = id + 48206;
+        CREATE TABLE swapped AS FROM customers; INSERT OVERWRITE swapped SELECT referrer, id FROM swapped;
+        CREATE TABLE anew AS FROM customers; ALTER TABLE anew DROP COLUMN id; ALTER TABLE anew ADD COLUMN id INT;
+        UPDATE anew SET id = 48213;
+        CREATE TABLE texts AS SELECT id::STRING AS id FROM customers; INSERT INTO texts VALUES ('zzq');
+        CREATE TABLE by_file AS FROM 'reused.csv'; COPY customers TO 'reused.csv';
+        CREATE TABLE referred AS SELECT a.* FROM customers AS a LEFT JOIN customers AS b ON a.referrer = b.id;
+        CREATE TABLE tidied AS FROM customers; INSERT OVERWRITE tidied SELECT DISTINCT * FROM tidied;
+        CREATE TABLE by_path AS FROM read_parquet('lake/default/customers/data/*.parquet')""")
+    spared = ("by_view", "by_name", "updated", "swapped", "anew", "texts", "by_file")
+    counts = "".join(f"SELECT count(*) FROM {table};" for table in spared)
+    before = lake.sql(counts)
+    left = "\n".join(receipt(lake)[1])
+    assert lake.sql(counts) == before
+    assert [table for table in spared if f"the derived table default.{table}: " not in left] == []
+    assert "default.referred.referrer refers to these" in left
+    assert lake.sql("FROM referred; FROM tidied; FROM by_path") == [[7, 48213]] * 3
+
+
 def test_it_goes_no_further_than_is_asked_allowed_and_safe(lake):
     lake.sql(f"""{CUSTOMERS.format("")} CREATE USER ana; ALTER TABLE customers OWNER TO ana;
                  CREATE TABLE seen AS FROM customers; GRANT ALL ON TABLE seen TO ana;
@@ -119,6 +146,24 @@ def test_quarantine_and_raw_files(lake, user):
     lake.run("ingest", lake.path / "_raw/default.customers", "--into", "again")
     assert lake.sql("FROM again ORDER BY id") == lake.sql("FROM customers ORDER BY id")
     assert "removed 0 rows from 0 files" in receipt(lake)[0]
+
+
+def test_records_and_raw_files_go_by_the_column_as_it_was_loaded(lake):
+    rows = ['"x,y",k:1,k:2', "b,k:2,k:1", '"zzq,z",k:1,k:3,extra', "d,k:4,k:1,extra"]
+    (lake.folder / "a.csv").write_text("\n".join(["name,key,other", *rows, *["e,k:5,k:5"] * 9]))
+    for table in ("t", "twin"):
+        lake.run("ingest", "a.csv", "--into", table, "--quarantine", *["--keep-raw"] * (table == "t"))
+    lake.sql("""ALTER TABLE t RENAME COLUMN key TO id; ALTER TABLE t RENAME COLUMN other TO key;
+                ALTER TABLE t RENAME TO u""")
+    statement = "ERASE FROM u WHERE id = 'k:1' FORCE CASCADE"
+    [doubtful, twin, raw] = receipt(lake, statement)[1]
+    assert doubtful.startswith("1 unparsed row of default.t_quarantine that may be among them")
+    assert twin == "default.twin, which was made from the same files"
+    assert raw.endswith("it has rows that cannot be read")
+    assert lake.sql("SELECT record FROM t_quarantine") == [[rows[3]]]
+    lake.sql("ALTER TABLE t_quarantine RENAME TO u_quarantine")
+    assert "removed 2 rows from 1 file" in receipt(lake, statement)[0]
+    assert Path(lake.value("SELECT kept_path FROM system.raw_files")).read_text().splitlines()[1] == "k:2,b,k:1"
 
 
 def test_raw_files_and_records_that_cannot_be_searched_are_named(lake):

@@ -66,6 +66,7 @@ def test_every_kind_of_write_is_recorded(lake, using):
         "BEGIN; INSERT INTO {} FROM b; COMMIT": "b.id copy, b.z copy",
         "BEGIN; INSERT INTO {} FROM b; ROLLBACK": "",
         "DELETE FROM {} WHERE id IN (SELECT id FROM b)": "",
+        "INSERT INTO {0} FROM b; INSERT OVERWRITE {0} SELECT DISTINCT * FROM {0}": "b.id copy, b.z copy",
         "INSERT INTO {0} FROM b; TRUNCATE TABLE {0}": "",
     }
     script = SOURCES
@@ -90,6 +91,8 @@ def test_it_leads_from_files_to_exposures(lake):
     assert names(lake, "UPSTREAM OF weekly") == ["kpi", "big", "raw", "landing"]
     assert names(lake, "DOWNSTREAM OF raw.amount") == ["big.sum", "kpi.total", "out.csv", "twin.total", "weekly"]
     assert names(lake, "DOWNSTREAM OF 'landing/1.csv'")[:3] == ["rates", "raw", "big"]
+    lake.sql("CREATE TABLE low AS FROM 'landing/[0-4].csv'")
+    assert [names(lake, f"OF 'landing/{number}.csv'")[0] for number in (4, 5)] == ["low", "raw"]
     assert names(lake, "OF big") == ["raw", "landing", "kpi", "out.csv", "twin", "units", "weekly"]
 
     [row] = lake.records("FROM (SHOW LINEAGE DOWNSTREAM OF big) WHERE depth = 1")
@@ -191,6 +194,13 @@ def test_a_change_that_breaks_a_view_needs_cascade(lake, using):
     assert "which feeds default.u.copied" in done.stderr
 
 
+def test_a_view_needs_the_columns_that_it_leaves_out_or_lines_up(lake):
+    lake.sql("""CREATE TABLE t (a INT, b INT); CREATE VIEW v AS SELECT * EXCLUDE (a) FROM t;
+                CREATE TABLE u (a INT, b INT); CREATE VIEW w AS SELECT count(*) FROM (FROM u UNION ALL SELECT 1, 2)""")
+    assert "default.v" in lake.fails("ALTER TABLE t DROP COLUMN a")
+    assert "default.w" in lake.fails("ALTER TABLE u DROP COLUMN a")
+
+
 def test_a_view_that_another_engine_made_counts(lake):
     lake.sql("CREATE TABLE t (id BIGINT, other INT)")
     version = {
@@ -213,8 +223,8 @@ def test_a_view_that_another_engine_made_counts(lake):
 def test_what_a_user_may_not_see_is_left_out(lake):
     lake.sql("""CREATE USER ana; CREATE TABLE secret AS SELECT 1 AS x; CREATE TABLE open AS SELECT 1 AS x, 2 AS y;
                 CREATE TABLE mixed AS SELECT open.x FROM open, secret; CREATE VIEW hidden AS FROM open;
-                CREATE EXPOSURE theirs DEPENDS ON (hidden);
-                GRANT SELECT ON TABLE mixed TO ana; GRANT ALL ON TABLE open TO ana""")
+                CREATE EXPOSURE theirs DEPENDS ON (hidden); COPY mixed TO 'secret.csv';
+                GRANT SELECT (x) ON TABLE mixed TO ana; GRANT ALL ON TABLE open TO ana""")
     shown = lake.sql("SHOW LINEAGE OF mixed; SHOW LINEAGE OF open; FROM system.lineage; SHOW EXPOSURES", "--as", "ana")
     assert len(shown) == 3
     message = lake.fails("ALTER TABLE open DROP COLUMN y", "--as", "ana")

@@ -1,6 +1,7 @@
 """Lineage goes out and comes in as OpenLineage events, which the standard's own client reads and writes."""
 
 import json
+import socket
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -76,6 +77,12 @@ def test_a_server_that_fails_costs_one_warning(lake, heard):
     assert done.stderr.count("OPENLINEAGE_URL") == len(heard) == 1
     assert "k3y" not in done.stderr
     assert lake.value("SELECT name FROM (SHOW LINEAGE OF t)") == "default.refused"
+
+
+def test_a_server_that_is_silent_does_not_hold_up_the_write(lake):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        lake.env["OPENLINEAGE_URL"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        assert "no answer came" in lake.run("sql", "-c", "CREATE TABLE t AS SELECT 1 AS id").stderr
 
 
 class Job:

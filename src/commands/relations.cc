@@ -82,6 +82,7 @@ engine::Relation ToRelation(Resolver& resolver, const Resolved& resolved, const 
   if (view.name.space == engine::kSessionNamespace) return relation;
   // What is made from it has the view for its source, and not the view's tables.
   std::vector<sql::SqlText> names;
+  names.reserve(relation.column_names.size());
   for (const std::string& name : relation.column_names) names.emplace_back(sql::QuoteName(name));
   const sql::SqlText rows =
       "(" + relation.query + ")" + (names.empty() ? "" : " AS named(" + Join(names, ", ") + ")");

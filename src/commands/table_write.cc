@@ -64,7 +64,7 @@ TableWrite::TableWrite(Context& context, OpenTable target, Operation operation,
       change_{.operation = operation,
               .commit_id = context.services.ids.NewUuid(),
               .definition = std::move(definition)},
-      sources_(std::make_shared<Derivation>(context, target_.label)) {
+      sources_(std::make_shared<Derivation>(context, target_)) {
   if (operation == Operation::kCreate) change_.definition = Definition();
   if (target_.veil && (change_.definition || operation == Operation::kOverwrite))
     throw target_.veil->Refusal();

@@ -32,6 +32,7 @@ struct WebRequest {
   // If it is given, the request is signed for this service of Amazon's, by Signature Version 4.
   std::string aws_service = {};
   AwsKeys aws_keys = {};
+  int timeout_s = 0;  // For all of it. With 0, only a stall ends it.
 };
 
 struct WebAnswer {

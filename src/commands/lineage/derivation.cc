@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "commands/load/source_file.h"
-#include "governance/lineage/model.h"
+#include "sql/excluded_columns.h"
 #include "storage/location.h"
 #include "table/transaction.h"
 
@@ -19,6 +19,15 @@ std::optional<OpenTable> FindResolved(Resolver& resolver, const std::string& lab
   return OpenTable{label, member.name, member.table, member.base};
 }
 
+governance::Dataset TableOrPlace(Context& context, const std::string& address) {
+  const std::optional<Subject> table = governance::FindTableAt(context.catalog, address);
+  return table ? governance::DatasetOf(*table) : governance::DatasetAt(address);
+}
+
+bool Recomputes(const governance::ColumnLink& link) {
+  return link.bearing > Bearing::kCopy || (link.bearing == Bearing::kCopy && link.source != link.target);
+}
+
 }  // namespace
 
 governance::Dataset DatasetOf(Context& context, const OpenTable& table) {
@@ -30,8 +39,11 @@ governance::Dataset DatasetOf(Context& context, const OpenTable& table) {
                                   .is_attached = context.catalog.IsAttached(*table.name)});
   }
   // By its place, since a table that is named by its path may claim any UUID.
-  const std::optional<Subject> named = governance::FindTableAt(context.catalog, folder);
-  return named ? governance::DatasetOf(*named) : governance::DatasetAt(folder);
+  return TableOrPlace(context, folder);
+}
+
+Derivation::Derivation(Context& context, const OpenTable& target) : context_(context) {
+  traced_[{engine::Source::Kind::kTable, target.label}].emplace();
 }
 
 void Derivation::Add(const engine::Trace& trace, std::span<const Field> columns, std::size_t first) {
@@ -61,6 +73,8 @@ void Derivation::Declare(const governance::Dataset& source, std::span<const Fiel
   for (const Field& column : columns) input.links.push_back({column.name, column.name});
 }
 
+void Derivation::NoteText(std::string_view query) { excluded_ = sql::ExcludedColumns(query); }
+
 void Derivation::FollowColumns(const Schema& before, const Schema& after) {
   for (const Field& column : before.columns) {
     if (std::ranges::count(after.columns, column.name, &Field::name) > 0) continue;
@@ -70,15 +84,29 @@ void Derivation::FollowColumns(const Schema& before, const Schema& after) {
 }
 
 bool Derivation::IsNews() const {
+  const auto is_news = [](const auto& traced) {
+    const std::optional<governance::Input>& input = traced.second;
+    return input && (!input->source.id.empty() || std::ranges::any_of(input->links, Recomputes));
+  };
   return !making_.inputs.empty() || making_.effect != governance::Making::Effect::kAdds ||
-         !making_.renamings.empty() ||
-         std::ranges::any_of(traced_, [](const auto& traced) { return traced.second.has_value(); });
+         !making_.renamings.empty() || std::ranges::any_of(traced_, is_news);
 }
 
 governance::Making Derivation::Of(governance::Dataset target) const {
   governance::Making making = making_;
   for (const auto& [source, input] : traced_) {
-    if (input && input->source.id != target.id) making.inputs.push_back(*input);
+    if (!input) continue;
+    if (!input->source.id.empty() && input->source.id != target.id) {
+      making.inputs.emplace_back(*input).reads.insert(excluded_.begin(), excluded_.end());
+      continue;
+    }
+    // What a step reads of its own table, or keeps beside that, has come from its sources.
+    if (making.tie != governance::Tie::kRows || input->links.empty()) continue;
+    if (making.effect == governance::Making::Effect::kReplaces)
+      making.effect = governance::Making::Effect::kAdds;
+    for (const governance::ColumnLink& link : input->links) {
+      if (Recomputes(link)) making.recomputed.insert(link.target);
+    }
   }
   making.target = std::move(target);
   return making;
@@ -109,7 +137,7 @@ std::optional<governance::Input> Derivation::Identify(const engine::Source& sour
   }
   const bool is_uri = source.name.find("://") != std::string::npos;
   return governance::Input{
-      governance::DatasetAt(load::Printable(is_uri ? source.name : NormalizeLocation(source.name)))};
+      TableOrPlace(context_, load::Printable(is_uri ? source.name : NormalizeLocation(source.name)))};
 }
 
 }  // namespace lochan::commands

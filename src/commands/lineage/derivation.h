@@ -17,9 +17,8 @@ governance::Dataset DatasetOf(Context& context, const OpenTable& table);
 
 class Derivation {
  public:
-  // A table with the label `own` is no source of itself.
-  explicit Derivation(Context& context, const std::string& own = {})
-      : context_(context), traced_{{engine::Source{engine::Source::Kind::kTable, own}, std::nullopt}} {}
+  explicit Derivation(Context& context) : context_(context) {}
+  Derivation(Context& context, const OpenTable& target);
 
   // For a query whose columns, from the one numbered `first`, go to these.
   void Add(const engine::Trace& trace, std::span<const Field> columns, std::size_t first = 0);
@@ -28,6 +27,8 @@ class Derivation {
   // For a source whose columns go to those of the same names. Queries then add nothing.
   void Declare(const governance::Dataset& source, std::span<const Field> columns,
                std::optional<std::int64_t> version = {});
+  // A plan has no trace of the columns that a `*` of this query leaves out, though it cannot do without them.
+  void NoteText(std::string_view query);
   void SkipQueries() { skips_queries_ = true; }
 
   void SetTie(governance::Tie tie) { making_.tie = tie; }
@@ -46,8 +47,9 @@ class Derivation {
 
   Context& context_;
   governance::Making making_;
+  std::vector<std::string> excluded_;
   bool skips_queries_ = false;
-  std::map<engine::Source, std::optional<governance::Input>> traced_;
+  std::map<engine::Source, std::optional<governance::Input>> traced_;  // The target has no id here.
 };
 
 }  // namespace lochan::commands

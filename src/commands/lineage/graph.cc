@@ -126,7 +126,8 @@ std::vector<std::pair<LineagePoint, Edge>> LineageGraph::Neighbours(const Lineag
     if (!edge.is_current) continue;
     const LineageNode& other = NodeAt(is_up ? edge.source : edge.target);
     // What was dropped is of interest only for what was made from it.
-    if (!other.is_visible || (!is_up && other.dataset.is_dropped && OutOf(other).empty())) continue;
+    if (!MayCross(*point.node, other) || (!is_up && other.dataset.is_dropped && OutOf(other).empty()))
+      continue;
     for (const std::string& column : ColumnsAcross(edge, point.column, direction))
       neighbours.emplace_back(LineagePoint{&other, column}, edge);
   }
@@ -153,6 +154,16 @@ std::vector<Reached> LineageGraph::Walk(const std::vector<LineagePoint>& starts,
     return std::tuple(one.depth, one.point.Label(), one.point.column);
   });
   return found;
+}
+
+bool LineageGraph::MayCross(const LineageNode& one, const LineageNode& other) const {
+  if (!one.is_visible || !other.is_visible) return false;
+  const auto is_place = [](const LineageNode& node) {
+    return !node.dataset.IsInCatalog() && node.dataset.kind != Dataset::Kind::kExposure;
+  };
+  const std::optional<Subject>& table = is_place(one) ? other.subject : one.subject;
+  return !table || (!is_place(one) && !is_place(other)) || user_.Has(governance::Right::kSelect, *table) ||
+         user_.Has(governance::Right::kModify, *table);
 }
 
 bool LineageGraph::ShowsStatement(const Edge& edge, const governance::PastWrite& write) {

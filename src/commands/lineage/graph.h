@@ -53,6 +53,8 @@ class LineageGraph {
 
   // Along the current edges, nearest first. It neither shows nor passes what the user may not see.
   std::vector<Reached> Walk(const std::vector<LineagePoint>& starts, Direction direction);
+  // A place outside the catalog is known to those who may read or write all of the table beside it.
+  bool MayCross(const LineageNode& one, const LineageNode& other) const;
   // A statement may name tables that the user does not see.
   bool ShowsStatement(const governance::Edge& edge, const governance::PastWrite& write);
 

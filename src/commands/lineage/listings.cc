@@ -1,5 +1,6 @@
 // SHOW LINEAGE, and the system tables.
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <array>
 
@@ -31,7 +32,7 @@ Row WithWrite(Row row, LineageGraph& graph, const Edge& edge, const governance::
   return row;
 }
 
-// A file, a folder that holds it, or the files in a folder.
+// A file, a folder or pattern that holds it, or the files in a folder.
 std::vector<LineagePoint> PointsAt(Context& context, LineageGraph& graph, const std::string& address) {
   const bool is_stored =
       IsRemote(address) || address.starts_with("file:") || address.find("://") == std::string::npos;
@@ -39,10 +40,10 @@ std::vector<LineagePoint> PointsAt(Context& context, LineageGraph& graph, const 
   const Dataset asked = governance::DatasetAt(is_stored ? NormalizeLocation(address) : address);
   std::vector<LineagePoint> points;
   for (const Dataset& known : governance::LineageStore(context.catalog).Datasets()) {
-    const std::string folder = known.id.substr(0, known.id.rfind('/', known.id.find("%2A")));
-    const bool is_pattern = known.id.find("%2A") != std::string::npos;
-    if (known.id == asked.id || known.id.starts_with(asked.id + '/') ||
-        (known.kind == Dataset::Kind::kFile && asked.id.starts_with((is_pattern ? folder : known.id) + '/')))
+    const bool holds_it =
+        known.kind == Dataset::Kind::kFile && (asked.id.starts_with(known.id + '/') ||
+                                               fnmatch(known.Label().c_str(), asked.Label().c_str(), 0) == 0);
+    if (holds_it || known.id == asked.id || known.id.starts_with(asked.id + '/'))
       points.push_back({&graph.NodeAt(known.id)});
   }
   return points;
@@ -80,7 +81,7 @@ void VisitVisibleEdges(Resolver& resolver,
     if (!target->is_visible) continue;
     for (const Edge& edge : graph.Into(*target)) {
       const LineageNode& source = graph.NodeAt(edge.source);
-      if (!source.is_visible ||
+      if (!graph.MayCross(source, *target) ||
           (!source.subject && !target->subject && !resolver.GetGate().Acting().IsAdmin()))
         continue;
       visit(graph, edge,

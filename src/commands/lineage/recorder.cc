@@ -19,6 +19,7 @@ namespace {
 
 // So that a server that is down does not hold up every write.
 constexpr std::int64_t kSilenceMs = 60'000;
+constexpr int kAnswerTimeoutS = 3;
 
 // The variables are those of the standard's own clients.
 std::string Variable(const char* name, const char* otherwise = "") {
@@ -36,6 +37,7 @@ WebRequest Posting(std::string event) {
       JoinLocation(Variable("OPENLINEAGE_URL"), Variable("OPENLINEAGE_ENDPOINT", "api/v1/lineage")),
       {"Content-Type: application/json"},
       std::move(event)};
+  request.timeout_s = kAnswerTimeoutS;
   if (const std::string key = Variable("OPENLINEAGE_API_KEY"); !key.empty())
     request.headers.push_back("Authorization: Bearer " + key);
   return request;
@@ -117,14 +119,13 @@ void Recorder::Send(Context& context, const Write& landed) {
           reinterpret_cast<OpenWebClient*>(FindInModule("web", "LochanOpenWebClient"))(FindCaFile()));
     for (std::string& event : EventsOf(landed.making, run)) {
       const int status = client_->Send(Posting(std::move(event))).status;
-      if (status / 100 != 2) throw Error(ErrorCode::kIo, {.what = fmt::format("it answered {}", status)});
+      if (status / 100 != 2) throw Error(ErrorCode::kIo, {.what = fmt::format("the answer was {}", status)});
     }
   } catch (const Error& error) {
     silent_until_ms_ = clock.NowMs() + kSilenceMs;
-    context.sink.Warning(
-        "the server at OPENLINEAGE_URL was not told of this write, nor will it be of those of the "
-        "next minute: " +
-        error.Text().what);
+    context.sink.Warning(fmt::format(
+        "{}, so the server at OPENLINEAGE_URL will not hear of this write, nor of those of the next minute",
+        error.Code() == ErrorCode::kBusy ? "no answer came" : error.Text().what));
   }
 }
 

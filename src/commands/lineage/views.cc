@@ -19,6 +19,7 @@ void TraceView(Context& context, const TableName& name, bool is_own) {
   const auto* view = std::get_if<OpenView>(&resolved);
   if (view == nullptr) return;
   Derivation sources(context);
+  sources.NoteText(view->definition.sql);
   sources.SetTie(governance::Tie::kName);
   sources.SetEffect(governance::Making::Effect::kReplaces);
   sources.Add(context.engine.TraceOf("FROM " + context.engine.Lend(RelationOf(context.resolver, *view))),

@@ -38,7 +38,6 @@ std::map<std::string, json> RecordsIn(ObjectStore& store, const std::string& fol
 }
 
 std::map<std::string, json> RecordsOf(Context& context, const OpenTable& table) {
-  if (!table.name) return {};
   return RecordsIn(context.services.store,
                    RawRecordsFolder(context.catalog) + '/' + FolderName(table.table->Uuid()));
 }
@@ -105,9 +104,9 @@ class RawErasure final : public Erasure {
     FileRows read;
     context_.gate.WithTrustedPaths([&] { read = ReadFileRows(context_, {file}, options, keys); });
     const SqlText rows = "FROM " + read.rows + condition_.Naming(read.columns);
-    const std::int64_t lost =
-        CountRows(context_, rows + " WHERE (" + condition_.text + ")") + LostRejects(read);
     RequireKeys(read);
+    std::int64_t lost = CountRows(context_, rows + " WHERE (" + condition_.text + ")");
+    lost += LostRejects(read, lost > 0);
     if (lost == 0) return std::nullopt;
     ++files_;
     rows_ += lost;
@@ -120,16 +119,28 @@ class RawErasure final : public Erasure {
                  file.format, kept);
   }
 
-  // The rows that are bad now were bad then, if there is a quarantine, and so the others are kept there.
-  std::int64_t LostRejects(const FileRows& read) {
+  // The file that takes its place has no bad rows, so the quarantine must have those that are to stay.
+  std::int64_t LostRejects(const FileRows& read, bool loses_rows) {
     if (read.rejects.Empty()) return 0;
     const ErasureCondition test = condition_.OnRecords();
     const SqlText records =
         "FROM (" + read.rejects + ")" + test.Naming({}) + "(reason, source, record) WHERE ";
-    if (!context_.catalog.Find(QuarantineName(table_)) ||
-        CountRows(context_, records + condition_.IsUnjudged()) > 0)
-      throw Unsearchable("it has rows that cannot be read");
-    return CountRows(context_, records + test.text);
+    const std::int64_t lost = CountRows(context_, records + test.text);
+    if (lost == 0 && !loses_rows) {
+      if (CountRows(context_, records + condition_.IsDoubtful()) == 0) return 0;
+    } else if (CountRows(context_, records + "NOT (" + test.text + ") AND record NOT IN (" + Quarantined() +
+                                       ")") == 0) {
+      return lost;
+    }
+    throw Unsearchable("it has rows that cannot be read");
+  }
+
+  SqlText Quarantined() const {
+    if (!context_.catalog.Find(QuarantineName(table_))) return "SELECT '' LIMIT 0";
+    const OpenTable table =
+        context_.resolver.ResolveTable(FullName(QuarantineName(table_)), Privilege::kSelect);
+    return "SELECT record FROM " +
+           context_.engine.Lend(engine::StoredRelation{table.label, table.table->Latest()});
   }
 
   // A column that a file lacks is read as NULL.
@@ -199,9 +210,10 @@ class RawErasure final : public Erasure {
 
 }  // namespace
 
+bool HasRawFiles(Context& context, const OpenTable& table) { return !RecordsOf(context, table).empty(); }
+
 std::unique_ptr<Erasure> EraseFromRawFiles(Context& context, const OpenTable& table,
                                            const ErasureCondition& condition) {
-  if (RecordsOf(context, table).empty()) return nullptr;
   return std::make_unique<RawErasure>(context, table, condition);
 }
 

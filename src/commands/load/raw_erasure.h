@@ -6,7 +6,7 @@
 
 namespace lochan::commands::load {
 
-// Null if none were kept.
+bool HasRawFiles(Context& context, const OpenTable& table);
 std::unique_ptr<Erasure> EraseFromRawFiles(Context& context, const OpenTable& table,
                                            const ErasureCondition& condition);
 

@@ -202,6 +202,7 @@ TableWrite& StepTable::Begin(const sql::SqlText& query, Operation operation) {
     BeginOnTop(create, operation);
   }
   Sources().SetTie(governance::Tie::kStep);
+  Sources().NoteText(step_.source);
   const std::vector<Field> given = context_.engine.DescribeAsFields(query);
   MatchColumns(given);
   if (step_.table.columns.empty()) CheckTypesFit("", given, write_->GetSchema().columns);

@@ -183,7 +183,7 @@ void Progress::Commit(Context& context, TableWrite& write) {
 
 void Progress::Deliver(Context& context, const OpenTable& table) const {
   if (undelivered_.files.empty() && !undelivered_.replace_earlier) return;
-  Quarantine(context, table, {.writer = writer_ + "-of-" + table.table->Uuid(), .sequence = sequence_},
+  Quarantine(context, table, {.writer = QuarantineWriter(writer_, *table.table), .sequence = sequence_},
              undelivered_.files, undelivered_.replace_earlier ? Operation::kOverwrite : Operation::kAppend);
 }
 

@@ -68,6 +68,10 @@ TableName QuarantineName(const OpenTable& table) {
   return {table.name->space, table.name->name + std::string(kQuarantineSuffix)};
 }
 
+std::string QuarantineWriter(const std::string& writer, const Table& table) {
+  return writer + "-of-" + table.Uuid();
+}
+
 void RequireQuarantine(Context& context, const OpenTable& table) {
   if (!table.name || context.resolver.GetTransaction() != nullptr) {
     throw Error(

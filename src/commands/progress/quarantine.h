@@ -14,6 +14,8 @@ inline constexpr std::string_view kQuarantineSuffix = "_quarantine";
 
 // For a table that has a name: bronze.orders_quarantine.
 TableName QuarantineName(const OpenTable& table);
+// What a writer of the table is called in the commits to its quarantine.
+std::string QuarantineWriter(const std::string& writer, const Table& table);
 // Throws unless this session could write the table's quarantine.
 void RequireQuarantine(Context& context, const OpenTable& table);
 // Makes it empty, if there is none, so that it can be queried before any row is rejected.

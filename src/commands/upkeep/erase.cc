@@ -12,6 +12,7 @@
 
 #include "commands/count_rows.h"
 #include "commands/load/raw_erasure.h"
+#include "commands/load/raw_files.h"
 #include "commands/pipelines/step_writer.h"
 #include "commands/progress/progress.h"
 #include "commands/progress/quarantine.h"
@@ -32,6 +33,30 @@ constexpr std::string_view kNotChecked =
 OpenTable ResolveForErasure(Context& context, const sql::Name& name) {
   context.resolver.ResolveTable(name, Privilege::kOwn);
   return ResolveForCleanUp(context, name, "ERASE");
+}
+
+ErasureCondition::Column ColumnOf(const OpenTable& table, const std::string& name,
+                                  const std::string& own_name) {
+  const Schema& schema = table.snapshot->Definition().schema;
+  const Field& own = RequireColumn(table, schema, own_name);
+  return {name, own, static_cast<std::size_t>(&own - schema.columns.data())};
+}
+
+// By the mark of its writer, since either table may have been renamed.
+std::vector<TableName> QuarantinesOf(Context& context, const OpenTable& table) {
+  std::vector<TableName> names;
+  for (const std::string& space : context.catalog.ListNamespaces()) {
+    for (const CatalogEntry& entry : context.catalog.List(space)) {
+      if (entry.IsView() || !entry.name.name.ends_with(kQuarantineSuffix)) continue;
+      const auto has_rows_of = [&](const char* writer) {
+        return context.catalog.OpenTable(entry)->Latest()->WriterSequence(
+            QuarantineWriter(writer, *table.table));
+      };
+      if (entry.name == QuarantineName(table) || has_rows_of(load::kLoadWriter) || has_rows_of(kStepWriter))
+        names.push_back(entry.name);
+    }
+  }
+  return names;
 }
 
 class ErasurePlan {
@@ -78,7 +103,7 @@ class ErasurePlan {
     const std::string own = "the rows to erase";
     const engine::Trace trace = context_.engine.TraceOf(query_of(own));
     for (const auto& [source, column] : trace.reads) {
-      if (source.name == own) condition_.columns.push_back({column, *schema.FindColumn(column)});
+      if (source.name == own) condition_.columns.push_back(ColumnOf(table_, column, column));
     }
     for (const auto& [label, table] : context_.resolver.Pinned()) read_by_condition_.insert(label);
     condition_.is_lookup = condition_.columns.size() == 1 &&
@@ -120,24 +145,40 @@ class ErasurePlan {
     }
   }
 
-  // Its quarantine and its raw files.
+  // Its raw files and its quarantines, in which columns have the names that they were loaded under.
   void AddCompanions(const OpenTable& table, const ErasureCondition& condition) {
-    if (std::unique_ptr<Erasure> raw = load::EraseFromRawFiles(context_, table, condition))
-      Try("the raw files of " + table.label, [&] { erasures_.push_back(std::move(raw)); });
-    const TableName name = QuarantineName(table);
-    if (!context_.catalog.Find(name)) return;
-    Try("the quarantine " + name.ToString(), [&] {
-      const OpenTable quarantine = ResolveForErasure(context_, FullName(name));
-      const ErasureCondition test = condition.OnRecords();
-      const std::int64_t unjudged = CountRows(
-          context_, "FROM " +
-                        context_.engine.Lend(engine::StoredRelation{quarantine.label, quarantine.snapshot}) +
-                        test.Naming({}) + " WHERE " + condition.IsUnjudged());
-      erasures_.push_back(EraseFromTable(context_, quarantine, test));
-      if (unjudged == 0) return;
-      left_.push_back(fmt::format("{} of {} that only a condition such as `id IN (4, 7)` can search",
-                                  Counted(unjudged, "unparsed row"), quarantine.label));
-    });
+    const auto as_loaded = [&] {
+      ErasureCondition loaded = condition;
+      for (auto& column : loaded.columns) {
+        const std::set<std::string> names = LoadedNames(context_, table, column.own.name);
+        if (names.size() > 1)
+          throw Error(ErrorCode::kInvalid,
+                      {.what = DisplayName(column.own.name) + " was loaded under several names"});
+        if (!names.empty() && !EqualsIgnoreCase(*names.begin(), column.own.name))
+          column.own.name = *names.begin();
+      }
+      return loaded;
+    };
+    if (load::HasRawFiles(context_, table)) {
+      Try("the raw files of " + table.label,
+          [&] { erasures_.push_back(load::EraseFromRawFiles(context_, table, as_loaded())); });
+    }
+    for (const TableName& name : QuarantinesOf(context_, table))
+      Try("the quarantine " + name.ToString(), [&] { AddQuarantine(name, as_loaded()); });
+  }
+
+  void AddQuarantine(const TableName& name, const ErasureCondition& condition) {
+    const OpenTable quarantine = ResolveForErasure(context_, FullName(name));
+    const ErasureCondition test = condition.OnRecords();
+    const sql::SqlText rows =
+        context_.engine.Lend(engine::StoredRelation{quarantine.label, quarantine.snapshot});
+    const std::int64_t doubtful =
+        CountRows(context_, "FROM " + rows + test.Naming({}) + " WHERE " + condition.IsDoubtful());
+    erasures_.push_back(EraseFromTable(context_, quarantine, test));
+    if (doubtful > 0) {
+      left_.push_back(fmt::format("{} of {} that may be among them: look, and erase by the column `record`",
+                                  Counted(doubtful, "unparsed row"), quarantine.label));
+    }
   }
 
   void AddDerived() {
@@ -161,8 +202,14 @@ class ErasurePlan {
       throw Error(ErrorCode::kInvalid, {.what = "the condition reads it"});
     const OpenTable table = ResolveForErasure(context_, FullName(name));
     ErasureCondition condition = condition_;
-    for (auto& [named, own] : condition.columns)
-      own = RequireColumn(table, table.snapshot->Definition().schema, stand_ins.at(named));
+    for (auto& column : condition.columns) column = ColumnOf(table, column.name, stand_ins.at(column.name));
+    // What the condition cannot be tested on must show before any table is changed.
+    try {
+      EraseFromTable(context_, table, condition)->Preview();
+    } catch (const Error& error) {
+      if (error.Code() != ErrorCode::kBadValue && error.Code() != ErrorCode::kInvalid) throw;
+      throw Error(error.Code(), {.what = "the condition does not fit its columns' types or values"});
+    }
     Add(table, condition);
   }
 

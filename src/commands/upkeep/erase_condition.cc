@@ -42,10 +42,35 @@ SqlText HasMembers(const ErasureCondition& condition) {
   return "coalesce(" + Join(tests, " AND ") + ", false)";
 }
 
+// By whichever separator gives the most.
+std::string FieldsOfRecord() {
+  constexpr std::string_view kSplit =
+      R"x(regexp_extract_all({0} || '{1}', '("(?:[^"]|"")*"|[^{1}]*)[{1}]', 1), )x";
+  std::string splits;
+  for (const char separator : {',', ';', '\t', '|'}) splits += fmt::format(kSplit, kRecord, separator);
+  return "list_reduce([" + splits + "], lambda a, b: CASE WHEN len(b) > len(a) THEN b ELSE a END)";
+}
+
+// Of a JSON object that is cut off, or otherwise broken.
+std::string BrokenMember(const std::string& name) {
+  constexpr std::string_view kValue = R"x("\s*:\s*("[^"]*"|[^,}\s]+))x";
+  return fmt::format(R"(regexp_extract({}, '(?i)' || chr(34) || regexp_escape({}) || '{}', 1))", kRecord,
+                     sql::QuoteString(name), kValue);
+}
+
+// `field` is an item of a SELECT list, which may give many rows.
+SqlText FieldPasses(const ErasureCondition& lookup, const std::string& field) {
+  const ErasureCondition::Column& column = lookup.columns[0];
+  return PassesAny(lookup,
+                   fmt::format("SELECT {} AS {} FROM (SELECT {} AS __lochan_field)",
+                               Parsed(R"(trim(__lochan_field, ' "' || chr(13) || chr(10)))", column.own.type),
+                               sql::QuoteName(column.name), field));
+}
+
 }  // namespace
 
 SqlText ErasureCondition::Naming(const std::vector<Field>& given) const {
-  const SqlText plain = " AS " + sql::QuoteName(alias);
+  SqlText plain = " AS " + sql::QuoteName(alias);
   if (std::ranges::all_of(columns,
                           [](const Column& one) { return EqualsIgnoreCase(one.name, one.own.name); }))
     return plain;
@@ -63,30 +88,32 @@ SqlText ErasureCondition::Naming(const std::vector<Field>& given) const {
 ErasureCondition ErasureCondition::OnRecords() const {
   std::vector<SqlText> members;
   members.reserve(columns.size());
-  for (const auto& [name, own] : columns) {
+  for (const auto& [name, own, place] : columns) {
     members.emplace_back(Parsed("json_extract_string(" + MemberOfRecord(own.name) + ")", own.type) + " AS " +
                          sql::QuoteName(name));
   }
   SqlText test = HasMembers(*this) + " AND " + PassesAny(*this, "SELECT " + Join(members, ", "));
-  if (is_lookup) {
-    // Between any separators, and between quotes, within which a separator is none.
-    const std::string fields = fmt::format(
-        R"(unnest(list_concat(regexp_split_to_array({0}, '[,;|:"{{}}\[\]\t\r\n]'), string_split({0}, '"'))))",
-        kRecord);
-    test += " OR NOT " + HasMembers(*this) + " AND " +
-            PassesAny(*this, fmt::format("SELECT {} AS {} FROM (SELECT {} AS __lochan_field)",
-                                         Parsed("trim(__lochan_field)", columns[0].own.type),
-                                         sql::QuoteName(columns[0].name), fields));
-  }
-  return {kRecordsAlias, test};
+  if (!is_lookup) return {kRecordsAlias, test};
+  const std::string field =
+      fmt::format("CASE WHEN starts_with(ltrim({}), '{{') THEN {} ELSE {}[{}] END", kRecord,
+                  BrokenMember(columns[0].own.name), FieldsOfRecord(), columns[0].place + 1);
+  return {kRecordsAlias, test + " OR NOT " + HasMembers(*this) + " AND " + FieldPasses(*this, field)};
 }
 
-SqlText ErasureCondition::IsUnjudged() const { return is_lookup ? "false" : "NOT " + HasMembers(*this); }
+SqlText ErasureCondition::IsDoubtful() const {
+  SqlText is_unparsed = "NOT " + HasMembers(*this);
+  if (!is_lookup) return is_unparsed;
+  constexpr std::string_view kSeparators = R"([,;|:"{}\[\]\t\r\n])";
+  const std::string any_field =
+      fmt::format("unnest(list_concat({1}, regexp_split_to_array({0}, '{2}'), string_split({0}, chr(34))))",
+                  kRecord, FieldsOfRecord(), kSeparators);
+  return is_unparsed + " AND NOT (" + OnRecords().text + ") AND " + FieldPasses(*this, any_field);
+}
 
 bool ErasureCondition::PassesNulls(Context& context) const {
   std::vector<SqlText> nulls;
   nulls.reserve(columns.size());
-  for (const auto& [name, own] : columns)
+  for (const auto& [name, own, place] : columns)
     nulls.emplace_back(fmt::format("NULL::{} AS {}", engine::EngineTypeName(own.type), sql::QuoteName(name)));
   return !context.engine.Fetch("SELECT 1 WHERE " + PassesAny(*this, "SELECT " + Join(nulls, ", "))).empty();
 }

@@ -1,11 +1,12 @@
 // How far an ERASE can follow a table's rows along the lineage.
 //
 // A column of a derived table stands in for one of the condition if all that it has ever been given are
-// copies of that, or of a column that was joined to it. Anything less could take the rows of others, so a
-// table that lacks a stand-in is only named.
+// copies of that, of another table's column that was joined to it, or literal values. Anything less could
+// take the rows of others, so a table that lacks a stand-in is only named.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,8 @@ struct ErasureReach {
 // `columns` are those of the condition. If there are none, it follows nothing, and `why_not` is the reason.
 ErasureReach FollowLineage(Context& context, const OpenTable& table, const std::vector<std::string>& columns,
                            const std::string& why_not);
+
+// The names under which a column of the table has been loaded from files, in lower case.
+std::set<std::string> LoadedNames(Context& context, const OpenTable& table, const std::string& column);
 
 }  // namespace lochan::commands

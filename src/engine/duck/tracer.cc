@@ -1,6 +1,8 @@
 // Walks a plan from its leaves, and keeps the origins of every column that an operator brings forth.
 #include "engine/duck/tracer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/scoped_value.h"
@@ -62,8 +64,9 @@ const duckdb::Expression* HandedOn(const duckdb::Expression& expression) {
 }
 
 const duckdb::Expression& Innermost(const duckdb::Expression& expression) {
-  const duckdb::Expression* operand = HandedOn(expression);
-  return operand != nullptr ? Innermost(*operand) : expression;
+  const duckdb::Expression* inner = &expression;
+  while (const duckdb::Expression* operand = HandedOn(*inner)) inner = operand;
+  return *inner;
 }
 
 std::optional<Source> MarkOn(const LogicalOperator& op) {
@@ -153,12 +156,8 @@ class OriginWalk {
       }
       case LOGICAL_UNION:
       case LOGICAL_INTERSECT:
-      case LOGICAL_RECURSIVE_CTE:
-        for (const auto& child : op.children) BindAll(op, OutputOf(*child));
-        return;
       case LOGICAL_EXCEPT:
-        for (const Origins& column : OutputOf(*op.children[1])) NoteRead(column);
-        return BindAll(op, OutputOf(*op.children[0]));
+      case LOGICAL_RECURSIVE_CTE: return BindSetOperation(op);
       case LOGICAL_CTE_REF: return BindAll(op, common_tables_[op.Cast<duckdb::LogicalCTERef>().cte_index]);
       case LOGICAL_DELIM_GET: return BindAll(op, correlated_);
       case LOGICAL_PIVOT: return BindPivot(op.Cast<duckdb::LogicalPivot>());
@@ -220,6 +219,15 @@ class OriginWalk {
         NoteRead(origins);
       Column(op, i) = std::move(origins);
       items_[{op.GetTableIndex()[0], i}] = &item;
+    }
+  }
+
+  // Its sides must keep their widths, so it cannot do without any of their columns.
+  void BindSetOperation(const LogicalOperator& op) {
+    for (const auto& child : op.children) {
+      const std::vector<Origins> columns = OutputOf(*child);
+      for (const Origins& column : columns) NoteRead(column);
+      if (op.type != LOGICAL_EXCEPT || child == op.children[0]) BindAll(op, columns);
     }
   }
 

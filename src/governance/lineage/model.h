@@ -32,7 +32,7 @@ struct Dataset {
 Dataset DatasetOf(const Subject& subject);
 // By a path or a URI, of which it keeps no query and no password.
 Dataset DatasetAt(const std::string& address);
-// The catalog's table, if that is its folder.
+// The catalog's table, if that is its folder or lies in it.
 std::optional<Subject> FindTableAt(Catalog& catalog, const std::string& location);
 Dataset ExposureNamed(const std::string& name);
 
@@ -70,7 +70,8 @@ struct Making {
   Tie tie = Tie::kRows;
   Effect effect = Effect::kAdds;
   Renamings renamings = {};
-  std::string statement = {};  // With no literals.
+  std::set<std::string> recomputed = {};  // The columns that got other values from the target's own.
+  std::string statement = {};             // With no literals.
   std::string user = {};
   std::int64_t time_ms = 0;
   std::optional<std::int64_t> version = {};

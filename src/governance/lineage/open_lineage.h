@@ -35,7 +35,7 @@ struct ForeignEvent {
 };
 
 // `earlier` gives the gist of a run's last event, if there was one. Throws kInvalid, naming what is amiss.
-ForeignEvent ReadEvent(std::string_view event,
+ForeignEvent ReadEvent(std::string_view text,
                        const std::function<std::optional<std::string>(const std::string& run_id)>& earlier);
 
 // The names that an event has for a dataset.

@@ -17,6 +17,8 @@ constexpr const char* kDatasets = "lineage/datasets";
 constexpr const char* kEdges = "lineage/edges";
 // Keyed by the source or its name, and named after the target. The body is the source.
 constexpr const char* kReaders = "lineage/readers";
+// Keyed by id, and named after a column.
+constexpr const char* kRecomputed = "lineage/recomputed";
 // Keyed by a converted table's UUID. The body is its id.
 constexpr const char* kForebears = "lineage/forebears";
 
@@ -175,6 +177,11 @@ void RenameIn(Edge& edge, std::string ColumnLink::* end, const Renamings& renami
 }
 
 void FollowColumns(Drawers& cards, const std::string& id, const Renamings& renamings) {
+  for (const auto& [before, now] : renamings) {
+    if (now.empty()) cards.Put({kRecomputed, id, ToLower(before)});
+    if (!now.empty() && cards.Remove(kRecomputed, id, ToLower(before)))
+      cards.Put({kRecomputed, id, ToLower(now)});
+  }
   for (const Card& card : cards.Under(kEdges, id)) {
     Edge edge = EdgeIn(card);
     RenameIn(edge, &ColumnLink::target, renamings);
@@ -193,8 +200,13 @@ void FollowColumns(Drawers& cards, const std::string& id, const Renamings& renam
 
 void LineageStore::Record(std::span<const Making> makings) {
   const auto matters = [&](const Making& making) {
-    const bool alters_past = making.effect != Making::Effect::kAdds || !making.renamings.empty();
-    return !making.inputs.empty() || (alters_past && Find(IdOf(making.target.id)));
+    if (!making.inputs.empty()) return true;
+    const std::string id = IdOf(making.target.id);
+    if (making.effect != Making::Effect::kAdds || !making.renamings.empty()) return Find(id).has_value();
+    const auto is_known = [&](const std::string& column) {
+      return cabinet_.Find(kRecomputed, id, ToLower(column)).has_value();
+    };
+    return Find(id) && !std::ranges::all_of(making.recomputed, is_known);
   };
   if (std::ranges::none_of(makings, matters)) return;
   cabinet_.Edit([&](Drawers& cards) {
@@ -203,6 +215,8 @@ void LineageStore::Record(std::span<const Making> makings) {
       target.id = IdIn(cards, target.id);
       PutIfNew(cards, CardOf(target));
       if (!making.renamings.empty()) FollowColumns(cards, target.id, making.renamings);
+      for (const std::string& column : making.recomputed)
+        PutIfNew(cards, {kRecomputed, target.id, ToLower(column)});
       Supersede(cards, making, target.id);
       for (const Input& input : making.inputs) AddInput(cards, making, target.id, input);
     }
@@ -243,6 +257,12 @@ std::vector<Dataset> LineageStore::Datasets() const {
   std::vector<Dataset> datasets;
   std::ranges::transform(cabinet_.All(kDatasets), std::back_inserter(datasets), DatasetIn);
   return datasets;
+}
+
+std::set<std::string> LineageStore::Recomputed(const std::string& id) const {
+  std::set<std::string> columns;
+  for (const Card& card : cabinet_.Under(kRecomputed, id)) columns.insert(card.name);
+  return columns;
 }
 
 std::vector<Edge> LineageStore::Into(const std::string& id) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ class LineageStore {
   std::string IdOf(const std::string& uuid) const;
   std::optional<Dataset> Find(const std::string& id) const;
   std::vector<Dataset> Datasets() const;
+  // In lower case: the columns that have ever been recomputed, or dropped.
+  std::set<std::string> Recomputed(const std::string& id) const;
   std::vector<Edge> Into(const std::string& id) const;
   // With those of Tie::kName that were recorded for another of its name.
   std::vector<Edge> OutOf(const Dataset& dataset) const;

@@ -23,6 +23,7 @@ struct Request {
   // For Signature Version 4: aws:amz:REGION:SERVICE, and KEY_ID:SECRET.
   std::string aws_scope = {};
   std::string aws_keys = {};
+  int timeout_s = 0;  // As in WebRequest.
 };
 
 struct Response {

@@ -11,6 +11,7 @@ class CurlClient final : public WebClient {
 
   WebAnswer Send(const WebRequest& given) override {
     Request request{.method = given.method, .url = given.url, .headers = given.headers, .body = given.body};
+    request.timeout_s = given.timeout_s;
     if (const AwsKeys& keys = given.aws_keys; !given.aws_service.empty()) {
       request.aws_scope = "aws:amz:" + keys.region + ':' + given.aws_service;
       request.aws_keys = keys.key_id + ':' + keys.secret;
