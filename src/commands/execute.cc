@@ -71,14 +71,9 @@ class Dispatcher {
     RetryLostRaces(context_, [&] { Run(context_, insert); }, kInsertRuns);
   }
 
-  void operator()(const sql::Boxed<sql::SharingStatement>& sharing) const { Run(context_, *sharing); }
-
   void operator()(const sql::AccessStatement& statement) const {
     std::visit([&](const auto& one) { Run(context_, one); }, statement);
   }
-
-  void operator()(const sql::Boxed<sql::DiscoveryStatement>& statement) const { Run(context_, *statement); }
-  void operator()(const sql::Boxed<sql::LineageStatement>& statement) const { Run(context_, *statement); }
 
   // A transaction that lost a race is never run again.
   void operator()(const sql::TransactionControl& control) const { Run(context_, control); }
@@ -88,8 +83,8 @@ class Dispatcher {
   }
 
   template <typename Kind>
-  void operator()(const sql::Boxed<Kind>& /*statement*/) const {
-    throw Error(ErrorCode::kUnsupported, {.what = "this statement is not supported"});
+  void operator()(const sql::Boxed<Kind>& statement) const {
+    Run(context_, *statement);
   }
 
   template <typename Statement>

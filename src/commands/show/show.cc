@@ -148,7 +148,7 @@ ListedRelation ListingOf(Context& context, const sql::Show& show) {
     case Kind::kFunctions:
     case Kind::kGrants:
     case Kind::kPolicies: return ListAccess(context, show);
-    default: break;
+    case Kind::kColumns: break;
   }
   return DescribeColumns(context, show.name);
 }
