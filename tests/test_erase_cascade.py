@@ -72,6 +72,16 @@ def test_the_receipt_names_what_it_cannot_follow(lake):
     assert lake.sql("SELECT count(*) FROM shifted; SELECT count(*) FROM parties") == [[2], [3]]
 
 
+def test_the_receipt_names_a_table_whose_contract_refers_to_the_rows(lake):
+    (lake.folder / "orders.yaml").write_text(
+        "{apiVersion: v3.1.0, kind: DataContract, id: orders, version: 1.0.0, status: active,"
+        " schema: [{name: orders, properties: [{name: customer, relationships: [{to: customers.id}]}]}]}"
+    )
+    lake.sql(f"""{CUSTOMERS.format("")} CREATE TABLE orders AS SELECT 48213 AS customer;
+                 ALTER TABLE orders SET CONTRACT 'orders.yaml'""")
+    assert receipt(lake)[1] == ["the rows of default.orders that refer to these, and now break its contract"]
+
+
 def test_it_takes_no_row_by_a_column_that_may_mean_something_else(lake):
     (lake.folder / "reused.csv").write_text("id\n48213\n")
     lake.sql("""

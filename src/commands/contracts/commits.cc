@@ -195,15 +195,21 @@ void RequireNoChildren(Context& context, const TableName& table) {
     return;  // A table that no longer opens can still be dropped.
   }
   if (!parent) return;
-  for (const OpenTable& child : contracts::OpenChildren(context, parent->uuid)) {
+  const std::vector<std::string> children = ReferringTables(context, parent->uuid);
+  if (children.empty()) return;
+  throw Error(ErrorCode::kViolation,
+              {.what = fmt::format("the contract of {} refers to {}", children.front(), table.ToString()),
+               .next = "first take the reference out of that contract, or drop that table"});
+}
+
+std::vector<std::string> ReferringTables(Context& context, const std::string& uuid) {
+  std::vector<std::string> labels;
+  for (const OpenTable& child : contracts::OpenChildren(context, uuid)) {
     const Properties contract = ContractOf(child.snapshot->Definition().properties);
-    if (std::ranges::none_of(contract, [&](const auto& property) { return property.second == parent->uuid; }))
-      continue;
-    throw Error(ErrorCode::kViolation,
-                {.what = fmt::format("the contract of {} refers to {}", contracts::ShownLabel(context, child),
-                                     table.ToString()),
-                 .next = "first take the reference out of that contract, or drop that table"});
+    if (std::ranges::any_of(contract, [&](const auto& property) { return property.second == uuid; }))
+      labels.push_back(contracts::ShownLabel(context, child));
   }
+  return labels;
 }
 
 std::vector<std::string> ValidateContract(Context& context, const OpenTable& table) {

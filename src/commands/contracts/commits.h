@@ -37,4 +37,7 @@ std::vector<std::string> ValidateContract(Context& context, const OpenTable& tab
 // The promises of freshness that the table does not keep now.
 std::vector<std::string> MissedFreshness(Context& context, const OpenTable& table);
 
+// Those whose contracts refer to the table with this UUID, as the user may be told of them.
+std::vector<std::string> ReferringTables(Context& context, const std::string& uuid);
+
 }  // namespace lochan::commands

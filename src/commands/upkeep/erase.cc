@@ -10,6 +10,7 @@
 #include <ranges>
 #include <set>
 
+#include "commands/contracts/commits.h"
 #include "commands/count_rows.h"
 #include "commands/load/raw_erasure.h"
 #include "commands/load/raw_files.h"
@@ -120,6 +121,8 @@ class ErasurePlan {
     const bool is_new = reached_.insert(table.label).second;
     if (table.name) AddCompanions(table, condition);
     if (!is_new) return;
+    for (const std::string& child : ReferringTables(context_, table.table->Uuid()))
+      left_.push_back(fmt::format("the rows of {} that refer to these, and now break its contract", child));
     for (const std::string& share : governance::SharesHolding(context_.catalog, table.table->Uuid()))
       left_.push_back(
           fmt::format("what recipients have read of {} through the share {}", table.label, share));
