@@ -160,6 +160,94 @@ def test_files_that_differ_from_their_table(lake):
     assert "a data file lacks their ids" in partner.refusal("adopted", capabilities=DELTA)
 
 
+def test_files_give_away_no_column_that_the_table_lacks(lake):
+    converted = {
+        "plain": ("DELTA", "'secret' AS ssn"),
+        "marked": ("DELTA", "'secret' AS _ssn"),
+        "iced": ("ICEBERG", "'secret' AS _ssn"),
+    }
+    script = "".join(
+        f"""COPY (SELECT 1 AS id, {hidden}) TO '{name}/a.parquet';
+            CREATE TABLE {name} (id INT) USING PARQUET LOCATION '{name}'; CONVERT TO {target} {name};"""
+        for name, (target, hidden) in converted.items()
+    )
+    script += """
+        COPY (SELECT 1 AS id, 'flu' AS diagnosis) TO 'pathed' (FORMAT parquet, PARTITION_BY (diagnosis));
+        CREATE TABLE pathed USING PARQUET LOCATION 'pathed'; CONVERT TO ICEBERG pathed;
+        ALTER TABLE pathed DROP PARTITION FIELD diagnosis; ALTER TABLE pathed DROP COLUMN diagnosis;
+        CREATE TABLE delta USING DELTA TBLPROPERTIES (delta.enableRowTracking = true) AS FROM range(2) r(id);
+        CREATE TABLE iceberg TBLPROPERTIES ('format-version' = 3, 'write.delete.mode' = 'copy-on-write') AS FROM delta;
+        CREATE TABLE hudi USING HUDI AS FROM delta;
+        DELETE FROM delta WHERE id = 0; DELETE FROM iceberg WHERE id = 0; DELETE FROM hudi WHERE id = 0"""
+    leaky, stamped = [*converted, "pathed"], ["delta", "iceberg", "hudi"]
+    partner = share(lake, script, *leaky, *stamped)
+    for table in leaky:
+        assert "still hold dropped columns" in partner.refusal(table, capabilities=DELTA), table
+    lake.sql("".join(f"OPTIMIZE {table} FULL;" for table in leaky))
+    for table in leaky + stamped:
+        assert partner.rows(table) == [[1]], table
+
+
+def test_files_that_spell_columns_in_another_case(lake):
+    script = """COPY (SELECT 1 AS id, 'a' AS v) TO 'f/a.parquet'; COPY (SELECT 2 AS ID, 'b' AS V) TO 'f/b.parquet';
+                CREATE TABLE t (id INT, v STRING) USING PARQUET LOCATION 'f'; CONVERT TO DELTA t"""
+    partner = share(lake, script, "t WITH HISTORY")
+    for capabilities in (None, DELTA):
+        assert "another letter case" in partner.refusal("t", capabilities=capabilities)
+    assert [row[:2] for row in partner.changes("t", starting_version=0)] == [[1, "a"], [2, "b"]]
+    lake.sql("OPTIMIZE t FULL")
+    assert partner.rows("t") == [[1, "a"], [2, "b"]]
+
+
+def test_erase_ends_the_urls_of_written_changes(lake, table_format, using):
+    script = f"""CREATE TABLE t (id INT, v STRING) {using}; INSERT INTO t VALUES (0, 'first');
+                 INSERT INTO t VALUES (1, 'secret'), (2, 'b'); UPDATE t SET v = 'c' WHERE id = 1"""
+    partner = share(lake, script, "t WITH HISTORY")
+    # The first range starts before the row came, and the second after.
+    starts = (1, partner.version("t"))
+    urls = [partner.lines("t", "changes", startingVersion=start)[-1]["cdf"]["url"] for start in starts]
+    lake.sql("INSERT INTO t VALUES (3, 'd')")
+    assert [fetch(url).status_code for url in urls] == [200, 200]
+    assert len(list(lake.folder.glob("lochan-changes-*"))) == 2
+    lake.sql("ERASE FROM t WHERE id = 1 FORCE")
+    assert [fetch(url).status_code for url in urls * 2] == [403] * 4
+    assert list(lake.folder.glob("lochan-changes-*")) == []
+
+
+def test_changes_where_columns_change_or_clash(lake):
+    replaced = {
+        "text": ("id INT, v INT", "id INT, v STRING"),
+        "scaled": ("id INT, v DECIMAL(9,2)", "id INT, v DECIMAL(9,4)"),
+        "wider": ("id INT, v INT", "id INT, v BIGINT"),
+        "turned": ("id INT, v DOUBLE", "v DOUBLE, id INT"),
+    }
+    script = "".join(
+        f"""CREATE TABLE {name} ({old}) USING HUDI PARTITIONED BY (id); INSERT INTO {name} VALUES (1, 5);
+            CREATE OR REPLACE TABLE {name} ({new}) USING HUDI PARTITIONED BY (id);"""
+        for name, (old, new) in replaced.items()
+    )
+    script += """CREATE TABLE clash AS SELECT 'mine' AS _change_type;
+                 CREATE TABLE grown USING DELTA AS SELECT 1 AS id; ALTER TABLE grown ADD COLUMN v INT;
+                 INSERT INTO grown VALUES (2, 2)"""
+    partner = share(lake, script, *(f"{name} WITH HISTORY" for name in [*replaced, "clash", "grown"]))
+    for table in ("text", "scaled"):
+        assert "two ranges" in lake.fails(f"FROM table_changes('{table}', '2020-01-01')")
+        assert "two ranges" in partner.refusal(table, "changes", startingVersion=1)
+    for table, row in [("wider", [1, 5]), ("turned", [5, 1])]:
+        assert lake.sql(f"SELECT id, v FROM table_changes('{table}', '2020-01-01') WHERE v = 5") == [[1, 5]] * 2
+        assert [change[:2] for change in partner.changes(table, starting_version=1)] == [row] * 2
+    assert "has a column _change_type" in partner.refusal("clash", "changes", startingVersion=1)
+
+    for answer in (
+        partner.ask("grown", "changes", startingVersion=0, includeHistoricalMetadata="true"),
+        partner.ask("grown", "query", {"startingVersion": 0}),
+    ):
+        about = json.loads(answer.text.splitlines()[1])["metaData"]
+        assert (about["version"], len(json.loads(about["schemaString"])["fields"])) == (2, 2)
+    grown = partner.changes("grown", starting_version=0, use_delta_format=True)
+    assert grown == [[1, None, "insert", 0], [2, 2, "insert", 2]]
+
+
 def test_numbers_of_versions_outlast_expiry_and_never_return(lake):
     inserts = "".join(f"INSERT INTO t VALUES ({n});" for n in (1, 2, 3))
     script = f"CREATE TABLE t (id INT); {inserts} ALTER TABLE t CREATE BRANCH b; INSERT INTO t.branch_b VALUES (99)"
@@ -173,6 +261,8 @@ def test_numbers_of_versions_outlast_expiry_and_never_return(lake):
     lake.sql(f"CALL system.rollback_to_snapshot('t', {ids[2]})")
     assert (partner.version("t"), partner.rows("t")) == (8, [[1], [2], [3]])
     assert "no version 5; ask for one from 7 to 8" in partner.refusal("t", body={"startingVersion": 5})
+    lake.sql("CREATE OR REPLACE TABLE t AS SELECT 'a' AS other")
+    assert "no version 8" in partner.refusal("t", body={"version": 8})
 
 
 def test_hints_and_pages(lake):
@@ -352,6 +442,15 @@ def test_a_share_follows_its_table_and_not_its_name(lake):
     lake.run("--lake", "restored", "restore", "copy")
     restored = "SELECT name, token_expires_at FROM (SHOW RECIPIENTS); SELECT name FROM (SHOW ALL IN SHARE s)"
     assert lake.sql(restored, "--lake", "restored") == [["partner", None], ["default.t"]]
+
+
+def test_a_name_that_is_one_table_and_the_alias_of_another(lake):
+    lake.sql("""CREATE SHARE s; CREATE TABLE o (id INT); ALTER SHARE s ADD TABLE o; ALTER TABLE o RENAME TO o_old;
+                CREATE TABLE o (id INT); ALTER SHARE s ADD TABLE o AS o2""")
+    assert "as default.o2, and another table as default.o" in lake.fails("ALTER SHARE s REMOVE TABLE o")
+    left = "SELECT shared_object FROM (SHOW ALL IN SHARE s)"
+    assert lake.sql(f"REVOKE SELECT ON TABLE o FROM SHARE s; {left}") == [["default.o_old"]]
+    assert lake.sql(f"ALTER SHARE s REMOVE TABLE o; {left}") == []
 
 
 def test_statements(lake):

@@ -157,7 +157,7 @@ std::optional<Parsed> AcceptGrant(Cursor& cursor) {
   cursor = ahead;
   const Name table = ExpectSharedTable(on);
   on.ExpectEnd();
-  if (revokes) return UnshareTable{ExpectShare(cursor), table};
+  if (revokes) return UnshareTable{.share = ExpectShare(cursor), .table = table, .prefers_lake = true};
   return WithClauses(cursor, {.share = ExpectShare(cursor), .table = table});
 }
 

@@ -67,7 +67,8 @@ struct ShareTable {
 
 struct UnshareTable {
   std::string share;
-  Name table;  // As the lake or the share calls it.
+  Name table;                 // As the lake or the share calls it.
+  bool prefers_lake = false;  // Where the two call different tables so.
 };
 
 struct GrantShare {

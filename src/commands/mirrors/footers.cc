@@ -95,6 +95,7 @@ class Inspection {
       if (has_ids_ ? !has_right_id : is_read && !IsSpelledAs(column.name, *field, names))
         traits.defies_mapping = file_->location;
       if (is_read) {
+        footers_.defies_stored_names |= column.name != field->StoredName();
         InspectField(column, *field, NamesWithin(names, field->id));
       } else {
         NoteUnread(column, &fields == &schema_.columns);
@@ -105,7 +106,8 @@ class Inspection {
 
   void NoteUnread(const FileColumn& column, bool is_top) {
     if (!has_ids_ && is_top) footers_.traits.other_columns.insert(column.name);
-    footers_.has_dropped_fields |= column.id ? *column.id <= schema_.last_id : !is_top;
+    if (is_top) footers_.unread_columns.insert(column.name);
+    footers_.has_dropped_fields |= !is_top || (mapping_.by_id && column.id && *column.id <= schema_.last_id);
   }
 
   void NoteDefaults(const std::vector<Field>& fields) {

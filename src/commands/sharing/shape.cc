@@ -63,6 +63,8 @@ void MapColumns(const Snapshot& snapshot, const Survey& survey, SharedShape& sha
   const bool by_id = snapshot.Mapping().by_id || !HasOnlyStoredNames(snapshot.Mapping().names, source);
   if (by_id && (survey.defies_ids || !delta::IsStoredId(source.last_id)))
     throw NotShareable("columns have been renamed or dropped, and a data file lacks their ids");
+  if (!by_id && survey.defies_stored_names)
+    throw NotShareable("a data file spells a column in another letter case than the table does");
   Schema& schema = shape.definition.schema;
   Type row{.kind = TypeKind::kStruct, .children = std::move(schema.columns)};
   GiveStoredNames({.kind = TypeKind::kStruct, .children = source.columns}, row, by_id);
@@ -110,7 +112,9 @@ SharedShape ShapeOf(const Snapshot& snapshot, const Survey& survey, bool with_hi
   if (!with_history && survey.has_deletes)
     throw NotShareable("its files still hold deleted rows, and its history is not shared", kOrHistory);
   if (!with_history && survey.holds_dropped_columns)
-    throw NotShareable("its files still hold dropped columns, and its history is not shared", kOrHistory);
+    throw NotShareable(
+        "its files still hold dropped columns, or others that it lacks, and its history is not shared",
+        kOrHistory);
   shape.definition.partitioning = CarriedPartitions(snapshot.Definition(), survey);
   if (survey.defies_names) MapColumns(snapshot, survey, shape);
   if (survey.has_deletes) shape.features.insert(kVectorsFeature);

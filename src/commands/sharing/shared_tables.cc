@@ -44,6 +44,15 @@ Error NotInShare(const std::string& share, const sql::Name& table) {
            .next = fmt::format("SHOW ALL IN SHARE {} lists those that it has", DisplayName(share))}};
 }
 
+Error NamesTwoTables(const std::string& share, const TableName& name, const TableName& alias) {
+  return {ErrorCode::kInvalid,
+          {.what = fmt::format("share {0} has the table {1} as {2}, and another table as {1}",
+                               DisplayName(share), name.ToString(), alias.ToString()),
+           .next = fmt::format("write REVOKE SELECT ON TABLE ... FROM SHARE {0}, with the shared_object that "
+                               "SHOW ALL IN SHARE {0} gives",
+                               DisplayName(share))}};
+}
+
 SharedTable FileInShare(Context& context, Drawers& drawers, const sql::ShareTable& add,
                         const Subject& subject) {
   RequireShare(context, drawers, add.share);
@@ -116,12 +125,16 @@ void Run(Context& context, const sql::UnshareTable& remove) {
   };
   EditSharing(context, [&](Drawers& drawers) {
     const std::vector<SharedTable> held = Filed<SharedTable>::Under(drawers, remove.share);
-    auto found = std::ranges::find(held, SharedTable::NameOf(name),
-                                   [](const SharedTable& one) { return SharedTable::NameOf(one.alias); });
-    if (found == held.end()) found = std::ranges::find_if(held, is_it);
-    if (found == held.end() || !is_it(*found) || !context.gate.Own().Owns(*subject))
+    const auto by_alias = std::ranges::find(held, SharedTable::NameOf(name), [](const SharedTable& one) {
+      return SharedTable::NameOf(one.alias);
+    });
+    const auto by_uuid = std::ranges::find_if(held, is_it);
+    const auto found = by_uuid == held.end() ? by_alias : by_uuid;
+    const bool is_ambiguous = !remove.prefers_lake && by_alias != held.end() && by_alias != found;
+    if (by_uuid == held.end() || is_ambiguous || !context.gate.Own().Owns(*subject))
       RequireShare(context, drawers, remove.share);
     if (found == held.end()) throw NotInShare(remove.share, remove.table);
+    if (is_ambiguous) throw NamesTwoTables(remove.share, name, found->alias);
     context.gate.NoteObject(found->source.ToString());
     Filed<SharedTable>::Remove(drawers, *found);
   });

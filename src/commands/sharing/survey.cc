@@ -9,8 +9,12 @@
 #include "base/parallel.h"
 #include "base/secrets.h"
 #include "formats/delta/partition_values.h"
+#include "formats/delta/row_tracking.h"
 #include "formats/delta/type_names.h"
 #include "storage/location.h"
+#include "table/changes.h"
+#include "table/file_groups.h"
+#include "table/lineage.h"
 
 namespace lochan::commands {
 namespace {
@@ -27,16 +31,13 @@ void AppendFieldsKey(const std::vector<Field>& fields, std::string& key) {
   }
 }
 
-bool HasStoredNames(const std::vector<Field>& fields) {
-  return std::ranges::any_of(fields, [](const Field& field) { return !field.stored_name.empty(); });
-}
-
-// A table that states a protocol of its own promises that much of its files.
-bool IsPlainByProtocol(const Snapshot& snapshot) {
-  const FormatFacts facts = snapshot.Facts();
-  const auto widens = [](const std::string& feature) { return feature.starts_with("typeWidening"); };
-  return facts.min_reader_version && !HasStoredNames(snapshot.Definition().schema.columns) &&
-         std::ranges::none_of(facts.features, widens);
+// Whether it is one of the columns that the formats keep in files for themselves.
+bool IsBookkeeping(const std::string& name) {
+  const auto is_among = [&](const std::vector<Field>& columns) {
+    return std::ranges::count(columns, name, &Field::name) > 0;
+  };
+  return is_among(StampColumns()) || is_among(LineageColumns()) || name == ChangeTypeColumn().name ||
+         delta::IsLineageName(name);
 }
 
 std::string ObstacleIn(const ScanTask& task) {
@@ -63,7 +64,7 @@ bool CanCarry(const Field& column, const Value* value) {
   }
 }
 
-Survey SurveyOfMetadata(const TableDefinition& definition, const ScanTask& task, bool is_plain) {
+Survey SurveyOfMetadata(const TableDefinition& definition, const ScanTask& task) {
   Survey survey{.obstacle = ObstacleIn(task),
                 .has_deletes = !task.deletes.empty(),
                 .totals = {1, task.file.size_bytes}};
@@ -71,8 +72,12 @@ Survey SurveyOfMetadata(const TableDefinition& definition, const ScanTask& task,
     const Field* column = definition.schema.FindField(field.source);
     if (column == nullptr || field.transform != Transform()) continue;
     if (!CanCarry(*column, task.file.IdentityValue(column->id))) survey.unfit_partitions.insert(column->id);
-    if (is_plain) survey.only_in_partitions.insert(column->id);
   }
+  // The file's path may tell the value, even if the file does not.
+  survey.holds_dropped_columns = std::ranges::any_of(*task.file.spec, [&](const PartitionField& field) {
+    return field.transform.kind != TransformKind::kVoid &&
+           definition.schema.FindField(field.source) == nullptr;
+  });
   return survey;
 }
 
@@ -83,6 +88,7 @@ void Survey::Add(const Survey& other) {
   has_deletes |= other.has_deletes;
   defies_names |= other.defies_names;
   defies_ids |= other.defies_ids;
+  defies_stored_names |= other.defies_stored_names;
   has_narrower_types |= other.has_narrower_types;
   needs_widening |= other.needs_widening;
   holds_dropped_columns |= other.holds_dropped_columns;
@@ -113,7 +119,6 @@ std::shared_ptr<const Survey> Surveyor::Of(const Snapshot& snapshot, FileCheck& 
 }
 
 Survey Surveyor::Of(const Snapshot& columns, const TaskSource& tasks, FileCheck& check) {
-  const bool is_plain = IsPlainByProtocol(columns);
   const std::string columns_key = ColumnsKey(columns);
   Survey survey;
   std::vector<DataFile> waiting;
@@ -128,8 +133,8 @@ Survey Surveyor::Of(const Snapshot& columns, const TaskSource& tasks, FileCheck&
   };
   tasks([&](ScanTask task) {
     check.Require(task);
-    survey.Add(SurveyOfMetadata(columns.Definition(), task, is_plain));
-    if (!is_plain && survey.obstacle.empty()) waiting.push_back(std::move(task.file));
+    survey.Add(SurveyOfMetadata(columns.Definition(), task));
+    if (survey.obstacle.empty()) waiting.push_back(std::move(task.file));
     if (waiting.size() == kFootersAtOnce) read_footers();
   });
   read_footers();
@@ -142,12 +147,11 @@ Survey Surveyor::OfFooter(const Snapshot& columns, const std::string& columns_ke
   if (const auto known = known_.Find(key)) return *known;
   const Footers footers = ReadFooters(store_, cancellation_, columns, std::span(&file, 1));
   const Schema& schema = columns.Definition().schema;
-  // Formats keep columns of their own in files, and start their names so.
-  const auto is_stray = [](const std::string& name) { return !name.starts_with('_'); };
   Survey survey{.defies_names = !footers.traits.defies_names.empty() || footers.has_other_case,
                 .defies_ids = !footers.traits.defies_ids.empty(),
+                .defies_stored_names = footers.defies_stored_names,
                 .holds_dropped_columns = footers.has_dropped_fields ||
-                                         std::ranges::any_of(footers.traits.other_columns, is_stray)};
+                                         !std::ranges::all_of(footers.unread_columns, IsBookkeeping)};
   for (const auto& [column, where] : footers.only_in_partitions) survey.only_in_partitions.insert(column);
   if (footers.left_to_default) {
     survey.obstacle = fmt::format("some rows are older than {}, and would show NULL for its default",

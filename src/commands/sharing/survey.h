@@ -18,8 +18,9 @@ struct Survey {
   bool has_deletes = false;
   bool defies_names = false;  // As in FileTraits.
   bool defies_ids = false;
-  bool has_narrower_types = false;  // Which every reader widens.
-  bool needs_widening = false;      // Which not every reader does.
+  bool defies_stored_names = false;  // As in Footers.
+  bool has_narrower_types = false;   // Which every reader widens.
+  bool needs_widening = false;       // Which not every reader does.
   bool holds_dropped_columns = false;
   std::set<FieldId> only_in_partitions = {};
   // The partition columns for which some file has no value that the protocol can carry.

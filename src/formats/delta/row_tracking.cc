@@ -61,6 +61,10 @@ std::vector<Field> StoredLineage(const TextMap& configuration) {
   return columns;
 }
 
+bool IsLineageName(std::string_view name) {
+  return std::ranges::any_of(kNamePrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 void NameLineage(TextMap& configuration, IdSource& ids) {
   if (!IsOn(configuration, kRowTrackingKey)) return;
   if (IsOn(configuration, kRowTrackingSuspendedKey)) {

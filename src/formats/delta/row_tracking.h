@@ -12,6 +12,8 @@ namespace lochan::delta {
 
 // LineageColumns, with the names that they have in this table's files. Empty unless it tracks rows.
 std::vector<Field> StoredLineage(const TextMap& configuration);
+// Whether writers give such names to those columns. Files keep them after row tracking is turned off.
+bool IsLineageName(std::string_view name);
 
 // Gives those columns their names, if the table tracks rows and they have none yet.
 void NameLineage(TextMap& configuration, IdSource& ids);

@@ -14,19 +14,36 @@
 namespace lochan::hudi {
 namespace {
 
-// Spark may widen a number, or make a string of any value.
+// Whether each value, and so each bound and partition value, stands for the same in the later type.
+bool KeepsValues(const Type& from, const Type& to) {
+  if (from.kind == TypeKind::kDecimal && to.kind == TypeKind::kDecimal)
+    return from.scale == to.scale && from.precision <= to.precision;
+  return from == to || (from.kind == TypeKind::kInt && to.kind == TypeKind::kLong) ||
+         (from.kind == TypeKind::kFloat && to.kind == TypeKind::kDouble);
+}
+
 bool CanRead(const std::vector<Field>& present, const std::vector<Field>& past) {
-  const auto is_number = [](const Type& type) {
-    return type.kind >= TypeKind::kInt && type.kind <= TypeKind::kDecimal;
-  };
   return std::ranges::all_of(past, [&](const Field& old) {
     const auto kept = std::ranges::find(present, old.name, &Field::name);
     if (kept == present.end()) return false;
     const Type& type = kept->type;
     if (old.type.IsNested()) return type.kind == old.type.kind && CanRead(type.children, old.type.children);
-    return type == old.type || type.kind == TypeKind::kString ||
-           (is_number(old.type) && is_number(type) && old.type.kind <= type.kind);
+    return KeepsValues(old.type, type);
   });
+}
+
+// A column's id is its place, so it differs between schemas that order their columns differently.
+void Renumber(DataFile& file, const Schema& past, const Schema& present) {
+  if (past == present) return;
+  const auto renumber = [&](FieldId& id) {
+    const auto old = std::ranges::find(past.columns, id, &Field::id);
+    const Field* column = old == past.columns.end() ? nullptr : present.FindColumn(old->name);
+    if (column != nullptr) id = column->id;
+  };
+  for (ColumnStats& stats : file.stats) renumber(stats.field);
+  PartitionSpec spec = *file.spec;
+  for (PartitionField& field : spec) renumber(field.source);
+  file.spec = std::make_shared<const PartitionSpec>(std::move(spec));
 }
 
 // Hudi would take whatever is older than a table's first commit for that table's own.
@@ -64,14 +81,18 @@ VersionChanges ChangesOf(const std::shared_ptr<const Moment>& moment, Rank rank,
   const HudiSnapshot before(moment, rank - 1);
   const HudiSnapshot after(moment, rank);
   Difference files = DifferenceOf(before, after);
-  if (!CanRead(columns.columns, after.Definition().schema.columns) ||
-      (!files.removed.empty() && !CanRead(columns.columns, before.Definition().schema.columns))) {
+  const Schema& old_columns = before.Definition().schema;
+  const Schema& new_columns = after.Definition().schema;
+  if (!CanRead(columns.columns, new_columns.columns) ||
+      (!files.removed.empty() && !CanRead(columns.columns, old_columns.columns))) {
     throw Error(ErrorCode::kInvalid,
                 {.what = fmt::format("version {} has rows with other columns than the end of the range",
                                      fmt::underlying(version.id)),
                  .where = moment->place->location,
                  .next = "ask for two ranges: one before the columns changed, and one after"});
   }
+  for (ScanTask& task : files.removed) Renumber(task.file, old_columns, columns);
+  for (ScanTask& task : files.added) Renumber(task.file, new_columns, columns);
   return {.files = std::move(files)};
 }
 

@@ -38,9 +38,9 @@ ChangeFiles::Batch::~Batch() {
 }
 
 std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Of(const Subject& table, const Snapshot& columns,
-                                                          const std::string& origin, VersionId first,
+                                                          const std::string& origin, Start first,
                                                           VersionId last) {
-  const std::string query = ChangesQuery(table.entry.name, columns.Definition().schema, first, last);
+  const std::string query = ChangesQuery(table.entry.name, columns.Definition().schema, first.id, last);
   const std::string key =
       fmt::format("{} {} {} {}", table.uuid, origin, commands::ColumnsKey(columns), query);
   const std::scoped_lock writing(writing_mutex_);
@@ -54,18 +54,19 @@ std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Of(const Subject& table, 
   if (size_bytes > kMaxScratchBytes || batches_.size() >= kMaxBatches)
     throw Error(ErrorCode::kBusy, {.what = "too many changes wait in scratch files for their recipients"});
   lock.unlock();
-  std::shared_ptr<const Batch> batch = Write(query);
+  std::shared_ptr<const Batch> batch = Write(query, first);
   lock.lock();
   batches_.emplace(key, batch);
   return batch;
 }
 
-std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Write(const std::string& query) {
+std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Write(const std::string& query, Start start) {
   std::string folder = JoinLocation(NormalizeLocation(commands::TemporaryFolder()), "lochan-changes-XXXXXX");
   if (mkdtemp(folder.data()) == nullptr)
     throw Error(ErrorCode::kIo, {.what = "cannot make a folder", .where = folder, .next = "set TMPDIR"});
   const auto batch = std::make_shared<Batch>();
   batch->folder = folder;
+  batch->start = start;
   api::Runner(site_.lake, {.source = "sharing"})
       .Ask(fmt::format("COPY ({}) TO {} (FORMAT parquet, PARTITION_BY (_commit_version))", query,
                        sql::QuoteString(folder)),
@@ -83,10 +84,16 @@ std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Write(const std::string& 
   return batch;
 }
 
-bool ChangeFiles::Holds(const std::string& location) {
+std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Find(const std::string& location) {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(
+  const auto found = std::ranges::find_if(
       batches_, [&](const auto& batch) { return location.starts_with(batch.second->folder + '/'); });
+  return found == batches_.end() ? nullptr : found->second;
+}
+
+void ChangeFiles::Delete(const Batch& batch) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(batches_, [&](const auto& known) { return known.second.get() == &batch; });
 }
 
 void ChangeFiles::DeleteExpired() {

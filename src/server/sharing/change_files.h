@@ -13,6 +13,12 @@ namespace lochan::server {
 
 class ChangeFiles {
  public:
+  // The first version of a range, as the recipient and the table know it.
+  struct Start {
+    std::int64_t number = 0;
+    VersionId id{};
+  };
+
   // Its files go with it.
   struct Batch {
     Batch() = default;
@@ -21,6 +27,7 @@ class ChangeFiles {
     ~Batch();
 
     std::string folder;
+    Start start;
     std::multimap<VersionId, DataFile> files;  // With the table's columns, and the kind of each change.
     std::int64_t size_bytes = 0;
     std::int64_t expires_ms = 0;
@@ -30,12 +37,14 @@ class ChangeFiles {
 
   // Both ends are included. `origin` differs if the files that they come from do, as after an ERASE.
   std::shared_ptr<const Batch> Of(const Subject& table, const Snapshot& columns, const std::string& origin,
-                                  VersionId first, VersionId last);
-  bool Holds(const std::string& location);
+                                  Start first, VersionId last);
+  // The one that has that file, or null.
+  std::shared_ptr<const Batch> Find(const std::string& location);
+  void Delete(const Batch& batch);
   void DeleteExpired();
 
  private:
-  std::shared_ptr<const Batch> Write(const std::string& query);
+  std::shared_ptr<const Batch> Write(const std::string& query, Start start);
 
   Site& site_;
   std::mutex writing_mutex_;  // One query runs at a time.

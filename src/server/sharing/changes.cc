@@ -39,6 +39,13 @@ class Range {
                 : commands::FeedOf(call.State().never, versions_.Present(), versions_.Known(), described_);
   }
 
+  void RequireChanges() const {
+    commands::OpenTable table = versions_.Present();
+    commands::RequireChanges(table);
+    table.snapshot = feed_.columns;
+    commands::RequireChanges(table);
+  }
+
   // Whether each row of the files is a change, with no need to compare them or to leave any out.
   bool IsToldByFiles() const {
     return std::ranges::all_of(feed_.versions, [](const VersionChanges& changes) {
@@ -93,11 +100,13 @@ class Range {
         if (!add(file.role, file.task, file.stamp)) return;
       }
     };
-    return AnswerWithFiles(call_, table_, {std::move(shape), cursor_, std::nullopt, latest_ms, list});
+    const bool has_present_columns = feed_.columns == versions_.Present().snapshot;
+    return AnswerWithFiles(call_, table_,
+                           {std::move(shape), cursor_, std::nullopt, latest_ms, list,
+                            has_present_columns ? versions_.Newest() : cursor_.last_version});
   }
 
   HttpResponse AnswerWithNewFiles(const ChangedFiles& sources) const {
-    commands::RequireChanges(versions_.Present());
     commands::SharedShape shape = commands::PlainShapeOf(*feed_.columns);
     if (shape.features.contains(commands::kVariantFeature)) {
       throw Error(ErrorCode::kUnsupported,
@@ -110,7 +119,8 @@ class Range {
     std::string origin = std::to_string(versions_.Newest());
     for (const ChangedFile& source : sources) origin = Digest(origin + source.task.file.location);
     const auto made = call_.State().change_files.Of(table_.files.GetTable(), *feed_.columns, origin,
-                                                    described_.front()->id, described_.back()->id);
+                                                    {stamps_.front().version, described_.front()->id},
+                                                    described_.back()->id);
     ChangedFiles files;
     for (std::size_t i = 0; i < stamps_.size(); ++i) {
       for (auto [at, end] = made->files.equal_range(described_[i]->id); at != end; ++at)
@@ -150,6 +160,7 @@ class Range {
 // The table's own files are given if any reader can take them as they are.
 HttpResponse QueryTableChanges(ShareCall& call) {
   Range range(call);
+  range.RequireChanges();
   const bool is_told_by_files = range.IsToldByFiles();
   ChangedFiles files = range.TakeFiles();
   std::optional<commands::SharedShape> shape;

@@ -36,7 +36,7 @@ class FileStream {
         purpose_(PurposeOf(call, table)),
         max_files_(call.Count("maxFiles")),
         wants_refresh_(ToLower(call.Text("includeRefreshToken").value_or("")) == "true"),
-        waiting_(wire_.Head(HeadOf(table, listing_.cursor.first_version, listing_.totals))) {
+        waiting_(wire_.Head(HeadOf(table, HeadVersion(), listing_.totals))) {
     if (max_files_ == 0) throw BadParameter("maxFiles must be 1 or more");
     listing_.cursor.ends_ms = std::min(listing_.cursor.ends_ms, links_.ExpiresMs());
   }
@@ -59,6 +59,13 @@ class FileStream {
   }
 
  private:
+  // Clients of the delta format make a log of the answer, which cannot be read unless it starts with
+  // metadata.
+  std::int64_t HeadVersion() const {
+    const std::int64_t first = listing_.cursor.first_version;
+    return wire_.IsDelta() ? first : listing_.shape_version.value_or(first);
+  }
+
   bool Add(FileRole role, const ScanTask& task, const std::optional<Stamped>& stamp) {
     const std::int64_t place = seen_ - listing_.cursor.files_before;
     has_more_ = place == max_files_;

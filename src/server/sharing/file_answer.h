@@ -33,6 +33,8 @@ struct FileListing {
   std::int64_t latest_ms = INT64_MAX;  // As in FileLinks.
   // Called after the route has returned. It gives the same files in the same order for every page.
   std::function<void(const ListFile&)> list = {};
+  // Of a range: the version whose columns the shape has.
+  std::optional<std::int64_t> shape_version = {};
 };
 
 TableHead HeadOf(const GrantedTable& table, std::int64_t version, const std::optional<FileTotals>& totals);

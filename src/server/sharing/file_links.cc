@@ -16,6 +16,26 @@ constexpr std::string_view kOwnFolderMark = "./";
 
 enum LinkField : std::uint8_t { kTokenId, kShare, kAlias, kUuid, kExpiry, kHistory, kLocation, kLinkFields };
 
+bool IsKept(commands::SharedVersions versions, const ChangeFiles::Start& start) {
+  try {
+    const VersionInfo* version = versions.Describe(start.number);
+    return version != nullptr && version->id == start.id && !version->is_vacuumed;
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kNotFound) throw;
+    return false;
+  }
+}
+
+// Scratch files must not outlast the history that they tell, which an ERASE may have taken.
+void RequireFile(const ShareCall& call, GrantedTable& table, const std::string& location) {
+  ChangeFiles& change_files = call.State().change_files;
+  const std::shared_ptr<const ChangeFiles::Batch> batch = change_files.Find(location);
+  if (!batch) return table.files.Require(location);
+  if (IsKept(call.VersionsOf(table), batch->start)) return;
+  change_files.Delete(*batch);
+  throw governance::Denied("the versions of those changes are no longer kept", "query the table again");
+}
+
 }  // namespace
 
 FileLinks::FileLinks(const ShareCall& call, const GrantedTable& table, std::int64_t latest_ms)
@@ -61,7 +81,7 @@ HttpResponse ReadSharedFile(ShareCall& call) {
   if (!fields[kHistory].empty()) call.RequireHistory(table);
   std::string location = fields[kLocation];
   if (location.starts_with(kOwnFolderMark)) location = subject.folder + location.substr(1);
-  if (!call.State().change_files.Holds(location)) table.files.Require(location);
+  RequireFile(call, table, location);
 
   Stores& stores = call.Lake().stores;
   const std::optional<ObjectInfo> file = stores.Stat(location);

@@ -56,6 +56,7 @@ class Wire {
   // Throws kUnsupported, with the way round, if no format suits both.
   Wire(commands::SharedShape shape, Capabilities capabilities);
 
+  bool IsDelta() const { return is_delta_; }
   bool WantsEnd() const { return capabilities_.wants_end; }
   // With no body.
   HttpResponse Response(std::int64_t version) const;
