@@ -17,7 +17,7 @@ import pytest
 import yaml
 from deltalake import DeltaTable, write_deltalake
 from pyiceberg.exceptions import BadRequestError
-from pyiceberg.types import StringType
+from pyiceberg.types import LongType, StringType
 
 from conftest import without_hudi
 from serving import Server, set_property, token_of
@@ -57,12 +57,26 @@ RULES = [
     ("INT", options(maximum=5, exclusiveMaximum=True), "4", "5", "exclusiveMaximum 5"),
     ("BIGINT", options(maximum=2**63 - 2), str(2**63 - 2), str(2**63 - 1), "maximum"),
     ("FLOAT", options(maximum=0.1), "0.1", "0.11", "maximum 0.1"),
+    ("FLOAT", options(minimum="1e-2", maximum="1e300"), "0.01", "0.009", "minimum 1e-2"),
+    ("DECIMAL(38,20)", options(format="u64", maximum=10**30), "999999999999999999", "-1e-20", "format u64"),
+    ("DECIMAL(38,0)", options(minimum=0.5), "9" * 38, "0", "minimum 0.5"),
+    ("DECIMAL(2,2)", options(exclusiveMaximum="-15e-3"), "-0.02", "-0.01", "exclusiveMaximum"),
+    ("DECIMAL(38,20)", {"enum": [1.5, 10**30, "1e-30"]}, "1.5", "0", "one of"),
     ("DOUBLE", options(minimum=-1), "-1", "'NaN'", "minimum -1"),
     ("DOUBLE", options(multipleOf=0.1), "0.3", "0.35", "multipleOf"),
     ("DECIMAL(9,2)", options(multipleOf=0.05), "-1.15", "1.16", "multipleOf 0.05"),
     ("INT", options(format="u8"), "255", "-1", "format u8"),
     ("INT", {"physicalType": "smallint"}, "32767", "32768", "format i16"),
     ("STRING", {"physicalType": "VARCHAR(2)"}, "'éé'", "'abc'", "maxLength 2"),
+    ("STRING", {"physicalType": "VARCHAR(3 CHAR)"}, "'abc'", "'abcd'", "maxLength 3"),
+    ("ARRAY<STRING>", {"physicalType": "ARRAY<VARCHAR(1)>"}, "['a']", "['ab']", "[]: maxLength 1"),
+    (
+        "STRUCT<`x, y`: ARRAY<BIGINT>, m: MAP<STRING, INT>>",
+        {"physicalType": "struct<`x, y`:array<long> not null, M map<text,integer>>"},
+        "{'x, y': [1], m: NULL}",
+        "{'x, y': NULL, m: NULL}",
+        "`x, y`: required",
+    ),
     ("STRING", options(minLength=1), "NULL", "''", "minLength 1"),
     ("STRING", options(pattern="^[a-z']+$"), "'it''s'", "'A'", "pattern"),
     ("STRING", options(format="email"), "'a@example.com'", "'a@'", "format email"),
@@ -128,9 +142,9 @@ def test_rules_of_the_whole_table(lake):
     parts = [{"name": name, "primaryKey": True} for name in "ab"]
     warns = {"name": "c"} | quality("nullValues", mustBe=0, severity="warning")
     contract(lake, *parts, warns, table=quality("rowCount", mustBeBetween=[0, 4]))
-    assert "rowCount must be strictly between 0 and 4, and is 0" in lake.fails(
-        f"CREATE TABLE t (a INT, b STRING, c INT); {SET}"
-    )
+    done = lake.run("sql", stdin=f"CREATE TABLE t (a INT, b STRING, c INT); {SET}")
+    assert "warns of rowCount must be strictly between 0 and 4, and is 0" in done.stderr
+    assert "and is 0" in lake.fails("VALIDATE CONTRACT t")
     done = lake.run("sql", stdin=f"INSERT INTO t VALUES (1, 'x', 1); {SET}; INSERT INTO t VALUES (1, 'y', NULL)")
     assert "warns of c: required, in 1 row" in done.stderr
     assert "(a, b): unique" in lake.fails("INSERT INTO t VALUES (1, 'x', 1)")
@@ -159,19 +173,21 @@ def test_a_rule_in_sql(lake):
 
 def test_what_is_not_enforced_is_named(lake):
     rules = [{"type": "text", "name": "few"}, {"type": "custom", "engine": "soda"}]
+    rules += query("SELECT count(*) FROM {object} WHERE id > CURRENT_DATE::STRING")["quality"]
     column = {"name": "id", "requierd": True, "physicalType": "money", "quality": rules} | options(format="iban")
     levels = [{"property": "retention", "value": 3, "unit": "y"}]
     contract(lake, column, refers("other.yaml#/schema/a/properties/b"), slaProperties=levels)
     told = lake.run("sql", stdin=f"CREATE TABLE t (id STRING, parent INT); {SET}").stderr
     kept = " ".join(lake.value("SELECT unenforced_rules FROM (SHOW CONTRACT t)"))
-    for name in ("requierd", "money", "text quality rule few", "custom", "iban", "retention", "other.yaml"):
+    for name in ("requierd", "money", "text quality rule few", "custom", "iban", "retention", "other.yaml", "clock"):
         assert name in told
         assert name in kept
 
 
 def test_a_contract_that_cannot_hold_is_refused(lake):
-    lake.sql("CREATE TABLE t (id INT, parent STRING); CREATE TABLE p (id INT)")
+    lake.sql("CREATE TABLE t (id INT, parent STRING, list ARRAY<INT>); CREATE TABLE p (id INT)")
     for column, words in [
+        ({"name": "list", "physicalType": "array<long>"}, "must be array<long>, and is ARRAY<INT>"),
         ({"name": "id", "logicalType": "text"}, "no logicalType text"),
         ({"name": "id", "required": "maybe"}, "required must be true or false"),
         ({"name": "id"} | options(minimum="0); DROP TABLE t; --"), "makes no sense for INT"),
@@ -216,10 +232,10 @@ schema:
     name: People
     physicalName: crm.p
     properties: [&id {id: number, name: Number, physicalName: id, unique: true}]
+    relationships: [{from: orders.parent, to: schema/people/properties/number}]
   - name: orders
     properties: [{<<: *id, required: true}, {name: parent}, {name: earlier}]
     relationships:
-      - {from: orders.parent, to: schema/people/properties/number}
       - {from: [orders.earlier], to: [orders.Number]}
 """)
     lake.sql(
@@ -247,14 +263,21 @@ def test_changes_are_classed_and_a_breaking_one_needs_a_major_version(lake):
     def columns(*more, low=0, units=("g", "kg")):
         return {"name": "a"} | options(minimum=low), {"name": "b", "enum": [{"value": u} for u in units]}, *more
 
+    def missing(*values):
+        return {"name": "new"} | quality("missingValues", arguments={"missingValues": list(values)})
+
     typed = {"name": "c", "logicalType": "integer"}
     contract(lake, *columns(typed))
     lake.sql(f"CREATE TABLE t (a INT, b STRING, c INT, d INT); {SET}")
     for properties, expected in [
         (columns(typed), []),
         (columns(typed | {"description": "x"}), [["c", None]]),
-        (columns(typed, key("d")), [["d", None], ["d", None]]),
-        (columns(typed, {"name": "d", "required": True}), [["d", None], ["d", "writers"]]),
+        (columns(typed, {"name": "d"}), [["d", None]]),
+        (columns(typed, key("d")), [["d", None], ["d", "writers"]]),
+        (columns(typed, key("new")), [["new", None], ["new", None]]),
+        (columns(typed, {"name": "new", "required": True}), [["new", None], ["new", "writers"]]),
+        (columns(typed, missing("n/a")), [["new", None], ["new", None]]),
+        (columns(typed, missing("n/a", None)), [["new", None], ["new", "writers"]]),
         (columns(typed, low=1), [["a", "writers"]]),
         (columns(typed, low=-1), [["a", "readers"]]),
         (columns(typed, units=("g", "kg", "t")), [["b", "readers"]]),
@@ -267,13 +290,33 @@ def test_changes_are_classed_and_a_breaking_one_needs_a_major_version(lake):
         assert [[change["name"], change["breaks"]] for change in changes] == expected
         assert all(change["breaking"] == bool(change["breaks"]) for change in changes)
     assert "removed c (breaks readers)" in lake.fails(SET)
-    contract(lake, *columns(typed, key("d")))
+    contract(lake, *columns(typed, {"name": "d"}))
     assert "needs a later version than 1.0.0" in lake.fails(SET)
-    contract(lake, *columns(typed, key("d")), version="1.1.0")
-    lake.sql(SET)
+    contract(lake, *columns(typed, {"name": "d"}, key("new")), version="1.1.0")
+    lake.sql(f"BEGIN; ALTER TABLE t ADD COLUMN new INT; {SET}; COMMIT")
     contract(lake, *columns(key("e")), version="2.0.0")
     lake.sql(f"BEGIN; ALTER TABLE t RENAME COLUMN d TO e; {SET}; COMMIT")
     assert lake.value("SELECT version FROM (SHOW CONTRACT t)") == "2.0.0"
+
+
+def test_unenforced_promises_count_as_changes_and_a_query_s_layout_does_not(lake):
+    def write(sql="SELECT count(*) FROM ${object} WHERE a = 'now() x'", years=3, custom=("soda",), note="a"):
+        rules = query(sql)["quality"] + [{"type": "custom", "engine": engine} for engine in custom]
+        levels = [{"property": "retention", "value": years, "unit": "y", "description": note}]
+        contract(lake, {"name": "a"}, table={"quality": rules}, slaProperties=levels, version="1.1.0")
+
+    write()
+    lake.sql(f"CREATE TABLE t (a STRING); {SET}")
+    for given, expected in [
+        ({"sql": "select count( * ) -- all\n  FROM {object}\n  WHERE a='now() x'", "note": "b"}, []),
+        ({"sql": "SELECT count(*) FROM ${object} WHERE a = 'now()  x'"}, [["readers and writers"]]),
+        ({"custom": ("soda", "dbt")}, [[None]]),
+        ({"custom": ()}, [["readers"]]),
+        ({"years": 1}, [["readers"]]),
+    ]:
+        write(**given)
+        assert lake.sql("SELECT breaks FROM (SHOW CONTRACT CHANGES OF t TO 'c.yaml')") == expected
+    assert "changed the service level retention (breaks readers)" in lake.fails(SET)
 
 
 def test_an_exported_contract_is_valid_and_fits(lake, using):
@@ -311,6 +354,15 @@ def test_staleness_warns_at_a_commit_and_shows_afterwards(lake, using):
     doctor = lake.run("doctor", "t")
     assert "staler than its contract allows: day: latency 2 days" in doctor.stdout + doctor.stderr
     assert "warn" not in lake.run("sql", stdin="INSERT INTO t VALUES (current_date - 1); VALIDATE CONTRACT t").stderr
+
+
+def test_a_delete_or_a_comment_freshens_nothing(lake, using):
+    contract(lake, {"name": "id"}, slaProperties=[{"property": "frequency", "value": 1, "unit": "s"}])
+    lake.sql(f"CREATE TABLE t {using} AS SELECT i AS id FROM range(3) r(i); {SET}")
+    time.sleep(1)
+    message = lake.fails("DELETE FROM t WHERE id = 1; COMMENT ON TABLE t IS 'x'; VALIDATE CONTRACT t")
+    assert "no rows were written" in message
+    assert "stale: nothing has written" in lake.run("doctor", "--stale-after", "1 second").stdout
 
 
 def test_branches_and_added_files(lake):
@@ -499,6 +551,8 @@ def test_commits_through_rest(lake):
         table.update_schema().rename_column("n", "m").commit()
     with pytest.raises(BadRequestError, match="must stay NOT NULL"):
         table.update_schema().make_column_optional("id").commit()
+    with pytest.raises(BadRequestError, match="n would be another column"):
+        table.update_schema().delete_column("n").add_column("n", LongType()).commit()
     table.update_schema().add_column("note", StringType()).commit()
     removal = {
         "requirements": [],

@@ -4,6 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <utility>
 
 #include "engine/row_writer.h"
 #include "governance/contracts/fit.h"
@@ -31,9 +35,63 @@ std::string ValueAt(const std::string& row, const Schema& schema, const ValuePat
   return value;
 }
 
-// It means the same in every session's time zone.
+// A stated number in the terms of a numeric type. Left to itself, the engine would compare the two in a third
+// type, which may hold neither exactly.
+struct Number {
+  std::string literal = {};  // Cut off towards zero. Empty if it lies beyond all values of the type.
+  bool is_negative = false;
+  bool is_cut = false;
+};
+
+Number NumberOf(const std::string& text, const Type& type) {
+  constexpr int kMaxDigits = 38;
+  constexpr double kMaxExponent = 1e6;  // No contract has as many digits.
+  Number number{.is_negative = text.starts_with('-')};
+  if (type.IsFloatingPoint()) {
+    const double value = std::get<double>(governance::StatedValue(text, type).value());
+    const bool is_float =
+        type.kind == TypeKind::kFloat && std::abs(value) <= std::numeric_limits<float>::max();
+    number.literal = fmt::format("CAST('{}' AS {})", value, is_float ? "FLOAT" : "DOUBLE");
+    return number;
+  }
+  const bool is_decimal = type.kind == TypeKind::kDecimal;
+  const std::ptrdiff_t scale = is_decimal ? type.scale : 0;
+  const std::size_t e = text.find_first_of("eE");
+  const double exponent = e == std::string::npos ? 0 : std::strtod(text.substr(e + 1).c_str(), nullptr);
+  std::string digits = text.substr(0, e);
+  const std::size_t point = digits.find('.');
+  // The number is `digits` times ten to this power, in units of the type's last place.
+  std::ptrdiff_t shift =
+      scale + static_cast<std::ptrdiff_t>(std::clamp(exponent, -kMaxExponent, kMaxExponent));
+  if (point != std::string::npos) shift -= static_cast<std::ptrdiff_t>(digits.size() - point - 1);
+  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+  digits.erase(0, digits.find_first_not_of('0'));
+  const auto kept =
+      static_cast<std::size_t>(digits.empty() ? 0 : std::max<std::ptrdiff_t>(std::ssize(digits) + shift, 0));
+  if (std::cmp_greater(kept, is_decimal ? type.precision : kMaxDigits)) return number;
+  number.is_cut = digits.find_first_not_of('0', kept) != std::string::npos;
+  digits.resize(kept, '0');
+  digits = fmt::format("{}{:0>{}}", number.is_negative ? "-" : "", digits, scale + 1);
+  if (scale > 0) digits.insert(digits.end() - scale, '.');
+  number.literal =
+      is_decimal ? fmt::format("CAST('{}' AS {})", digits, engine::EngineTypeName(type)) : "(" + digits + ")";
+  return number;
+}
+
+// `relation` is <, <=, > or >=.
+std::string Compared(const std::string& value, std::string_view relation, const std::string& bound,
+                     const Type& type) {
+  const Number number = NumberOf(bound, type);
+  const bool is_less = relation.starts_with('<');
+  if (number.literal.empty()) return is_less == number.is_negative ? "false" : "true";
+  // No value lies between the literal and the bound, or at the bound.
+  const char* equal = is_less == number.is_negative ? "" : "=";
+  if (number.is_cut) return fmt::format("{} {}{} {}", value, relation.front(), equal, number.literal);
+  return fmt::format("{} {} {}", value, relation, number.literal);
+}
+
+// For a type that is not numeric. It means the same in every session's time zone.
 std::string LiteralOf(const std::string& text, const Type& type, const std::string& zone = {}) {
-  if (governance::IsNumeric(type)) return "(" + text + ")";
   const std::string stated = ToText(governance::StatedValue(text, type).value(), type);
   if (type.kind == TypeKind::kBinary || type.kind == TypeKind::kFixed)
     return "unhex(" + sql::QuoteString(stated) + ")";
@@ -51,7 +109,12 @@ std::string LiteralOf(const std::string& text, const Type& type, const std::stri
 std::string IsListed(const std::string& value, const Clause& clause, const Type& type) {
   std::vector<std::string> literals;
   for (const auto& text : clause.values) {
-    if (text && governance::StatedValue(*text, type)) literals.push_back(LiteralOf(*text, type));
+    if (!text || !governance::StatedValue(*text, type)) continue;
+    if (!governance::IsNumeric(type)) {
+      literals.push_back(LiteralOf(*text, type));
+    } else if (const Number number = NumberOf(*text, type); !number.literal.empty() && !number.is_cut) {
+      literals.push_back(number.literal);
+    }
   }
   return literals.empty() ? "false" : fmt::format("({} IN ({}))", value, fmt::join(literals, ", "));
 }
@@ -83,7 +146,9 @@ std::string IsNoMultiple(const std::string& value, const std::string& step, cons
 std::string LacksFormat(const std::string& value, const Clause& clause, const Type& type) {
   const governance::ValueFormat& format = *governance::FindFormat(clause.argument);
   if (format.pattern.empty()) {
-    const std::string outside = fmt::format("{} NOT BETWEEN {} AND {}", value, format.least, format.greatest);
+    const std::string outside =
+        fmt::format("({} OR {})", Compared(value, "<", std::string(format.least), type),
+                    Compared(value, ">", std::string(format.greatest), type));
     return type.IsFloatingPoint() && format.name == "f32" ? fmt::format("isfinite({}) AND {}", value, outside)
                                                           : outside;
   }
@@ -95,7 +160,9 @@ std::string LacksFormat(const std::string& value, const Clause& clause, const Ty
 std::string IsWrong(const std::string& value, const Clause& clause, const Type& type) {
   const auto is = [&](const char* relation) {
     const std::string test =
-        fmt::format("{} {} {}", value, relation, LiteralOf(clause.argument, type, clause.zone));
+        governance::IsNumeric(type)
+            ? Compared(value, relation, clause.argument, type)
+            : fmt::format("{} {} {}", value, relation, LiteralOf(clause.argument, type, clause.zone));
     return type.IsFloatingPoint() ? fmt::format("{} OR isnan({})", test, value) : test;
   };
   switch (clause.kind) {

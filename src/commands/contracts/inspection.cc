@@ -11,6 +11,7 @@
 #include "commands/contracts/queries.h"
 #include "commands/count_rows.h"
 #include "governance/contracts/fit.h"
+#include "table/news.h"
 
 namespace lochan::commands::contracts {
 namespace {
@@ -126,7 +127,10 @@ class Inspector {
     const std::string found = clause.kind == Kind::kRowCount
                                   ? fmt::format(", and is {}", total)
                                   : fmt::format(", and {} of {} fail", count, total);
-    breaches_.Add(clause.Text() + (ReadsAllOf(context_, prospect_.table) ? found : ""), clause.only_warns);
+    // A contract may come before the first rows.
+    const bool awaits_rows = total == 0 && !prospect_.MayLoseRows();
+    breaches_.Add(clause.Text() + (ReadsAllOf(context_, prospect_.table) ? found : ""),
+                  clause.only_warns || awaits_rows);
   }
 
   // NULL passes, since it is the average of no rows.
@@ -154,14 +158,6 @@ class Inspector {
   const Rows arriving_ = prospect_.Arriving();
   std::vector<Predicate> reads_;
 };
-
-// The making of an empty table, and in some formats a change of its definition, go for appends.
-bool WritesRows(Table& table, const VersionInfo& version) {
-  if (version.operation != "append" && version.operation != "overwrite") return false;
-  const auto added = version.summary.find("added-data-files");
-  if (added != version.summary.end()) return added->second != "0";
-  return version.parent || version.is_vacuumed || table.AtVersion(version.id)->Totals().files > 0;
-}
 
 bool HasAddedRowsSince(Table& table, std::int64_t since_ms) {
   constexpr std::size_t kGrowth = 8;

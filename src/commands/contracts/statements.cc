@@ -18,6 +18,7 @@
 #include "sql/contract_statement.h"
 #include "storage/location.h"
 #include "table/contract_keys.h"
+#include "table/transaction.h"
 
 namespace lochan::commands {
 namespace {
@@ -43,6 +44,15 @@ bool IsOfLake(Context& context, const OpenTable& table) {
 
 std::string OwnerOf(Context& context, const OpenTable& table) {
   return context.gate.Own().Rules().TermsOf(governance::TableWith(table.table->Uuid())).owner;
+}
+
+const Schema& CommittedSchema(Context& context, const OpenTable& table) {
+  if (const Transaction* transaction = context.resolver.GetTransaction()) {
+    for (const auto& [label, member] : transaction->Members()) {
+      if (member.table->Uuid() == table.table->Uuid()) return member.base->Definition().schema;
+    }
+  }
+  return table.snapshot->Definition().schema;
 }
 
 Document ReadDocument(Context& context, const OpenTable& table, const std::string& file,
@@ -175,7 +185,7 @@ void SetContract(Context& context, const ContractStatement& set) {
   const OpenTable table = ResolveForChange(context, set.table);
   const auto [yaml, contract] = ReadDocument(context, table, set.file, set.object);
   if (const auto present = governance::StoredContract(PropertiesOf(table), table.label))
-    governance::RequireVersionFor(*present, contract);
+    governance::RequireVersionFor(*present, contract, CommittedSchema(context, table));
   if (context.resolver.GetTransaction() == nullptr)
     governance::RequireFit(contract, table.snapshot->Definition().schema, table.label);
   CheckExpressions(context, contract);
@@ -240,7 +250,8 @@ engine::ListedRelation ChangesTo(Context& context, const OpenTable& table, const
   std::optional<Contract> before = governance::StoredContract(PropertiesOf(table), table.label);
   if (!before) before = governance::ReadContract(YamlOf(context, table), table.label, {});
   std::vector<Row> rows;
-  for (const governance::Amendment& amendment : governance::Amendments(*before, after))
+  for (const governance::Amendment& amendment :
+       governance::Amendments(*before, after, CommittedSchema(context, table)))
     rows.push_back({NullIfEmpty(amendment.name),
                     {amendment.change},
                     {amendment.IsBreaking()},

@@ -12,6 +12,7 @@
 #include "commands/upkeep/layers.h"
 #include "commands/upkeep/settings.h"
 #include "governance/tags.h"
+#include "table/news.h"
 
 namespace lochan::commands {
 namespace {
@@ -82,13 +83,13 @@ class SwampSurvey {
         fmt::format("ALTER TABLE {} SET TBLPROPERTIES ('upkeep.vacuum.enabled' = true)", table_.label));
   }
 
-  // Compaction brings no news.
   void CheckStaleness() {
     constexpr std::size_t kRecentVersions = 20;
     const std::vector<VersionInfo> versions = table_.table->RecentHistory(kRecentVersions);
     if (versions.empty()) return;
-    const auto news = std::find_if(versions.rbegin(), versions.rend() - 1,
-                                   [](const VersionInfo& version) { return version.operation != "replace"; });
+    const auto news = std::find_if(versions.rbegin(), versions.rend() - 1, [&](const VersionInfo& version) {
+      return WritesRows(*table_.table, version);
+    });
     if (context_.services.clock.NowMs() - news->committed_ms <= request_.stale_after_ms || IsTagged("static"))
       return;
     Add(fmt::format(

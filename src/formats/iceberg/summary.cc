@@ -5,6 +5,7 @@
 
 #include "formats/iceberg/properties.h"
 #include "formats/iceberg/spelling.h"
+#include "table/news.h"
 
 namespace lochan::iceberg {
 namespace {
@@ -94,6 +95,8 @@ Summary SummaryBuilder::Finish(const Change& change, std::int32_t spec_id) const
   summary["engine-name"] = "lochan";
   summary[kCommitIdKey] = change.commit_id;
   summary[kSpecIdKey] = std::to_string(spec_id);
+  if (change.operation == Operation::kDelete && added_.contains(kDataFiles))
+    summary[kOnlyDeletesKey] = "true";
   if (change.restore_to)
     summary["lochan.restored-snapshot-id"] = std::to_string(static_cast<std::int64_t>(*change.restore_to));
 

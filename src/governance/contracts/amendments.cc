@@ -1,6 +1,7 @@
 #include "governance/contracts/amendments.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 
 #include "base/text.h"
 #include "governance/contracts/fit.h"
+#include "governance/contracts/quality.h"
 
 namespace lochan::governance {
 namespace {
@@ -33,10 +35,12 @@ std::string SubjectOf(const Clause& clause) {
   return subject;
 }
 
-// In which letter case a column is spelled does not count.
+// In which letter case a column is spelled does not count, nor how a query is laid out.
 std::string MeaningOf(Clause clause) {
   for (ValuePath& path : clause.columns) std::ranges::transform(path, path.begin(), ToLower);
   if (clause.kind == Kind::kUnique) std::ranges::sort(clause.columns);
+  if (clause.kind == Kind::kQuery)
+    clause.argument = fmt::to_string(fmt::join(QueryWords(clause.argument), " "));
   return clause.Text(SIZE_MAX) + (clause.only_warns ? "?" : "");
 }
 
@@ -48,6 +52,15 @@ std::vector<const Clause*> OnlyIn(const Contract& one, const Contract& other) {
     if (!meanings.contains(MeaningOf(clause))) clauses.push_back(&clause);
   }
   return clauses;
+}
+
+std::set<Promise> PromisesOf(const Contract& contract) {
+  std::set<Promise> promises;
+  for (Promise promise : contract.promises) {
+    std::ranges::transform(promise.path, promise.path.begin(), ToLower);
+    promises.insert(std::move(promise));
+  }
+  return promises;
 }
 
 std::string Described(const Clause& clause) {
@@ -101,11 +114,13 @@ bool Demands(const Clause& clause) { return !clause.only_warns && clause.kind !=
 
 class Comparison {
  public:
-  Comparison(const Contract& before, const Contract& after) : before_(before), after_(after) {}
+  Comparison(const Contract& before, const Contract& after, const Schema& known)
+      : before_(before), after_(after), known_(known) {}
 
   std::vector<Amendment> Run() && {
     CompareElements();
     CompareClauses();
+    ComparePromises();
     Note("", "id", before_.id, after_.id);
     Note("", "name", before_.name, after_.name);
     Note("", "status", before_.status, after_.status);
@@ -153,21 +168,44 @@ class Comparison {
     }
   }
 
-  // A length has a clause of its own.
+  // A length has a clause of its own, and so has NOT NULL.
   static std::optional<PhysicalType> Sizeless(const std::string& name) {
     std::optional<PhysicalType> type = FindPhysicalType(name);
-    if (type) type->max_length.reset();
+    if (type) DropLimits(*type);
     return type;
+  }
+
+  static void DropLimits(PhysicalType& type) {
+    type.max_length.reset();
+    type.is_required = false;
+    std::ranges::for_each(type.parts, DropLimits);
   }
 
   // A writer that does not know a new column leaves it NULL.
   bool SparesOldWriters(const Clause& clause) const {
-    const bool minds_null =
-        clause.kind == Kind::kRequired || clause.kind == Kind::kNotMissing || clause.kind == Kind::kQuery;
+    const bool minds_null = clause.kind == Kind::kRequired || clause.kind == Kind::kQuery ||
+                            (clause.kind == Kind::kNotMissing && !clause.values.front());
     return std::ranges::any_of(clause.columns, [&](ValuePath path) {
       if (minds_null) path.pop_back();
-      return !path.empty() && new_.contains(PathKey(path)) && !old_.contains(PathKey(path));
+      return !path.empty() && !old_.contains(PathKey(path)) && FieldAt(known_, path) == nullptr;
     });
+  }
+
+  // Lochan cannot tell whether new terms are tighter, and refuses no write for them.
+  void ComparePromises() {
+    const std::set<Promise> before = PromisesOf(before_);
+    const std::set<Promise> after = PromisesOf(after_);
+    std::multiset<std::pair<ValuePath, std::string>> added;
+    for (const Promise& promise : after) {
+      if (!before.contains(promise)) added.emplace(promise.path, promise.what);
+    }
+    for (const Promise& promise : before) {
+      if (after.contains(promise)) continue;
+      const bool is_gone = added.extract({promise.path, promise.what}).empty();
+      amendments_.push_back(
+          {PathText(promise.path), (is_gone ? "removed " : "changed ") + promise.what, Breaks::kReaders});
+    }
+    for (const auto& [path, what] : added) amendments_.push_back({PathText(path), "added " + what});
   }
 
   void CompareClauses() {
@@ -192,6 +230,7 @@ class Comparison {
 
   const Contract& before_;
   const Contract& after_;
+  const Schema& known_;
   const std::map<std::string, const Element*> old_ = ByPath(before_);
   const std::map<std::string, const Element*> new_ = ByPath(after_);
   std::vector<Amendment> amendments_;
@@ -204,16 +243,16 @@ std::string Amendment::Victims() const {
   return kWords.at(fmt::underlying(breaks));
 }
 
-std::vector<Amendment> Amendments(const Contract& before, const Contract& after) {
-  return Comparison(before, after).Run();
+std::vector<Amendment> Amendments(const Contract& before, const Contract& after, const Schema& known) {
+  return Comparison(before, after, known).Run();
 }
 
-void RequireVersionFor(const Contract& before, const Contract& after) {
+void RequireVersionFor(const Contract& before, const Contract& after, const Schema& known) {
   constexpr int kMaxListed = 10;
   const std::vector<std::int64_t> from = VersionNumbers(before.version).value();
   const std::vector<std::int64_t> to = VersionNumbers(after.version).value();
   if (to.front() > from.front()) return;
-  const std::vector<Amendment> amendments = Amendments(before, after);
+  const std::vector<Amendment> amendments = Amendments(before, after, known);
   std::string breaking;
   int count = 0;
   for (const Amendment& amendment : amendments) {

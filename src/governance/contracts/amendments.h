@@ -23,9 +23,10 @@ struct Amendment {
   std::string Victims() const;
 };
 
-std::vector<Amendment> Amendments(const Contract& before, const Contract& after);
+// `known` has the columns that writers know: the table's, as last committed.
+std::vector<Amendment> Amendments(const Contract& before, const Contract& after, const Schema& known);
 
 // Throws kInvalid unless the version has risen as far as the amendments ask.
-void RequireVersionFor(const Contract& before, const Contract& after);
+void RequireVersionFor(const Contract& before, const Contract& after, const Schema& known);
 
 }  // namespace lochan::governance

@@ -86,6 +86,15 @@ struct Clause {
   std::string Text(std::size_t max_values = 8) const;
 };
 
+// Something that readers are told, and that Lochan does not enforce.
+struct Promise {
+  ValuePath path;
+  std::string what;
+  std::string terms;  // Equal for two that mean the same.
+
+  auto operator<=>(const Promise&) const = default;
+};
+
 struct Contract {
   std::string id;
   std::string name;
@@ -98,6 +107,7 @@ struct Contract {
   std::vector<Element> elements = {};  // Each before those inside it.
   std::vector<Clause> clauses = {};
   std::vector<std::string> unenforced = {};  // What else it asks for, each with the reason.
+  std::vector<Promise> promises = {};        // Those of them that a later version must keep.
 };
 
 // How to pick among several objects: the one that is `named`, else one that has the table's name.

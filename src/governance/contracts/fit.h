@@ -21,7 +21,11 @@ struct PhysicalType {
   std::vector<TypeKind> kinds;
   std::string_view format = {};  // For a type that some formats store as a wider one.
   std::optional<std::int64_t> max_length = {};
-  std::string exact_name = {};  // Of a decimal or a nested type that is spelled out, with no spaces.
+  std::string exact_name = {};           // Of a decimal that is spelled out, with no spaces.
+  std::vector<PhysicalType> parts = {};  // Of a nested type that is spelled out.
+  // Of such a part: the step that leads to it, in lower case, and whether it is NOT NULL.
+  std::string step = {};
+  bool is_required = false;
 
   bool operator==(const PhysicalType&) const = default;
 };
@@ -53,7 +57,7 @@ std::optional<Value> StatedValue(const std::string& text, const Type& type);
 // judged.
 void RequireFit(const Contract& contract, const Schema& schema, const std::string& table);
 // For a commit by another engine, whose rows nobody checks. Also throws if it lifts the NOT NULL of a field
-// that the contract requires.
+// that the contract requires, or gives the name of one that it has to another field.
 void RequireStillFits(const Contract& contract, const Schema& before, const Schema& after,
                       const std::string& table);
 

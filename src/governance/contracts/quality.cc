@@ -1,12 +1,17 @@
 #include "governance/contracts/quality.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <climits>
 #include <cmath>
 #include <ranges>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "base/amounts.h"
 #include "base/text.h"
@@ -107,6 +112,54 @@ std::optional<Clause> ReadQuery(const Yaml& rule, const ValuePath& path) {
   return clause;
 }
 
+// The verdict of such a query changes with no commit.
+bool ReadsClock(const std::string& query) {
+  const std::vector<std::string> words = QueryWords(query);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (IsAmong(words[i], "current_date current_time current_timestamp localtime localtimestamp"))
+      return true;
+    if (i > 0 && words[i] == "(" &&
+        IsAmong(words[i - 1],
+                "now today curdate getdate get_current_time get_current_timestamp current_localtime "
+                "current_localtimestamp transaction_timestamp"))
+      return true;
+  }
+  return false;
+}
+
+bool OnlyWarns(const Yaml& rule) {
+  return std::ranges::any_of(rule.items, [](const Yaml& entry) {
+    return entry.key == "severity" && IsAmong(ToLower(entry.text), "info warn warning");
+  });
+}
+
+// Neither the order of keys nor white space counts, nor what is among `asides`.
+std::string TermsOf(const Yaml& node, std::string_view asides = {}) {
+  std::vector<std::string> parts;
+  if (node.key == "query") parts = QueryWords(node.text);
+  std::istringstream text(parts.empty() ? node.text : "");
+  for (std::string word; text >> word;) parts.push_back(word);
+  for (const Yaml& item : node.items) {
+    if (!IsAmong(item.key, asides)) parts.push_back(fmt::format("{}({})", item.key, TermsOf(item)));
+  }
+  if (node.kind == Yaml::Kind::kMap) std::ranges::sort(parts);
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+void NoteGap(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract) {
+  contract.unenforced.push_back(
+      fmt::format("{}{} (line {})", path.empty() ? "" : PathText(path) + ": ", what, place.line));
+}
+
+void NotePromise(const Yaml& place, const ValuePath& path, std::string_view what, bool is_prose,
+                 Contract& contract) {
+  NoteGap(place, path, what, contract);
+  if (OnlyWarns(place)) return;
+  const std::string asides = "id tags businessImpact customProperties authoritativeDefinitions";
+  contract.promises.push_back(
+      {path, std::string(what), TermsOf(place, asides + (is_prose ? "" : " description"))});
+}
+
 std::optional<std::int64_t> AgeMs(const Yaml& level) {
   using Unit = std::pair<std::string_view, std::int64_t>;
   constexpr std::array kUnits = {Unit{"ms millisecond milliseconds", 1},
@@ -143,16 +196,38 @@ void RequireFewRules(const Contract& contract) {
                 {.what = fmt::format("it has more than {} rules for one table", kMaxRules)});
 }
 
+std::vector<std::string> QueryWords(std::string_view query) {
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > SCHAR_MAX; };
+  const auto through = [&](std::string_view end, std::size_t from) {
+    return std::min(query.find(end, from), query.size() - end.size()) + end.size();
+  };
+  std::vector<std::string> words;
+  for (std::size_t length = 1; !query.empty(); query.remove_prefix(std::exchange(length, 1))) {
+    const char first = query.front();
+    if (query.starts_with("--") || query.starts_with("/*")) {
+      length = through(first == '-' ? "\n" : "*/", 2);
+    } else if (first == '\'' || first == '"' || first == '`' || query.starts_with("$$")) {
+      const std::string_view mark = query.substr(0, first == '$' ? 2 : 1);
+      length = through(mark, mark.size());
+      words.emplace_back(query.substr(0, length));
+    } else if (is_letter(first)) {
+      length = static_cast<std::size_t>(std::ranges::find_if_not(query, is_letter) - query.begin());
+      words.push_back(ToLower(query.substr(0, length)));
+    } else if (std::isspace(first) == 0 && !query.starts_with("${")) {
+      words.emplace_back(1, first);
+    }
+  }
+  return words;
+}
+
 void NoteUnenforced(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract) {
-  contract.unenforced.push_back(
-      fmt::format("{}{} (line {})", path.empty() ? "" : PathText(path) + ": ", what, place.line));
+  NotePromise(place, path, what, false, contract);
 }
 
 void NoteUnknownKeys(const Yaml& map, std::string_view known, const ValuePath& path, Contract& contract) {
   for (const Yaml& entry : map.Entries()) {
     if (!IsAmong(entry.key, known))
-      NoteUnenforced(entry, path, fmt::format("{}, a key that Lochan does not know here", entry.key),
-                     contract);
+      NoteGap(entry, path, fmt::format("{}, a key that Lochan does not know here", entry.key), contract);
   }
 }
 
@@ -177,17 +252,20 @@ void ReadQualityRule(const Yaml& rule, const ValuePath& path, const ColumnFinder
   // A query works out its own unit.
   const std::string unit = type == "sql" ? "rows" : ToLower(rule.TextAt("unit", "rows"));
   const bool is_percent = IsAmong(unit, "percent %");
-  if (!clause || (!IsAmong(unit, "rows row") && (!is_percent || clause->kind == Kind::kRowCount))) {
+  const auto skip = [&](const std::string& reason) {
     const std::string name = rule.TextAt("name", rule.TextAt("id", metric));
-    return NoteUnenforced(rule, path,
-                          fmt::format("the {} quality rule{}{}", type, name.empty() ? "" : " " + name,
-                                      clause ? " in " + unit : ""),
-                          contract);
-  }
+    NotePromise(rule, path,
+                fmt::format("the {} quality rule{}{}{}", type, name.empty() ? "" : " ", name, reason),
+                type == "text", contract);
+  };
+  if (!clause) return skip("");
+  if (!IsAmong(unit, "rows row") && (!is_percent || clause->kind == Kind::kRowCount))
+    return skip(" in " + unit);
+  if (clause->kind == Kind::kQuery && ReadsClock(clause->argument)) return skip(", which reads the clock");
   NoteUnknownKeys(rule, kRuleKeys, path, contract);
   clause->thresholds = ReadThresholds(rule);
   clause->is_percent = is_percent;
-  clause->only_warns = IsAmong(ToLower(rule.TextAt("severity")), "info warn warning");
+  clause->only_warns = OnlyWarns(rule);
   if (clause->MeasuresTable() && clause->thresholds.empty())
     throw rule.Invalid("the rule needs an operator, such as mustBeGreaterThan");
   if (!clause->MeasuresTable() && AdmitsOnlyZero(*clause)) clause->thresholds.clear();

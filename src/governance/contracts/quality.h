@@ -22,6 +22,11 @@ void ReadServiceLevels(const Yaml& document, const ColumnFinder& find, Contract&
 // Sorted, each once. An item may be a mapping with a `value`.
 std::vector<std::optional<std::string>> ReadValues(const Yaml& list);
 
+// The words, quoted texts and signs of a rule's SQL, without what only spells them: white space, comments,
+// the letter case of words, and the `$` before a placeholder.
+std::vector<std::string> QueryWords(std::string_view query);
+
+// `place` holds the terms of that promise, and no more.
 void NoteUnenforced(const Yaml& place, const ValuePath& path, std::string_view what, Contract& contract);
 // Notes the keys of `map` that are not among the words of `known`.
 void NoteUnknownKeys(const Yaml& map, std::string_view known, const ValuePath& path, Contract& contract);

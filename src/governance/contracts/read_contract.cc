@@ -53,6 +53,10 @@ std::vector<std::string> SplitAt(std::string_view text, char separator) {
   return parts;
 }
 
+std::span<const Yaml> Listed(const Yaml& side) {
+  return side.kind == Yaml::Kind::kList ? side.List() : std::span(&side, 1);
+}
+
 const Yaml* FindAmong(std::span<const Yaml> elements, const std::string& name, bool is_id = false) {
   for (const char* key : {is_id ? "id" : "name", is_id ? "name" : "physicalName"}) {
     for (const Yaml& element : elements) {
@@ -101,6 +105,11 @@ class ObjectReader {
   void Read() {
     NoteUnknownKeys(object_, std::string(kElementKeys).append(kObjectKeys), {}, contract_);
     ReadInside(object_, {});
+    for (const Yaml& holder : document_.ListAt("schema")) {
+      for (const Yaml& relationship : holder.ListAt("relationships")) {
+        if (StartsHere(relationship, holder)) ReadRelationship(relationship, {});
+      }
+    }
     std::ranges::stable_sort(key_, {}, &KeyPart::first);
     Clause key{.kind = Kind::kUnique, .keyword = "unique"};
     for (const KeyPart& part : key_) key.columns.push_back(part.second);
@@ -132,7 +141,6 @@ class ObjectReader {
       ReadProperty(property, Below(path, name));
     }
     for (const Yaml& rule : element.ListAt("quality")) ReadQualityRule(rule, path, find_, contract_);
-    for (const Yaml& relationship : element.ListAt("relationships")) ReadRelationship(relationship, path);
   }
 
   void ReadProperty(const Yaml& property, const ValuePath& path) {
@@ -154,6 +162,7 @@ class ObjectReader {
       ReadProperty(map->At("value"), Below(path, kEachValue));
     }
     ReadInside(property, path);
+    for (const Yaml& relationship : property.ListAt("relationships")) ReadRelationship(relationship, path);
   }
 
   void ReadTypes(const Yaml& property, Element& element) {
@@ -167,12 +176,18 @@ class ObjectReader {
     const std::optional<PhysicalType> physical = FindPhysicalType(element.physical_type);
     if (!physical) {
       const std::string unknown = std::exchange(element.physical_type, {});
-      return NoteUnenforced(property, element.path,
+      return NoteUnenforced(property.At("physicalType"), element.path,
                             "physicalType " + unknown + ", which Lochan does not know", contract_);
     }
-    if (physical->max_length)
-      Add(Kind::kMaxSize, "maxLength", element.path, std::to_string(*physical->max_length));
-    if (!physical->format.empty()) Add(Kind::kFormat, "format", element.path, std::string(physical->format));
+    AddLimits(*physical, element.path);
+  }
+
+  void AddLimits(const PhysicalType& type, const ValuePath& path) {
+    RequireFewRules(contract_);
+    if (type.max_length) Add(Kind::kMaxSize, "maxLength", path, std::to_string(*type.max_length));
+    if (!type.format.empty()) Add(Kind::kFormat, "format", path, std::string(type.format));
+    if (type.is_required) Add(Kind::kRequired, "required", path);
+    for (const PhysicalType& part : type.parts) AddLimits(part, Below(path, part.step));
   }
 
   void ReadKeys(const Yaml& property, const ValuePath& path) {
@@ -180,7 +195,8 @@ class ObjectReader {
     if (is_key || property.FlagAt("required")) Add(Kind::kRequired, "required", path);
     if (!is_key && !property.FlagAt("unique")) return;
     if (std::ranges::any_of(path, IsEachStep))
-      return NoteUnenforced(property, path, "uniqueness inside an array or a map", contract_);
+      return NoteUnenforced(property.At(is_key ? "primaryKey" : "unique"), path,
+                            "uniqueness inside an array or a map", contract_);
     if (property.FlagAt("unique")) Add(Kind::kUnique, "unique", path);
     const Yaml* position = property.Find("primaryKeyPosition");
     if (is_key) key_.emplace_back(position != nullptr ? position->Number() : 0, path);
@@ -279,12 +295,24 @@ class ObjectReader {
     return target.object == &object_ ? std::optional(target.path) : std::nullopt;
   }
 
+  // It may be listed under any object, which is the one that it starts from unless it names another.
+  bool StartsHere(const Yaml& relationship, const Yaml& holder) const {
+    const Yaml* from = relationship.Find("from");
+    if (from == nullptr || Listed(*from).empty()) return &holder == &object_;
+    return std::ranges::any_of(Listed(*from), [&](const Yaml& column) {
+      const bool is_by_id = column.Text().find('/') != std::string::npos;
+      std::vector<std::string> names = SplitAt(column.Text(), is_by_id ? '/' : '.');
+      std::erase(names, "");
+      const Yaml* named = names.size() > 1
+                              ? FindAmong(document_.ListAt("schema"), names[is_by_id ? 1 : 0], is_by_id)
+                              : nullptr;
+      return (named != nullptr ? named : &holder) == &object_;
+    });
+  }
+
   void ReadRelationship(const Yaml& relationship, const ValuePath& path) {
     RequireFewRules(contract_);
     NoteUnknownKeys(relationship, "id type from to description customProperties", path, contract_);
-    const auto listed = [](const Yaml& side) {
-      return side.kind == Yaml::Kind::kList ? side.List() : std::span(&side, 1);
-    };
     const auto skip = [&](const std::string& what) { NoteUnenforced(relationship, path, what, contract_); };
     if (const std::string type = relationship.TextAt("type", "foreignKey"); type != "foreignKey")
       return skip("a relationship of the type " + type);
@@ -293,12 +321,12 @@ class ObjectReader {
       throw relationship.Invalid("a property's relationship takes no from");
     Clause reference{.kind = Kind::kReference, .keyword = "references"};
     if (!path.empty()) reference.columns = {path};
-    for (const Yaml& from : path.empty() ? listed(relationship.At("from")) : std::span<const Yaml>()) {
+    for (const Yaml& from : path.empty() ? Listed(relationship.At("from")) : std::span<const Yaml>()) {
       const std::optional<ValuePath> column = FindColumn(from, from.Text());
       if (!column) throw from.Invalid(from.Text() + " is a property of another object");
       reference.columns.push_back(*column);
     }
-    for (const Yaml& to : listed(relationship.At("to"))) {
+    for (const Yaml& to : Listed(relationship.At("to"))) {
       if (to.Text().find('#') != std::string::npos)
         return skip("the reference to another contract, " + to.Text());
       Target target = Resolve(to, to.Text());
