@@ -61,6 +61,11 @@ def load(rows, table="orders"):
     return f"printf '{rows}' > orders.csv; lochan ingest orders.csv --into {table}\n"
 
 
+BREACH = """echo '{apiVersion: v3.1.0, kind: DataContract, id: orders, version: 1.0.0, status: active,
+    schema: [{name: orders, properties: [{name: id, unique: true}]}]}' > orders.yaml
+lochan --lake other sql -c "CREATE TABLE orders (id INT); ALTER TABLE orders SET CONTRACT 'orders.yaml';
+                            INSERT INTO orders VALUES (1), (1)"
+"""
 # What causes each message of a section, in the page's order. They share a lake.
 CAUSES = {
     "Names": [
@@ -82,6 +87,7 @@ CAUSES = {
         ("sql", "INSERT INTO orders VALUES (2, '03/02/2026', 1)"),
         ("sql", "INSERT INTO orders (units) VALUES (1)"),
         ("sql", "INSERT INTO orders (id) VALUES (2)"),
+        ("sh", BREACH),
         ("sql", "MERGE INTO orders o USING (VALUES (1), (1)) s(id) ON o.id = s.id WHEN MATCHED THEN UPDATE SET id = 2"),
         ("sql", "ALTER TABLE orders RENAME COLUMN day TO sold_on"),
         ("sql", "CREATE TABLE other AS SELECT 1 AS id; DELETE FROM iceberg.`lake/default/other`"),
