@@ -91,6 +91,7 @@ def test_it_leads_from_files_to_exposures(lake):
     assert names(lake, "UPSTREAM OF weekly") == ["kpi", "big", "raw", "landing"]
     assert names(lake, "DOWNSTREAM OF raw.amount") == ["big.sum", "kpi.total", "out.csv", "twin.total", "weekly"]
     assert names(lake, "DOWNSTREAM OF 'landing/1.csv'")[:3] == ["rates", "raw", "big"]
+    assert names(lake, "OF delta.`lake/default/kpi`") == names(lake, "OF kpi")
     lake.sql("CREATE TABLE low AS FROM 'landing/[0-4].csv'")
     assert [names(lake, f"OF 'landing/{number}.csv'")[0] for number in (4, 5)] == ["low", "raw"]
     assert names(lake, "OF big") == ["raw", "landing", "kpi", "out.csv", "twin", "units", "weekly"]

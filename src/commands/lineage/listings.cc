@@ -8,7 +8,6 @@
 #include "commands/lineage/graph.h"
 #include "commands/lineage/lineage.h"
 #include "commands/listing.h"
-#include "commands/table_write.h"
 #include "storage/location.h"
 
 namespace lochan::commands {
@@ -32,12 +31,14 @@ Row WithWrite(Row row, LineageGraph& graph, const Edge& edge, const governance::
   return row;
 }
 
-// A file, a folder or pattern that holds it, or the files in a folder.
+// The table that lies there. Otherwise a file, a folder or pattern that holds it, or the files in a folder.
 std::vector<LineagePoint> PointsAt(Context& context, LineageGraph& graph, const std::string& address) {
   const bool is_stored =
       IsRemote(address) || address.starts_with("file:") || address.find("://") == std::string::npos;
   if (is_stored) context.gate.Own().RequireFiles(governance::Right::kReadFiles, address);
   const Dataset asked = governance::DatasetAt(is_stored ? NormalizeLocation(address) : address);
+  if (const std::optional<Subject> table = governance::FindTableAt(context.catalog, asked.Label()))
+    return {LineagePoint{&graph.NodeOf(*table)}};
   std::vector<LineagePoint> points;
   for (const Dataset& known : governance::LineageStore(context.catalog).Datasets()) {
     const bool holds_it =
@@ -51,6 +52,8 @@ std::vector<LineagePoint> PointsAt(Context& context, LineageGraph& graph, const 
 
 std::vector<LineagePoint> StartsOf(Context& context, LineageGraph& graph, const sql::Show& show) {
   if (show.argument) return PointsAt(context, graph, *show.argument);
+  if (context.resolver.PathFormat(show.name) != nullptr)
+    return PointsAt(context, graph, show.name.parts.back());
   if (const std::optional<LineagePoint> point = FindPoint(context, graph, show.name, Privilege::kDescribe))
     return {*point};
   const std::string exposure = governance::ExposureNamed(show.name.parts[0]).id;
