@@ -3,6 +3,8 @@
 import gzip
 import shutil
 
+import pytest
+
 from conftest import without_hudi
 
 ROWS = "SELECT i AS id, 'r' || i % 2 AS region FROM range(6) r(i)"
@@ -33,6 +35,7 @@ def test_a_partitioned_folder_is_queried_and_converted(lake, anywhere, table_for
     lake.run("verify", "t", "--deep")
 
 
+@pytest.mark.full
 def test_a_backup_goes_from_the_disk_to_a_store_and_back(lake, anywhere, using):
     warehouse = lake.env.pop("LOCHAN_WAREHOUSE")
     lake.sql(f"CREATE TABLE t {using} PARTITIONED BY (region) AS {ROWS}; DELETE FROM t WHERE id = 0")

@@ -85,6 +85,7 @@ def test_sixteen_writers_and_a_peer_lose_and_double_nothing(lake, server, on_s3,
 
 
 @without_hudi("each kill would cost a lease of its lock")
+@pytest.mark.full
 def test_transfers_that_are_killed_at_random_keep_the_total(lake, catalog, using):
     lake.sql(f"""CREATE TABLE t {using} PARTITIONED BY (half) AS
                  SELECT id, id % 2 AS half, {BALANCE} AS balance FROM range({ACCOUNTS}) r(id)""")

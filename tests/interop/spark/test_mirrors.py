@@ -27,6 +27,7 @@ def assert_current(lake, spark, names, source, query="SELECT * FROM {} ORDER BY 
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SOURCES if kind not in ("iceberg", "delta")])
+@pytest.mark.full
 def test_after_each_step_of_a_random_history(lake, spark, names, kind):
     source = SOURCES[kind]
     lake.sql(source.create() + source.add)
