@@ -1,9 +1,9 @@
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "governance/lineage/open_lineage.h"
+#include "table/value.h"
 
 namespace lochan::governance {
 namespace {
@@ -80,10 +80,6 @@ json OutputOf(const Making& making, const std::vector<Field>& columns) {
   return output;
 }
 
-std::string IsoTime(std::int64_t time_ms) {
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time_ms / 1000), time_ms % 1000);
-}
-
 }  // namespace
 
 std::vector<std::string> EventsOf(const Making& making, const OwnRun& run) {
@@ -104,7 +100,7 @@ std::vector<std::string> EventsOf(const Making& making, const OwnRun& run) {
 
   const auto at = [&](const char* type, std::int64_t time_ms) {
     event["eventType"] = type;
-    event["eventTime"] = IsoTime(time_ms);
+    event["eventTime"] = InstantText(time_ms);
     return event.dump(-1, ' ', false, json::error_handler_t::replace);
   };
   return {at("START", run.started_ms), at("COMPLETE", making.time_ms)};
