@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,9 @@ class WebClient {
   // Follows no redirect. Throws kBusy if no answer comes.
   virtual WebAnswer Send(const WebRequest& request) = 0;
 };
+
+// Loads the module `web`.
+std::unique_ptr<WebClient> NewWebClient();
 
 // What the modules `web` and `s3` export, with C linkage. The caller owns the result.
 using OpenWebClient = WebClient*(const std::string& ca_file);

@@ -81,7 +81,7 @@ WebService::WebService(const ForeignSetup& setup, std::string aws_service, std::
     : setup_(setup),
       aws_service_(std::move(aws_service)),
       token_url_(std::move(token_url)),
-      client_(reinterpret_cast<OpenWebClient*>(FindInModule("web", "LochanOpenWebClient"))(FindCaFile())) {
+      client_(NewWebClient()) {
   const std::string type = setup.credential ? setup.credential->type : "";
   if (type.empty() || (aws_service_.empty() ? type == "bearer" || type == "oauth2" : type == "s3")) return;
   throw Error(ErrorCode::kInvalid, {.what = fmt::format("{} takes a credential of TYPE {}", setup.Label(),

@@ -2,16 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
-#include "base/module.h"
 #include "base/text.h"
 #include "governance/lineage/open_lineage.h"
 #include "governance/lineage/store.h"
 #include "sql/redaction.h"
 #include "storage/location.h"
-#include "storage/stores.h"
 #include "storage/web_client.h"
 
 namespace lochan::commands {
@@ -114,9 +113,7 @@ void Recorder::Send(Context& context, const Write& landed) {
   const governance::OwnRun run{context.services.ids.NewUuid(), Variable("OPENLINEAGE_NAMESPACE", "lochan"),
                                std::min(landed.started_ms, landed.making.time_ms), landed.columns};
   try {
-    if (!client_)
-      client_.reset(
-          reinterpret_cast<OpenWebClient*>(FindInModule("web", "LochanOpenWebClient"))(FindCaFile()));
+    if (!client_) client_ = NewWebClient();
     for (std::string& event : EventsOf(landed.making, run)) {
       const int status = client_->Send(Posting(std::move(event))).status;
       if (status / 100 != 2) throw Error(ErrorCode::kIo, {.what = fmt::format("the answer was {}", status)});

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/amounts.h"
-#include "base/module.h"
 #include "storage/web_client.h"
 
 namespace lochan::share {
@@ -25,8 +24,7 @@ bool MayHaveExpired(int status) { return status == 400 || status == 401 || statu
 class SignedBucket final : public Bucket {
  public:
   explicit SignedBucket(std::shared_ptr<LruCache<SignedUrl>> urls)
-      : urls_(std::move(urls)),
-        web_(reinterpret_cast<OpenWebClient*>(FindInModule("web", "LochanOpenWebClient"))(FindCaFile())) {}
+      : urls_(std::move(urls)), web_(NewWebClient()) {}
 
   Piece Read(const std::string& key, const ByteRange& range, const std::string& /*version*/) override {
     for (int renewals = 0;; ++renewals) {

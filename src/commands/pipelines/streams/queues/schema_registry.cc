@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/module.h"
 #include "base/text.h"
 #include "catalog/foreign/web_service.h"
 #include "commands/pipelines/streams/queues/queue_arguments.h"
-#include "storage/stores.h"
 
 namespace lochan::commands {
 namespace {
@@ -30,8 +28,7 @@ SchemaRegistry::SchemaRegistry(std::string url, std::optional<std::string> crede
 SchemaRegistry::~SchemaRegistry() = default;
 
 std::string SchemaRegistry::AvroSchema(Context& context, std::uint32_t id) {
-  if (!client_)
-    client_.reset(reinterpret_cast<OpenWebClient*>(FindInModule("web", "LochanOpenWebClient"))(FindCaFile()));
+  if (!client_) client_ = NewWebClient();
   WebRequest request{.method = "GET", .url = fmt::format("{}/schemas/ids/{}", url_, id)};
   if (credential_) {
     const Login login = LoginOf(context, *credential_);
