@@ -157,7 +157,7 @@ interop-full: QUICK :=
 interop-full: $(call jars,trino flink hive debezium) $(TRINO_ENV)/.ready $(AIRFLOW_ENV)/.ready \
   interop stores queues test-dbt
 	$(BUILD) python_module
-	SEEDS=4 $(TESTS) tests/test_differential.py $(PYTEST)
+	SEEDS=4 $(TESTS) tests/queries/test_differential.py $(PYTEST)
 	AIRFLOW_ENV=$(AIRFLOW_ENV) $(TESTS) -m full $(PYTEST)
 	$(WITH_PEERS) $(PYTHON_ENV)/bin/python bench/compare.py --cache $(CACHE) --size 0.01 --rounds 1 --growth 0
 

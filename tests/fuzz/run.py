@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from conftest import ROOT, Lake
 from data_files import write_avro
-from test_sql_scripts import SCRIPTS, read_records
+from queries.test_sql_scripts import SCRIPTS, read_records
 
 BUILD = ROOT / "build/fuzz"
 COLUMNS = "id BIGINT, net DECIMAL(9,2), region STRING, place STRUCT<tags: ARRAY<STRING>, n: MAP<INT, DATE>>"

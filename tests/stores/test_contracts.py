@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from conftest import FORMATS, PROGRAM
-from test_sql_scripts import SCRIPTS, read_records, run_script
+from queries.test_sql_scripts import SCRIPTS, read_records, run_script
 
 from .conftest import STORES, move_to
 

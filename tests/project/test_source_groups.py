@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-SCRIPT = Path(__file__).parent.parent / "scripts/group_sources.py"
+from conftest import ROOT
+
+SCRIPT = ROOT / "scripts/group_sources.py"
 
 
 def are_grouped(folder, private, later):

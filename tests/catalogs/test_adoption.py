@@ -8,7 +8,7 @@ import pyarrow
 import pytest
 from pyiceberg.table import StaticTable
 
-from test_catalog import peer_catalog
+from catalogs.test_catalog import peer_catalog
 
 THEIRS = ("--lake", "theirs")
 IDS = "SELECT list(id ORDER BY id) FROM t"

@@ -19,10 +19,10 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.exceptions import BadRequestError
 from pyiceberg.types import LongType, StringType
 
+from commits.test_transactions import OPEN
 from conftest import without_hudi
+from program.test_shell import Shell
 from serving import Server, set_property, token_of
-from test_shell import Shell
-from test_transactions import OPEN
 
 SET = "ALTER TABLE t SET CONTRACT 'c.yaml'"
 

@@ -36,11 +36,12 @@ import json
 import re
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
-SCRIPTS = sorted((Path(__file__).parent / "sql").glob("*.test"))
+from conftest import ROOT
+
+SCRIPTS = sorted((ROOT / "tests/sql").glob("*.test"))
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import pytest
 
-from test_shell import Shell
-from test_transactions import OPEN
+from commits.test_transactions import OPEN
+from program.test_shell import Shell
 
 SNAPSHOT = {
     "iceberg": ", ".join(f"'write.{verb}.isolation-level' = 'snapshot'" for verb in ("delete", "update", "merge")),

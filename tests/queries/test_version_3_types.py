@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from test_scan import data_files, skipped
+from queries.test_scan import data_files, skipped
 
 
 def bounds(lake, field_id):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from catalogs.test_stored_views import store_as
 from conftest import TIMEOUT_S
-from test_stored_views import store_as
 
 MARK = "TBLPROPERTIES ('pipelines.engine' = 'spark')"
 VIEW = f"CREATE OR REFRESH MATERIALIZED VIEW v {MARK} AS "

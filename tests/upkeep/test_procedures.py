@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from test_durability import assert_all_succeed, race
+from commits.test_durability import assert_all_succeed, race
 
 LATER = "older_than => now() + INTERVAL 1 DAY"
 

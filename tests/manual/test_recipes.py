@@ -21,10 +21,10 @@ import requests
 from adbc_driver_flightsql import DatabaseOptions
 
 import catalog_mocks as mocks
+from catalogs.test_attach import define, glue, hive  # noqa: F401
 from conftest import PROGRAM, TIMEOUT_S
 from recipes import blocks, first_day, land, revenue, shell
 from serving import Server, make_certificate
-from test_attach import define, glue, hive  # noqa: F401
 
 SALES = [(date(2026, 2, 2), "heather honey", Decimal("15.00")), (date(2026, 2, 2), "tea", Decimal("7.60"))]
 

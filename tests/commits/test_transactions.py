@@ -5,8 +5,8 @@ import random
 import duckdb
 import pytest
 
-from test_durability import RETRY_LATER, kill_during, race
-from test_shell import Shell
+from commits.test_durability import RETRY_LATER, kill_during, race
+from program.test_shell import Shell
 
 OPEN = "lochan:default*> "
 MERGE_ON_READ = ", ".join(f"'write.{verb}.mode' = 'merge-on-read'" for verb in ("delete", "update", "merge"))

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from test_shell import Shell
-from test_transactions import OPEN
+from commits.test_transactions import OPEN
+from program.test_shell import Shell
 
 
 def field(name, kind, **metadata):
