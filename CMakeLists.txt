@@ -69,6 +69,7 @@ lochan_module(postgres USES catalog LINKS PkgConfig::libpq)
 lochan_module(s3 USES storage LINKS aws-cpp-sdk-core aws-cpp-sdk-identity-management aws-cpp-sdk-s3 aws-cpp-sdk-sts
   nlohmann_json::nlohmann_json)
 lochan_module(web USES storage LINKS CURL::libcurl jwt-cpp::jwt-cpp nlohmann_json::nlohmann_json)
+target_sources(lochan_web_module PRIVATE src/base/scratch_file.cc)
 lochan_module(thrift USES catalog LINKS PkgConfig::thrift)
 lochan_module(geos USES engine LINKS GEOS::geos_c)
 lochan_module(orc USES datafile LINKS orc::orc)

@@ -248,9 +248,8 @@ Answer Runner::Ask(std::string_view script, const sql::Parameters& parameters,
   return std::move(sink).Finish();
 }
 
-void Runner::Load(const LoadRequest& request, const Properties& flags, ResultSink& sink) {
-  state_->RunJob("INGEST", sink,
-                 [&](commands::Context& context) { commands::Load(context, request, flags); });
+void Runner::Load(const LoadRequest& request, ResultSink& sink) {
+  state_->RunJob("INGEST", sink, [&](commands::Context& context) { commands::Load(context, request); });
 }
 
 void Runner::RunPipeline(const RunRequest& request, RunReport& report, ResultSink& sink) {

@@ -37,8 +37,7 @@ class Runner {
   // this.
   Answer Ask(std::string_view script, const sql::Parameters& parameters, std::vector<commands::Input> inputs,
              const std::shared_ptr<Monitor>& monitor);
-  // `flags` are those that the request has no place for, such as `--skip-rows`, with their values.
-  void Load(const LoadRequest& request, const Properties& flags, ResultSink& sink);
+  void Load(const LoadRequest& request, ResultSink& sink);
   // Fills in the report even if it throws. A step that fails does not make it throw.
   void RunPipeline(const RunRequest& request, RunReport& report, ResultSink& sink);
 

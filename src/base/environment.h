@@ -11,4 +11,7 @@ inline std::string Variable(const char* name, const std::string& otherwise = "")
   return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
+// Does not look whether it exists, so that the caller's own error can name it.
+inline std::string TemporaryFolder() { return Variable("TMPDIR", "/tmp"); }
+
 }  // namespace lochan

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 namespace lochan {
 namespace {
@@ -27,6 +28,20 @@ std::string ToUpper(std::string_view text) {
 
 bool EqualsIgnoreCase(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, Lower, Lower);
+}
+
+std::vector<std::string> SplitAt(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+  return parts;
+}
+
+std::vector<std::string> SplitList(std::string_view text) {
+  std::vector<std::string> items = SplitAt(text, ',');
+  for (std::string& item : items)
+    item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
+  std::erase(items, "");
+  return items;
 }
 
 std::string ToHex(std::string_view bytes) {

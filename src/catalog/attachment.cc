@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include "base/text.h"
@@ -77,8 +76,7 @@ std::optional<Attachment> AttachmentIn(std::string_view uri) {
   } else if (!IsWebAddress(address)) {
     return std::nullopt;
   }
-  for (const auto part : std::views::split(uri.substr(std::min(address.size() + 1, uri.size())), '&')) {
-    const std::string option(part.begin(), part.end());
+  for (const std::string& option : SplitAt(uri.substr(std::min(address.size() + 1, uri.size())), '&')) {
     const std::size_t equals = option.find('=');
     attachment.options[ToLower(option.substr(0, equals))] =
         equals == std::string::npos ? "true" : PercentDecode(option.substr(equals + 1));

@@ -60,6 +60,9 @@ inline std::string TopNamespace(const std::string& space) { return space.substr(
 inline bool IsBelow(const std::string& space, const std::string& other) {
   return space.starts_with(other + '.');
 }
+inline bool IsAtOrBelow(const std::string& space, const std::string& other) {
+  return space == other || IsBelow(space, other);
+}
 
 // The pointers of all tables at one moment, by their names as text.
 using CatalogMoment = std::map<std::string, std::string>;
@@ -174,6 +177,8 @@ class Catalog {
   virtual void Drop(const TableName& name) = 0;
   // Throws kConflict if the name no longer stands for what it did when `entry` was found.
   virtual void DropUnchanged(const CatalogEntry& entry) = 0;
+  // Does nothing and returns false, unless the table's catalog is one that deletes the files itself.
+  virtual bool DropWithFiles(const TableName& /*name*/) { return false; }
 
   // Throws kInvalid if writing or clearing `location` could touch a table's files or the catalog's.
   virtual void RequireOutsideTables(const std::string& location) = 0;

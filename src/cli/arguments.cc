@@ -138,29 +138,26 @@ CLI::App& AddIngest(CLI::App& app, IngestCommand& ingest) {
   command.add_flag("--overwrite", database.overwrite, "Replace all of the table's rows")->group("PostgreSQL");
 
   constexpr const char* kTextGroup = "Text files and sheets (worked out unless given)";
-  const auto add_text_flag = [&](const char* flag, const char* type, auto& value, const char* help) {
-    command.add_option(flag, value, help)->type_name(type)->group(kTextGroup);
-  };
-  add_text_flag("--delimiter", "C", request.text.delimiter, "What separates fields");
-  add_text_flag("--encoding", "E", request.text.encoding, "Such as cp1252 or utf-16");
-  add_text_flag("--decimal", "C", request.text.decimal, "The decimal mark");
-  add_text_flag("--thousands", "C", request.text.thousands, "What groups digits");
-  add_text_flag("--date-format", "F", request.text.date_format, "Such as %d/%m/%Y");
-  const auto add_option_flag = [&](const char* flag, const char* type, const char* help) {
+  const auto add_text_flag = [&](const char* flag, const char* type, const char* help) {
     command.add_option(flag)
         ->description(help)
         ->type_name(type)
         ->group(kTextGroup)
-        ->each([&ingest, flag](const std::string& value) { ingest.flags[flag] = value; });
+        ->each([&request, flag](const std::string& value) { request.text_flags[flag] = value; });
   };
-  add_option_flag("--skip-rows", "N", "How many lines stand above the header");
-  add_option_flag("--header", "BOOL", "false if there is none");
-  add_option_flag("--null-value", "TEXT", "A text that means NULL, such as n/a");
-  add_option_flag("--quote", "C", "What stands around a value; '' for nothing");
-  add_option_flag("--escape", "C", "What stands before a quote in a value, if it is not doubled");
+  add_text_flag("--delimiter", "C", "What separates fields");
+  add_text_flag("--encoding", "E", "Such as cp1252 or utf-16");
+  add_text_flag("--decimal", "C", "The decimal mark");
+  add_text_flag("--thousands", "C", "What groups digits");
+  add_text_flag("--date-format", "F", "Such as %d/%m/%Y");
+  add_text_flag("--skip-rows", "N", "How many lines stand above the header");
+  add_text_flag("--header", "BOOL", "false if there is none");
+  add_text_flag("--null-value", "TEXT", "A text that means NULL, such as n/a");
+  add_text_flag("--quote", "C", "What stands around a value; '' for nothing");
+  add_text_flag("--escape", "C", "What stands before a quote in a value, if it is not doubled");
   command
       .add_flag_callback(
-          "--all-strings", [&ingest] { ingest.flags["inferSchema"] = "false"; },
+          "--all-strings", [&request] { request.text_flags["inferSchema"] = "false"; },
           "Make every new column STRING")
       ->group(kTextGroup);
   return command;
@@ -370,7 +367,7 @@ Command ParseArguments(int argc, char** argv) {
     sql.lake = WithVariables(lake, app);
     return sql;
   }
-  if (ingest_command.parsed()) return IngestCommand{WithVariables(lake, app), ingest.request, ingest.flags};
+  if (ingest_command.parsed()) return IngestCommand{WithVariables(lake, app), ingest.request};
   if (run_command.parsed()) return RunCommand{WithVariables(lake, app), run.request, run.report_file};
   if (verify_command.parsed()) return VerifyCommand{WithVariables(lake, app), argument, is_deep};
   if (doctor_command.parsed()) return DoctorCommand{WithVariables(lake, app), doctor};

@@ -28,7 +28,6 @@ struct SqlCommand {
 struct IngestCommand {
   LakeOptions lake;
   LoadRequest request;
-  std::map<std::string, std::string> flags;  // Those that the request has no place for.
 };
 
 struct RunCommand {

@@ -1,6 +1,7 @@
 #include <set>
 #include <string>
 
+#include "base/json_string.h"
 #include "cli/result_writer.h"
 
 namespace lochan::cli {

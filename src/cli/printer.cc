@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "base/json_string.h"
 #include "cli/display_text.h"
 
 namespace lochan::cli {

@@ -72,7 +72,7 @@ int Run(const Command& command, Output& out) {
   try {
     std::visit(Overloaded{[&](const SqlCommand& sql) { RunSql(sql, out); },
                           [&](const IngestCommand& ingest) {
-                            RunJob(ingest.lake, out, &api::Runner::Load, ingest.request, ingest.flags);
+                            RunJob(ingest.lake, out, &api::Runner::Load, ingest.request);
                           },
                           [&](const RunCommand& run) { RunPipeline(run, out); },
                           [&](const VerifyCommand& verify) {

@@ -12,6 +12,7 @@
 #include "commands/history/restore.h"
 #include "commands/lineage/lineage.h"
 #include "commands/load/load.h"
+#include "commands/lost_races.h"
 #include "commands/mirrors/alter_mirrors.h"
 #include "commands/pipelines/statements.h"
 #include "commands/procedures/analyze.h"

@@ -9,11 +9,12 @@
 
 namespace lochan::commands {
 
+inline constexpr auto kSystemLogs = std::to_array<std::string_view>(
+    {"audit", "column_lineage", "expectations", "lineage", "raw_files", "runs"});
+
 // Queries find these before any table of the user's, so that none can pass for one.
 inline bool IsSystemLog(std::string_view space, std::string_view name) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"audit", "column_lineage", "expectations", "lineage", "raw_files", "runs"});
-  return EqualsIgnoreCase(space, "system") && std::ranges::count(kNames, ToLower(name)) > 0;
+  return EqualsIgnoreCase(space, "system") && std::ranges::count(kSystemLogs, ToLower(name)) > 0;
 }
 
 }  // namespace lochan::commands

@@ -10,6 +10,7 @@
 #include "commands/contracts/commits.h"
 #include "commands/lineage/recorder.h"
 #include "commands/rows/change_query.h"
+#include "commands/rows/columns.h"
 #include "commands/transactions.h"
 #include "commands/upkeep/settings.h"
 #include "engine/task_snapshot.h"
@@ -44,15 +45,6 @@ void CheckVoidsAreOptional(const Schema& schema, const std::vector<Field>& field
                   {.what = fmt::format("{} is VOID, so it cannot be NOT NULL", schema.DottedName(field.id))});
     }
     CheckVoidsAreOptional(schema, field.type.children);
-  }
-}
-
-void RunBlamingExpiry(Context& context, const std::function<void()>& statement) {
-  try {
-    statement();
-  } catch (const Error& error) {
-    context.resolver.BlameExpiry(error);
-    throw;
   }
 }
 
@@ -297,34 +289,9 @@ bool IsWrittenAlready(Context& context, const OpenTable& target) {
   return true;
 }
 
-const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {
-  if (const Field* column = schema.FindColumn(name)) return *column;
-  throw NoSuchColumn(table, name);
-}
-
 void NoteBorrowed(Context& context, const OpenTable& table, const std::string& folder) {
   if (!IsOwnName(context.catalog, table.name) || IsWithin(folder, table.table->Location())) return;
   context.gate.Keep([&](const governance::Steward& steward) { steward.Borrow(table.table->Uuid(), folder); });
-}
-
-Error NoSuchColumn(const OpenTable& table, const std::string& name) {
-  return Error(ErrorCode::kNotFound,
-               {.what = fmt::format("{} has no column {}", table.label, DisplayName(name)),
-                .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
-}
-
-void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs) {
-  for (int run = 1;; ++run) {
-    try {
-      return RunBlamingExpiry(context, statement);
-    } catch (const Error& error) {
-      if (error.Code() != ErrorCode::kConflict || run == max_runs) throw;
-      if (context.resolver.GetTransaction() != nullptr) throw;
-    }
-    context.engine.EndStatement();
-    context.resolver.EndStatement();
-    BackOff(run, context.services);
-  }
 }
 
 }  // namespace lochan::commands

@@ -102,14 +102,7 @@ bool ShowsLineage(const Snapshot& base, const Schema& schema);
 // Whether the table already has the write that the session's WriteOptions::Progress marks. If so, says so.
 bool IsWrittenAlready(Context& context, const OpenTable& target);
 
-// Throws kNotFound, naming the table.
-const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
 // Tells that the table takes files from `folder`, which the user was found free to read.
 void NoteBorrowed(Context& context, const OpenTable& table, const std::string& folder);
-Error NoSuchColumn(const OpenTable& table, const std::string& name);
-
-// Runs `statement`, and after kConflict runs it again on fresh snapshots, `max_runs` times in all. The
-// expiry of a version that it reads counts as a conflict.
-void RetryLostRaces(Context& context, const std::function<void()>& statement, int max_runs = 20);
 
 }  // namespace lochan::commands

@@ -17,7 +17,7 @@ std::string PrimitiveLiteral(const Value& value, const Type& type) {
   using enum TypeKind;
   if (IsNull(value)) return "NULL";
   std::string text = ToText(value, type);
-  if (type.kind == kBoolean || (type.kind >= kByte && type.kind <= kLong)) return text;
+  if (type.kind == kBoolean || type.IsInteger()) return text;
   if (type.kind == kBinary || type.kind == kFixed) return fmt::format("from_hex('{}')", text);
   if (type.kind == kString && text.find('\0') != std::string::npos)
     return fmt::format("decode({})", PrimitiveLiteral(value, {.kind = kBinary}));

@@ -75,7 +75,4 @@ namespace engine {
 using TextRow = std::vector<std::optional<std::string>>;
 }  // namespace engine
 
-// Appends `text` as a JSON string, quotes included.
-void AppendJsonString(std::string_view text, std::string& out);
-
 }  // namespace lochan

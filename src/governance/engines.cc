@@ -3,7 +3,8 @@
 #include "governance/engines.h"
 
 #include <array>
-#include <ranges>
+
+#include "base/text.h"
 
 namespace lochan::governance {
 namespace {
@@ -39,11 +40,12 @@ constexpr auto kAbilities = std::to_array<Ability>({
     {"spark", "hudi", "v8 v9 mor"},
     {"synapse", "delta"},
     {"trino", "iceberg", "time uuid fixed orc avro equalityDeletes"},
-    {"trino", "delta", "columnMapping deletionVectors timestampNtz"},
+    {"trino", "delta", "columnMapping deletionVectors timestampNtz v2Checkpoint vacuumProtocolCheck"},
+    {"trino", "hudi"},
 });
 
 void AddWords(std::string_view words, Demands& demands) {
-  for (const auto word : std::views::split(words, ' ')) demands.emplace(word.begin(), word.end());
+  for (std::string& word : SplitAt(words, ' ')) demands.insert(std::move(word));
 }
 
 }  // namespace

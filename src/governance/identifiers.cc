@@ -13,8 +13,6 @@ namespace {
 using enum Likeness;
 using Texts = std::initializer_list<std::string_view>;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsLetter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 bool IsIn(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 bool AreDigits(std::string_view text) { return std::ranges::all_of(text, IsDigit); }
 

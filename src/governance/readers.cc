@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/bad_setting.h"
 #include "base/text.h"
@@ -32,15 +31,9 @@ std::vector<Reader> ParseReaders(const std::string& list) {
   std::string text = ToLower(list);
   std::erase(text, ' ');
   std::vector<Reader> readers;
-  for (const auto entry : std::views::split(text, ',')) {
-    for (const auto letters : std::views::split(entry, '+')) {
-      std::string word(letters.begin(), letters.end());
-      if (letters.begin() == entry.begin()) {
-        readers.push_back({std::move(word)});
-      } else {
-        readers.back().extras.insert(std::move(word));
-      }
-    }
+  for (const std::string& entry : SplitList(text)) {
+    const std::vector<std::string> words = SplitAt(entry, '+');
+    readers.push_back({words.front(), {words.begin() + 1, words.end()}});
   }
   return readers;
 }

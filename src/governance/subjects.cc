@@ -15,6 +15,24 @@ std::vector<CatalogEntry> AllEntries(Catalog& catalog) {
   return entries;
 }
 
+// A damaged table must not hide all the others.
+std::optional<Subject> ExamineIfSound(Catalog& catalog, const TableName& name) {
+  try {
+    return catalog.Examine(name);
+  } catch (const Error& error) {
+    if (error.Code() != ErrorCode::kCorrupt && error.Code() != ErrorCode::kUnsupported) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<Subject> AllSubjects(Catalog& catalog) {
+  std::vector<Subject> subjects;
+  for (const CatalogEntry& entry : AllEntries(catalog)) {
+    if (auto subject = ExamineIfSound(catalog, entry.name)) subjects.push_back(*std::move(subject));
+  }
+  return subjects;
+}
+
 std::optional<Subject> SubjectFinder::Find(const TableName& last_name, std::span<const std::string> keys) {
   std::optional<Subject> named = catalog_.Examine(last_name);
   if (named && std::ranges::count(keys, key_of_(named->uuid)) > 0) return named;

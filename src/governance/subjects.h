@@ -15,6 +15,10 @@ namespace lochan::governance {
 
 // The lake's own tables and views. It reads no metadata.
 std::vector<CatalogEntry> AllEntries(Catalog& catalog);
+// Nullopt if it is gone, or its metadata cannot be read.
+std::optional<Subject> ExamineIfSound(Catalog& catalog, const TableName& name);
+// Every table and view of the catalog, except those whose metadata cannot be read.
+std::vector<Subject> AllSubjects(Catalog& catalog);
 
 // Any engine may rename a table, so a record that means one goes by its UUID.
 class SubjectFinder {

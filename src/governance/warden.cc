@@ -15,16 +15,6 @@ namespace {
 
 using Kind = Securable::Kind;
 
-// A damaged table must not hide all the others.
-std::optional<Subject> ExamineIfSound(Catalog& catalog, const TableName& name) {
-  try {
-    return catalog.Examine(name);
-  } catch (const Error& error) {
-    if (error.Code() != ErrorCode::kCorrupt && error.Code() != ErrorCode::kUnsupported) throw;
-    return std::nullopt;
-  }
-}
-
 std::string LevelName(const std::string& space) {
   return space.empty() ? "CATALOG lochan" : "SCHEMA " + DisplayName(space);
 }
@@ -160,7 +150,7 @@ bool Warden::SeesNamespace(const std::string& space) const {
       HasAnyOnSome(Kind::kSchema, [&](const std::string& other) { return IsBelow(other, space); }))
     return true;
   return std::ranges::any_of(catalog_->ListNamespaces(), [&](const std::string& other) {
-    return (other == space || IsBelow(other, space)) &&
+    return IsAtOrBelow(other, space) &&
            std::ranges::any_of(catalog_->List(other), [&](const CatalogEntry& entry) { return Sees(entry); });
   });
 }
@@ -247,14 +237,6 @@ std::vector<std::string> OtherPlaces(const Properties& properties) {
     if (key.starts_with("write.") && key.ends_with(".path") && !value.empty()) places.push_back(value);
   }
   return places;
-}
-
-std::vector<Subject> AllSubjects(Catalog& catalog) {
-  std::vector<Subject> subjects;
-  for (const CatalogEntry& entry : AllEntries(catalog)) {
-    if (auto subject = ExamineIfSound(catalog, entry.name)) subjects.push_back(*std::move(subject));
-  }
-  return subjects;
 }
 
 }  // namespace lochan::governance

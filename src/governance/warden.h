@@ -84,7 +84,4 @@ class Warden {
 // The folders besides its own to which a table's properties send its files.
 std::vector<std::string> OtherPlaces(const Properties& properties);
 
-// Every table and view of the catalog, except those whose metadata cannot be read.
-std::vector<Subject> AllSubjects(Catalog& catalog);
-
 }  // namespace lochan::governance

@@ -1,19 +1,11 @@
 #include "server/request_text.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/text.h"
 #include "storage/location.h"
 
 namespace lochan::server {
-
-std::vector<std::string> Split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  if (text.empty()) return parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
-  return parts;
-}
 
 std::string DecodeWithSpaces(std::string_view text) {
   std::string spaced(text);
@@ -23,7 +15,7 @@ std::string DecodeWithSpaces(std::string_view text) {
 
 std::map<std::string, std::string> ParseForm(std::string_view text) {
   std::map<std::string, std::string> fields;
-  for (const std::string& field : Split(text, '&')) {
+  for (const std::string& field : SplitAt(text, '&')) {
     const std::size_t equals = std::min(field.find('='), field.size());
     fields[DecodeWithSpaces(field.substr(0, equals))] =
         DecodeWithSpaces(field.substr(std::min(equals + 1, field.size())));

@@ -10,8 +10,6 @@
 
 namespace lochan::server {
 
-// Empty text has no parts.
-std::vector<std::string> Split(std::string_view text, char separator);
 // As in a form, where a plus is a space.
 std::string DecodeWithSpaces(std::string_view text);
 std::map<std::string, std::string> ParseForm(std::string_view text);

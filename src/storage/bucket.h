@@ -8,7 +8,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/environment.h"
 #include "lochan/error.h"
 #include "storage/address.h"
 #include "storage/object_store.h"
@@ -128,7 +128,7 @@ struct BucketOptions {
   std::string Setting(const std::string& name, std::initializer_list<const char*> variables) const {
     if (settings.contains(name)) return settings.at(name);
     for (const char* variable : variables) {
-      if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') return value;
+      if (std::string value = Variable(variable); !value.empty()) return value;
     }
     return "";
   }

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "base/amounts.h"
+#include "base/text.h"
 #include "storage/location.h"
 #include "table/partition_evolution.h"
 #include "table/table.h"
@@ -234,8 +234,8 @@ std::vector<FieldId> ClusteredBy(const DataFile& file) {
   if (mark == std::string_view::npos) return {};
   name.remove_prefix(mark + kMark.size());
   std::vector<FieldId> columns;
-  for (const auto digits : std::views::split(name.substr(0, name.find_first_of(".-")), 'x')) {
-    const std::optional<std::int64_t> id = ParseInteger(std::string_view(digits.begin(), digits.end()));
+  for (const std::string& digits : SplitAt(name.substr(0, name.find_first_of(".-")), 'x')) {
+    const std::optional<std::int64_t> id = ParseInteger(digits);
     if (!id) return {};
     columns.push_back(static_cast<FieldId>(*id));
   }

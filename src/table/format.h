@@ -1,6 +1,7 @@
 // A table format, as the rest of Lochan sees it. Thread-safe.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,12 +37,29 @@ enum class Isolation : std::uint8_t {
   kSnapshot,      // Only with changes to the files that it changes.
 };
 
+// Where the copy of a file lies.
+using NewPlace = std::function<std::string(const std::string& location)>;
+
 class Format {
  public:
   virtual ~Format() = default;
 
   // In lower case, as USING and a path's prefix spell it.
   virtual std::string_view Name() const = 0;
+  // How the table properties start that are the format's own.
+  virtual std::string_view PropertyPrefix() const { return Name(); }
+  // Whether Lochan keeps versions in it, as it does not in a folder of plain files or an attached share.
+  virtual bool KeepsVersions() const { return true; }
+  // Whether its tables are folders of plain files, which have no metadata and no commits.
+  virtual bool IsPlainFolder() const { return false; }
+  // Whether a table's commits land only through a catalog.
+  virtual bool NeedsCatalog() const { return false; }
+  // Whether its metadata spells out where each file lies, so that adopting a moved table writes it anew.
+  virtual bool RecordsItsPlace() const { return false; }
+  // For a table that still names files in other folders once it has been adopted: commits a version with the
+  // same rows that has them where `new_place` says. Returns whether that was needed. Throws kConflict if
+  // another writer comes first.
+  virtual bool Rehome(Table& /*table*/, const NewPlace& /*new_place*/) const { return false; }
   // The primitive type itself if the format has it, else the nearest that loses nothing.
   virtual Type StoredType(const Type& primitive) const = 0;
   // Adds to `definition` what the format derives from it, such as the stored names of new fields. `before` is

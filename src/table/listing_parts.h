@@ -38,6 +38,14 @@ inline Cell NullIfEmpty(const std::string& text) { return text.empty() ? Cell{} 
 inline Cell InstantCell(std::int64_t time_ms) { return {time_ms * 1000}; }
 inline Cell MapEntry(Value key, Value value) { return {.items = Row{{std::move(key)}, {std::move(value)}}}; }
 
+template <typename Texts>
+Cell ListCell(const Texts& texts) {
+  Row items;
+  items.reserve(texts.size());
+  for (const std::string& text : texts) items.push_back({text});
+  return {.items = std::move(items)};
+}
+
 inline Cell MapCell(const std::map<std::string, std::string>& map) {
   Row entries;
   for (const auto& [key, value] : map) entries.push_back(MapEntry(key, value));

@@ -3,21 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <ranges>
-
 #include "base/text.h"
 
 namespace lochan {
 namespace {
 
 std::set<std::string> NamesIn(std::string_view list) {
-  std::set<std::string> names;
-  for (const auto letters : std::views::split(list, ',')) {
-    std::string name = ToLower({letters.begin(), letters.end()});
-    std::erase(name, ' ');
-    if (!name.empty()) names.insert(std::move(name));
-  }
-  return names;
+  const std::vector<std::string> names = SplitList(ToLower(list));
+  return {names.begin(), names.end()};
 }
 
 std::string ListOf(const std::set<std::string>& names) { return fmt::format("{}", fmt::join(names, ",")); }

@@ -104,4 +104,13 @@ inline constexpr const char* kRewriteFiles = "write its files anew with OPTIMIZE
 // For a type that MirrorFormat::Reflect cannot read from a file.
 Error NotReadableAs(const Schema& schema, FieldId field, const FileTraits::OtherType& other);
 
+// A Format of which a mirror can be.
+class MakesMirrors {
+ public:
+  virtual ~MakesMirrors() = default;
+
+  // It borrows the format, as do the tables that it gives.
+  virtual std::unique_ptr<MirrorFormat> AsMirror() const = 0;
+};
+
 }  // namespace lochan

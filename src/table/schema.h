@@ -64,6 +64,8 @@ struct Type {
   std::string edges = {};
 
   bool IsNested() const { return kind >= TypeKind::kStruct; }
+  bool IsInteger() const { return kind >= TypeKind::kByte && kind <= TypeKind::kLong; }
+  bool IsNumber() const { return kind >= TypeKind::kByte && kind <= TypeKind::kDecimal; }
   bool IsFloatingPoint() const { return kind == TypeKind::kFloat || kind == TypeKind::kDouble; }
   bool IsSpatial() const { return kind == TypeKind::kGeometry || kind == TypeKind::kGeography; }
   bool HasNanoseconds() const { return kind == TypeKind::kTimestampNs || kind == TypeKind::kTimestampTzNs; }

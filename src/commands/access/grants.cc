@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "commands/access/access.h"
+#include "commands/rows/columns.h"
 #include "commands/table_write.h"
 #include "sql/parser.h"
 #include "storage/location.h"

@@ -3,6 +3,7 @@
 
 #include "commands/access/access.h"
 #include "commands/listing.h"
+#include "governance/subjects.h"
 
 namespace lochan::commands {
 namespace {
@@ -12,13 +13,6 @@ using governance::Terms;
 using governance::Warden;
 using Kind = sql::Show::Kind;
 using enum TypeKind;
-
-template <typename Texts>
-Cell ListCell(const Texts& texts) {
-  Row items;
-  for (const std::string& text : texts) items.push_back({text});
-  return {.items = std::move(items)};
-}
 
 ListedRelation Parties(const Warden& warden, bool wants_roles) {
   std::vector<Row> rows;

@@ -7,6 +7,7 @@
 #include "commands/access/access.h"
 #include "commands/listing.h"
 #include "governance/shares.h"
+#include "governance/subjects.h"
 
 namespace lochan::commands {
 namespace {

@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "commands/access/access.h"
 #include "commands/access/own_names.h"
+#include "commands/rows/columns.h"
 #include "commands/table_write.h"
 #include "engine/row_writer.h"
 #include "engine/spark_functions.h"
+#include "governance/subjects.h"
 
 namespace lochan::commands {
 namespace {
@@ -48,16 +50,12 @@ void RequireUnreserved(Context& context, const std::string& name) {
               {.what = name + " is a built-in function", .next = "choose another name"});
 }
 
-bool IsIn(const std::string& space, const std::string& outer) {
-  return space == outer || IsBelow(space, outer);
-}
-
 // The tables of `leaving`, a schema that is being dropped, do not count.
 void RequireUnused(Context& context, const std::string& key, std::string_view change,
                    const std::string& leaving = "") {
   const Rulebook& rules = context.gate.Own().Rules();
   for (const Subject& subject : governance::AllSubjects(context.catalog)) {
-    if (IsIn(subject.entry.name.space, leaving)) continue;
+    if (IsAtOrBelow(subject.entry.name.space, leaving)) continue;
     const Terms& terms = rules.TermsOf(governance::TableWith(subject.uuid));
     if ((!terms.filter || terms.filter->function != key) &&
         std::ranges::count(terms.masks, key, &Policy::function) == 0)
@@ -175,7 +173,7 @@ void DropWithFunctions(Context& context, const sql::DropSchema& statement, const
                        const std::function<void()>& drop) {
   std::vector<std::string> keys;
   for (const auto& [key, function] : context.gate.Own().Rules().functions) {
-    if (IsIn(function.space, space)) keys.push_back(key);
+    if (IsAtOrBelow(function.space, space)) keys.push_back(key);
   }
   if (keys.empty()) return drop();
   if (!statement.cascade) {

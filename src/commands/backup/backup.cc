@@ -12,7 +12,6 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/backup/archive.h"
 #include "commands/table_files.h"
 #include "formats/hive/definition_json.h"
@@ -82,7 +81,7 @@ class BackupRun {
       entry.uuid = "view";
       entry.folder = ParentFolder(ParentFolder(frozen.location));
       files.push_back({frozen.location});
-    } else if (!IsTableFormat(*named.format, context_.formats)) {
+    } else if (!named.format->KeepsVersions()) {
       entry.folder = frozen.location;
       entry.definition_json = hive::DefinitionToJson(frozen.snapshot->Definition());
       return entry;

@@ -7,7 +7,6 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/backup/archive.h"
 #include "commands/backup/backup.h"
 #include "commands/table_files.h"
@@ -138,7 +137,7 @@ class RestoreRun {
         context_.sink.Warning(notice);
     }
     const std::shared_ptr<Table> table = catalog_.OpenTable(catalog_.Find(name).value());
-    if (adopts && RecordsItsPlace(table->GetFormat())) DeleteSuperseded(entry, *table);
+    if (adopts && table->GetFormat().RecordsItsPlace()) DeleteSuperseded(entry, *table);
     store_.Delete(GatheredMark(table->Location()));
     // A table that an earlier run finished may have taken in other files since.
     const auto copy_of = [&](const std::string& file) {
@@ -146,7 +145,7 @@ class RestoreRun {
       std::string copy = JoinLocation(table->Location(), entry.PathOf(file));
       return store_.Stat(copy) ? copy : file;
     };
-    if (!RehomeFiles(*table, copy_of, context_.services)) return;
+    if (!table->GetFormat().Rehome(*table, copy_of)) return;
     context_.sink.Warning(
         fmt::format("{} got a version that uses the copies of files that lay elsewhere; its "
                     "earlier versions still read those at their old places",

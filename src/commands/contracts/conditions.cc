@@ -110,7 +110,7 @@ std::string IsListed(const std::string& value, const Clause& clause, const Type&
   std::vector<std::string> literals;
   for (const auto& text : clause.values) {
     if (!text || !governance::StatedValue(*text, type)) continue;
-    if (!governance::IsNumeric(type)) {
+    if (!type.IsNumber()) {
       literals.push_back(LiteralOf(*text, type));
     } else if (const Number number = NumberOf(*text, type); !number.literal.empty() && !number.is_cut) {
       literals.push_back(number.literal);
@@ -159,10 +159,9 @@ std::string LacksFormat(const std::string& value, const Clause& clause, const Ty
 // For a value that is not NULL.
 std::string IsWrong(const std::string& value, const Clause& clause, const Type& type) {
   const auto is = [&](const char* relation) {
-    const std::string test =
-        governance::IsNumeric(type)
-            ? Compared(value, relation, clause.argument, type)
-            : fmt::format("{} {} {}", value, relation, LiteralOf(clause.argument, type, clause.zone));
+    const std::string test = type.IsNumber() ? Compared(value, relation, clause.argument, type)
+                                             : fmt::format("{} {} {}", value, relation,
+                                                           LiteralOf(clause.argument, type, clause.zone));
     return type.IsFloatingPoint() ? fmt::format("{} OR isnan({})", test, value) : test;
   };
   switch (clause.kind) {

@@ -23,8 +23,7 @@ bool AreComparable(const Clause& reference, const Schema& child, const Schema& p
   const auto are_alike = [&](const ValuePath& from, const ValuePath& to) {
     const Type& one = FieldAt(child, from)->type;
     const Type& other = FieldAt(parent, to)->type;
-    return (governance::IsWhole(one) && governance::IsWhole(other)) ||
-           (one.kind == other.kind && one.scale == other.scale);
+    return (one.IsInteger() && other.IsInteger()) || (one.kind == other.kind && one.scale == other.scale);
   };
   return HasColumns(parent, reference.parent_columns) &&
          std::ranges::equal(reference.columns, reference.parent_columns, are_alike);

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/ddl/clone.h"
 #include "commands/ddl/create_table.h"
 #include "commands/ddl/ddl.h"
@@ -73,7 +72,7 @@ TableDefinition Define(Context& context, const sql::CreateTable& create, const F
 
 void RequireSamePlace(Context& context, const sql::CreateTable& create, const OpenTable& target) {
   const Format& format = target.table->GetFormat();
-  if (IsPlainFolder(format)) {
+  if (format.IsPlainFolder()) {
     throw Error(ErrorCode::kInvalid,
                 {.what = target.label + " is a folder of plain files, which cannot be replaced",
                  .next = "DROP it first, or write its files with COPY ... TO"});

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 3> kReservedNames = {sql::kCatalogName, "
 void Empty(Catalog& catalog, const governance::Steward& steward, const std::string& space) {
   const std::vector<std::string> all = catalog.ListNamespacesBeside(space);
   for (const std::string& other : std::views::reverse(all)) {
-    if (other != space && !IsBelow(other, space)) continue;
+    if (!IsAtOrBelow(other, space)) continue;
     for (const CatalogEntry& entry : catalog.List(other))
       steward.Dropping(entry.name, [&] { catalog.Drop(entry.name); });
     if (other != space) steward.DropNamespace(other);

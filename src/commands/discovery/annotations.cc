@@ -11,6 +11,7 @@
 #include "commands/discovery/discovery.h"
 #include "commands/discovery/inventory.h"
 #include "commands/listing.h"
+#include "commands/rows/columns.h"
 #include "sql/discovery_statement.h"
 #include "sql/parser.h"
 #include "storage/location.h"

@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "commands/discovery/discovery.h"
 #include "commands/discovery/inventory.h"
+#include "commands/system_logs.h"
 #include "sql/parser.h"
 #include "table/listing_parts.h"
-#include "table/narrowed_listing.h"
 
 namespace lochan::commands {
 namespace {
@@ -73,13 +73,13 @@ Freshness NeededFor(const std::vector<bool>& wanted) {
 ListedRelation ForEachTable(const Inventory& inventory, std::vector<Field> columns,
                             const std::function<void(const TableItem&, const RowVisitor&)>& show,
                             Freshness (*needed_for)(const std::vector<bool>&) = nullptr) {
-  const auto produce = [=](const RowVisitor& visit, const WantedTexts& wanted) {
-    inventory.Narrowed([&](const TableName& table) { return MayBeWanted(wanted, table); })
+  const auto produce = [=](const RowVisitor& visit) {
+    inventory.Narrowed([&](const TableName& table) { return MayBeWanted(visit.texts, table); })
         .Visit(
             needed_for != nullptr ? needed_for(visit.wanted) : Freshness::kExact,
             [&](const TableItem& table) { show(table, visit); }, nullptr);
   };
-  return {std::move(columns), NarrowedProducer{produce}};
+  return {std::move(columns), produce};
 }
 
 ListedRelation ForEachColumn(
@@ -293,6 +293,16 @@ std::vector<std::string> StandardTablesIn(const std::string& space) {
     if (IsStandardSchema(space) && label.starts_with("information_schema."))
       names.emplace_back(label.substr(label.find('.') + 1));
   }
+  return names;
+}
+
+std::vector<std::string> SystemTablesIn(const std::string& space) {
+  if (!EqualsIgnoreCase(space, "system")) return {};
+  std::vector<std::string> names(kSystemLogs.begin(), kSystemLogs.end());
+  for (const auto& [label, list] : kCatalogTables) {
+    if (label.starts_with("system.")) names.emplace_back(label.substr(label.find('.') + 1));
+  }
+  std::ranges::sort(names);
   return names;
 }
 

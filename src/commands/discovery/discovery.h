@@ -21,6 +21,8 @@ std::optional<engine::ListedRelation> FindCatalogTable(Resolver& resolver, const
 
 // The names of those of information_schema, if that is what `space` names.
 std::vector<std::string> StandardTablesIn(const std::string& space);
+// The same for the built-in tables of the schema `system`, sorted.
+std::vector<std::string> SystemTablesIn(const std::string& space);
 
 // After a commit to `table`, whose snapshot is from before it. Keeps tags and the index in step, and only
 // warns if it cannot.

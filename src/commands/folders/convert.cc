@@ -7,7 +7,6 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/commit_edit.h"
 #include "commands/ddl/ddl.h"
 #include "commands/ddl/declarations.h"
@@ -54,7 +53,7 @@ std::optional<Source> FindSource(Context& context, const sql::Name& name, const 
   RequireConverter(context);
   const Format* format = context.resolver.PathFormat(name);
   std::optional<OpenTable> table;
-  if (format == nullptr || !IsPlainFolder(*format)) {
+  if (format == nullptr || !format->IsPlainFolder()) {
     table = context.resolver.ResolveTable(name, Privilege::kSelect);
     format = &table->table->GetFormat();
   }
@@ -77,7 +76,7 @@ bool IsTable(Context& context, const sql::Name& name) {
   RequireConverter(context);
   const Format* format = context.resolver.PathFormat(name);
   if (format == nullptr) format = &context.resolver.ResolveTable(name, Privilege::kSelect).table->GetFormat();
-  return !IsPlainFolder(*format);
+  return !format->IsPlainFolder();
 }
 
 TableDefinition Define(Context& context, const Source& source, const Request& request) {
@@ -181,7 +180,7 @@ std::int64_t Convert(Context& context, const Source& source, const Request& requ
     Bequeath(context, source, *staged);
     return commit(source.registered->label, staged);
   }
-  if (!NeedsCatalog(format))
+  if (!format.NeedsCatalog())
     return commit(PathLabel(format, location), format.StageByPath(location, definition));
   // The table has a name for as long as its commit takes.
   const TableName passing{std::string(kDefaultNamespace), "converted_" + context.services.ids.NewUuid()};

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "commands/temporary_folder.h"
+#include "base/environment.h"
 #include "storage/local_store.h"
 #include "storage/location.h"
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "commands/folders/text_values.h"
+#include "commands/load/column_names.h"
 #include "commands/load/csv_layout.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/json_records.h"

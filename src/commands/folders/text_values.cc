@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include "base/overloaded.h"
+#include "commands/load/column_names.h"
 #include "commands/load/shape.h"
 #include "table/value.h"
 

@@ -151,4 +151,10 @@ std::string_view ByteInput::Read() {
   }
 }
 
+std::shared_ptr<ScratchFile> CopyOf(ByteInput& input) {
+  auto copy = std::make_shared<ScratchFile>();
+  for (std::string_view bytes; !(bytes = input.Read()).empty();) copy->Append(bytes);
+  return copy;
+}
+
 }  // namespace lochan::commands::load

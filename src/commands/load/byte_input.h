@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/cancellation.h"
+#include "base/scratch_file.h"
 #include "storage/object_store.h"
 
 namespace lochan::commands::load {
@@ -31,5 +32,8 @@ class ByteInput {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// The rest of `input`.
+std::shared_ptr<ScratchFile> CopyOf(ByteInput& input);
 
 }  // namespace lochan::commands::load

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "codec/code_points.h"
-#include "commands/load/shape.h"
+#include "commands/load/spelling.h"
 #include "sql/sql_text.h"
 
 namespace lochan::commands::load {
@@ -18,9 +18,7 @@ namespace {
 constexpr auto kSignWords = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"€", "euro"}, {"$", "dollar"}, {"£", "pound"}, {"%", "percent"}, {"#", "number"}});
 
-bool IsAsciiLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-bool IsAsciiDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsWordCharacter(char c) { return IsAsciiLetter(c) || IsAsciiDigit(c) || c == '_'; }
+bool IsWordCharacter(char c) { return IsLetter(c) || IsDigit(c) || c == '_'; }
 
 // With its continuation bytes.
 std::string_view FirstCharacter(std::string_view text) {
@@ -44,7 +42,7 @@ void SpellOut(std::string_view sign, bool follows_letter, bool ends_name, std::s
 
 // In ASCII's letters, digits and `_`, and those other characters that `is_kept`.
 std::string InWords(std::string_view name, const auto& is_kept) {
-  std::string words = !name.empty() && IsAsciiDigit(name.front()) && !is_kept(name.substr(0, 1)) ? "_" : "";
+  std::string words = !name.empty() && IsDigit(name.front()) && !is_kept(name.substr(0, 1)) ? "_" : "";
   for (bool follows_letter = false; !name.empty();) {
     const std::string_view character = FirstCharacter(name);
     name.remove_prefix(character.size());
@@ -53,7 +51,7 @@ std::string InWords(std::string_view name, const auto& is_kept) {
     } else {
       SpellOut(character, follows_letter, name.empty() || name.front() == '_', words);
     }
-    follows_letter = IsAsciiLetter(character.front());
+    follows_letter = IsLetter(character.front());
   }
   return words;
 }
@@ -75,7 +73,7 @@ std::string PortableName(std::string_view name) {
 }
 
 std::string ColumnKey(std::string_view name) {
-  if (!name.empty() && !IsAsciiDigit(name.front()) && std::ranges::all_of(name, IsWordCharacter))
+  if (!name.empty() && !IsDigit(name.front()) && std::ranges::all_of(name, IsWordCharacter))
     return ToLower(name);
   return ToLower(InWords(PortableName(Trim(name)), [](std::string_view /*character*/) { return false; }));
 }

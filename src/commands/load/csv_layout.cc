@@ -9,6 +9,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "commands/load/column_names.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/shape.h"
 #include "commands/load/sheet_records.h"

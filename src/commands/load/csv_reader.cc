@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "commands/load/column_names.h"
 #include "commands/load/csv_survey.h"
 #include "commands/load/reader.h"
 #include "commands/load/text_casts.h"

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "commands/load/column_names.h"
 #include "commands/load/csv_records.h"
 #include "commands/load/reader.h"
 #include "commands/load/sheet_records.h"

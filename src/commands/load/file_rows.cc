@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "commands/load/column_names.h"
 #include "commands/load/readers.h"
 #include "sql/parser.h"
 

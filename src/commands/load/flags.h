@@ -2,16 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 
-#include "commands/load/options.h"
 #include "lochan/error.h"
 
 namespace lochan::commands::load {
-
-// With more flags that say how files are spelled, such as `--skip-rows`, and their values.
-Options WithFlags(Options options, const std::map<std::string, std::string>& flags);
 
 // Who takes the options.
 enum class Asker : std::uint8_t { kIngest, kCopyInto, kStream };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "base/text.h"
 #include "commands/load/json_rows.h"
 
 namespace lochan::commands::load {
@@ -12,8 +13,6 @@ namespace {
 
 constexpr std::size_t kMaxFields = 512;
 constexpr std::size_t kMaxLineBytes = 1 << 20;
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 // These two take what they find off the front of `text`.
 int TakeDigits(std::string_view& text) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "commands/load/column_names.h"
 #include "commands/load/json_rewriter.h"
 #include "commands/load/reader.h"
 #include "engine/row_writer.h"

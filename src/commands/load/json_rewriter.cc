@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/json_string.h"
+#include "commands/load/column_names.h"
 #include "commands/load/json_rows.h"
 #include "table/defaults.h"
 

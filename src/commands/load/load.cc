@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/load/find_files.h"
 #include "commands/load/loader.h"
 #include "commands/load/postgres_load.h"
 #include "commands/load/raw_files.h"
@@ -36,9 +37,9 @@ void LoadFiles(Context& context, const sql::Name& name, std::vector<std::string>
 }  // namespace
 }  // namespace load
 
-void Load(Context& context, const LoadRequest& request, const Properties& flags) {
+void Load(Context& context, const LoadRequest& request) {
   const sql::Name table = sql::ParseName(request.table);
-  const load::Options options = load::WithFlags(load::OptionsOf(request), flags);
+  const load::Options options = load::OptionsOf(request);
   if (std::ranges::any_of(request.sources, IsPostgresAddress))
     return load::LoadPostgres(context, table, request, options);
   if (const DatabaseOptions& asked = request.database;

@@ -7,8 +7,7 @@
 
 namespace lochan::commands {
 
-// `flags` are those that the request has no place for, such as `--skip-rows`, with their values.
-void Load(Context& context, const LoadRequest& request, const Properties& flags);
+void Load(Context& context, const LoadRequest& request);
 void Run(Context& context, const sql::CopyInto& statement);
 
 }  // namespace lochan::commands

@@ -1,20 +1,12 @@
 // What `lochan ingest` and COPY INTO ask for.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace lochan {
-
-// How text files spell their values. Whatever is not given is worked out from each file.
-struct TextOptions {
-  std::optional<std::string> delimiter;
-  std::optional<std::string> encoding;
-  std::optional<std::string> decimal;
-  std::optional<std::string> thousands;
-  std::optional<std::string> date_format;
-};
 
 // For a source that is PostgreSQL.
 struct DatabaseOptions {
@@ -30,7 +22,8 @@ struct LoadRequest {
   std::string table_format;          // Of a table that the load creates. Empty for the default.
   bool force = false;
   std::optional<std::string> sheet;  // Of workbooks.
-  TextOptions text;
+  // How text files spell their values, such as `--delimiter` or `--skip-rows`. The rest is worked out.
+  std::map<std::string, std::string> text_flags;
   std::optional<std::string> file_format;
   bool merge_schema = false;
   bool quarantine = false;

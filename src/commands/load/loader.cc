@@ -13,6 +13,7 @@
 #include "commands/load/column_names.h"
 #include "commands/load/raw_files.h"
 #include "commands/load/readers.h"
+#include "commands/lost_races.h"
 #include "commands/new_table.h"
 #include "commands/progress/progress.h"
 #include "commands/progress/quarantine.h"

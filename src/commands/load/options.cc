@@ -271,17 +271,7 @@ Options OptionsOf(const LoadRequest& request) {
                      .sheet = request.sheet};
   if (request.file_format) SetFormat(options, {"--format", *request.file_format});
   if (request.raw_source) Apply(options, "--source", *request.raw_source);
-  const TextOptions& text = request.text;
-  if (text.delimiter) Apply(options, "--delimiter", *text.delimiter);
-  if (text.encoding) Apply(options, "--encoding", *text.encoding);
-  if (text.decimal) Apply(options, "--decimal", *text.decimal);
-  if (text.thousands) Apply(options, "--thousands", *text.thousands);
-  if (text.date_format) Apply(options, "--date-format", *text.date_format);
-  return Checked(std::move(options));
-}
-
-Options WithFlags(Options options, const std::map<std::string, std::string>& flags) {
-  for (const auto& [flag, value] : flags) Apply(options, flag, value);
+  for (const auto& [flag, value] : request.text_flags) Apply(options, flag, value);
   return Checked(std::move(options));
 }
 

@@ -10,6 +10,7 @@
 #include "commands/count_rows.h"
 #include "commands/folders/staging_folder.h"
 #include "commands/load/file_rows.h"
+#include "commands/load/find_files.h"
 #include "commands/load/raw_files.h"
 #include "commands/progress/quarantine.h"
 #include "storage/location.h"

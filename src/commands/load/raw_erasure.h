@@ -1,3 +1,4 @@
+// What ERASE does to the raw copies of the files that were loaded into a table.
 #pragma once
 
 #include <memory>

@@ -11,6 +11,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/warehouse.h"
+#include "governance/subjects.h"
 #include "storage/location.h"
 #include "table/listing_parts.h"
 

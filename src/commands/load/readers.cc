@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "commands/load/column_names.h"
 #include "engine/outline.h"
 
 namespace lochan::commands::load {

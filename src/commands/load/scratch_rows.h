@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/scratch_file.h"
 #include "commands/load/options.h"
-#include "commands/load/scratch_file.h"
 
 namespace lochan::commands::load {
 

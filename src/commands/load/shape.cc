@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "commands/load/column_names.h"
+
 namespace lochan::commands::load {
 namespace {
 

@@ -1,4 +1,4 @@
-// The columns that files have, nested ones too, and how their names meet a table's. Plain values.
+// The columns that files have, nested ones too. Plain values.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,6 @@ namespace lochan::commands::load {
 
 // A table, or one struct, may have this many.
 inline constexpr std::size_t kMaxColumns = 10'000;
-
-// With `_` for each character that some table formats forbid in a name: `Unit Price` gives Unit_Price.
-std::string PortableName(std::string_view name);
-// Names with one key are one column: they may differ in letter case, padding and what PortableName replaces.
-std::string ColumnKey(std::string_view name);
-// The field with exactly that name, or else with its key. Null if there is none.
-const Field* FindByKey(const std::vector<Field>& fields, std::string_view name);
 
 // What was seen at one place: in a row, a column, a field of an object or the elements of an array.
 struct Shape {

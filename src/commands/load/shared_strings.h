@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/load/scratch_file.h"
+#include "base/scratch_file.h"
 #include "datafile/xlsx/package.h"
 
 namespace lochan::commands::load {

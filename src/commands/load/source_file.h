@@ -1,19 +1,17 @@
-// The files that a load's sources stand for.
+// One file of a load: where it is, how to open it, and what tells it from others.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "base/cancellation.h"
+#include "base/scratch_file.h"
+#include "commands/load/byte_input.h"
 #include "commands/load/options.h"
-#include "commands/load/scratch_file.h"
 #include "storage/object_store.h"
-
-namespace lochan::commands {
-struct Context;
-}
 
 namespace lochan::commands::load {
 
@@ -56,21 +54,9 @@ struct SourceFile {
   std::string At(std::int64_t line) const { return (IsSheet() ? SheetName() : name) + ", " + Line(line); }
 };
 
-// Each file once: sources in their order, and a folder's files by name. Leaves out the lake's own files and
-// those under `table_location`, and warns of files that it cannot load. Reads streams to their end.
-std::vector<SourceFile> FindFiles(Context& context, const std::vector<std::string>& sources,
-                                  const Options& options, const std::string& table_location);
-
-struct Arrivals {
-  std::vector<SourceFile> files;
-  std::vector<std::string> passed_over;
-};
-
-// The same for a source that is watched: it may be absent, files may come and go, and none is opened.
-Arrivals ListArrivals(Context& context, const std::string& source, const Options& options,
-                      const std::string& table_location);
-// Such a file with its format, and its sheet.
-SourceFile Identified(SourceFile file, const Options& options, const Cancellation& cancellation);
+// Gives a file on the disk its stamp, size and time. False, with errno set, if they cannot be had.
+bool NoteStatus(SourceFile& file);
+Error CannotRead(const std::string& name, const std::error_code& why);
 
 // Differs once the file has been written to, or touched. Costs no read.
 std::string Stamp(const SourceFile& file);

@@ -16,9 +16,6 @@ namespace {
 
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-
 // Each Take function removes what it matches from the front of `text`.
 bool Take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;

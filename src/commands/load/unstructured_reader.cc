@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "commands/listing.h"
+#include "commands/load/column_names.h"
 #include "commands/load/reader.h"
 #include "commands/load/text_input.h"
 

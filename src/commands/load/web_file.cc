@@ -1,6 +1,7 @@
 #include "commands/load/web_file.h"
 
 #include "base/module.h"
+#include "commands/load/find_files.h"
 #include "storage/location.h"
 #include "storage/servers.h"
 #include "storage/stores.h"

@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/mirrors/catch_up.h"
 #include "storage/location.h"
 #include "table/clean_up.h"
@@ -45,13 +44,14 @@ constexpr std::string_view kReleased =
 
 std::unique_ptr<MirrorFormat> FindMirrorFormat(const Context& context, std::string_view name) {
   const Format* format = context.formats.Find(name);
-  return format != nullptr && format->Name() == name ? AsMirrorFormat(*format, context.services) : nullptr;
+  const auto* maker = dynamic_cast<const MakesMirrors*>(format);
+  return maker != nullptr && format->Name() == name ? maker->AsMirror() : nullptr;
 }
 
 Mirror::Mirror(Context& context, const OpenTable& source, const std::string& format)
     : context_(context), source_(source), format_(FindMirrorFormat(context, format)), name_(format) {
   const std::string_view own = source.table->GetFormat().Name();
-  if (!IsTableFormat(source.table->GetFormat(), context.formats)) {
+  if (!source.table->GetFormat().KeepsVersions()) {
     throw Error(ErrorCode::kInvalid,
                 {.what = source.label + " is a folder of plain files, which has no commits to mirror",
                  .next = "first make a table of it with CONVERT TO"});

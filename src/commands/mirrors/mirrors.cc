@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "catalog/abilities.h"
 #include "commands/mirrors/leftovers.h"
 #include "commands/outcome.h"
 
@@ -50,8 +49,8 @@ void Update(Context& context, const OpenTable& target, const std::set<std::strin
 }  // namespace
 
 bool CanMirror(const Context& context, const OpenTable& table, const std::string& format) {
-  return IsTableFormat(table.table->GetFormat(), context.formats) &&
-         format != table.table->GetFormat().Name() && FindMirrorFormat(context, format) != nullptr;
+  return table.table->GetFormat().KeepsVersions() && format != table.table->GetFormat().Name() &&
+         FindMirrorFormat(context, format) != nullptr;
 }
 
 // Only a table with a name mapping does.

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "commands/pipelines/change_events.h"
+#include "commands/rows/columns.h"
 #include "commands/rows/merge.h"
 
 namespace lochan::commands {
@@ -70,9 +71,9 @@ class Applier {
 
   void CheckIsAsBefore(const std::vector<Field>& marks) {
     const Type& sequence = marks[events_.keys.size()].type;
-    const bool is_whole = sequence.kind >= TypeKind::kByte && sequence.kind <= TypeKind::kLong;
-    const std::string now = fmt::format("type {} by {} in the order of {}, a {}", keeps_history_ ? 2 : 1,
-                                        keys_, events_.order, is_whole ? "whole number" : TypeName(sequence));
+    const std::string now =
+        fmt::format("type {} by {} in the order of {}, a {}", keeps_history_ ? 2 : 1, keys_, events_.order,
+                    sequence.IsInteger() ? "whole number" : TypeName(sequence));
     const std::string before = std::exchange(table_.GetProgress().Notes()[kMarksNote], now);
     if (before.empty() || before == now) return;
     throw Error(ErrorCode::kInvalid,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "commands/count_rows.h"
 #include "commands/history/table_changes.h"
+#include "commands/load/column_names.h"
 #include "commands/load/shape.h"
 #include "commands/pipelines/expectations.h"
 #include "commands/rows/columns.h"

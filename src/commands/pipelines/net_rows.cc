@@ -6,6 +6,7 @@
 
 #include "commands/count_rows.h"
 #include "commands/rows/change_query.h"
+#include "commands/rows/columns.h"
 
 namespace lochan::commands {
 

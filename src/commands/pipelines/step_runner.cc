@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "commands/load/source_file.h"
+#include "commands/lost_races.h"
 #include "commands/pipelines/expectations.h"
 #include "sql/spark_step.h"
 #include "storage/location.h"

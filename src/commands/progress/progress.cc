@@ -6,6 +6,7 @@
 
 #include "base/amounts.h"
 #include "commands/count_rows.h"
+#include "commands/lost_races.h"
 #include "commands/progress/quarantine.h"
 #include "storage/location.h"
 #include "table/transaction.h"

@@ -17,6 +17,17 @@ const Field* FindPath(const std::vector<Field>& columns, std::span<const std::st
   return nullptr;
 }
 
+const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name) {
+  if (const Field* column = schema.FindColumn(name)) return *column;
+  throw NoSuchColumn(table, name);
+}
+
+Error NoSuchColumn(const OpenTable& table, const std::string& name) {
+  return Error(ErrorCode::kNotFound,
+               {.what = fmt::format("{} has no column {}", table.label, DisplayName(name)),
+                .next = "add it with ALTER TABLE ... ADD COLUMN, or write WITH SCHEMA EVOLUTION"});
+}
+
 std::vector<std::string> ColumnNames(const std::vector<Field>& columns) {
   std::vector<std::string> names;
   names.reserve(columns.size());

@@ -12,6 +12,10 @@ namespace lochan::commands {
 // A column, or a field inside struct columns, in any letter case. Null if there is none.
 const Field* FindPath(const std::vector<Field>& columns, std::span<const std::string> path);
 
+// Throws kNotFound, naming the table.
+const Field& RequireColumn(const OpenTable& table, const Schema& schema, const std::string& name);
+Error NoSuchColumn(const OpenTable& table, const std::string& name);
+
 std::vector<std::string> ColumnNames(const std::vector<Field>& columns);
 
 // Throws kInvalid unless there are as many values as columns.

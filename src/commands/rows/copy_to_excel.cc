@@ -6,8 +6,9 @@
 #include <iterator>
 #include <set>
 
+#include "base/scratch_file.h"
 #include "base/text.h"
-#include "commands/load/scratch_file.h"
+#include "commands/load/byte_input.h"
 #include "commands/load/spelling.h"
 #include "commands/table_write.h"
 #include "datafile/xlsx/new_workbook.h"
@@ -208,7 +209,7 @@ class SheetSink final : public ResultSink {
 
   ResultSink& session_;
   const SheetOptions& options_;
-  load::ScratchFile file_;
+  ScratchFile file_;
   std::vector<SheetColumn> columns_;
   std::vector<std::string> formats_;
   std::int64_t row_ = 0;
@@ -227,7 +228,7 @@ void CopyToExcel(Context& context, const sql::CopyTo& copy, const sql::SqlText& 
   SheetSink sheet(context.sink, options);
   context.engine.Query(query, sheet);
 
-  load::ScratchFile packed;
+  ScratchFile packed;
   xlsx::WritePackage(sheet.Parts(), packed.Finish(), context.cancellation);
   load::ByteInput input(packed.Finish(), copy.path, context.cancellation);
   const std::unique_ptr<ObjectWriter> writer =

@@ -37,11 +37,6 @@ void RequireDeterministic(const Rule& rule, const sql::RowExpression& expression
                 "only a DEFAULT may use the current date or time");
 }
 
-bool IsInteger(const Type& type) { return type.kind >= kByte && type.kind <= kLong; }
-bool IsNumber(const Type& type) {
-  return IsInteger(type) || type.kind == kFloat || type.kind == kDouble || type.kind == kDecimal;
-}
-
 std::string CastTo(const Type& type, const std::string& value) {
   return fmt::format("CAST({} AS {})", value, TypeName(type));
 }
@@ -52,7 +47,7 @@ bool IsCastTo(const Type& type, const std::string& value) {
   return packed.starts_with("CAST(") && packed.ends_with("AS" + TypeName(type) + ")");
 }
 
-bool LosesFraction(const Type& from, const Type& to) { return IsInteger(to) && !IsInteger(from); }
+bool LosesFraction(const Type& from, const Type& to) { return to.IsInteger() && !from.IsInteger(); }
 
 // In Spark these give a whole number.
 bool RoundsOff(const std::string& value) {
@@ -64,11 +59,11 @@ bool RoundsOff(const std::string& value) {
 // otherwise than the engine's, so those get a cast in any case.
 std::string WithColumnType(const Rule& rule, const BoundRule& bound, const Type& column) {
   const Type& result = bound.type;
-  const bool is_sure = !IsNumber(column) || IsCastTo(column, rule.sql) ||
+  const bool is_sure = !column.IsNumber() || IsCastTo(column, rule.sql) ||
                        (bound.expression.keeps_types && column.kind != kDecimal && column.kind != kByte &&
                         column.kind != kShort);
   if (is_sure && TypeName(result) == TypeName(column)) return rule.sql;
-  if (IsNumber(result) && IsNumber(column) && (!LosesFraction(result, column) || RoundsOff(rule.sql)))
+  if (result.IsNumber() && column.IsNumber() && (!LosesFraction(result, column) || RoundsOff(rule.sql)))
     return CastTo(column, rule.sql);
   throw Invalid(
       fmt::format("{} gives {}, but the column is {}", rule.ToString(), TypeName(result), TypeName(column)),
@@ -152,7 +147,7 @@ void CheckClustering(const TableDefinition& definition) {
     throw Invalid(fmt::format("CLUSTER BY takes at most {} columns", kMaxClusteringColumns));
   for (const FieldId id : definition.clustering) {
     const Type& type = definition.schema.FindField(id)->type;
-    const bool has_bounds = IsNumber(type) || type.kind == kString || type.kind == kDate ||
+    const bool has_bounds = type.IsNumber() || type.kind == kString || type.kind == kDate ||
                             type.kind == kTimestamp || type.kind == kTimestampTz;
     if (has_bounds) continue;
     throw Invalid(fmt::format("cannot CLUSTER BY {}: it has no statistics", definition.schema.DottedName(id)),
@@ -219,7 +214,7 @@ void SetDefaultRule(Context& context, const sql::ColumnDefault& given, Field& co
   context.engine.Fetch("SELECT " + engine::StoreAs(bound.expression.text, column));
   // Spark takes no text for a date or a number, no instant for a date, and no fraction for a whole number.
   const bool fits =
-      IsNumber(bound.type) ? !LosesFraction(bound.type, column.type) : bound.type.kind == column.type.kind;
+      bound.type.IsNumber() ? !LosesFraction(bound.type, column.type) : bound.type.kind == column.type.kind;
   if (!fits && column.type.kind != kString && !column.type.IsNested()) {
     rule.sql = CastTo(column.type, rule.sql);
     Bind(context, rule, {});

@@ -13,12 +13,6 @@ namespace {
 
 using enum TypeKind;
 
-Cell ListCell(const std::vector<std::string>& texts) {
-  Row items;
-  for (const std::string& text : texts) items.push_back({text});
-  return {.items = std::move(items)};
-}
-
 Field JobColumn() {
   return StructColumn(
       "job", {Column("jobId", kString), Column("jobName", kString), Column("jobRunId", kString),

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "commands/lost_races.h"
 #include "commands/rows/change_query.h"
 #include "commands/upkeep/optimize.h"
 #include "commands/upkeep/rewrite.h"

@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "catalog/abilities.h"
 #include "commands/ddl/clone.h"
 #include "governance/subjects.h"
 #include "storage/location.h"
@@ -14,7 +13,7 @@ namespace lochan::commands {
 const BorrowedFiles& Borrowers::FilesOf(const Table& lender) {
   for (const CatalogEntry& entry : governance::AllEntries(context_.catalog)) {
     if (entry.IsView()) continue;
-    const bool is_folder = !IsTableFormat(*entry.format, context_.formats);
+    const bool is_folder = !entry.format->KeepsVersions();
     const bool may_borrow = is_folder ? IsWithin(entry.pointer, lender.Location())
                                       : entry.format == &lender.GetFormat() && entry.format->Clones();
     if (may_borrow && !read_.contains(entry.name.ToString())) Add(entry);

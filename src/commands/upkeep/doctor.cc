@@ -10,7 +10,6 @@
 
 #include "base/amounts.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/execute.h"
 #include "commands/history/branches.h"
 #include "commands/listing.h"
@@ -190,9 +189,8 @@ void Doctor(Context& context, const DoctorRequest& request) {
   if (!request.table.empty()) return visit.Treat(sql::ParseName(request.table));
   context.gate.Own().RequireAdmin("examining the whole lake");
   std::vector<CatalogEntry> entries = governance::AllEntries(context.catalog);
-  std::erase_if(entries, [&](const CatalogEntry& entry) {
-    return !entry.IsView() && !IsTableFormat(*entry.format, context.formats);
-  });
+  std::erase_if(entries,
+                [&](const CatalogEntry& entry) { return !entry.IsView() && !entry.format->KeepsVersions(); });
   std::ranges::stable_partition(entries, std::not_fn(&CatalogEntry::IsView));
   if (entries.empty() || entries.front().IsView()) context.sink.Outcome("the lake has no tables");
   std::int64_t failures = 0;

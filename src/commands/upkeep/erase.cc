@@ -17,6 +17,7 @@
 #include "commands/pipelines/step_writer.h"
 #include "commands/progress/progress.h"
 #include "commands/progress/quarantine.h"
+#include "commands/rows/columns.h"
 #include "commands/upkeep/borrowers.h"
 #include "commands/upkeep/erase_reach.h"
 #include "commands/upkeep/rewrite.h"

@@ -23,10 +23,10 @@ std::string MemberOfRecord(const std::string& name) {
 
 // NULL if it does not fit. A cast would round 4.9 to the key 5.
 std::string Parsed(const std::string& text, const Type& type) {
-  const bool is_whole = type.kind >= TypeKind::kByte && type.kind <= TypeKind::kLong;
-  return fmt::format("TRY_CAST({} AS {})",
-                     is_whole ? fmt::format(R"(regexp_extract({}, '^([+-]?\d+)(\.0*)?$', 1))", text) : text,
-                     engine::EngineTypeName(type));
+  return fmt::format(
+      "TRY_CAST({} AS {})",
+      type.IsInteger() ? fmt::format(R"(regexp_extract({}, '^([+-]?\d+)(\.0*)?$', 1))", text) : text,
+      engine::EngineTypeName(type));
 }
 
 SqlText PassesAny(const ErasureCondition& condition, const SqlText& rows) {

@@ -9,7 +9,6 @@
 #include "base/amounts.h"
 #include "base/bad_setting.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "engine/row_writer.h"
 #include "table/compaction_plan.h"
 #include "table/format.h"
@@ -114,7 +113,7 @@ void CheckUpkeepProperties(const TableDefinition& definition, const TableDefinit
 std::int64_t CompactionTargetBytes(const TableDefinition& definition, const Format& format) {
   std::array keys = kTargetKeys;
   std::ranges::stable_partition(
-      keys, [&](std::string_view key) { return key.starts_with(PropertyPrefix(format)); });
+      keys, [&](std::string_view key) { return key.starts_with(format.PropertyPrefix()); });
   std::optional<std::int64_t> bytes;
   for (const std::string_view key : keys) {
     if (!bytes) bytes = Size(definition.properties, key);

@@ -8,7 +8,6 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/abilities.h"
 #include "commands/mirrors/mirrors.h"
 #include "commands/verify/file_contents.h"
 #include "storage/location.h"
@@ -181,7 +180,7 @@ void VerifyMirror(Context& context, const Mirror& mirror) {
 
 void Verify(Context& context, const sql::Name& name, bool is_deep) {
   const OpenTable target = context.resolver.ResolveTable(name, Privilege::kSelect);
-  if (!IsTableFormat(target.table->GetFormat(), context.formats))
+  if (!target.table->GetFormat().KeepsVersions())
     throw Error(ErrorCode::kInvalid,
                 {.what = target.label + " is a folder of files, with no metadata to check them against"});
   VerifyTable(context, *target.table, target.label, is_deep);

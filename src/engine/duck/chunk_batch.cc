@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json_string.h"
 #include "base/text.h"
 #include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "engine/duck/own_types.h"

@@ -12,7 +12,6 @@
 #include "engine/duck/statement_scope.h"
 #include "engine/duck/table_scan.h"
 #include "engine/duck/types.h"
-#include "table/narrowed_listing.h"
 
 namespace lochan::engine {
 namespace {
@@ -84,7 +83,7 @@ struct ListedCursor final : duckdb::GlobalTableFunctionState {
   ListedCursor(ClientContext& context, const ListedRows& listed,
                const duckdb::vector<duckdb::column_t>& chosen) {
     const ListedRelation& relation = listed.relation;
-    RowVisitor visit{.wanted = std::vector<bool>(relation.columns.size())};
+    RowVisitor visit{.wanted = std::vector<bool>(relation.columns.size()), .texts = listed.wanted};
     duckdb::vector<duckdb::LogicalType> types;
     for (const duckdb::column_t column : chosen) {
       visit.wanted.at(column) = true;
@@ -102,8 +101,7 @@ struct ListedCursor final : duckdb::GlobalTableFunctionState {
       rows->Append(chunk);
       chunk.Reset();
     };
-    const auto* narrowed = relation.produce.target<NarrowedProducer>();
-    narrowed != nullptr ? narrowed->produce(visit, listed.wanted) : relation.produce(visit);
+    relation.produce(visit);
     rows->Append(chunk);
     rows->InitializeScan(scan, duckdb::ColumnDataScanProperties::DISALLOW_ZERO_COPY);
   }

@@ -36,7 +36,6 @@ class StatementScope final : public duckdb::ClientContextState {
   static duckdb::optional_ptr<StatementScope> Of(duckdb::ClientContext& context);
 
   Host& GetHost() const { return host_; }
-  duckdb::ClientContext& UtcContext() const { return utc_; }
   DeleteLoader& Deletes();
   void SetPruning(Pruning pruning) { pruning_ = pruning; }
   // Whether this statement has bound a view that is a barrier.

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/json_string.h"
 #include "base/text.h"
 #include "engine/result.h"
 

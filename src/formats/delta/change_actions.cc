@@ -24,6 +24,7 @@
 #include "table/contract_keys.h"
 #include "table/identity.h"
 #include "table/lasting_properties.h"
+#include "table/mirror.h"
 
 namespace lochan::delta {
 namespace {

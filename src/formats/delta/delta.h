@@ -9,11 +9,13 @@
 #include "table/changes.h"
 #include "table/demands.h"
 #include "table/format.h"
+#include "table/mirror.h"
 
 namespace lochan::delta {
 
 class DeltaFormat final : public Format,
                           public HasChangeFeed,
+                          public MakesMirrors,
                           public StatesDemands,
                           public DeltaExpiry,
                           public DeltaForgetting {
@@ -22,6 +24,7 @@ class DeltaFormat final : public Format,
       : DeltaExpiry(services), DeltaForgetting(services), services_(services) {}
 
   std::string_view Name() const override { return "delta"; }
+  bool Rehome(Table& table, const NewPlace& new_place) const override;
   Type StoredType(const Type& primitive) const override;
   void Complete(const TableDefinition* before, TableDefinition& definition) const override;
   bool StoresRules() const override { return true; }
@@ -37,6 +40,7 @@ class DeltaFormat final : public Format,
   ChangeFeed ReadFeed(const std::shared_ptr<const Snapshot>& latest, VersionId first,
                       VersionId last) const override;
   Demands DemandsOf(const Snapshot* base, const TableDefinition& definition) const override;
+  std::unique_ptr<MirrorFormat> AsMirror() const override;
 
  private:
   Services services_;

@@ -14,6 +14,7 @@
 #include "formats/delta/properties.h"
 #include "formats/delta/protocol.h"
 #include "formats/delta/vectors.h"
+#include "table/mirror.h"
 #include "table/pending.h"
 #include "table/pruning.h"
 

@@ -1,22 +1,6 @@
 #include "formats/delta/json_writer.h"
 
-#include <fmt/format.h>
-#include <simdjson.h>
-
-#include "base/utf8.h"
-#include "lochan/error.h"
-
 namespace lochan::delta {
-
-std::string JsonString(std::string_view text) {
-  if (!IsUtf8(text)) {
-    throw Error(ErrorCode::kBadValue,
-                {.what = fmt::format("{:?} is not UTF-8, so a Delta log cannot hold it", text)});
-  }
-  simdjson::builder::string_builder json(text.size() + 2);
-  json.escape_and_append_with_quotes(text);
-  return std::string(json.view().value());
-}
 
 std::string JsonList(const std::vector<std::string>& values) {
   std::string json = "[";

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json_string.h"
 #include "formats/delta/action_writer.h"
 
 namespace lochan::delta {
 
-// These, and the writer, throw kBadValue for text that is not UTF-8.
-std::string JsonString(std::string_view text);
+// This, and the writer, throw kBadValue for text that is not UTF-8.
 std::string JsonList(const std::vector<std::string>& values);
 
 class JsonWriter final : public RecordWriter {

@@ -5,11 +5,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "base/amounts.h"
+#include "base/text.h"
 #include "formats/delta/column_mapping.h"
+#include "formats/delta/delta.h"
 #include "formats/delta/delta_table.h"
 #include "formats/delta/evolution.h"
 #include "formats/delta/paths.h"
@@ -75,8 +76,8 @@ class Renumbering {
     if (before == nullptr) return;
     last_id_ = fmt::underlying(before->schema.last_id);
     const std::string list = PropertyWord(AsConfiguration(before->properties), kSourceIdsKey);
-    for (const auto digits : std::views::split(list, ','))
-      source_ids_.push_back(ParseInteger({digits.begin(), digits.end()}).value_or(-1));
+    for (const std::string& digits : SplitAt(list, ','))
+      source_ids_.push_back(ParseInteger(digits).value_or(-1));
   }
 
   // False if one of `known`, which are the mirror's columns, has been dropped or renamed.
@@ -236,8 +237,8 @@ class DeltaMirrors final : public MirrorFormat {
 
 }  // namespace
 
-std::unique_ptr<MirrorFormat> MakeMirrorFormat(const DeltaFormat& format, const Services& services) {
-  return std::make_unique<DeltaMirrors>(format, services);
+std::unique_ptr<MirrorFormat> DeltaFormat::AsMirror() const {
+  return std::make_unique<DeltaMirrors>(*this, services_);
 }
 
 }  // namespace lochan::delta

@@ -1,9 +1,9 @@
-#include "formats/delta/rehoming.h"
-
+// Points a table at copies of its data files and deletion vectors.
 #include <array>
 #include <utility>
 
 #include "formats/delta/commit_info.h"
+#include "formats/delta/delta.h"
 #include "formats/delta/delta_snapshot.h"
 #include "formats/delta/log_publisher.h"
 #include "formats/delta/paths.h"
@@ -11,12 +11,11 @@
 
 namespace lochan::delta {
 
-bool Rehome(Table& table, const std::function<std::string(const std::string&)>& new_place,
-            const Services& services) {
+bool DeltaFormat::Rehome(Table& table, const NewPlace& new_place) const {
   const std::shared_ptr<const Snapshot> latest = table.Latest();
   const DeltaSnapshot& base = AsDelta(*latest);
   const std::string& folder = table.Location();
-  const std::int64_t now_ms = services.clock.NowMs();
+  const std::int64_t now_ms = services_.clock.NowMs();
   Actions actions;
   base.State().VisitLiveFiles(AddFields::kAll, [&](AddFile add) {
     add.file.data_change = false;
@@ -37,9 +36,10 @@ bool Rehome(Table& table, const std::function<std::string(const std::string&)>& 
 
   base.CheckWritable();
   const Change change{
-      .operation = Operation::kMerge, .commit_id = services.ids.NewUuid(), .statement = "RELOCATE"};
+      .operation = Operation::kMerge, .commit_id = services_.ids.NewUuid(), .statement = "RELOCATE"};
   actions.info = DescribeChange(base, change, actions, now_ms);
-  const std::unique_ptr<PreparedCommit> commit = PrepareCommit(base.Position(), std::move(actions), services);
+  const std::unique_ptr<PreparedCommit> commit =
+      PrepareCommit(base.Position(), std::move(actions), services_);
   if (table.GetPublisher().Publish(std::array{commit.get()}) == PublishResult::kConflict)
     throw Error(ErrorCode::kConflict, {.what = "another writer changed the table", .where = folder});
   commit->AfterPublish();

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/json_string.h"
 #include "codec/code_points.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/json_writer.h"

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include "base/json_string.h"
 #include "formats/delta/definition.h"
 #include "formats/delta/json_writer.h"
 #include "formats/delta/properties.h"

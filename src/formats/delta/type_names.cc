@@ -42,8 +42,6 @@ int NumberAfter(std::string_view text, char mark) {
   return number;
 }
 
-bool IsInteger(const Type& type) { return type.kind >= kByte && type.kind <= kLong; }
-
 }  // namespace
 
 Type ParsePrimitive(std::string_view name) {
@@ -69,13 +67,13 @@ std::string PrimitiveName(const Type& type) {
 }
 
 bool IsWidening(const Type& from, const Type& to) {
-  if (to.kind == kDecimal && IsInteger(from))
+  if (to.kind == kDecimal && from.IsInteger())
     return to.precision - to.scale >= (from.kind == kLong ? 20 : 10);
   if (to.kind == kDecimal && from.kind == kDecimal)
     return to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale;
-  if (to.kind == kDouble) return from.kind == kFloat || (IsInteger(from) && from.kind != kLong);
+  if (to.kind == kDouble) return from.kind == kFloat || (from.IsInteger() && from.kind != kLong);
   if (to.kind == kTimestamp) return from.kind == kDate;
-  return IsInteger(from) && IsInteger(to) && from.kind < to.kind;
+  return from.IsInteger() && to.IsInteger() && from.kind < to.kind;
 }
 
 }  // namespace lochan::delta

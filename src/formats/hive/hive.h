@@ -17,6 +17,8 @@ class FolderFormat final : public Format {
       : name_(name), files_(files), store_(store), text_(text) {}
 
   std::string_view Name() const override { return name_; }
+  bool KeepsVersions() const override { return false; }
+  bool IsPlainFolder() const override { return true; }
   Type StoredType(const Type& primitive) const override;
   TypeKind PlainTimestamp() const override;
   // Takes its columns from a sample.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/amounts.h"
 #include "base/text.h"
@@ -44,17 +43,6 @@ void CheckReadable(const Config& config) {
 }
 
 }  // namespace
-
-std::vector<std::string> SplitList(std::string_view text) {
-  std::vector<std::string> items;
-  for (const auto letters : std::views::split(text, ',')) {
-    const std::string_view item(letters.begin(), letters.end());
-    const std::size_t first = item.find_first_not_of(' ');
-    if (first != std::string_view::npos)
-      items.emplace_back(item.substr(first, item.find_last_not_of(' ') + 1 - first));
-  }
-  return items;
-}
 
 std::optional<Config> Config::Read(const Place& place) {
   const std::string location = place.Meta(kPropertiesFile);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "formats/hudi/place.h"
 
 namespace lochan::hudi {
@@ -28,9 +29,6 @@ inline constexpr std::array kMetadataTableKeys = {"hoodie.table.metadata.partiti
                                                   "hoodie.table.metadata.partitions.inflight"};
 // Hudi's tables have no id. One that has this has been written by Lochan.
 inline constexpr const char* kIdKey = "lochan.table.id";
-
-// Without the spaces around each item.
-std::vector<std::string> SplitList(std::string_view text);
 
 class Config {
  public:

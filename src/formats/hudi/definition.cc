@@ -24,9 +24,7 @@ Error Unsupported(std::string what, std::string next) {
 }
 
 const Field* FindDotted(const Schema& schema, std::string_view name) {
-  std::vector<std::string> path;
-  for (const auto step : std::views::split(name, '.')) path.emplace_back(step.begin(), step.end());
-  return FindFieldAt(schema, path);
+  return FindFieldAt(schema, SplitAt(name, '.'));
 }
 
 std::string Joined(const std::vector<std::string>& names) { return fmt::to_string(fmt::join(names, ",")); }

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+
+#include "base/text.h"
 
 namespace lochan::hudi {
 namespace {
@@ -21,12 +22,6 @@ std::string Escaped(std::string_view text) {
     escaped += is_special ? fmt::format("%{:02X}", byte) : std::string(1, letter);
   }
   return escaped;
-}
-
-std::vector<std::string> Steps(std::string_view path) {
-  std::vector<std::string> steps;
-  for (const auto step : std::views::split(path, '/')) steps.emplace_back(step.begin(), step.end());
-  return steps;
 }
 
 bool IsSafe(const std::string& step) {
@@ -53,7 +48,7 @@ std::string Folders::Spell(const Value& value, const Field& column) const {
   const std::string text = IsNull(value) ? "" : ToText(value, column.type);
   std::string path = is_hive_style_ ? column.name + "=" : "";
   path += text.empty() ? std::string(kNullText) : (escapes_ ? Escaped(text) : text);
-  const std::vector<std::string> steps = Steps(path);
+  const std::vector<std::string> steps = SplitAt(path, '/');
   if (std::ranges::all_of(steps, IsSafe) && (steps.size() == 1 || columns_.size() == 1)) return path;
   throw Error(
       ErrorCode::kBadValue,
@@ -65,7 +60,7 @@ std::string Folders::Spell(const Value& value, const Field& column) const {
 
 std::optional<Folders::Reading> Folders::Read(const std::string& path) const {
   if (columns_.empty()) return Reading();
-  const std::vector<std::string> steps = columns_.size() == 1 ? std::vector{path} : Steps(path);
+  const std::vector<std::string> steps = columns_.size() == 1 ? std::vector{path} : SplitAt(path, '/');
   if (steps.size() != columns_.size()) return std::nullopt;
   Reading reading;
   for (std::size_t i = 0; i < steps.size(); ++i) {

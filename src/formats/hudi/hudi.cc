@@ -104,6 +104,7 @@ class HudiFormat final : public Format, public HasChangeFeed, public StatesDeman
   explicit HudiFormat(const Services& services) : services_(services) {}
 
   std::string_view Name() const override { return "hudi"; }
+  std::string_view PropertyPrefix() const override { return "hoodie"; }
   Type StoredType(const Type& primitive) const override { return hudi::StoredType(primitive); }
   bool RelistsFiles() const override { return false; }
   bool AllowsName(std::string_view name) const override { return IsAvroName(name); }

@@ -121,15 +121,6 @@ std::optional<LogBlock::Kind> KindOf(std::int32_t type, Header& header) {
   throw Unsupported(fmt::format("a Hudi log block of type {}", type));
 }
 
-std::vector<std::string> SplitAtCommas(std::string_view text) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    parts.emplace_back(text.substr(0, text.find(',')));
-    text.remove_prefix(std::min(parts.back().size() + 1, text.size()));
-  }
-  return parts;
-}
-
 std::optional<LogBlock> ReadBlock(LogFile& file, std::int64_t start, std::int64_t end) {
   std::int64_t offset = start + kMagicBytes + 8;
   const auto skip = [&](std::int64_t length) {
@@ -156,7 +147,7 @@ std::optional<LogBlock> ReadBlock(LogFile& file, std::int64_t start, std::int64_
                   .target_instant = std::move(header[kTargetInstant]),
                   .schema_json = std::move(header[kSchema]),
                   .is_partial = EqualsIgnoreCase(header[kIsPartial], "true"),
-                  .compacted_instants = SplitAtCommas(header[kCompactedInstants]),
+                  .compacted_instants = SplitList(header[kCompactedInstants]),
                   .content_offset = skip(content_length),
                   .content_length = content_length};
 }

@@ -143,8 +143,6 @@ bool IsNameLetter(char16_t unit) {
   return false;
 }
 
-bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
 void CheckName(const std::string& name) {
   if (IsAvroName(name)) return;
   throw Error(ErrorCode::kUnsupported,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/json_string.h"
 #include "formats/iceberg/errors.h"
 #include "formats/iceberg/json_reader.h"
 #include "table/value.h"

@@ -11,6 +11,7 @@
 #include "formats/iceberg/name_mapping.h"
 #include "table/format.h"
 #include "table/metadata_tables.h"
+#include "table/mirror.h"
 
 namespace lochan::iceberg {
 
@@ -52,6 +53,7 @@ class TableFiles;
 // Its tables share what they have read of metadata files, which never change.
 class IcebergFormat final : public Format,
                             public HasMetadataTables,
+                            public MakesMirrors,
                             public PropertyNameMapper,
                             public IcebergDemands,
                             public IcebergExpiry,
@@ -60,6 +62,8 @@ class IcebergFormat final : public Format,
   explicit IcebergFormat(const Services& services);
 
   std::string_view Name() const override { return "iceberg"; }
+  bool NeedsCatalog() const override { return true; }
+  bool RecordsItsPlace() const override { return true; }
   Type StoredType(const Type& primitive) const override;
   bool EvolvesPartitioning() const override { return true; }
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestamp; }
@@ -73,6 +77,7 @@ class IcebergFormat final : public Format,
   FileList DeleteFiles(const std::shared_ptr<const Snapshot>& snapshot) const override;
 
   Isolation IsolationOf(const TableDefinition& definition, Operation operation) const override;
+  std::unique_ptr<MirrorFormat> AsMirror() const override;
 
   TableFiles Files() const;
   std::shared_ptr<Table> Open(std::shared_ptr<CatalogLink> link) const;

@@ -7,14 +7,14 @@
 #include <utility>
 #include <vector>
 
+#include "base/json_string.h"
+
 namespace lochan::iceberg {
 
 // Members of an object: each a key, and its value as JSON.
 using RawMembers = std::vector<std::pair<std::string, std::string>>;
 
-// Throws kBadValue unless `text` is UTF-8.
-std::string JsonString(std::string_view text);
-
+// Throws kBadValue for text that is not UTF-8.
 class JsonObject {
  public:
   JsonObject& Text(std::string_view key, std::string_view text) { return Raw(key, JsonString(text)); }

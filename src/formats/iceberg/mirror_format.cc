@@ -1,7 +1,5 @@
-// A mirror has the field ids of its source, and a name mapping for the files that have none. It is of format
-// version 2 until it first needs version 3.
-#include "formats/iceberg/mirror_format.h"
-
+// Iceberg as the format of a mirror, which has the field ids of its source, and a name mapping for the files
+// that have none. It is of format version 2 until it first needs version 3.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 
 #include "formats/iceberg/definition.h"
 #include "formats/iceberg/format_version.h"
+#include "formats/iceberg/iceberg.h"
 #include "formats/iceberg/iceberg_table.h"
 #include "formats/iceberg/mirror_table.h"
 #include "formats/iceberg/properties.h"
@@ -214,8 +213,8 @@ class IcebergMirrors final : public MirrorFormat {
 
 }  // namespace
 
-std::unique_ptr<MirrorFormat> MakeMirrorFormat(const IcebergFormat& format, const Services& services) {
-  return std::make_unique<IcebergMirrors>(format, services);
+std::unique_ptr<MirrorFormat> IcebergFormat::AsMirror() const {
+  return std::make_unique<IcebergMirrors>(*this, services_);
 }
 
 }  // namespace lochan::iceberg

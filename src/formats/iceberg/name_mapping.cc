@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/json_string.h"
 #include "base/text.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/properties.h"

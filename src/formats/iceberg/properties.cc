@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -97,8 +96,8 @@ void ShowProperties(const Properties& stored, TableDefinition& definition) {
   std::erase_if(definition.properties,
                 [](const auto& property) { return IsOurs(property.first) || property.first == kCommentKey; });
   // Another engine may have dropped a column.
-  for (const auto digits : std::views::split(ValueOf(stored, kClusteringKey), ',')) {
-    const auto id = static_cast<FieldId>(ParseCount({digits.begin(), digits.end()}).value_or(-1));
+  for (const std::string& digits : SplitAt(ValueOf(stored, kClusteringKey), ',')) {
+    const auto id = static_cast<FieldId>(ParseCount(digits).value_or(-1));
     if (definition.schema.FindField(id) != nullptr) definition.clustering.push_back(id);
   }
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/json_string.h"
 #include "formats/iceberg/json_reader.h"
 #include "formats/iceberg/metadata_codecs.h"
 #include "formats/iceberg/metadata_folder.h"

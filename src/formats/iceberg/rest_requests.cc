@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "base/json_string.h"
 #include "formats/iceberg/definition.h"
 #include "formats/iceberg/properties.h"
 

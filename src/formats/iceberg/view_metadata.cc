@@ -8,6 +8,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/json_string.h"
 #include "base/text.h"
 #include "formats/iceberg/attempt_files.h"
 #include "formats/iceberg/errors.h"

@@ -46,10 +46,10 @@ bool IsBytes(const Type& type) { return type.kind == kBinary || type.kind == kFi
 
 bool HasLogicalType(const Type& type, const std::string& name, const Contract& contract) {
   if (name.empty() || name == LogicalTypeOf(type)) return true;
-  if (name == "number") return IsNumeric(type);
+  if (name == "number") return type.IsNumber();
   if (name == "integer") return type.kind == kDecimal && type.scale == 0;
   if (name == "date") return contract.has_loose_dates && IsTemporal(type);
-  if (name == "vector") return type.kind == kList && IsNumeric(type.children.front().type);
+  if (name == "vector") return type.kind == kList && type.children.front().type.IsNumber();
   return name == "map" && type.kind == kMap;
 }
 
@@ -79,14 +79,14 @@ bool Suits(const Clause& clause, const Type& type) {
     case Kind::kMinimum:
     case Kind::kAbove:
     case Kind::kMaximum:
-    case Kind::kBelow: return (IsNumeric(type) || IsTemporal(type)) && is_value(clause.argument);
-    case Kind::kMultipleOf: return IsNumeric(type);
+    case Kind::kBelow: return (type.IsNumber() || IsTemporal(type)) && is_value(clause.argument);
+    case Kind::kMultipleOf: return type.IsNumber();
     case Kind::kMinSize:
     case Kind::kMaxSize: return IsText(type) || IsBytes(type) || type.IsNested();
     case Kind::kUniqueItems: return type.kind == kList && !HoldsVariant(type);
     case Kind::kFormat:
       return FindFormat(clause.argument)->pattern.empty()
-                 ? IsNumeric(type)
+                 ? type.IsNumber()
                  : IsText(type) || (IsBytes(type) && clause.argument == "byte");
     case Kind::kUnique:
     case Kind::kReference: return type.IsOrdered();
@@ -109,8 +109,6 @@ Error Unfit(const Contract& contract, const std::string& table, std::vector<std:
 
 }  // namespace
 
-bool IsWhole(const Type& type) { return type.kind >= kByte && type.kind <= kLong; }
-bool IsNumeric(const Type& type) { return type.kind >= kByte && type.kind <= kDecimal; }
 bool IsInstant(const Type& type) { return type.kind == kTimestampTz || type.kind == kTimestampTzNs; }
 
 bool IsLogicalType(std::string_view name) {
@@ -118,7 +116,7 @@ bool IsLogicalType(std::string_view name) {
 }
 
 std::string LogicalTypeOf(const Type& type) {
-  if (IsNumeric(type)) return IsWhole(type) ? "integer" : "number";
+  if (type.IsNumber()) return type.IsInteger() ? "integer" : "number";
   if (IsText(type) || IsBytes(type)) return "string";
   switch (type.kind) {
     case kBoolean: return "boolean";
@@ -164,7 +162,7 @@ const Field* FieldAt(const Schema& schema, const ValuePath& path) {
 }
 
 std::optional<Value> StatedValue(const std::string& text, const Type& type) {
-  if (IsNumeric(type)) {
+  if (type.IsNumber()) {
     const std::optional<double> number = YamlNumber(text);
     return number ? std::optional<Value>(*number) : std::nullopt;
   }

@@ -24,8 +24,6 @@ struct ValueFormat {
 };
 const ValueFormat* FindFormat(std::string_view name);
 
-bool IsWhole(const Type& type);
-bool IsNumeric(const Type& type);
 bool IsInstant(const Type& type);
 
 // The field that each step reaches, as far as there is one.

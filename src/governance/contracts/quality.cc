@@ -8,7 +8,6 @@
 #include <cctype>
 #include <climits>
 #include <cmath>
-#include <ranges>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -184,9 +183,7 @@ std::optional<std::int64_t> AgeMs(const Yaml& level) {
 }  // namespace
 
 bool IsAmong(std::string_view word, std::string_view words) {
-  return std::ranges::any_of(std::views::split(words, ' '), [&](const auto& one) {
-    return std::string_view(one.begin(), one.end()) == word;
-  });
+  return std::ranges::count(SplitAt(words, ' '), word) > 0;
 }
 
 void RequireFewRules(const Contract& contract) {
@@ -290,9 +287,7 @@ void ReadServiceLevels(const Yaml& document, const ColumnFinder& find, Contract&
         .kind = Kind::kFresh, .keyword = is_latency ? "latency" : "frequency", .max_age_ms = *age_ms};
     std::string elements = level.TextAt("element", document.TextAt("slaDefaultElement"));
     if (elements.empty()) contract.clauses.push_back(fresh);
-    for (const auto part : std::views::split(elements, ',')) {
-      std::string name(part.begin(), part.end());
-      name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+    for (const std::string& name : SplitList(elements)) {
       const std::optional<ValuePath> column = find(level, name);
       if (!column) continue;
       RequireFewRules(contract);

@@ -48,12 +48,6 @@ ValuePath Below(ValuePath path, std::string step) {
   return path;
 }
 
-std::vector<std::string> SplitAt(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
-  return parts;
-}
-
 std::span<const Yaml> Listed(const Yaml& side) {
   return side.kind == Yaml::Kind::kList ? side.List() : std::span(&side, 1);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/amounts.h"
+#include "base/json_string.h"
 #include "formats/iceberg/json_writer.h"
 #include "server/rest/refusal.h"
 

@@ -43,9 +43,9 @@ void Call::Keep(const std::function<void(const governance::Steward&)>& work) {
 
 void Call::SetPath(std::string_view space, std::string_view name) {
   const auto is_namespace = [&](const std::string& text) {
-    return GetCatalog().FindNamespace(Joined(Split(text, kLevelSeparator))).has_value();
+    return GetCatalog().FindNamespace(Joined(SplitAt(text, kLevelSeparator))).has_value();
   };
-  levels_ = Split(DecodeSegment(space, is_namespace), kLevelSeparator);
+  levels_ = SplitAt(DecodeSegment(space, is_namespace), kLevelSeparator);
   name_ = DecodeSegment(
       name, [&](const std::string& text) { return GetCatalog().Find({Joined(levels_), text}).has_value(); });
 }

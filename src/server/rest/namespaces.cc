@@ -58,12 +58,12 @@ void Create(Call& call, const Levels& levels, Properties properties) {
 Levels LevelsOf(Catalog& catalog, const std::string& space) {
   if (space.find('.') == std::string::npos) return {space};
   const Properties properties = catalog.NamespaceProperties(space);
-  if (!properties.contains(kLevelsKey)) return Split(space, '.');
+  if (!properties.contains(kLevelsKey)) return SplitAt(space, '.');
   return Call::LevelsIn(iceberg::JsonDocument(properties.at(kLevelsKey), kLevelsKey).Root());
 }
 
 HttpResponse ListNamespaces(Call& call) {
-  const Levels parent = Split(call.Parameter("parent").value_or(""), '\x1F');
+  const Levels parent = SplitAt(call.Parameter("parent").value_or(""), '\x1F');
   if (!parent.empty()) RequireExisting(call, parent);
   return call.Page("namespaces", ChildrenOf(call, parent));
 }

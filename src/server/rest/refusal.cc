@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/amounts.h"
+#include "base/json_string.h"
 #include "base/utf8.h"
-#include "formats/iceberg/json_writer.h"
 #include "server/request_text.h"
 
 namespace lochan::server {
@@ -71,7 +71,7 @@ std::string ReadBody(const HttpRequest& request, std::size_t max_bytes) {
 }
 
 std::string Quoted(std::string_view text) {
-  return iceberg::JsonString(IsUtf8(text) ? std::string(text) : fmt::format("{:?}", text));
+  return JsonString(IsUtf8(text) ? std::string(text) : fmt::format("{:?}", text));
 }
 
 }  // namespace lochan::server

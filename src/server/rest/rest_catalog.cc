@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/secrets.h"
+#include "base/text.h"
 #include "server/request_text.h"
 #include "server/rest/routes.h"
 
@@ -77,7 +78,7 @@ HttpResponse GetConfig(Call& /*call*/) {
 struct Path {
   explicit Path(std::string_view target) {
     if (!target.starts_with(kRoot)) return;
-    Levels segments = Split(target.substr(kRoot.size()), '/');
+    Levels segments = SplitAt(target.substr(kRoot.size()), '/');
     if (segments.size() > 1 && segments.back().empty()) segments.pop_back();
     const bool is_in_namespace = segments.size() > 1 && segments[0] == "namespaces";
     if (is_in_namespace) space = std::exchange(segments[1], "{namespace}");

@@ -7,9 +7,9 @@
 #include <filesystem>
 
 #include "api/runner.h"
+#include "base/environment.h"
 #include "commands/history/ancestry.h"
 #include "commands/sharing/survey.h"
-#include "commands/temporary_folder.h"
 #include "sql/sql_text.h"
 #include "storage/location.h"
 
@@ -61,7 +61,7 @@ std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Of(const Subject& table, 
 }
 
 std::shared_ptr<const ChangeFiles::Batch> ChangeFiles::Write(const std::string& query, Start start) {
-  std::string folder = JoinLocation(NormalizeLocation(commands::TemporaryFolder()), "lochan-changes-XXXXXX");
+  std::string folder = JoinLocation(NormalizeLocation(TemporaryFolder()), "lochan-changes-XXXXXX");
   if (mkdtemp(folder.data()) == nullptr)
     throw Error(ErrorCode::kIo, {.what = "cannot make a folder", .where = folder, .next = "set TMPDIR"});
   const auto batch = std::make_shared<Batch>();

@@ -46,8 +46,6 @@ Predicate Compared(const Field& column, Op op, const std::string& literal) {
   return value ? Predicate{.op = op, .field = column.id, .values = {*value}} : Unknown();
 }
 
-bool IsInteger(const Type& type) { return type.kind >= TypeKind::kByte && type.kind <= TypeKind::kLong; }
-
 // Its text, if it means the same as a value of the column's type in every engine and time zone.
 std::optional<std::string> LiteralFor(Tokens tokens, const Type& type) {
   using enum TypeKind;
@@ -56,7 +54,7 @@ std::optional<std::string> LiteralFor(Tokens tokens, const Type& type) {
   if (tokens.size() != (is_negative ? 2 : 1)) return std::nullopt;
   const sql::Token& token = tokens.back();
   if (token.kind == sql::TokenKind::kNumber &&
-      (IsInteger(type) || type.kind == kDecimal || type.kind == kDouble))
+      (type.IsInteger() || type.kind == kDecimal || type.kind == kDouble))
     return (is_negative ? "-" : "") + std::string(token.text);
   const bool is_text =
       token.kind == sql::TokenKind::kString && token.text.find('\\') == std::string_view::npos;
@@ -102,7 +100,7 @@ std::string TextOf(const json& node, const char* key) {
 bool IsStatedAs(const json& leaf, const Type& type) {
   using enum TypeKind;
   const std::string stated = TextOf(leaf, "valueType");
-  if (IsInteger(type)) return stated == "long" || (stated == "int" && type.kind != kLong);
+  if (type.IsInteger()) return stated == "long" || (stated == "int" && type.kind != kLong);
   constexpr auto kNames = std::to_array<std::pair<TypeKind, std::string_view>>({{kBoolean, "bool"},
                                                                                 {kString, "string"},
                                                                                 {kDate, "date"},

@@ -37,7 +37,7 @@ constexpr auto kRoutes = std::to_array<Route>({
 // Words and names take turns. Some clients double a slash.
 const Route& FindRoute(const HttpRequest& request, std::vector<std::string>& names) {
   const std::string_view path = PathOf(request);
-  std::vector<std::string> segments = Split(path.substr(kSharingRoot.size()), '/');
+  std::vector<std::string> segments = SplitAt(path.substr(kSharingRoot.size()), '/');
   std::erase(segments, "");
   std::string form;
   for (std::size_t i = 0; i < segments.size(); ++i) {

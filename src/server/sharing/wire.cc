@@ -99,9 +99,9 @@ Capabilities::Capabilities(const HttpRequest& request) : id_scheme(ToLower(reque
     throw BadParameter("the header fileidhash must be parquet or delta");
   std::string header = ToLower(request.Header("delta-sharing-capabilities"));
   std::erase(header, ' ');
-  for (const std::string& entry : Split(header, ';')) {
+  for (const std::string& entry : SplitAt(header, ';')) {
     const std::string key = entry.substr(0, entry.find('='));
-    const std::vector<std::string> list = Split(entry.substr(std::min(key.size() + 1, entry.size())), ',');
+    const std::vector<std::string> list = SplitAt(entry.substr(std::min(key.size() + 1, entry.size())), ',');
     std::set<std::string> values(list.begin(), list.end());
     if (key == "responseformat") {
       takes_parquet = values.contains("parquet");

@@ -28,6 +28,7 @@ std::string TimeText(std::int64_t time_ms) { return ToText(time_ms * 1000, {Type
 class ShareFormat final : public Format {
  public:
   std::string_view Name() const override { return "share"; }
+  bool KeepsVersions() const override { return false; }
   Type StoredType(const Type& primitive) const override { return primitive; }
   TypeKind PlainTimestamp() const override { return TypeKind::kTimestampTz; }
   std::shared_ptr<Table> OpenByPath(const std::string& /*location*/) const override { return nullptr; }

@@ -8,7 +8,7 @@
 
 #include "base/amounts.h"
 #include "base/child_process.h"
-#include "commands/temporary_folder.h"
+#include "base/environment.h"
 
 namespace lochan::commands {
 namespace {
@@ -16,7 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kDriver =
-#include "base/environment.h"
 #include "driver.py.inc"
     ;
 

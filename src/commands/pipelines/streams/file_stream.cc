@@ -7,6 +7,7 @@
 
 #include "commands/count_rows.h"
 #include "commands/load/file_rows.h"
+#include "commands/load/find_files.h"
 #include "commands/load/readers.h"
 #include "commands/load/source_tree.h"
 #include "commands/pipelines/streams/landing_folder.h"

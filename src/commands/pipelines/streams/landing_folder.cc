@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "commands/load/find_files.h"
 #include "storage/location.h"
 
 namespace lochan::commands {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/scratch_file.h"
 #include "codec/avro_binary.h"
 #include "commands/context.h"
-#include "commands/load/scratch_file.h"
 
 namespace lochan::commands {
 
@@ -27,7 +27,7 @@ class AvroSpool {
   void Write(std::string_view bytes);
   void EndBlock();
 
-  load::ScratchFile file_;
+  ScratchFile file_;
   std::int64_t written_bytes_ = 0;
   avro::Encoder block_;
   std::size_t block_records_ = 0;

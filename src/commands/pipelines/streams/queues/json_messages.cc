@@ -105,7 +105,7 @@ class JsonDecoder final : public MessageDecoder {
     Flush();
     files_.push_back({.name = fmt::format("the batch from its message {} on", number),
                       .format = load::FileFormat::kJson,
-                      .copy = std::make_shared<load::ScratchFile>()});
+                      .copy = std::make_shared<ScratchFile>()});
     file_bytes_ = 0;
     next_number_ = number;
   }

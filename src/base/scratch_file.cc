@@ -1,15 +1,16 @@
-#include "commands/load/scratch_file.h"
+#include "base/scratch_file.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
 
-#include "commands/temporary_folder.h"
+#include "base/environment.h"
 #include "lochan/error.h"
 
-namespace lochan::commands::load {
+namespace lochan {
 
 ScratchFile::ScratchFile() {
   folder_ = TemporaryFolder();
@@ -21,21 +22,40 @@ ScratchFile::ScratchFile() {
   if (file_ == nullptr) Fail();
 }
 
-ScratchFile::~ScratchFile() { std::fclose(file_); }
+ScratchFile::~ScratchFile() {
+  if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
+  std::fclose(file_);
+}
 
 void ScratchFile::Append(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) Fail();
 }
 
 void ScratchFile::ReadAt(std::uint64_t offset, std::span<char> buffer) {
-  if (std::fflush(file_) != 0) Fail();
+  Flush();
   if (pread(fileno(file_), buffer.data(), buffer.size(), static_cast<off_t>(offset)) != std::ssize(buffer))
     Fail();
 }
 
 std::string ScratchFile::Finish() {
-  if (std::fflush(file_) != 0) Fail();
+  Flush();
   return "/dev/fd/" + std::to_string(fileno(file_));
+}
+
+std::string_view ScratchFile::Map() {
+  if (mapping_.empty()) {
+    Flush();
+    const auto size = static_cast<std::size_t>(std::ftell(file_));
+    void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(file_), 0);
+    if (start == MAP_FAILED) Fail();
+    mapping_ = {static_cast<char*>(start), size};
+  }
+  return {mapping_.data(), mapping_.size()};
+}
+
+// An append that failed may have left a part of its bytes, so nothing is read after one.
+void ScratchFile::Flush() {
+  if (std::fflush(file_) != 0 || std::ferror(file_) != 0) Fail();
 }
 
 void ScratchFile::Fail() const {
@@ -45,10 +65,4 @@ void ScratchFile::Fail() const {
                .next = "set TMPDIR to a folder with room"});
 }
 
-std::shared_ptr<ScratchFile> CopyOf(ByteInput& input) {
-  auto copy = std::make_shared<ScratchFile>();
-  for (std::string_view bytes; !(bytes = input.Read()).empty();) copy->Append(bytes);
-  return copy;
-}
-
-}  // namespace lochan::commands::load
+}  // namespace lochan

@@ -4,14 +4,11 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "commands/load/byte_input.h"
-
-namespace lochan::commands::load {
+namespace lochan {
 
 class ScratchFile {
  public:
@@ -26,15 +23,16 @@ class ScratchFile {
   void ReadAt(std::uint64_t offset, std::span<char> buffer);
   // A path by which this process can read what was appended, for as long as this object lives.
   std::string Finish();
+  // All that was appended, which may not be nothing, mapped into memory. Append no more.
+  std::string_view Map();
 
  private:
+  void Flush();
   [[noreturn]] void Fail() const;
 
   std::string folder_;
   std::FILE* file_ = nullptr;
+  std::span<char> mapping_;
 };
 
-// The rest of `input`.
-std::shared_ptr<ScratchFile> CopyOf(ByteInput& input);
-
-}  // namespace lochan::commands::load
+}  // namespace lochan

@@ -1,6 +1,9 @@
-#include "engine/result.h"
+#include "base/json_string.h"
 
 #include <fmt/format.h>
+
+#include "base/utf8.h"
+#include "lochan/error.h"
 
 namespace lochan {
 
@@ -22,6 +25,16 @@ void AppendJsonString(std::string_view text, std::string& out) {
     }
   }
   out += '"';
+}
+
+std::string JsonString(std::string_view text) {
+  if (!IsUtf8(text)) {
+    throw Error(ErrorCode::kBadValue, {.what = fmt::format("the text {:?} is not valid UTF-8", text)});
+  }
+  std::string json;
+  json.reserve(text.size() + 2);
+  AppendJsonString(text, json);
+  return json;
 }
 
 }  // namespace lochan
