@@ -14,6 +14,7 @@
 #include "engine/duck/barriers.h"
 #include "engine/duck/box_tests.h"
 #include "engine/duck/errors.h"
+#include "engine/duck/hash_joins.h"
 #include "engine/duck/own_type_guards.h"
 #include "engine/duck/try_function.h"
 #include "engine/duck/zoned_nanos_casts.h"
@@ -106,6 +107,7 @@ void GuardPlans(duckdb::DBConfig& config) {
   last.optimize_function = [](duckdb::OptimizerExtensionInput& /*input*/,
                               duckdb::unique_ptr<LogicalOperator>& plan) {
     KeepJoinFiltersAboveLimits(*plan);
+    HashJoinsWithKeys(plan);
   };
   duckdb::OptimizerExtension::Register(config, std::move(last));
 }

@@ -1,4 +1,4 @@
-// Corrections to plans, where DuckDB alone would give a wrong answer and no error.
+// Corrections to plans, where DuckDB alone would give a wrong answer and no error, or none for hours.
 #pragma once
 
 namespace duckdb {
