@@ -153,6 +153,10 @@ class RoutingCatalog final : public Catalog, public SwitchesFormats, public HasW
     if (!now || now->pointer != entry.pointer) throw ChangedMeanwhile(entry.name);
     mount->Drop(entry.name);
   }
+  bool DropWithFiles(const TableName& name) override {
+    const std::shared_ptr<Mount> mount = Holding(name);
+    return mount && mount->DropWithFiles(name);
+  }
   void RequireOutsideTables(const std::string& location) override { own_.RequireOutsideTables(location); }
 
  private:

@@ -334,7 +334,7 @@ def test_an_endpoints_name_gives_the_region_to_sign_for(lake, name):
     assert "/ap-south-1/glue/" in signed[0]
 
 
-def test_requests_are_signed_as_botocore_signs_them(lake, far):
+def test_s3_tables_gets_botocores_signatures_and_drops_only_with_purge(lake, far):
     prefix, signed = "arn%3Aaws%3As3tables%3Aeu-west-1%3A1%3Abucket%2Fb", []
 
     def s3_tables(request):
@@ -348,17 +348,35 @@ def test_requests_are_signed_as_botocore_signs_them(lake, far):
         signed.append(request.headers["Authorization"].endswith(signature) and "x-amz-security-token" in names)
         if request.path.startswith("/v1/config?warehouse=arn%3A"):
             return 200, {"defaults": {"prefix": prefix}, "overrides": {}}
+        if b'"stage-create":true' in request.body or request.path.endswith("purgeRequested=false"):
+            return 400, {"error": {"message": "Amazon does not allow that", "type": "BadRequestException", "code": 400}}
         request.path = "/v1/" + request.path.split(f"/v1/{prefix}/")[1]
         return mocks.pass_on(request, far.url, Authorization=f"Bearer {far.token}")
 
     lake.env |= mocks.OFFLINE_AWS
+    far.pyiceberg().create_table("default.a b", pa.schema({"id": pa.int32()}))
     with mocks.web(s3_tables) as url:
         rows = lake.sql(f"""
             CREATE CREDENTIAL c (TYPE S3, KEY_ID 'id', SECRET 'secret', SESSION_TOKEN 'session');
             ATTACH '{url}' AS aws (TYPE REST, CREDENTIAL c, WAREHOUSE 'arn:aws:s3tables:eu-west-1:1:bucket/b');
-            CREATE TABLE aws.default.`a b` AS SELECT 1 AS id; FROM aws.default.`a b`""")
+            INSERT INTO aws.default.`a b` VALUES (1); FROM aws.default.`a b`""")
+        assert "does not allow" in lake.fails("CREATE TABLE aws.default.other (id INT)")
+        assert "does not allow" in lake.fails("DROP TABLE aws.default.`a b`")
+        assert lake.sql("DROP TABLE aws.default.`a b` PURGE; SHOW TABLES IN aws.default") == []
     assert rows == [[1]]
     assert set(signed) == {True}
+
+
+def test_a_plain_drop_tells_the_catalog_to_keep_the_files(lake, far):
+    drops = []
+
+    def relay(request):
+        drops.extend([request.path] if request.command == "DELETE" else [])
+        return mocks.pass_on(request, far.url, Authorization=f"Bearer {far.token}")
+
+    with mocks.web(relay) as url:
+        lake.sql("CREATE TABLE t (id INT); DROP TABLE t", "--catalog", url)
+    assert drops == ["/v1/namespaces/default/tables/t?purgeRequested=false"]
 
 
 def test_glue_has_the_current_columns(lake, glue):

@@ -41,6 +41,7 @@ class ForeignCatalog {
     throw NotThere("renaming a table");
   }
   virtual void Drop(const TableName& /*name*/) { throw NotThere("dropping a table"); }
+  virtual bool DropWithFiles(const TableName& /*name*/) { return false; }
 
   static Error NotThere(std::string_view work) {
     return {ErrorCode::kUnsupported,

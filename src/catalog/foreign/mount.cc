@@ -135,4 +135,9 @@ void Mount::Drop(const TableName& name) {
   catalog_->Drop(RequireEntry(name));
 }
 
+bool Mount::DropWithFiles(const TableName& name) {
+  RequireWritable();
+  return catalog_->DropWithFiles(RequireEntry(name));
+}
+
 }  // namespace lochan

@@ -34,6 +34,7 @@ class Mount {
                                     const std::optional<std::string>& location);
   void Rename(const TableName& from, const TableName& to);
   void Drop(const TableName& name);
+  bool DropWithFiles(const TableName& name);
 
  private:
   // Empty for the attachment's own name.

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ranges>
 
+#include "base/text.h"
 #include "catalog/foreign/iceberg_link.h"
 #include "catalog/foreign/vended.h"
 #include "catalog/foreign/web_service.h"
@@ -38,11 +38,7 @@ std::string SigningName(const ForeignSetup& setup) {
   return has_aws_keys || setup.attachment.address.starts_with("https://s3tables.") ? "s3tables" : "";
 }
 
-Levels LevelsOf(const std::string& space) {
-  Levels levels;
-  for (const auto level : std::views::split(space, '.')) levels.emplace_back(level.begin(), level.end());
-  return levels;
-}
+Levels LevelsOf(const std::string& space) { return SplitAt(space, '.'); }
 
 json Identifier(const TableName& name) { return {{"namespace", LevelsOf(name.space)}, {"name", name.name}}; }
 
@@ -121,11 +117,21 @@ class RestClient final : public ForeignCatalog,
     Post("tables/rename", {{"source", Identifier(from)}, {"destination", Identifier(to)}});
   }
 
-  void Drop(const TableName& name) override { web_.Tell({"DELETE", Url(name)}).Require(); }
+  // Lakekeeper deletes the files unless it is told not to.
+  void Drop(const TableName& name) override {
+    web_.Tell({"DELETE", Url(name) + "?purgeRequested=false"}).Require();
+  }
 
   std::optional<std::string> PointerOf(const TableName& name) override {
     const Metadata metadata = Load(name);
     return metadata ? std::optional(metadata->file) : std::nullopt;
+  }
+
+  // S3 Tables, whose WAREHOUSE names it at Glue's address too, drops a table in no other way.
+  bool DropWithFiles(const TableName& name) override {
+    if (setup_.attachment.Option("warehouse").find(":s3tables") == std::string::npos) return false;
+    web_.Tell({"DELETE", Url(name) + "?purgeRequested=true"}).Require();
+    return true;
   }
 
   PublishResult Publish(std::span<PreparedCommit* const> prepared) override {

@@ -38,6 +38,11 @@ void Purge(Context& context, const CatalogEntry& entry) {
                                      {});
   RequireNoMirror(open.label, *table, *open.snapshot);
   if (const CanExpire* versions = ExpiryOf(*table)) versions->CheckMayDeleteFiles(*open.snapshot);
+  if (context.catalog.DropWithFiles(entry.name)) {
+    governance::ForgetTags(context.catalog.GetLedger().Cards(), governance::TableWith(table->Uuid()));
+    context.sink.Outcome(fmt::format("dropped table {}; its catalog deletes its files", open.label));
+    return;
+  }
   DeleteLeftovers(context, *table);
   std::vector<std::string> files = OwnFiles(*table, store);
   for (const Mirror& mirror : MirrorsOf(context, open))
