@@ -191,6 +191,20 @@ def test_unitys_temporary_credentials_are_used_and_renewed(server, on_s3, keyles
     assert sorted(DeltaTable(f"{on_s3}/d", storage_options=options).to_pyarrow_table()["id"].to_pylist()) == [1, 2]
 
 
+@pytest.mark.parametrize("code", ["FAILED_PRECONDITION", "PERMISSION_DENIED"])
+def test_the_lakes_keys_apply_if_unity_has_none_but_not_if_it_denies_them(lake, server, on_s3, code):
+    options = server("s3").env | {"AWS_ALLOW_HTTP": "true"}
+    write_deltalake(f"{on_s3}/d", pa.table({"id": [1]}), storage_options=options)
+    answer = 400, {"error_code": code, "message": "S3 bucket configuration not found."}
+    with mocks.unity({"d": {"data_source_format": "DELTA", "storage_location": f"{on_s3}/d"}}, lambda _: answer) as url:
+        lake.sql(f"""CREATE CREDENTIAL c (TYPE BEARER, TOKEN 'unity-token');
+                     ATTACH '{url}' AS main (TYPE UNITY, CREDENTIAL c)""")
+        if code == "PERMISSION_DENIED":
+            assert "configuration not found" in lake.fails("FROM main.shop.d")
+        else:
+            assert lake.sql("FROM main.shop.d") == [[1]]
+
+
 @pytest.mark.parametrize(("rights", "permission"), [("SELECT", "rl"), ("ALL", "racwdl")])
 def test_a_vended_sas_is_what_azures_library_signs(lake, server, monkeypatch, rights, permission):
     """Azurite has no directories, so it cannot try one."""

@@ -109,9 +109,13 @@ class Unity final : public ForeignCatalog, public std::enable_shared_from_this<U
       const json body = {{"table_id", id}, {"operation", operation}};
       return web_.Ask({"POST", root_ + "temporary-table-credentials", {}, body.dump()});
     };
-    if (setup_.attachment.IsReadOnly()) return ask("READ").Parse(LeaseIn);
-    const Reply reply = ask("READ_WRITE");
-    return (reply.IsOk() ? reply : ask("READ")).Parse(LeaseIn);
+    Reply reply = ask(setup_.attachment.IsReadOnly() ? "READ" : "READ_WRITE");
+    if (!reply.IsOk() && !setup_.attachment.IsReadOnly()) reply = ask("READ");
+    // The open-source server has no keys for this bucket, which is no denial.
+    if (reply.ErrorType() == "FAILED_PRECONDITION" &&
+        reply.body.find("configuration not found") != std::string::npos)
+      return std::nullopt;
+    return reply.Parse(LeaseIn);
   }
 
   void ReadPages(const char* kind, const std::string& query, const std::function<void(const json&)>& visit) {
