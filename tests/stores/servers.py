@@ -134,7 +134,7 @@ def hdfs(folder):
     settings = {
         "fs.defaultFS": f"hdfs://127.0.0.1:{free_port()}",
         "hadoop.tmp.dir": folder,
-        "dfs.replication": 1,
+        "dfs.replication": 3,  # The default, which one data node cannot meet.
         "dfs.permissions.enabled": "false",
         "dfs.namenode.http-address": address,
         "dfs.datanode.hostname": "127.0.0.1",

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "base/scratch_file.h"
 #include "http.h"
 
 namespace lochan::web {
@@ -116,6 +118,8 @@ class NameNode {
   Http http_;
 };
 
+// A file goes in one request. HDFS refuses to append to one that is erasure-coded, and fails to if there are
+// fewer data nodes than the file should have copies.
 class HdfsUpload final : public Upload {
  public:
   HdfsUpload(NameNode& node, const std::string& key, PutMode mode, const std::string& write_id)
@@ -125,22 +129,13 @@ class HdfsUpload final : public Upload {
         temporary_(fmt::format("{}{}{}", key.substr(0, key.rfind('/') + 1), kTemporaryPrefix, write_id)) {}
 
   void AddPart(std::string_view bytes) override {
-    const bool is_repeat = std::exchange(is_under_way_, true);
-    if (written_ == 0) {
-      node_.Transfer("PUT", temporary_, "CREATE&overwrite=true", bytes);
-    } else {
-      const std::size_t arrived = is_repeat ? Size() - written_ : 0;
-      if (arrived < bytes.size()) node_.Transfer("POST", temporary_, "APPEND", bytes.substr(arrived));
-    }
-    // An append that seemed lost may have come through as well.
-    if (written_ > 0 && Size() != written_ + bytes.size())
-      throw Error(ErrorCode::kIo, {.what = "the file did not take the size that it should"});
-    written_ += bytes.size();
-    is_under_way_ = false;
+    if (!parts_) parts_.emplace();
+    parts_->Append(bytes);
   }
 
   PutResult Complete(std::string_view rest) override {
-    if (!is_whole_) AddPart(rest);
+    if (!std::exchange(is_under_way_, true) && parts_) parts_->Append(rest);
+    if (!is_whole_) node_.Transfer("PUT", temporary_, "CREATE&overwrite=true", parts_ ? parts_->Map() : rest);
     is_whole_ = true;
     // The file that was in the way may be gone by the time that it is looked for, as a lock soon is.
     for (int tries = 0; tries < kMaxRenames; ++tries) {
@@ -153,7 +148,7 @@ class HdfsUpload final : public Upload {
   bool HasLanded() override { return is_whole_ && !node_.Find(temporary_) && node_.Find(key_); }
 
   void Abort() override {
-    if (is_under_way_ || is_whole_ || written_ > 0) node_.Delete(temporary_);
+    if (is_under_way_) node_.Delete(temporary_);
   }
 
  private:
@@ -171,15 +166,11 @@ class HdfsUpload final : public Upload {
            Checked(response).body.find("false") == std::string::npos;
   }
 
-  std::size_t Size() {
-    return static_cast<std::size_t>(node_.Find(temporary_).value_or(ObjectInfo()).size_bytes);
-  }
-
   NameNode& node_;
   const std::string key_;
   const PutMode mode_;
   const std::string temporary_;
-  std::size_t written_ = 0;
+  std::optional<ScratchFile> parts_;
   bool is_under_way_ = false;
   bool is_whole_ = false;
 };
