@@ -56,6 +56,13 @@ def test_a_quorum_queue_and_messages_of_many_frames(lake, rabbitmq):
         assert queue.waiting() == 0
 
 
+def test_a_stream_is_refused(lake, rabbitmq):
+    with contextlib.closing(Queue(rabbitmq, "stream")) as stream:
+        stream.send("ab")
+        until(lambda: stream.waiting() == 2)
+        assert "is a RabbitMQ stream" in Pipeline(lake, stream.source()).fails()
+
+
 def test_a_connection_that_drops_before_the_acknowledgement_repeats_no_row(lake, rabbitmq, queue):
     acknowledgements = []
 
@@ -81,6 +88,15 @@ def test_heartbeats_go_on_during_a_long_commit(lake, queue):
     # The broker gives up after three silent heartbeats of two seconds.
     Pipeline(lake, queue.source(), "sleep_ms(8000 * octet_length(value))::INT AS nothing").run()
     assert queue.waiting() == 0
+
+
+@pytest.mark.full
+def test_a_long_commit_before_a_large_backlog_keeps_its_connection(lake, queue):
+    queue.send([b"a"] + [b"x" * 1_000_000] * 150, [None] * 151)
+    columns = "octet_length(value) AS size, sleep_ms(if(octet_length(value) = 1, 40000, 0))::INT AS nothing"
+    pipeline = Pipeline(lake, queue.source(maxBytesPerTrigger="8mb"), columns)
+    assert pipeline.start().wait(WAIT_S) == 0
+    assert pipeline.rows("size") == [[1]] + [[1_000_000]] * 150
 
 
 def test_tls_and_sign_in(lake, rabbitmq, queue):

@@ -75,6 +75,14 @@ def test_values_that_break_their_schema_go_to_the_quarantine(lake, topic):
     assert all("does not fit its Avro schema" in reason for _, reason, _ in pipeline.rejects())
 
 
+def test_framed_bytes_have_no_length(lake, topic, registry):
+    registry.schemas[1] = {"schema": '"bytes"'}
+    topic.send([b"\0\0\0\0\1" + value for value in (b"\2a", b"abc")])
+    pipeline = Pipeline(lake, source(topic, registry))
+    pipeline.run()
+    assert pipeline.rows() == [["0261"], ["616263"]]
+
+
 def test_schemas_evolve_and_each_is_fetched_once(lake, either, registry):
     first = record(id="int", name="string")
     second = record(city=["null", "string"], id="long")

@@ -26,8 +26,12 @@ using commands::AmqpMessage;
 using Lock = std::unique_lock<std::mutex>;
 using std::chrono::steady_clock;
 
-// Past this the socket is left unread, which holds the broker back.
+// Past this the socket is read slowly, which holds the broker back.
 constexpr std::size_t kMaxInboxBytes = 64 << 20;
+// RabbitMQ drops a connection on which one write has waited for 30 seconds.
+constexpr auto kTimeForSlowByte = 1us;
+// Past this the socket is left unread.
+constexpr std::size_t kMaxSlowInboxBytes = 512 << 20;
 // As in RabbitMQ.
 constexpr std::uint64_t kMaxBodyBytes = 512 << 20;
 constexpr std::uint16_t kMaxHeartbeatS = 60;
@@ -106,6 +110,7 @@ class Consumer final : public commands::AmqpClient {
       socket_.Send(MethodFrame(
           Method::kConsume,
           FieldWriter().Number(kReserved).ShortText(queue_).ShortText("lochan").Number(false).LongText("")));
+      RefuseStream(lock, cancellation);
     }
     if (inbox_.empty() && !AwaitDelivery(lock, cancellation)) return std::nullopt;
     AmqpMessage message = std::move(inbox_.front());
@@ -144,6 +149,16 @@ class Consumer final : public commands::AmqpClient {
     Await(lock, cancellation, [&] { return answers_[Method::kDeclareOk] >= declarations_ || IsFull(); });
   }
 
+  // A stream would give only what is published while this is connected. Unlike a queue, it counts no
+  // consumer, not even this one.
+  void RefuseStream(Lock& lock, const Cancellation& cancellation) {
+    CountReady(lock, cancellation);
+    if (answers_[Method::kDeclareOk] < declarations_ || ready_ == 0 || consumers_ > 0) return;
+    throw Error(ErrorCode::kUnsupported,
+                {.what = fmt::format("{} is a RabbitMQ stream, which read_amqp cannot read", queue_),
+                 .next = "bind a classic or a quorum queue to the same exchange, and read that"});
+  }
+
   // A message that has left the queue may come after the count that lacks it, but not after the next count.
   bool AwaitDelivery(Lock& lock, const Cancellation& cancellation) {
     const auto deadline = steady_clock::now() + kAnswerTimeout;
@@ -158,12 +173,16 @@ class Consumer final : public commands::AmqpClient {
   void Listen(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       Lock lock(mutex_);
-      const bool is_full = IsFull();
+      const auto now = steady_clock::now();
+      read_again_ = IsFull() ? std::max(read_again_, now - 1s) : now;
+      const bool is_paused = IsFull() && (now < read_again_ || inbox_bytes_ >= kMaxSlowInboxBytes);
       bool has_received = false;
       try {
-        has_received = !is_full && socket_.Receive(unread_);
+        const auto bytes_before = std::ssize(unread_);
+        has_received = !is_paused && socket_.Receive(unread_);
+        read_again_ += (std::ssize(unread_) - bytes_before) * kTimeForSlowByte;
         if (has_received) TakeFrames();
-        KeepAlive(has_received || is_full);
+        KeepAlive(has_received || is_paused);
       } catch (...) {
         failure_ = std::current_exception();
         changed_.notify_all();
@@ -173,7 +192,7 @@ class Consumer final : public commands::AmqpClient {
       if (has_received) {
         changed_.notify_all();
       } else {
-        socket_.Await(is_full ? 0 : POLLIN);
+        socket_.Await(is_paused ? 0 : POLLIN);
       }
     }
   }
@@ -218,6 +237,7 @@ class Consumer final : public commands::AmqpClient {
       case Method::kDeclareOk:
         fields.ShortText();
         ready_ = fields.Number<std::uint32_t>();
+        consumers_ = fields.Number<std::uint32_t>();
         ++answers_[method];
         return;
       default: return;
@@ -302,6 +322,7 @@ class Consumer final : public commands::AmqpClient {
   std::map<Method, std::int64_t> answers_;  // How many of each have come.
   std::int64_t declarations_ = 0;
   std::int64_t ready_ = 0;  // By the last answer to one.
+  std::int64_t consumers_ = 0;
 
   std::optional<AmqpMessage> arriving_;
   std::uint64_t missing_bytes_ = 0;
@@ -312,6 +333,7 @@ class Consumer final : public commands::AmqpClient {
   steady_clock::time_point heard_ = steady_clock::now();
   steady_clock::time_point beaten_ = heard_;
   steady_clock::time_point delivered_ = heard_;
+  steady_clock::time_point read_again_ = heard_;  // If the inbox is full.
 
   // The last, so that it ends first.
   std::jthread listener_{[this](const std::stop_token& stop) { Listen(stop); }};

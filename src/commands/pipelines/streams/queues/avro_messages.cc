@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "commands/load/column_names.h"
 #include "commands/load/shape.h"
 #include "commands/pipelines/streams/queues/avro_check.h"
 #include "commands/pipelines/streams/queues/avro_spool.h"
@@ -115,6 +116,12 @@ class AvroDecoder final : public MessageDecoder {
     }
     const Group& group = GroupOf(id);
     if (!group.spool) throw BadMessage(group.problem);
+    // Confluent's serializers leave out the length if the whole schema is `bytes`.
+    avro::Encoder with_length;
+    if (registry_ && group.type->kind == avro::Kind::kBytes) {
+      with_length.Bytes(value);
+      value = with_length.Output();
+    }
     CheckAvroValue(value, *group.type);
     avro::Encoder& record = group.spool->NewRecord();
     record.Long(number);
