@@ -11,8 +11,6 @@ namespace {
 using arrow::flight::sql::SqlSchema;
 using Texts = std::vector<std::string>;
 
-constexpr const char* kCatalog = "lochan";
-
 std::string Quoted(const std::string& name) {
   std::string quoted = "`";
   for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);

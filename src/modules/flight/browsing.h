@@ -7,6 +7,8 @@
 
 namespace lochan::flight {
 
+inline constexpr const char* kCatalog = "lochan";
+
 using Batch = std::shared_ptr<arrow::RecordBatch>;
 
 Batch Catalogs();

@@ -166,6 +166,26 @@ class SqlServer final : public fs::FlightSqlServerBase, public server::Listener 
     });
   }
 
+  // JDBC's driver sets the catalog of its URL, and then closes that session. There is only one catalog.
+  arrow::Result<af::SetSessionOptionsResult> SetSessionOptions(
+      Context /*context*/, const af::SetSessionOptionsRequest& request) override {
+    using enum af::SetSessionOptionErrorValue;
+    af::SetSessionOptionsResult result;
+    for (const auto& [name, value] : request.session_options) {
+      const auto* text = std::get_if<std::string>(&value);
+      if (name != "catalog") {
+        result.errors[name] = {kInvalidName};
+      } else if (text == nullptr || *text != kCatalog) {
+        result.errors[name] = {kInvalidValue};
+      }
+    }
+    return result;
+  }
+  arrow::Result<af::CloseSessionResult> CloseSession(Context /*context*/,
+                                                     const af::CloseSessionRequest& /*request*/) override {
+    return af::CloseSessionResult(af::CloseSessionStatus::kClosed);
+  }
+
   Info GetFlightInfoCatalogs(Context /*context*/, Descriptor descriptor) override {
     return ListingInfo(descriptor, SqlSchema::GetCatalogsSchema());
   }
@@ -214,6 +234,13 @@ class SqlServer final : public fs::FlightSqlServerBase, public server::Listener 
   Stream DoGetExportedKeys(Context /*context*/, const fs::GetExportedKeys& /*command*/) override {
     return Nothing(SqlSchema::GetExportedKeysSchema());
   }
+  Info GetFlightInfoCrossReference(Context /*context*/, const fs::GetCrossReference& /*command*/,
+                                   Descriptor descriptor) override {
+    return ListingInfo(descriptor, SqlSchema::GetCrossReferenceSchema());
+  }
+  Stream DoGetCrossReference(Context /*context*/, const fs::GetCrossReference& /*command*/) override {
+    return Nothing(SqlSchema::GetCrossReferenceSchema());
+  }
 
  private:
   void Introduce() {
@@ -227,6 +254,39 @@ class SqlServer final : public fs::FlightSqlServerBase, public server::Listener 
     RegisterSqlInfo(Id::FLIGHT_SQL_SERVER_TRANSACTION, std::int32_t{Id::SQL_SUPPORTED_TRANSACTION_NONE});
     RegisterSqlInfo(Id::SQL_IDENTIFIER_QUOTE_CHAR, std::string("\""));
     RegisterSqlInfo(Id::SQL_SEARCH_STRING_ESCAPE, std::string("\\"));
+    RegisterSqlInfo(Id::SQL_EXTRA_NAME_CHARACTERS, std::string());
+    RegisterSqlInfo(Id::SQL_CATALOG_TERM, std::string("catalog"));
+    RegisterSqlInfo(Id::SQL_SCHEMA_TERM, std::string("schema"));
+    RegisterSqlInfo(Id::SQL_PROCEDURE_TERM, std::string("procedure"));
+
+    // JDBC's driver throws if it is asked for a flag or a number that the server has left out.
+    for (const int id : {Id::SQL_SUPPORTS_COLUMN_ALIASING, Id::SQL_NULL_PLUS_NULL_IS_NULL,
+                         Id::SQL_SUPPORTS_TABLE_CORRELATION_NAMES, Id::SQL_SUPPORTS_EXPRESSIONS_IN_ORDER_BY,
+                         Id::SQL_SUPPORTS_ORDER_BY_UNRELATED, Id::SQL_SUPPORTS_LIKE_ESCAPE_CLAUSE,
+                         Id::SQL_SUPPORTS_NON_NULLABLE_COLUMNS, Id::SQL_CATALOG_AT_START,
+                         Id::SQL_CORRELATED_SUBQUERIES_SUPPORTED, Id::SQL_BATCH_UPDATES_SUPPORTED})
+      RegisterSqlInfo(id, true);
+    for (const int id :
+         {Id::SQL_SUPPORTS_DIFFERENT_TABLE_CORRELATION_NAMES, Id::SQL_SUPPORTS_INTEGRITY_ENHANCEMENT_FACILITY,
+          Id::SQL_SELECT_FOR_UPDATE_SUPPORTED, Id::SQL_STORED_PROCEDURES_SUPPORTED,
+          Id::SQL_TRANSACTIONS_SUPPORTED, Id::SQL_DATA_DEFINITION_CAUSES_TRANSACTION_COMMIT,
+          Id::SQL_DATA_DEFINITIONS_IN_TRANSACTIONS_IGNORED, Id::SQL_SAVEPOINTS_SUPPORTED,
+          Id::SQL_NAMED_PARAMETERS_SUPPORTED, Id::SQL_LOCATORS_UPDATE_COPY,
+          Id::SQL_STORED_FUNCTIONS_USING_CALL_SYNTAX_SUPPORTED})
+      RegisterSqlInfo(id, false);
+    // Zero stands for no known limit, and for no isolation, which the driver reads as 64 bits too.
+    for (int id = Id::SQL_MAX_BINARY_LITERAL_LENGTH; id <= Id::SQL_DEFAULT_TRANSACTION_ISOLATION; ++id)
+      RegisterSqlInfo(id, std::int64_t{0});
+    RegisterSqlInfo(Id::SQL_MAX_ROW_SIZE_INCLUDES_BLOBS, false);
+    // A bit for each value of the protocol's enum.
+    const std::initializer_list<std::pair<int, std::int32_t>> masks = {
+        {Id::SQL_SUPPORTED_GROUP_BY, 0b11},         {Id::SQL_SUPPORTED_GRAMMAR, 0b1},
+        {Id::SQL_ANSI92_SUPPORTED_LEVEL, 0b1},      {Id::SQL_OUTER_JOINS_SUPPORT_LEVEL, 0b110},
+        {Id::SQL_SCHEMAS_SUPPORTED_ACTIONS, 0b100}, {Id::SQL_CATALOGS_SUPPORTED_ACTIONS, 0},
+        {Id::SQL_SUPPORTED_POSITIONED_COMMANDS, 0}, {Id::SQL_SUPPORTED_SUBQUERIES, 0b1111},
+        {Id::SQL_SUPPORTED_UNIONS, 0b11},           {Id::SQL_SUPPORTED_TRANSACTIONS_ISOLATION_LEVELS, 0b1},
+        {Id::SQL_SUPPORTED_RESULT_SET_TYPES, 0b10}};
+    for (const auto& [id, mask] : masks) RegisterSqlInfo(id, mask);
   }
 
   Prepared Find(Context context, const std::string& handle) {

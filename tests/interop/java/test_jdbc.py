@@ -61,6 +61,14 @@ def picked(rows, *columns):
     return [[row[column] for column in columns] for row in rows]
 
 
+def test_the_url_may_name_the_catalog(served, driver):
+    driver.connect(served, f"token={served.token}&catalog=lochan")
+    assert driver("query", "SELECT 1 AS n") == [{"n": 1}]
+    driver("close")
+    with pytest.raises(JdbcError, match="catalog"):
+        driver.connect(served, f"token={served.token}&catalog=other")
+
+
 def test_a_query_gives_what_the_command_line_gives(lake, jdbc):
     for query in ("SELECT * FROM shop.items ORDER BY id", "FROM shop.items WHERE false", "FROM range(10000) r(i)"):
         assert jdbc("query", query) == lake.records(query)
@@ -126,6 +134,10 @@ def test_metadata_lists_schemas_tables_and_columns(lake, jdbc):
     ]
     assert picked(columns, "COLUMN_SIZE", "DECIMAL_DIGITS")[2] == [9, 2]
     assert picked(jdbc("getColumns", "shop", "cheap"), "COLUMN_NAME") == [["name"]]
+
+
+def test_metadata_tells_what_the_server_can_do(jdbc):
+    assert jdbc("abilities") == [False, True, True, True, 0, 0]
 
 
 def test_an_error_says_what_is_wrong_and_the_connection_goes_on(jdbc):

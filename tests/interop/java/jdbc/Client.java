@@ -82,6 +82,15 @@ public class Client {
         }
       case "getDatabaseProductName":
         return connection.getMetaData().getDatabaseProductName();
+      case "abilities":
+        var about = connection.getMetaData();
+        return List.of(
+            about.supportsTransactions(),
+            about.supportsBatchUpdates(),
+            about.supportsOuterJoins(),
+            about.supportsResultSetType(ResultSet.TYPE_FORWARD_ONLY),
+            about.getDefaultTransactionIsolation(),
+            about.getMaxTableNameLength());
       case "getCatalogs":
         return rows(connection.getMetaData().getCatalogs());
       case "getSchemas":
