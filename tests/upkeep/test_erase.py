@@ -77,6 +77,18 @@ def test_what_the_rows_were_before_an_update_goes_too(lake, kind, between):
     assert lake.value(IDS.format("t")) == [1, 3, 5, 6, 7]
 
 
+@pytest.mark.parametrize("kind", ["hudi", "hudi-logs"])
+@pytest.mark.parametrize("condition", ["id IN (2, 4)", "lower(email) LIKE 'zzq%'"])
+def test_the_name_of_an_emptied_partition_goes_too(lake, kind, condition):
+    create(lake, kind, "PARTITIONED BY (email)")
+    lake.sql("DELETE FROM t WHERE id IN (2, 4); VACUUM t RETAIN 0 HOURS FORCE")
+    assert traces(lake.path, "zzq") != []
+    receipt(lake, f"ERASE FROM t WHERE {condition} FORCE")
+    assert traces(lake.path, "zzq") == []
+    assert lake.value(IDS.format("t")) == [1, 3, 5, 6]
+    assert "expired 0 versions" in receipt(lake, f"ERASE FROM t WHERE {condition} FORCE")
+
+
 @pytest.mark.parametrize("kind", ["iceberg", "delta"])
 def test_a_value_that_never_was_costs_no_history(lake, kind):
     place = create(lake, kind)

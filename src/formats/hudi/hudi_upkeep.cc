@@ -14,13 +14,17 @@
 namespace lochan::hudi {
 namespace {
 
+// No writer gives a file this name.
+constexpr std::string_view kMissingFile = ".lochan-missing";
+
 const Moment& MomentOf(const Snapshot& state) { return *AsHudi(state).GetMoment(); }
 
 Rank Oldest(const Moment& moment) { return std::max<Rank>(moment.Horizon(), 0); }
 
-// A commit names the folders of groups that are long gone. Like a file of positions, each tells only of its
-// partition.
-void VisitNamedPartitions(const std::shared_ptr<const Snapshot>& state,
+// A commit names the folders of groups that are long gone. A folder that is `in_use` tells only of its
+// partition, like a file of positions. Any other stands for a missing file, which may have held any row of
+// that partition.
+void VisitNamedPartitions(const std::shared_ptr<const Snapshot>& state, const std::set<std::string>& in_use,
                           const std::function<void(Mention)>& visit) {
   const Moment& moment = MomentOf(*state);
   const Place& place = *moment.place;
@@ -36,9 +40,11 @@ void VisitNamedPartitions(const std::shared_ptr<const Snapshot>& state,
   for (const std::string& folder : named) {
     const std::optional<Folders::Reading> reading = folders.Read(folder);
     if (!reading || reading->values.empty() || !reading->doubted.empty()) continue;
-    const DataFile marker{
-        .location = place.At(folder, kPartitionMarker), .spec = spec, .partition = reading->values};
-    visit({marker, FileRole::kPositionDeletes, state});
+    const bool is_used = in_use.contains(folder);
+    const DataFile file{.location = place.At(folder, is_used ? kPartitionMarker : kMissingFile),
+                        .spec = spec,
+                        .partition = reading->values};
+    visit({file, is_used ? FileRole::kPositionDeletes : FileRole::kData, state});
   }
 }
 
@@ -106,12 +112,15 @@ void HudiUpkeep::VisitMentions(const std::shared_ptr<const Snapshot>& state,
   const std::shared_ptr<const Moment>& moment = AsHudi(*state).GetMoment();
   const Rank last = moment->timeline.Last();
   std::map<Rank, std::vector<Slice>> by_rank;
+  std::set<std::string> in_use;
   for (const Group& group : moment->GroupsFor(last).all) {
     std::set<Rank> ends = {group.replaced.value_or(last + 1)};
     for (const GroupFile& base : group.bases) ends.insert(base.rank);
     for (const Rank end : ends) {
       const std::optional<Slice> slice = end > Oldest(*moment) ? group.At(end - 1) : std::nullopt;
-      if (slice && slice->First().is_listed) by_rank[end - 1].push_back(*slice);
+      if (!slice || !slice->First().is_listed) continue;
+      by_rank[end - 1].push_back(*slice);
+      in_use.insert(group.id.folder);
     }
   }
   for (const auto& [rank, slices] : std::views::reverse(by_rank)) {
@@ -122,7 +131,7 @@ void HudiUpkeep::VisitMentions(const std::shared_ptr<const Snapshot>& state,
       visit({.file = std::move(task.file), .columns = is_alike ? state : then});
     });
   }
-  VisitNamedPartitions(state, visit);
+  VisitNamedPartitions(state, in_use, visit);
 }
 
 // Wherever there is a log, a row that it replaced may still be there.
