@@ -244,8 +244,15 @@ Error Resolver::NotFound(const sql::Name& name) {
                                  NormalizeLocation(name.parts[1]))}};
   }
   const TableName table = Qualify(name);
-  const bool has_namespace = FindNamespace(table.space).has_value();
+  const bool has_namespace = FindNamespace(table.space) || EqualsIgnoreCase(table.space, "system");
   if (!has_namespace && table.space.find('.') != std::string::npos) return NoSuchNamespace(Qualifier(name));
+  // Outside a step, FROM STREAM t is a table and its alias.
+  if (has_namespace && EqualsIgnoreCase(table.name, "stream")) {
+    return {ErrorCode::kNotFound,
+            {.what = fmt::format("table or view {} does not exist", table.ToString()),
+             .next = "FROM STREAM works only in a pipeline step: leave out STREAM, or write CREATE OR "
+                     "REFRESH STREAMING TABLE"}};
+  }
   return {
       ErrorCode::kNotFound,
       {.what = fmt::format("table or view {} does not exist", table.ToString()),

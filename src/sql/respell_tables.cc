@@ -129,8 +129,14 @@ bool NamesCommonTable(const Token& name) {
 bool RespellStream(Cursor& cursor, Respeller& respeller) {
   const Token& word = cursor.Peek();
   const Token& next = cursor.Peek(1);
-  if (!respeller.Watcher().stream || !word.Is("stream")) return false;
+  if (!word.Is("stream")) return false;
   if (!next.Is("(") && (!next.IsName() || next.use == WordUse::kKeyword)) return false;
+  if (!respeller.Watcher().stream) {
+    // A table may be called stream, and have an alias.
+    if (!next.Is("(") && !cursor.Peek(2).Is(".")) return false;
+    cursor.Refuse("STREAM outside a pipeline step",
+                  "leave out STREAM, or write CREATE OR REFRESH STREAMING TABLE");
+  }
   cursor.Take();
   const StandIn stream = respeller.Watcher().stream(cursor);
   respeller.Out().Replace(word, stream.text);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -57,12 +58,21 @@ ListedRelation Schemas(Context& context, const sql::Show& show) {
 
 ListedRelation Tables(Context& context, const sql::Show& show) {
   std::vector<Row> rows;
-  const std::vector<std::string> standard = StandardTablesIn(context.resolver.QualifyNamespace(show.name));
+  const std::string space = context.resolver.QualifyNamespace(show.name);
+  const std::vector<std::string> standard = StandardTablesIn(space);
   for (const std::string& name : standard) {
     if (IsLike(name, show.argument)) rows.push_back({{"information_schema"}, {name}, {"view"}});
   }
+  const std::vector<std::string> built_in = SystemTablesIn(space);
   std::vector<CatalogEntry> entries;
-  if (standard.empty()) entries = context.resolver.List(context.resolver.ResolveNamespace(show.name));
+  // A schema of the user's may be called system.
+  if (standard.empty() && (built_in.empty() || context.resolver.FindNamespace(space)))
+    entries = context.resolver.List(context.resolver.ResolveNamespace(show.name));
+  for (const std::string& name : built_in) {
+    const auto hides = [&](const CatalogEntry& entry) { return EqualsIgnoreCase(entry.name.name, name); };
+    if (IsLike(name, show.argument) && std::ranges::none_of(entries, hides))
+      rows.push_back({{"system"}, {name}, {"view"}});
+  }
   for (const CatalogEntry& entry : entries) {
     if ((show.kind == Kind::kViews && !entry.IsView()) || !IsLike(entry.name.name, show.argument)) continue;
     rows.push_back({{entry.name.space},
