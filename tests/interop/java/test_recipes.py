@@ -28,7 +28,8 @@ def test_spark_makes_a_table_in_the_lake_that_was_moved(lake, server, spark_mast
     first_day(lake)
     move(lake, server)
     options = " ".join([*QUICK_START, *trust_options(lake.folder)])
-    _, serve, _ = blocks(HEADING, {"--listen 0.0.0.0:8181": ""})
+    for_amazon = re.search(r"--vend-role \S+", blocks(HEADING)[1])[0]
+    _, serve, _ = blocks(HEADING, {"--listen 0.0.0.0:8181": "", for_amazon: ""})
     served = Server(lake, *shlex.split(serve)[2:])
 
     master, env = spark_master
