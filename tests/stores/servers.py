@@ -135,6 +135,9 @@ def hdfs(folder):
         "fs.defaultFS": f"hdfs://127.0.0.1:{free_port()}",
         "hadoop.tmp.dir": folder,
         "dfs.replication": 3,  # The default, which one data node cannot meet.
+        # Or closing a file waits 400 ms for the report of its block.
+        "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
+        "dfs.client.block.write.locateFollowingBlock.retries": 12,
         "dfs.permissions.enabled": "false",
         "dfs.namenode.http-address": address,
         "dfs.datanode.hostname": "127.0.0.1",
