@@ -23,7 +23,7 @@ class ScratchFile {
   void ReadAt(std::uint64_t offset, std::span<char> buffer);
   // A path by which this process can read what was appended, for as long as this object lives.
   std::string Finish();
-  // All that was appended, which may not be nothing, mapped into memory. Append no more.
+  // All that was appended, mapped into memory. There must be some bytes, and no more may follow.
   std::string_view Map();
 
  private:

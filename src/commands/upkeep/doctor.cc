@@ -190,7 +190,7 @@ void Doctor(Context& context, const DoctorRequest& request) {
   context.gate.Own().RequireAdmin("examining the whole lake");
   std::vector<CatalogEntry> entries = governance::AllEntries(context.catalog);
   std::erase_if(entries,
-                [&](const CatalogEntry& entry) { return !entry.IsView() && !entry.format->KeepsVersions(); });
+                [](const CatalogEntry& entry) { return !entry.IsView() && !entry.format->KeepsVersions(); });
   std::ranges::stable_partition(entries, std::not_fn(&CatalogEntry::IsView));
   if (entries.empty() || entries.front().IsView()) context.sink.Outcome("the lake has no tables");
   std::int64_t failures = 0;
