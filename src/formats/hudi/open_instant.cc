@@ -61,13 +61,22 @@ OpenInstant::~OpenInstant() {
   }
 }
 
+// The table's lock comes before `mutex_`, as it does in a commit.
 std::string OpenInstant::Time() {
-  const std::scoped_lock guard(mutex_);
-  if (stage_ != Stage::kUnseen) return instant_.time;
+  std::unique_lock opening(opening_, std::defer_lock);
   std::optional<TableLock> lock;
-  if (!is_of_new_table_) lock.emplace(*place_);
-  Open(NewestTime(*place_, config_));
+  if (!is_of_new_table_ && IsUnseen()) {
+    opening.lock();
+    if (IsUnseen()) lock.emplace(*place_);
+  }
+  const std::scoped_lock guard(mutex_);
+  if (stage_ == Stage::kUnseen) Open(NewestTime(*place_, config_));
   return instant_.time;
+}
+
+bool OpenInstant::IsUnseen() const {
+  const std::scoped_lock lock(mutex_);
+  return stage_ == Stage::kUnseen;
 }
 
 void OpenInstant::Open(const std::string& newest_time) {

@@ -54,12 +54,14 @@ class OpenInstant {
  private:
   enum class Stage : std::uint8_t { kUnseen, kPending, kLanded };
 
+  bool IsUnseen() const;
   void Open(const std::string& newest_time);
   std::string At(const std::string& name) const { return TimelineLocation(*place_, config_, name); }
 
   const std::shared_ptr<const Place> place_;
   const Config config_;
   const bool is_of_new_table_;
+  std::mutex opening_;  // So that only one of its threads asks for the table's lock.
   mutable std::recursive_mutex mutex_;
   Stage stage_ = Stage::kUnseen;
   bool is_in_doubt_ = false;

@@ -1,10 +1,11 @@
 // Wraps a store so that a test can watch its calls, fail them, lose their replies or let a rival in first.
-// Thread-safe, except that the rule may be changed only while no other thread is in a call.
+// Thread-safe.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -35,8 +36,11 @@ class FaultyStore final : public ObjectStore {
 
   explicit FaultyStore(ObjectStore& inner) : inner_(inner) {}
 
-  void SetRule(Rule rule) { rule_ = std::move(rule); }
-  void Heal() { rule_ = nullptr; }
+  void SetRule(Rule rule) {
+    const std::scoped_lock lock(mutex_);
+    rule_ = std::move(rule);
+  }
+  void Heal() { SetRule(nullptr); }
 
   // Strikes once: the next call of `kind` whose location holds `part`.
   void FailNext(StoreCall::Kind kind, std::string part, Fault fault = Fault::kFail) {
@@ -131,7 +135,9 @@ class FaultyStore final : public ObjectStore {
 
   Fault Consult(StoreCall::Kind kind, const std::string& location) {
     ++calls_;
+    std::unique_lock lock(mutex_);
     const Rule rule = rule_;  // A copy, since it may replace itself.
+    lock.unlock();
     return rule ? rule({.kind = kind, .location = location}) : Fault::kNone;
   }
 
@@ -140,6 +146,7 @@ class FaultyStore final : public ObjectStore {
   }
 
   ObjectStore& inner_;
+  std::mutex mutex_;
   Rule rule_;
   std::atomic<int> calls_ = 0;
 };
