@@ -64,7 +64,9 @@ def picked(rows, *columns):
 def test_the_url_may_name_the_catalog(served, driver):
     driver.connect(served, f"token={served.token}&catalog=lochan")
     assert driver("query", "SELECT 1 AS n") == [{"n": 1}]
-    driver("close")
+    # With a catalog, this release of the driver uses its channel after it has shut it.
+    with pytest.raises(JdbcError, match="Channel shutdown invoked"):
+        driver("close")
     with pytest.raises(JdbcError, match="catalog"):
         driver.connect(served, f"token={served.token}&catalog=other")
 
